@@ -1,0 +1,51 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
+	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(BPF_CFLAGS) $(CURL_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes
+AM_LDFLAGS = -Wl,--as-needed
+
+# Each directory's local.mk adds to these.
+bin_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE README README.md
+noinst_LIBRARIES = libcommon.a libevents.a libcollector.a libreport.a
+libcommon_a_SOURCES =
+libevents_a_SOURCES =
+libcollector_a_SOURCES =
+libreport_a_SOURCES =
+
+# What a program links to use a layer and those below it.
+LINK_COMMON = libcommon.a $(ELF_LIBS) $(IBERTY_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) -lm
+LINK_EVENTS = libevents.a $(LINK_COMMON) $(PFM_LIBS)
+LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(BPF_LIBS)
+LINK_REPORT = libreport.a $(LINK_COMMON)
+
+include lib/base/local.mk
+include lib/image/local.mk
+include lib/store/local.mk
+include lib/pc/local.mk
+include events/local.mk
+include daemon/local.mk
+include daemon/unwind/local.mk
+include daemon/service/local.mk
+include daemon/locks/local.mk
+include daemon/paths/local.mk
+include control/local.mk
+include control/count/local.mk
+include control/import/local.mk
+include control/fleet/local.mk
+include report/local.mk
+include report/annotate/local.mk
+include report/export/local.mk
+include report/html/local.mk
+include report/locks/local.mk
+include report/paths/local.mk
+include tests/local.mk
+include tests/fuzz/local.mk
+include tests/bench/local.mk

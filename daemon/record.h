@@ -1,0 +1,107 @@
+/* The kernel's perf records, decoded. Live rings, perf.data files and tests all come this way. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/base/cursor.h"
+#include "lib/base/error.h"
+#include "lib/base/table.h"
+#include "lib/base/vector.h"
+
+#define RECORD_NO_ID UINT32_MAX
+
+enum record_type {
+	RECORD_IGNORED,
+	RECORD_SAMPLE,
+	RECORD_MAP,
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_LOST,
+	RECORD_THROTTLE,
+	RECORD_KERNEL_SYMBOL,
+};
+
+enum record_mode {
+	RECORD_USER,
+	RECORD_KERNEL,
+	RECORD_GUEST_USER,
+	RECORD_GUEST_KERNEL,
+	RECORD_HYPERVISOR
+};
+
+struct record_sample {
+	uint64_t address, period;
+	struct cursor chain;     /* 64-bit addresses among PERF_CONTEXT_ markers */
+	uint64_t register_abi;   /* PERF_SAMPLE_REGS_ABI_ */
+	uint64_t register_mask;  /* which registers follow, lowest bit first */
+	struct cursor registers; /* 64 bits each */
+	struct cursor stack;     /* from the user stack pointer upwards */
+	uint64_t stack_limit; /* the size that was asked for; a shorter copy met the stack's end */
+};
+
+enum {
+	LONGEST_BUILD_ID = 20
+};
+
+struct record_map {
+	uint64_t start, size, offset;
+	uint64_t device, inode; /* 0 if unknown */
+	uint8_t build_id[LONGEST_BUILD_ID];
+	uint8_t build_id_size;
+	bool executable;
+	const char *path;
+};
+
+/* Its pointers lead into the bytes that it was decoded from. */
+struct record {
+	enum record_type type;
+	enum record_mode mode;
+	uint32_t event;         /* in the run */
+	uint32_t pid, tid, cpu; /* RECORD_NO_ID if not recorded */
+	int64_t time;           /* 0 if not recorded */
+	union {
+		struct record_sample sample;
+		struct record_map map;
+		struct {
+			const char *name;
+			bool exec;
+		} comm;
+		struct {
+			uint32_t parent_pid;
+			bool copies_maps; /* false where the records that follow give them all */
+		} fork;
+		uint64_t lost;
+		struct {
+			uint64_t start, size;
+			const char *name;
+			bool removed;
+		} kernel_symbol;
+	};
+};
+
+struct record_layout {
+	struct perf_event_attr attr;
+	uint32_t event;
+};
+
+/* The layouts in one stream, and the kernel's ids that choose between them. */
+struct record_decoder {
+	VECTOR(struct record_layout) layouts;
+	struct table ids;
+};
+
+void record_decoder_init(struct record_decoder *decoder);
+void record_decoder_free(struct record_decoder *decoder);
+/* Returns the layout's number. A record with no id, or an unknown one, gets the first layout. */
+uint32_t record_decoder_add_layout(struct record_decoder *decoder,
+				   const struct perf_event_attr *attr, uint32_t event);
+void record_decoder_add_id(struct record_decoder *decoder, uint64_t id, uint32_t layout);
+
+/* `bytes` is one record with its header. Types that mean nothing here become RECORD_IGNORED. */
+bool record_decode(const struct record_decoder *decoder, struct cursor bytes, struct record *record,
+		   struct error *err);
+/* Only the record's time, cheaply; 0 if it has none. */
+int64_t record_time(const struct record_decoder *decoder, struct cursor bytes);

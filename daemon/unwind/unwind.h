@@ -1,0 +1,38 @@
+/* Walks a copy of a user stack. The rows come from a sandbox, so they are not trusted. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "daemon/record.h"
+#include "lib/image/unwind_rows.h"
+
+enum unwind_machine {
+	UNWIND_X86_64,
+	UNWIND_ARM64,
+	UNWIND_OTHER
+};
+
+struct unwind_code {
+	bool mapped;                  /* the address is in an executable mapping */
+	const struct unwind_row *row; /* NULL with no table; valid until the next look-up */
+};
+
+struct unwinder {
+	enum unwind_machine machine;
+	struct unwind_code (*look_up)(void *context, uint64_t address);
+	void *context;
+};
+
+/* The value for sample_regs_user. */
+uint64_t unwind_register_mask(enum unwind_machine machine);
+
+/*
+ * Fills `frames`, innermost first, starting with the user program counter. A return address is
+ * stored less one, so that each frame lies inside the instruction that it stands for. Uses the
+ * sample's registers and stack copy where it has them, and the user part of the kernel's
+ * frame-pointer chain otherwise. Returns the depth; `whole` says that the walk ended at the
+ * thread's entry point.
+ */
+uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_sample *sample,
+			   uint64_t *frames, uint32_t most, bool *whole);

@@ -1,0 +1,13 @@
+/* This machine's processors. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/parse.h"
+
+/* The model, for the caller to free. */
+char *cpu_name(void);
+/* An estimate; 0 if there is none. */
+uint32_t cpu_mhz(void);
+/* Appends the online CPUs, ascending. There may be gaps. */
+bool cpu_online(number_list *cpus, struct error *err);

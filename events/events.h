@@ -1,0 +1,42 @@
+/* From event names to what perf_event_open needs. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/base/parse.h"
+#include "lib/base/text.h"
+#include "lib/store/run.h"
+
+/* A hybrid CPU needs one encoding for each kind of core. */
+struct event_encoding {
+	struct perf_event_attr attr; /* the type, the configs and the exclude bits */
+	number_list cpus;            /* empty for every CPU */
+};
+
+struct event {
+	struct run_event about; /* what a session records; `count` is the period */
+	bool timer;             /* it counts time, and so also ticks in the idle loop */
+	VECTOR(struct event_encoding) encodings;
+};
+
+typedef VECTOR(struct event) event_list;
+
+enum event_use {
+	EVENT_SAMPLE, /* name[:count[:unitmask[:kernel[:user]]]] */
+	EVENT_COUNT,  /* name[:unitmask[:kernel[:user]]] */
+};
+
+/*
+ * Resolves the specifications, or the defaults if there are none, into what this machine can
+ * open, in the order given. Substitutions and dropped events add to `warnings`.
+ */
+bool events_resolve(const text_list *specs, enum event_use use, event_list *events,
+		    text_list *warnings, struct error *err);
+void event_list_free(event_list *events);
+
+/* The five-field form of an event, for the caller to free. */
+char *event_spec(const struct event *event);
+/* NULL if the CPU cannot count the event. */
+const struct perf_event_attr *event_attr_for_cpu(const struct event *event, uint32_t cpu);

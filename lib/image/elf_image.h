@@ -1,0 +1,37 @@
+/* One ELF file, with its separate debug file if there is one. Keep a handle to one thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/base/memory.h"
+#include "lib/image/types.h"
+
+struct elf_image;
+
+struct elf_image_options {
+	enum image_kind kind; /* decides what an offset means */
+	/* Opens a candidate debug file, or returns -1. NULL means file_open_regular. */
+	int (*open_file)(void *context, const char *path);
+	void *context;
+};
+
+/*
+ * Takes `fd` over, even on failure. `path` is where the file was, for finding its debug file.
+ * Reads headers only; the rest is read on first use.
+ */
+struct elf_image *elf_image_open(int fd, const char *path, const struct elf_image_options *options,
+				 struct error *err);
+void elf_image_close(struct elf_image *image);
+DEFINE_AUTO(elf_image, elf_image_close)
+
+/* The build ID in hex or, with none, "content:" and a hash of the file. */
+const char *elf_image_identity(struct elf_image *image);
+/* The executable segments. */
+const segment_list *elf_image_segments(struct elf_image *image);
+
+/* Loads the symbols, which then no longer depend on the file, and says how complete they are. */
+enum image_names elf_image_names(struct elf_image *image);
+/* False in a gap between symbols. The name lasts as long as the image. */
+bool elf_image_find_symbol(struct elf_image *image, uint64_t offset, struct image_symbol *symbol);
+/* Roughly the memory held, for callers that cache images. */
+size_t elf_image_footprint(const struct elf_image *image);

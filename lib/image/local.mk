@@ -1,0 +1,2 @@
+libcommon_a_SOURCES += \
+	lib/image/types.c lib/image/types.h

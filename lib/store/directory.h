@@ -1,0 +1,25 @@
+/* A session directory: DIR/samples/NAME.db. Returned strings are the caller's to free. */
+#pragma once
+
+#include "lib/store/writer.h"
+
+#define SESSION_CURRENT "current"
+#define SESSION_PREVIOUS "previous"
+#define SESSION_LOCAL_DIRECTORY "pcprof_data"
+
+/* $PCPROF_DIR, else /var/lib/pcprof. */
+const char *session_home(void);
+char *session_path(const char *directory, const char *name);
+
+/* The user who ran sudo is the reader; there is no group and no size limit. */
+struct session_options session_default_options(void);
+
+/* Creates DIR/samples so that the readers in `options` can reach its files. */
+bool session_directory_create(const char *directory, const struct session_options *options,
+			      struct error *err);
+/* Gives another file or directory, such as the log, the access that a session has. */
+bool session_grant_access(int fd, const struct session_options *options, struct error *err);
+
+/* Both refuse a session that a writer has open, and are safe while readers have it open. */
+bool session_move(const char *from, const char *to, bool replace, struct error *err);
+bool session_remove(const char *path, struct error *err);

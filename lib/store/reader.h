@@ -1,0 +1,47 @@
+/* Reading a session, live or closed. The file is not trusted, and is closed again on return. */
+#pragma once
+
+#include "lib/store/tally.h"
+
+/* A point in time: Unix nanoseconds, or nanoseconds after the session's start. */
+struct session_time {
+	enum {
+		TIME_UNSET,
+		TIME_ABSOLUTE,
+		TIME_FROM_START
+	} kind;
+	int64_t nanoseconds;
+};
+
+enum session_part {
+	READ_COUNTS = 1,
+	READ_SYMBOLS = 2,
+	READ_STACKS = 4, /* without it, every caller is TALLY_NONE */
+	READ_LOCKS = 8,
+	READ_PATHS = 16,
+};
+
+struct session_slice {
+	uint32_t run;         /* in the tally */
+	uint64_t first, last; /* the sequence numbers that it covers */
+	int64_t start, end;
+};
+
+struct session_query {
+	uint32_t parts;
+	struct session_time since, until; /* slices that overlap the range are read whole */
+	/*
+	 * Optional: called after each slice, oldest first. It may clear the tally's counts, losses,
+	 * locks and paths in order to see each slice alone.
+	 */
+	bool (*after_slice)(void *context, struct tally *tally, const struct session_slice *slice,
+			    struct error *err);
+	void *context;
+};
+
+/*
+ * Adds the sessions to `tally`, whose `start` and `end` become the time really covered. Runs and
+ * losses are always read. A slice that is in several of the files is counted once.
+ */
+bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
+		  struct tally *tally, struct error *err);

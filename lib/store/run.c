@@ -1,0 +1,151 @@
+#include "lib/store/run.h"
+
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
+
+enum {
+	MOST_WARNINGS = 100
+};
+
+static char *copy_or_empty(const char *text)
+{
+	return xstrdup(text ? text : "");
+}
+
+void run_renew_uuid(struct run *run)
+{
+	/* The time and pid stand in should getrandom be filtered out. */
+	union {
+		int64_t seed[2];
+		uint8_t bytes[16];
+	} id = { .seed = { clock_wall(), getpid() } };
+	AUTO(buffer_free) struct buffer hex = { 0 };
+
+	if (getrandom(id.bytes, sizeof id.bytes, 0) < 0)
+		id.seed[1] ^= clock_monotonic() << 16;
+	id.bytes[6] = (id.bytes[6] & 0x0f) | 0x40;
+	id.bytes[8] = (id.bytes[8] & 0x3f) | 0x80;
+	buffer_add_hex(&hex, id.bytes, sizeof id.bytes);
+	const char *digits = buffer_text(&hex);
+
+	snprintf(run->uuid, sizeof run->uuid, "%.8s-%.4s-%.4s-%.4s-%.12s", digits, digits + 8,
+		 digits + 12, digits + 16, digits + 20);
+}
+
+void run_init(struct run *run)
+{
+	const int64_t now = clock_wall();
+
+	run_copy(run, &(struct run){ .started = now, .ended = now });
+	run_renew_uuid(run);
+}
+
+void run_copy(struct run *to, const struct run *from)
+{
+	*to = (struct run){
+		.host = copy_or_empty(from->host),
+		.kernel_release = copy_or_empty(from->kernel_release),
+		.machine = copy_or_empty(from->machine),
+		.cpu_name = copy_or_empty(from->cpu_name),
+		.cpu_mhz = from->cpu_mhz,
+		.cpu_count = from->cpu_count,
+		.collector = copy_or_empty(from->collector),
+		.target = copy_or_empty(from->target),
+		.separate = from->separate,
+		.stack_depth = from->stack_depth,
+		.started = from->started,
+		.ended = from->ended,
+		.clean = from->clean,
+		.live = from->live,
+	};
+	memcpy(to->uuid, from->uuid, sizeof to->uuid);
+	VECTOR_EACH(event, &from->events)
+		run_add_event(to, event);
+	VECTOR_EACH(warning, &from->warnings)
+		run_add_warning(to, *warning);
+	VECTOR_EACH(property, &from->properties)
+		run_set_property(to, property->key, property->value);
+}
+
+void run_free(struct run *run)
+{
+	VECTOR_EACH(event, &run->events) {
+		free(event->name);
+		free(event->description);
+		free(event->mask_description);
+	}
+	VECTOR_EACH(property, &run->properties) {
+		free(property->key);
+		free(property->value);
+	}
+	VECTOR_FREE(&run->events);
+	VECTOR_FREE(&run->properties);
+	text_list_free(&run->warnings);
+	free(run->host);
+	free(run->kernel_release);
+	free(run->machine);
+	free(run->cpu_name);
+	free(run->collector);
+	free(run->target);
+	*run = (struct run){ 0 };
+}
+
+void run_set_text(char **field, const char *text)
+{
+	char *copy = copy_or_empty(text);
+
+	free(*field);
+	*field = copy;
+}
+
+uint32_t run_add_event(struct run *run, const struct run_event *event)
+{
+	struct run_event copy = *event;
+
+	copy.name = copy_or_empty(event->name);
+	copy.description = copy_or_empty(event->description);
+	copy.mask_description = copy_or_empty(event->mask_description);
+	VECTOR_PUSH(&run->events, copy);
+	return (uint32_t)run->events.count - 1;
+}
+
+bool run_add_warning(struct run *run, const char *text)
+{
+	VECTOR_EACH(warning, &run->warnings)
+		if (!strcmp(*warning, text))
+			return false;
+	if (run->warnings.count >= MOST_WARNINGS)
+		return false;
+	VECTOR_PUSH(&run->warnings, xstrdup(text));
+	return true;
+}
+
+static struct run_property *find_property(const struct run *run, const char *key)
+{
+	VECTOR_EACH(property, &run->properties)
+		if (!strcmp(property->key, key))
+			return property;
+	return NULL;
+}
+
+void run_set_property(struct run *run, const char *key, const char *value)
+{
+	struct run_property *property = find_property(run, key);
+
+	if (property)
+		run_set_text(&property->value, value);
+	else
+		VECTOR_PUSH(&run->properties,
+			    (struct run_property){ xstrdup(key), xstrdup(value) });
+}
+
+const char *run_property(const struct run *run, const char *key)
+{
+	const struct run_property *property = find_property(run, key);
+
+	return property ? property->value : NULL;
+}

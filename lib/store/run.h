@@ -1,0 +1,61 @@
+/* A run: one stretch of collection on one host with one set of events. It owns its strings. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+
+/* Sessions store these bits. */
+enum separate {
+	SEPARATE_LIBRARY = 1,
+	SEPARATE_KERNEL = 2,
+	SEPARATE_THREAD = 4,
+	SEPARATE_CPU = 8,
+};
+
+struct run_event {
+	char *name; /* of what was really counted: CPU_CLOCK when that stood in for cycles */
+	char *description, *mask_description;
+	uint64_t count; /* events per sample; samples per second if `frequency` */
+	uint64_t unit_mask;
+	bool kernel, user;
+	bool frequency; /* periods vary, so shares come from periods and not from samples */
+};
+
+struct run_property {
+	char *key, *value;
+};
+
+struct run {
+	char uuid[37];
+	char *host, *kernel_release, *machine, *cpu_name;
+	uint32_t cpu_mhz, cpu_count;
+	char *collector; /* pcprofd, pcrecord, pcimport or pcfleet */
+	char *target;    /* what was profiled, for people: "system", "pid 12", a command line */
+	uint32_t separate;
+	uint32_t stack_depth;   /* 0 in a flat run */
+	int64_t started, ended; /* Unix nanoseconds; `ended` follows the newest slice */
+	bool clean;             /* the collector closed the run */
+	bool live;              /* set by readers: a collector is writing it now */
+	VECTOR(struct run_event) events;
+	text_list warnings; /* repeated by every report */
+	VECTOR(struct run_property) properties;
+};
+
+/* Gives an empty run a new UUID, empty strings, and the present as its start. */
+void run_init(struct run *run);
+void run_copy(struct run *to, const struct run *from);
+void run_free(struct run *run);
+void run_renew_uuid(struct run *run);
+
+/* Replaces one of the run's strings with a copy of `text`. */
+void run_set_text(char **field, const char *text);
+/* Copies `event`, whose descriptions may be NULL, and returns its number. */
+uint32_t run_add_event(struct run *run, const struct run_event *event);
+/* False if the run already had this warning, or has too many. */
+bool run_add_warning(struct run *run, const char *text);
+void run_set_property(struct run *run, const char *key, const char *value);
+/* NULL if unset. */
+const char *run_property(const struct run *run, const char *key);

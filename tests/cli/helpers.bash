@@ -1,0 +1,113 @@
+# What every command test shares. Load it with `load helpers`.
+# shellcheck shell=bash disable=SC2154 # bats sets status, output and stderr
+
+bats_require_minimum_version 1.5.0
+
+SOURCE_DIR=$(realpath "$BATS_TEST_DIRNAME/../..")
+BUILD_DIR=${PCPROF_BUILD:-$SOURCE_DIR/build}
+WORKLOADS=$SOURCE_DIR/tests/workloads
+PATH=$BUILD_DIR:$PATH
+unset DEBUGINFOD_URLS SUDO_UID SUDO_GID SUDO_USER
+
+# Gives the test its own home and working directory. Call it from setup().
+enter_sandbox() {
+	export PCPROF_DIR=$BATS_TEST_TMPDIR/home
+	mkdir -p "$BATS_TEST_TMPDIR/work"
+	cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+# Stops what the test started. Call it from teardown().
+leave_sandbox() {
+	local pid
+	if [[ -e $PCPROF_DIR/daemonrc ]]; then
+		pcontrol --shutdown >/dev/null 2>&1 || true
+	fi
+	[[ -e $BATS_TEST_TMPDIR/pids ]] || return 0
+	while read -r pid; do
+		kill -KILL "$pid" 2>/dev/null || true
+	done <"$BATS_TEST_TMPDIR/pids"
+}
+
+# background COMMAND...: starts it, leaves its pid in $!, and has leave_sandbox stop it.
+background() {
+	"$@" 3>&- &
+	echo "$!" >>"$BATS_TEST_TMPDIR/pids"
+}
+
+# wait_until COMMAND...: retries for up to a minute.
+wait_until() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < deadline)) || complain "timed out waiting for: $*" || return
+		sleep 0.02
+	done
+}
+
+# build_workload OUTPUT SOURCE [FLAGS...]: compiles tests/workloads/SOURCE, with $WORKLOAD_CC or gcc.
+build_workload() {
+	"${WORKLOAD_CC:-gcc}" -O2 -g -D_GNU_SOURCE -pthread -I"$SOURCE_DIR" -o "$1" "$WORKLOADS/$2" "${@:3}"
+}
+
+# Lets `as_nobody` use the test's directory and the programs under test.
+open_to_nobody() {
+	local dir=$BATS_TEST_TMPDIR
+	mkdir -p "$dir/bin"
+	find "$BUILD_DIR" -maxdepth 1 -type f -name 'pc*' -perm -u+x -exec cp -t "$dir/bin" {} +
+	chmod 1777 "$dir/work"
+	while [[ $dir == "$BATS_RUN_TMPDIR"* ]]; do
+		chmod o+x "$dir"
+		dir=${dir%/*}
+	done
+}
+
+as_nobody() {
+	PATH=$BATS_TEST_TMPDIR/bin:$PATH setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+need_root() {
+	((EUID == 0)) || skip "needs root"
+}
+
+need_program() {
+	command -v "$1" >/dev/null || skip "needs $1"
+}
+
+complain() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+assert_equal() {
+	[[ $1 == "$2" ]] || complain "expected: $2" "     got: $1"
+}
+
+assert_contains() {
+	[[ $1 == *"$2"* ]] || complain "expected to find: $2" "in: $1"
+}
+
+refute_contains() {
+	[[ $1 != *"$2"* ]] || complain "expected not to find: $2" "in: $1"
+}
+
+# assert_between VALUE LOW HIGH, with fractions.
+assert_between() {
+	awk -v value="$1" -v low="$2" -v high="$3" \
+		'BEGIN { exit !(value ~ /^-?[0-9.]/ && value + 0 >= low && value + 0 <= high) }' ||
+		complain "expected $1 to lie between $2 and $3"
+}
+
+# assert_share PART WHOLE EXPECTED: PART of WHOLE samples fits the share EXPECTED (0 to 1), within
+# six standard errors and two points of bias.
+assert_share() {
+	awk -v part="$1" -v whole="$2" -v share="$3" 'BEGIN {
+		if (whole < 50) exit 1
+		exit (part / whole - share) ^ 2 > (6 * sqrt(share * (1 - share) / whole) + 0.02) ^ 2
+	}' || complain "expected a share of $3, got $1 of $2"
+}
+
+# samples_in KEY SUFFIX [PCREPORT ARGUMENTS...]: the first event's samples in the rows whose
+# symbol, image or app is SUFFIX or ends in /SUFFIX.
+samples_in() {
+	pcreport -l --format=json "${@:3}" | jq --arg key "$1" --arg name "$2" \
+		'[.rows[] | select(.[$key] | . == $name or endswith("/" + $name)) | .samples[0]] | add // 0'
+}
