@@ -38,7 +38,7 @@
 
 /* Declares `item`, a pointer to each element in turn. */
 #define VECTOR_EACH(item, vector)                                                                  \
-	for (__typeof__((vector)->items) item = (vector)->items;                                   \
+	for (__typeof__(*(vector)->items) *item = (vector)->items;                                 \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define VECTOR_SORT(vector, compare)                                                               \

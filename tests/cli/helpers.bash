@@ -3,7 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 
-SOURCE_DIR=$(realpath "$BATS_TEST_DIRNAME/../..")
+SOURCE_DIR=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 BUILD_DIR=${PCPROF_BUILD:-$SOURCE_DIR/build}
 WORKLOADS=$SOURCE_DIR/tests/workloads
 PATH=$BUILD_DIR:$PATH
