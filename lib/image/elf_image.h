@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/text.h"
 #include "lib/image/types.h"
 
 struct elf_image;
@@ -13,6 +14,15 @@ struct elf_image_options {
 	/* Opens a candidate debug file, or returns -1. NULL means file_open_regular. */
 	int (*open_file)(void *context, const char *path);
 	void *context;
+	/*
+	 * Needed for lib/image/lines.h. The files are then mapped, so a program that must outlive
+	 * their truncation leaves this unset.
+	 */
+	bool with_lines;
+	/* Optional: trees searched for debug files, before "/". Must outlast the image. */
+	const text_list *roots;
+	/* Optional: the executable segments, for a debug file that stands in for its binary. */
+	const segment_list *segments;
 };
 
 /*
@@ -21,6 +31,9 @@ struct elf_image_options {
  */
 struct elf_image *elf_image_open(int fd, const char *path, const struct elf_image_options *options,
 				 struct error *err);
+/* The same for a file that is opened by name. `options` may be NULL in both. */
+struct elf_image *elf_image_open_path(const char *path, const struct elf_image_options *options,
+				      struct error *err);
 void elf_image_close(struct elf_image *image);
 DEFINE_AUTO(elf_image, elf_image_close)
 
@@ -28,10 +41,24 @@ DEFINE_AUTO(elf_image, elf_image_close)
 const char *elf_image_identity(struct elf_image *image);
 /* The executable segments. */
 const segment_list *elf_image_segments(struct elf_image *image);
+/* Every loaded segment, with its size in memory. Offsets are those of the file. */
+const segment_list *elf_image_load_segments(struct elf_image *image);
+/* The file that holds the machine code; NULL if only a debug file was found. */
+const char *elf_image_code_path(struct elf_image *image);
+/* The separate debug file, or NULL. */
+const char *elf_image_debug_path(struct elf_image *image);
+/* When the file was last written, in Unix nanoseconds. */
+int64_t elf_image_modified(const struct elf_image *image);
 
 /* Loads the symbols, which then no longer depend on the file, and says how complete they are. */
 enum image_names elf_image_names(struct elf_image *image);
 /* False in a gap between symbols. The name lasts as long as the image. */
 bool elf_image_find_symbol(struct elf_image *image, uint64_t offset, struct image_symbol *symbol);
+/* The data object at a link-time address. The result's `offset` is its link-time address. */
+bool elf_image_find_variable(struct elf_image *image, uint64_t address,
+			     struct image_symbol *variable);
 /* Roughly the memory held, for callers that cache images. */
 size_t elf_image_footprint(const struct elf_image *image);
+
+/* Sentences for the user about what could not be read so far. Each names its file. */
+const text_list *elf_image_problems(const struct elf_image *image);

@@ -1,0 +1,15 @@
+/* Symbol names as their programmer wrote them: C++, both Rust schemes and D. */
+#pragma once
+
+#include "lib/base/memory.h"
+
+enum demangle_style {
+	DEMANGLE_NONE,
+	DEMANGLE_NORMAL,
+	DEMANGLE_SMART, /* also shortens the types of the C++ standard library */
+};
+
+/* Accepts "none", "normal" and "smart". */
+bool demangle_parse_style(const char *text, enum demangle_style *style, struct error *err);
+/* The caller frees the result. Other names are copied, and suffixes such as @plt are kept. */
+char *demangle(const char *name, enum demangle_style style) NEVER_NULL;

@@ -1,0 +1,56 @@
+/* One open ELF file: its headers, sections and DWARF handle. Private to lib/image. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/memory.h"
+#include "lib/base/vector.h"
+
+struct elf_section {
+	const char *name;
+	GElf_Shdr header; /* as in the file */
+	Elf_Scn *handle;
+};
+
+struct elf_file {
+	int fd;
+	char *path;
+	struct stat status; /* when it was opened */
+	Elf *elf;
+	GElf_Ehdr header;
+	VECTOR(struct elf_section) sections; /* by index */
+	char *build_id;                      /* in hex, or NULL */
+	bool with_lines;
+
+	Dwarf *dwarf; /* read it through elf_file_dwarf */
+	bool dwarf_tried;
+	VECTOR(void *) inflated; /* section contents that libelf only borrows */
+};
+
+/* Takes `fd` over, even on failure. */
+struct elf_file *elf_file_open(int fd, const char *path, bool with_lines, struct error *err);
+void elf_file_close(struct elf_file *file);
+DEFINE_AUTO(elf_file, elf_file_close)
+
+/* False once the file has been written to: what is read from it then is another file's. */
+bool elf_file_unchanged(const struct elf_file *file);
+/* Both give NULL for a section that is missing or has no contents in this file. */
+const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+/* False for a debug file, whose code sections are empty. */
+bool elf_file_has_code(const struct elf_file *file);
+bool elf_file_has_lines(const struct elf_file *file);
+
+/* Both append to `out`, and leave it as it was on failure. libelf keeps no copy. */
+bool elf_file_read(const struct elf_file *file, uint64_t offset, uint64_t size, struct buffer *out);
+bool elf_file_read_section(const struct elf_file *file, const struct elf_section *section,
+			   struct buffer *out);
+
+/*
+ * The file's DWARF, or NULL; `err` is filled in by the first call only. Unless the file was opened
+ * with lines, it holds .debug_frame alone, so that nothing else is read or inflated.
+ */
+Dwarf *elf_file_dwarf(struct elf_file *file, struct error *err);

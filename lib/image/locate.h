@@ -1,0 +1,37 @@
+/* Finding the file of a recorded image. One whose identity differs is never used. */
+#pragma once
+
+#include "lib/image/elf_image.h"
+
+/* Where to look besides the usual places. All zeroes is valid. */
+struct image_search {
+	text_list image_paths; /* --image-path: directories, searched in depth, or files */
+	text_list roots;       /* --root and archive: trees that mirror the recorded paths */
+	bool debuginfod;       /* ask the servers in $DEBUGINFOD_URLS when all else fails */
+
+	/* The rest is private. */
+	text_list listing;
+	bool listed, servers_failed;
+};
+
+/* What a session says about an image. */
+struct image_wanted {
+	enum image_kind kind;
+	const char *path, *identity;
+	const char *file;             /* optional: where its ELF file was, if not at `path` */
+	const char *kernel_release;   /* optional: for the kernel, modules and the vdso */
+	const segment_list *segments; /* optional: lets a debug file stand in for a lost binary */
+};
+
+/*
+ * The image with the best debug data to be had, ready for lib/image/lines.h; or NULL, and `why` is
+ * a sentence for the user. `search` must outlast the image.
+ */
+struct elf_image *image_locate(struct image_search *search, const struct image_wanted *wanted,
+			       struct error *why);
+/* The image, only if it would give better names than `known`. Reads headers alone, so is quick. */
+struct elf_image *image_locate_better_names(struct image_search *search,
+					    const struct image_wanted *wanted,
+					    enum image_names known);
+/* Frees the lists too. */
+void image_search_free(struct image_search *search);
