@@ -1,0 +1,65 @@
+/* What pcreport was asked for, and what it hands to a renderer. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/profile.h"
+
+enum view {
+	VIEW_SUMMARY,
+	VIEW_SYMBOLS,
+	VIEW_CALL_GRAPH,
+	VIEW_FILES,
+	VIEW_LINES,
+	VIEW_TIMELINE,
+	VIEW_LOCKS,
+	VIEW_PATHS,
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_XML,
+	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_CALLGRIND,
+	FORMAT_HTML,
+};
+
+enum sort_key {
+	SORT_SAMPLE,
+	SORT_IMAGE,
+	SORT_APPLICATION,
+	SORT_SYMBOL,
+	SORT_DEBUG,
+	SORT_ADDRESS,
+	SORT_KEY_COUNT
+};
+
+struct report_options {
+	struct settings settings;
+	enum view view;
+	enum format format;
+	bool details, debug_info, show_address, accumulated; /* -d, -g, -w, -a */
+	bool global_percent, long_filenames, no_header;      /* -%, -f, -n */
+	bool error_bars, ratio, significant_only;
+	enum sort_key sort[SORT_KEY_COUNT]; /* every key once, those of -s first */
+	bool reverse;
+	size_t top;                            /* 0 for every row */
+	int64_t timeline_step, watch_interval; /* nanoseconds, or 0 */
+	const char *output;                    /* NULL for stdout */
+	const char *command_line;              /* for titles */
+};
+
+struct report {
+	const struct report_options *options;
+	struct profile *profile;
+	struct profile *before; /* the old side of a differential report; else NULL */
+};
+
+/*
+ * Writes the whole report. The caller checks `out` for write errors, and afterwards prints the
+ * profiles' notes and warnings on stderr.
+ */
+typedef bool renderer(const struct report *report, FILE *out, struct error *err);

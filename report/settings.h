@@ -1,0 +1,41 @@
+/* The options that pcreport, pcannotate and pcarchive share. */
+#pragma once
+
+#include "lib/base/options.h"
+#include "lib/base/text.h"
+
+enum merge {
+	MERGE_CPU = 1,
+	MERGE_LIBRARY = 2,
+	MERGE_TID = 4,
+	MERGE_TGID = 8,
+	MERGE_UNIT_MASK = 16,
+};
+
+enum name_style {
+	NAME_NORMAL,
+	NAME_MANGLED,
+	NAME_SMART,
+};
+
+/* All zeroes are the defaults. */
+struct settings {
+	/* Where things are. */
+	const char *session_directory, *root; /* or NULL */
+	text_list image_paths;
+	bool debuginfod, verbose;
+
+	/* What to keep, and how to name it. */
+	text_list included_symbols, excluded_symbols;
+	bool exclude_dependent;
+	uint32_t merge;
+	enum name_style name_style;
+	double threshold; /* a percentage; views apply it to their rows, the profile does not */
+	bool no_inline;
+};
+
+/* --session-dir, -p, -R, -V and --debuginfod. */
+struct option_group settings_location_options(struct settings *settings);
+/* -i, -e, -x, -m, -D and -t. */
+struct option_group settings_filter_options(struct settings *settings);
+void settings_free(struct settings *settings);
