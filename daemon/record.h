@@ -62,6 +62,7 @@ struct record {
 	uint32_t event;         /* in the run */
 	uint32_t pid, tid, cpu; /* RECORD_NO_ID if not recorded */
 	int64_t time;           /* 0 if not recorded */
+	uint64_t id;            /* the kernel's, for the event that wrote the record */
 	union {
 		struct record_sample sample;
 		struct record_map map;
@@ -105,3 +106,5 @@ bool record_decode(const struct record_decoder *decoder, struct cursor bytes, st
 		   struct error *err);
 /* Only the record's time, cheaply; 0 if it has none. */
 int64_t record_time(const struct record_decoder *decoder, struct cursor bytes);
+/* Steps over the next record and returns it. A size that cannot be right overruns `records`. */
+struct cursor record_next(struct cursor *records);

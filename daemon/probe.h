@@ -1,0 +1,45 @@
+/*
+ * Probes: sources other than the rings, such as lock and path counters. They tally on their own,
+ * and are harvested into the collector's slice just before each flush.
+ *
+ * A probe's operations never run at the same time as each other or as the collector.
+ */
+#pragma once
+
+#include "daemon/live.h"
+
+/* The first member of a probe's own struct. */
+struct probe {
+	const struct probe_operations *operations;
+};
+
+struct probe_operations {
+	/* With SCOPE_COMMAND, the child has not yet called exec. */
+	bool (*start)(struct probe *probe, struct collector *collector, struct error *err);
+	void (*stop)(struct probe *probe);
+	/* Adds what has happened since the last harvest. Also called once after each stop. */
+	void (*harvest)(struct probe *probe, struct collector *collector);
+	void (*close)(struct probe *probe);
+};
+
+/* The slice that is being filled. The numbers below refer to it, and end with it. */
+struct tally *collector_slice(struct collector *collector);
+
+/* Processes are known until the second flush after they exit. */
+bool collector_is_target(struct collector *collector, uint32_t pid);
+/* Any of the ids may be TALLY_NONE. They are stored as given, whatever the run separates. */
+uint32_t collector_task(struct collector *collector, uint32_t pid, uint32_t tid, uint32_t cpu);
+
+/* The frame for an address; pass a return address less one. */
+struct tally_frame collector_frame(struct collector *collector, uint32_t pid, enum cpu_mode mode,
+				   uint64_t address, uint32_t caller);
+/* Unwinds a probe's own copy of registers and stack, as unwind_user_stack does. */
+uint32_t collector_unwind(struct collector *collector, uint32_t pid,
+			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
+			  bool *whole);
+
+/* Each returns NULL for no name, else text that lasts as long as the slice. */
+const char *collector_kernel_function(struct collector *collector, uint64_t address);
+/* The global at an address: "name", or "name+0x10" inside it. Remember the answers: they cost. */
+const char *collector_kernel_variable(struct collector *collector, uint64_t address);
+const char *collector_user_variable(struct collector *collector, uint32_t pid, uint64_t address);
