@@ -3,8 +3,12 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(BPF_CFLAGS) $(CURL_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
-	-Wstrict-prototypes -Wmissing-prototypes
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
+
+# Compiles NAME.bpf.c, given -c and -o.
+COMPILE_BPF = $(CLANG) -target bpf -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
+	-I$(top_srcdir) $(BPF_CFLAGS) $(BPF_INCLUDES)
 
 # Each directory's local.mk adds to these.
 bin_PROGRAMS =

@@ -7,24 +7,80 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
+AS_CASE([$host],
+	[x86_64-*linux*], [BPF_ARCH=x86],
+	[aarch64-*linux*], [BPF_ARCH=arm64],
+	[AC_MSG_ERROR([pcprof runs on Linux, on x86-64 and arm64; this is $host])])
+AC_SUBST([BPF_ARCH])
+
 AC_PROG_CC
+: "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 LT_INIT
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [PC_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 
-PKG_CHECK_MODULES([ELF], [libdw libelf liblzma])
-PKG_CHECK_MODULES([SQLITE], [sqlite3])
-PKG_CHECK_MODULES([ZLIB], [zlib])
-PKG_CHECK_MODULES([ZSTD], [libzstd])
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
-PKG_CHECK_MODULES([BPF], [libbpf], [AC_DEFINE([HAVE_BPF], [1], [Lock and path probes are built.])])
-PKG_CHECK_MODULES([CURL], [libcurl], [AC_DEFINE([HAVE_CURL], [1], [pcfleet is built.])])
-AC_DEFINE([HAVE_DEBUGINFOD], [1], [libdebuginfod can be loaded.])
-AC_SUBST([PFM_LIBS], [-lpfm])
-AC_SUBST([IBERTY_LIBS], [-liberty])
-AC_SUBST([CLANG], [clang])
-AM_CONDITIONAL([HAVE_BPF], [true])
-AM_CONDITIONAL([HAVE_CURL], [true])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
 
+PC_DIRECTORY([systemdsystemunitdir], [${prefix}/lib/systemd/system], [the systemd unit])
+PC_DIRECTORY([pkgconfigdir], [${libdir}/pkgconfig], [the pkg-config file])
+PC_DIRECTORY([bashcompletiondir], [${datadir}/bash-completion/completions], [bash completion])
+
+dnl Required libraries.
+PC_REQUIRE_MODULE([libdw], [libdw-dev], [elfutils-devel])
+PC_REQUIRE_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
+PC_REQUIRE_MODULE([liblzma], [liblzma-dev], [xz-devel])
+PKG_CHECK_MODULES([ELF], [libdw libelf liblzma], [], [:])
+PKG_CHECK_MODULES([SQLITE], [sqlite3], [], [PC_MISSING([SQLite], [libsqlite3-dev], [sqlite-devel])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [PC_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+PKG_CHECK_MODULES([ZSTD], [libzstd], [], [PC_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
+
+AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
+	[AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [AC_SUBST([PFM_LIBS], [-lpfm])])])
+AS_IF([test -z "$PFM_LIBS"], [PC_MISSING([libpfm4], [libpfm4-dev], [libpfm-devel])])
+
+dnl Debian has the header in a directory of its own; Fedora does not.
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
+	[AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])])
+	 break],
+	[], [#define HAVE_DECL_BASENAME 1])
+AS_IF([test -z "$IBERTY_LIBS"], [PC_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
+
+dnl Optional libraries.
+PC_OPTION([bpf], [leave out lock and path probes])
+AS_IF([test "$with_bpf" != no],
+	[PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [PC_CHECK_BPF_COMPILER([have_bpf=yes])], [:])])
+PC_INSIST([bpf], [libbpf 1.0 and clang], [libbpf-dev clang], [libbpf-devel clang])
+AS_IF([test "$have_bpf" = yes],
+	[AC_DEFINE([HAVE_BPF], [1], [Lock and path probes are built.])], [BPF_CFLAGS= BPF_LIBS=])
+AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
+
+PC_OPTION([curl], [leave out pcfleet's connection to ClickHouse])
+AS_IF([test "$with_curl" != no], [PKG_CHECK_MODULES([CURL], [libcurl], [have_curl=yes], [:])])
+PC_INSIST([curl], [libcurl], [libcurl4-openssl-dev], [libcurl-devel])
+AS_IF([test "$have_curl" = yes], [AC_DEFINE([HAVE_CURL], [1], [pcfleet can reach a server.])])
+AM_CONDITIONAL([HAVE_CURL], [test "$have_curl" = yes])
+
+dnl The library is loaded when it is asked for, so the build needs only its header.
+PC_OPTION([debuginfod], [leave out fetching debug information])
+AS_IF([test "$with_debuginfod" != no],
+	[AC_CHECK_HEADER([elfutils/debuginfod.h], [have_debuginfod=yes])])
+PC_INSIST([debuginfod], [libdebuginfod], [libdebuginfod-dev], [elfutils-debuginfod-client-devel])
+AS_IF([test "$have_debuginfod" = yes],
+	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [libdebuginfod can be loaded.])])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+PC_STOP_IF_MISSING
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+AC_MSG_NOTICE([optional parts:
+  lock and path probes  $pc_bpf_note
+  pcfleet               $pc_curl_note
+  debuginfod            $pc_debuginfod_note])
