@@ -48,11 +48,16 @@ build_workload() {
 	"${WORKLOAD_CC:-gcc}" -O2 -g -D_GNU_SOURCE -pthread -I"$SOURCE_DIR" -o "$1" "$WORKLOADS/$2" "${@:3}"
 }
 
+# copy_programs BUILD DESTINATION
+copy_programs() {
+	find "$1" -maxdepth 1 -type f -name 'pc*' -perm -u+x -exec cp -t "$2" {} +
+}
+
 # Lets `as_nobody` use the test's directory and the programs under test.
 open_to_nobody() {
 	local dir=$BATS_TEST_TMPDIR
 	mkdir -p "$dir/bin"
-	find "$BUILD_DIR" -maxdepth 1 -type f -name 'pc*' -perm -u+x -exec cp -t "$dir/bin" {} +
+	copy_programs "$BUILD_DIR" "$dir/bin"
 	chmod 1777 "$dir/work"
 	while [[ $dir == "$BATS_RUN_TMPDIR"* ]]; do
 		chmod o+x "$dir"
