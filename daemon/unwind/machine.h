@@ -1,0 +1,54 @@
+/* How each instruction set presents its registers. They are kept under their DWARF numbers. */
+#pragma once
+
+#include "daemon/unwind/unwind.h"
+
+enum {
+	REGISTER_PC = 32, /* past every DWARF number that a row can use */
+	REGISTER_COUNT,
+	REGISTER_NONE = REGISTER_COUNT,
+};
+
+struct registers {
+	uint64_t values[REGISTER_COUNT];
+	uint64_t known; /* a bit for each */
+};
+
+/* A sequence of words that hold registers, some of them REGISTER_NONE. */
+struct register_order {
+	const uint8_t *numbers;
+	size_t count;
+};
+
+struct machine {
+	uint8_t word;
+	uint8_t stack_pointer, frame_pointer, base_pointer;
+	bool link_register;    /* a call leaves the stack pointer alone */
+	uint64_t address_mask; /* strips a code address of its signature */
+	struct register_order sampled, signal_context;
+};
+
+/* For a task with the given PERF_SAMPLE_REGS_ABI_; NULL if its stacks cannot be unwound. */
+const struct machine *machine_find(enum unwind_machine kind, uint64_t abi);
+void machine_read_sample(const struct machine *machine, const struct record_sample *sample,
+			 struct registers *registers);
+/* `context` holds what the kernel saved when it delivered a signal. */
+bool machine_read_signal(const struct machine *machine, struct cursor context,
+			 struct registers *registers);
+
+static inline bool registers_get(const struct registers *registers, uint32_t number,
+				 uint64_t *value)
+{
+	if (number >= REGISTER_COUNT || !(registers->known >> number & 1))
+		return false;
+	*value = registers->values[number];
+	return true;
+}
+
+static inline void registers_set(struct registers *registers, uint32_t number, uint64_t value)
+{
+	if (number < REGISTER_COUNT) {
+		registers->values[number] = value;
+		registers->known |= UINT64_C(1) << number;
+	}
+}

@@ -1,0 +1,346 @@
+/*
+ * Walks a user stack.
+ *
+ * Each step follows the row for the code that it is in, or the frame pointer where there is no
+ * table. Steps read only the sample's copy of the stack. When the copy runs out, the walk goes on
+ * along the frame-pointer chain that the kernel followed, but only if it can show that it stands
+ * on that chain, and only through functions that keep a frame record: the chain skips any other.
+ *
+ * A stack is whole only on evidence: it ends in an entry point, or frame records lead to the zero
+ * frame pointer that marks one. An address in no executable mapping ends the walk and is dropped.
+ */
+#include "daemon/unwind/unwind.h"
+
+#include "daemon/unwind/machine.h"
+
+enum outcome {
+	STEPPED,
+	AT_ENTRY,
+	STUCK,
+	OUT_OF_STACK
+};
+
+struct walk {
+	const struct unwinder *unwinder;
+	const struct machine *machine;
+	struct cursor stack;
+	uint64_t stack_start, sampled_frame_pointer;
+	struct cursor chain; /* the kernel's return addresses, without the program counter */
+	struct registers registers;
+	bool interrupted; /* the program counter is exact, and no return address */
+	bool by_record;   /* the last step followed a frame record */
+	uint64_t *frames;
+	uint32_t depth, most;
+	struct unwind_row row; /* of the last frame */
+	bool in_image;         /* which is not in generated code */
+};
+
+/* What follows the marker for user space; `overrun` if there is no such marker. */
+static struct cursor user_chain(struct cursor chain)
+{
+	while (cursor_u64(&chain) != (uint64_t)PERF_CONTEXT_USER && !chain.overrun)
+		continue;
+	return chain;
+}
+
+static bool push_frame(struct walk *walk, uint64_t address)
+{
+	if (walk->machine)
+		address &= walk->machine->address_mask;
+	if (!walk->interrupted)
+		address--;
+	if (walk->depth == walk->most)
+		return false;
+	const struct unwind_code code = walk->unwinder->look_up(walk->unwinder->context, address);
+
+	if (!code.mapped)
+		return false;
+	walk->in_image = code.row;
+	if (code.row && (walk->interrupted || !(code.row->flags & UNWIND_INTERRUPTED_ONLY)))
+		walk->row = *code.row;
+	else
+		walk->row = (struct unwind_row){ .kind = UNWIND_NO_TABLE };
+	/* No call precedes a trampoline, so its address already lies inside it. */
+	walk->frames[walk->depth++] =
+		address + (walk->row.kind == UNWIND_SIGNAL && !walk->interrupted);
+	return true;
+}
+
+static struct cursor stack_from(const struct walk *walk, uint64_t address)
+{
+	struct cursor stack = walk->stack;
+
+	cursor_bytes(&stack, address - walk->stack_start);
+	return stack;
+}
+
+static bool read_word(const struct walk *walk, uint64_t address, uint64_t *value)
+{
+	struct cursor stack = stack_from(walk, address);
+
+	*value = walk->machine->word == 4 ? cursor_u32(&stack) : cursor_u64(&stack);
+	return !stack.overrun;
+}
+
+/* Always known: a walk does not start without it, and every step sets it. */
+static uint64_t stack_pointer(const struct walk *walk)
+{
+	return walk->registers.values[walk->machine->stack_pointer];
+}
+
+static bool frame_pointer(const struct walk *walk, uint64_t *value)
+{
+	return registers_get(&walk->registers, walk->machine->frame_pointer, value);
+}
+
+/* Forgets every register that the caller cannot count on. */
+static void enter_caller(struct walk *walk, uint64_t address, uint64_t stack)
+{
+	walk->registers.known = 0;
+	registers_set(&walk->registers, REGISTER_PC, address);
+	registers_set(&walk->registers, walk->machine->stack_pointer, stack);
+	walk->interrupted = false;
+}
+
+static enum outcome step_by_record(struct walk *walk)
+{
+	const uint64_t word = walk->machine->word;
+	uint64_t record, next, address;
+
+	if (!frame_pointer(walk, &record))
+		return STUCK;
+	if (!record)
+		return walk->by_record && walk->in_image ? AT_ENTRY : STUCK;
+	if (!read_word(walk, record, &next) || !read_word(walk, record + word, &address))
+		return OUT_OF_STACK;
+	if (record % word || (record < stack_pointer(walk) && !walk->by_record))
+		return STUCK;
+	/* A chain may move to another stack, but within the copy it only climbs. */
+	if (next <= record && next >= walk->stack_start)
+		return STUCK;
+	enter_caller(walk, address, record + 2 * word);
+	registers_set(&walk->registers, walk->machine->frame_pointer, next);
+	walk->by_record = true;
+	return STEPPED;
+}
+
+static enum outcome step_by_signal(struct walk *walk)
+{
+	const uint64_t context = stack_pointer(walk) + (uint64_t)walk->row.cfa_offset;
+
+	if (!machine_read_signal(walk->machine, stack_from(walk, context), &walk->registers))
+		return STUCK;
+	walk->interrupted = true;
+	walk->by_record = false;
+	return STEPPED;
+}
+
+static bool saves_frame_record(const struct walk *walk)
+{
+	const struct unwind_rule *rules = walk->row.rules;
+
+	return rules[UNWIND_FRAME_POINTER].place == UNWIND_AT_CFA &&
+	       rules[UNWIND_RETURN_ADDRESS].place == UNWIND_AT_CFA &&
+	       rules[UNWIND_RETURN_ADDRESS].value ==
+		       rules[UNWIND_FRAME_POINTER].value + walk->machine->word;
+}
+
+static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
+{
+	const struct unwind_row *row = &walk->row;
+	uint64_t record;
+
+	/* On arm64 a record can be anywhere in its frame, so it does not give the caller's sp. */
+	if (walk->by_record && walk->machine->link_register && saves_frame_record(walk) &&
+	    frame_pointer(walk, &record)) {
+		*cfa = record - (uint64_t)row->rules[UNWIND_FRAME_POINTER].value;
+		return STEPPED;
+	}
+	if (!registers_get(&walk->registers, row->cfa_register, cfa))
+		return STUCK;
+	*cfa += (uint64_t)row->cfa_offset;
+	if (row->flags & UNWIND_CFA_INDIRECT) {
+		if (!read_word(walk, *cfa, cfa))
+			return OUT_OF_STACK;
+		*cfa += (uint64_t)row->cfa_addend;
+	}
+	if (row->flags & UNWIND_CFA_PLT &&
+	    (int16_t)(walk->registers.values[REGISTER_PC] % 16) >= row->cfa_addend)
+		*cfa += walk->machine->word;
+	return STEPPED;
+}
+
+/* `number` is the register that the slot stands for. */
+static bool restore(const struct walk *walk, enum unwind_slot slot, uint32_t number, uint64_t cfa,
+		    uint64_t *value)
+{
+	const struct unwind_rule rule = walk->row.rules[slot];
+	uint64_t address = cfa;
+
+	if (rule.place == UNWIND_UNCHANGED)
+		return registers_get(&walk->registers, number, value);
+	if (rule.place == UNWIND_IN_REGISTER)
+		return registers_get(&walk->registers, (uint32_t)rule.value, value);
+	if (rule.place != UNWIND_AT_CFA &&
+	    (rule.place != UNWIND_AT_FRAME_POINTER || !frame_pointer(walk, &address)))
+		return false;
+	address += (uint64_t)rule.value;
+	/* Epilogues pop registers without saying so. */
+	if (walk->interrupted && address < stack_pointer(walk))
+		return registers_get(&walk->registers, number, value);
+	return read_word(walk, address, value);
+}
+
+/* Whether code that implies a frame pointer has set it for the frame at `cfa`. */
+static bool implied_record_is_set(const struct walk *walk, uint64_t cfa)
+{
+	const uint64_t word = walk->machine->word;
+	const bool below = walk->machine->link_register;
+	uint64_t record;
+
+	if (!walk->interrupted)
+		return true;
+	return frame_pointer(walk, &record) &&
+	       record == (below ? stack_pointer(walk) - word : cfa - 2 * word) &&
+	       (!below || cfa != stack_pointer(walk));
+}
+
+static enum outcome step_by_rules(struct walk *walk)
+{
+	const struct machine *machine = walk->machine;
+	uint64_t cfa, address, frame = 0, base = 0;
+	const enum outcome found = find_cfa(walk, &cfa);
+
+	if (found != STEPPED)
+		return found;
+	if (walk->row.flags & UNWIND_IMPLIED_FRAME_POINTER && implied_record_is_set(walk, cfa))
+		return step_by_record(walk);
+	/* Only interrupted code can have no frame at all, so every walk ends. */
+	if (cfa < stack_pointer(walk) || (cfa == stack_pointer(walk) && !walk->interrupted))
+		return STUCK;
+	if (!restore(walk, UNWIND_RETURN_ADDRESS, REGISTER_NONE, cfa, &address))
+		return OUT_OF_STACK;
+	const bool has_frame =
+		restore(walk, UNWIND_FRAME_POINTER, machine->frame_pointer, cfa, &frame);
+	const bool has_base = restore(walk, UNWIND_BASE_POINTER, machine->base_pointer, cfa, &base);
+
+	enter_caller(walk, address, cfa);
+	registers_set(&walk->registers, has_frame ? machine->frame_pointer : REGISTER_NONE, frame);
+	registers_set(&walk->registers, has_base ? machine->base_pointer : REGISTER_NONE, base);
+	walk->by_record = false;
+	return STEPPED;
+}
+
+static enum outcome step(struct walk *walk)
+{
+	switch (walk->row.kind) {
+	case UNWIND_RULES:
+		return step_by_rules(walk);
+	case UNWIND_NO_TABLE:
+		return step_by_record(walk);
+	case UNWIND_SIGNAL:
+		return step_by_signal(walk);
+	case UNWIND_OUTERMOST:
+		return AT_ENTRY;
+	default:
+		return STUCK;
+	}
+}
+
+/* Whether the last frame's function keeps a record, as far as anything says. */
+static bool keeps_frame_record(const struct walk *walk)
+{
+	const struct unwind_row *row = &walk->row;
+
+	if (row->kind != UNWIND_RULES)
+		return row->kind == UNWIND_NO_TABLE;
+	if (row->flags & UNWIND_IMPLIED_FRAME_POINTER)
+		return true;
+	if (row->cfa_register == walk->machine->frame_pointer)
+		return saves_frame_record(walk) ||
+		       row->rules[UNWIND_FRAME_POINTER].place == UNWIND_AT_FRAME_POINTER;
+	return walk->machine->link_register && saves_frame_record(walk);
+}
+
+/* Moves along the kernel's chain to the return address in the present frame record. */
+static bool join_chain(struct walk *walk)
+{
+	const struct machine *machine = walk->machine;
+	uint64_t wanted, address;
+
+	if (!frame_pointer(walk, &wanted))
+		return false;
+	for (uint64_t record = walk->sampled_frame_pointer; record != wanted;) {
+		if (!walk->chain.left || !read_word(walk, record + machine->word, &address) ||
+		    (address ^ cursor_u64(&walk->chain)) & machine->address_mask ||
+		    !read_word(walk, record, &record))
+			return false;
+	}
+	return true;
+}
+
+/* Returns whether the chain led to an entry point. */
+static bool follow_chain(struct walk *walk, bool only_through_records)
+{
+	walk->interrupted = false;
+	while (walk->row.kind != UNWIND_OUTERMOST) {
+		if (only_through_records && !keeps_frame_record(walk))
+			return false;
+		const uint64_t address = cursor_u64(&walk->chain);
+
+		if (!address || address >= (uint64_t)PERF_CONTEXT_MAX || !push_frame(walk, address))
+			return false;
+	}
+	return true;
+}
+
+static bool follow_copy(struct walk *walk)
+{
+	enum outcome outcome = STEPPED;
+
+	walk->stack_start = stack_pointer(walk);
+	frame_pointer(walk, &walk->sampled_frame_pointer);
+	while (outcome == STEPPED) {
+		if (!push_frame(walk, walk->registers.values[REGISTER_PC]))
+			return false;
+		outcome = step(walk);
+	}
+	if (outcome == OUT_OF_STACK)
+		return join_chain(walk) && follow_chain(walk, true);
+	return outcome == AT_ENTRY;
+}
+
+static bool load_registers(struct walk *walk, const struct record_sample *sample)
+{
+	uint64_t unused;
+
+	if (!walk->machine || sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return false;
+	machine_read_sample(walk->machine, sample, &walk->registers);
+	return registers_get(&walk->registers, REGISTER_PC, &unused) &&
+	       registers_get(&walk->registers, walk->machine->stack_pointer, &unused);
+}
+
+uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_sample *sample,
+			   uint64_t *frames, uint32_t most, bool *whole)
+{
+	struct walk walk = {
+		.unwinder = unwinder,
+		.machine = machine_find(unwinder->machine, sample->register_abi),
+		.stack = sample->stack,
+		.chain = user_chain(sample->chain),
+		.interrupted = true,
+		.most = most,
+	};
+	const bool has_chain = walk.chain.left;
+	const uint64_t chain_start = cursor_u64(&walk.chain);
+
+	walk.frames = frames;
+	if (load_registers(&walk, sample))
+		*whole = follow_copy(&walk);
+	else if (has_chain)
+		*whole = push_frame(&walk, chain_start) && follow_chain(&walk, false);
+	else /* A kernel thread, or a task whose memory is gone, has only the kernel's stack. */
+		*whole = sample->chain.left && sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE;
+	return walk.depth;
+}

@@ -1,0 +1,15 @@
+/* Rows for code that has no table, from instructions that linkers and C libraries always use. */
+#pragma once
+
+#include "lib/image/cfi.h"
+
+/* Each covers the output up to `end`. */
+
+/* `code` holds the output's range, with whatever surrounds it in the segment. */
+void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code, uint64_t end,
+		       struct cfi_output *output);
+void idioms_cover_plt(const struct cfi_machine *machine, struct cfi_bytes section, uint64_t end,
+		      struct cfi_output *output);
+/* For .init and .fini. */
+void idioms_cover_init(const struct cfi_machine *machine, struct cfi_bytes section, uint64_t end,
+		       struct cfi_output *output);
