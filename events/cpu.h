@@ -9,5 +9,7 @@
 char *cpu_name(void);
 /* An estimate; 0 if there is none. */
 uint32_t cpu_mhz(void);
+/* Whether a hypervisor announces itself. */
+bool cpu_is_virtual(void);
 /* Appends the online CPUs, ascending. There may be gaps. */
 bool cpu_online(number_list *cpus, struct error *err);

@@ -5,18 +5,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "events/machine.h"
 #include "lib/base/parse.h"
 #include "lib/base/text.h"
 #include "lib/store/run.h"
 
 /* A hybrid CPU needs one encoding for each kind of core. */
 struct event_encoding {
-	struct perf_event_attr attr; /* the type, the configs and the exclude bits */
-	number_list cpus;            /* empty for every CPU */
+	/* The type, the configs, the exclude bits and precise_ip. Clear that to take stacks. */
+	struct perf_event_attr attr;
+	number_list cpus; /* empty for every CPU */
 };
 
 struct event {
 	struct run_event about; /* what a session records; `count` is the period */
+	char *mask;             /* the unit mask, if it was given by name; else NULL */
 	bool timer;             /* it counts time, and so also ticks in the idle loop */
 	VECTOR(struct event_encoding) encodings;
 };
@@ -30,11 +33,21 @@ enum event_use {
 
 /*
  * Resolves the specifications, or the defaults if there are none, into what this machine can
- * open, in the order given. Substitutions and dropped events add to `warnings`.
+ * open, in the order given. Substitutions, dropped events and a ban on kernel code, which leaves
+ * the events with user code only, add to `warnings`.
  */
 bool events_resolve(const text_list *specs, enum event_use use, event_list *events,
 		    text_list *warnings, struct error *err);
+/* The same for a machine that the caller describes. */
+bool events_resolve_on(const struct machine *machine, const text_list *specs, enum event_use use,
+		       event_list *events, text_list *warnings, struct error *err);
 void event_list_free(event_list *events);
+
+/*
+ * The five-field form of a sampling specification as it was asked for, before any substitution,
+ * for the caller to free and to store. NULL if it is invalid. Needs no permission.
+ */
+char *event_complete_spec(const char *spec, struct error *err);
 
 /* The five-field form of an event, for the caller to free. */
 char *event_spec(const struct event *event);

@@ -1,0 +1,341 @@
+/*
+ * Resolving takes two passes. The first looks every name up, so that a mistake is an error on any
+ * machine. The second opens each event once, on this process, and settles for what the kernel
+ * allows: user code only, a timer in place of cycles, or nothing.
+ */
+#include "events/events.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "events/builtin.h"
+#include "events/lookup.h"
+#include "lib/base/memory.h"
+
+struct resolver {
+	const struct machine *machine;
+	enum event_use use;
+	event_list *events;
+	text_list *warnings;
+	struct error dropped; /* why the last event was left out */
+	bool user_only;       /* the warning has been given */
+};
+
+static bool is_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+}
+
+static bool is_denial(int code)
+{
+	return code == EACCES || code == EPERM;
+}
+
+static bool is_unsupported(int code)
+{
+	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
+	       code == EINVAL;
+}
+
+static int probe(const struct resolver *resolver, const struct event *event,
+		 const struct event_encoding *encoding)
+{
+	struct perf_event_attr attr = encoding->attr;
+
+	/* Some PMUs count but cannot interrupt. */
+	attr.sample_period = resolver->use == EVENT_SAMPLE ? event->about.count : 0;
+	return resolver->machine->probe(
+		&attr, encoding->cpus.count ? (int32_t)encoding->cpus.items[0] : -1);
+}
+
+/* Leaves the encoding in the form that opens, or returns errno. */
+static int settle_encoding(const struct resolver *resolver, const struct event *event,
+			   struct event_encoding *encoding)
+{
+	struct perf_event_attr *attr = &encoding->attr;
+
+	attr->size = sizeof *attr;
+	attr->exclude_user = !event->about.user;
+	attr->exclude_kernel = attr->exclude_hv = !event->about.kernel;
+	/* A guest's addresses mean nothing here. Some PMUs demand this bit, and some refuse it. */
+	attr->exclude_guest = is_hardware(attr);
+	int code = probe(resolver, event, encoding);
+
+	/* Before Linux 6.6, Arm picks the PMU by the CPU and refuses to be told. */
+	if (is_unsupported(code) && attr->config > UINT32_MAX &&
+	    (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)) {
+		attr->config &= UINT32_MAX;
+		code = probe(resolver, event, encoding);
+	}
+	if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest) {
+		attr->exclude_guest = 0;
+		code = probe(resolver, event, encoding);
+	}
+	return code;
+}
+
+/* Keeps the encodings that open. Returns errno if none does, or on any other kind of refusal. */
+static int settle_encodings(const struct resolver *resolver, struct event *event)
+{
+	for (size_t i = 0; i < event->encodings.count;) {
+		struct event_encoding *encoding = &event->encodings.items[i];
+		const int code = settle_encoding(resolver, event, encoding);
+
+		if (!code) {
+			i++;
+			continue;
+		}
+		if (!is_unsupported(code) || event->encodings.count == 1)
+			return code;
+		VECTOR_FREE(&encoding->cpus);
+		VECTOR_SPLICE(&event->encodings, i, 1, 0);
+	}
+	return 0;
+}
+
+/* As settle_encodings, giving up kernel code if that is what it takes. */
+static int settle_modes(struct resolver *resolver, struct event *event)
+{
+	struct error reason;
+	int code = settle_encodings(resolver, event);
+
+	if (!is_denial(code) || !event->about.kernel || !event->about.user)
+		return code;
+	event->about.kernel = false;
+	code = settle_encodings(resolver, event);
+	if (!code && !resolver->user_only) {
+		resolver->user_only = true;
+		event_explain_user_only(resolver->machine->access, &reason);
+		VECTOR_PUSH(resolver->warnings,
+			    xasprintf("%s user code only: %s",
+				      resolver->use == EVENT_SAMPLE ? "sampling" : "counting",
+				      reason.message));
+	}
+	return code;
+}
+
+/*
+ * Asks for samples without skid. Only the first event does, since some cores have one such
+ * counter and would share it out in turns; and not under a hypervisor, which may accept the
+ * request and deliver nothing. AMD offers none here: its IBS is another PMU with other rules.
+ */
+static void add_precision(const struct resolver *resolver, struct event *event)
+{
+	const struct machine *machine = resolver->machine;
+	uint32_t offered = 0;
+
+	VECTOR_EACH(pmu, &machine->pmus)
+		if (pmu->max_precise > offered)
+			offered = pmu->max_precise;
+	if (resolver->use != EVENT_SAMPLE || resolver->events->count || machine->is_virtual)
+		return;
+	VECTOR_EACH(encoding, &event->encodings) {
+		if (!is_hardware(&encoding->attr))
+			continue;
+		encoding->attr.precise_ip = offered < 2 ? offered : 2;
+		while (encoding->attr.precise_ip && probe(resolver, event, encoding))
+			encoding->attr.precise_ip--;
+	}
+}
+
+static void warn_if_partial(const struct resolver *resolver, const struct event *event)
+{
+	AUTO(buffer_free) struct buffer missing = { 0 };
+
+	VECTOR_EACH(pmu, &resolver->machine->pmus)
+		if (pmu->cpus.count && !event_attr_for_cpu(event, pmu->cpus.items[0]))
+			buffer_printf(&missing, "%s%s", missing.size ? ", " : "", pmu->name);
+	if (missing.size)
+		VECTOR_PUSH(resolver->warnings,
+			    xasprintf("%s misses whatever runs on the %s cores, which lack it",
+				      event->about.name, buffer_text(&missing)));
+}
+
+static bool is_listed(const event_list *events, const struct event *event)
+{
+	AUTO_FREE char *spec = event_spec(event);
+
+	VECTOR_EACH(other, events) {
+		AUTO_FREE char *other_spec = event_spec(other);
+
+		if (!strcmp(spec, other_spec))
+			return true;
+	}
+	return false;
+}
+
+static void move_event(event_list *events, struct event *event)
+{
+	VECTOR_PUSH(events, *event);
+	*event = (struct event){ 0 };
+}
+
+static void keep(const struct resolver *resolver, struct event *event)
+{
+	/* Giving up kernel code, or cycles, can turn two events into the same one. */
+	if (is_listed(resolver->events, event))
+		return;
+	add_precision(resolver, event);
+	warn_if_partial(resolver, event);
+	move_event(resolver->events, event);
+}
+
+static bool refuse(const struct resolver *resolver, const struct event *event, int code,
+		   struct error *err)
+{
+	const struct event_access access = resolver->machine->access;
+
+	if (!is_denial(code))
+		return event_explain_refusal(code, event->about.name, 0, err);
+	if (event->about.kernel && access.paranoid == 2 && !access.admin && !access.perfmon)
+		event_explain_user_only(access, err);
+	else
+		event_explain_denial(access, 0, err);
+	return fail_context(err, "cannot open event %s", event->about.name);
+}
+
+static const char *why_unsupported(const struct resolver *resolver)
+{
+	if (!resolver->machine->pmus.count)
+		return "this machine has no hardware counters (virtual machines seldom do)";
+	return resolver->use == EVENT_SAMPLE ? "this CPU cannot sample it"
+					     : "this CPU cannot count it";
+}
+
+static uint64_t equivalent_period(const struct machine *machine, uint64_t cycles)
+{
+	if (cycles == event_default_cycles(machine))
+		return DEFAULT_TIMER_PERIOD;
+	const uint64_t period = cycles * 1000 / (machine->mhz ? machine->mhz : 2000);
+
+	return period < SHORTEST_TIMER_PERIOD ? SHORTEST_TIMER_PERIOD : period;
+}
+
+static bool substitute_timer(struct resolver *resolver, const struct event *cycles,
+			     struct error *err)
+{
+	AUTO(event_free) struct event timer = { 0 };
+	AUTO(buffer_free) struct buffer warning = { 0 };
+
+	if (!event_look_up(resolver->machine, EVENT_TIMER, resolver->use, &timer, err))
+		return false;
+	timer.about.count = equivalent_period(resolver->machine, cycles->about.count);
+	timer.about.kernel = cycles->about.kernel;
+	timer.about.user = cycles->about.user;
+	const int code = settle_modes(resolver, &timer);
+
+	if (code)
+		return refuse(resolver, &timer, code, err);
+	buffer_printf(&warning, "%s is not available: %s. Using " EVENT_TIMER, cycles->about.name,
+		      why_unsupported(resolver));
+	if (resolver->use == EVENT_SAMPLE)
+		buffer_printf(&warning, ", a timer, every %" PRIu64 " ns", timer.about.count);
+	else
+		buffer_add_text(&warning, ", in nanoseconds");
+	VECTOR_PUSH(resolver->warnings, buffer_take_text(&warning));
+	keep(resolver, &timer);
+	return true;
+}
+
+static bool settle(struct resolver *resolver, struct event *event, struct error *err)
+{
+	const bool kernel = event->about.kernel;
+	const int code = settle_modes(resolver, event);
+
+	if (!code) {
+		keep(resolver, event);
+		return true;
+	}
+	if (!is_unsupported(code))
+		return refuse(resolver, event, code, err);
+	event->about.kernel = kernel;
+	if (!strcmp(event->about.name, EVENT_CYCLES))
+		return substitute_timer(resolver, event, err);
+	fail(&resolver->dropped, "%s is not available: %s", event->about.name,
+	     why_unsupported(resolver));
+	VECTOR_PUSH(resolver->warnings, xasprintf("%s. It is left out", resolver->dropped.message));
+	return true;
+}
+
+static bool want(const struct resolver *resolver, const char *spec, event_list *wanted,
+		 struct error *err)
+{
+	AUTO(event_free) struct event event = { 0 };
+
+	if (!event_look_up(resolver->machine, spec, resolver->use, &event, err))
+		return false;
+	if (is_listed(wanted, &event))
+		return fail(err, "All events must be distinct. %s is given twice.",
+			    event.about.name);
+	move_event(wanted, &event);
+	return true;
+}
+
+bool events_resolve_on(const struct machine *machine, const text_list *specs, enum event_use use,
+		       event_list *events, text_list *warnings, struct error *err)
+{
+	AUTO(event_list_free) event_list wanted = { 0 };
+	struct resolver resolver = {
+		.machine = machine, .use = use, .events = events, .warnings = warnings
+	};
+
+	VECTOR_EACH(spec, specs)
+		if (!want(&resolver, *spec, &wanted, err))
+			return false;
+	if (!specs->count && !(want(&resolver, EVENT_CYCLES, &wanted, err) &&
+			       want(&resolver, EVENT_INSTRUCTIONS, &wanted, err)))
+		return false;
+	VECTOR_EACH(event, &wanted)
+		if (!settle(&resolver, event, err))
+			return false;
+	return events->count || fail(err,
+				     "%s, and no other event is left. Try " EVENT_TIMER
+				     ", or see pchelp for this machine's events",
+				     resolver.dropped.message);
+}
+
+bool events_resolve(const text_list *specs, enum event_use use, event_list *events,
+		    text_list *warnings, struct error *err)
+{
+	AUTO(machine_free) struct machine machine;
+
+	machine_init(&machine, PMU_DIRECTORY);
+	return events_resolve_on(&machine, specs, use, events, warnings, err);
+}
+
+void event_list_free(event_list *events)
+{
+	VECTOR_EACH(event, events)
+		event_free(event);
+	VECTOR_FREE(events);
+}
+
+char *event_complete_spec(const char *spec, struct error *err)
+{
+	AUTO(machine_free) struct machine machine;
+	AUTO(event_free) struct event event = { 0 };
+
+	machine_init(&machine, PMU_DIRECTORY);
+	return event_look_up(&machine, spec, EVENT_SAMPLE, &event, err) ? event_spec(&event) : NULL;
+}
+
+char *event_spec(const struct event *event)
+{
+	const struct run_event *about = &event->about;
+	AUTO_FREE char *number = xasprintf("%" PRIu64, about->unit_mask);
+
+	return xasprintf("%s:%" PRIu64 ":%s:%d:%d", about->name, about->count,
+			 event->mask ? event->mask : number, about->kernel, about->user);
+}
+
+const struct perf_event_attr *event_attr_for_cpu(const struct event *event, uint32_t cpu)
+{
+	VECTOR_EACH(encoding, &event->encodings) {
+		if (!encoding->cpus.count)
+			return &encoding->attr;
+		VECTOR_EACH(own, &encoding->cpus)
+			if (*own == cpu)
+				return &encoding->attr;
+	}
+	return NULL;
+}

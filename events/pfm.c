@@ -1,0 +1,171 @@
+#include "events/pfm.h"
+
+#include <inttypes.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <strings.h>
+
+#include "events/builtin.h"
+#include "lib/base/memory.h"
+
+/* On x86: edge detection, inversion and the counter mask. */
+#define QUALIFIER_BITS UINT64_C(0xff840000)
+
+/* Later calls return at once. */
+static bool start_library(void)
+{
+	return pfm_initialize() == PFM_SUCCESS;
+}
+
+static bool describe_event(int index, struct catalog_event *event)
+{
+	pfm_event_info_t info = { .size = sizeof info };
+
+	if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS)
+		return false;
+	*event = (struct catalog_event){
+		.name = xstrdup(info.name),
+		.description = info.desc ? info.desc : "",
+		.code = info.code,
+		.least_count = LEAST_HARDWARE_COUNT,
+	};
+	for (int i = 0; i < info.nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof mask };
+
+		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK)
+			VECTOR_PUSH(&event->masks,
+				    (struct catalog_mask){ mask.name, mask.desc ? mask.desc : "",
+							   mask.code, mask.is_dfl && !mask.equiv });
+	}
+	return true;
+}
+
+bool pfm_has_event(const char *name)
+{
+	return start_library() && pfm_find_event(name) >= 0;
+}
+
+static bool reject_mask(const struct spec *spec, const struct catalog_event *event, int code,
+			struct error *err)
+{
+	AUTO(buffer_free) struct buffer choices = { 0 };
+
+	if (!event->masks.count && !spec->mask)
+		return fail(err, "cannot encode event %s: %s", event->name, pfm_strerror(code));
+	VECTOR_EACH(mask, &event->masks)
+		buffer_printf(&choices, "%s%s", choices.size ? ", " : "", mask->name);
+	return spec_reject_mask(spec, event->name, buffer_text(&choices), err);
+}
+
+static bool names_mask(const char *masks, const char *name)
+{
+	AUTO(text_list_free) text_list parts = { 0 };
+
+	text_split(&parts, masks, '.');
+	VECTOR_EACH(part, &parts)
+		if (!strcasecmp(*part, name))
+			return true;
+	return false;
+}
+
+static void describe_mask(const struct spec *spec, const struct catalog_event *event,
+			  struct run_event *about)
+{
+	const bool numeric = spec_mask_number(spec, &about->unit_mask);
+	const char *description = event->masks.count ? "multiple flags" : "No unit mask";
+	size_t chosen = 0;
+
+	VECTOR_EACH(mask, &event->masks) {
+		if (numeric      ? chosen || mask->value != about->unit_mask
+		    : spec->mask ? !names_mask(spec->mask, mask->name)
+				 : !mask->is_default)
+			continue;
+		description = chosen++ ? "multiple flags" : mask->description;
+		about->unit_mask |= mask->value;
+	}
+	about->mask_description = xstrdup(description);
+}
+
+/* libpfm4 takes numeric masks only in hexadecimal, and none at all for an event without masks. */
+static char *library_spelling(const struct spec *spec, const struct catalog_event *event)
+{
+	uint64_t number;
+
+	if (!spec->mask || (spec_is_unmasked(spec) && !event->masks.count))
+		return xstrdup(spec->name);
+	if (spec_mask_number(spec, &number))
+		return xasprintf("%s:0x%" PRIx64, spec->name, number);
+	return xasprintf("%s.%s", spec->name, spec->mask);
+}
+
+bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
+		struct error *err)
+{
+	AUTO(catalog_free) catalog found = { 0 };
+	struct perf_event_attr full = { .size = sizeof full };
+	pfm_perf_encode_arg_t request = { .attr = &full, .size = sizeof request };
+	struct catalog_event event;
+
+	if (!start_library() || !describe_event(pfm_find_event(spec->name), &event))
+		return fail(err, "libpfm4 does not know the event %s", spec->name);
+	VECTOR_PUSH(&found, event);
+	AUTO_FREE char *spelling = library_spelling(spec, &event);
+	const int code = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+						   &request);
+
+	if (code != PFM_SUCCESS)
+		return reject_mask(spec, &event, code, err);
+	*attr = (struct perf_event_attr){ .type = full.type,
+					  .config = full.config,
+					  .config1 = full.config1,
+					  .config2 = full.config2 };
+	describe_mask(spec, &event, about);
+	about->description = xstrdup(event.description);
+	/* Where the mask's number cannot tell two events apart, the name must. */
+	if (spec->mask && !spec_mask_number(spec, &(uint64_t){ 0 }) &&
+	    (full.config & QUALIFIER_BITS || full.config1)) {
+		AUTO_FREE char *mask = event_name_canonical(spec->mask);
+
+		about->name = xasprintf("%s.%s", event.name, mask);
+	} else {
+		about->name = xstrdup(event.name);
+	}
+	return true;
+}
+
+static bool describe_core(int number, pfm_pmu_info_t *pmu)
+{
+	*pmu = (pfm_pmu_info_t){ .size = sizeof *pmu };
+	return pfm_get_pmu_info((pfm_pmu_t)number, pmu) == PFM_SUCCESS &&
+	       pmu->type == PFM_PMU_TYPE_CORE;
+}
+
+bool pfm_list_events(const char *cpu_type, catalog *events)
+{
+	pfm_pmu_info_t pmu;
+	struct catalog_event event;
+	bool found = false;
+
+	/* The tables of other CPUs stay closed unless the library is told at its start. */
+	if (cpu_type)
+		setenv("LIBPFM_FORCE_PMU", cpu_type, 1);
+	for (int number = 0; number < PFM_PMU_MAX && start_library(); number++) {
+		if (!describe_core(number, &pmu) || !pmu.is_present ||
+		    (cpu_type && strcasecmp(cpu_type, pmu.name) != 0))
+			continue;
+		found = true;
+		for (int index = pmu.first_event; index >= 0; index = pfm_get_event_next(index))
+			if (describe_event(index, &event))
+				VECTOR_PUSH(events, event);
+	}
+	return found;
+}
+
+void pfm_list_cpu_types(text_list *names)
+{
+	pfm_pmu_info_t pmu;
+
+	for (int number = 0; number < PFM_PMU_MAX && start_library(); number++)
+		if (describe_core(number, &pmu))
+			VECTOR_PUSH(names, xstrdup(pmu.name));
+}

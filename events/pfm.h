@@ -1,0 +1,15 @@
+/* libpfm4's tables of each CPU's own events. The library starts on first use: that is slow. */
+#pragma once
+
+#include "events/catalog.h"
+#include "events/spec.h"
+
+bool pfm_has_event(const char *name);
+/* Fills in the attribute's type and configs, and the name, mask and descriptions of `about`. */
+bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
+		struct error *err);
+
+/* Appends the events of the named CPU type, or of this CPU. False if there is no such type. */
+bool pfm_list_events(const char *cpu_type, catalog *events);
+/* Appends the names of the CPU types that have tables. */
+void pfm_list_cpu_types(text_list *names);
