@@ -10,7 +10,6 @@ enum symbol_rank {
 	RANK_LOCAL,
 	RANK_WEAK,
 	RANK_GLOBAL,
-	RANK_STUB,
 };
 
 struct symbol_entry {

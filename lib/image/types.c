@@ -48,3 +48,14 @@ uint64_t segment_list_address(const segment_list *segments, uint64_t offset)
 			return segment->address + (offset - segment->offset);
 	return offset;
 }
+
+bool segment_list_offset(const segment_list *segments, uint64_t address, uint64_t *offset)
+{
+	VECTOR_EACH(segment, segments) {
+		if (address - segment->address < segment->size) {
+			*offset = segment->offset + (address - segment->address);
+			return true;
+		}
+	}
+	return false;
+}

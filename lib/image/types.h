@@ -52,3 +52,5 @@ bool symbol_list_insert(symbol_list *symbols, struct image_symbol symbol);
 
 /* The link-time address of an offset; the offset itself where no segment holds it. */
 uint64_t segment_list_address(const segment_list *segments, uint64_t offset);
+/* The reverse; false where no segment holds the address. */
+bool segment_list_offset(const segment_list *segments, uint64_t address, uint64_t *offset);

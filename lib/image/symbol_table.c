@@ -1,0 +1,154 @@
+#include "lib/image/symbol_table.h"
+
+#include "lib/base/memory.h"
+
+enum {
+	RADIX_BITS = 11,
+	RADIX = 1 << RADIX_BITS
+};
+
+void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, const char *name,
+		      const char *suffix)
+{
+	/* Names may share bytes in a file, so their sum has no natural bound. */
+	if (table->strings.size > INT32_MAX / 4)
+		return;
+	entry.name = (uint32_t)table->strings.size;
+	buffer_add_text(&table->strings, name);
+	buffer_add(&table->strings, suffix, strlen(suffix) + 1);
+	VECTOR_PUSH(&table->entries, entry);
+}
+
+/* A radix sort, as qsort would be most of the cost of loading a large program's symbols. */
+static void sort_by_start(struct symbol_table *table)
+{
+	const size_t count = table->entries.count;
+	struct symbol_entry *from = table->entries.items;
+	AUTO_FREE struct symbol_entry *to = xreallocarray(NULL, count, sizeof *to);
+	uint64_t varying = 0;
+
+	for (size_t i = 0; i < count; i++)
+		varying |= from[i].start ^ from[0].start;
+	for (uint32_t shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
+		uint32_t places[RADIX + 1] = { 0 };
+		struct symbol_entry *sorted = to;
+
+		for (size_t i = 0; i < count; i++)
+			places[(from[i].start >> shift) % RADIX + 1]++;
+		for (size_t digit = 1; digit < RADIX; digit++)
+			places[digit] += places[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			sorted[places[(from[i].start >> shift) % RADIX]++] = from[i];
+		to = from;
+		from = sorted;
+	}
+	table->entries.items = from;
+}
+
+static char *name_of(const struct symbol_table *table, const struct symbol_entry *entry)
+{
+	return (char *)table->strings.bytes + entry->name;
+}
+
+static uint32_t visibility(const struct symbol_entry *entry)
+{
+	return entry->rank == RANK_WEAK ? RANK_GLOBAL : entry->rank;
+}
+
+/* The choice does not depend on the order in the file, so stripping seldom changes a name. */
+static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *a,
+			    const struct symbol_entry *b)
+{
+	const char *a_name = name_of(table, a), *b_name = name_of(table, b);
+
+	return (COMPARE(visibility(b), visibility(a))
+			?: COMPARE(strspn(a_name, "_"), strspn(b_name, "_"))
+			?: COMPARE(a->rank == RANK_WEAK, b->rank == RANK_WEAK)
+			?: COMPARE(strcspn(a_name, "@"), strcspn(b_name, "@"))
+			?: strcmp(a_name, b_name)) < 0;
+}
+
+static void merge_alias(const struct symbol_table *table, struct symbol_entry *kept,
+			const struct symbol_entry *alias)
+{
+	/* A symbol with no size is a marker, such as the start of a section, more than a name. */
+	if (kept->unsized != alias->unsized) {
+		if (kept->unsized)
+			*kept = *alias;
+		return;
+	}
+	if (alias->size > kept->size)
+		kept->size = alias->size;
+	if (is_better_alias(table, alias, kept)) {
+		kept->name = alias->name;
+		kept->rank = alias->rank;
+	}
+}
+
+/* Whether `inner` is only a part of `outer`, rather than a second entry point or its successor. */
+static bool is_part_of(const struct symbol_entry *inner, const struct symbol_entry *outer)
+{
+	const uint64_t distance = inner->start - outer->start;
+
+	return !outer->unsized && distance < outer->size &&
+	       (inner->unsized || distance + inner->size < outer->size);
+}
+
+void symbol_table_settle(struct symbol_table *table)
+{
+	const size_t count = table->entries.count;
+	size_t kept = 0;
+
+	if (!count)
+		return;
+	sort_by_start(table);
+	struct symbol_entry *entries = table->entries.items;
+
+	for (size_t i = 0; i < count;) {
+		struct symbol_entry entry = entries[i++];
+		struct symbol_entry *last = kept ? &entries[kept - 1] : NULL;
+
+		while (i < count && entries[i].start == entry.start)
+			merge_alias(table, &entry, &entries[i++]);
+		if (last && is_part_of(&entry, last))
+			continue;
+		if (last && entry.start - last->start < last->size)
+			last->size = (uint32_t)(entry.start - last->start);
+		entries[kept++] = entry;
+	}
+	table->entries.items = xreallocarray(entries, kept, sizeof *entries);
+	table->entries.count = table->entries.capacity = kept;
+}
+
+bool symbol_table_find(struct symbol_table *table, uint64_t place, struct image_symbol *symbol)
+{
+	const struct symbol_entry *entry = table->entries.items;
+
+	if (!table->entries.count)
+		return false;
+	for (size_t left = table->entries.count; left > 1; left -= left / 2)
+		if (entry[left / 2].start <= place)
+			entry += left / 2;
+	if (place < entry->start || place - entry->start >= entry->size)
+		return false;
+	char *name = name_of(table, entry);
+	char *version = strchr(name, '@');
+
+	/* Versions are cut off here, not on loading, as few names are ever asked for. */
+	if (version && version != name && strcmp(version, "@plt") != 0 && !strpbrk(version, "/()"))
+		*version = '\0';
+	*symbol =
+		(struct image_symbol){ .offset = entry->start, .size = entry->size, .name = name };
+	return true;
+}
+
+size_t symbol_table_footprint(const struct symbol_table *table)
+{
+	return table->entries.capacity * sizeof(struct symbol_entry) + table->strings.capacity;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	VECTOR_FREE(&table->entries);
+	buffer_free(&table->strings);
+}
