@@ -17,7 +17,8 @@ lib_LTLIBRARIES =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README README.md
+EXTRA_DIST = LICENSE README README.md bootstrap .ci/run .clang-format .clang-tidy .shellcheckrc \
+	$(addprefix debian/,changelog control copyright postrm rules source/format)
 noinst_LIBRARIES = libcommon.a libevents.a libcollector.a libreport.a
 libcommon_a_SOURCES =
 libevents_a_SOURCES =
@@ -50,6 +51,13 @@ include report/export/local.mk
 include report/html/local.mk
 include report/locks/local.mk
 include report/paths/local.mk
+include completion/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
+
+# All of docs/ and tests/, less what a build inside the source tree leaves there.
+dist-hook:
+	tar -C $(srcdir) -c --mode=u+w $(addprefix --exclude=,$(check_PROGRAMS) $(EXTRA_PROGRAMS) \
+		$(noinst_PROGRAMS) '*.o' '*~' .deps .dirstamp .libs node_modules) docs tests | \
+		tar -C $(distdir) -x --skip-old-files

@@ -48,6 +48,10 @@ build_workload() {
 	"${WORKLOAD_CC:-gcc}" -O2 -g -D_GNU_SOURCE -pthread -I"$SOURCE_DIR" -o "$1" "$WORKLOADS/$2" "${@:3}"
 }
 
+built_commands() {
+	find "$BUILD_DIR" -maxdepth 1 -type f -name 'pc*' -perm -u+x -printf '%f\n'
+}
+
 # copy_programs BUILD DESTINATION
 copy_programs() {
 	find "$1" -maxdepth 1 -type f -name 'pc*' -perm -u+x -exec cp -t "$2" {} +
