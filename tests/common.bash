@@ -9,11 +9,15 @@ export PCPROF_BUILD=$BUILD_DIR
 # These scripts run make in other directories; the options of a make above them do not apply.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
-# start_job COMMAND...: runs it in the background once fewer than $JOBS others are running.
-start_job() {
-	while (($(jobs -rp | wc -l) >= JOBS)); do
+wait_for_fewer_jobs_than() {
+	while (($(jobs -rp | wc -l) >= $1)); do
 		wait -n || true
 	done
+}
+
+# start_job COMMAND...: runs it in the background once a CPU is free.
+start_job() {
+	wait_for_fewer_jobs_than "$JOBS"
 	"$@" &
 }
 
