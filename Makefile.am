@@ -19,6 +19,8 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README README.md bootstrap .ci/run .clang-format .clang-tidy .shellcheckrc \
 	$(addprefix debian/,changelog control copyright postrm rules source/format)
+EXTRA_DIST += $(wildcard $(foreach top,control daemon events lib report,\
+	$(srcdir)/$(top)/*.h $(srcdir)/$(top)/*/*.h))
 noinst_LIBRARIES = libcommon.a libevents.a libcollector.a libreport.a
 libcommon_a_SOURCES =
 libevents_a_SOURCES =

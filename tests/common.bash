@@ -9,16 +9,16 @@ export PCPROF_BUILD=$BUILD_DIR
 # These scripts run make in other directories; the options of a make above them do not apply.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
-wait_for_fewer_jobs_than() {
-	while (($(jobs -rp | wc -l) >= $1)); do
+# start_job COMMAND...: runs it in the background once fewer than $JOBS others are running.
+start_job() {
+	while (($(jobs -rp | wc -l) >= JOBS)); do
 		wait -n || true
 	done
-}
-
-# start_job COMMAND...: runs it in the background once a CPU is free.
-start_job() {
-	wait_for_fewer_jobs_than "$JOBS"
-	"$@" &
+	# Without the trap, a background job and all that it starts would ignore Ctrl-C.
+	(
+		trap 'exit 130' INT
+		"$@"
+	) &
 }
 
 # summarize TAP-FILE...: prints the totals, and fails if a test did.
