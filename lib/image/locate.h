@@ -10,7 +10,7 @@ struct image_search {
 	bool debuginfod;       /* ask the servers in $DEBUGINFOD_URLS when all else fails */
 
 	/* The rest is private. */
-	text_list listing;
+	text_list listing, shallow_listing;
 	bool listed, servers_failed;
 };
 
