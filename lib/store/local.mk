@@ -1,3 +1,40 @@
 libcommon_a_SOURCES += \
-	lib/store/run.c lib/store/run.h \
-	lib/store/tally.c lib/store/tally.h
+	lib/store/access.c \
+	lib/store/coarsen.c \
+	lib/store/coarsen.h \
+	lib/store/columns.c \
+	lib/store/columns.h \
+	lib/store/daemonrc.c \
+	lib/store/daemonrc.h \
+	lib/store/database.c \
+	lib/store/database.h \
+	lib/store/directory.c \
+	lib/store/directory.h \
+	lib/store/image_rows.c \
+	lib/store/limits.h \
+	lib/store/reader.c \
+	lib/store/reader.h \
+	lib/store/rows.h \
+	lib/store/run.c \
+	lib/store/run.h \
+	lib/store/run_rows.c \
+	lib/store/schema.c \
+	lib/store/schema.h \
+	lib/store/session_file.c \
+	lib/store/session_file.h \
+	lib/store/size_limit.c \
+	lib/store/size_limit.h \
+	lib/store/slice.h \
+	lib/store/slice_pack.c \
+	lib/store/slice_rows.c \
+	lib/store/slice_unpack.c \
+	lib/store/tally.c \
+	lib/store/tally.h \
+	lib/store/totals.c \
+	lib/store/totals.h \
+	lib/store/writer.c \
+	lib/store/writer.h
+
+check_PROGRAMS += make-session
+make_session_SOURCES = tests/tools/make-session.c
+make_session_LDADD = $(LINK_COMMON)

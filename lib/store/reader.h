@@ -30,6 +30,9 @@ struct session_slice {
 struct session_query {
 	uint32_t parts;
 	struct session_time since, until; /* slices that overlap the range are read whole */
+	/* Optional: called before each slice in the range, which is skipped if it says no. */
+	bool (*want_slice)(void *context, const struct tally *tally,
+			   const struct session_slice *slice);
 	/*
 	 * Optional: called after each slice, oldest first. It may clear the tally's counts, losses,
 	 * locks and paths in order to see each slice alone.
@@ -42,6 +45,9 @@ struct session_query {
 /*
  * Adds the sessions to `tally`, whose `start` and `end` become the time really covered. Runs and
  * losses are always read. A slice that is in several of the files is counted once.
+ *
+ * Every number that refers to an image, task, frame, run, event or lock type is in range, and the
+ * bounds in lib/store/limits.h hold.
  */
 bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
 		  struct tally *tally, struct error *err);

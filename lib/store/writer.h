@@ -13,6 +13,7 @@ struct session_options {
 	uid_t reader;      /* who may read the file besides its owner, or SESSION_NO_USER */
 	gid_t group;       /* or SESSION_NO_GROUP */
 	uint64_t max_size; /* bytes; 0 for no limit */
+	bool keep_steps;   /* slices do not merge with age */
 };
 
 struct session_writer;
@@ -32,6 +33,8 @@ bool session_put_run(struct session_writer *writer, const struct run *run, struc
 /*
  * Commits a slice, with any names that its images hold, then coarsens and drops old slices as
  * needed. After a failure, such as a full disk, nothing is stored and the call may be repeated.
+ * The error's code is ENOENT if the file was removed. A run that goes on in another file needs a
+ * new UUID, because its slices are numbered from 1 again.
  */
 bool session_append(struct session_writer *writer, const struct tally *slice, struct error *err);
 

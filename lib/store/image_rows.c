@@ -1,0 +1,180 @@
+#include "lib/store/rows.h"
+
+/* SQLite orders offsets as signed numbers, which is right as long as no symbol spans a wrap. */
+static bool is_storable(const struct image_symbol *symbol)
+{
+	const uint64_t last = symbol->offset + symbol->size - 1;
+
+	return symbol->size && last >= symbol->offset && !((last ^ symbol->offset) >> 63);
+}
+
+static bool overlaps_stored(struct database *db, int64_t image, const struct image_symbol *symbol)
+{
+	const uint64_t last = symbol->offset + symbol->size - 1;
+
+	SQL_EACH(row, db,
+		 "SELECT start, size FROM symbol WHERE image = ? AND start <= ?"
+		 " ORDER BY start DESC LIMIT 1",
+		 SQL_INT(image), SQL_INT(last)) {
+		const uint64_t start = (uint64_t)row_integer(&row);
+
+		return start <= last && start + (uint64_t)row_integer(&row) - 1 >= symbol->offset;
+	}
+	return false;
+}
+
+static void put_symbols(struct database *db, int64_t id, const symbol_list *symbols)
+{
+	if (!symbols->count)
+		return;
+	const bool had_any = SQL_INTEGER(db, "SELECT 1 FROM symbol WHERE image = ?", SQL_INT(id));
+	bool added = false;
+
+	VECTOR_EACH(symbol, symbols) {
+		if (!is_storable(symbol) || (had_any && overlaps_stored(db, id, symbol)))
+			continue;
+		SQL_RUN(db,
+			"INSERT OR IGNORE INTO symbol (image, start, size, name) VALUES (?, ?, ?, "
+			"?)",
+			SQL_INT(id), SQL_INT(symbol->offset), SQL_INT(symbol->size),
+			SQL_TEXT(symbol->name));
+		added = true;
+	}
+	if (added)
+		SQL_RUN(db, "UPDATE image SET settled = 0 WHERE id = ? AND settled", SQL_INT(id));
+}
+
+static void put_segments(struct database *db, int64_t id, const segment_list *segments)
+{
+	AUTO(buffer_free) struct buffer packed = { 0 };
+
+	for (size_t i = 0; i < segments->count && i < SESSION_MOST_SEGMENTS; i++) {
+		buffer_add_varint(&packed, segments->items[i].offset);
+		buffer_add_varint(&packed, segments->items[i].size);
+		buffer_add_varint(&packed, segments->items[i].address);
+	}
+	if (packed.size)
+		SQL_RUN(db, "UPDATE image SET segments = ?2 WHERE id = ?1 AND segments IS NOT ?2",
+			SQL_INT(id), SQL_BLOB(&packed));
+}
+
+int64_t image_rows_put(struct database *db, const struct tally_image *image)
+{
+	int64_t id = SQL_INTEGER(db, "SELECT id FROM image WHERE path = ? AND identity = ?",
+				 SQL_TEXT(image->key.path), SQL_TEXT(image->key.identity));
+
+	if (!id) {
+		SQL_RUN(db, "INSERT INTO image (path, identity, kind) VALUES (?, ?, ?)",
+			SQL_TEXT(image->key.path), SQL_TEXT(image->key.identity),
+			SQL_INT(image->kind));
+		id = sqlite3_last_insert_rowid(db->handle);
+	}
+	if (image->names)
+		SQL_RUN(db, "UPDATE image SET names = ?2 WHERE id = ?1 AND names < ?2", SQL_INT(id),
+			SQL_INT(image->names));
+	if (image->file)
+		SQL_RUN(db, "UPDATE image SET file = ?2 WHERE id = ?1 AND file IS NOT ?2",
+			SQL_INT(id), SQL_TEXT(image->file));
+	put_segments(db, id, &image->segments);
+	put_symbols(db, id, &image->symbols);
+	return id;
+}
+
+static void get_segments(struct database *db, struct cursor packed, segment_list *segments)
+{
+	while (packed.left && segments->count < SESSION_MOST_SEGMENTS) {
+		struct image_segment segment;
+
+		segment.offset = cursor_varint(&packed);
+		segment.size = cursor_varint(&packed);
+		segment.address = cursor_varint(&packed);
+		VECTOR_PUSH(segments, segment);
+	}
+	if (packed.left || packed.overrun)
+		database_damaged(db, "an image's segments are malformed");
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct image_symbol *a = left, *b = right;
+
+	return COMPARE(a->offset, b->offset);
+}
+
+/* Another session may have given the image some already. Of two that overlap, the lower stays. */
+static void get_symbols(struct database *db, int64_t id, struct tally *tally, symbol_list *symbols)
+{
+	bool ascending = true;
+	size_t kept = 0;
+
+	SQL_EACH(row, db, "SELECT start, size, name FROM symbol WHERE image = ? ORDER BY start",
+		 SQL_INT(id)) {
+		struct image_symbol symbol;
+
+		symbol.offset = (uint64_t)row_integer(&row);
+		symbol.size = (uint64_t)row_integer(&row);
+		symbol.name = pool_intern(&tally->strings, row_text(&row));
+		ascending &= !symbols->count ||
+			     symbols->items[symbols->count - 1].offset < symbol.offset;
+		if (is_storable(&symbol))
+			VECTOR_PUSH(symbols, symbol);
+	}
+	if (!ascending)
+		VECTOR_SORT(symbols, compare_symbols);
+	VECTOR_EACH(symbol, symbols)
+		if (!kept || symbol->offset - symbols->items[kept - 1].offset >=
+				     symbols->items[kept - 1].size)
+			symbols->items[kept++] = *symbol;
+	symbols->count = kept;
+}
+
+uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally)
+{
+	SQL_EACH(row, db,
+		 "SELECT kind, path, identity, names, file, segments FROM image WHERE id = ?",
+		 SQL_INT(id)) {
+		const enum image_kind kind = (enum image_kind)row_bounded(&row, IMAGE_UNKNOWN);
+		const char *path = row_text(&row);
+		const uint32_t number = tally_add_image(tally, kind, path, row_text(&row));
+		struct tally_image *image = tally_image(tally, number);
+		const enum image_names names = (enum image_names)row_bounded(&row, NAMES_FULL);
+		const char *file = row_text(&row);
+
+		if (names > image->names)
+			image->names = names;
+		if (*file)
+			image->file = pool_intern(&tally->strings, file);
+		if (!image->segments.count)
+			get_segments(db, row_blob(&row), &image->segments);
+		if (with_symbols)
+			get_symbols(db, id, tally, &image->symbols);
+		return number;
+	}
+	database_damaged(db, "an image is missing");
+	return 0;
+}
+
+bool image_rows_sweep(struct database *db)
+{
+	AUTO(table_free) struct table used = TABLE_SET_OF(int64_t);
+	AUTO_VECTOR VECTOR(int64_t) unused = { 0 };
+
+	SQL_EACH(row, db, "SELECT images FROM slice_data") {
+		for (struct cursor images = row_blob(&row); images.left;) {
+			const int64_t id = (int64_t)cursor_varint(&images);
+
+			table_intern(&used, &id, NULL);
+		}
+	}
+	SQL_EACH(row, db, "SELECT id FROM image") {
+		const int64_t id = row_integer(&row);
+
+		if (!table_find(&used, &id))
+			VECTOR_PUSH(&unused, id);
+	}
+	VECTOR_EACH(id, &unused) {
+		SQL_RUN(db, "DELETE FROM symbol WHERE image = ?", SQL_INT(*id));
+		SQL_RUN(db, "DELETE FROM image WHERE id = ?", SQL_INT(*id));
+	}
+	return unused.count;
+}

@@ -1,0 +1,237 @@
+/*
+ * All files are opened first, each as one snapshot, and their slices listed. Copies of a run share
+ * its UUID, and merging only ever joins whole slices, so two sequence ranges are either apart or
+ * one inside the other. The widest are kept, and then read in the order of time.
+ */
+#include "lib/store/reader.h"
+
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "lib/store/rows.h"
+#include "lib/store/session_file.h"
+
+enum {
+	FILES_WITHIN_ANY_LIMIT = 128
+};
+
+struct listed_slice {
+	struct session_slice slice;
+	int64_t id;
+	size_t file;
+};
+
+struct known_run {
+	char key[sizeof((struct run){ 0 }.uuid)];
+	uint32_t number; /* in the tally */
+};
+
+struct stored_run {
+	int64_t key; /* its id in one file */
+	uint32_t number;
+};
+
+struct reading {
+	const struct session_query *query;
+	struct tally *tally;
+	struct codec codec;
+	VECTOR(struct slice_loader) files;
+	VECTOR(struct listed_slice) slices;
+	struct table runs;
+	int64_t start; /* of the earliest run or slice */
+};
+
+static void reading_free(struct reading *reading)
+{
+	VECTOR_EACH(file, &reading->files) {
+		database_close(file->db);
+		slice_loader_free(file);
+	}
+	VECTOR_FREE(&reading->files);
+	VECTOR_FREE(&reading->slices);
+	table_free(&reading->runs);
+	codec_free(&reading->codec);
+}
+
+static bool is_later_copy(const struct run *run, const struct run *known)
+{
+	if (run->events.count != known->events.count)
+		return run->events.count > known->events.count;
+	return !known->clean && (run->clean || run->live || run->ended > known->ended);
+}
+
+/* Takes over the run and returns its number in the tally. */
+static uint32_t adopt_run(struct reading *reading, struct run *run)
+{
+	struct tally *tally = reading->tally;
+	bool added;
+	struct known_run *known = table_upsert(&reading->runs, run->uuid, &added);
+
+	reading->start = MIN(reading->start, run->started);
+	if (added) {
+		known->number = (uint32_t)tally->runs.count;
+		VECTOR_PUSH(&tally->runs, *run);
+	} else if (is_later_copy(run, &tally->runs.items[known->number])) {
+		run_free(&tally->runs.items[known->number]);
+		tally->runs.items[known->number] = *run;
+	} else {
+		run_free(run);
+	}
+	return known->number;
+}
+
+static void list_runs(struct reading *reading, struct database *db, int64_t live_run,
+		      struct table *stored)
+{
+	SQL_EACH(row, db, "SELECT id FROM run ORDER BY id") {
+		const int64_t id = row_integer(&row);
+		struct run run = { 0 };
+
+		/* What is said of the whole session is said of each run, whichever a report
+		 * selects. */
+		SQL_EACH(notice, db, "SELECT text FROM notice")
+			run_add_warning(&run, row_text(&notice));
+		run_rows_get(db, id, &run);
+		run.live = id == live_run && !run.clean;
+		if (db->failed)
+			run_free(&run);
+		else
+			((struct stored_run *)table_upsert(stored, &id, NULL))->number =
+				adopt_run(reading, &run);
+	}
+}
+
+static bool list_file(struct reading *reading, const char *path, struct error *err)
+{
+	AUTO(table_free) struct table runs = TABLE_OF(struct stored_run);
+	AUTO_VECTOR slice_row_list rows = { 0 };
+	int64_t live_run;
+	struct database *db = session_file_read(path, &live_run, err);
+
+	if (!db)
+		return false;
+	VECTOR_PUSH(&reading->files,
+		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
+	list_runs(reading, db, live_run, &runs);
+	slice_rows_list(db, &rows);
+	VECTOR_EACH(row, &rows) {
+		const struct stored_run *run = table_find(&runs, &row->run);
+
+		if (!run) {
+			database_damaged(db, "a slice has no run");
+			break;
+		}
+		const struct session_slice slice = { run->number, (uint64_t)row->first,
+						     (uint64_t)row->last, row->start, row->end };
+
+		VECTOR_PUSH(&reading->slices,
+			    (struct listed_slice){ slice, row->id, reading->files.count - 1 });
+		reading->start = MIN(reading->start, row->start);
+	}
+	return !db->failed || database_end(db, err);
+}
+
+static int compare_widest_first(const void *left, const void *right)
+{
+	const struct session_slice *a = left, *b = right;
+
+	if (a->run != b->run)
+		return COMPARE(a->run, b->run);
+	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(b->last, a->last);
+}
+
+static int compare_oldest_first(const void *left, const void *right)
+{
+	const struct session_slice *a = left, *b = right;
+
+	return a->start != b->start ? COMPARE(a->start, b->start) : compare_widest_first(a, b);
+}
+
+static bool remove_superseded(struct reading *reading, struct error *err)
+{
+	size_t kept = 0;
+
+	VECTOR_SORT(&reading->slices, compare_widest_first);
+	VECTOR_EACH(listed, &reading->slices) {
+		const struct session_slice *before =
+			kept ? &reading->slices.items[kept - 1].slice : NULL;
+
+		if (!before || before->run != listed->slice.run ||
+		    before->last < listed->slice.first)
+			reading->slices.items[kept++] = *listed;
+		else if (before->last < listed->slice.last)
+			return fail(err,
+				    "a slice of %s partly overlaps another of the same run, so "
+				    "they cannot be added up; "
+				    "name only one copy of the session",
+				    reading->files.items[listed->file].db->path);
+	}
+	reading->slices.count = kept;
+	return true;
+}
+
+static int64_t resolve_time(const struct reading *reading, struct session_time time, int64_t unset)
+{
+	int64_t sum;
+
+	if (time.kind != TIME_FROM_START)
+		return time.kind == TIME_UNSET ? unset : time.nanoseconds;
+	return __builtin_add_overflow(reading->start, time.nanoseconds, &sum) ? INT64_MAX : sum;
+}
+
+static bool read_slices(struct reading *reading, struct error *err)
+{
+	const struct session_query *query = reading->query;
+	const int64_t since = resolve_time(reading, query->since, INT64_MIN);
+	const int64_t until = resolve_time(reading, query->until, INT64_MAX);
+	struct tally *tally = reading->tally;
+	bool any = tally->start || tally->end;
+
+	VECTOR_SORT(&reading->slices, compare_oldest_first);
+	VECTOR_EACH(listed, &reading->slices) {
+		const struct session_slice *slice = &listed->slice;
+		struct slice_loader *file = &reading->files.items[listed->file];
+
+		if (slice->start >= until || (slice->end <= since && slice->start < since) ||
+		    (query->want_slice && !query->want_slice(query->context, tally, slice)))
+			continue;
+		slice_loader_add(file, listed->id, slice->run);
+		if (file->db->failed)
+			return database_end(file->db, err);
+		tally->start = any ? MIN(tally->start, slice->start) : slice->start;
+		tally->end = MAX(tally->end, slice->end);
+		any = true;
+		if (query->after_slice && !query->after_slice(query->context, tally, slice, err))
+			return false;
+	}
+	return true;
+}
+
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
+		  struct tally *tally, struct error *err)
+{
+	AUTO(reading_free)
+	struct reading reading = {
+		.query = query,
+		.tally = tally,
+		.runs = TABLE_OF(struct known_run),
+		.start = SESSION_LATEST_TIME,
+	};
+
+	if (path_count > FILES_WITHIN_ANY_LIMIT)
+		allow_many_files();
+	for (size_t i = 0; i < path_count; i++)
+		if (!list_file(&reading, paths[i], err))
+			return false;
+	return remove_superseded(&reading, err) && read_slices(&reading, err);
+}

@@ -1,0 +1,68 @@
+/* Runs, images and slices as rows of a session. Failures are left in the database. */
+#pragma once
+
+#include "lib/store/database.h"
+#include "lib/store/limits.h"
+#include "lib/store/slice.h"
+
+/* Stores or updates the run and returns its id. */
+int64_t run_rows_put(struct database *db, const struct run *run);
+/* Fills a zeroed run, which the caller frees even on failure. */
+void run_rows_get(struct database *db, int64_t id, struct run *run);
+/* Deletes every run that has no slices, but for `kept`. */
+void run_rows_sweep(struct database *db, int64_t kept);
+
+/* Finds or adds the image, stores what it says of its names, and returns its id. */
+int64_t image_rows_put(struct database *db, const struct tally_image *image);
+/* Adds the image to the tally and returns its number there. */
+uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally);
+/* Deletes the images that no slice uses, with their symbols. True if there were any. */
+bool image_rows_sweep(struct database *db);
+
+struct slice_row {
+	int64_t id, run;
+	int64_t first, last; /* sequence numbers */
+	int64_t start, end;
+	int64_t recorded; /* nanoseconds of collection, which a clock step does not distort */
+	int64_t entries;  /* a measure of its size in memory */
+	bool settled;     /* its counts are in the totals */
+};
+
+typedef VECTOR(struct slice_row) slice_row_list;
+
+/* Appends every slice, in the order in which they were written. */
+void slice_rows_list(struct database *db, slice_row_list *slices);
+/* Stores the tally under the given row; an id of 0 asks for a new one. */
+void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
+		    const struct tally *tally);
+void slice_rows_delete(struct database *db, int64_t id);
+int64_t slice_entries(const struct tally *tally);
+
+/* Reads slices of one database into one tally, fetching each image when it is first used. */
+struct slice_loader {
+	struct database *db;
+	struct codec *codec;
+	struct tally *tally;
+	uint32_t parts;      /* enum session_part */
+	struct table images; /* of struct loaded_image */
+};
+
+struct loaded_image {
+	int64_t key;     /* its id */
+	uint32_t number; /* in the tally */
+};
+
+struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
+				       struct tally *tally, uint32_t parts);
+/* `run` is the number in the tally of the slice's run. */
+void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run);
+void slice_loader_free(struct slice_loader *loader);
+/* Makes an uninitialised tally hold just the stored run, as number 0. */
+void slice_tally_init(struct tally *tally, struct database *db, int64_t run);
+
+static inline int64_t session_clamp_time(int64_t time)
+{
+	if (time < 0)
+		return 0;
+	return time < SESSION_LATEST_TIME ? time : SESSION_LATEST_TIME;
+}

@@ -1,0 +1,378 @@
+/*
+ * A session is in write-ahead mode while it is written, and a single file afterwards. Its readers
+ * may lack the right to create files, so it is never left in a state that needs repair: a new file
+ * appears whole, side files get their access before SQLite uses them, and the mode changes by one
+ * write, with no rollback journal.
+ *
+ * The writer holds locks on bytes far past the end of the file: one that keeps other writers out,
+ * and one whose position is the id of its run. They go when the writer does, however it ends.
+ */
+#include "lib/store/session_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/file.h"
+#include "lib/store/directory.h"
+#include "lib/store/schema.h"
+
+#define WRITER_BYTE (INT64_C(1) << 48)
+#define FIRST_RUN_BYTE (WRITER_BYTE + 2)
+
+enum {
+	WORK_PER_BYTE = 16,
+	WORK_FOR_ANY_FILE = 1 << 24,
+	FOLD_ATTEMPTS = 25,
+	FOLD_PAUSE_MILLISECONDS = 10,
+};
+
+static const char *const log_suffixes[] = { "-wal", "-shm" };
+
+/* -1 if there is no such file. */
+static int64_t side_size(const char *path, const char *suffix)
+{
+	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
+	struct stat status;
+
+	return lstat(side, &status) ? -1 : status.st_size;
+}
+
+static uint64_t total_size(const char *path, int fd)
+{
+	struct stat status;
+	uint64_t total = fstat(fd, &status) ? 0 : (uint64_t)status.st_size;
+
+	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
+		const int64_t size = side_size(path, log_suffixes[i]);
+
+		total += size > 0 ? (uint64_t)size : 0;
+	}
+	return total;
+}
+
+uint64_t session_file_size(const struct database *db)
+{
+	return total_size(db->path, db->fd);
+}
+
+static struct database *connect_to(const char *path, int fd, const char *real_path,
+				   const char *query, int flags)
+{
+	AUTO(buffer_free) struct buffer uri = { 0 };
+
+	buffer_add_text(&uri, "file:");
+	for (const char *at = real_path; *at; at++)
+		buffer_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+	buffer_add_text(&uri, query);
+	return database_open(path, fd, buffer_text(&uri), flags | SQLITE_OPEN_NOFOLLOW);
+}
+
+static bool set_lock(int fd, short type, int64_t start, int64_t length)
+{
+	const struct flock lock = { .l_type = type, .l_start = start, .l_len = length };
+
+	return !fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+void session_file_mark_live(struct database *db, int64_t run)
+{
+	set_lock(db->fd, F_UNLCK, FIRST_RUN_BYTE, 0);
+	set_lock(db->fd, F_WRLCK, FIRST_RUN_BYTE + run % WRITER_BYTE, 1);
+}
+
+static int64_t find_live_run(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_start = FIRST_RUN_BYTE };
+
+	return fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK
+		       ? 0
+		       : lock.l_start - FIRST_RUN_BYTE;
+}
+
+/* As after a copy of the main file alone. SQLite would try to create the side files. */
+static bool lacks_its_log(const char *path, int fd)
+{
+	uint8_t header[32];
+	const ssize_t got = pread(fd, header, sizeof header, 0);
+
+	return got > 0 && schema_header_wants_log(cursor_over(header, (size_t)got)) &&
+	       side_size(path, "-wal") < 0;
+}
+
+/* SQLite would wait for ever on a FIFO. */
+static bool check_side(const char *path, const char *suffix, struct error *err)
+{
+	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
+	struct stat status;
+
+	return lstat(side, &status) || S_ISREG(status.st_mode) ||
+	       fail(err, "%s is not a regular file; remove it", side);
+}
+
+static bool check_sides(const char *path, struct error *err)
+{
+	return check_side(path, "-wal", err) && check_side(path, "-shm", err) &&
+	       check_side(path, "-journal", err);
+}
+
+static void explain_refusal(const char *path, struct error *err)
+{
+	if (!err || err->code != EACCES)
+		return;
+	fail(err,
+	     "cannot open %s: Permission denied; a session is for its owner, the user who ran "
+	     "sudo, and the group given to pcontrol --group",
+	     path);
+	err->code = EACCES;
+}
+
+struct database *session_file_read(const char *path, int64_t *live_run, struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, err);
+
+	if (fd < 0) {
+		explain_refusal(path, err);
+		return NULL;
+	}
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	if (!(real ? check_sides(real, err) : fail_errno(err, "cannot open %s", path)))
+		return NULL;
+	const char *query = lacks_its_log(real, fd) ? "?immutable=1" : "";
+	AUTO_PTR(database)
+	struct database *db = connect_to(path, file_take(&fd), real, query, SQLITE_OPEN_READONLY);
+
+	/* Asked on both sides of the snapshot, since a run may end or begin meanwhile. */
+	*live_run = find_live_run(db->fd);
+	db->budget = WORK_FOR_ANY_FILE +
+		     WORK_PER_BYTE * (int64_t)(total_size(real, db->fd) % WRITER_BYTE);
+	SQL_RUN(db, "BEGIN");
+	schema_check(db);
+	database_script(db, "PRAGMA cache_size = 64");
+	if (!*live_run)
+		*live_run = find_live_run(db->fd);
+	if (!db->failed)
+		return TAKE(db);
+	database_end(db, err);
+	return NULL;
+}
+
+bool session_file_check_parent(const char *path, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	const char *parent = dirname(copy);
+	struct stat status;
+
+	if (strcmp(text_base_name(parent), "samples") != 0 || lstat(parent, &status) ||
+	    !S_ISLNK(status.st_mode))
+		return true;
+	return fail(err,
+		    "%s is a symbolic link, which pcprof does not follow; remove it, or name "
+		    "another session directory",
+		    parent);
+}
+
+/* A hard link could lead to any file, as a symbolic one could. */
+static int open_plain(const char *path, int flags, struct error *err)
+{
+	AUTO_CLOSE int fd =
+		open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600);
+	struct stat status;
+
+	if (fd < 0 && errno == ELOOP)
+		fail(err, "%s is a symbolic link, which pcprof does not follow; remove it", path);
+	else if (fd < 0 || fstat(fd, &status))
+		fail_errno(err, "cannot open %s", path);
+	else if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
+		fail(err, "%s is not a regular file with a single name; remove it", path);
+	else
+		return file_take(&fd);
+	return -1;
+}
+
+int session_file_lock(const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = session_file_check_parent(path, err) ? open_plain(path, 0, err) : -1;
+
+	if (fd < 0 || set_lock(fd, F_WRLCK, WRITER_BYTE, 1))
+		return file_take(&fd);
+	if (errno != EAGAIN && errno != EACCES) {
+		fail_errno(err, "cannot lock %s", path);
+		return -1;
+	}
+	fail(err,
+	     "another collector is writing the session %s; stop it, or name another session "
+	     "directory",
+	     path);
+	if (err)
+		err->code = EBUSY;
+	return -1;
+}
+
+struct database *session_file_connect(const char *path, int fd)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	AUTO_FREE char *parent = realpath(dirname(copy), NULL);
+	AUTO_FREE char *real = parent ? xasprintf("%s/%s", strcmp(parent, "/") != 0 ? parent : "",
+						  text_base_name(path))
+				      : xstrdup(path);
+	struct database *db = connect_to(real, fd, real, "", SQLITE_OPEN_READWRITE);
+
+	if (!db->failed)
+		db->failed = !check_sides(real, &db->error);
+	schema_check(db);
+	return db;
+}
+
+/* The owner of a file can always change it, so another user's is not ours to write. */
+static bool claim(int fd, const char *path, const struct session_options *options,
+		  struct error *err)
+{
+	struct stat status;
+
+	if (!fstat(fd, &status) && status.st_uid != geteuid() && status.st_uid != 0)
+		return fail(
+			err,
+			"%s belongs to another user; remove it, or name another session directory",
+			path);
+	return session_grant_access(fd, options, err) || fail_context(err, "%s", path);
+}
+
+static bool prepare_sides(const char *path, const struct session_options *options,
+			  struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
+		AUTO_FREE char *side = xasprintf("%s%s", path, log_suffixes[i]);
+		AUTO_CLOSE int fd = open_plain(side, O_CREAT, err);
+
+		if (fd < 0 || !claim(fd, side, options, err))
+			return false;
+	}
+	return true;
+}
+
+static bool remove_side(const char *path, const char *suffix, struct error *err)
+{
+	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
+
+	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
+}
+
+bool session_file_remove_sides(const char *path, struct error *err)
+{
+	return remove_side(path, "-wal", err) && remove_side(path, "-shm", err) &&
+	       remove_side(path, "-journal", err);
+}
+
+static bool publish(const char *draft, const char *path, bool replace)
+{
+	if (!renameat2(AT_FDCWD, draft, AT_FDCWD, path, replace ? 0 : RENAME_NOREPLACE))
+		return true;
+	/* NFS has no such flag. */
+	return errno == EINVAL && !link(draft, path) && !unlink(draft);
+}
+
+/* Returns the new file, locked. Side files that its predecessor left would corrupt it. */
+static int create(const char *path, bool replace, const struct session_options *options,
+		  struct error *err)
+{
+	AUTO(buffer_free) struct buffer contents = { 0 };
+	AUTO_FREE char *draft = xasprintf("%s-XXXXXX", path);
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd >= 0 && schema_empty_file(&contents, err) &&
+	    session_grant_access(fd, options, err) &&
+	    file_write_all(fd, contents.bytes, contents.size, err) &&
+	    ((set_lock(fd, F_WRLCK, WRITER_BYTE, 1) && publish(draft, path, replace)) ||
+	     fail_errno(err, "cannot put it in place")) &&
+	    session_file_remove_sides(path, err))
+		return file_take(&fd);
+	if (fd < 0) {
+		fail_errno(err, "cannot create %s", path);
+	} else {
+		unlink(draft);
+		fail_context(err, "cannot create %s", path);
+	}
+	return -1;
+}
+
+/* Somebody else's file is left exactly as it is. */
+static bool is_session(const char *path, struct error *err)
+{
+	int64_t live_run;
+	AUTO_PTR(database) struct database *db = session_file_read(path, &live_run, err);
+
+	return db;
+}
+
+struct database *session_file_write(const char *path, const struct session_options *options,
+				    bool *created, struct error *err)
+{
+	struct stat status;
+	const bool exists = !lstat(path, &status);
+
+	if (!session_file_check_parent(path, err))
+		return NULL;
+	*created = !exists || (S_ISREG(status.st_mode) && !status.st_size);
+	AUTO_CLOSE int fd =
+		*created ? create(path, exists, options, err) : session_file_lock(path, err);
+
+	if (fd < 0 || !(*created || (is_session(path, err) && claim(fd, path, options, err))) ||
+	    !prepare_sides(path, options, err))
+		return NULL;
+	AUTO_PTR(database) struct database *db = session_file_connect(path, file_take(&fd));
+	bool logged = false;
+
+	SQL_EACH(row, db, "PRAGMA journal_mode")
+		logged = !strcmp(row_text(&row), "wal");
+	if (!logged)
+		database_script(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
+	return database_end(db, err) ? TAKE(db) : NULL;
+}
+
+bool session_file_is_in_place(const struct database *db, struct error *err)
+{
+	struct stat named, opened;
+
+	if (!lstat(db->path, &named) && !fstat(db->fd, &opened) && named.st_dev == opened.st_dev &&
+	    named.st_ino == opened.st_ino && side_size(db->path, "-wal") >= 0)
+		return true;
+	fail(err, "the session %s was removed or replaced while it was being written", db->path);
+	if (err)
+		err->code = ENOENT;
+	return false;
+}
+
+bool session_file_empty_log(struct database *db)
+{
+	const int patience = (int)SQL_INTEGER(db, "PRAGMA busy_timeout");
+
+	sqlite3_busy_timeout(db->handle, 0);
+	const int status =
+		sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+
+	sqlite3_busy_timeout(db->handle, patience);
+	return status == SQLITE_OK;
+}
+
+/* A report is over in moments and worth waiting for; an idle sqlite3 shell is not. */
+bool session_file_fold(struct database *db)
+{
+	sqlite3_busy_timeout(db->handle, 0);
+	for (int attempt = 0; attempt < FOLD_ATTEMPTS; attempt++) {
+		struct error err;
+
+		database_script(db, "PRAGMA journal_mode = MEMORY");
+		if (database_end(db, &err))
+			return session_file_remove_sides(db->path, NULL);
+		if (err.code != EBUSY)
+			break;
+		sqlite3_sleep(FOLD_PAUSE_MILLISECONDS);
+	}
+	session_file_empty_log(db);
+	return false;
+}

@@ -1,0 +1,117 @@
+#include "lib/store/reader.h"
+#include "lib/store/rows.h"
+
+enum {
+	ENTRIES_PER_PATH = sizeof(struct tally_path) / sizeof(struct tally_count),
+	ENTRIES_PER_LOCK = sizeof(struct tally_lock) / sizeof(struct tally_count),
+};
+
+int64_t slice_entries(const struct tally *tally)
+{
+	return (int64_t)tally->counts.count + tally->frames.count + tally->tasks.count +
+	       (int64_t)tally->locks.count * ENTRIES_PER_LOCK +
+	       (int64_t)tally->paths.count * ENTRIES_PER_PATH;
+}
+
+void slice_rows_list(struct database *db, slice_row_list *slices)
+{
+	SQL_EACH(row, db,
+		 "SELECT id, run, first, last, started, ended, recorded, entries, settled FROM "
+		 "slice") {
+		struct slice_row slice;
+
+		slice.id = row_integer(&row);
+		slice.run = row_integer(&row);
+		slice.first = row_bounded(&row, INT64_MAX - 1);
+		slice.last = row_bounded(&row, INT64_MAX - 1);
+		slice.start = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.end = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.recorded = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.entries = row_bounded(&row, UINT32_MAX);
+		slice.settled = row_integer(&row);
+		if (!slice.first || slice.last < slice.first || slice.end < slice.start)
+			database_damaged(db, "a slice ends before it begins");
+		VECTOR_PUSH(slices, slice);
+	}
+}
+
+void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
+		    const struct tally *tally)
+{
+	const int64_t events =
+		SQL_INTEGER(db, "SELECT count(*) FROM event WHERE run = ?", SQL_INT(row->run));
+	AUTO_VECTOR number_list images = { 0 };
+	AUTO(buffer_free) struct buffer ids = { 0 };
+	AUTO(buffer_free) struct buffer data = { 0 };
+
+	if (!db->failed)
+		db->failed = !slice_pack(codec, tally, (size_t)events, &images, &data, &db->error);
+	VECTOR_EACH(image, &images)
+		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
+	SQL_RUN(db, "INSERT INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
+		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded),
+		SQL_INT(slice_entries(tally)), SQL_INT(row->settled));
+	SQL_RUN(db, "INSERT INTO slice_data VALUES (last_insert_rowid(), ?, ?)", SQL_BLOB(&ids),
+		SQL_BLOB(&data));
+}
+
+void slice_rows_delete(struct database *db, int64_t id)
+{
+	SQL_RUN(db, "DELETE FROM slice WHERE id = ?", SQL_INT(id));
+	SQL_RUN(db, "DELETE FROM slice_data WHERE id = ?", SQL_INT(id));
+}
+
+struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
+				       struct tally *tally, uint32_t parts)
+{
+	return (struct slice_loader){ db, codec, tally, parts, TABLE_OF(struct loaded_image) };
+}
+
+void slice_loader_free(struct slice_loader *loader)
+{
+	table_free(&loader->images);
+}
+
+void slice_tally_init(struct tally *tally, struct database *db, int64_t run)
+{
+	tally_init(tally);
+	VECTOR_PUSH(&tally->runs, (struct run){ 0 });
+	run_rows_get(db, run, tally->runs.items);
+}
+
+static void load_images(struct slice_loader *loader, struct cursor ids, number_list *numbers)
+{
+	while (ids.left && !loader->db->failed) {
+		const int64_t id = (int64_t)cursor_varint(&ids);
+		bool added;
+		struct loaded_image *image = table_upsert(&loader->images, &id, &added);
+
+		if (added)
+			image->number = image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS,
+						       loader->tally);
+		VECTOR_PUSH(numbers, image->number);
+	}
+}
+
+void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
+{
+	struct database *db = loader->db;
+	AUTO_VECTOR number_list images = { 0 };
+	const struct slice_target target = { loader->tally, run, loader->parts, &images };
+	enum unpack_result result = UNPACK_DAMAGED;
+
+	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice)) {
+		load_images(loader, row_blob(&row), &images);
+		if (!db->failed)
+			result = slice_unpack(loader->codec, row_blob(&row), &target);
+	}
+	if (result == UNPACK_DAMAGED)
+		database_damaged(db, "a slice's data is missing or malformed");
+	else if (result == UNPACK_TOO_LARGE)
+		database_fail(db,
+			      "the session %s holds more than one report can take (%d distinct "
+			      "entries or %d path "
+			      "counters); select less time with since: and until:",
+			      db->path, SESSION_MOST_ENTRIES, SESSION_MOST_PATHS);
+}
