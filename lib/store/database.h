@@ -51,11 +51,11 @@ struct sql_value {
 #define SQL_RUN(db, sql, ...) database_integer(db, "" sql, SQL_VALUES(__VA_ARGS__))
 /* The first value of the first row, or 0. */
 #define SQL_INTEGER(db, sql, ...) database_integer(db, "" sql, SQL_VALUES(__VA_ARGS__))
-/* Declares `row`, whose values row_integer, row_text and row_blob take in order. */
-#define SQL_EACH(row, db, sql, ...)                                                                \
-	for (AUTO(row_finish) struct row row =                                                     \
+/* Declares a row, whose values row_integer, row_text and row_blob take in order. */
+#define SQL_EACH(name, db, sql, ...)                                                               \
+	for (AUTO(row_finish) struct row name =                                                    \
 		     database_query(db, "" sql, SQL_VALUES(__VA_ARGS__));                          \
-	     row_next(&(row));)
+	     row_next(&(name));)
 
 struct row {
 	struct database *db;

@@ -264,7 +264,10 @@ static void apply_slices(struct settler *settler, const struct slice_row *slices
 
 static void apply_new_symbols(struct settler *settler)
 {
-	AUTO_VECTOR VECTOR(struct renamed { int64_t image, total; }) totals = { 0 };
+	struct renamed {
+		int64_t image, total;
+	};
+	AUTO_VECTOR VECTOR(struct renamed) totals = { 0 };
 
 	SQL_EACH(row, settler->db,
 		 "SELECT i.id, t.id FROM image i CROSS JOIN image_total t ON t.image = i.id"
