@@ -49,7 +49,7 @@ void *xrealloc(void *old, size_t size)
 
 bool demangle_parse_style(const char *text, enum demangle_style *style, struct error *err)
 {
-	static const char *const names[] = { "none", "normal", "smart" };
+	static const char *const names[] = { "normal", "none", "smart" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		if (!strcmp(text, names[i])) {

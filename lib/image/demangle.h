@@ -4,8 +4,8 @@
 #include "lib/base/memory.h"
 
 enum demangle_style {
-	DEMANGLE_NONE,
 	DEMANGLE_NORMAL,
+	DEMANGLE_NONE,
 	DEMANGLE_SMART, /* also shortens the types of the C++ standard library */
 };
 

@@ -74,7 +74,7 @@ instructions_of() {
 # Reduces frames to what must agree. llvm-symbolizer takes the outermost name from the symbol table.
 comparable_frames() {
 	awk 'function flush(outermost) { if (at != "") print at, outermost ? "" : name, place }
-		$NF !~ /^\?\?/ { flush($1 != at); at = $1; name = $2; place = $NF; sub(/.*\//, "", place) }
+		$NF !~ /^\?\?/ && $NF !~ /:0$/ || $1 == at { flush($1 != at); at = $1; name = $2; place = $NF; sub(/.*\//, "", place) }
 		END { flush(1) }'
 }
 
