@@ -147,9 +147,12 @@ static bool read_common(const struct cfi_table *table, uint64_t position,
 	if (!read_entry(table, position, &entry) || !entry.common)
 		return false;
 	struct cursor *body = &entry.body;
-	const uint8_t version = cursor_u8(body);
+	/* No version is 0, so it reads as the first character of the augmentation string. */
 	const char *letters = cursor_string(body);
+	const uint8_t version = (uint8_t)*letters++;
 
+	if (!version)
+		return false;
 	if (version >= 4)
 		cursor_u16(body); /* the sizes of an address and a segment selector */
 	function->code_alignment = cursor_varint(body);

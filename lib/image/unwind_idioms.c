@@ -13,8 +13,8 @@ enum {
 };
 
 enum meaning {
-	TRAMPOLINE, /* returns from a signal, whose context is `detail` bytes up the stack */
-	NO_FRAME,   /* runs for `detail` bytes with nothing pushed */
+	TRAMPOLINE, /* returns from a signal */
+	NO_FRAME,   /* has pushed nothing */
 	PROLOGUE,   /* pushes the frame pointer and sets it */
 };
 
@@ -22,20 +22,25 @@ static const struct idiom {
 	const char *bytes;
 	uint16_t size, elf_machine;
 	enum meaning meaning;
-	int32_t detail;
+	uint16_t length;  /* of the code that the meaning holds for */
+	uint16_t context; /* how far up the stack a trampoline has the signal's context */
 } idioms[] = {
-	{ CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), EM_X86_64, TRAMPOLINE, 40 },
-	{ CODE("\xb8\x0f\0\0\0\x0f\x05"), EM_X86_64, TRAMPOLINE, 40 },
-	{ CODE("\x58\xb8\x77\0\0\0\xcd\x80"), EM_386, TRAMPOLINE, 4 },
-	{ CODE("\xb8\xad\0\0\0\xcd\x80"), EM_386, TRAMPOLINE, 160 },
-	{ CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), EM_AARCH64, TRAMPOLINE, 312 },
+	{ CODE("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), EM_X86_64, TRAMPOLINE, 9, 40 },
+	{ CODE("\xb8\x0f\0\0\0\x0f\x05"), EM_X86_64, TRAMPOLINE, 7, 40 },
+	{ CODE("\x58\xb8\x77\0\0\0\xcd\x80"), EM_386, TRAMPOLINE, 1, 4 },
+	{ CODE("\xb8\x77\0\0\0\xcd\x80"), EM_386, TRAMPOLINE, 7, 0 },
+	{ CODE("\xb8\xad\0\0\0\xcd\x80"), EM_386, TRAMPOLINE, 7, 160 },
+	{ CODE("\x68\x11\x80\xd2\x01\0\0\xd4"), EM_AARCH64, TRAMPOLINE, 8, 312 },
 	/* glibc's clone and clone3 end their table before the system call. */
-	{ CODE("\x0f\x05\x48\x85\xc0\x7c"), EM_X86_64, NO_FRAME, 10 },
-	{ CODE("\x0f\x05\x85\xc0\x7c"), EM_X86_64, NO_FRAME, 9 },
-	{ CODE(ENDBR64), EM_X86_64, NO_FRAME, 4 },
-	{ CODE(ENDBR32), EM_386, NO_FRAME, 4 },
-	{ CODE("\x55\x48\x89\xe5"), EM_X86_64, PROLOGUE, 0 },
-	{ CODE("\x55\x89\xe5"), EM_386, PROLOGUE, 0 },
+	{ CODE("\x0f\x05\x48\x85\xc0\x7c"), EM_X86_64, NO_FRAME, 10, 0 },
+	{ CODE("\x0f\x05\x85\xc0\x7c"), EM_X86_64, NO_FRAME, 9, 0 },
+	/* The thunks that fetch the program counter. */
+	{ CODE("\x8b\x1c\x24\xc3"), EM_386, NO_FRAME, 4, 0 },
+	{ CODE("\x8b\x14\x24\xc3"), EM_386, NO_FRAME, 4, 0 },
+	{ CODE(ENDBR64), EM_X86_64, NO_FRAME, 4, 0 },
+	{ CODE(ENDBR32), EM_386, NO_FRAME, 4, 0 },
+	{ CODE("\x55\x48\x89\xe5"), EM_X86_64, PROLOGUE, 2, 0 },
+	{ CODE("\x55\x89\xe5"), EM_386, PROLOGUE, 2, 0 },
 };
 
 static bool holds(struct cfi_bytes code, uint64_t address, const char *bytes, size_t size)
@@ -95,17 +100,17 @@ static void add_idiom(const struct cfi_machine *machine, const struct idiom *idi
 	add_unknown(output, idiom->meaning == TRAMPOLINE ? at - 1 : at);
 	switch (idiom->meaning) {
 	case TRAMPOLINE:
-		cfi_output_add(
-			output, at + idiom->size,
-			&(struct unwind_row){ .kind = UNWIND_SIGNAL, .cfa_offset = idiom->detail });
+		cfi_output_add(output, at + idiom->length,
+			       &(struct unwind_row){ .kind = UNWIND_SIGNAL,
+						     .cfa_offset = idiom->context });
 		break;
 	case NO_FRAME:
-		add_plain(machine, output, at + (uint64_t)idiom->detail, 0,
-			  UNWIND_INTERRUPTED_ONLY);
+		add_plain(machine, output, at + idiom->length, 0, UNWIND_INTERRUPTED_ONLY);
 		break;
 	case PROLOGUE:
 		add_plain(machine, output, at + 1, 0, UNWIND_INTERRUPTED_ONLY);
-		add_plain(machine, output, at + 2, machine->word, UNWIND_INTERRUPTED_ONLY);
+		add_plain(machine, output, at + idiom->length, machine->word,
+			  UNWIND_INTERRUPTED_ONLY);
 		break;
 	}
 }
