@@ -70,12 +70,16 @@ void catalog_load(catalog *events, const struct machine *machine)
 		add_published(events, pmu);
 }
 
+void catalog_event_free(struct catalog_event *event)
+{
+	free(event->name);
+	VECTOR_FREE(&event->masks);
+}
+
 void catalog_free(catalog *events)
 {
-	VECTOR_EACH(event, events) {
-		free(event->name);
-		VECTOR_FREE(&event->masks);
-	}
+	VECTOR_EACH(event, events)
+		catalog_event_free(event);
 	VECTOR_FREE(events);
 }
 

@@ -24,6 +24,7 @@ typedef VECTOR(struct catalog_event) catalog;
 
 /* Every name that the machine understands, whether or not it can count the event. */
 void catalog_load(catalog *events, const struct machine *machine);
+void catalog_event_free(struct catalog_event *event);
 void catalog_free(catalog *events);
 /* By its name or an alias; NULL if there is none. */
 const struct catalog_event *catalog_find(const catalog *events, const char *name);

@@ -154,7 +154,7 @@ static bool find_event(const struct machine *machine, const struct spec *spec, s
 				 (struct perf_event_attr){ .type = builtin->type,
 							   .config = builtin->config },
 				 event);
-	} else if (!pfm_has_event(spec->name)) {
+	} else if (!pfm_has_masks(spec->name)) {
 		return spec_reject_mask(spec, builtin->name, "", err);
 	} else if (!encode_native(machine, spec, event, err)) {
 		return false;

@@ -25,6 +25,16 @@ int event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, uin
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 
+void event_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static bool has_capability(uint32_t capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

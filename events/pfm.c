@@ -7,9 +7,6 @@
 #include "events/builtin.h"
 #include "lib/base/memory.h"
 
-/* On x86: edge detection, inversion and the counter mask. */
-#define QUALIFIER_BITS UINT64_C(0xff840000)
-
 /* Later calls return at once. */
 static bool start_library(void)
 {
@@ -28,6 +25,7 @@ static bool describe_event(int index, struct catalog_event *event)
 		.code = info.code,
 		.least_count = LEAST_HARDWARE_COUNT,
 	};
+	/* Above its lowest byte, a mask's code holds other fields of the counter's register. */
 	for (int i = 0; i < info.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof mask };
 
@@ -35,7 +33,8 @@ static bool describe_event(int index, struct catalog_event *event)
 		    mask.type == PFM_ATTR_UMASK)
 			VECTOR_PUSH(&event->masks,
 				    (struct catalog_mask){ mask.name, mask.desc ? mask.desc : "",
-							   mask.code, mask.is_dfl && !mask.equiv });
+							   mask.code & UINT8_MAX,
+							   mask.is_dfl && !mask.equiv });
 	}
 	return true;
 }
@@ -43,6 +42,13 @@ static bool describe_event(int index, struct catalog_event *event)
 bool pfm_has_event(const char *name)
 {
 	return start_library() && pfm_find_event(name) >= 0;
+}
+
+bool pfm_has_masks(const char *name)
+{
+	AUTO(catalog_event_free) struct catalog_event event = { 0 };
+
+	return start_library() && describe_event(pfm_find_event(name), &event) && event.masks.count;
 }
 
 static bool reject_mask(const struct spec *spec, const struct catalog_event *event, int code,
@@ -68,68 +74,77 @@ static bool names_mask(const char *masks, const char *name)
 	return false;
 }
 
+/* Fills in the mask's number and description, and appends the names of its parts. */
 static void describe_mask(const struct spec *spec, const struct catalog_event *event,
-			  struct run_event *about)
+			  struct run_event *about, struct buffer *names)
 {
 	const bool numeric = spec_mask_number(spec, &about->unit_mask);
 	const char *description = event->masks.count ? "multiple flags" : "No unit mask";
-	size_t chosen = 0;
 
 	VECTOR_EACH(mask, &event->masks) {
-		if (numeric      ? chosen || mask->value != about->unit_mask
+		if (numeric      ? names->size || mask->value != about->unit_mask
 		    : spec->mask ? !names_mask(spec->mask, mask->name)
 				 : !mask->is_default)
 			continue;
-		description = chosen++ ? "multiple flags" : mask->description;
+		description = names->size ? "multiple flags" : mask->description;
+		buffer_printf(names, "%s%s", names->size ? "." : "", mask->name);
 		about->unit_mask |= mask->value;
 	}
 	about->mask_description = xstrdup(description);
 }
 
-/* libpfm4 takes numeric masks only in hexadecimal, and none at all for an event without masks. */
-static char *library_spelling(const struct spec *spec, const struct catalog_event *event)
+/* `mask` may be NULL. */
+static int encode(const char *name, const char *mask, struct perf_event_attr *attr)
 {
-	uint64_t number;
+	AUTO_FREE char *spelling = mask ? xasprintf("%s:%s", name, mask) : xstrdup(name);
+	struct perf_event_attr full = { .size = sizeof full };
+	pfm_perf_encode_arg_t request = { .attr = &full, .size = sizeof request };
+	const int code = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+						   &request);
 
-	if (!spec->mask || (spec_is_unmasked(spec) && !event->masks.count))
-		return xstrdup(spec->name);
-	if (spec_mask_number(spec, &number))
-		return xasprintf("%s:0x%" PRIx64, spec->name, number);
-	return xasprintf("%s.%s", spec->name, spec->mask);
+	*attr = (struct perf_event_attr){ .type = full.type,
+					  .config = full.config,
+					  .config1 = full.config1,
+					  .config2 = full.config2 };
+	return code;
+}
+
+/* libpfm4 takes numeric masks only in hexadecimal, and none at all for an event without masks. */
+static int encode_numeric(const char *name, const struct catalog_event *event, uint64_t mask,
+			  struct perf_event_attr *attr)
+{
+	AUTO_FREE char *hexadecimal = xasprintf("0x%" PRIx64, mask);
+
+	return encode(name, mask || event->masks.count ? hexadecimal : NULL, attr);
 }
 
 bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
 		struct error *err)
 {
-	AUTO(catalog_free) catalog found = { 0 };
-	struct perf_event_attr full = { .size = sizeof full };
-	pfm_perf_encode_arg_t request = { .attr = &full, .size = sizeof request };
-	struct catalog_event event;
+	AUTO(catalog_event_free) struct catalog_event event = { 0 };
+	AUTO(buffer_free) struct buffer names = { 0 };
+	struct perf_event_attr by_number;
+	uint64_t number;
 
 	if (!start_library() || !describe_event(pfm_find_event(spec->name), &event))
 		return fail(err, "libpfm4 does not know the event %s", spec->name);
-	VECTOR_PUSH(&found, event);
-	AUTO_FREE char *spelling = library_spelling(spec, &event);
-	const int code = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-						   &request);
+	const int code = spec_mask_number(spec, &number)
+				 ? encode_numeric(spec->name, &event, number, attr)
+				 : encode(spec->name, spec->mask, attr);
 
 	if (code != PFM_SUCCESS)
 		return reject_mask(spec, &event, code, err);
-	*attr = (struct perf_event_attr){ .type = full.type,
-					  .config = full.config,
-					  .config1 = full.config1,
-					  .config2 = full.config2 };
-	describe_mask(spec, &event, about);
+	describe_mask(spec, &event, about, &names);
 	about->description = xstrdup(event.description);
-	/* Where the mask's number cannot tell two events apart, the name must. */
-	if (spec->mask && !spec_mask_number(spec, &(uint64_t){ 0 }) &&
-	    (full.config & QUALIFIER_BITS || full.config1)) {
-		AUTO_FREE char *mask = event_name_canonical(spec->mask);
-
-		about->name = xasprintf("%s.%s", event.name, mask);
-	} else {
+	/* Where the mask's number does not say all that was chosen, the name must. */
+	if (encode_numeric(spec->name, &event, about->unit_mask, &by_number) == PFM_SUCCESS &&
+	    by_number.config == attr->config && by_number.config1 == attr->config1) {
 		about->name = xstrdup(event.name);
+		return true;
 	}
+	AUTO_FREE char *mask = event_name_canonical(spec->mask ? spec->mask : buffer_text(&names));
+
+	about->name = xasprintf("%s%s%s", event.name, *mask ? "." : "", mask);
 	return true;
 }
 

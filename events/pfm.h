@@ -4,6 +4,7 @@
 #include "events/catalog.h"
 #include "events/spec.h"
 
+bool pfm_has_masks(const char *name);
 bool pfm_has_event(const char *name);
 /* Fills in the attribute's type and configs, and the name, mask and descriptions of `about`. */
 bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
