@@ -1,0 +1,154 @@
+#include "report/export/call_tree.h"
+
+/* The sites at one address, outermost first. */
+struct place {
+	struct place_key {
+		uint64_t offset, image;
+	} key;
+	size_t first, count;
+};
+
+/* Where a stored frame led, beneath one root. */
+struct reached {
+	struct reached_key {
+		uint32_t root, frame;
+	} key;
+	uint32_t node;
+};
+
+struct sibling {
+	uint32_t rank, node;
+};
+
+void call_tree_init(struct call_tree *tree)
+{
+	const struct call_node root = { TALLY_NONE, 0 };
+
+	tree->nodes = TABLE_SET_OF(struct call_node);
+	table_intern(&tree->nodes, &root, NULL);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	table_free(&tree->nodes);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
+{
+	return table_intern(&tree->nodes, &(struct call_node){ parent, site }, NULL);
+}
+
+static int compare_siblings(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+
+	return COMPARE(a->rank, b->rank);
+}
+
+uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks)
+{
+	const uint32_t count = tree->nodes.count;
+	AUTO_FREE struct sibling *siblings = xcalloc(count, sizeof *siblings);
+	AUTO_FREE uint32_t *descendants = xcalloc(count, sizeof *descendants);
+	AUTO_FREE uint32_t *placed = xcalloc(count, sizeof *placed);
+	AUTO_FREE uint32_t *positions = xcalloc(count, sizeof *positions);
+	uint32_t *order = xcalloc(count, sizeof *order);
+
+	for (uint32_t node = count - 1; node > CALL_ROOT; node--) {
+		const struct call_node *entry = call_tree_node(tree, node);
+
+		descendants[entry->parent] += descendants[node] + 1;
+		siblings[node] = (struct sibling){ ranks ? ranks[entry->site] : 0, node };
+	}
+	if (ranks)
+		qsort(siblings + 1, count - 1, sizeof *siblings, compare_siblings);
+	/* First each node's distance from its parent, and then from the root. */
+	for (uint32_t i = 1; i < count; i++) {
+		const uint32_t node = siblings[i].node, parent = call_tree_node(tree, node)->parent;
+
+		positions[node] = placed[parent] + 1;
+		placed[parent] += descendants[node] + 1;
+	}
+	for (uint32_t node = 1; node < count; node++) {
+		positions[node] += positions[call_tree_node(tree, node)->parent];
+		order[positions[node]] = node;
+	}
+	return order;
+}
+
+void call_walk_begin(struct call_walk *walk)
+{
+	walk->places = TABLE_OF(struct place);
+	walk->reached = TABLE_OF(struct reached);
+}
+
+void call_walk_end(struct call_walk *walk)
+{
+	table_free(&walk->places);
+	table_free(&walk->reached);
+	VECTOR_FREE(&walk->sites);
+	VECTOR_FREE(&walk->pending);
+	VECTOR_FREE(&walk->frames);
+}
+
+static void resolve_place(struct call_walk *walk, const struct tally_frame *frame,
+			  struct place *place)
+{
+	walk->frames.count = 0;
+	if (walk->symbols_only) {
+		const uint32_t function =
+			profile_function_at(walk->profile, frame->image, frame->offset);
+
+		VECTOR_PUSH(&walk->frames, (struct profile_frame){ .offset = frame->offset,
+								   .image = frame->image,
+								   .function = function });
+	} else {
+		profile_add_frames(walk->profile, frame->image, frame->offset, &walk->frames);
+	}
+	place->first = walk->sites.count;
+	place->count = walk->frames.count;
+	for (size_t i = walk->frames.count; i-- > 0;)
+		VECTOR_PUSH(&walk->sites, walk->site_of(walk->context, &walk->frames.items[i]));
+}
+
+static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tally_frame *frame)
+{
+	const struct place_key key = { frame->offset, frame->image };
+	bool added;
+	struct place *place = table_upsert(&walk->places, &key, &added);
+
+	if (added)
+		resolve_place(walk, frame, place);
+	for (size_t i = 0; i < place->count; i++)
+		node = call_tree_child(walk->tree, node, walk->sites.items[place->first + i]);
+	return node;
+}
+
+/* Climbs to the first caller that is already in the tree, leaving those on the way pending. */
+static uint32_t climb(struct call_walk *walk, uint32_t root, uint32_t caller)
+{
+	for (; tally_is_frame(caller); caller = tally_frame(&walk->profile->tally, caller)->caller) {
+		const struct reached *known =
+			table_find(&walk->reached, &(struct reached_key){ root, caller });
+
+		if (known)
+			return known->node;
+		VECTOR_PUSH(&walk->pending, caller);
+	}
+	if (caller == TALLY_TRUNCATED)
+		return call_tree_child(walk->tree, root, walk->truncated_site);
+	return root;
+}
+
+uint32_t call_walk_add(struct call_walk *walk, uint32_t root, struct tally_frame leaf)
+{
+	uint32_t node = climb(walk, root, leaf.caller);
+
+	while (walk->pending.count) {
+		const struct reached_key key = { root, walk->pending.items[--walk->pending.count] };
+
+		node = descend(walk, node, tally_frame(&walk->profile->tally, key.frame));
+		((struct reached *)table_upsert(&walk->reached, &key, NULL))->node = node;
+	}
+	return descend(walk, node, &leaf);
+}

@@ -1,0 +1,94 @@
+/*
+ * The data that pcreport embeds: JSON, gzipped, in base64. Only this page reads it, so the two may
+ * change together. Large tables are stored by column, and -1 refers to nothing.
+ *
+ * All stacks form one tree, numbered in preorder. Node 0 is the root, and its children are the
+ * applications. A comparison's two profiles share the tree and every table but the counts.
+ */
+/* exported unpackData */
+
+/**
+ * @typedef {object} PageData
+ * @property {string} version
+ * @property {CodeImage[]} images
+ * @property {SourceFile[]} files
+ * @property {{name: string[], image: number[], file: number[], line: number[]}} functions
+ *   One with no image is a label: an application, or the mark of a truncated stack.
+ * @property {{function: number[], file: number[], line: number[], inlined: number[]}} sites
+ * @property {{up: number[], site: number[]}} nodes `up` is the distance back to the parent.
+ * @property {Profile} profile
+ * @property {Profile} [before]
+ * @property {number[][]} [significant] For each event, the functions that really changed.
+ * @property {{rows: LockRow[]}} [locks]
+ * @property {{rows: PathRow[]}} [paths]
+ */
+
+/**
+ * @typedef {object} CodeImage
+ * @property {string} path
+ * @property {"program" | "library" | "kernel" | "jit" | "unknown"} kind
+ */
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {{first: number, lines: string[]}[]} excerpts
+ * @property {string} note Why the text is missing or doubtful, or "".
+ */
+
+/**
+ * @typedef {object} Profile
+ * @property {number} start In Unix seconds.
+ * @property {number} end
+ * @property {string[]} warnings
+ * @property {Run[]} runs
+ * @property {ProfileEvent[]} events
+ * @property {{app: string[], pid: number[]}} processes
+ * @property {Counts} counts
+ * @property {Interval[]} timeline
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} target
+ * @property {string} host
+ * @property {string} kernel
+ * @property {string} machine
+ * @property {string} cpu
+ * @property {number} cpus
+ * @property {string} collector
+ * @property {number} start
+ * @property {number} end
+ */
+
+/**
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {string} description
+ * @property {number} count Events per sample, or samples per second if `frequency`.
+ * @property {boolean} frequency
+ * @property {number} samples
+ * @property {number} period The events that the samples stand for.
+ * @property {number} lost
+ * @property {number} stacks Samples that have a stack.
+ * @property {number} truncated Those whose stack was cut.
+ */
+
+/**
+ * @typedef {object} Counts
+ * @property {number[]} node
+ * @property {number[]} process
+ * @property {number[]} event
+ * @property {number[]} kernel 1 in kernel mode.
+ * @property {number[]} samples
+ */
+
+/** @typedef {{start: number, end: number, samples: number[]}} Interval */
+
+/** @returns {Promise<PageData>} */
+async function unpackData() {
+  const text = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}

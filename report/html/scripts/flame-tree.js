@@ -1,0 +1,97 @@
+/*
+ * The boxes of a flame graph. A box merges the tree's nodes that one path of functions reaches, and
+ * works out its children only when they are first wanted, so the cost follows what is on screen.
+ */
+/* exported FlameBox */
+
+/**
+ * @typedef {object} FlameSource
+ * @property {Model} model
+ * @property {Weights} weights They give the widths.
+ */
+
+class FlameBox {
+  /**
+   * @param {FlameSource} source
+   * @param {number} id A function.
+   * @param {number[]} nodes
+   * @param {FlameBox} [parent]
+   */
+  constructor(source, id, nodes, parent) {
+    this.source = source;
+    this.id = id;
+    this.nodes = nodes;
+    this.parent = parent;
+    this.name = source.model.data.functions.name[id];
+    this.samples = source.weights.totalOf(nodes);
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    /** The samples to its left. */
+    this.offset = 0;
+    /** @type {FlameBox[] | undefined} */
+    this.known = undefined;
+  }
+
+  /** In the order of their names, so that two graphs of one program look alike. */
+  get children() {
+    if (this.known) return this.known;
+    const boxes = [...this.childNodes()].map(([id, nodes]) => new FlameBox(this.source, id, nodes, this));
+    this.known = boxes.filter(({ samples }) => samples).sort((a, b) => (a.name < b.name ? -1 : 1));
+    let offset = this.offset;
+    for (const child of this.known) {
+      child.offset = offset;
+      offset += child.samples;
+    }
+    return this.known;
+  }
+
+  childNodes() {
+    const { weights } = this.source;
+    const { end, function: functions } = weights.tree;
+    /** @type {Map<number, number[]>} */
+    const groups = new Map();
+    for (const parent of this.nodes) {
+      for (let node = parent + 1; node < end[parent]; ) {
+        const shown = weights.shown(node) === node;
+        if (shown && !groups.get(functions[node])?.push(node)) groups.set(functions[node], [node]);
+        node = shown ? end[node] : node + 1;
+      }
+    }
+    return groups;
+  }
+
+  get selfSamples() {
+    return this.samples - sumOf(this.children.map(({ samples }) => samples));
+  }
+
+  get isInlined() {
+    return this.nodes.every((node) => this.source.weights.tree.host[node] !== node);
+  }
+
+  /** From the root to this box. */
+  get lineage() {
+    const boxes = [];
+    for (let box = /** @type {FlameBox | undefined} */ (this); box; box = box.parent) boxes.push(box);
+    return boxes.reverse();
+  }
+
+  /** Names the box for `find`. */
+  get path() {
+    return this.lineage.slice(1).map(({ id }) => id.toString(36)).join(".");
+  }
+
+  /**
+   * The descendant at a path, or the nearest to it that these samples reach.
+   * @param {string} path
+   */
+  find(path) {
+    /** @type {FlameBox} */
+    let box = this;
+    for (const step of path.split(".")) {
+      const child = box.children.find(({ id }) => id.toString(36) === step);
+      if (!child) break;
+      box = child;
+    }
+    return box;
+  }
+}

@@ -1,0 +1,151 @@
+/* The lists of hot functions, files and lines. */
+/* exported filesView, functionsView, hotFunctionsCard, hotLinesCard, linesView */
+
+const TOP_ROWS = 10;
+
+/**
+ * @template {Row} T
+ * @param {Model} model
+ * @param {(row: T) => string} colour
+ * @param {boolean} brief
+ * @returns {Column<T>[]}
+ */
+function sampleColumns(model, colour, brief) {
+  const { samples } = model.weights;
+  const self = shareColumn("Self", (/** @type {T} */ row) => row.self, samples, colour);
+  const total = shareColumn("Total", (/** @type {T} */ row) => row.total, samples, (row) => `${colour(row)} soft`);
+  self.help = "Samples in this code itself";
+  total.help = "Samples in this code and in all that it calls";
+  if (brief) return [self];
+  return [self, countColumn("Samples", (row) => row.self), ...(model.hasStacks ? [total] : [])];
+}
+
+/**
+ * @param {Model} model
+ * @param {string} [width]
+ * @returns {Column<{id: number}>}
+ */
+function functionColumn(model, width) {
+  const { name } = model.data.functions;
+  return textColumn("Function", ({ id }) => name[id], ({ id }) => functionLink(model, id), width);
+}
+
+/**
+ * @param {Model} model
+ * @param {string} width
+ * @returns {Column<{id: number}>}
+ */
+function imageColumn(model, width) {
+  return textColumn("Image", ({ id }) => imageName(model, id), ({ id }) => imageLabel(model, id), width);
+}
+
+/**
+ * @param {Model} model
+ * @param {boolean} brief
+ * @returns {Omit<TableSpec<Row>, "limit">}
+ */
+function functionList(model, brief) {
+  const { files, functions } = model.data;
+  const columns = [
+    ...sampleColumns(model, ({ id }) => model.modeOf(id), brief),
+    functionColumn(model),
+    imageColumn(model, brief ? "25%" : "15%"),
+  ];
+  const place = textColumn(
+    "Source",
+    (/** @type {Row} */ { id }) => baseName(files[functions.file[id]]?.path ?? ""),
+    ({ id }) => functions.file[id] >= 0 && lineLink(model, functions.file[id], functions.line[id]),
+    "17%",
+  );
+  if (!brief && files.length) columns.push(place);
+  const rows = model.functions().filter(({ self }) => self || !brief);
+  return { columns, rows: rows.sort((a, b) => b.total - a.total), sort: "Self" };
+}
+
+/**
+ * @param {Model} model
+ * @param {boolean} brief
+ * @returns {Omit<TableSpec<LineRow>, "limit">}
+ */
+function lineList(model, brief) {
+  const { files } = model.data;
+  /** @param {LineRow} row */
+  const text = ({ file, line }) => sourceText(files[file], line)?.trim() ?? "";
+  /** @type {Column<LineRow>[]} */
+  const columns = [
+    ...sampleColumns(model, ({ id }) => model.modeOf(id), brief),
+    textColumn(
+      "Line",
+      ({ file, line }) => `${baseName(files[file].path)}:${line}`,
+      ({ file, line }) => lineLink(model, file, line),
+      brief ? "31%" : "18%",
+    ),
+    textColumn("Code", text, (row) => {
+      const [pieces] = highlightLines(files[row.file].path, [text(row)]);
+      if (!text(row) && brief) return el("span", { class: "muted" }, `in ${model.data.functions.name[row.id]}`);
+      return el("span", { class: "code", title: text(row) }, ...pieces);
+    }),
+  ];
+  if (!brief) columns.push(functionColumn(model, "22%"));
+  const rows = model.lines(() => true).filter(({ self }) => self || !brief);
+  return { columns, rows: rows.sort((a, b) => b.total - a.total), sort: "Self" };
+}
+
+/**
+ * Says how much of the profile a list of files or lines leaves out.
+ * @param {Model} model
+ * @param {Row[]} rows
+ */
+function coverageNote(model, rows) {
+  const missing = 1 - shareOf(sumOf(rows.map(({ self }) => self)), model.weights.samples);
+  const text =
+    `${formatPercent(missing)} of the samples are in code with no line information. ` +
+    "Build with -g, install debug packages, or give pcreport --image-path.";
+  return model.weights.samples > 0 && missing > 1e-9 && el("p", { class: "footnote" }, text);
+}
+
+/** @param {Model} model */
+function functionsView(model) {
+  return [searchableCard("Functions", functionList(model, false))];
+}
+
+/** @param {Model} model */
+function linesView(model) {
+  const list = lineList(model, false);
+  return [coverageNote(model, list.rows), searchableCard("Lines", list)];
+}
+
+/** @param {Model} model */
+function filesView(model) {
+  const { files, sites } = model.data;
+  const rows = model.files().sort((a, b) => b.total - a.total);
+  const modes = new Map(sites.file.map((file, site) => [file, model.modeOf(sites.function[site])]));
+  /** @type {Column<Row>[]} */
+  const columns = [
+    ...sampleColumns(model, ({ id }) => modes.get(id) ?? "user", false),
+    textColumn("File", ({ id }) => baseName(files[id].path), ({ id }) => lineLink(model, id, 0), "25%"),
+    textColumn("Path", ({ id }) => files[id].path, ({ id }) => el("span", { class: "muted" }, files[id].path)),
+  ];
+  return [coverageNote(model, rows), searchableCard("Files", { columns, rows, sort: "Self" })];
+}
+
+/**
+ * @template T
+ * @param {string} view
+ * @param {Omit<TableSpec<T>, "limit">} list
+ */
+function topCard(view, list) {
+  const all = el("a", { href: viewLink({ view }) }, `All ${view} →`);
+  return card(`Hot ${view}`, all, dataTable({ ...list, limit: TOP_ROWS, fixed: true }));
+}
+
+/** @param {Model} model */
+function hotFunctionsCard(model) {
+  return topCard("functions", functionList(model, true));
+}
+
+/** @param {Model} model */
+function hotLinesCard(model) {
+  const list = lineList(model, true);
+  return list.rows.length > 0 && topCard("lines", list);
+}

@@ -1,0 +1,104 @@
+/* Source text with its samples in the margin. */
+/* exported sourceCard, sourceText */
+
+const CONTEXT_LINES = 4;
+/** A shorter gap between sampled lines is shown rather than folded. */
+const SHORTEST_FOLD = 12;
+
+/**
+ * @param {SourceFile} file
+ * @param {number} line
+ */
+function sourceText({ excerpts }, line) {
+  const excerpt = excerpts.find(({ first, lines }) => line >= first && line < first + lines.length);
+  return excerpt?.lines[line - excerpt.first];
+}
+
+/**
+ * The stretches to show: the given lines, with what the page has of their surroundings.
+ * @param {SourceFile} file
+ * @param {number[]} lines
+ */
+function sourceRanges(file, lines) {
+  /** @type {{first: number, last: number}[]} */
+  const ranges = [];
+  for (const line of [...new Set(lines)].sort((a, b) => a - b)) {
+    let [first, last] = [line, line];
+    const previous = ranges.at(-1);
+    const reach = previous && line - previous.last <= SHORTEST_FOLD ? SHORTEST_FOLD : CONTEXT_LINES;
+    while (line - first < reach && sourceText(file, first - 1) !== undefined) first--;
+    while (last - line < CONTEXT_LINES && sourceText(file, last + 1) !== undefined) last++;
+    if (previous && first <= previous.last + 1) previous.last = last;
+    else ranges.push({ first, last });
+  }
+  return ranges;
+}
+
+/**
+ * @param {number} samples
+ * @param {number} whole
+ * @param {string} kind
+ */
+function marginCell(samples, whole, kind) {
+  const title = samples ? counted(samples, "sample") : undefined;
+  return el("td", { class: kind, title }, samples > 0 && formatPercent(samples / whole));
+}
+
+/**
+ * @param {Model} model
+ * @param {number} fileId
+ * @param {LineRow[]} rows Of this file.
+ * @param {number} [anchor] A line to show even if it has no samples.
+ */
+function sourceTable(model, fileId, rows, anchor) {
+  const file = model.data.files[fileId];
+  const whole = model.weights.samples;
+  const byLine = new Map(rows.map((row) => [row.line, row]));
+  const hottest = rows.reduce((a, b) => ((b.self - a.self || b.total - a.total) > 0 ? b : a));
+  const heaviest = rows.reduce((most, { total }) => Math.max(most, total), 0);
+  const target = Number(currentRoute().line) || hottest.line;
+  const body = el("tbody");
+  /**
+   * @param {number} line
+   * @param {Child[]} text
+   */
+  const addLine = (line, text) => {
+    const { self, total } = byLine.get(line) ?? { self: 0, total: 0 };
+    const classes = [line === hottest.line && "hottest", line === target && "target"].filter(Boolean);
+    const style = `--heat:${shareOf(self, hottest.self)};--reach:${total / heaviest}`;
+    const cells = [
+      marginCell(self, whole, "self"),
+      marginCell(total, whole, "total"),
+      el("td", { class: "line" }, String(line)),
+      el("td", { class: "text" }, ...text),
+    ];
+    body.append(el("tr", { class: classes.join(" "), style }, ...cells));
+  };
+  if (!file.excerpts.length) [...byLine.keys()].sort((a, b) => a - b).forEach((line) => addLine(line, []));
+  else {
+    for (const { first, last } of sourceRanges(file, [...byLine.keys(), anchor || hottest.line])) {
+      if (body.firstChild) body.append(el("tr", { class: "fold" }, el("td", { colspan: 4 }, "⋯")));
+      const lines = Array.from({ length: last - first + 1 }, (_, i) => sourceText(file, first + i) ?? "");
+      highlightLines(file.path, lines).forEach((text, i) => addLine(first + i, text));
+    }
+  }
+  const headings = ["Self", "Total", "Line", ""].map((title) => el("th", { scope: "col" }, title));
+  return el("table", {}, el("thead", {}, el("tr", {}, ...headings)), body);
+}
+
+/**
+ * @param {Model} model
+ * @param {number} fileId
+ * @param {LineRow[]} rows Of this file; at least one.
+ * @param {number} [anchor]
+ */
+function sourceCard(model, fileId, rows, anchor) {
+  const { path, note } = model.data.files[fileId];
+  const table = sourceTable(model, fileId, rows, anchor);
+  return card(
+    baseName(path),
+    el("a", { class: "muted", href: sourceHref(model, fileId), title: path }, path),
+    note && el("p", { class: "note" }, note),
+    el("div", { class: "source", tabindex: 0, role: "group", "aria-label": "Source" }, table),
+  );
+}

@@ -1,0 +1,127 @@
+/*
+ * The stack tree. Nodes are in preorder, so a node's descendants are the nodes after it, up to its
+ * `end`. That makes every total one pass over an array.
+ */
+/* exported StackTree, Weights */
+
+class StackTree {
+  /** @param {PageData} data */
+  constructor(data) {
+    const { up, site } = data.nodes;
+    this.size = up.length;
+    this.site = site;
+    this.parent = new Int32Array(this.size);
+    this.end = new Int32Array(this.size);
+    this.function = new Int32Array(this.size);
+    /** The nearest node, itself included, that is a real call and not an inlined one. */
+    this.host = new Int32Array(this.size);
+    for (let node = 0; node < this.size; node++) {
+      this.parent[node] = node - up[node];
+      this.function[node] = data.sites.function[site[node]];
+      this.host[node] = data.sites.inlined[site[node]] ? this.host[this.parent[node]] : node;
+    }
+    for (let node = this.size - 1; node >= 0; node--) {
+      this.end[node] ||= node + 1;
+      this.end[this.parent[node]] ||= this.end[node];
+    }
+  }
+}
+
+/**
+ * @typedef {object} Filter
+ * @property {number} event
+ * @property {boolean} inlined Whether inlined functions stand apart from their hosts.
+ * @property {string} [app]
+ * @property {string} [pid]
+ * @property {string} [mode]
+ */
+
+/** @typedef {{self: Float64Array, total: Float64Array}} Sums */
+
+/** The samples of one profile that pass a filter, laid over the tree. */
+class Weights {
+  /**
+   * @param {StackTree} tree
+   * @param {Profile} profile
+   * @param {Filter} filter
+   */
+  constructor(tree, profile, filter) {
+    this.tree = tree;
+    this.filter = filter;
+    this.event = profile.events[filter.event];
+    /** The rows of the profile's counts that pass. */
+    this.rows = Weights.select(profile, filter);
+    this.self = new Float64Array(tree.size);
+    for (const row of this.rows) this.self[profile.counts.node[row]] += profile.counts.samples[row];
+    this.total = this.self.slice();
+    for (let node = tree.size - 1; node > 0; node--) this.total[tree.parent[node]] += this.total[node];
+    this.samples = this.total[0];
+  }
+
+  /**
+   * @param {Profile} profile
+   * @param {Filter} filter
+   */
+  static select({ counts, processes }, { event, app, pid, mode }) {
+    const wanted = processes.app.map(
+      (path, i) => (!app || path === app) && (!pid || String(processes.pid[i]) === pid),
+    );
+    const unwantedMode = ["kernel", "user"].indexOf(mode ?? "");
+    return [...counts.node.keys()].filter(
+      (row) =>
+        counts.event[row] === event && wanted[counts.process[row]] && counts.kernel[row] !== unwantedMode,
+    );
+  }
+
+  /**
+   * The node that stands for this one under the filter.
+   * @param {number} node
+   */
+  shown(node) {
+    return this.filter.inlined ? node : this.tree.host[node];
+  }
+
+  /**
+   * Adds the samples up by key. A stack counts once towards a total, however often it has the key.
+   * @param {number} keyCount
+   * @param {(node: number) => number} keyOf Or -1 to leave the node out.
+   * @returns {Sums}
+   */
+  sumBy(keyCount, keyOf) {
+    const self = new Float64Array(keyCount);
+    const total = new Float64Array(keyCount);
+    const countedUntil = new Int32Array(keyCount);
+    for (let node = 1; node < this.tree.size; node++) {
+      const key = this.total[node] ? keyOf(node) : -1;
+      if (key < 0) continue;
+      self[key] += this.self[node];
+      if (node < countedUntil[key]) continue;
+      total[key] += this.total[node];
+      countedUntil[key] = this.tree.end[node];
+    }
+    return { self, total };
+  }
+
+  /**
+   * The shown nodes of the wanted functions, other than those beneath one another.
+   * @param {(id: number) => boolean} isWanted
+   * @param {number[]} [roots] Where to look.
+   */
+  outermost(isWanted, roots = [0]) {
+    const { end, function: functions } = this.tree;
+    const found = [];
+    for (const root of roots) {
+      for (let node = root; node < end[root]; ) {
+        const matches = this.shown(node) === node && isWanted(functions[node]);
+        if (matches) found.push(node);
+        node = matches || !this.total[node] ? end[node] : node + 1;
+      }
+    }
+    return found;
+  }
+
+  /** @param {number[]} nodes None of them beneath another. */
+  totalOf(nodes) {
+    return nodes.reduce((sum, node) => sum + this.total[node], 0);
+  }
+}
