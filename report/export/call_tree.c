@@ -127,7 +127,8 @@ static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tall
 /* Climbs to the first caller that is already in the tree, leaving those on the way pending. */
 static uint32_t climb(struct call_walk *walk, uint32_t root, uint32_t caller)
 {
-	for (; tally_is_frame(caller); caller = tally_frame(&walk->profile->tally, caller)->caller) {
+	for (; tally_is_frame(caller);
+	     caller = tally_frame(&walk->profile->tally, caller)->caller) {
 		const struct reached *known =
 			table_find(&walk->reached, &(struct reached_key){ root, caller });
 

@@ -129,7 +129,8 @@ static uint32_t *grow_tree(struct graph *graph)
 	const struct stack_set *set = &graph->set;
 	uint32_t *leaves = xcalloc(set->stacks.count + 1, sizeof *leaves);
 	AUTO_FREE uint32_t *roots = xcalloc(set->profile->tally.images.count + 1, sizeof *roots);
-	AUTO(call_walk_end) struct call_walk walk = {
+	AUTO(call_walk_end)
+	struct call_walk walk = {
 		.tree = &graph->tree,
 		.profile = set->profile,
 		.site_of = site_of_frame,
@@ -174,8 +175,9 @@ static void add_calls(struct graph *graph, const uint64_t *totals)
 		innermost = order[i];
 		if (node->parent == CALL_ROOT)
 			continue;
-		uint64_t *call = cost_values(graph, call_tree_node(&graph->tree, node->parent)->site,
-					     site_at(graph, node->site)->routine);
+		uint64_t *call =
+			cost_values(graph, call_tree_node(&graph->tree, node->parent)->site,
+				    site_at(graph, node->site)->routine);
 
 		if (!recursive)
 			add_values(graph, call, totals + order[i] * graph->set.measures.count);
@@ -232,7 +234,8 @@ static void print_events(struct graph *graph)
 	buffer_add_text(&line, " ");
 	for (size_t i = 0; i < graph->set.measures.count; i++) {
 		const char *name = graph->set.measures.items[i].name;
-		AUTO_FREE char *word = xasprintf(" %s%s ", isalpha((uint8_t)*name) ? "" : "E", name);
+		AUTO_FREE char *word =
+			xasprintf(" %s%s ", isalpha((uint8_t)*name) ? "" : "E", name);
 
 		for (char *at = word + 1; at[1]; at++)
 			*at = isalnum((uint8_t)*at) ? *at : '_';
@@ -250,7 +253,8 @@ static void print_header(struct graph *graph, const uint64_t *totals)
 {
 	const struct profile *profile = graph->set.profile;
 
-	buffer_add_text(&graph->text, "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n");
+	buffer_add_text(&graph->text,
+			"# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n");
 	if (profile->runs.count) {
 		buffer_add_text(&graph->text, "cmd: ");
 		text_add_printable(&graph->text,
@@ -328,9 +332,10 @@ static void print_costs(struct graph *graph, FILE *out)
 
 bool export_callgrind(const struct report *report, FILE *out, struct error *err)
 {
-	AUTO(graph_free) struct graph graph = { .routines = TABLE_OF(struct routine),
-						.sites = TABLE_SET_OF(struct site),
-						.costs = TABLE_OF(struct cost) };
+	AUTO(graph_free)
+	struct graph graph = { .routines = TABLE_OF(struct routine),
+			       .sites = TABLE_SET_OF(struct site),
+			       .costs = TABLE_OF(struct cost) };
 
 	(void)err;
 	for (size_t kind = 0; kind < NAME_KINDS; kind++)

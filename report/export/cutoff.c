@@ -29,7 +29,8 @@ void cutoff_init(struct cutoff *cutoff, const struct report *report)
 	listing_build(&listing, &symbols, false);
 	VECTOR_EACH(row, &listing.shown) {
 		const struct row_key *key = &listing_row(&listing, *row)->key;
-		const struct kept_row kept = { key->application, key->image, key->symbol, key->twin };
+		const struct kept_row kept = { key->application, key->image, key->symbol,
+					       key->twin };
 
 		table_intern(&cutoff->rows, &kept, NULL);
 	}

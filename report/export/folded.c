@@ -71,7 +71,8 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 {
 	const struct stack_set *set = columns[column].set;
 	AUTO_FREE uint32_t *roots = xcalloc(set->profile->tally.images.count + 1, sizeof *roots);
-	AUTO(call_walk_end) struct call_walk walk = {
+	AUTO(call_walk_end)
+	struct call_walk walk = {
 		.tree = &folding->tree,
 		.profile = set->profile,
 		.site_of = site_of_frame,
@@ -94,12 +95,14 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 			const char *path = profile_image_path(set->profile, key->application);
 			const char *name = long_filenames ? path : text_base_name(path);
 
-			*root = call_tree_child(&folding->tree, CALL_ROOT, site_named(folding, name));
+			*root = call_tree_child(&folding->tree, CALL_ROOT,
+						site_named(folding, name));
 		}
 		uint32_t node = call_walk_add(&walk, *root, key->leaf);
 
 		if (key->label)
-			node = call_tree_child(&folding->tree, node, site_named(folding, key->label));
+			node = call_tree_child(&folding->tree, node,
+					       site_named(folding, key->label));
 		node_values(folding, node)[column] += value;
 	}
 }
@@ -159,8 +162,9 @@ static void write_lines(struct folding *folding, FILE *out)
 void folded_write(const struct folded_column *columns, size_t column_count, bool long_filenames,
 		  FILE *out)
 {
-	AUTO(folding_free) struct folding folding = { .names = TABLE_SET_OF(const char *),
-						      .column_count = column_count };
+	AUTO(folding_free)
+	struct folding folding = { .names = TABLE_SET_OF(const char *),
+				   .column_count = column_count };
 
 	call_tree_init(&folding.tree);
 	for (size_t column = 0; column < column_count; column++)
@@ -179,10 +183,12 @@ bool export_folded(const struct report *report, FILE *out, struct error *err)
 	if (report->before) {
 		columns[0].measure = compare_event(report->before, report->profile, 0);
 		if (columns[0].measure == TALLY_NONE)
-			return fail(err, "the old profile has no %s samples; choose with event:NAME",
+			return fail(err,
+				    "the old profile has no %s samples; choose with event:NAME",
 				    after.measures.items[0].name);
 		stack_set_of_samples(&before, report, report->before);
 	}
-	folded_write(columns + COUNT_OF(columns) - count, count, report->options->long_filenames, out);
+	folded_write(columns + COUNT_OF(columns) - count, count, report->options->long_filenames,
+		     out);
 	return true;
 }

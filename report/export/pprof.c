@@ -227,7 +227,8 @@ static void map_main_program(struct encoder *encoder)
 	uint32_t hottest = TALLY_NONE;
 
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
-		const uint32_t image = tally_task(tally, stack_set_key(set, stack)->task)->executable;
+		const uint32_t image =
+			tally_task(tally, stack_set_key(set, stack)->task)->executable;
 
 		if (image == TALLY_NONE)
 			continue;
@@ -284,7 +285,8 @@ static void add_locations(struct encoder *encoder)
 
 		protobuf_add_number(&record, LOCATION_ID, i + 1);
 		if (location->label) {
-			const struct function label = { .name = string_id(encoder, location->label) };
+			const struct function label = { .name = string_id(encoder,
+									  location->label) };
 
 			ADD_RECORD(&record, LOCATION_LINE, function_id(encoder, label));
 		} else {
@@ -301,7 +303,8 @@ static void add_mappings(struct encoder *encoder)
 		const struct tally_image_key *image =
 			&tally_image(&encoder->profile->tally, mapping->key)->key;
 		/* An identity that is not all hex is a hash of the content, and no build ID. */
-		const bool has_build_id = !image->identity[strspn(image->identity, "0123456789abcdef")];
+		const bool has_build_id =
+			!image->identity[strspn(image->identity, "0123456789abcdef")];
 		const uint64_t file = string_id(encoder, image->path);
 		const uint64_t build_id = string_id(encoder, has_build_id ? image->identity : "");
 		const bool has_functions = true, has_lines = mapping->has_lines;
@@ -353,7 +356,8 @@ static void add_description(struct encoder *encoder)
 bool pprof_write(const struct stack_set *set, FILE *out, struct error *err)
 {
 	AUTO(buffer_free) struct buffer compressed = { 0 };
-	AUTO(encoder_free) struct encoder encoder = {
+	AUTO(encoder_free)
+	struct encoder encoder = {
 		.set = set,
 		.profile = set->profile,
 		.strings = TABLE_SET_OF(const char *),

@@ -11,7 +11,7 @@ struct stack_measure {
 struct weighted_stack {
 	struct weighted_stack_key {
 		struct tally_frame leaf;
-		const char *label; /* a frame beneath the leaf, such as a lock's name; or NULL */
+		const char *label;    /* a frame beneath the leaf, such as a lock's name; or NULL */
 		uint32_t application; /* an image */
 		uint32_t task;
 	} key;

@@ -214,7 +214,8 @@ static void add_details(struct document *document, const struct row *row, struct
 	VECTOR_EACH(nested, &row->nested) {
 		const struct entry address = entry_of(document, *nested);
 
-		if (address.row->key.role != ROW_ADDRESS || !is_present(document, span_of(&address)))
+		if (address.row->key.role != ROW_ADDRESS ||
+		    !is_present(document, span_of(&address)))
 			continue;
 		buffer_printf(&symbol->details, "<detaildata id=\"%u\" vmaoffset=\"%" PRIx64 "\"",
 			      symbol->detail_count++, address.row->key.offset);
@@ -242,7 +243,8 @@ static void add_calls(struct document *document, const struct entry *entry, bool
 		    !is_present(document, span_of(&call)))
 			continue;
 		buffer_printf(&document->text, "<symbol idref=\"%u\"%s>\n",
-			      symbol_id(document, self ? entry : &call), self ? " self=\"true\"" : "");
+			      symbol_id(document, self ? entry : &call),
+			      self ? " self=\"true\"" : "");
 		add_counts(document, &document->text, span_of(&call));
 		buffer_add_text(&document->text, "</symbol>\n");
 	}
@@ -335,7 +337,8 @@ static void add_binaries(struct document *document, struct span span)
 		const struct span binary = leading_group(span, false);
 
 		if (any_listed(document, binary)) {
-			open_container(document, "binary", binary.first->row->key.application, binary);
+			open_container(document, "binary", binary.first->row->key.application,
+				       binary);
 			add_modules(document, binary);
 			buffer_add_text(&document->text, "</binary>\n");
 		}
@@ -466,9 +469,10 @@ bool export_xml(const struct report *report, FILE *out, struct error *err)
 {
 	struct report_options options = *report->options;
 	const struct report symbols = { &options, report->profile, NULL };
-	AUTO(document_free) struct document document = { .report = &symbols,
-							 .symbols = TABLE_OF(struct symbol),
-							 .column = EVERY_COLUMN };
+	AUTO(document_free)
+	struct document document = { .report = &symbols,
+				     .symbols = TABLE_OF(struct symbol),
+				     .column = EVERY_COLUMN };
 
 	(void)err;
 	if (options.view != VIEW_CALL_GRAPH)

@@ -31,7 +31,9 @@ class Comparison {
 
   /** @returns {ChangeRow[]} */
   rows() {
-    const [before, after] = [this.before, this.after].map((side) => this.model.functionSums(side).self);
+    const [before, after] = [this.before, this.after].map(
+      (side) => this.model.functionSums(side).self,
+    );
     const significant = new Set(this.model.data.significant?.[this.after.filter.event]);
     return [...after.keys()]
       .filter((id) => before[id] || after[id])
@@ -45,7 +47,9 @@ class Comparison {
   figuresOf({ nodes }) {
     const [before, after] = [this.before.totalOf(nodes), this.after.totalOf(nodes)];
     const pooled = (before + after) / (this.before.samples + this.after.samples);
-    const error = Math.sqrt(pooled * (1 - pooled) * (1 / this.before.samples + 1 / this.after.samples));
+    const error = Math.sqrt(
+      pooled * (1 - pooled) * (1 / this.before.samples + 1 / this.after.samples),
+    );
     const change = this.change(before, after);
     return { before, after, change, real: Math.abs(change) > NOISE_LIMIT * error };
   }
@@ -77,8 +81,15 @@ function changeGraphCard(comparison, alsoSearch) {
   const weights = currentRoute().widths === "before" ? before : after;
   const root = new FlameBox({ model, weights }, model.tree.function[0], [0]);
   const graph = new FlameGraph(root, comparison.colour, comparison.describe);
-  const key = legend([["grew", "Larger share"], ["shrank", "Smaller share"], ["steady", "Within noise"]]);
-  const widths = choice("Widths", "widths", [["after", "Widths after"], ["before", "Widths before"]]);
+  const key = legend([
+    ["grew", "Larger share"],
+    ["shrank", "Smaller share"],
+    ["steady", "Within noise"],
+  ]);
+  const widths = choice("Widths", "widths", [
+    ["after", "Widths after"],
+    ["before", "Widths before"],
+  ]);
   const controls = el("div", { class: "controls" }, key, widths, graph.searchBox(alsoSearch));
   return card("What changed", controls, graph.element);
 }
@@ -93,7 +104,12 @@ function changeTable({ model, before, after }, rows) {
   const colour = ({ change, real }) => (real ? (change > 0 ? "grew" : "shrank") : "steady");
   /** @param {ChangeRow} row */
   const change = (row) =>
-    el("div", {}, el("b", {}, formatPoints(row.change)), meter(shareOf(Math.abs(row.change), largest), colour(row)));
+    el(
+      "div",
+      {},
+      el("b", {}, formatPoints(row.change)),
+      meter(shareOf(Math.abs(row.change), largest), colour(row)),
+    );
   /** @param {ChangeRow} row */
   const verdict = (row) => {
     if (!row.real) return "within noise";
@@ -102,7 +118,13 @@ function changeTable({ model, before, after }, rows) {
   };
   /** @type {Column<ChangeRow>[]} */
   const columns = [
-    { title: "Change", help: "In points of self share", kind: "share", value: (row) => Math.abs(row.change), cell: change },
+    {
+      title: "Change",
+      help: "In points of self share",
+      kind: "share",
+      value: (row) => Math.abs(row.change),
+      cell: change,
+    },
     textColumn("Verdict", verdict, (row) => tag(verdict(row), `is-${colour(row)}`), "8rem"),
     functionColumn(model),
     imageColumn(model, "14%"),
@@ -122,7 +144,11 @@ function changeTable({ model, before, after }, rows) {
 function sideTile(label, { start, end }, { samples, event }) {
   const duration = formatDuration((end - start) * 1e9);
   if (!event || !isClock(event)) return tile(label, counted(samples, "sample"), `in ${duration}`);
-  return tile(label, `${formatDuration(event.period)} of CPU`, `${counted(samples, "sample")} in ${duration}`);
+  return tile(
+    label,
+    `${formatDuration(event.period)} of CPU`,
+    `${counted(samples, "sample")} in ${duration}`,
+  );
 }
 
 /** @param {Model} model */
@@ -137,12 +163,22 @@ function compareView(model) {
     { class: "tiles" },
     sideTile("Before", before, comparison.before),
     sideTile("After", profile, comparison.after),
-    tile("Real changes", formatCount(real), `among ${counted(rows.length, "function")}; the rest are within noise`),
+    tile(
+      "Real changes",
+      formatCount(real),
+      `among ${counted(rows.length, "function")}; the rest are within noise`,
+    ),
   );
   const warnings = warningList([...new Set([...before.warnings, ...profile.warnings])]);
   const runs = el("div", { class: "pair" }, runsCard("Before", before), runsCard("After", profile));
   if (!comparison.before.samples || !comparison.after.samples) return [warnings, tiles, runs];
   const table = changeTable(comparison, rows);
   const graph = changeGraphCard(comparison, (query) => table.search(query));
-  return [warnings, tiles, graph, card("Functions, by change in self share", null, table.element), runs];
+  return [
+    warnings,
+    tiles,
+    graph,
+    card("Functions, by change in self share", null, table.element),
+    runs,
+  ];
 }

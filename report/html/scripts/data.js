@@ -3,7 +3,7 @@
  * change together. Large tables are stored by column, and -1 refers to nothing.
  *
  * All stacks form one tree, numbered in preorder. Node 0 is the root, and its children are the
- * applications. A comparison's two profiles share the tree and every table but the counts.
+ * programs. A comparison's two profiles share the tree and every table but the counts.
  */
 /* exported unpackData */
 
@@ -13,7 +13,7 @@
  * @property {CodeImage[]} images
  * @property {SourceFile[]} files
  * @property {{name: string[], image: number[], file: number[], line: number[]}} functions
- *   One with no image is a label: an application, or the mark of a truncated stack.
+ *   One with no image is a label: a program, or the mark of a truncated stack.
  * @property {{function: number[], file: number[], line: number[], inlined: number[]}} sites
  * @property {{up: number[], site: number[]}} nodes `up` is the distance back to the parent.
  * @property {Profile} profile
@@ -40,10 +40,11 @@
  * @typedef {object} Profile
  * @property {number} start In Unix seconds.
  * @property {number} end
+ * @property {string[]} selection The profile specification, as typed.
  * @property {string[]} warnings
  * @property {Run[]} runs
  * @property {ProfileEvent[]} events
- * @property {{app: string[], pid: number[]}} processes
+ * @property {{app: number[], program: number[], pid: number[]}} tasks Both refer to images.
  * @property {Counts} counts
  * @property {Interval[]} timeline
  */
@@ -57,17 +58,15 @@
  * @property {string} cpu
  * @property {number} cpus
  * @property {string} collector
- * @property {number} start
- * @property {number} end
  */
 
 /**
  * @typedef {object} ProfileEvent
  * @property {string} name
- * @property {string} description
  * @property {number} count Events per sample, or samples per second if `frequency`.
- * @property {boolean} frequency
+ * @property {number} frequency
  * @property {number} samples
+ * @property {number} weight What shares are taken from: the samples or, if it varies, their period.
  * @property {number} period The events that the samples stand for.
  * @property {number} lost
  * @property {number} stacks Samples that have a stack.
@@ -77,18 +76,21 @@
 /**
  * @typedef {object} Counts
  * @property {number[]} node
- * @property {number[]} process
+ * @property {number[]} task
  * @property {number[]} event
  * @property {number[]} kernel 1 in kernel mode.
- * @property {number[]} samples
+ * @property {number[]} weight
  */
 
-/** @typedef {{start: number, end: number, samples: number[]}} Interval */
+/** @typedef {[app: number, event: number, kernel: number, samples: number, period: number]} Cell */
+/** @typedef {{start: number, end: number, cells: Cell[]}} Interval */
 
 /** @returns {Promise<PageData>} */
 async function unpackData() {
   const text = atob(document.getElementById("data")?.textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
 }

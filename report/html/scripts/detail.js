@@ -23,7 +23,10 @@ function detailHeader(model, name, { self, total }, ...facts) {
   const figure = (label, samples) =>
     tile(label, formatPercent(shareOf(samples, model.weights.samples)), counted(samples, "sample"));
   const title = el("div", {}, el("h2", { class: "code" }, name), el("p", {}, ...facts));
-  const figures = [figure("Self", self), (model.hasStacks || total > self) && figure("Total", total)];
+  const figures = [
+    figure("Self", self),
+    (model.hasStacks || total > self) && figure("Total", total),
+  ];
   return el("header", { class: "subject" }, title, ...figures);
 }
 
@@ -36,10 +39,17 @@ function detailHeader(model, name, { self, total }, ...facts) {
 function functionsCard(model, title, rows, measure) {
   /** @type {Column<Row>[]} */
   const columns = [
-    shareColumn("Share", (row) => row[measure], model.weights.samples, ({ id }) => model.modeOf(id)),
+    shareColumn(
+      "Share",
+      (row) => row[measure],
+      model.weights.samples,
+      ({ id }) => model.modeOf(id),
+    ),
     functionColumn(model),
   ];
-  const body = rows.length ? dataTable({ columns, rows, sort: "Share", limit: 8 }) : emptyNote("None.");
+  const body = rows.length
+    ? dataTable({ columns, rows, sort: "Share", limit: 8 })
+    : emptyNote("None.");
   return card(title, null, body);
 }
 
@@ -53,10 +63,17 @@ function functionSource(model, id) {
   const rows = model.linesOfFunction(id).sort((a, b) => b.total - a.total);
   const cards = [...new Set(rows.map(({ file }) => file))].map((file) => {
     const start = file === functions.file[id] ? functions.line[id] : 0;
-    return sourceCard(model, file, rows.filter((row) => row.file === file), start);
+    return sourceCard(
+      model,
+      file,
+      rows.filter((row) => row.file === file),
+      start,
+    );
   });
   const advice = "Build it with -g, install its debug package, or give pcreport --image-path.";
-  const missing = emptyNote(`There is no line information for this code in ${imageName(model, id)}. ${advice}`);
+  const missing = emptyNote(
+    `There is no line information for this code in ${imageName(model, id)}. ${advice}`,
+  );
   return cards.length ? cards : [card("Source", null, missing)];
 }
 
@@ -65,9 +82,12 @@ function functionView(model) {
   const route = currentRoute();
   const id = findFunction(model, route);
   const row = model.functions().find((each) => each.id === id);
-  if (!row) return [card(route.function ?? "", null, emptyNote("This function has no samples here."))];
+  if (!row)
+    return [card(route.function ?? "", null, emptyNote("This function has no samples here."))];
   const { name, file, line } = model.data.functions;
-  const nodes = model.weights.outermost((each) => each === row.id).filter((node) => model.weights.total[node]);
+  const nodes = model.weights
+    .outermost((each) => each === row.id)
+    .filter((node) => model.weights.total[node]);
   const graph = plainFlameGraph(model, nodes);
   const header = detailHeader(
     model,
@@ -80,11 +100,13 @@ function functionView(model) {
   );
   const calls = model.hasStacks
     ? [
-      functionsCard(model, "Callers", model.neighbours(row.id, "callers"), "total"),
-      functionsCard(model, "Callees", model.neighbours(row.id, "callees"), "total"),
-    ]
+        functionsCard(model, "Callers", model.neighbours(row.id, "callers"), "total"),
+        functionsCard(model, "Callees", model.neighbours(row.id, "callees"), "total"),
+      ]
     : [card("Callers and callees", null, noStacksNote(model))];
-  const beneath = graph.root.children.length > 0 && card("Beneath this function", graph.searchBox(), graph.element);
+  const beneath =
+    graph.root.children.length > 0 &&
+    card("Beneath this function", graph.searchBox(), graph.element);
   const main = el("div", { class: "stack" }, ...functionSource(model, row.id), beneath);
   return [header, el("div", { class: "sided" }, main, el("div", { class: "stack" }, ...calls))];
 }
@@ -102,6 +124,11 @@ function fileView(model) {
   const source = sourceCard(model, row.id, lines, Number(currentRoute().line));
   return [
     detailHeader(model, baseName(path), row, el("span", { class: "muted" }, path)),
-    el("div", { class: "sided" }, source, functionsCard(model, "Functions, by self", rowsOf(inside), "self")),
+    el(
+      "div",
+      { class: "sided" },
+      source,
+      functionsCard(model, "Functions, by self", rowsOf(inside), "self"),
+    ),
   ];
 }

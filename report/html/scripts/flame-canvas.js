@@ -43,10 +43,18 @@ class FlameCanvas {
     const width = this.element.clientWidth;
     const scale = width / focus.samples;
     this.rows = focus.lineage.map((box) => [{ box, x: 0, width }]);
-    for (let boxes = [focus]; ; ) {
-      boxes = boxes.flatMap(({ children }) => children.filter((box) => box.samples * scale >= NARROWEST_BOX));
+    for (let boxes = [focus]; ;) {
+      boxes = boxes.flatMap(({ children }) =>
+        children.filter((box) => box.samples * scale >= NARROWEST_BOX),
+      );
       if (!boxes.length) break;
-      this.rows.push(boxes.map((box) => ({ box, x: (box.offset - focus.offset) * scale, width: box.samples * scale })));
+      this.rows.push(
+        boxes.map((box) => ({
+          box,
+          x: (box.offset - focus.offset) * scale,
+          width: box.samples * scale,
+        })),
+      );
     }
     this.sheet.style.height = `${this.rows.length * FLAME_ROW}px`;
   }
@@ -81,7 +89,9 @@ class FlameCanvas {
     const letter = context.measureText("m").width;
     const first = Math.max(0, Math.floor(scrollTop / FLAME_ROW));
     context.strokeStyle = style.color;
-    for (const { box, x, width } of this.rows.slice(first, first + clientHeight / FLAME_ROW + 2).flat()) {
+    for (const { box, x, width } of this.rows
+      .slice(first, first + clientHeight / FLAME_ROW + 2)
+      .flat()) {
       const y = Math.round(box.depth * FLAME_ROW - scrollTop);
       const matched = matches?.[box.id];
       const faded = box.depth < focus.depth || (matches && !matched);
@@ -91,7 +101,8 @@ class FlameCanvas {
       context.roundRect(x, y, width > 3 ? width - 1 : width, FLAME_ROW - 1, width > 8 ? 2 : 0);
       context.fill();
       context.globalAlpha = faded ? 0.7 : 1;
-      if (box === marked) context.strokeRect(x + 0.75, y + 0.75, Math.max(width - 2.5, 1), FLAME_ROW - 2.5);
+      if (box === marked)
+        context.strokeRect(x + 0.75, y + 0.75, Math.max(width - 2.5, 1), FLAME_ROW - 2.5);
       if (width < NARROWEST_LABEL) continue;
       context.fillStyle = style.color;
       context.fillText(fitName(box.name, Math.floor((width - 9) / letter)), x + 5, y + 13.5);

@@ -35,7 +35,9 @@ class FlameBox {
   /** In the order of their names, so that two graphs of one program look alike. */
   get children() {
     if (this.known) return this.known;
-    const boxes = [...this.childNodes()].map(([id, nodes]) => new FlameBox(this.source, id, nodes, this));
+    const boxes = [...this.childNodes()].map(
+      ([id, nodes]) => new FlameBox(this.source, id, nodes, this),
+    );
     this.known = boxes.filter(({ samples }) => samples).sort((a, b) => (a.name < b.name ? -1 : 1));
     let offset = this.offset;
     for (const child of this.known) {
@@ -51,7 +53,7 @@ class FlameBox {
     /** @type {Map<number, number[]>} */
     const groups = new Map();
     for (const parent of this.nodes) {
-      for (let node = parent + 1; node < end[parent]; ) {
+      for (let node = parent + 1; node < end[parent];) {
         const shown = weights.shown(node) === node;
         if (shown && !groups.get(functions[node])?.push(node)) groups.set(functions[node], [node]);
         node = shown ? end[node] : node + 1;
@@ -71,13 +73,17 @@ class FlameBox {
   /** From the root to this box. */
   get lineage() {
     const boxes = [];
-    for (let box = /** @type {FlameBox | undefined} */ (this); box; box = box.parent) boxes.push(box);
+    for (let box = /** @type {FlameBox | undefined} */ (this); box; box = box.parent)
+      boxes.push(box);
     return boxes.reverse();
   }
 
   /** Names the box for `find`. */
   get path() {
-    return this.lineage.slice(1).map(({ id }) => id.toString(36)).join(".");
+    return this.lineage
+      .slice(1)
+      .map(({ id }) => id.toString(36))
+      .join(".");
   }
 
   /**

@@ -14,7 +14,9 @@ const IMAGE_COLOURS = {
  * @type {FlamePalette}
  */
 function imagePalette(box, dark) {
-  const [hue, saturation] = IMAGE_COLOURS[box.source.model.imageOf(box.id)?.kind ?? ""] ?? [220, 10];
+  const [hue, saturation] = IMAGE_COLOURS[box.source.model.imageOf(box.id)?.kind ?? ""] ?? [
+    220, 10,
+  ];
   let hash = 0;
   for (const letter of box.name.slice(0, 40)) hash = (hash * 31 + letter.charCodeAt(0)) % 1009;
   const [turn, shade] = [(hash % 11) - 5, hash % 7];
@@ -50,14 +52,15 @@ class FlameGraph {
     let width = 0;
     const observer = new ResizeObserver(() => {
       if (!element.isConnected) observer.disconnect();
-      else requestAnimationFrame(() => {
-        if (element.clientWidth !== width) {
-          width = element.clientWidth;
-          this.view.layOut(this.focus);
-          this.view.reveal(this.focus, this.focus.parent ? 20 : 0);
-        }
-        this.draw();
-      });
+      else
+        requestAnimationFrame(() => {
+          if (element.clientWidth !== width) {
+            width = element.clientWidth;
+            this.view.layOut(this.focus);
+            this.view.reveal(this.focus, this.focus.parent ? 20 : 0);
+          }
+          this.draw();
+        });
     });
     observer.observe(element);
     element.addEventListener("scroll", () => this.draw());
@@ -85,7 +88,10 @@ class FlameGraph {
     this.marked = box;
     const reset = el("button", { class: "plain" }, "Reset zoom");
     reset.addEventListener("click", () => this.zoom(this.root));
-    const parts = [functionLink(model, box.id), el("span", { class: "figures" }, this.describe(box))];
+    const parts = [
+      functionLink(model, box.id),
+      el("span", { class: "figures" }, this.describe(box)),
+    ];
     this.status.replaceChildren(...parts, this.found, ...(this.focus.parent ? [reset] : []));
   }
 
@@ -109,7 +115,8 @@ class FlameGraph {
   /** @param {string} key */
   boxTowards(key) {
     const { depth, parent } = this.marked;
-    const boxesAt = (/** @type {number} */ row) => (this.view.rows[row] ?? []).map(({ box }) => box);
+    const boxesAt = (/** @type {number} */ row) =>
+      (this.view.rows[row] ?? []).map(({ box }) => box);
     const index = boxesAt(depth).indexOf(this.marked);
     if (key === "ArrowUp") return parent;
     if (key === "ArrowLeft") return boxesAt(depth)[index - 1];
@@ -139,7 +146,9 @@ class FlameGraph {
     const matches = model.data.functions.name.map(
       (name, id) => Boolean(wanted && model.imageOf(id)) && name.toLowerCase().includes(wanted),
     );
-    const samples = wanted ? weights.totalOf(weights.outermost((id) => matches[id], this.focus.nodes)) : 0;
+    const samples = wanted
+      ? weights.totalOf(weights.outermost((id) => matches[id], this.focus.nodes))
+      : 0;
     const share = formatPercent(shareOf(samples, weights.samples));
     this.matches = wanted ? matches : undefined;
     this.found.textContent = wanted && (samples ? `Matches hold ${share}` : "No match");
@@ -164,7 +173,9 @@ function plainFlameGraph(model, nodes) {
   const { weights } = model;
   const root = new FlameBox({ model, weights }, model.tree.function[nodes[0]], nodes);
   return new FlameGraph(root, imagePalette, ({ samples, selfSamples }) => {
-    const [total, self] = [samples, selfSamples].map((part) => formatPercent(part / weights.samples));
+    const [total, self] = [samples, selfSamples].map((part) =>
+      formatPercent(part / weights.samples),
+    );
     return `${total} total · ${self} self · ${counted(samples, "sample")}`;
   });
 }

@@ -62,12 +62,23 @@ function formatInUnits(value, units) {
 function formatDuration(nanoseconds) {
   if (nanoseconds >= 7200e9) return formatInUnits(nanoseconds, [[3600e9, "h"]]);
   if (nanoseconds >= 120e9) return formatInUnits(nanoseconds, [[60e9, "min"]]);
-  return formatInUnits(nanoseconds, [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]]);
+  return formatInUnits(nanoseconds, [
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+    [1, "ns"],
+  ]);
 }
 
 /** @param {number} bytes */
 function formatBytes(bytes) {
-  return formatInUnits(bytes, [[1e12, "TB"], [1e9, "GB"], [1e6, "MB"], [1e3, "kB"], [1, "B"]]);
+  return formatInUnits(bytes, [
+    [1e12, "TB"],
+    [1e9, "GB"],
+    [1e6, "MB"],
+    [1e3, "kB"],
+    [1, "B"],
+  ]);
 }
 
 /**

@@ -6,7 +6,9 @@
  * @param {number} step
  */
 function stepThroughRows(step) {
-  const rows = [...document.querySelectorAll("main .table tbody tr")].filter((row) => row.querySelector("a"));
+  const rows = [...document.querySelectorAll("main .table tbody tr")].filter((row) =>
+    row.querySelector("a"),
+  );
   const index = rows.findIndex((row) => row.contains(document.activeElement));
   rows[index < 0 ? 0 : index + step]?.querySelector("a")?.focus();
 }

@@ -13,7 +13,8 @@ const functionsByName = new Map();
 function namesakes(model, name, image) {
   if (!functionsByName.size) {
     model.data.functions.name.forEach((each, id) => {
-      if (model.imageOf(id) && !functionsByName.get(each)?.push(id)) functionsByName.set(each, [id]);
+      if (model.imageOf(id) && !functionsByName.get(each)?.push(id))
+        functionsByName.set(each, [id]);
     });
   }
   const ids = functionsByName.get(name) ?? [];

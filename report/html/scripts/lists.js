@@ -13,7 +13,12 @@ const TOP_ROWS = 10;
 function sampleColumns(model, colour, brief) {
   const { samples } = model.weights;
   const self = shareColumn("Self", (/** @type {T} */ row) => row.self, samples, colour);
-  const total = shareColumn("Total", (/** @type {T} */ row) => row.total, samples, (row) => `${colour(row)} soft`);
+  const total = shareColumn(
+    "Total",
+    (/** @type {T} */ row) => row.total,
+    samples,
+    (row) => `${colour(row)} soft`,
+  );
   self.help = "Samples in this code itself";
   total.help = "Samples in this code and in all that it calls";
   if (brief) return [self];
@@ -27,7 +32,12 @@ function sampleColumns(model, colour, brief) {
  */
 function functionColumn(model, width) {
   const { name } = model.data.functions;
-  return textColumn("Function", ({ id }) => name[id], ({ id }) => functionLink(model, id), width);
+  return textColumn(
+    "Function",
+    ({ id }) => name[id],
+    ({ id }) => functionLink(model, id),
+    width,
+  );
 }
 
 /**
@@ -36,7 +46,12 @@ function functionColumn(model, width) {
  * @returns {Column<{id: number}>}
  */
 function imageColumn(model, width) {
-  return textColumn("Image", ({ id }) => imageName(model, id), ({ id }) => imageLabel(model, id), width);
+  return textColumn(
+    "Image",
+    ({ id }) => imageName(model, id),
+    ({ id }) => imageLabel(model, id),
+    width,
+  );
 }
 
 /**
@@ -82,7 +97,8 @@ function lineList(model, brief) {
     ),
     textColumn("Code", text, (row) => {
       const [pieces] = highlightLines(files[row.file].path, [text(row)]);
-      if (!text(row) && brief) return el("span", { class: "muted" }, `in ${model.data.functions.name[row.id]}`);
+      if (!text(row) && brief)
+        return el("span", { class: "muted" }, `in ${model.data.functions.name[row.id]}`);
       return el("span", { class: "code", title: text(row) }, ...pieces);
     }),
   ];
@@ -123,8 +139,17 @@ function filesView(model) {
   /** @type {Column<Row>[]} */
   const columns = [
     ...sampleColumns(model, ({ id }) => modes.get(id) ?? "user", false),
-    textColumn("File", ({ id }) => baseName(files[id].path), ({ id }) => lineLink(model, id, 0), "25%"),
-    textColumn("Path", ({ id }) => files[id].path, ({ id }) => el("span", { class: "muted" }, files[id].path)),
+    textColumn(
+      "File",
+      ({ id }) => baseName(files[id].path),
+      ({ id }) => lineLink(model, id, 0),
+      "25%",
+    ),
+    textColumn(
+      "Path",
+      ({ id }) => files[id].path,
+      ({ id }) => el("span", { class: "muted" }, files[id].path),
+    ),
   ];
   return [coverageNote(model, rows), searchableCard("Files", { columns, rows, sort: "Self" })];
 }

@@ -17,7 +17,15 @@ function viewsOf({ before, locks, paths, profile }) {
   /** @type {[unknown, View][]} */
   const views = [
     [before, { name: "compare", title: "Compare", render: compareView, filters: "event" }],
-    [true, { name: "overview", title: "Overview", render: overviewView, filters: sampled ? "all" : "none" }],
+    [
+      true,
+      {
+        name: "overview",
+        title: "Overview",
+        render: overviewView,
+        filters: sampled ? "all" : "none",
+      },
+    ],
     [sampled, { name: "flame", title: "Flame graph", render: flameView, filters: "all" }],
     [sampled, { name: "functions", title: "Functions", render: functionsView, filters: "all" }],
     [sampled, { name: "files", title: "Files", render: filesView, filters: "all" }],
@@ -44,7 +52,11 @@ function routedView(views, { view, function: name, file }) {
  * @param {Child[]} children
  */
 function fill(id, children) {
-  document.getElementById(id)?.replaceChildren(...children.filter((child) => child !== false && child !== null && child !== undefined));
+  document
+    .getElementById(id)
+    ?.replaceChildren(
+      ...children.filter((child) => child !== false && child !== null && child !== undefined),
+    );
 }
 
 /** @param {Profile} profile */
@@ -56,7 +68,9 @@ function profileTitle({ runs }) {
 function showHeading({ profile, before, version }) {
   const hosts = new Set(profile.runs.map(({ host }) => host));
   const where = hosts.size > 1 ? counted(hosts.size, "host") : [...hosts][0];
-  const when = before ? `${formatDate(before.start)} → ${formatDate(profile.start)}` : formatDate(profile.start);
+  const when = before
+    ? `${formatDate(before.start)} → ${formatDate(profile.start)}`
+    : formatDate(profile.start);
   fill("title", [profileTitle(profile)]);
   fill("subtitle", [[where, when].filter(Boolean).join(" · ")]);
   fill("version", [version]);
@@ -81,11 +95,21 @@ function render(model) {
   const warnings = model.data.profile.warnings.length;
   model.applyFilters(route);
   document.title = title;
-  fill("tabs", views.map(({ name, title: text }) => {
-    const attributes = { id: `tab-${name}`, href: viewLink({ view: name }), "aria-current": name === view.name && "page" };
-    const badge = name === "overview" && warnings > 0 && el("span", { class: "badge", title: counted(warnings, "warning") }, String(warnings));
-    return el("a", attributes, text, badge);
-  }));
+  fill(
+    "tabs",
+    views.map(({ name, title: text }) => {
+      const attributes = {
+        id: `tab-${name}`,
+        href: viewLink({ view: name }),
+        "aria-current": name === view.name && "page",
+      };
+      const badge =
+        name === "overview" &&
+        warnings > 0 &&
+        el("span", { class: "badge", title: counted(warnings, "warning") }, String(warnings));
+      return el("a", attributes, text, badge);
+    }),
+  );
   fill("filters", filterControls(model, view.filters));
   fill("view", view.render(model));
   revealTargetLine();
@@ -103,7 +127,9 @@ function followTheme(redraw) {
     redraw();
   };
   system.addEventListener("change", () => apply(system.matches));
-  document.getElementById("theme")?.addEventListener("click", () => apply(dataset.theme !== "dark"));
+  document
+    .getElementById("theme")
+    ?.addEventListener("click", () => apply(dataset.theme !== "dark"));
   apply(system.matches);
 }
 
@@ -113,7 +139,9 @@ async function start() {
   followTheme(() => render(model));
   addEventListener("hashchange", () => render(model));
   addEventListener("keydown", handleKey);
-  document.getElementById("help-button")?.addEventListener("click", () => document.querySelector("dialog")?.showModal());
+  document
+    .getElementById("help-button")
+    ?.addEventListener("click", () => document.querySelector("dialog")?.showModal());
 }
 
 start().catch((error) => {

@@ -3,7 +3,7 @@
 
 /** @typedef {{id: number, self: number, total: number}} Row */
 /** @typedef {Row & {file: number, line: number}} LineRow Its `id` is a function. */
-/** @typedef {{app: string, pid: number, user: number, kernel: number}} ProcessRow */
+/** @typedef {{program: string, pid: number, user: number, kernel: number}} ProcessRow */
 /** @typedef {{app: string, samples: number, images: Map<number, number>}} ApplicationRow */
 
 /**
@@ -32,9 +32,9 @@ class Model {
    * @param {Route} route
    * @returns {Filter}
    */
-  filterOf({ event, app, pid, mode, inlined }) {
+  filterOf({ event, app, program, pid, mode, inlined }) {
     const index = this.eventKeys().indexOf(event ?? "");
-    return { event: Math.max(index, 0), app, pid, mode, inlined: inlined !== "no" };
+    return { event: Math.max(index, 0), app, program, pid, mode, inlined: inlined !== "no" };
   }
 
   /** A distinct name for each event. */
@@ -102,7 +102,12 @@ class Model {
       return firstSites.get(place) ?? -1;
     });
     const rows = rowsOf(this.weights.sumBy(keys.length, (node) => keys[siteOf(node)]));
-    return rows.map((row) => ({ ...row, id: functions[row.id], file: file[row.id], line: line[row.id] }));
+    return rows.map((row) => ({
+      ...row,
+      id: functions[row.id],
+      file: file[row.id],
+      line: line[row.id],
+    }));
   }
 
   /** @param {number} id */
@@ -131,13 +136,22 @@ class Model {
   }
 
   processes() {
-    const { counts, processes } = this.data.profile;
-    /** @type {ProcessRow[]} */
-    const rows = processes.app.map((app, i) => ({ app, pid: processes.pid[i], user: 0, kernel: 0 }));
+    const { counts, tasks } = this.data.profile;
+    /** @type {Map<string, ProcessRow>} */
+    const processes = new Map();
     for (const row of this.weights.rows) {
-      rows[counts.process[row]][counts.kernel[row] ? "kernel" : "user"] += counts.samples[row];
+      const [image, pid] = [tasks.program[counts.task[row]], tasks.pid[counts.task[row]]];
+      const key = `${image} ${pid}`;
+      const sums = processes.get(key) ?? {
+        program: this.data.images[image].path,
+        pid,
+        user: 0,
+        kernel: 0,
+      };
+      sums[counts.kernel[row] ? "kernel" : "user"] += this.weights.samplesOf(row);
+      processes.set(key, sums);
     }
-    return rows.filter(({ user, kernel }) => user + kernel);
+    return [...processes.values()];
   }
 
   /**
@@ -145,15 +159,15 @@ class Model {
    * @param {number[]} rows Of the counts.
    */
   applications(rows) {
-    const { counts, processes } = this.data.profile;
+    const { counts, tasks } = this.data.profile;
     /** @type {Map<string, ApplicationRow>} */
     const applications = new Map();
     for (const row of rows) {
-      const app = processes.app[counts.process[row]];
+      const app = this.data.images[tasks.app[counts.task[row]]].path;
       const image = this.data.functions.image[this.tree.function[counts.node[row]]];
       const sums = applications.get(app) ?? { app, samples: 0, images: new Map() };
-      sums.samples += counts.samples[row];
-      sums.images.set(image, (sums.images.get(image) ?? 0) + counts.samples[row]);
+      sums.samples += this.weights.samplesOf(row);
+      sums.images.set(image, (sums.images.get(image) ?? 0) + this.weights.samplesOf(row));
       applications.set(app, sums);
     }
     return [...applications.values()].sort((a, b) => b.samples - a.samples);

@@ -10,9 +10,16 @@ function warningList(warnings) {
   return items.length > 0 && el("ul", { class: "warnings", "aria-label": "Warnings" }, ...items);
 }
 
+function modeLegend() {
+  return legend([
+    ["user", "User"],
+    ["kernel", "Kernel"],
+  ]);
+}
+
 /** @param {ProfileEvent} event */
 function describeRate(event) {
-  if (event.frequency) return `${counted(event.count, "sample")} a second`;
+  if (event.frequency) return `${counted(event.count, "sample")} a second, weighted by period`;
   return `one every ${isClock(event) ? formatDuration(event.count) : counted(event.count, "event")}`;
 }
 
@@ -27,16 +34,40 @@ function headlineTiles(model, processes) {
   const user = shareOf(sumOf(processes.map((row) => row.user)), samples);
   const busy = samples * shareOf(event.period, event.samples);
   const duration = (end - start) * 1e9;
-  const split = tile("User and kernel", "", splitMeter([["user", user], ["kernel", kernel]]));
-  split.children[1].append(formatPercent(user), el("small", {}, "user"), formatPercent(kernel), el("small", {}, "kernel"));
+  const split = tile(
+    "User and kernel",
+    "",
+    splitMeter([
+      ["user", user],
+      ["kernel", kernel],
+    ]),
+  );
+  split.children[1].append(
+    formatPercent(user),
+    el("small", {}, "user"),
+    formatPercent(kernel),
+    el("small", {}, "kernel"),
+  );
   const stacks = event.stacks
-    ? tile("Whole stacks", formatPercent(1 - event.truncated / event.stacks), `${formatCount(event.truncated)} truncated`)
+    ? tile(
+        "Whole stacks",
+        formatPercent(1 - event.truncated / event.stacks),
+        `${formatCount(event.truncated)} truncated`,
+      )
     : tile("Stacks", "None", "not recorded for this event");
   return el(
     "div",
     { class: "tiles" },
-    tile("Samples", formatCount(samples), `${event.name} · ${event.lost ? formatCount(event.lost) : "none"} lost`),
-    tile("Duration", formatDuration(duration), isClock(event) ? `${formatDuration(busy)} of CPU time` : describeRate(event)),
+    tile(
+      "Samples",
+      formatCount(samples),
+      `${event.name} · ${event.lost ? formatCount(event.lost) : "none"} lost`,
+    ),
+    tile(
+      "Duration",
+      formatDuration(duration),
+      isClock(event) ? `${formatDuration(busy)} of CPU time` : describeRate(event),
+    ),
     split,
     stacks,
   );
@@ -50,22 +81,30 @@ function processesCard(model, rows) {
   const whole = model.weights.samples;
   /** @param {ProcessRow} row */
   const share = ({ user, kernel }) => {
-    const bar = splitMeter([["user", user / whole], ["kernel", kernel / whole]]);
+    const bar = splitMeter([
+      ["user", user / whole],
+      ["kernel", kernel / whole],
+    ]);
     return el("div", {}, el("b", {}, formatPercent((user + kernel) / whole)), bar);
   };
   /** @param {ProcessRow} row */
-  const link = ({ app, pid }) =>
-    el("a", { href: viewLink({ view: "functions", app, pid: pid < 0 ? "" : String(pid) }), title: app }, baseName(app));
+  const link = ({ program, pid }) => {
+    const href = viewLink({ view: "functions", program, pid: pid < 0 ? "" : String(pid) });
+    return el("a", { href, title: program }, baseName(program));
+  };
   /** @type {Column<ProcessRow>[]} */
   const columns = [
     { title: "Share", kind: "share", value: ({ user, kernel }) => user + kernel, cell: share },
-    textColumn("Process", ({ app }) => baseName(app), link),
+    textColumn("Process", ({ program }) => baseName(program), link),
     countColumn("PID", ({ pid }) => (pid < 0 ? null : pid), String),
     countColumn("User", ({ user }) => user),
     countColumn("Kernel", ({ kernel }) => kernel),
   ];
-  const key = legend([["user", "User"], ["kernel", "Kernel"]]);
-  return card("Processes", key, dataTable({ columns, rows, sort: "Share", limit: TOP_ROWS }));
+  return card(
+    "Processes",
+    modeLegend(),
+    dataTable({ columns, rows, sort: "Share", limit: TOP_ROWS }),
+  );
 }
 
 /** @param {Model} model */
@@ -74,18 +113,31 @@ function applicationsCard(model) {
   const rows = model.applications(counts);
   /** @param {ApplicationRow} row */
   const libraries = (row) => {
-    const items = [...row.images].sort((a, b) => b[1] - a[1]).map(([id, part]) => {
-      const { path, kind } = model.data.images[id];
-      const colour = kind === "kernel" ? "kernel soft" : "user soft";
-      return nestedItem(part / samples, colour, el("span", { title: path }, baseName(path)), formatCount(part));
-    });
+    const items = [...row.images]
+      .sort((a, b) => b[1] - a[1])
+      .map(([id, part]) => {
+        const { path, kind } = model.data.images[id];
+        const colour = kind === "kernel" ? "kernel soft" : "user soft";
+        return nestedItem(
+          part / samples,
+          colour,
+          el("span", { title: path }, baseName(path)),
+          formatCount(part),
+        );
+      });
     return el("ul", { class: "nested" }, ...items);
   };
   /** @param {ApplicationRow} row */
-  const link = ({ app }) => el("a", { href: viewLink({ view: "functions", app }), title: app }, baseName(app));
+  const link = ({ app }) =>
+    el("a", { href: viewLink({ view: "functions", app }), title: app }, baseName(app));
   /** @type {Column<ApplicationRow>[]} */
   const columns = [
-    shareColumn("Share", (row) => row.samples, samples, () => "neutral"),
+    shareColumn(
+      "Share",
+      (row) => row.samples,
+      samples,
+      () => "neutral",
+    ),
     textColumn("Application", ({ app }) => baseName(app), link),
     countColumn("Samples", (row) => row.samples),
   ];
@@ -101,7 +153,14 @@ function applicationsCard(model) {
  * @param {string} figure
  */
 function nestedItem(share, colour, name, figure) {
-  return el("li", {}, el("b", {}, formatPercent(share)), meter(share, colour), name, el("span", {}, figure));
+  return el(
+    "li",
+    {},
+    el("b", {}, formatPercent(share)),
+    meter(share, colour),
+    name,
+    el("span", {}, figure),
+  );
 }
 
 /** @param {string[]} texts */
@@ -115,20 +174,35 @@ function distinctList(texts) {
  * @param {string} title
  * @param {Profile} profile
  */
-function runsCard(title, { runs, events, start, end }) {
+function runsCard(title, { runs, events, selection, start, end }) {
   /** @type {[string, string[]][]} */
   const facts = [
     ["Target", distinctList(runs.map(({ target }) => target))],
     ["Time", [`${formatDate(start)}, for ${formatDuration((end - start) * 1e9)}`]],
-    ["Events", events.map((event) => `${event.name}, ${describeRate(event)}: ${counted(event.samples, "sample")}, ${formatCount(event.lost)} lost`)],
+    [
+      "Events",
+      events.map(
+        (event) =>
+          `${event.name}, ${describeRate(event)}: ${counted(event.samples, "sample")}, ${formatCount(event.lost)} lost`,
+      ),
+    ],
+    ["Selection", distinctList([selection.join(" ")])],
     ["Host", distinctList(runs.map(({ host }) => host))],
-    ["Processor", distinctList(runs.map(({ cpu, cpus }) => [cpu, cpus && counted(cpus, "CPU")].filter(Boolean).join(", ")))],
+    [
+      "Processor",
+      distinctList(
+        runs.map(({ cpu, cpus }) => [cpu, cpus && counted(cpus, "CPU")].filter(Boolean).join(", ")),
+      ),
+    ],
     ["Kernel", distinctList(runs.map(({ kernel, machine }) => `${kernel} ${machine}`.trim()))],
     ["Recorded by", distinctList(runs.map(({ collector }) => collector))],
   ];
   const items = facts
     .filter(([, values]) => values.length)
-    .flatMap(([name, values]) => [el("dt", {}, name), el("dd", {}, ...values.map((text) => el("div", {}, text)))]);
+    .flatMap(([name, values]) => [
+      el("dt", {}, name),
+      el("dd", {}, ...values.map((text) => el("div", {}, text))),
+    ]);
   return card(title, runs.length > 1 && counted(runs.length, "run"), el("dl", {}, ...items));
 }
 
@@ -136,7 +210,7 @@ function runsCard(title, { runs, events, start, end }) {
 function overviewView(model) {
   const { profile } = model.data;
   const measured = runsCard("What was measured", profile);
-  if (!model.weights.event) return [warningList(profile.warnings), measured];
+  if (!profile.counts.node.length) return [warningList(profile.warnings), measured];
   const processes = model.processes();
   return [
     warningList(profile.warnings),

@@ -4,7 +4,7 @@
 /** @typedef {Record<string, string | undefined>} Route */
 
 /** These follow the reader from view to view. */
-const FILTER_KEYS = ["event", "app", "pid", "mode", "inlined"];
+const FILTER_KEYS = ["event", "app", "program", "pid", "mode", "inlined"];
 
 /** @returns {Route} */
 function currentRoute() {
@@ -66,7 +66,11 @@ function amendRoute(changes) {
 function choice(label, key, options) {
   const [chosen] = options.find(([value]) => value === currentRoute()[key]) ?? options[0];
   const buttons = options.map(([value, text], index) => {
-    const button = el("button", { id: `${key}-${index}`, "aria-pressed": String(value === chosen) }, text);
+    const button = el(
+      "button",
+      { id: `${key}-${index}`, "aria-pressed": String(value === chosen) },
+      text,
+    );
     button.addEventListener("click", () => changeRoute({ [key]: index ? value : undefined }));
     return button;
   });

@@ -64,7 +64,9 @@ function sourceTable(model, fileId, rows, anchor) {
    */
   const addLine = (line, text) => {
     const { self, total } = byLine.get(line) ?? { self: 0, total: 0 };
-    const classes = [line === hottest.line && "hottest", line === target && "target"].filter(Boolean);
+    const classes = [line === hottest.line && "hottest", line === target && "target"].filter(
+      Boolean,
+    );
     const style = `--heat:${shareOf(self, hottest.self)};--reach:${total / heaviest}`;
     const cells = [
       marginCell(self, whole, "self"),
@@ -74,11 +76,15 @@ function sourceTable(model, fileId, rows, anchor) {
     ];
     body.append(el("tr", { class: classes.join(" "), style }, ...cells));
   };
-  if (!file.excerpts.length) [...byLine.keys()].sort((a, b) => a - b).forEach((line) => addLine(line, []));
+  if (!file.excerpts.length)
+    [...byLine.keys()].sort((a, b) => a - b).forEach((line) => addLine(line, []));
   else {
     for (const { first, last } of sourceRanges(file, [...byLine.keys(), anchor || hottest.line])) {
       if (body.firstChild) body.append(el("tr", { class: "fold" }, el("td", { colspan: 4 }, "⋯")));
-      const lines = Array.from({ length: last - first + 1 }, (_, i) => sourceText(file, first + i) ?? "");
+      const lines = Array.from(
+        { length: last - first + 1 },
+        (_, i) => sourceText(file, first + i) ?? "",
+      );
       highlightLines(file.path, lines).forEach((text, i) => addLine(first + i, text));
     }
   }

@@ -39,10 +39,13 @@ function highlightLines(path, lines) {
    * @param {string} kind
    */
   const emit = (end, kind) => {
-    text.slice(done, end).split("\n").forEach((piece, index) => {
-      if (index) result.push([]);
-      result[result.length - 1].push(kind ? el("span", { class: kind }, piece) : piece);
-    });
+    text
+      .slice(done, end)
+      .split("\n")
+      .forEach((piece, index) => {
+        if (index) result.push([]);
+        result[result.length - 1].push(kind ? el("span", { class: kind }, piece) : piece);
+      });
     done = end;
   };
   // An excerpt may begin inside a comment.

@@ -143,7 +143,10 @@ class DataTable {
     const columns = this.spec.columns.filter(({ kind }) => kind === "text");
     if (!words.length) return this.sorted;
     return this.sorted.filter((row) => {
-      const text = columns.map(({ value }) => value(row)).join(" ").toLowerCase();
+      const text = columns
+        .map(({ value }) => value(row))
+        .join(" ")
+        .toLowerCase();
       return words.every((word) => text.includes(word));
     });
   }
@@ -156,10 +159,14 @@ class DataTable {
       const cells = columns.map(({ kind, cell }) => el("td", { class: kind }, cell(row)));
       const extra = below?.(row);
       this.body.append(el("tr", {}, ...cells));
-      if (extra) this.body.append(el("tr", { class: "below" }, el("td", { colspan: columns.length }, extra)));
+      if (extra)
+        this.body.append(
+          el("tr", { class: "below" }, el("td", { colspan: columns.length }, extra)),
+        );
     }
     this.footer.replaceChildren();
-    if (!rows.length) this.footer.append(emptyNote(this.query ? "Nothing matches." : "No samples."));
+    if (!rows.length)
+      this.footer.append(emptyNote(this.query ? "Nothing matches." : "No samples."));
     if (rows.length > this.limit && !fixed) this.footer.append(this.moreButton(rows.length));
   }
 
@@ -190,7 +197,12 @@ function dataTable(spec) {
  * @param {(query: string) => void} search
  */
 function searchBox(label, search) {
-  const input = el("input", { id: "search", type: "search", placeholder: label, "aria-label": label });
+  const input = el("input", {
+    id: "search",
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+  });
   input.spellcheck = false;
   input.value = currentRoute().q ?? "";
   input.addEventListener("input", () => {
@@ -208,5 +220,9 @@ function searchBox(label, search) {
  */
 function searchableCard(title, spec) {
   const table = new DataTable({ ...spec, limit: 100, routed: true });
-  return card(title, searchBox("Search", (query) => table.search(query)), table.element);
+  return card(
+    title,
+    searchBox("Search", (query) => table.search(query)),
+    table.element,
+  );
 }

@@ -2,12 +2,13 @@
  * The stack tree. Nodes are in preorder, so a node's descendants are the nodes after it, up to its
  * `end`. That makes every total one pass over an array.
  */
-/* exported StackTree, Weights */
+/* exported isWantedMode, StackTree, Weights */
 
 class StackTree {
   /** @param {PageData} data */
   constructor(data) {
     const { up, site } = data.nodes;
+    this.images = data.images;
     this.size = up.length;
     this.site = site;
     this.parent = new Int32Array(this.size);
@@ -32,13 +33,25 @@ class StackTree {
  * @property {number} event
  * @property {boolean} inlined Whether inlined functions stand apart from their hosts.
  * @property {string} [app]
+ * @property {string} [program]
  * @property {string} [pid]
  * @property {string} [mode]
  */
 
 /** @typedef {{self: Float64Array, total: Float64Array}} Sums */
 
-/** The samples of one profile that pass a filter, laid over the tree. */
+/**
+ * @param {Filter} filter
+ * @param {number} kernel
+ */
+function isWantedMode({ mode }, kernel) {
+  return mode !== (kernel ? "user" : "kernel");
+}
+
+/**
+ * The samples of one profile that pass a filter, laid over the tree. Where periods vary, a sample
+ * counts for more or less than one, in proportion to its period.
+ */
 class Weights {
   /**
    * @param {StackTree} tree
@@ -50,27 +63,41 @@ class Weights {
     this.filter = filter;
     this.event = profile.events[filter.event];
     /** The rows of the profile's counts that pass. */
-    this.rows = Weights.select(profile, filter);
+    this.rows = Weights.select(tree, profile, filter);
+    this.counts = profile.counts;
+    this.scale = this.event ? shareOf(this.event.samples, this.event.weight) : 0;
     this.self = new Float64Array(tree.size);
-    for (const row of this.rows) this.self[profile.counts.node[row]] += profile.counts.samples[row];
+    for (const row of this.rows) this.self[profile.counts.node[row]] += this.samplesOf(row);
     this.total = this.self.slice();
-    for (let node = tree.size - 1; node > 0; node--) this.total[tree.parent[node]] += this.total[node];
+    for (let node = tree.size - 1; node > 0; node--)
+      this.total[tree.parent[node]] += this.total[node];
     this.samples = this.total[0];
   }
 
   /**
+   * @param {StackTree} tree
    * @param {Profile} profile
    * @param {Filter} filter
    */
-  static select({ counts, processes }, { event, app, pid, mode }) {
-    const wanted = processes.app.map(
-      (path, i) => (!app || path === app) && (!pid || String(processes.pid[i]) === pid),
+  static select({ images }, { counts, tasks }, filter) {
+    const { event, app, program, pid } = filter;
+    const wanted = tasks.pid.map(
+      (id, i) =>
+        (!app || images[tasks.app[i]].path === app) &&
+        (!program || images[tasks.program[i]].path === program) &&
+        (!pid || String(id) === pid),
     );
-    const unwantedMode = ["kernel", "user"].indexOf(mode ?? "");
     return [...counts.node.keys()].filter(
       (row) =>
-        counts.event[row] === event && wanted[counts.process[row]] && counts.kernel[row] !== unwantedMode,
+        counts.event[row] === event &&
+        wanted[counts.task[row]] &&
+        isWantedMode(filter, counts.kernel[row]),
     );
+  }
+
+  /** @param {number} row Of the counts. */
+  samplesOf(row) {
+    return this.counts.weight[row] * this.scale;
   }
 
   /**
@@ -111,7 +138,7 @@ class Weights {
     const { end, function: functions } = this.tree;
     const found = [];
     for (const root of roots) {
-      for (let node = root; node < end[root]; ) {
+      for (let node = root; node < end[root];) {
         const matches = this.shown(node) === node && isWanted(functions[node]);
         if (matches) found.push(node);
         node = matches || !this.total[node] ? end[node] : node + 1;

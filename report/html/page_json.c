@@ -1,0 +1,142 @@
+/* The tables that both sides of a comparison share, and the object that holds everything. */
+#include "config.h"
+
+#include "report/compare.h"
+#include "report/html/json.h"
+#include "report/html/page.h"
+
+static const char *image_kind_name(const struct page_image *image)
+{
+	switch (image->kind) {
+	case IMAGE_FILE:
+		return image->is_program ? "program" : "library";
+	case IMAGE_VDSO:
+		return "library";
+	case IMAGE_KERNEL:
+	case IMAGE_MODULE:
+		return "kernel";
+	case IMAGE_JIT:
+		return "jit";
+	default:
+		return "unknown";
+	}
+}
+
+static void add_images(const struct page *page, struct buffer *out)
+{
+	json_open(out, "images", '[');
+	TABLE_EACH(struct page_image, image, &page->images) {
+		json_open(out, NULL, '{');
+		json_name(out, "path", image->key);
+		json_name(out, "kind", image_kind_name(image));
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+}
+
+static void add_functions(const struct page *page, struct buffer *out)
+{
+	json_open(out, "functions", '{');
+	json_open(out, "name", '[');
+	TABLE_EACH(struct page_function, function, &page->functions)
+		json_name(out, NULL, function->name);
+	json_close(out, ']');
+	json_column(out, "image", &page->functions, offsetof(struct page_function, key.image));
+	json_column(out, "file", &page->functions, offsetof(struct page_function, file));
+	json_column(out, "line", &page->functions, offsetof(struct page_function, line));
+	json_close(out, '}');
+}
+
+static void add_sites(const struct page *page, struct buffer *out)
+{
+	json_open(out, "sites", '{');
+	json_column(out, "function", &page->sites, offsetof(struct page_site, function));
+	json_column(out, "file", &page->sites, offsetof(struct page_site, file));
+	json_column(out, "line", &page->sites, offsetof(struct page_site, line));
+	json_column(out, "inlined", &page->sites, offsetof(struct page_site, inlined));
+	json_close(out, '}');
+}
+
+static void add_nodes(const struct page *page, struct buffer *out)
+{
+	const struct call_tree *tree = &page->tree;
+
+	json_open(out, "nodes", '{');
+	json_open(out, "up", '[');
+	json_count(out, NULL, 0);
+	for (uint32_t i = 1; i < tree->nodes.count; i++)
+		json_count(out, NULL,
+			   i - page->positions[call_tree_node(tree, page->order[i])->parent]);
+	json_close(out, ']');
+	json_open(out, "site", '[');
+	for (uint32_t i = 0; i < tree->nodes.count; i++)
+		json_count(out, NULL, call_tree_node(tree, page->order[i])->site);
+	json_close(out, ']');
+	json_close(out, '}');
+}
+
+/* For each function, and then for the whole. */
+static uint64_t *symbol_samples(const struct page_side *side, uint32_t event)
+{
+	const uint32_t whole = side->page->functions.count;
+	uint64_t *samples = xcalloc(whole + 1, sizeof *samples);
+
+	TABLE_EACH(struct page_count, count, &side->counts) {
+		if (count->key.event != event)
+			continue;
+		samples[whole] += count->samples;
+		if (count->symbol != TALLY_NONE)
+			samples[count->symbol] += count->samples;
+	}
+	return samples;
+}
+
+/* The test of --significant. */
+static void add_significant(const struct page *page, uint32_t event, struct buffer *out)
+{
+	const uint32_t whole = page->functions.count;
+	AUTO_FREE uint64_t *before = symbol_samples(&page->before, event);
+	AUTO_FREE uint64_t *after = symbol_samples(&page->after, event);
+	AUTO_VECTOR VECTOR(double) chances = { 0 };
+
+	for (uint32_t i = 0; i < whole; i++)
+		if (before[i] || after[i])
+			VECTOR_PUSH(&chances, compare_chance(before[i], before[whole], after[i],
+							     after[whole]));
+	const double cutoff = compare_cutoff(chances.items, chances.count);
+
+	json_open(out, NULL, '[');
+	for (uint32_t i = 0; i < whole; i++)
+		if ((before[i] || after[i]) &&
+		    compare_chance(before[i], before[whole], after[i], after[whole]) <= cutoff)
+			json_count(out, NULL, i);
+	json_close(out, ']');
+}
+
+static void add_comparison(struct page *page, struct buffer *out)
+{
+	json_next(out, "before");
+	page_add_side_json(&page->before, out);
+	json_open(out, "significant", '[');
+	for (uint32_t event = 0; event < page->after.events.count; event++)
+		add_significant(page, event, out);
+	json_close(out, ']');
+}
+
+void page_add_json(struct page *page, struct buffer *out)
+{
+	json_open(out, NULL, '{');
+	json_name(out, "version", PACKAGE_VERSION);
+	add_functions(page, out);
+	add_sites(page, out);
+	add_nodes(page, out);
+	/* In this order: reading sources may add warnings, and a timeline may add images. */
+	json_next(out, "files");
+	page_add_files_json(page, out);
+	json_next(out, "profile");
+	page_add_side_json(&page->after, out);
+	if (page->report->before)
+		add_comparison(page, out);
+	add_images(page, out);
+	json_close(out, '}');
+}

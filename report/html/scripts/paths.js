@@ -1,0 +1,54 @@
+/* Code-path counters. The rows are those of pcreport --paths --format=json. */
+/* exported pathsView */
+
+/**
+ * @typedef {object} PathRow
+ * @property {string} name
+ * @property {number} count
+ * @property {number} discarded
+ * @property {number} total_ns
+ * @property {number | null} min_ns
+ * @property {number | null} max_ns
+ * @property {number | null} median_ns
+ * @property {number | null} p99_ns
+ * @property {number | null} bytes
+ */
+
+/** @param {Model} model */
+function pathsView(model) {
+  const rows = model.data.paths?.rows ?? [];
+  /**
+   * @param {string} title
+   * @param {(row: PathRow) => number | null} value
+   */
+  const timeColumn = (title, value) =>
+    countColumn(
+      title,
+      (/** @type {PathRow} */ row) => (row.count ? value(row) : null),
+      formatDuration,
+    );
+  /** @type {Column<PathRow>[]} */
+  const columns = [
+    textColumn(
+      "Path",
+      ({ name }) => name,
+      ({ name }) => el("span", { class: "code", title: name }, name),
+    ),
+    countColumn("Passes", (row) => row.count),
+    countColumn("Discarded", (row) => row.discarded),
+    timeColumn("Total time", (row) => row.total_ns),
+    timeColumn("Shortest", (row) => row.min_ns),
+    timeColumn("Median", (row) => row.median_ns),
+    timeColumn("Mean", (row) => row.total_ns / row.count),
+    timeColumn("99th pct.", (row) => row.p99_ns),
+    timeColumn("Longest", (row) => row.max_ns),
+    countColumn("Data", (row) => row.bytes || null, formatBytes),
+  ];
+  const note =
+    "Counts and times are measured, not sampled, and include the cost of the probe. " +
+    "Percentiles come from a histogram. A pass that ends on another CPU may be discarded.";
+  return [
+    searchableCard("Code paths", { columns, rows, sort: "Total time" }),
+    el("p", { class: "footnote" }, note),
+  ];
+}
