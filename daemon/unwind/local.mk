@@ -2,6 +2,7 @@ libcommon_a_SOURCES += \
 	lib/image/cfi.h \
 	lib/image/cfi_program.c \
 	lib/image/cfi_table.c \
+	lib/image/unwind_arm64.c \
 	lib/image/unwind_idioms.c \
 	lib/image/unwind_idioms.h \
 	lib/image/unwind_rows.c \

@@ -51,11 +51,27 @@ static bool fits(int64_t value, uint32_t bits)
 	return value >= -(INT64_C(1) << (bits - 1)) && value < INT64_C(1) << (bits - 1);
 }
 
+/*
+ * glibc's lazy resolver for arm64 leaves out of its frame the two words that the PLT pushed. It
+ * shows in a return address that is saved above the CFA, where no function may write.
+ */
+static void include_plt_words(struct unwind_row *row)
+{
+	struct unwind_rule *rule = &row->rules[UNWIND_RETURN_ADDRESS];
+
+	if (rule->place == UNWIND_AT_CFA && rule->value == 8 && row->cfa_offset < INT16_MAX) {
+		row->cfa_offset += 16;
+		rule->value = -8;
+	}
+}
+
 static void emit(struct program *program, uint64_t end)
 {
 	const struct state *state = &program->state;
 	struct unwind_row row = state->row;
 
+	if (program->machine->elf_machine == EM_AARCH64)
+		include_plt_words(&row);
 	if (state->return_lost || state->switch_stack || !state->cfa_known)
 		row = (struct unwind_row){ .kind = UNWIND_DEAD_END };
 	else if (row.rules[UNWIND_RETURN_ADDRESS].place == UNWIND_UNDEFINED)

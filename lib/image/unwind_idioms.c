@@ -123,7 +123,7 @@ void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code,
 	const uint64_t back = part.from % UNWIND_PAGE ? 0 : LONGEST_IDIOM;
 	const uint64_t first = part.from > back ? part.from - back : 0;
 
-	for (uint64_t at = first; at - 1 < part.to && part.from < part.to; at++) {
+	for (uint64_t at = first; part.from < part.to && at - first <= part.to - first; at++) {
 		const uint64_t position = at - code.address;
 
 		for (size_t i = 0; i < COUNT_OF(idioms) && position < code.size; i++) {

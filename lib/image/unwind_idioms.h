@@ -10,6 +10,9 @@ void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code,
 		       struct cfi_output *output);
 void idioms_cover_plt(const struct cfi_machine *machine, struct cfi_bytes section, uint64_t end,
 		      struct cfi_output *output);
-/* For .init and .fini. */
+/* For x86's .init and .fini. */
 void idioms_cover_init(const struct cfi_machine *machine, struct cfi_bytes section, uint64_t end,
 		       struct cfi_output *output);
+/* For a short arm64 section that holds nothing but functions. */
+void idioms_cover_arm64(const struct cfi_machine *machine, struct cfi_bytes section, uint64_t end,
+			struct cfi_output *output);

@@ -32,7 +32,7 @@ struct unwind_tables {
 	struct buffer eh_frame_bytes;
 	struct cfi_table eh_frame, debug_frame;
 	VECTOR(struct linker_section) linker_sections;
-	uint64_t entry, entry_end; /* the entry point's code, where no table describes it */
+	uint64_t entry, entry_end; /* the entry point, and as much of it as has no table */
 	bool go;
 };
 
@@ -126,25 +126,31 @@ static int compare_addresses(const void *a, const void *b)
 	return COMPARE(left->address, right->address);
 }
 
-static void load_linker_sections(const struct elf_file *file, struct unwind_tables *tables)
+static void load_linker_sections(const struct elf_image *image, struct unwind_tables *tables)
 {
-	static const struct {
+	const bool arm64 = tables->machine->elf_machine == EM_AARCH64;
+	section_cover *const cover_init = arm64 ? idioms_cover_arm64 : idioms_cover_init;
+	const struct {
 		const char *name;
 		section_cover *cover;
 	} known[] = {
-		{ ".init", idioms_cover_init },   { ".fini", idioms_cover_init },
-		{ ".plt", idioms_cover_plt },     { ".iplt", idioms_cover_plt },
-		{ ".plt.sec", idioms_cover_plt }, { ".plt.got", idioms_cover_plt },
+		{ ".init", cover_init },
+		{ ".fini", cover_init },
+		{ ".plt", idioms_cover_plt },
+		{ ".iplt", idioms_cover_plt },
+		{ ".plt.sec", idioms_cover_plt },
+		{ ".plt.got", idioms_cover_plt },
+		{ ".text", arm64 && image->options.kind == IMAGE_VDSO ? idioms_cover_arm64 : NULL },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		const struct elf_section *section = elf_file_section(file, known[i].name);
+		const struct elf_section *section = elf_file_section(image->file, known[i].name);
 		struct linker_section loaded = { .cover = known[i].cover };
 
-		if (!section)
+		if (!section || !loaded.cover)
 			continue;
 		loaded.address = section->header.sh_addr;
-		elf_file_read_section(file, section, &loaded.contents);
+		elf_file_read_section(image->file, section, &loaded.contents);
 		VECTOR_PUSH(&tables->linker_sections, loaded);
 	}
 	VECTOR_SORT(&tables->linker_sections, compare_addresses);
@@ -215,7 +221,7 @@ static void load_tables(struct elf_image *image)
 	load_eh_frame(file, tables);
 	if (!load_debug_frame(file, tables))
 		load_debug_frame(elf_image_debug_file(image), tables);
-	load_linker_sections(file, tables);
+	load_linker_sections(image, tables);
 	find_entry(file, tables);
 	tables->go = elf_file_section(file, ".note.go.buildid") ||
 		     elf_file_section(file, ".go.buildinfo");
@@ -296,6 +302,10 @@ static void cover_from_table(struct page *page, const struct cfi_table *table, u
 		const uint64_t from = output->from;
 
 		function.end = smaller(function.end, end);
+		/* On arm64, an entry point says what it is only after its first instruction. */
+		if (function.start == page->tables->entry)
+			cfi_output_add(output, function.end,
+				       &(struct unwind_row){ .kind = UNWIND_OUTERMOST });
 		cfi_run(table->machine, &function, output);
 		if (table->debug_frame && page->tables->go)
 			imply_frame_pointer(output->rows, from);

@@ -147,6 +147,7 @@ static void build_rows(struct cfi_table *table, struct cfi_bytes header, unwind_
 			cfi_run(table->machine, &function, &output);
 	idioms_cover_init(table->machine, table->section, output.from + 16, &output);
 	idioms_cover_plt(table->machine, table->section, output.from + 64, &output);
+	idioms_cover_arm64(table->machine, table->section, output.from + 64, &output);
 	idioms_cover_code(table->machine, table->section, output.to, &output);
 	VECTOR_FREE(&table->index);
 	VECTOR_EACH(row, rows) {

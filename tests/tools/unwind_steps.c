@@ -20,7 +20,7 @@
 #include "lib/base/file.h"
 
 enum {
-	STACK_COPY = 32768,
+	STACK_COPY = 24576,
 	DEEPEST = 256,
 	LONGEST_CALL = 15
 };
@@ -68,7 +68,8 @@ static struct elf_image *open_vdso(pid_t child, const struct mapping *mapping)
 	const int fd = memfd_create("vdso", MFD_CLOEXEC);
 
 	file_write_all(fd, bytes, read_memory(child, mapping->start, bytes, size), NULL);
-	return elf_image_open(fd, "[vdso]", NULL, NULL);
+	return elf_image_open(fd, "[vdso]", &(struct elf_image_options){ .kind = IMAGE_VDSO },
+			      NULL);
 }
 
 static void add_mapping(struct tracer *tracer, uint64_t address)
@@ -152,11 +153,30 @@ static bool was_call(const struct state *before, const struct state *after)
 #else
 #define MACHINE UNWIND_ARM64
 
+/* A step breaks the reservation of an exclusive store, which would then be retried for ever. */
+static void emulate_exclusive_store(pid_t child, struct user_regs_struct *r)
+{
+	uint32_t code = 0;
+
+	read_memory(child, r->pc, &code, sizeof code);
+	if ((code & 0x3fe07c00) != 0x08007c00)
+		return;
+	const size_t size = (size_t)1 << (code >> 30);
+	uint64_t value = code % 32 == 31 ? 0 : r->regs[code % 32];
+
+	process_vm_writev(child, &(struct iovec){ &value, size }, 1,
+			  &(struct iovec){ (void *)r->regs[(code >> 5) % 32], size }, 1, 0);
+	r->regs[(code >> 16) % 32] = 0;
+	r->pc += sizeof code;
+	ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &(struct iovec){ r, sizeof *r });
+}
+
 static void read_state(struct tracer *tracer, struct state *state)
 {
 	struct user_regs_struct r;
 
 	ptrace(PTRACE_GETREGSET, tracer->child, NT_PRSTATUS, &(struct iovec){ &r, sizeof r });
+	emulate_exclusive_store(tracer->child, &r);
 	*state = (struct state){ .pc = r.pc,
 				 .sp = r.sp,
 				 .link = r.regs[30],
