@@ -41,6 +41,7 @@ include events/local.mk
 include daemon/local.mk
 include daemon/unwind/local.mk
 include daemon/service/local.mk
+include daemon/bpf/local.mk
 include daemon/locks/local.mk
 include daemon/paths/local.mk
 include control/local.mk

@@ -1,0 +1,18 @@
+LOCK_BPF_BUILT = \
+	daemon/locks/acquisitions.bpf.o \
+	daemon/locks/contention.bpf.o \
+	daemon/locks/futexes.bpf.o
+BPF_BUILT += $(LOCK_BPF_BUILT)
+BPF_INCLUDED += daemon/locks/tables.h daemon/locks/waits.bpf.h
+
+libcommon_a_SOURCES += lib/store/lock_properties.h
+libcollector_a_SOURCES += daemon/locks/locks.h
+if HAVE_BPF
+libcollector_a_SOURCES += \
+	daemon/locks/attribute.c daemon/locks/attribute.h \
+	daemon/locks/instruments.c daemon/locks/instruments.h \
+	daemon/locks/locks.c
+daemon/locks/instruments.$(OBJEXT): $(LOCK_BPF_BUILT)
+else
+libcollector_a_SOURCES += daemon/locks/without_bpf.c
+endif

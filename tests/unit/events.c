@@ -299,7 +299,7 @@ static void libpfm_names_and_masks_are_encoded(void **state)
 
 	expect("UOPS_RETIRED.STALL_CYCLES:999:1:1:1", "UOPS_RETIRED.STALL_CYCLES:999:1:1:1");
 	assert_int_equal(attr_of(0, 0)->config, config);
-	expect_error("L2_RQSTS", "needs a unit mask. Its unit masks are DEMAND_DATA_RD_MISS");
+	expect_error("CYCLE_ACTIVITY", "needs a unit mask. Its unit masks are CYCLES_L2_MISS");
 	expect_error("L2_RQSTS:1001:nonsense", "Invalid unit mask \"nonsense\"");
 	expect_error("L2_RQST", "Did you mean L2_RQSTS");
 }

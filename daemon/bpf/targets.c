@@ -1,0 +1,67 @@
+#include "daemon/bpf/targets.h"
+
+#include <sys/stat.h>
+
+#include "daemon/bpf/target_scope.h"
+#include "daemon/cgroup.h"
+#include "lib/base/file.h"
+
+BPF_EMBED(target_filter, "daemon/bpf/targets.bpf.o");
+
+/* The kernel gives the first PID namespace this inode. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+static const uint32_t only_entry;
+
+static uint32_t own_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) || status.st_ino == FIRST_PID_NAMESPACE
+		       ? 0
+		       : (uint32_t)status.st_ino;
+}
+
+static bool set_cgroup(const struct programs *targets, const char *cgroup, struct error *err)
+{
+	AUTO_CLOSE int fd = cgroup_open(cgroup, err);
+
+	if (fd < 0)
+		return false;
+	return !bpf_map_update_elem(programs_map_fd(targets, "target_cgroup"), &only_entry, &fd,
+				    BPF_ANY) ||
+	       fail_errno(err, "BPF can follow only a version 2 cgroup, and refused %s", cgroup);
+}
+
+bool targets_open(struct programs *targets, const struct live_options *options, struct error *err)
+{
+	const struct target_scope scope = {
+		.filter = options->scope == SCOPE_SYSTEM   ? TARGET_EVERYONE
+			  : options->scope == SCOPE_CGROUP ? TARGET_CGROUP
+							   : TARGET_LISTED,
+		.pid_namespace = own_pid_namespace(),
+	};
+	const uint8_t present = 1;
+
+	if (!programs_open(targets, &target_filter, "follow_", err) || !programs_load(targets, err))
+		return false;
+	if (bpf_map_update_elem(programs_map_fd(targets, "target_scope"), &only_entry, &scope,
+				BPF_ANY))
+		return fail_errno(err, "cannot set the BPF target filter");
+	if (scope.filter != TARGET_LISTED)
+		return scope.filter == TARGET_EVERYONE || set_cgroup(targets, options->cgroup, err);
+	VECTOR_EACH(pid, &options->pids)
+		if (bpf_map_update_elem(programs_map_fd(targets, "target_pids"), pid, &present,
+					BPF_ANY))
+			return fail_errno(err, "cannot add process %u to the BPF target filter",
+					  *pid);
+	return programs_attach(targets, err);
+}
+
+uint64_t targets_missed(const struct programs *targets)
+{
+	struct target_scope scope = { 0 };
+
+	bpf_map_lookup_elem(programs_map_fd(targets, "target_scope"), &only_entry, &scope);
+	return scope.missed;
+}
