@@ -28,6 +28,8 @@ enum profile_need {
 	NEED_VERSIONS = 64,
 	/* -i and -e drop no samples: the view asks profile_wants_function. */
 	NEED_EVERY_SYMBOL = 128,
+	/* CPUs and threads are summed, as they must be in a comparison. */
+	NEED_UNSPLIT = 256,
 };
 
 /* Equal events of several runs are one. */
@@ -131,7 +133,7 @@ struct profile {
 	uint64_t whole_stacks, truncated_stacks;
 	/* Losses, unclean ends, missing names... Source look-ups add more, so read these last. */
 	text_list warnings;
-	/* Facts that are no cause for alarm: the time covered, the share of whole stacks. */
+	/* Facts that are no cause for alarm, such as the share of whole stacks. */
 	text_list notes;
 
 	uint32_t *canonical_images;
@@ -139,17 +141,21 @@ struct profile {
 	struct sources *sources;
 };
 
-/* Fails, and says what to try, if nothing is selected that the request needs. */
+/* Fails, and says what to try, if samples are needed and nothing at all is selected. */
 struct profile *profile_load(const struct profile_request *request, struct error *err);
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile, profile_free)
 
 /* Repeats are dropped. */
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Writes the notes and warnings to stderr. */
 void profile_print_messages(const struct profile *profile);
 /* Appends the "CPU: ..." and "Counted ..." lines, safe for a terminal, each after `prefix`. */
 void profile_add_preamble(const struct profile *profile, const char *prefix, struct buffer *out);
+
+/* A line on the time really covered, to be freed; NULL unless since: or until: was given. */
+char *profile_describe_range(const struct profile *profile);
 
 struct profile_part profile_task_part(const struct profile *profile, uint32_t task);
 

@@ -3,6 +3,7 @@
 
 #include "lib/base/options.h"
 #include "lib/base/text.h"
+#include "lib/image/demangle.h"
 
 enum merge {
 	MERGE_CPU = 1,
@@ -10,12 +11,6 @@ enum merge {
 	MERGE_TID = 4,
 	MERGE_TGID = 8,
 	MERGE_UNIT_MASK = 16,
-};
-
-enum name_style {
-	NAME_NORMAL,
-	NAME_MANGLED,
-	NAME_SMART,
 };
 
 /* All zeroes are the defaults. */
@@ -29,7 +24,7 @@ struct settings {
 	text_list included_symbols, excluded_symbols;
 	bool exclude_dependent;
 	uint32_t merge;
-	enum name_style name_style;
+	enum demangle_style demangle;
 	double threshold; /* a percentage; views apply it to their rows, the profile does not */
 	bool no_inline;
 };
@@ -39,3 +34,6 @@ struct option_group settings_location_options(struct settings *settings);
 /* -i, -e, -x, -m, -D and -t. */
 struct option_group settings_filter_options(struct settings *settings);
 void settings_free(struct settings *settings);
+
+/* Whether a list, such as that of -i, holds exactly this name. */
+bool names_include(const text_list *names, const char *name);

@@ -5,6 +5,8 @@
 #include "lib/base/text.h"
 #include "lib/store/reader.h"
 
+typedef VECTOR(uint64_t) value_list;
+
 /* Terms are ANDed; the items of a list are alternatives, and an empty list matches everything. */
 struct spec {
 	text_list sessions, excluded_sessions;
@@ -12,7 +14,7 @@ struct spec {
 	/* Patterns for the application, the image holding the sample, either, and neither. */
 	text_list applications, libraries, images, excluded_images;
 	text_list events, hosts;
-	VECTOR(uint64_t) counts, unit_masks;
+	value_list counts, unit_masks;
 	number_list cpus, tgids, tids;
 	uint32_t modes; /* bits 1 << enum cpu_mode; 0 for both */
 	struct session_time since, until;
@@ -29,3 +31,8 @@ struct spec_pair {
 bool spec_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
 		struct error *err);
 void spec_pair_free(struct spec_pair *pair);
+
+static inline bool spec_has_range(const struct spec *spec)
+{
+	return spec->since.kind != TIME_UNSET || spec->until.kind != TIME_UNSET;
+}

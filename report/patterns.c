@@ -1,0 +1,105 @@
+#include "report/patterns.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "lib/base/memory.h"
+
+typedef bool image_test(const struct tally_image *image, const char *text);
+
+static bool has_path(const struct tally_image *image, const char *path)
+{
+	return !strcmp(image->key.path, path) || (image->file && !strcmp(image->file, path));
+}
+
+static bool has_name(const struct tally_image *image, const char *name)
+{
+	return !strcmp(text_base_name(image->key.path), name);
+}
+
+static bool fits_glob(const struct tally_image *image, const char *glob)
+{
+	return !fnmatch(glob, image->key.path, 0) ||
+	       !fnmatch(glob, text_base_name(image->key.path), 0);
+}
+
+/* The file may be gone since it was recorded, so failing that its directory is resolved. */
+static char *real_path(const char *path)
+{
+	const char *name = text_base_name(path);
+	char *real = realpath(path, NULL);
+
+	if (real)
+		return real;
+	AUTO_FREE char *directory = xasprintf("%.*s.", (int)(name - path), path);
+	AUTO_FREE char *parent = realpath(directory, NULL);
+
+	return parent ? xasprintf("%s/%s", parent[1] ? parent : "", name) : NULL;
+}
+
+static char *find_program(const char *name)
+{
+	AUTO(text_list_free) text_list directories = { 0 };
+	const char *search = getenv("PATH");
+
+	if (search && !strchr(name, '/'))
+		text_split(&directories, search, ':');
+	VECTOR_EACH(directory, &directories) {
+		AUTO_FREE char *path = xasprintf("%s/%s", *directory, name);
+
+		if (!access(path, X_OK))
+			return realpath(path, NULL);
+	}
+	return NULL;
+}
+
+static bool mark_where(const struct tally *tally, image_test *test, const char *text, uint8_t mark,
+		       uint8_t *marks)
+{
+	bool found = false;
+
+	for (uint32_t image = 0; text && image < tally->images.count; image++) {
+		if (test(tally_image(tally, image), text)) {
+			marks[image] |= mark;
+			found = true;
+		}
+	}
+	return found;
+}
+
+bool pattern_mark_images(const struct tally *tally, const char *pattern, uint8_t mark,
+			 uint8_t *marks)
+{
+	AUTO_FREE char *real = real_path(pattern);
+
+	if (mark_where(tally, has_path, pattern, mark, marks) ||
+	    mark_where(tally, has_path, real, mark, marks) ||
+	    mark_where(tally, has_name, pattern, mark, marks) ||
+	    mark_where(tally, fits_glob, pattern, mark, marks) ||
+	    (real && mark_where(tally, fits_glob, real, mark, marks)))
+		return true;
+	AUTO_FREE char *program = find_program(pattern);
+
+	return mark_where(tally, has_path, program, mark, marks);
+}
+
+static const char *common_name(const char *name)
+{
+	static const char *const aliases[][2] = {
+		{ "CPU_CLK_UNHALTED", "cycles" },   { "CPU_CYCLES", "cycles" },
+		{ "cpu-cycles", "cycles" },         { "RETIRED_INSTRUCTIONS", "instructions" },
+		{ "INST_RETIRED", "instructions" }, { "CPU_CLOCK", "cpu-clock" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (!strcasecmp(name, aliases[i][0]))
+			return aliases[i][1];
+	return name;
+}
+
+bool pattern_matches_event(const char *pattern, const char *name)
+{
+	return !fnmatch(pattern, name, FNM_CASEFOLD) ||
+	       !strcasecmp(common_name(pattern), common_name(name));
+}

@@ -1,0 +1,14 @@
+/* The names that people type for images and events. */
+#pragma once
+
+#include "lib/store/tally.h"
+
+/*
+ * Sets `mark` in `marks[image]` for each image that the pattern means, and says if there is one.
+ * The first reading that fits any image wins: a path, with links resolved; a file name; a glob
+ * over the path or the file name; a program in $PATH.
+ */
+bool pattern_mark_images(const struct tally *tally, const char *pattern, uint8_t mark,
+			 uint8_t *marks);
+/* A glob that ignores case. The common names for cycles and instructions are alike. */
+bool pattern_matches_event(const char *pattern, const char *name);

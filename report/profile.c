@@ -1,0 +1,146 @@
+#include "report/profile.h"
+
+#include "report/caveats.h"
+#include "report/columns.h"
+#include "report/naming.h"
+#include "report/sessions.h"
+#include "report/timeline.h"
+
+static bool filters_symbols(const struct settings *settings)
+{
+	return settings->included_symbols.count || settings->excluded_symbols.count;
+}
+
+static uint32_t parts_for(uint32_t needs)
+{
+	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) | (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) |
+	       (needs & NEED_STACKS ? READ_STACKS : 0) | (needs & NEED_LOCKS ? READ_LOCKS : 0) |
+	       (needs & NEED_PATHS ? READ_PATHS : 0);
+}
+
+static bool read_sessions(struct profile *profile, struct history *history, struct error *err)
+{
+	const struct profile_request *request = &profile->request;
+	struct session_query query = {
+		.parts = parts_for(request->needs),
+		.since = request->spec->since,
+		.until = request->spec->until,
+	};
+
+	if (request->needs & NEED_TIMELINE)
+		history_begin(history, filters_symbols(request->settings), &query);
+	if (!session_read((const char *const *)profile->session_paths.items,
+			  profile->session_paths.count, &query, &profile->tally, err))
+		return false;
+	if (request->needs & NEED_TIMELINE)
+		history_end(history, &profile->tally);
+	return true;
+}
+
+static void find_canonical_images(struct profile *profile)
+{
+	struct first_image {
+		const char *key;
+		uint32_t image;
+	};
+	AUTO(table_free) struct table firsts = TABLE_OF(struct first_image);
+	const uint32_t count = profile->tally.images.count;
+
+	profile->canonical_images = xcalloc(count + 1, sizeof *profile->canonical_images);
+	for (uint32_t image = 0; image < count; image++) {
+		const char *path = profile_image_path(profile, image);
+		bool added;
+		struct first_image *first = table_upsert(&firsts, &path, &added);
+
+		if (added)
+			first->image = image;
+		profile->canonical_images[image] = first->image;
+	}
+}
+
+static void select_entries(struct profile *profile, const struct selection *selection)
+{
+	const struct tally *tally = &profile->tally;
+	const bool named = profile->request.needs & NEED_SYMBOLS;
+
+	VECTOR_RESERVE(&profile->samples, tally->counts.count);
+	TABLE_EACH(const struct tally_count, count, &tally->counts) {
+		struct profile_sample sample;
+
+		if (!selection_take(selection, count, named, &sample))
+			continue;
+		struct profile_event *event = &profile->events.items[sample.event];
+
+		event->samples += sample.samples;
+		event->weight += sample.weight;
+		event->period += sample.period;
+		VECTOR_PUSH(&profile->samples, sample);
+	}
+	TABLE_EACH(const struct tally_lock, lock, &tally->locks)
+		if (selection_wants_lock(selection, lock))
+			VECTOR_PUSH(&profile->locks, lock);
+	TABLE_EACH(const struct tally_path, path, &tally->paths)
+		if (selection_wants_path(selection, path))
+			VECTOR_PUSH(&profile->paths, path);
+}
+
+static bool fill(struct profile *profile, struct error *err)
+{
+	AUTO(history_free) struct history history = { 0 };
+	AUTO(selection_free) struct selection selection = { 0 };
+	const uint32_t needs = profile->request.needs;
+
+	if (!sessions_find(profile, err) || !read_sessions(profile, &history, err))
+		return false;
+	find_canonical_images(profile);
+	naming_init(profile);
+	if (!selection_init(&selection, profile, err))
+		return false;
+	select_entries(profile, &selection);
+	if ((needs & NEED_SAMPLES) && !profile->samples.count && !profile->locks.count &&
+	    !profile->paths.count)
+		return selection_explain_empty(&selection, err);
+	columns_build(profile);
+	if (needs & NEED_TIMELINE)
+		timeline_build(&history, &selection);
+	caveats_gather(&selection);
+	return true;
+}
+
+struct profile *profile_load(const struct profile_request *request, struct error *err)
+{
+	AUTO_PTR(profile) struct profile *profile = xcalloc(1, sizeof *profile);
+
+	profile->request = *request;
+	if (filters_symbols(request->settings) || (request->needs & NEED_STACKS))
+		profile->request.needs |= NEED_SYMBOLS;
+	if (request->needs & NEED_TIMELINE)
+		profile->request.needs |= NEED_SAMPLES;
+	profile->functions = TABLE_OF(struct profile_function);
+	tally_init(&profile->tally);
+	return fill(profile, err) ? TAKE(profile) : NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	sources_free(profile);
+	naming_free(profile);
+	VECTOR_EACH(interval, &profile->timeline)
+		VECTOR_FREE(&interval->cells);
+	VECTOR_FREE(&profile->timeline);
+	VECTOR_FREE(&profile->runs);
+	VECTOR_FREE(&profile->events);
+	VECTOR_FREE(&profile->columns);
+	VECTOR_FREE(&profile->samples);
+	VECTOR_FREE(&profile->locks);
+	VECTOR_FREE(&profile->paths);
+	text_list_free(&profile->session_paths);
+	text_list_free(&profile->warnings);
+	text_list_free(&profile->notes);
+	table_free(&profile->functions);
+	tally_free(&profile->tally);
+	free(profile->canonical_images);
+	free(profile);
+}

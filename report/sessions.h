@@ -1,0 +1,7 @@
+/* Which session files a specification means. */
+#pragma once
+
+#include "report/profile.h"
+
+/* Fills in the profile's `session_paths`. */
+bool sessions_find(struct profile *profile, struct error *err);

@@ -1,0 +1,18 @@
+/* Points in time as people write and read them. Times are Unix nanoseconds. */
+#pragma once
+
+#include "lib/store/reader.h"
+
+/* 5m (before `now`), +30s (after the session's start), 03:10 (the latest such), or ISO 8601. */
+bool time_parse(const char *text, int64_t now, struct session_time *time, struct error *err);
+
+#define TIME_IN_FULL "%Y-%m-%dT%H:%M:%S%z"
+
+struct time_text {
+	char text[48];
+};
+
+/* Local time, as strftime. */
+struct time_text time_text(int64_t time, const char *format);
+/* "0.25s", "42s", "5m30s", "3h20m", "2d4h". */
+struct time_text duration_text(int64_t duration);
