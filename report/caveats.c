@@ -17,7 +17,8 @@ static void warn_of_event(struct profile *profile, struct profile_event *event,
 
 	if (event->lost)
 		profile_warn(profile,
-			     "%" PRIu64 " samples of %s were lost (%.3g%% of all), so counts are too "
+			     "%" PRIu64
+			     " samples of %s were lost (%.3g%% of all), so counts are too "
 			     "low: record with a larger event count or --buffer-size",
 			     event->lost, name, percent_of(event->lost, event->lost + taken));
 	if (event->throttles)
@@ -26,14 +27,17 @@ static void warn_of_event(struct profile *profile, struct profile_event *event,
 			     "few samples: record with a larger event count",
 			     name, event->throttles);
 	if (time.enabled && !time.running) {
-		profile_warn(profile, "%s was never counted, as no hardware counter was free: record "
-				      "fewer events at once", name);
+		profile_warn(profile,
+			     "%s was never counted, as no hardware counter was free: record "
+			     "fewer events at once",
+			     name);
 	} else if (time.running < time.enabled - time.enabled / 100) {
 		event->scale = (double)time.enabled / (double)time.running;
-		profile_warn(profile,
-			     "%s was multiplexed and counted %.3g%% of the time: its samples are as "
-			     "taken, and only ratios are scaled",
-			     name, percent_of(time.running, time.enabled));
+		profile_warn(
+			profile,
+			"%s was multiplexed and counted %.3g%% of the time: its samples are as "
+			"taken, and only ratios are scaled",
+			name, percent_of(time.running, time.enabled));
 	}
 }
 
@@ -66,8 +70,8 @@ static void warn_of_losses(const struct selection *selection)
 	}
 	for (uint32_t i = 0; any_lost && i < tally->counts.count; i++) {
 		const struct tally_count *count = table_at(&tally->counts, i);
-		const uint32_t event =
-			event_of(selection, tally_task(tally, count->key.task)->run, count->key.event);
+		const uint32_t event = event_of(selection, tally_task(tally, count->key.task)->run,
+						count->key.event);
 
 		if (event != TALLY_NONE)
 			taken[event] += count->samples;
@@ -93,13 +97,15 @@ static void warn_of_runs(struct profile *profile)
 			unclean = run;
 	}
 	if (unclean_count == 1)
-		profile_warn(profile, "a run ended uncleanly at %s: its last seconds may be missing",
+		profile_warn(profile,
+			     "a run ended uncleanly at %s: its last seconds may be missing",
 			     time_text(unclean->ended, TIME_IN_FULL).text);
 	else if (unclean)
-		profile_warn(profile,
-			     "%zu runs ended uncleanly, the latest at %s: their last seconds may be "
-			     "missing",
-			     unclean_count, time_text(unclean->ended, TIME_IN_FULL).text);
+		profile_warn(
+			profile,
+			"%zu runs ended uncleanly, the latest at %s: their last seconds may be "
+			"missing",
+			unclean_count, time_text(unclean->ended, TIME_IN_FULL).text);
 }
 
 static void count_stacks(struct profile *profile)
@@ -129,7 +135,8 @@ static void note_stacks(struct profile *profile)
 	count_stacks(profile);
 	const uint64_t stacks = profile->whole_stacks + profile->truncated_stacks;
 	/* Rounded down, so that 100% means every one. */
-	const double share = (double)(uint64_t)(percent_of(profile->whole_stacks, stacks) * 10) / 10;
+	const double share =
+		(double)(uint64_t)(percent_of(profile->whole_stacks, stacks) * 10) / 10;
 
 	if (stacks)
 		profile_note(profile, "%.1f%% of stacks are whole (%" PRIu64 " of %" PRIu64 ")%s",

@@ -71,10 +71,11 @@ static int compare_parts(const void *a, const void *b)
 static void add_column(struct profile *profile, uint32_t event, struct profile_part part,
 		       char *label)
 {
-	VECTOR_PUSH(&profile->columns,
-		    (struct profile_column){ .event = event,
-					     .part = part,
-					     .label = pool_intern(&profile->tally.strings, label) });
+	VECTOR_PUSH(
+		&profile->columns,
+		(struct profile_column){ .event = event,
+					 .part = part,
+					 .label = pool_intern(&profile->tally.strings, label) });
 	free(label);
 }
 

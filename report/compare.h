@@ -20,3 +20,6 @@ double compare_chance(uint64_t before, uint64_t before_total, uint64_t after, ui
 
 /* Of so many tests, those whose chance is at most the result are significant. Sorts `chances`. */
 double compare_cutoff(double *chances, size_t count);
+
+/* The change of a share in percent of the old share: infinite if new, and -100 if gone. */
+double compare_change(double before, double after);

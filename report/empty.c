@@ -21,7 +21,8 @@ static void collect(text_list *items, char *item)
 static void add_listed(struct buffer *out, const char *lead, text_list *items)
 {
 	for (size_t i = 0; i < items->count; i++)
-		buffer_printf(out, "%s%s", i ? ", " : lead, i < MOST_LISTED ? items->items[i] : "...");
+		buffer_printf(out, "%s%s", i ? ", " : lead,
+			      i < MOST_LISTED ? items->items[i] : "...");
 	text_list_free(items);
 }
 
@@ -69,8 +70,9 @@ static void explain_runs(const struct profile *profile, struct buffer *out)
 				     "--separate=thread or pcrecord --separate-thread");
 	if (spec->modes == 1U << MODE_KERNEL && !(separate & SEPARATE_KERNEL) &&
 	    (spec->images.count || spec->applications.count))
-		buffer_add_text(out, "\nKernel samples belong to an application only after pcontrol "
-				     "--separate=kernel; tgid: selects those of a process");
+		buffer_add_text(out,
+				"\nKernel samples belong to an application only after pcontrol "
+				"--separate=kernel; tgid: selects those of a process");
 }
 
 static void explain_filters(const struct selection *selection, struct buffer *out)
@@ -102,7 +104,8 @@ static bool explain_range(const struct tally *tally, struct error *err)
 		first = MIN(first, run->started);
 		last = MAX(last, run->ended);
 	}
-	return fail(err, "No sample found between since: and until:. The session runs from %s to %s",
+	return fail(err,
+		    "No sample found between since: and until:. The session runs from %s to %s",
 		    time_text(first, TIME_IN_FULL).text, time_text(last, TIME_IN_FULL).text);
 }
 

@@ -16,6 +16,11 @@ enum row_role {
 	ROW_SELF, /* among the callees */
 	ROW_IMAGE,
 	ROW_ADDRESS,
+	/* The rest are sums, and are not shown. */
+	ROW_INCLUSIVE, /* the stacks that hold the parent */
+	ROW_CALLERS,
+	ROW_CALLEES,
+	ROW_PART, /* of a CPU or thread */
 };
 
 struct amount {
@@ -35,12 +40,17 @@ struct row_key {
 	uint32_t build; /* keeps builds apart where addresses are shown */
 };
 
+typedef VECTOR(uint32_t) row_list;
+
 struct row {
 	struct row_key key;
 	struct profile *profile; /* the side that `function` belongs to: the new one if both */
 	uint32_t function;
+	uint32_t base;      /* the row that its percentages are of; TALLY_NONE for the totals */
+	uint32_t inclusive; /* in a call graph, its ROW_INCLUSIVE */
+	size_t last_sample; /* so that a recursive stack counts once */
 	bool significant;
-	VECTOR(uint32_t) nested; /* in the order shown */
+	row_list nested; /* in the order shown */
 };
 
 struct listing {
@@ -48,21 +58,36 @@ struct listing {
 	bool by_event; /* columns are the profile's events, and separated data is split into rows */
 	size_t column_count;
 	struct table rows;
-	VECTOR(uint32_t) shown; /* the main rows that pass -t, --top and --significant, sorted */
+	row_list shown; /* the main rows that pass -t, --top and --significant, sorted */
 	VECTOR(struct amount) amounts;
-	struct amount *totals; /* as listing_amounts */
-	size_t main_count, significant_count;
-	bool several_applications; /* in some column, before any row was dropped */
+	struct amount *totals;                  /* as listing_amounts */
+	size_t tested_count, significant_count; /* rows, in a comparison */
+	bool several_applications;              /* in some column, before any row was dropped */
 };
 
 /* For the summary, symbols, call graph, files or lines, as the report's options say. */
 void listing_build(struct listing *listing, const struct report *report, bool by_event);
 void listing_free(struct listing *listing);
 
-/* Demangled. */
+/* The steps of listing_build. */
+void listing_group(struct listing *listing);
+void listing_arrange(struct listing *listing);
+
+/* What the row's percentages are of, as listing_amounts. */
+const struct amount *listing_base(const struct listing *listing, uint32_t row);
+
+/* Whether only the old side of a comparison has samples in the row. */
+bool listing_is_gone(const struct listing *listing, uint32_t row);
+
+/* Demangled; NULL where rows are not symbols. */
 const char *row_name(const struct row *row);
 uint64_t row_address(const struct row *row);
 struct source_line row_source(const struct row *row);
+
+static inline bool row_is_nested(const struct row *row)
+{
+	return row->key.role != ROW_MAIN && row->key.role <= ROW_ADDRESS;
+}
 
 static inline struct row *listing_row(const struct listing *listing, uint32_t row)
 {

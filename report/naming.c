@@ -224,7 +224,8 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
 	struct profile_function *entry = table_at(&profile->functions, function);
 
 	if (!entry->name) {
-		AUTO_FREE char *name = demangle(entry->key.symbol, profile->request.settings->demangle);
+		AUTO_FREE char *name =
+			demangle(entry->key.symbol, profile->request.settings->demangle);
 
 		entry->name = pool_intern(&profile->tally.strings, name);
 	}

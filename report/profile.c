@@ -13,9 +13,9 @@ static bool filters_symbols(const struct settings *settings)
 
 static uint32_t parts_for(uint32_t needs)
 {
-	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) | (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) |
-	       (needs & NEED_STACKS ? READ_STACKS : 0) | (needs & NEED_LOCKS ? READ_LOCKS : 0) |
-	       (needs & NEED_PATHS ? READ_PATHS : 0);
+	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) |
+	       (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) | (needs & NEED_STACKS ? READ_STACKS : 0) |
+	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0);
 }
 
 static bool read_sessions(struct profile *profile, struct history *history, struct error *err)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "lib/base/memory.h"
+#include "lib/image/elf_image.h"
 #include "report/settings.h"
 #include "report/spec.h"
 
@@ -167,6 +168,8 @@ bool profile_wants_function(struct profile *profile, uint32_t function);
 const char *profile_function_name(struct profile *profile, uint32_t function);
 /* Where the function begins. */
 struct source_line profile_function_source(struct profile *profile, uint32_t function);
+/* The image's file, if it was found and has lines; else NULL. */
+struct elf_image *profile_image_file(struct profile *profile, uint32_t image);
 /* The innermost line at an address. */
 struct source_line profile_source_at(struct profile *profile, uint32_t image, uint64_t offset);
 

@@ -45,6 +45,7 @@ struct report_options {
 	bool global_percent, long_filenames, no_header;      /* -%, -f, -n */
 	bool error_bars, ratio, significant_only;
 	enum sort_key sort[SORT_KEY_COUNT]; /* every key once, those of -s first */
+	bool sort_by_source;                /* -s names debug */
 	bool reverse;
 	size_t top;                            /* 0 for every row */
 	int64_t timeline_step, watch_interval; /* nanoseconds, or 0 */
@@ -63,3 +64,9 @@ struct report {
  * profiles' notes and warnings on stderr.
  */
 typedef bool renderer(const struct report *report, FILE *out, struct error *err);
+
+/* The path of an image or source file as text shows it: its last part, unless -f. May be NULL. */
+static inline const char *report_path(const struct report *report, const char *path)
+{
+	return !path || report->options->long_filenames ? path : text_base_name(path);
+}

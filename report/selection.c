@@ -92,7 +92,8 @@ static uint32_t place_count(const struct selection *selection, const struct tall
 
 	if (!selection->tasks[key->task] || !wants_mode(selection, key->mode))
 		return TALLY_NONE;
-	const struct run *run = &profile->tally.runs.items[tally_task(&profile->tally, key->task)->run];
+	const struct run *run =
+		&profile->tally.runs.items[tally_task(&profile->tally, key->task)->run];
 	const uint32_t application = tally_application(&profile->tally, key, run->separate);
 	const uint32_t shown = profile_canonical_image(profile, application);
 	const uint32_t image = profile_canonical_image(profile, key->leaf.image);
@@ -111,7 +112,8 @@ static void drop_silent_runs(struct selection *selection)
 	AUTO_FREE bool *heard = xcalloc(tally->runs.count + 1, sizeof *heard);
 	bool any = false;
 
-	if (tally->runs.count < 2 || (selection->profile->request.needs & (NEED_LOCKS | NEED_PATHS)))
+	if (tally->runs.count < 2 ||
+	    (selection->profile->request.needs & (NEED_LOCKS | NEED_PATHS)))
 		return;
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
 		const uint32_t run = tally_task(tally, count->key.task)->run;
@@ -136,7 +138,8 @@ static uint32_t add_event(struct profile *profile, struct table *known,
 		.name = pool_intern(&profile->tally.strings, event->name),
 		.count = event->count,
 		.unit_mask = any_mask ? 0 : event->unit_mask,
-		.flags = (uint64_t)event->kernel << 2 | (uint64_t)event->user << 1 | event->frequency,
+		.flags = (uint64_t)event->kernel << 2 | (uint64_t)event->user << 1 |
+			 event->frequency,
 	};
 	bool added;
 	const uint32_t number = table_intern(known, &identity, &added);
@@ -260,7 +263,8 @@ static bool wants_name(const struct selection *selection, const char *name)
 {
 	const struct settings *settings = selection->profile->request.settings;
 
-	return (!settings->included_symbols.count || names_include(&settings->included_symbols, name)) &&
+	return (!settings->included_symbols.count ||
+		names_include(&settings->included_symbols, name)) &&
 	       !names_include(&settings->excluded_symbols, name);
 }
 

@@ -206,3 +206,11 @@ bool sessions_find(struct profile *profile, struct error *err)
 			profile_note(profile, "Read the session %s.", *path);
 	return profile->session_paths.count || fail(err, "session-exclude: leaves no session");
 }
+
+bool sessions_include(const struct profile *profile, const char *path)
+{
+	VECTOR_EACH(session, &profile->session_paths)
+		if (is_same_file(*session, path))
+			return true;
+	return false;
+}

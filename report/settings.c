@@ -67,7 +67,8 @@ static bool parse_threshold(const char *text, double *threshold, struct error *e
 	*threshold = strtod(text, &end);
 	if (!length || end != text + length || (*end && strcmp(end, "%") != 0) ||
 	    !(*threshold >= 0 && *threshold <= 100))
-		return fail(err, "\"%s\" is not a percentage from 0 to 100: write it like 1 or 0.5%%",
+		return fail(err,
+			    "\"%s\" is not a percentage from 0 to 100: write it like 1 or 0.5%%",
 			    text);
 	return true;
 }
@@ -100,8 +101,10 @@ static bool parse_merge(const char *text, uint32_t *merge, struct error *err)
 	text_split(&words, text, ',');
 	VECTOR_EACH(word, &words) {
 		if (!merge_bits(*word))
-			return fail(err, "cannot merge \"%s\": choose from cpu, lib, tid, tgid, "
-					 "unitmask and all", *word);
+			return fail(err,
+				    "cannot merge \"%s\": choose from cpu, lib, tid, tgid, "
+				    "unitmask and all",
+				    *word);
 		*merge |= merge_bits(*word);
 	}
 	return true;

@@ -74,8 +74,8 @@ static struct image_sources *open_sources(struct profile *profile, uint32_t imag
 	if (state->searched || tally_image(&profile->tally, image)->kind >= IMAGE_JIT)
 		return state;
 	const struct image_wanted wanted = naming_wanted(profile, image);
-	AUTO_PTR(elf_image) struct elf_image *file =
-		image_locate(naming_search(profile), &wanted, &why);
+	AUTO_PTR(elf_image)
+	struct elf_image *file = image_locate(naming_search(profile), &wanted, &why);
 
 	state->searched = true;
 	if (!file) {
@@ -105,6 +105,11 @@ static struct image_sources *demand_sources(struct profile *profile, uint32_t im
 			profile->request.settings->verbose))
 		profile_warn(profile, "%s", why_not);
 	return state;
+}
+
+struct elf_image *profile_image_file(struct profile *profile, uint32_t image)
+{
+	return open_sources(profile, image)->file;
 }
 
 static struct source_chain find_chain(struct profile *profile, struct image_sources *state,
@@ -172,7 +177,8 @@ static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 		struct declaration *declaration =
 			table_upsert(&sources->declarations, &frame.function, NULL);
 
-		declaration->source = (struct source_line){ frame.source.file, source->function_line };
+		declaration->source =
+			(struct source_line){ frame.source.file, source->function_line };
 		VECTOR_PUSH(&sources->frames, frame);
 	}
 	frame.function = profile_function_at(profile, image, offset);

@@ -47,7 +47,7 @@ static bool add_names(text_list *names, const char *text, struct error *err)
 
 	for (;; text++) {
 		if (text[0] == '\\' && text[1] == ',')
-			buffer_add_byte(&name, (uint8_t)*++text);
+			buffer_add_byte(&name, (uint8_t) * ++text);
 		else if (*text && (*text != ',' || whole))
 			buffer_add_byte(&name, (uint8_t)*text);
 		else if (name.size)

@@ -77,9 +77,9 @@ static int compare_starts(const void *a, const void *b)
 /* Idle stretches take no rows, so the step follows from the time that slices cover. */
 static int64_t choose_step(const struct history *history, const struct profile_request *request)
 {
-	static const int32_t round_seconds[] = { 1,    2,    5,    10,    15,    30,    60,
-						 120,  300,  600,  900,   1800,  3600,  7200,
-						 10800, 21600, 43200, 86400 };
+	static const int32_t round_seconds[] = { 1,    2,    5,     10,    15,    30,
+						 60,   120,  300,   600,   900,   1800,
+						 3600, 7200, 10800, 21600, 43200, 86400 };
 	int64_t covered = 0, reached = 0;
 
 	if (request->timeline_step || !request->timeline_intervals)
@@ -116,7 +116,8 @@ static void add_slice(const struct history *history, const struct history_slice 
 		if (!selection_take(selection, &history->moments.items[i], history->by_address,
 				    &sample))
 			continue;
-		const struct summed_cell_key key = { sample.application, sample.event, sample.mode };
+		const struct summed_cell_key key = { sample.application, sample.event,
+						     sample.mode };
 		struct summed_cell *cell = table_upsert(cells, &key, NULL);
 
 		cell->samples += sample.samples;

@@ -15,7 +15,7 @@ enum {
 
 static bool skip(const char **at, char character)
 {
-	const bool found = toupper((uint8_t)**at) == character;
+	const bool found = toupper((uint8_t) * *at) == character;
 
 	*at += found;
 	return found;
@@ -57,10 +57,11 @@ static bool take_time_of_day(const char **at, struct tm *fields, int64_t *fracti
 	skip(at, ':');
 	if (!take_number(at, 2, 0, 59, &fields->tm_min))
 		return false;
-	if ((skip(at, ':') || isdigit((uint8_t)**at)) && !take_number(at, 2, 0, 60, &fields->tm_sec))
+	if ((skip(at, ':') || isdigit((uint8_t) * *at)) &&
+	    !take_number(at, 2, 0, 60, &fields->tm_sec))
 		return false;
 	if (skip(at, '.') || skip(at, ','))
-		for (int64_t place = SECOND / 10; isdigit((uint8_t)**at); place /= 10)
+		for (int64_t place = SECOND / 10; isdigit((uint8_t) * *at); place /= 10)
 			*fraction += place * (*(*at)++ - '0');
 	return true;
 }
@@ -133,10 +134,11 @@ bool time_parse(const char *text, int64_t now, struct session_time *time, struct
 	if (parse_date_and_time(text, value) || parse_time_of_day(text, now, value))
 		return true;
 	if (!parse_duration(text, value, NULL))
-		return fail(err,
-			    "\"%s\" is not a time: write it like 5m (ago), +30s (from the session's "
-			    "start), 03:10 or 2026-01-31T03:10:00Z",
-			    text);
+		return fail(
+			err,
+			"\"%s\" is not a time: write it like 5m (ago), +30s (from the session's "
+			"start), 03:10 or 2026-01-31T03:10:00Z",
+			text);
 	*value = now - *value;
 	return true;
 }

@@ -1,0 +1,20 @@
+/* pcreport's command line. */
+#pragma once
+
+#include "report/report.h"
+
+struct command_line {
+	struct report_options options;
+	text_list words; /* the specification */
+	struct buffer typed;
+	bool symbols_asked, sort_by_address;
+	size_t sort_count;
+};
+
+/* Free it after a failure too. */
+bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err);
+void command_line_free(struct command_line *line);
+
+/* For messages. */
+const char *view_name(enum view view);
+const char *format_name(enum format format);

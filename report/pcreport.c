@@ -1,0 +1,71 @@
+#include <unistd.h>
+
+#include "lib/base/message.h"
+#include "report/command_line.h"
+#include "report/dispatch.h"
+#include "report/sessions.h"
+#include "report/watch.h"
+
+/* Opened only once there is a report to write, so that a mistake leaves an old one alone. */
+static FILE *open_output(const struct report *report, struct error *err)
+{
+	const char *path = report->options->output;
+
+	if (!path)
+		return stdout;
+	if (sessions_include(report->profile, path) ||
+	    (report->before && sessions_include(report->before, path))) {
+		fail(err, "%s is the session itself: give -o another file", path);
+		return NULL;
+	}
+	FILE *out = fopen(path, "we");
+
+	if (!out)
+		fail_errno(err, "cannot write %s", path);
+	return out;
+}
+
+static bool write_report(const struct job *job, struct error *err)
+{
+	FILE *out = open_output(&job->report, err);
+
+	if (!out)
+		return false;
+	const bool rendered = job->render(&job->report, out, err);
+	bool written = !fflush(out) && !ferror(out);
+
+	if (out != stdout && fclose(out))
+		written = false;
+	return rendered && (written || fail_errno(err, "cannot write %s",
+						  job->report.options->output ?: "the report"));
+}
+
+static bool run(const struct command_line *line, struct error *err)
+{
+	const struct report_options *options = &line->options;
+	AUTO(text_list_free) text_list messages = { 0 };
+	AUTO(job_free) struct job job = { 0 };
+
+	if (!job_plan(&job, options, &line->words, err))
+		return false;
+	if (options->watch_interval)
+		return watch(options, &line->words, err);
+	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
+		return fail(err, "pprof output is binary: write it to a file with -o FILE");
+	if (!job_load(&job, err) || !write_report(&job, err))
+		return false;
+	job_list_messages(&job, &messages);
+	VECTOR_EACH(message, &messages)
+		message_plain("%s", *message);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(command_line_free) struct command_line line = { 0 };
+	struct error err;
+
+	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &err))
+		return message_error("%s", err.message);
+	return 0;
+}
