@@ -2,6 +2,7 @@ import js from "@eslint/js";
 
 export default [
   js.configs.recommended,
+  { files: ["tests/*.cjs"], rules: { "no-undef": "off" } },
   {
     files: ["scripts/*.js"],
     languageOptions: { ecmaVersion: 2022, sourceType: "script" },

@@ -46,4 +46,6 @@ EXTRA_DIST += \
 	report/html/eslint.config.mjs \
 	report/html/package-lock.json \
 	report/html/package.json \
+	report/html/tests/drive.cjs \
+	report/html/tests/scenarios.cjs \
 	report/html/tsconfig.json

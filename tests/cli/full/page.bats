@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# The web page, driven in headless Chromium by the scenarios in report/html/tests/.
+
+load ../helpers
+load ../export_sessions
+
+PAGE_DIR=$SOURCE_DIR/report/html
+
+setup_file() {
+	command -v chromium >/dev/null && command -v npm >/dev/null || return 0
+	export NODE_PATH=$PAGE_DIR/node_modules
+	[[ ! -d $NODE_PATH/playwright-core ]] || return 0
+	NODE_PATH=$BATS_FILE_TMPDIR/node_modules
+	cp "$PAGE_DIR"/package{,-lock}.json "$BATS_FILE_TMPDIR"
+	npm ci --prefix "$BATS_FILE_TMPDIR" --no-audit --no-fund --loglevel=error
+}
+
+setup() {
+	need_program chromium
+	need_program npm
+	enter_sandbox
+}
+
+# drive SCENARIO [PCREPORT ARGUMENTS...]
+drive() {
+	pcreport --format=html -o page.html "${@:2}"
+	node "$PAGE_DIR/tests/drive.cjs" "$1" page.html
+}
+
+@test "clicking a recorded function shows its hot line; changed and lost sources are said" {
+	cp "$WORKLOADS/hot_line.c" .
+	WORKLOADS=$PWD build_workload hot_line hot_line.c
+	pcrecord -g ./hot_line 0.6
+	drive hotLine
+	touch -d tomorrow hot_line.c
+	drive staleSource
+	rm hot_line.c
+	drive missingSource
+}
+
+@test "totals, lists, sorting, searching and filters are exact" {
+	make_stack_session
+	drive figures
+}
+
+@test "links can be shared, and Back works" {
+	make_stack_session
+	drive links
+}
+
+@test "the flame graph zooms and searches" {
+	make_stack_session
+	drive flame
+}
+
+@test "the keyboard is enough" {
+	make_stack_session
+	drive keyboard
+}
+
+@test "hostile names stay text" {
+	make_hostile_session
+	drive hostile
+}
+
+@test "a flat session has a page, and a threshold leaves its shares alone" {
+	make_flat_session separate=library
+	drive flat -t 50
+}
+
+@test "a comparison is red and blue, and knows noise" {
+	make_session_pair
+	drive compare '{' session:previous '}' '{' '}'
+}
+
+@test "50,000 distinct stacks stay under 10 MB" {
+	# Random stacks share almost nothing, and so compress far worse than a real program's.
+	awk 'BEGIN {
+		print "run depth=64"
+		for (i = 0; i < 50000; i++) {
+			stack = "main;branch" int(i / 250) ";twig" i % 250
+			for (depth = 0; depth < 20; depth++)
+				stack = stack ";a_function_with_a_name_of_ordinary_length_" int(rand() * 5000)
+			print "count app=/bin/big symbol=leaf" i % 1000 " stack=" stack
+		}
+	}' | session
+	drive large
+	assert_between "$(stat -c %s page.html)" 1000000 10000000
+}
