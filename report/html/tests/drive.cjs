@@ -8,7 +8,13 @@ const { pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 const scenarios = require("./scenarios.cjs");
 
-const OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+const OFFLINE_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
 
 async function main([scenario, file]) {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();

@@ -7,7 +7,8 @@ const FLAME_ROW = 20;
 async function step(page, action) {
   await page.evaluate(() => {
     window.followed = new Promise((resolve) => {
-      const afterLayout = () => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve)));
+      const afterLayout = () =>
+        requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve)));
       addEventListener("hashchange", afterLayout, { once: true });
     });
   });
@@ -55,7 +56,10 @@ exports.hotLine = async (page) => {
   await click(page, '[aria-label="Callers"] tbody a');
   assert.match(await text(page, ".subject"), /^leaf /);
   const callers = await rows(page, "Callers");
-  assert.deepEqual(callers.map((row) => row.split(" ")[1]), ["often", "seldom"]);
+  assert.deepEqual(
+    callers.map((row) => row.split(" ")[1]),
+    ["often", "seldom"],
+  );
   assert.match((await rows(page, "Callees"))[0], / stir$/);
   await click(page, "#inlined-1");
   assert.match(await text(page, ".hottest .text"), /^stir\(\);$/);
@@ -81,9 +85,15 @@ exports.missingSource = async (page) => {
 
 exports.figures = async (page) => {
   assert.match(await text(page, ".warnings"), /the kettle is on/);
-  assert.match(await text(page, ".tiles"), /Samples 100 .* 85\.0% ?user ?15\.0% ?kernel .*96\.0% 4 truncated/);
+  assert.match(
+    await text(page, ".tiles"),
+    /Samples 100 .* 85\.0% ?user ?15\.0% ?kernel .*96\.0% 4 truncated/,
+  );
   assert.deepEqual(await rows(page, "Processes"), ["80.0% server 7 65 15", "20.0% client 8 20 0"]);
-  assert.match((await rows(page, "Applications and their libraries"))[1], /^64\.0% server 64 15\.0% vmlinux 15/);
+  assert.match(
+    (await rows(page, "Applications and their libraries"))[1],
+    /^64\.0% server 64 15\.0% vmlinux 15/,
+  );
   assert.match(await page.getAttribute(".interval >> nth=1", "title"), /: 36 samples$/);
   await click(page, "#tab-functions");
   assert.equal((await rows(page, "Functions"))[0], "44.0% 44 44.0% parse server");
@@ -98,7 +108,10 @@ exports.figures = async (page) => {
   await visitEveryView(page);
   await click(page, "#mode-0");
   await click(page, "#tab-functions");
-  assert.deepEqual(await rows(page, "Functions"), ["83.3% 25 parse server", "16.7% 5 send(int) libc.so"]);
+  assert.deepEqual(await rows(page, "Functions"), [
+    "83.3% 25 parse server",
+    "16.7% 5 send(int) libc.so",
+  ]);
   await click(page, "#tab-overview");
   await click(page, '[aria-label="Processes"] >> text=client');
   assert.deepEqual(await rows(page, "Functions"), ["100% 5 send(int) libc.so"]);
@@ -118,7 +131,12 @@ exports.links = async (page) => {
   await page.goto("about:blank");
   await page.goto(link);
   assert.match(await text(page, ".subject"), /^serve server .*Total 44\.0%/);
-  for (const junk of ["function=gone", "file=gone", "view=flame&zoom=zz.1&event=%ff&pid=1", "view=x"]) {
+  for (const junk of [
+    "function=gone",
+    "file=gone",
+    "view=flame&zoom=zz.1&event=%ff&pid=1",
+    "view=x",
+  ]) {
     await step(page, () => page.goto(link.replace(/#.*/, `#${junk}`)));
     assert.match(await text(page, "main"), /samples/i);
   }
@@ -145,7 +163,8 @@ exports.flame = async (page) => {
 
 exports.keyboard = async (page) => {
   await press(page, "2");
-  for (const key of ["g", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
+  for (const key of ["g", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight"])
+    await page.keyboard.press(key);
   await press(page, "Enter");
   assert.match(await text(page, ".status"), /^walk .*Reset zoom$/);
   await press(page, "Escape");
@@ -174,7 +193,9 @@ exports.hostile = async (page) => {
   await click(page, "#tab-functions");
   const names = await page.locator("tbody a").allInnerTexts();
   assert.equal(names.length, 8);
-  assert.ok(names.includes(`</script><b id=injected>"'&]]>`) && names.includes(String.raw`cut\xe2\x82`));
+  assert.ok(
+    names.includes(`</script><b id=injected>"'&]]>`) && names.includes(String.raw`cut\xe2\x82`),
+  );
   for (const [index, name] of names.entries()) {
     await click(page, `tbody a >> nth=${index}`);
     assert.equal(await text(page, ".subject h2"), name);
@@ -186,7 +207,10 @@ exports.hostile = async (page) => {
 exports.flat = async (page) => {
   await visitEveryView(page);
   await click(page, "#tab-functions");
-  assert.deepEqual(await rows(page, "Functions"), ["70.0% 7 f a", "30.0% 3 (other functions) c.so"]);
+  assert.deepEqual(await rows(page, "Functions"), [
+    "70.0% 7 f a",
+    "30.0% 3 (other functions) c.so",
+  ]);
   await click(page, "tbody a");
   assert.match(await text(page, "main"), /pcrecord -g/);
 };
