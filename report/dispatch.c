@@ -5,6 +5,8 @@
 #include "lib/base/clock.h"
 #include "report/command_line.h"
 #include "report/compare.h"
+#include "report/export/export.h"
+#include "report/html/html.h"
 #include "report/views.h"
 
 #define BIT(number) (1U << (number))
@@ -24,6 +26,12 @@ static const struct route {
 	{ SAMPLE_VIEWS, TABLE_FORMATS, render_rows, 0, true },
 	{ BIT(VIEW_TIMELINE), BIT(FORMAT_TEXT), render_timeline, 0, true },
 	{ BIT(VIEW_TIMELINE), TABLE_FORMATS, render_timeline_rows, 0, true },
+	{ BIT(VIEW_SUMMARY) | BIT(VIEW_SYMBOLS), BIT(FORMAT_XML), export_xml, NEED_SYMBOLS, false },
+	{ BIT(VIEW_CALL_GRAPH), BIT(FORMAT_XML), export_xml, NEED_EVERY_SYMBOL, false },
+	{ SAMPLE_VIEWS, BIT(FORMAT_FOLDED), export_folded, NEED_STACKS, true },
+	{ SAMPLE_VIEWS, BIT(FORMAT_PPROF), export_pprof, NEED_STACKS | NEED_VERSIONS, false },
+	{ SAMPLE_VIEWS, BIT(FORMAT_CALLGRIND), export_callgrind, NEED_STACKS, false },
+	{ UINT32_MAX, BIT(FORMAT_HTML), html_write, HTML_NEEDS, true },
 };
 
 static const uint32_t view_needs[] = {

@@ -7,7 +7,6 @@
  * to find the instruction in the binary.
  */
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "report/escape.h"
 #include "report/export/export.h"
@@ -367,8 +366,6 @@ bool pprof_write(const struct stack_set *set, FILE *out, struct error *err)
 		.frame_locations = xcalloc(set->profile->tally.frames.count + 1, sizeof(uint32_t)),
 	};
 
-	if (isatty(fileno(out)))
-		return fail(err, "the pprof format is binary; name a file with -o, or redirect it");
 	string_id(&encoder, "");
 	add_measures(&encoder);
 	map_main_program(&encoder);

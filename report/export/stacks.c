@@ -49,9 +49,8 @@ void stack_set_of_samples(struct stack_set *set, const struct report *report,
 			stack_set_add(set, key, sample->event, sample->samples);
 	}
 	if (periods_vary)
-		VECTOR_PUSH(&profile->notes,
-			    xstrdup("The export counts samples. Their periods vary, so its shares "
-				    "may differ from the text report's."));
+		profile_note(profile, "The export counts samples. Their periods vary, so its "
+				      "shares may differ from the text report's.");
 }
 
 const char *stack_function_name(struct profile *profile, uint32_t function)

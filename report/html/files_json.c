@@ -2,7 +2,6 @@
  */
 #include <sys/param.h>
 
-#include "lib/image/elf_image.h"
 #include "report/annotate/source_file.h"
 #include "report/html/json.h"
 #include "report/html/page.h"
@@ -71,6 +70,7 @@ static void add_excerpts(struct page_file *file, const struct source_file *sourc
 /* Returns why the text is missing or doubtful, for the caller to free; or NULL. */
 static char *add_text(struct excerpts *excerpts, struct page_file *file, struct buffer *out)
 {
+	struct profile *profile = excerpts->page->report->profile;
 	struct error why;
 
 	if (excerpts->spent > SOURCE_BUDGET)
@@ -82,7 +82,15 @@ static char *add_text(struct excerpts *excerpts, struct page_file *file, struct 
 		return xasprintf("The source was not found when this page was written: %s",
 				 why.message);
 	add_excerpts(file, source, out);
-	return NULL;
+	struct elf_image *binary = profile_image_file(profile, file->image);
+	char *stale =
+		binary ? source_file_staleness(source, profile_image_path(profile, file->image),
+					       elf_image_modified(binary))
+		       : NULL;
+
+	if (stale)
+		profile_warn(profile, "%s", stale);
+	return stale;
 }
 
 static void add_file(struct excerpts *excerpts, struct page_file *file, struct buffer *out)

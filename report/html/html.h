@@ -3,4 +3,6 @@
 
 #include "report/report.h"
 
+#define HTML_NEEDS (NEED_STACKS | NEED_TIMELINE | NEED_LOCKS | NEED_PATHS)
+
 renderer html_write;

@@ -1,6 +1,8 @@
 /* The tables that both sides of a comparison share, and the object that holds everything. */
 #include "config.h"
 
+#include <math.h>
+
 #include "report/compare.h"
 #include "report/html/json.h"
 #include "report/html/page.h"
@@ -75,20 +77,24 @@ static void add_nodes(const struct page *page, struct buffer *out)
 	json_close(out, '}');
 }
 
-/* For each function, and then for the whole. */
+/* For each function, and then for the whole. Where periods vary, samples are shared out by them. */
 static uint64_t *symbol_samples(const struct page_side *side, uint32_t event)
 {
 	const uint32_t whole = side->page->functions.count;
-	uint64_t *samples = xcalloc(whole + 1, sizeof *samples);
+	uint64_t *sums = xcalloc(whole + 1, sizeof *sums);
+	uint64_t weight = 0;
 
 	TABLE_EACH(struct page_count, count, &side->counts) {
 		if (count->key.event != event)
 			continue;
-		samples[whole] += count->samples;
+		sums[whole] += count->samples;
+		weight += count->weight;
 		if (count->symbol != TALLY_NONE)
-			samples[count->symbol] += count->samples;
+			sums[count->symbol] += count->weight;
 	}
-	return samples;
+	for (uint32_t i = 0; weight && i < whole; i++)
+		sums[i] = (uint64_t)llround((double)sums[i] / (double)weight * (double)sums[whole]);
+	return sums;
 }
 
 /* The test of --significant. */

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The exports, each read by the tool that it is meant for.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2119,SC2120 # shellcheck cannot see the calls that go through run
 
 load helpers
 load export_sessions
@@ -182,5 +182,5 @@ need_readers() {
 	need_program script
 	make_flat_session
 	run -1 script -qec "pcreport --format=pprof" /dev/null
-	assert_contains "$output" "name a file with -o"
+	assert_contains "$output" "-o FILE"
 }
