@@ -6,8 +6,6 @@
 #include "lib/base/file.h"
 #include "lib/image/private.h"
 
-#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
-
 enum {
 	CRC_STEP = 256 * 1024,
 	/* The collector leaves the checking of a larger file to the report. */

@@ -173,6 +173,11 @@ const char *elf_image_identity(struct elf_image *image)
 	return image->content_identity;
 }
 
+bool identity_is_build_id(const char *identity)
+{
+	return strlen(identity) > 2 && !identity[strspn(identity, "0123456789abcdef")];
+}
+
 const segment_list *elf_image_segments(struct elf_image *image)
 {
 	return &image->segments;
@@ -186,6 +191,21 @@ const segment_list *elf_image_load_segments(struct elf_image *image)
 bool elf_image_offset_of(const struct elf_image *image, uint64_t address, uint64_t *offset)
 {
 	return segment_list_offset(&image->segments, address, offset);
+}
+
+const char *elf_image_section_at(struct elf_image *image, uint64_t address, uint64_t *start)
+{
+	VECTOR_EACH(section, &image->file->sections) {
+		*start = section->header.sh_addr;
+		if (elf_section_is_code(section) && address - *start < section->header.sh_size)
+			return section->name;
+	}
+	return NULL;
+}
+
+const char *elf_image_path(const struct elf_image *image)
+{
+	return image->file->path;
 }
 
 const char *elf_image_code_path(struct elf_image *image)

@@ -7,6 +7,8 @@
 #include "lib/base/text.h"
 #include "lib/image/types.h"
 
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+
 struct elf_image;
 
 struct elf_image_options {
@@ -39,11 +41,16 @@ DEFINE_AUTO(elf_image, elf_image_close)
 
 /* The build ID in hex or, with none, "content:" and a hash of the file. */
 const char *elf_image_identity(struct elf_image *image);
+bool identity_is_build_id(const char *identity);
 /* The executable segments. */
 const segment_list *elf_image_segments(struct elf_image *image);
 /* Every loaded segment, with its size in memory. Offsets are those of the file. */
 const segment_list *elf_image_load_segments(struct elf_image *image);
-/* The file that holds the machine code; NULL if only a debug file was found. */
+/* The name and start of the executable section at a link-time address, or NULL. */
+const char *elf_image_section_at(struct elf_image *image, uint64_t address, uint64_t *start);
+/* The file that was opened. */
+const char *elf_image_path(const struct elf_image *image);
+/* The same, or NULL if that is a debug file, which has no machine code. */
 const char *elf_image_code_path(struct elf_image *image);
 /* The separate debug file, or NULL. */
 const char *elf_image_debug_path(struct elf_image *image);

@@ -10,11 +10,6 @@ enum {
 	MODULE_LIST_LIMIT = 16 << 20
 };
 
-bool identity_is_build_id(const char *identity)
-{
-	return strlen(identity) > 2 && !identity[strspn(identity, "0123456789abcdef")];
-}
-
 /* The kernel makes no difference between - and _ in a module's name. */
 static bool starts_like(const char *name, const char *stem, size_t length)
 {

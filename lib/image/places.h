@@ -3,8 +3,6 @@
 
 #include "lib/image/locate.h"
 
-bool identity_is_build_id(const char *identity);
-
 /* Each appends paths, likeliest first. */
 /* Where the image was, or where its kind is installed: under each root, then on this machine. */
 void places_usual(const struct image_search *search, const struct image_wanted *wanted,
