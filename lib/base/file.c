@@ -140,3 +140,11 @@ bool file_make_directories(const char *path, mode_t mode, struct error *err)
 	}
 	return true;
 }
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}

@@ -30,3 +30,5 @@ int64_t file_read_integer(const char *path, int64_t fallback);
 bool file_write_all(int fd, const void *bytes, size_t size, struct error *err);
 /* As mkdir -p. */
 bool file_make_directories(const char *path, mode_t mode, struct error *err);
+/* Whether both paths lead to one existing file. */
+bool file_is_same(const char *a, const char *b);

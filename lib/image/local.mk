@@ -27,3 +27,9 @@ libcommon_a_SOURCES += \
 check_PROGRAMS += tests/tools/symbolize
 tests_tools_symbolize_SOURCES = tests/tools/symbolize.c
 tests_tools_symbolize_LDADD = $(LINK_COMMON)
+
+check_PROGRAMS += tests/unit/demangle tests/unit/elf_image
+tests_unit_demangle_SOURCES = tests/unit/demangle.c
+tests_unit_demangle_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+tests_unit_elf_image_SOURCES = tests/unit/elf_image.c
+tests_unit_elf_image_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)

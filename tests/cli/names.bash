@@ -61,6 +61,10 @@ assert_symbols_match() {
 assert_stubs_match() {
 	"${2:-objdump}" -d "$1" |
 		sed -n 's/^0*\([0-9a-f]*\) <\([a-z_][a-z_0-9]*\)[@$]plt\(got\)\?>:$/\1 \2@plt/p' | sort >theirs
+	# objdump misreads the last stub of mold's i386 code, where mold's own labels are to be had.
+	if [[ $(readelf -h "$1") == *80386* ]] && nm "$1" | grep -q '[$]plt'; then
+		nm "$1" | sed -n 's/^0*\([0-9a-f]*\) . \(.*\)[$]plt$/\1 \2@plt/p' | sort >theirs
+	fi
 	symbolize symbols "$1" | cut -d' ' -f1,3 | sort >ours
 	[[ -s theirs ]] && assert_equal "$(comm -23 theirs ours)" ""
 }
