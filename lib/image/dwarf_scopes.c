@@ -110,10 +110,37 @@ void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 	range_index_sort(&index->units);
 }
 
+/*
+ * The lines of code that the linker discarded start at address 0, and libdw sorts them in among the
+ * real ones, which a long function reaches. So, in our private copy, they are moved out of the way.
+ */
+static void move_discarded_lines(struct line_index *index, struct scope *unit)
+{
+	const uint8_t width = elf_file_is_64_bit(index->file) ? 8 : 4;
+	const uint8_t set_zero[3 + 8] = { 0, width + 1, DW_LNE_set_address };
+	const struct elf_section *section = elf_file_section(index->file, ".debug_line");
+	const Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+	Dwarf_Attribute attribute;
+	Dwarf_Word start;
+
+	if (!data || !data->d_buf || range_index_find(&index->code, 0) ||
+	    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &start))
+		return;
+	struct cursor tables = cursor_over(data->d_buf, data->d_size);
+
+	cursor_bytes(&tables, start);
+	const size_t size = cursor_u32(&tables);
+	uint8_t *at = (uint8_t *)cursor_bytes(&tables, size);
+
+	for (const uint8_t *end = at ? at + size : NULL; at && (at = memmem(at, (size_t)(end - at), set_zero, 3 + width));)
+		at[2 + width] = 0xf0;
+}
+
 /* Most of a unit is types, and few functions are inside one: those are read only after a miss. */
 struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address)
 {
 	if (unit->state == SCOPE_UNREAD) {
+		move_discarded_lines(index, unit);
 		if (!index->lines_only && parts_open_unit(index, unit))
 			read_scope(index, unit, &unit->contents, FUNCTIONS_IN_NAMESPACES);
 		else

@@ -65,7 +65,8 @@ void annotation_init(struct annotation *annotation, struct profile *profile,
 	new_row(annotation); /* NO_FIGURES */
 	annotation->zeroes = new_row(annotation);
 	VECTOR_EACH(sample, &profile->samples) {
-		const struct spot_key key = { sample->leaf.offset, sample->leaf.image, sample->function };
+		const struct spot_key key = { sample->leaf.offset, sample->leaf.image,
+					      sample->function };
 		struct spot *spot = table_upsert(&spots, &key, NULL);
 
 		spot->figures = spot->figures ?: new_row(annotation);
@@ -73,7 +74,8 @@ void annotation_init(struct annotation *annotation, struct profile *profile,
 			   (struct figure){ sample->samples, sample->weight });
 	}
 	TABLE_EACH(struct spot, spot, &spots) {
-		annotation_add(annotation, &annotation->function_totals[spot->key.function], spot->figures);
+		annotation_add(annotation, &annotation->function_totals[spot->key.function],
+			       spot->figures);
 		VECTOR_PUSH(&annotation->spots, *spot);
 	}
 	VECTOR_SORT(&annotation->spots, compare_spots);
@@ -111,7 +113,8 @@ bool annotation_reaches_threshold(const struct annotation *annotation, figure_ro
 static bool matches_any(const text_list *patterns, const char *path)
 {
 	VECTOR_EACH(pattern, patterns)
-		if (path && (!fnmatch(*pattern, path, 0) || !fnmatch(*pattern, text_base_name(path), 0)))
+		if (path &&
+		    (!fnmatch(*pattern, path, 0) || !fnmatch(*pattern, text_base_name(path), 0)))
 			return true;
 	return false;
 }
@@ -135,7 +138,8 @@ struct elf_image *annotation_open_image(struct annotation *annotation, uint32_t 
 static void warn_if_stale(struct annotation *annotation, const struct source_file *file,
 			  uint32_t image)
 {
-	AUTO_PTR(elf_image) struct elf_image *binary = annotation_open_image(annotation, image, NULL);
+	AUTO_PTR(elf_image)
+	struct elf_image *binary = annotation_open_image(annotation, image, NULL);
 	AUTO_FREE char *warning =
 		binary ? source_file_staleness(file, profile_image_path(annotation->profile, image),
 					       elf_image_modified(binary))
@@ -150,9 +154,12 @@ static void warn_of_missing(struct annotation *annotation, const struct error *c
 	if (++annotation->missing_sources <= MISSING_SOURCES_NAMED ||
 	    annotation->profile->request.settings->verbose)
 		profile_warn(annotation->profile, "%s%s", cause->message,
-			     annotation->missing_sources > 1 ? "" : "; say where it is with --search-dirs");
+			     annotation->missing_sources > 1
+				     ? ""
+				     : "; say where it is with --search-dirs");
 	else
-		profile_warn(annotation->profile, "more source files are missing; --verbose names them");
+		profile_warn(annotation->profile,
+			     "more source files are missing; --verbose names them");
 }
 
 const struct source_file *annotation_source(struct annotation *annotation, const char *path,
@@ -178,7 +185,9 @@ void annotation_add_heading(const struct annotation *annotation, struct buffer *
 
 	buffer_add_text(out, "/* \n * Command line: ");
 	text_add_printable(out, options->command_line);
-	buffer_printf(out, "\n * \n * Interpretation of command line:\n * Output annotated %s with samples\n * \n",
+	buffer_printf(out,
+		      "\n * \n * Interpretation of command line:\n * Output annotated %s with "
+		      "samples\n * \n",
 		      !options->assembly ? "source file"
 		      : options->source  ? "assembly and source listing"
 					 : "assembly listing");
@@ -192,7 +201,8 @@ void annotation_add_figures(const struct annotation *annotation, figure_row row,
 		if (row == NO_FIGURES)
 			buffer_printf(out, "%*s", FIGURE_WIDTH, "");
 		else
-			buffer_printf(out, "%6" PRIu64 " %s", figures_at(annotation, row)[i].samples,
+			buffer_printf(out, "%6" PRIu64 " %s",
+				      figures_at(annotation, row)[i].samples,
 				      percent_text(share(annotation, row, i)).text);
 	}
 }
@@ -203,7 +213,8 @@ void annotation_add_line(const struct annotation *annotation, figure_row row, co
 	annotation_add_figures(annotation, row, out);
 	buffer_printf(out, "%*s:", (int)(2 * annotation->profile->columns.count - 1), "");
 	while (*text) {
-		const size_t length = strcspn(text, "\t\f"), spacing = strspn(text + length, "\t\f");
+		const size_t length = strcspn(text, "\t\f"),
+			     spacing = strspn(text + length, "\t\f");
 		AUTO_FREE char *run = xstrndup(text, length);
 
 		text_add_printable(out, run);

@@ -66,7 +66,8 @@ const struct source_file *annotation_source(struct annotation *annotation, const
 
 /* Each appends to `out`. */
 void annotation_add_heading(const struct annotation *annotation, struct buffer *out);
-void annotation_add_figures(const struct annotation *annotation, figure_row row, struct buffer *out);
+void annotation_add_figures(const struct annotation *annotation, figure_row row,
+			    struct buffer *out);
 /* The margin and then the text, which is made safe for a terminal. No newline. */
 void annotation_add_line(const struct annotation *annotation, figure_row row, const char *text,
 			 struct buffer *out);

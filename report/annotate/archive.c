@@ -59,7 +59,8 @@ static void count_bytes(struct archive *archive, const char *path)
 }
 
 /* `place` is a path inside the archive, as if that were the root. */
-static bool add_file(struct archive *archive, const char *source, const char *place, struct error *err)
+static bool add_file(struct archive *archive, const char *source, const char *place,
+		     struct error *err)
 {
 	if (!archive->directory) {
 		if (is_new(archive, source))
@@ -75,7 +76,8 @@ static bool add_file(struct archive *archive, const char *source, const char *pl
 }
 
 /* The link is relative, so that the archive can be moved. */
-static bool add_link(struct archive *archive, const char *place, const char *destination, struct error *err)
+static bool add_link(struct archive *archive, const char *place, const char *destination,
+		     struct error *err)
 {
 	AUTO_FREE char *from = mirror_path("", place), *to = mirror_path("", destination);
 	AUTO(buffer_free) struct buffer route = { 0 };
@@ -88,14 +90,16 @@ static bool add_link(struct archive *archive, const char *place, const char *des
 		buffer_add_text(&route, "../");
 	buffer_add_text(&route, to + 1);
 	return mirror_make_parent(link, err) &&
-	       (!symlink(buffer_text(&route), link) || errno == EEXIST || fail_errno(err, "cannot create %s", link));
+	       (!symlink(buffer_text(&route), link) || errno == EEXIST ||
+		fail_errno(err, "cannot create %s", link));
 }
 
 /* Free, or holding this very build. */
 static bool is_free_for(const struct archive *archive, const char *place, const char *identity)
 {
 	AUTO_FREE char *path = archive->directory ? mirror_path(archive->directory, place) : NULL;
-	AUTO_PTR(elf_image) struct elf_image *there = path ? elf_image_open_path(path, NULL, NULL) : NULL;
+	AUTO_PTR(elf_image)
+	struct elf_image *there = path ? elf_image_open_path(path, NULL, NULL) : NULL;
 
 	return *place == '/' && (!there || !strcmp(elf_image_identity(there), identity));
 }
@@ -104,29 +108,34 @@ static bool is_free_for(const struct archive *archive, const char *place, const 
 static char *place_by_build_id(const char *identity, const char *suffix)
 {
 	return identity_is_build_id(identity)
-		       ? xasprintf(SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s%s", identity, identity + 2, suffix)
+		       ? xasprintf(SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s%s", identity,
+				   identity + 2, suffix)
 		       : NULL;
 }
 
 /* Sets `*place` to where it went. */
-static bool add_binary(struct archive *archive, const struct image_wanted *wanted, struct elf_image *file,
-		       char **place, struct error *err)
+static bool add_binary(struct archive *archive, const struct image_wanted *wanted,
+		       struct elf_image *file, char **place, struct error *err)
 {
 	const char *recorded = wanted->file ?: wanted->path, *identity = elf_image_identity(file);
 
-	*place = is_free_for(archive, recorded, identity) ? xstrdup(recorded) : place_by_build_id(identity, "");
+	*place = is_free_for(archive, recorded, identity) ? xstrdup(recorded)
+							  : place_by_build_id(identity, "");
 	if (*place)
 		return add_file(archive, elf_image_code_path(file), *place, err);
-	profile_warn(archive->profile, "a second build of %s is left out: it has no build ID to be kept under", recorded);
+	profile_warn(archive->profile,
+		     "a second build of %s is left out: it has no build ID to be kept under",
+		     recorded);
 	return true;
 }
 
-static bool add_debug_file(struct archive *archive, const char *binary, const char *path, const char *identity,
-			   char **place, struct error *err)
+static bool add_debug_file(struct archive *archive, const char *binary, const char *path,
+			   const char *identity, char **place, struct error *err)
 {
 	const char *name = text_base_name(binary);
 	AUTO_FREE char *link = place_by_build_id(identity, ".debug")
-		?: xasprintf("%.*s.debug/%s", (int)(name - binary), binary, text_base_name(path));
+				       ?: xasprintf("%.*s.debug/%s", (int)(name - binary), binary,
+						    text_base_name(path));
 	AUTO_FREE char *real = realpath(path, NULL);
 	const bool own_path = real && identity_is_build_id(identity) && strcmp(real, binary) != 0 &&
 			      is_free_for(archive, real, identity);
@@ -137,14 +146,17 @@ static bool add_debug_file(struct archive *archive, const char *binary, const ch
 }
 
 /* libdw looks for a split unit beside the file that names it, and nowhere else that we control. */
-static bool add_part(struct archive *archive, const struct dwarf_part *part, const char *beside, struct error *err)
+static bool add_part(struct archive *archive, const struct dwarf_part *part, const char *beside,
+		     struct error *err)
 {
-	AUTO_PTR(elf_image) struct elf_image *file = elf_image_open_path(part->found_at, NULL, NULL);
+	AUTO_PTR(elf_image)
+	struct elf_image *file = elf_image_open_path(part->found_at, NULL, NULL);
 	AUTO_FREE char *place = file ? place_by_build_id(elf_image_identity(file), ".debug") : NULL;
 
 	if (!place && *part->name == '/') {
 		profile_warn(archive->profile,
-			     "%s names its .dwo files by absolute paths, so the archive will have its lines but not its inlined functions",
+			     "%s names its .dwo files by absolute paths, so the archive will have "
+			     "its lines but not its inlined functions",
 			     beside);
 		return true;
 	}
@@ -152,11 +164,13 @@ static bool add_part(struct archive *archive, const struct dwarf_part *part, con
 	return add_file(archive, part->found_at, place, err);
 }
 
-static bool add_image(struct archive *archive, uint32_t image, const offset_list *offsets, struct error *err)
+static bool add_image(struct archive *archive, uint32_t image, const offset_list *offsets,
+		      struct error *err)
 {
 	struct profile *profile = archive->profile;
 	const struct image_wanted wanted = naming_wanted(profile, image);
-	AUTO_PTR(elf_image) struct elf_image *file = image_locate(naming_search(profile), &wanted, err);
+	AUTO_PTR(elf_image)
+	struct elf_image *file = image_locate(naming_search(profile), &wanted, err);
 	AUTO_FREE char *dwarf_place = NULL;
 	size_t problems = 0;
 
@@ -166,10 +180,12 @@ static bool add_image(struct archive *archive, uint32_t image, const offset_list
 			profile_warn(profile, "%s is left out: %s", wanted.path, err->message);
 		return true;
 	}
-	const char *debug = elf_image_code_path(file) ? elf_image_debug_path(file) : elf_image_path(file);
+	const char *debug =
+		elf_image_code_path(file) ? elf_image_debug_path(file) : elf_image_path(file);
 
 	if ((elf_image_code_path(file) && !add_binary(archive, &wanted, file, &dwarf_place, err)) ||
-	    (debug && !add_debug_file(archive, wanted.path, debug, elf_image_identity(file), &dwarf_place, err)))
+	    (debug && !add_debug_file(archive, wanted.path, debug, elf_image_identity(file),
+				      &dwarf_place, err)))
 		return false;
 	VECTOR_EACH(offset, offsets)
 		elf_image_find_source(file, *offset);
@@ -180,7 +196,8 @@ static bool add_image(struct archive *archive, uint32_t image, const offset_list
 	return true;
 }
 
-static void add_stack(const struct tally *tally, struct tally_frame frame, bool *visited, offset_list *offsets)
+static void add_stack(const struct tally *tally, struct tally_frame frame, bool *visited,
+		      offset_list *offsets)
 {
 	for (;;) {
 		if (frame.image != TALLY_NONE)
@@ -209,7 +226,8 @@ bool archive_add_images(struct archive *archive, struct error *err)
 		add_stack(tally, (*lock)->key.site, visited, offsets);
 	for (uint32_t image = 0; image < tally->images.count; image++) {
 		if (done && offsets[image].count &&
-		    (is_application[profile_canonical_image(profile, image)] || !profile->request.settings->exclude_dependent))
+		    (is_application[profile_canonical_image(profile, image)] ||
+		     !profile->request.settings->exclude_dependent))
 			done = add_image(archive, image, &offsets[image], err);
 		VECTOR_FREE(&offsets[image]);
 	}
@@ -220,7 +238,8 @@ bool archive_add_images(struct archive *archive, struct error *err)
 static char *name_session(struct archive *archive, const char *home, const char *source)
 {
 	const char *file = text_base_name(source);
-	AUTO_FREE char *stem = xstrndup(file, strlen(file) - (text_ends_with(file, ".db") ? strlen(".db") : 0));
+	AUTO_FREE char *stem =
+		xstrndup(file, strlen(file) - (text_ends_with(file, ".db") ? strlen(".db") : 0));
 
 	for (uint32_t copy = 1;; copy++) {
 		AUTO_FREE char *name = copy == 1 ? xstrdup(stem) : xasprintf("%s-%u", stem, copy);
@@ -246,7 +265,8 @@ bool archive_add_sessions(struct archive *archive, struct error *err)
 		AUTO_FREE char *target = name_session(archive, home, *source);
 
 		if (!mirror_make_parent(target, err) ||
-		    (!file_is_same(*source, target) && !session_copy(*source, target, &options, err)))
+		    (!file_is_same(*source, target) &&
+		     !session_copy(*source, target, &options, err)))
 			return false;
 		count_bytes(archive, target);
 	}

@@ -1,9 +1,9 @@
 /*
  * pcannotate --assembly: each sampled function, hottest first, with counts beside its instructions.
  *
- * objdump takes as long to start on a large program as to disassemble 100 kB of it, so functions that
- * lie close together share one run. Source is interleaved here, not by objdump, which would know
- * nothing of search directories and archives.
+ * objdump takes as long to start on a large program as to disassemble 100 kB of it, so functions
+ * that lie close together share one run. Source is interleaved here, not by objdump, which would
+ * know nothing of search directories and archives.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -55,12 +55,14 @@ static bool is_shown(struct annotation *annotation, uint32_t function)
 
 	return annotation_reaches_threshold(annotation, annotation->function_totals[function]) &&
 	       ((!options->included_files.count && !options->excluded_files.count) ||
-		annotation_wants_file(annotation, profile_function_source(annotation->profile, function).file));
+		annotation_wants_file(annotation,
+				      profile_function_source(annotation->profile, function).file));
 }
 
 static struct stretch stretch_from(const struct annotation *annotation, const struct spot *first)
 {
-	const struct profile_function *function = profile_function(annotation->profile, first->key.function);
+	const struct profile_function *function =
+		profile_function(annotation->profile, first->key.function);
 	const struct spot *last = first, *end = annotation->spots.items + annotation->spots.count;
 	const uint64_t offset = function->size ? function->offset : first->key.offset;
 
@@ -74,7 +76,8 @@ static struct stretch stretch_from(const struct annotation *annotation, const st
 		.offset = offset,
 		.size = function->size ?: last->key.offset - offset + UNNAMED_TAIL,
 		.address = profile_address(annotation->profile, first->key.image, offset),
-		.weight = annotation_weight(annotation, annotation->function_totals[first->key.function]),
+		.weight = annotation_weight(annotation,
+					    annotation->function_totals[first->key.function]),
 		.spots = first,
 		.spots_end = last + 1,
 	};
@@ -86,7 +89,8 @@ static void list_stretches(struct annotation *annotation, stretch_list *stretche
 
 	for (const struct spot *spot = annotation->spots.items; spot < end;) {
 		const struct stretch stretch = stretch_from(annotation, spot);
-		struct stretch *previous = stretches->count ? &stretches->items[stretches->count - 1] : NULL;
+		struct stretch *previous =
+			stretches->count ? &stretches->items[stretches->count - 1] : NULL;
 
 		spot = stretch.spots_end;
 		if (previous && previous->image == stretch.image &&
@@ -97,7 +101,8 @@ static void list_stretches(struct annotation *annotation, stretch_list *stretche
 	}
 }
 
-static void take_instruction(void *context, uint64_t address, const text_list *before, const char *line)
+static void take_instruction(void *context, uint64_t address, const text_list *before,
+			     const char *line)
 {
 	struct batch *batch = context;
 
@@ -105,7 +110,8 @@ static void take_instruction(void *context, uint64_t address, const text_list *b
 		batch->next++;
 	if (batch->next == batch->end || address < batch->next->address)
 		return;
-	struct instruction instruction = { .offset = batch->next->offset + address - batch->next->address };
+	struct instruction instruction = { .offset = batch->next->offset + address -
+						     batch->next->address };
 
 	VECTOR_EACH(text, before)
 		VECTOR_PUSH(&instruction.lines, xstrdup(*text));
@@ -115,8 +121,10 @@ static void take_instruction(void *context, uint64_t address, const text_list *b
 
 static bool disassemble_image(struct annotation *annotation, struct batch all, struct error *err)
 {
-	const struct tally_image *stored = tally_image(&annotation->profile->tally, all.next->image);
-	AUTO_PTR(elf_image) struct elf_image *file = annotation_open_image(annotation, all.next->image, err);
+	const struct tally_image *stored =
+		tally_image(&annotation->profile->tally, all.next->image);
+	AUTO_PTR(elf_image)
+	struct elf_image *file = annotation_open_image(annotation, all.next->image, err);
 	struct batch batch = { .end = all.next };
 	struct disassembly_request request = {
 		.path = file ? elf_image_code_path(file) : NULL,
@@ -133,12 +141,14 @@ static bool disassemble_image(struct annotation *annotation, struct batch all, s
 	while ((batch.next = batch.end) < all.end) {
 		request.start = batch.next->address;
 		if (stored->kind == IMAGE_MODULE)
-			request.section = elf_image_section_at(file, request.start, &request.section_address);
+			request.section =
+				elf_image_section_at(file, request.start, &request.section_address);
 		do {
 			request.end = batch.end->address + batch.end->size;
 		} while (++batch.end < all.end && stored->kind != IMAGE_MODULE &&
 			 batch.end->address - request.end < SHARED_RUN_GAP);
-		if ((request.section || stored->kind != IMAGE_MODULE) && !objdump_disassemble(&request, err))
+		if ((request.section || stored->kind != IMAGE_MODULE) &&
+		    !objdump_disassemble(&request, err))
 			return false;
 	}
 	return true;
@@ -164,7 +174,8 @@ static bool disassemble(struct annotation *annotation, stretch_list *stretches, 
 	return true;
 }
 
-static void add_plain_line(const struct annotation *annotation, const char *text, struct buffer *out)
+static void add_plain_line(const struct annotation *annotation, const char *text,
+			   struct buffer *out)
 {
 	annotation_add_line(annotation, NO_FIGURES, text, out);
 	buffer_add_byte(out, '\n');
@@ -190,9 +201,11 @@ static void add_source(struct annotation *annotation, uint32_t image, uint64_t o
 	*shown = at;
 }
 
-static void add_stretch(struct annotation *annotation, const struct stretch *stretch, struct buffer *out)
+static void add_stretch(struct annotation *annotation, const struct stretch *stretch,
+			struct buffer *out)
 {
-	const struct instruction *last = stretch->instructions.items + stretch->instructions.count - 1;
+	const struct instruction *last =
+		stretch->instructions.items + stretch->instructions.count - 1;
 	const struct spot *spot = stretch->spots;
 	struct source_line shown = { 0 };
 
@@ -201,7 +214,8 @@ static void add_stretch(struct annotation *annotation, const struct stretch *str
 		figure_row figures = NO_FIGURES;
 
 		/* A sample inside an instruction, as after a lock prefix, belongs to it. */
-		while (spot < stretch->spots_end && (instruction == last || spot->key.offset < instruction[1].offset))
+		while (spot < stretch->spots_end &&
+		       (instruction == last || spot->key.offset < instruction[1].offset))
 			annotation_add(annotation, &figures, spot++->figures);
 		if (annotation->options->source)
 			add_source(annotation, stretch->image, instruction->offset, &shown, out);
@@ -220,7 +234,8 @@ static void add_title(struct annotation *annotation, const struct stretch *stret
 		return;
 	if (!previous || previous->image != stretch->image) {
 		AUTO_FREE char *title =
-			xasprintf("Disassembly of %s:", profile_image_path(annotation->profile, stretch->image));
+			xasprintf("Disassembly of %s:",
+				  profile_image_path(annotation->profile, stretch->image));
 
 		add_plain_line(annotation, title, out);
 		add_plain_line(annotation, "", out);
@@ -247,7 +262,8 @@ bool annotate_assembly(struct annotation *annotation, FILE *out, struct error *e
 
 	list_stretches(annotation, &stretches);
 	if (!stretches.count)
-		return fail(err, "no function passes --threshold, --include-file and --exclude-file");
+		return fail(err,
+			    "no function passes --threshold, --include-file and --exclude-file");
 	if (!disassemble(annotation, &stretches, err))
 		return false;
 	VECTOR_SORT(&stretches, compare_stretches);

@@ -44,8 +44,8 @@ bool mirror_write(const char *path, mirror_filler *fill, const void *context, st
 
 	if (fd < 0)
 		return fail_errno(err, "cannot write %s", path);
-	if (fill(fd, context, err) &&
-	    ((!close(file_take(&fd)) && !rename(draft, path)) || fail_errno(err, "cannot finish it")))
+	if (fill(fd, context, err) && ((!close(file_take(&fd)) && !rename(draft, path)) ||
+				       fail_errno(err, "cannot finish it")))
 		return true;
 	unlink(draft);
 	return fail_context(err, "cannot write %s", path);

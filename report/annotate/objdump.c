@@ -22,7 +22,8 @@ static void list_arguments(const struct disassembly_request *request, text_list 
 		VECTOR_PUSH(arguments, xstrdup("--demangle"));
 	if (request->section) {
 		VECTOR_PUSH(arguments, xasprintf("--section=%s", request->section));
-		VECTOR_PUSH(arguments, xasprintf("--adjust-vma=%#" PRIx64, request->section_address));
+		VECTOR_PUSH(arguments,
+			    xasprintf("--adjust-vma=%#" PRIx64, request->section_address));
 	}
 	VECTOR_PUSH(arguments, xasprintf("--start-address=%#" PRIx64, request->start));
 	VECTOR_PUSH(arguments, xasprintf("--stop-address=%#" PRIx64, request->end));
@@ -36,7 +37,8 @@ static void list_arguments(const struct disassembly_request *request, text_list 
 static void list_environment(text_list *environment)
 {
 	for (char **entry = environ; *entry; entry++)
-		if (!text_starts_with(*entry, "DEBUGINFOD_URLS=") && !text_starts_with(*entry, "LC_ALL="))
+		if (!text_starts_with(*entry, "DEBUGINFOD_URLS=") &&
+		    !text_starts_with(*entry, "LC_ALL="))
 			VECTOR_PUSH(environment, xstrdup(*entry));
 	VECTOR_PUSH(environment, xstrdup("LC_ALL=C"));
 	VECTOR_PUSH(environment, NULL);
@@ -59,7 +61,8 @@ static FILE *start(char *const *arguments, pid_t *child, struct error *err)
 	list_environment(&environment);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, writer, STDOUT_FILENO);
-	const int code = posix_spawnp(child, *arguments, &actions, NULL, arguments, environment.items);
+	const int code =
+		posix_spawnp(child, *arguments, &actions, NULL, arguments, environment.items);
 
 	posix_spawn_file_actions_destroy(&actions);
 	if (!code)
@@ -81,8 +84,8 @@ static bool is_instruction(const char *line, uint64_t *address)
 
 static bool is_label_or_heading(const char *line)
 {
-	return !*line || !strcmp(line, "\t...") || text_starts_with(line, "Disassembly of section ") ||
-	       strstr(line, "file format ") ||
+	return !*line || !strcmp(line, "\t...") ||
+	       text_starts_with(line, "Disassembly of section ") || strstr(line, "file format ") ||
 	       (isxdigit((unsigned char)*line) && text_ends_with(line, ">:"));
 }
 
@@ -117,8 +120,8 @@ bool objdump_disassemble(const struct disassembly_request *request, struct error
 	read_listing(request, listing);
 	fclose(listing);
 	waitpid(child, &status, 0);
-	return !status ||
-	       fail(err,
-		    "%s failed on %s; for another machine's code, name a suitable program in OBJDUMP",
-		    arguments.items[0], request->path);
+	return !status || fail(err,
+			       "%s failed on %s; for another machine's code, name a suitable "
+			       "program in OBJDUMP",
+			       arguments.items[0], request->path);
 }

@@ -16,7 +16,8 @@ static const struct option_spec own_options[] = {
 	{ 'o', "output-dir", "DIR", "write each source file under DIR, at its own path" },
 	{ 'd', "search-dirs", "DIRS", "look here for source files" },
 	{ 'b', "base-dirs", "DIRS", "strip these prefixes from source paths before searching" },
-	{ OPTION_INCLUDE_FILE, "include-file", "LIST", "show only source files that match these patterns" },
+	{ OPTION_INCLUDE_FILE, "include-file", "LIST",
+	  "show only source files that match these patterns" },
 	{ OPTION_EXCLUDE_FILE, "exclude-file", "LIST", "leave out source files that match" },
 	{ OPTION_OBJDUMP_PARAMS, "objdump-params", "WORDS", "further arguments for objdump" },
 };
@@ -70,11 +71,13 @@ static bool check_options(const struct annotate_options *options, const struct s
 	if (specs->differential)
 		return fail(err, "one profile is annotated at a time; compare two with pcreport");
 	if (options->assembly && options->output_directory)
-		return fail(err, "--output-dir is for source alone; redirect the output of --assembly");
+		return fail(err,
+			    "--output-dir is for source alone; redirect the output of --assembly");
 	if (options->objdump_arguments.count && !options->assembly)
 		return fail(err, "--objdump-params needs --assembly");
 	if (options->search.bases.count && !options->search.directories.count)
-		return fail(err, "--base-dirs needs --search-dirs, to say where the sources are now");
+		return fail(err,
+			    "--base-dirs needs --search-dirs, to say where the sources are now");
 	return true;
 }
 
@@ -97,8 +100,10 @@ static bool annotate(const struct profile_request *request, const struct annotat
 	AUTO(annotation_free) struct annotation annotation;
 
 	annotation_init(&annotation, profile, options);
-	const bool done = (options->assembly ? annotate_assembly : annotate_source)(&annotation, stdout, err) &&
-			  ((!fflush(stdout) && !ferror(stdout)) || fail_errno(err, "cannot write the output"));
+	const bool done = (options->assembly ? annotate_assembly : annotate_source)(&annotation,
+										    stdout, err) &&
+			  ((!fflush(stdout) && !ferror(stdout)) ||
+			   fail_errno(err, "cannot write the output"));
 
 	profile_print_messages(profile);
 	return done;
@@ -106,7 +111,8 @@ static bool annotate(const struct profile_request *request, const struct annotat
 
 int main(int argc, char **argv)
 {
-	AUTO(free_options) struct annotate_options options = { .command_line = join_words(argc, argv) };
+	AUTO(free_options)
+	struct annotate_options options = { .command_line = join_words(argc, argv) };
 	AUTO(settings_free) struct settings settings = { 0 };
 	AUTO(spec_pair_free) struct spec_pair specs = { 0 };
 	const struct option_group groups[] = {
@@ -132,7 +138,8 @@ int main(int argc, char **argv)
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
 
-	if (first < 0 || !spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
+	if (first < 0 ||
+	    !spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))
 		return message_error("%s", err.message);
 	if (specs.after.archive)

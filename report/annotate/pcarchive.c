@@ -27,7 +27,8 @@ static bool handle_option(void *context, int id, const char *value, struct error
 	if (id != 'o')
 		return true;
 	options->directory = value;
-	return (*value && !file_is_same(value, "/")) || fail(err, "give a directory of the archive's own");
+	return (*value && !file_is_same(value, "/")) ||
+	       fail(err, "give a directory of the archive's own");
 }
 
 static void say_how_to_read(const struct archive *archive)
@@ -38,24 +39,29 @@ static void say_how_to_read(const struct archive *archive)
 	if (names->count > 1 || strcmp(names->items[0], SESSION_CURRENT) != 0)
 		VECTOR_EACH(name, names)
 			buffer_printf(&term, "%s%s", term.size ? "," : " session:", *name);
-	message_plain("Archived %.1f MB. Read it with: pcreport archive:%s%s", (double)archive->bytes / 1e6,
-		      archive->directory, buffer_text(&term));
+	message_plain("Archived %.1f MB. Read it with: pcreport archive:%s%s",
+		      (double)archive->bytes / 1e6, archive->directory, buffer_text(&term));
 }
 
-static bool make_archive(const struct archive_options *options, const struct spec_pair *specs, struct error *err)
+static bool make_archive(const struct archive_options *options, const struct spec_pair *specs,
+			 struct error *err)
 {
 	const struct profile_request request = {
 		.settings = &options->settings,
 		.spec = &specs->after,
-		.needs = NEED_SAMPLES | NEED_STACKS | NEED_LOCKS,
+		.needs = NEED_SAMPLES | NEED_STACKS | NEED_LOCKS | NEED_PATHS,
 	};
 
 	if (specs->differential)
-		return fail(err, "braces are for comparing; archive several sessions with session:A,B");
+		return fail(err,
+			    "braces are for comparing; archive several sessions with session:A,B");
 	if (!options->directory && !options->list)
-		return fail(err, "say where to write the archive with --output-directory, or use --list-files");
+		return fail(err, "say where to write the archive with --output-directory, or use "
+				 "--list-files");
 	AUTO_PTR(profile) struct profile *profile = profile_load(&request, err);
-	AUTO(archive_free) struct archive archive = { .directory = options->list ? NULL : options->directory, .profile = profile };
+	AUTO(archive_free)
+	struct archive archive = { .directory = options->list ? NULL : options->directory,
+				   .profile = profile };
 
 	if (!profile || !archive_add_sessions(&archive, err) || !archive_add_images(&archive, err))
 		return false;
@@ -77,7 +83,8 @@ int main(int argc, char **argv)
 	const struct command_spec command = {
 		.name = "pcarchive",
 		.synopsis = "[OPTION]... [PROFILE SPECIFICATION]",
-		.summary = "Copy a profile with its binaries and debug files, to read it elsewhere or later.",
+		.summary = "Copy a profile with its binaries and debug files, to read it elsewhere "
+			   "or later.",
 		.examples = "pcarchive -o before-upgrade\n"
 			    "pcreport --lines archive:before-upgrade\n"
 			    "pcarchive --list-files ./server\n",
@@ -86,8 +93,10 @@ int main(int argc, char **argv)
 	};
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
-	const bool done = first >= 0 && spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) &&
-			  make_archive(&options, &specs, &err);
+	const bool done =
+		first >= 0 &&
+		spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) &&
+		make_archive(&options, &specs, &err);
 
 	settings_free(&options.settings);
 	return done ? 0 : message_error("%s", err.message);

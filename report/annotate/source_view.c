@@ -55,7 +55,8 @@ static void mark_files(struct annotation *annotation, struct table *files)
 		annotation_add(annotation, &file->total, spot->figures);
 		VECTOR_PUSH(&file->marks, { source.line, TALLY_NONE, spot->figures });
 		table_intern(&functions, &at->function, &first_of_function);
-		if (!first_of_function || !(source = profile_function_source(profile, at->function)).file)
+		if (!first_of_function ||
+		    !(source = profile_function_source(profile, at->function)).file)
 			continue;
 		file = file_for(files, source.file, at->image);
 		VECTOR_PUSH(&file->marks, { source.line, at->function, NO_FIGURES });
@@ -107,8 +108,9 @@ static void add_body(struct annotation *annotation, struct marked_file *file,
 		add_marked_line(annotation, file, &next, i + 1, source->lines.items[i], out);
 	while (next < file->marks.count) {
 		const uint32_t line = file->marks.items[next].line;
-		AUTO_FREE char *text = xasprintf("/* line %" PRIu32 " is %s */", line,
-						 source ? "past the end of the file" : "not available");
+		AUTO_FREE char *text =
+			xasprintf("/* line %" PRIu32 " is %s */", line,
+				  source ? "past the end of the file" : "not available");
 
 		add_marked_line(annotation, file, &next, line, text, out);
 	}
@@ -141,7 +143,8 @@ static bool write_file(struct annotation *annotation, struct marked_file *file,
 	AUTO(buffer_free) struct buffer text = { 0 };
 
 	if (source && (file_is_same(path, source->path) || file_is_same(path, file->key)))
-		return fail(err, "%s would overwrite its own source; choose another --output-dir", path);
+		return fail(err, "%s would overwrite its own source; choose another --output-dir",
+			    path);
 	add_body(annotation, file, source, &text);
 	add_file_total(annotation, file, &text);
 	annotation_add_heading(annotation, &text);
@@ -155,8 +158,8 @@ static bool is_shown(struct annotation *annotation, const struct marked_file *fi
 
 	VECTOR_EACH(mark, &file->marks)
 		if (mark->function != TALLY_NONE)
-			reaches |= annotation_reaches_threshold(annotation,
-								annotation->function_totals[mark->function]);
+			reaches |= annotation_reaches_threshold(
+				annotation, annotation->function_totals[mark->function]);
 	return reaches && annotation_wants_file(annotation, file->key);
 }
 
@@ -173,13 +176,17 @@ bool annotate_source(struct annotation *annotation, FILE *out, struct error *err
 			VECTOR_PUSH(&shown, file);
 	}
 	if (!files.count)
-		return fail(err, "no sampled code has source lines; build it with -g, or use --assembly");
+		return fail(
+			err,
+			"no sampled code has source lines; build it with -g, or use --assembly");
 	if (!shown.count)
-		return fail(err, "no source file passes --threshold, --include-file and --exclude-file");
+		return fail(err,
+			    "no source file passes --threshold, --include-file and --exclude-file");
 	VECTOR_SORT(&shown, compare_files);
 	annotation_add_heading(annotation, &text);
 	VECTOR_EACH(file, &shown) {
-		const struct source_file *source = annotation_source(annotation, (*file)->key, (*file)->image);
+		const struct source_file *source =
+			annotation_source(annotation, (*file)->key, (*file)->image);
 
 		if (annotation->options->output_directory) {
 			if (!write_file(annotation, *file, source, err))

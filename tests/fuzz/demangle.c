@@ -5,9 +5,11 @@
 
 void write_seeds(void)
 {
-	add_text_seed("_Z1fRKSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE.cold");
+	add_text_seed("_Z1fRKSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_"
+		      "EE.cold");
 	add_text_seed("_ZN1a1b17h0123456789abcdefE@plt");
-	add_text_seed("f(std::map<int, std::basic_string<char>, std::less<int> >)::operator<<(int)");
+	add_text_seed(
+		"f(std::map<int, std::basic_string<char>, std::less<int> >)::operator<<(int)");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

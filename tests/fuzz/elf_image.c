@@ -12,14 +12,16 @@ void write_seeds(void)
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++) {
 		AUTO_FREE char *command = xasprintf(
-			"f=$(mktemp) && echo 'int g(int), v; static int f(int x) { return g(x) + v; } "
+			"f=$(mktemp) && echo 'int g(int), v; static int f(int x) { return g(x) + "
+			"v; } "
 			"int main(void) { return f(1) * f(2); }' | cc -xc - -O2 -g -fPIC -nostdlib "
 			"-Wl,-z,noseparate-code,-z,norelro %s -o \"$f\" && cat \"$f\" && rm \"$f\"",
 			flags[i]);
 		AUTO(buffer_free) struct buffer seed = { 0 };
 		FILE *compiler = popen(command, "r"); // NOLINT(cert-env33-c): a fixed command
 
-		if (!compiler || !file_read_all(fileno(compiler), SIZE_MAX, &seed, NULL) || pclose(compiler))
+		if (!compiler || !file_read_all(fileno(compiler), SIZE_MAX, &seed, NULL) ||
+		    pclose(compiler))
 			abort();
 		add_seed(seed.bytes, seed.size);
 	}
@@ -40,9 +42,11 @@ static void look_up(struct elf_image *image, uint64_t offset)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct elf_image_options options = { .kind = (enum image_kind)(size > 15 ? data[15] % 4 : 0),
-						   .with_lines = true };
-	AUTO_PTR(elf_image) struct elf_image *image = elf_image_open_path(input_as_file(data, size), &options, NULL);
+	const struct elf_image_options options = {
+		.kind = (enum image_kind)(size > 15 ? data[15] % 4 : 0), .with_lines = true
+	};
+	AUTO_PTR(elf_image)
+	struct elf_image *image = elf_image_open_path(input_as_file(data, size), &options, NULL);
 	AUTO_VECTOR usdt_site_list sites = { 0 };
 	uint64_t offset;
 

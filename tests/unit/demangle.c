@@ -22,7 +22,7 @@ static void knows_each_language(void **state)
 
 static void leaves_other_names(void **state)
 {
-	static const char *const names[] = { "",     "_",        "i",  "main.(*T).f", "_Z",
+	static const char *const names[] = { "",     "_",        "i",     "main.(*T).f", "_Z",
 					     "_Run", "_DYNAMIC", "f@plt", "f.cold" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -33,7 +33,8 @@ static void keeps_suffixes(void **state)
 {
 	expect(DEMANGLE_NORMAL, "_Znwm@plt", "operator new(unsigned long)@plt");
 	expect(DEMANGLE_NORMAL, "_Z1fi.isra.0.cold", "f(int) [clone .isra.0] [clone .cold]");
-	expect(DEMANGLE_NORMAL, "_D8language3hotFmZm.part.0", "language.hot(ulong) [clone .part.0]");
+	expect(DEMANGLE_NORMAL, "_D8language3hotFmZm.part.0",
+	       "language.hot(ulong) [clone .part.0]");
 	expect(DEMANGLE_NORMAL, "_ZN1a1b17h0123456789abcdefE.llvm.123", "a::b");
 	expect(DEMANGLE_NORMAL, "_RNvCs1234_1a1b.cold", "a::b [clone .cold]");
 }
@@ -41,13 +42,15 @@ static void keeps_suffixes(void **state)
 static void shortens_standard_types(void **state)
 {
 	expect(DEMANGLE_SMART,
-	       "_Z1fRKSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt6vectorIiSaIiEESt4lessIS5_ESaISt4pairIKS5_S8_EEE",
+	       "_Z1fRKSt3mapINSt7__cxx1112basic_stringIcSt11char_"
+	       "traitsIcESaIcEEESt6vectorIiSaIiEESt4lessIS5_ESaISt4pairIKS5_S8_EEE",
 	       "f(map<string, vector<int>> const&)");
 	expect(DEMANGLE_SMART, "_Z1fSt3setIiSt7greaterIiESaIiEE", "f(set<int, greater<int>>)");
 	expect(DEMANGLE_SMART, "_Z1fSt4pairIiSt4lessIlEE", "f(pair<int, less<long>>)");
 	expect(DEMANGLE_SMART, "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc",
 	       "ostream& operator<< <char_traits<char>>(ostream&, char const*)");
-	expect(DEMANGLE_SMART, "_ZN2my3std6vectorIiSaIiEEptEv", "my::std::vector<int, allocator<int>>::operator->()");
+	expect(DEMANGLE_SMART, "_ZN2my3std6vectorIiSaIiEEptEv",
+	       "my::std::vector<int, allocator<int>>::operator->()");
 }
 
 static void takes_long_names_and_refuses_explosive_ones(void **state)

@@ -57,11 +57,12 @@ static void settled_symbols_never_overlap(void **state)
 	for (int i = 0; i < 20000; i++) {
 		const uint64_t bits = next_random(&seed);
 
-		symbol_table_add(&table,
-				 (struct symbol_entry){ .start = (bits & 3) << 40 | (bits >> 8) % 100000,
-							.size = 1 + (bits >> 40) % 64,
-							.unsized = bits >> 63 },
-				 "f", "");
+		symbol_table_add(
+			&table,
+			(struct symbol_entry){ .start = (bits & 3) << 40 | (bits >> 8) % 100000,
+					       .size = 1 + (bits >> 40) % 64,
+					       .unsized = bits >> 63 },
+			"f", "");
 	}
 	symbol_table_settle(&table);
 	assert_true(table.entries.count > 5000);

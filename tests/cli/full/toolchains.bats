@@ -92,16 +92,24 @@ need_x86() {
 	done
 }
 
-@test "gcc and clang objects in one program, link-time optimisation, and discarded code" {
+@test "gcc and clang objects in one program, and link-time optimisation" {
 	need_program clang
 	WORKLOAD_CC=clang build_workload other.o names/other.c -c
 	build_workload program names/main.c other.o
 	assert_lines_match program
 	build_names program -flto
 	assert_lines_match program
-	build_workload program names/oddities.c "$NAMES/other.c" -ffunction-sections -Wl,--gc-sections
+}
+
+@test "a long function that the linker discarded lends no lines to real code" {
+	{
+		echo 'volatile int v; void unused(void) {'
+		seq 2000 | sed 's/.*/v = &;/'
+		echo '} int main(void) { v = 1; v = 2; v = 3; return v; }'
+	} >long.c
+	gcc -O1 -g -ffunction-sections -Wl,--gc-sections -o program long.c
 	instructions_of program >addresses
-	refute_contains "$(symbolize lines program <addresses)" other.c
+	assert_equal "$(symbolize lines program <addresses | cut -d' ' -f2- | sort -u)" "main $PWD/long.c:2002"
 }
 
 @test "a missing split unit or a package leaves the lines, and is named" {
