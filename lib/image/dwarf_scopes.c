@@ -132,7 +132,8 @@ static void move_discarded_lines(struct line_index *index, struct scope *unit)
 	const size_t size = cursor_u32(&tables);
 	uint8_t *at = (uint8_t *)cursor_bytes(&tables, size);
 
-	for (const uint8_t *end = at ? at + size : NULL; at && (at = memmem(at, (size_t)(end - at), set_zero, 3 + width));)
+	for (const uint8_t *end = at ? at + size : NULL;
+	     at && (at = memmem(at, (size_t)(end - at), set_zero, 3 + width));)
 		at[2 + width] = 0xf0;
 }
 
