@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "report/escape.h"
-#include "report/naming.h"
 
 enum {
 	FIGURE_WIDTH = 14,
@@ -127,19 +126,10 @@ bool annotation_wants_file(const struct annotation *annotation, const char *path
 	       !matches_any(&options->excluded_files, path);
 }
 
-struct elf_image *annotation_open_image(struct annotation *annotation, uint32_t image,
-					struct error *why)
-{
-	const struct image_wanted wanted = naming_wanted(annotation->profile, image);
-
-	return image_locate(naming_search(annotation->profile), &wanted, why);
-}
-
 static void warn_if_stale(struct annotation *annotation, const struct source_file *file,
 			  uint32_t image)
 {
-	AUTO_PTR(elf_image)
-	struct elf_image *binary = annotation_open_image(annotation, image, NULL);
+	const struct elf_image *binary = profile_image_file(annotation->profile, image);
 	AUTO_FREE char *warning =
 		binary ? source_file_staleness(file, profile_image_path(annotation->profile, image),
 					       elf_image_modified(binary))

@@ -57,9 +57,6 @@ bool annotation_reaches_threshold(const struct annotation *annotation, figure_ro
 /* Whether --include-file and --exclude-file let it through. `path` may be NULL. */
 bool annotation_wants_file(const struct annotation *annotation, const char *path);
 
-/* The image's file, for the caller to close; or NULL. */
-struct elf_image *annotation_open_image(struct annotation *annotation, uint32_t image,
-					struct error *why);
 /* The source file of a profile's line, or NULL. Warns, once, if it is missing or too new. */
 const struct source_file *annotation_source(struct annotation *annotation, const char *path,
 					    uint32_t image);

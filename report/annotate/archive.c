@@ -13,6 +13,7 @@
 
 #include "lib/base/file.h"
 #include "lib/image/lines.h"
+#include "lib/store/copy.h"
 #include "lib/store/directory.h"
 #include "report/annotate/mirror.h"
 #include "report/naming.h"

@@ -11,6 +11,7 @@
 #include "report/annotate/annotation.h"
 #include "report/annotate/objdump.h"
 #include "report/escape.h"
+#include "report/naming.h"
 
 enum {
 	SHARED_RUN_GAP = 128 * 1024,
@@ -121,10 +122,9 @@ static void take_instruction(void *context, uint64_t address, const text_list *b
 
 static bool disassemble_image(struct annotation *annotation, struct batch all, struct error *err)
 {
-	const struct tally_image *stored =
-		tally_image(&annotation->profile->tally, all.next->image);
+	const struct image_wanted wanted = naming_wanted(annotation->profile, all.next->image);
 	AUTO_PTR(elf_image)
-	struct elf_image *file = annotation_open_image(annotation, all.next->image, err);
+	struct elf_image *file = image_locate(naming_search(annotation->profile), &wanted, err);
 	struct batch batch = { .end = all.next };
 	struct disassembly_request request = {
 		.path = file ? elf_image_code_path(file) : NULL,
@@ -140,14 +140,14 @@ static bool disassemble_image(struct annotation *annotation, struct batch all, s
 		stretch->address = segment_list_address(elf_image_segments(file), stretch->offset);
 	while ((batch.next = batch.end) < all.end) {
 		request.start = batch.next->address;
-		if (stored->kind == IMAGE_MODULE)
+		if (wanted.kind == IMAGE_MODULE)
 			request.section =
 				elf_image_section_at(file, request.start, &request.section_address);
 		do {
 			request.end = batch.end->address + batch.end->size;
-		} while (++batch.end < all.end && stored->kind != IMAGE_MODULE &&
+		} while (++batch.end < all.end && wanted.kind != IMAGE_MODULE &&
 			 batch.end->address - request.end < SHARED_RUN_GAP);
-		if ((request.section || stored->kind != IMAGE_MODULE) &&
+		if ((request.section || wanted.kind != IMAGE_MODULE) &&
 		    !objdump_disassemble(&request, err))
 			return false;
 	}

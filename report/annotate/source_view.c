@@ -142,7 +142,7 @@ static bool write_file(struct annotation *annotation, struct marked_file *file,
 	AUTO_FREE char *path = mirror_path(annotation->options->output_directory, file->key);
 	AUTO(buffer_free) struct buffer text = { 0 };
 
-	if (source && (file_is_same(path, source->path) || file_is_same(path, file->key)))
+	if (file_is_same(path, file->key) || (source && file_is_same(path, source->path)))
 		return fail(err, "%s would overwrite its own source; choose another --output-dir",
 			    path);
 	add_body(annotation, file, source, &text);

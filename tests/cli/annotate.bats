@@ -12,7 +12,7 @@ record_fake() {
 	first=0x$(address_of "${3:-$1}" first)
 	second=0x$(address_of "${3:-$1}" second)
 	{
-		echo "image path=$path identity=$(symbolize about "$1" | cut -d' ' -f1) names=3"
+		echo "image path=$path identity=$(symbolize about "$1" | cut -d' ' -f1) names=full"
 		readelf -lW "$1" | awk -v path="$path" '$1 == "LOAD" && / E / {
 			print "segment image=" path, "offset=" $2, "size=" $5, "address=" $3 }'
 		echo "symbol image=$path name=first offset=$first size=1"
@@ -91,7 +91,7 @@ $FIRST
 	run -0 pcannotate -a -s -t 50
 	assert_contains "$output" $' :int first(void) { return 1; }\n    30 75.0000 :'
 	refute_contains "$output" second
-	run -1 pcannotate -a --objdump-params='; touch injected'
+	assert_contains "$(pcannotate -a --objdump-params='; touch injected' 2>&1)" "objdump failed"
 	[[ ! -e injected ]]
 	OBJDUMP=absent run -1 pcannotate -a
 	assert_contains "$output" "needs objdump"
