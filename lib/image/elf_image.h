@@ -39,6 +39,9 @@ struct elf_image *elf_image_open_path(const char *path, const struct elf_image_o
 void elf_image_close(struct elf_image *image);
 DEFINE_AUTO(elf_image, elf_image_close)
 
+/* A descriptor of a file that holds the running kernel's 64-bit vdso, or -1. */
+int vdso_open_own(void);
+
 /* The build ID in hex or, with none, "content:" and a hash of the file. */
 const char *elf_image_identity(struct elf_image *image);
 bool identity_is_build_id(const char *identity);

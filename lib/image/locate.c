@@ -1,7 +1,9 @@
 #include "lib/image/locate.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "lib/base/file.h"
 #include "lib/image/download.h"
 #include "lib/image/lines.h"
 #include "lib/image/places.h"
@@ -90,6 +92,16 @@ static void download(struct hunt *hunt, enum download_kind kind)
 		consider(hunt, path, true);
 }
 
+/* The path is one that objdump, as a child, can open too. */
+static void consider_own_vdso(struct hunt *hunt)
+{
+	const int fd = vdso_open_own();
+	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", getpid(), fd);
+
+	VECTOR_PUSH(&hunt->search->held, fd);
+	consider(hunt, path, false);
+}
+
 static bool is_done(const struct hunt *hunt)
 {
 	return has_binary(hunt) && has_debug_data(hunt);
@@ -109,6 +121,8 @@ static void run_hunt(struct hunt *hunt)
 	consider_all(hunt, &paths, false);
 	if (!identity_is_build_id(hunt->wanted->identity))
 		return;
+	if (hunt->wanted->kind == IMAGE_VDSO && !has_binary(hunt) && !hunt->names_suffice)
+		consider_own_vdso(hunt);
 	if (!has_debug_data(hunt))
 		download(hunt, DOWNLOAD_DEBUG_FILE);
 	if (!has_binary(hunt) && !(hunt->names_suffice && hunt->found))
@@ -171,5 +185,8 @@ void image_search_free(struct image_search *search)
 	text_list_free(&search->roots);
 	text_list_free(&search->listing);
 	text_list_free(&search->shallow_listing);
+	VECTOR_EACH(fd, &search->held)
+		file_close(fd);
+	VECTOR_FREE(&search->held);
 	search->listed = false;
 }

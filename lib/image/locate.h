@@ -11,6 +11,7 @@ struct image_search {
 
 	/* The rest is private. */
 	text_list listing, shallow_listing;
+	VECTOR(int) held; /* descriptors that found images are named by */
 	bool listed, servers_failed;
 };
 

@@ -1,10 +1,14 @@
 /*
- * Naming the bodies of the vdso's functions.
+ * The vdso: getting it as a file, and naming the bodies of its functions.
  *
  * On x86-64 an export may be one jump into code that has no symbol. Where the jump leads to the
  * start of a function in .eh_frame, and no other export leads there, that function gets the
  * export's name.
  */
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "lib/base/file.h"
 #include "lib/image/private.h"
 
 #define ENDBR64 UINT32_C(0xfa1e0ff3)
@@ -15,6 +19,19 @@ enum {
 	FRAME_INDEX_FORMAT = 0x3b031b01,
 	VDSO_LIMIT = 1 << 20,
 };
+
+int vdso_open_own(void)
+{
+	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	AUTO_CLOSE int fd = own ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	/* The section headers come last. */
+	return fd >= 0 && file_write_all(fd, own,
+					 own->e_shoff + (size_t)own->e_shnum * own->e_shentsize,
+					 NULL)
+		       ? file_take(&fd)
+		       : -1;
+}
 
 static struct cursor cursor_at(const struct buffer *vdso, uint64_t offset)
 {

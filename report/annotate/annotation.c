@@ -22,11 +22,9 @@ static struct figure *figures_at(const struct annotation *annotation, figure_row
 
 static figure_row new_row(struct annotation *annotation)
 {
-	const size_t columns = annotation->profile->columns.count;
-
-	for (size_t i = 0; i < columns; i++)
+	for (size_t i = 0; i < annotation->profile->columns.count; i++)
 		VECTOR_PUSH(&annotation->figures, { 0 });
-	return (figure_row)(annotation->figures.count / columns - 1);
+	return annotation->row_count++;
 }
 
 static void add_figure(struct figure *sum, struct figure more)

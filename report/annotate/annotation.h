@@ -40,6 +40,7 @@ struct annotation {
 	VECTOR(struct spot) spots;   /* by image, then offset */
 	figure_row *function_totals; /* by function */
 	VECTOR(struct figure) figures;
+	figure_row row_count;
 	figure_row zeroes; /* unlike NO_FIGURES, it is printed */
 	struct table sources;
 	size_t missing_sources;

@@ -175,6 +175,8 @@ static bool add_image(struct archive *archive, uint32_t image, const offset_list
 	AUTO_FREE char *dwarf_place = NULL;
 	size_t problems = 0;
 
+	if (wanted.kind == IMAGE_VDSO && !archive->directory)
+		return true; /* it has no path to list */
 	if (!file) {
 		/* Few machines have the kernel's files, and the session has their names. */
 		if (wanted.kind == IMAGE_FILE || wanted.file || profile->request.settings->verbose)

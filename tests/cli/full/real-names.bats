@@ -81,6 +81,7 @@ assert_hot_line() {
 	build_workload program names/stubs.c -fno-builtin
 	record ./program 0.3
 	assert_contains "$(hottest 'lib-image:*vdso*')" clock_gettime
+	assert_contains "$(pcannotate -a 'lib-image:*vdso*')" "clock_gettime total:"
 	# Which instructions a timer can land on depends on the processor, so any stub will do.
 	pcreport -l --format=json "lib-image:$PWD/program" | jq -e '
 		[.rows[].symbol] | any(endswith("@plt")) and all(. != "(no symbols)")'
