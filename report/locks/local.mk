@@ -1,0 +1,9 @@
+libreport_a_SOURCES += \
+	report/locks/data.c \
+	report/locks/kind.c \
+	report/locks/kind.h \
+	report/locks/locks.h \
+	report/locks/ranking.c \
+	report/locks/ranking.h \
+	report/locks/stacks.c \
+	report/locks/text.c

@@ -1,0 +1,19 @@
+/* What kind of lock a wait was for, and whose code asked for it. */
+#pragma once
+
+#include "report/profile.h"
+
+struct lock_kind {
+	const char *name;
+	bool spins; /* the whole wait burns CPU time */
+	bool user;
+	bool idle; /* waiting on it is mostly waiting for work */
+};
+
+struct lock_use {
+	const struct lock_kind *kind;
+	struct tally_frame site; /* past the lock functions' own frames */
+};
+
+struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lock);
+const struct lock_kind *lock_kind_of(enum lock_type type);
