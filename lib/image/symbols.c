@@ -128,16 +128,36 @@ static struct elf_file *open_mini_debug_info(struct elf_image *image)
 	return file;
 }
 
+static uint64_t table_size(const struct elf_file *file, uint32_t type)
+{
+	const struct elf_section *table = file ? elf_file_section_of_type(file, type) : NULL;
+
+	return table ? table->header.sh_size : 0;
+}
+
+/* Stripping can leave a few chosen symbols, but a whole table is never shorter than the exports. */
+static const struct elf_file *file_with_all_symbols(struct elf_image *image)
+{
+	const struct elf_file *own = image->file, *debug = elf_image_debug_file(image);
+
+	if (table_size(debug, SHT_SYMTAB) > table_size(own, SHT_SYMTAB))
+		return debug;
+	return table_size(own, SHT_SYMTAB) > table_size(own, SHT_DYNSYM) ? own : NULL;
+}
+
 /* Whether what was added is more than the exports. */
 static bool add_best_symbols(struct elf_image *image, struct symbol_table *table,
 			     symbol_filter *wanted)
 {
-	if (add_symbols(image, table, image->file, SHT_SYMTAB, wanted) ||
-	    add_symbols(image, table, elf_image_debug_file(image), SHT_SYMTAB, wanted))
+	const struct elf_file *best = file_with_all_symbols(image);
+
+	if (add_symbols(image, table, best, SHT_SYMTAB, wanted))
 		return true;
 	AUTO_PTR(elf_file) struct elf_file *mini = open_mini_debug_info(image);
 
 	add_symbols(image, table, image->file, SHT_DYNSYM, wanted);
+	if (best != image->file)
+		add_symbols(image, table, image->file, SHT_SYMTAB, wanted);
 	return add_symbols(image, table, mini, SHT_SYMTAB, wanted);
 }
 
@@ -180,11 +200,10 @@ enum image_names elf_image_names(struct elf_image *image)
 
 enum image_names elf_image_expected_names(struct elf_image *image)
 {
-	const struct elf_file *file = image->file, *debug = elf_image_debug_file(image);
+	const struct elf_file *file = image->file;
 
-	if (elf_file_section_of_type(file, SHT_SYMTAB) ||
-	    (debug && elf_file_section_of_type(debug, SHT_SYMTAB)) ||
-	    elf_file_section(file, ".gnu_debugdata") || go_function_section(file))
+	if (file_with_all_symbols(image) || elf_file_section(file, ".gnu_debugdata") ||
+	    go_function_section(file))
 		return NAMES_FULL;
 	return elf_file_section_of_type(file, SHT_DYNSYM) ? NAMES_EXPORTS : NAMES_NONE;
 }

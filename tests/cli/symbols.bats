@@ -62,6 +62,15 @@ setup() {
 	assert_lines_match program "$BATS_FILE_TMPDIR/program"
 }
 
+@test "a few symbols left by stripping do not pass for all of them" {
+	objcopy --only-keep-debug program program.debug
+	strip --keep-symbol=main program
+	assert_contains "$(symbolize about program)" exports
+	assert_contains "$(symbolize symbols program)" " main"
+	install_debug program.debug
+	assert_symbols_match program "$BATS_FILE_TMPDIR/program"
+}
+
 @test "without a build ID, a debug link must have the right CRC, and contents tell files apart" {
 	objcopy --remove-section=.note.gnu.build-id program
 	split_debug program
