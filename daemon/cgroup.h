@@ -1,7 +1,9 @@
-/* Finding the cgroup that the user named. */
+/* Finding a control group as the user names it. */
 #pragma once
 
 #include "lib/base/error.h"
 
-/* A descriptor for `cgroup`, a directory or a path below the cgroup mount; or -1. */
-int cgroup_open(const char *cgroup, struct error *err);
+/* `name` is its directory, or its path within the hierarchy. Returns a descriptor or -1. */
+int cgroup_open(const char *name, struct error *err);
+/* For when the kernel will not sample it. Returns false. */
+bool cgroup_explain_refusal(const char *name, struct error *err);

@@ -8,7 +8,12 @@
 
 #include "daemon/record.h"
 #include "daemon/unwind/unwind.h"
+#include "lib/base/parse.h"
 #include "lib/store/writer.h"
+
+enum {
+	DEEPEST_STACK = 1024
+};
 
 struct collector;
 
@@ -25,6 +30,7 @@ struct collector_options {
 	bool live;
 	enum unwind_machine machine;
 	uint32_t stack_events;   /* bit N: the samples of event N carry stacks */
+	uint32_t timer_events;   /* bit N: the samples of event N in the idle loop are dropped */
 	const char *vmlinux;     /* or NULL */
 	bool no_vmlinux;         /* the kernel's image is named no-vmlinux */
 	const text_list *images; /* NULL or empty for all; else real paths to keep, as --image */
@@ -57,7 +63,22 @@ void collector_handle(struct collector *collector, const struct record *record);
 void collector_flush(struct collector *collector, int64_t start, int64_t end);
 /* Waits until the flushed slices are committed and named, and the SQL views agree. */
 bool collector_sync(struct collector *collector, struct error *err);
+/* The one call that any thread may make at any time. */
 void collector_progress(struct collector *collector, struct collector_progress *progress);
+
+/* Adds to the current slice. */
+void collector_add_loss(struct collector *collector, const struct tally_loss *loss);
+
+/*
+ * For a live collector, once the rings are recording and before their records are handled: starts
+ * afresh from procfs. With `targets`, only those and their future children are followed; `held`
+ * ones are not sampled until they call exec.
+ */
+void collector_scan(struct collector *collector, const number_list *targets, bool held);
+/* Ends the run, calls `move`, and goes on in a new run of the file then at the session's path. */
+bool collector_switch_session(struct collector *collector,
+			      bool (*move)(void *context, struct error *err), void *context,
+			      struct error *err);
 
 /* Fails unless the file is the running kernel's vmlinux. */
 bool collector_check_vmlinux(const char *path, struct error *err);

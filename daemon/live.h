@@ -22,7 +22,6 @@ enum live_unwind {
 };
 
 enum {
-	DEEPEST_STACK = 1024,
 	LARGEST_STACK_COPY = 65528
 };
 

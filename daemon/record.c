@@ -199,8 +199,11 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 		sample->period = cursor_u64(body);
 	else
 		sample->period = attr->freq ? 1 : attr->sample_period;
-	if (fields & PERF_SAMPLE_READ)
+	if (fields & PERF_SAMPLE_READ) {
+		sample->counters = *body;
 		skip_counter_values(body, attr->read_format);
+		sample->counters.left -= body->left;
+	}
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		const uint64_t depth = cursor_u64(body);
 

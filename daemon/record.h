@@ -34,6 +34,7 @@ enum record_mode {
 
 struct record_sample {
 	uint64_t address, period;
+	struct cursor counters;  /* PERF_SAMPLE_READ, as the kernel wrote it */
 	struct cursor chain;     /* 64-bit addresses among PERF_CONTEXT_ markers */
 	uint64_t register_abi;   /* PERF_SAMPLE_REGS_ABI_ */
 	uint64_t register_mask;  /* which registers follow, lowest bit first */

@@ -5,7 +5,7 @@ BPF_INCLUDED = daemon/bpf/kernel.bpf.h daemon/bpf/target_scope.h daemon/bpf/targ
 EXTRA_DIST += $(BPF_BUILT:.o=.c) $(BPF_INCLUDED)
 CLEANFILES += $(BPF_BUILT)
 
-libcollector_a_SOURCES += daemon/cgroup.c daemon/cgroup.h
+libcollector_a_SOURCES += 
 
 if HAVE_BPF
 libcollector_a_SOURCES += \

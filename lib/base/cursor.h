@@ -103,7 +103,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 /* A NUL-terminated string; "" after an overrun. */
 static inline const char *cursor_string(struct cursor *cursor)
 {
-	const size_t length = cursor->left ? strnlen((const char *)cursor->at, cursor->left) : 0;
+	const size_t length = cursor->at ? strnlen((const char *)cursor->at, cursor->left) : 0;
 	const char *text = cursor_bytes(cursor, length + 1);
 
 	return text ? text : "";

@@ -46,6 +46,20 @@
 				     sizeof(__typeof__(*(vector)->items)), compare)                \
 			     : (void)0)
 
+/* In an array that ascends by `member`, the number of items whose member is at most `value`. */
+#define COUNT_UP_TO(array, length, member, value)                                                  \
+	({                                                                                         \
+		size_t low_ = 0, high_ = (length);                                                 \
+		while (low_ < high_) {                                                             \
+			const size_t middle_ = low_ + (high_ - low_) / 2;                          \
+			if ((array)[middle_].member <= (value))                                    \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 #define VECTOR_FREE(vector) vector_free(vector)
 #define AUTO_VECTOR __attribute__((cleanup(vector_free)))
 

@@ -1,0 +1,235 @@
+#include "daemon/finder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/procfs.h"
+#include "daemon/vdso.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+enum {
+	MOST_IDENTITIES = 4096,
+	MOST_ANCESTORS = 16,
+	MOST_DESCRIPTORS_SEARCHED = 1024
+};
+
+struct known_file {
+	struct file_stamp {
+		uint64_t device, inode;
+		int64_t size, modified, changed;
+	} key;
+	char identity[IDENTITY_SIZE];
+};
+
+/* A route through the process leads to what it has mapped; one by name only did at some time. */
+enum route {
+	THROUGH_PROCESS,
+	BY_NAME,
+	COPY
+};
+
+void finder_init(struct finder *finder, struct binaries *binaries,
+		 const struct processes *processes)
+{
+	*finder = (struct finder){ .binaries = binaries,
+				   .processes = processes,
+				   .identities = TABLE_OF(struct known_file) };
+}
+
+void finder_free(struct finder *finder)
+{
+	table_free(&finder->identities);
+}
+
+static const char *identify(struct finder *finder, const struct map_source *source, int fd,
+			    const struct file_stamp *stamp)
+{
+	struct known_file *known = table_find(&finder->identities, stamp);
+	const struct inspected_file file = { fd, source->kind, source->path, "" };
+
+	if (known)
+		return known->identity;
+	if (finder->identities.count >= MOST_IDENTITIES)
+		table_clear(&finder->identities);
+	known = table_upsert(&finder->identities, stamp, NULL);
+	if (ask_identity(finder->inspector, &file, known->identity))
+		return known->identity;
+	table_remove(&finder->identities, stamp);
+	return "";
+}
+
+static bool is_unchanged(const struct finder *finder, const struct map_source *source,
+			 const struct file_stamp *stamp, enum route route)
+{
+	if (route == COPY)
+		return finder->same_host;
+	if (!finder->same_host || stamp->inode != source->inode)
+		return false;
+	/* Unlinking or renaming moves the change time too; a copy can fake the other. */
+	return stamp->changed <= source->mapped_at ||
+	       (route == THROUGH_PROCESS &&
+		(stamp->modified <= source->mapped_at || stamp->modified > clock_wall()));
+}
+
+/* perf pads a short build ID with zeroes. */
+static bool has_build_id(const char *identity, const char *build_id)
+{
+	const size_t length = strlen(identity);
+
+	return text_starts_with(build_id, identity) &&
+	       !build_id[length + strspn(build_id + length, "0")];
+}
+
+static void bind_source(struct finder *finder, struct map_source *source, const char *identity)
+{
+	struct binary *before = source->binary;
+
+	source->binary = binaries_use(finder->binaries, source->kind, source->path, identity);
+	binary_end_use(before);
+}
+
+/* Takes `opened`, which may be -1, over. True once the search can end. */
+static bool consider(struct finder *finder, struct map_source *source, int opened, enum route route)
+{
+	AUTO_CLOSE int fd = opened;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return false;
+	const struct file_stamp stamp = { status.st_dev, status.st_ino, status.st_size,
+					  clock_from_timespec(status.st_mtim),
+					  clock_from_timespec(status.st_ctim) };
+
+	if (!inspector_may_see(fd)) {
+		/* Runtimes keep generated code in memory files, to map it twice. */
+		if (route == THROUGH_PROCESS && source->deleted && stamp.inode == source->inode)
+			source->kind = IMAGE_JIT;
+		return source->kind == IMAGE_JIT;
+	}
+	if (!*source->build_id && !is_unchanged(finder, source, &stamp, route))
+		return false;
+	const char *identity = identify(finder, source, fd, &stamp);
+
+	if (!*identity || (*source->build_id && !has_build_id(identity, source->build_id)))
+		return false;
+	bind_source(finder, source, identity);
+	binary_adopt_file(source->binary, &fd);
+	return true;
+}
+
+PRINTF_LIKE(1, 2) static int open_formatted(const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	const int length = vsnprintf(path, sizeof path, format, args);
+
+	va_end(args);
+	return length < PATH_MAX ? file_open_regular(AT_FDCWD, path, NULL) : -1;
+}
+
+int finder_open_root(const struct finder *finder, const struct process *process)
+{
+	for (uint32_t step = 0; process && step < MOST_ANCESTORS; step++) {
+		AUTO_FREE char *path =
+			xasprintf("/proc/%" PRIu32 "/root", procfs_live_thread(process->pid));
+		const int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (root >= 0)
+			return root;
+		process = processes_find(finder->processes, process->parent_pid);
+	}
+	return -1;
+}
+
+/* Without privilege, a deleted library can be reached only if the process has it open. */
+static bool search_descriptors(struct finder *finder, struct map_source *source, uint32_t thread)
+{
+	AUTO_FREE char *directory = xasprintf("/proc/%" PRIu32 "/fd", thread);
+	DIR *listing = opendir(directory);
+	const struct dirent *entry;
+	bool found = false;
+
+	if (!listing)
+		return false;
+	for (uint32_t i = 0; !found && i < MOST_DESCRIPTORS_SEARCHED && (entry = readdir(listing));
+	     i++) {
+		char target[PATH_MAX] = "";
+
+		if (readlinkat(dirfd(listing), entry->d_name, target, sizeof target - 1) > 0 &&
+		    text_starts_with(target, source->path))
+			found = consider(finder, source,
+					 file_open_regular(dirfd(listing), entry->d_name, NULL),
+					 THROUGH_PROCESS);
+	}
+	closedir(listing);
+	return found;
+}
+
+static bool search_process(struct finder *finder, const struct process *process,
+			   struct map_source *source)
+{
+	const uint32_t thread = procfs_live_thread(process->pid);
+
+	if (source == process->executable &&
+	    consider(finder, source, open_formatted("/proc/%" PRIu32 "/exe", thread),
+		     THROUGH_PROCESS))
+		return true;
+	if (consider(finder, source,
+		     open_formatted("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, thread,
+				    source->start, source->end),
+		     THROUGH_PROCESS))
+		return true;
+	AUTO_CLOSE int root = finder_open_root(finder, process);
+
+	return (root >= 0 && consider(finder, source,
+				      file_open_regular(root, source->path + 1, NULL), BY_NAME)) ||
+	       (source->deleted && search_descriptors(finder, source, thread));
+}
+
+static void search(struct finder *finder, const struct process *process, struct map_source *source)
+{
+	const bool live = finder->processes->live;
+	const char *home = getenv("HOME");
+
+	if (source->kind == IMAGE_VDSO) {
+		if (live || *source->build_id || source->end > UINT32_MAX)
+			consider(finder, source,
+				 vdso_copy(live ? procfs_live_thread(process->pid) : 0,
+					   source->start, source->end),
+				 COPY);
+		return;
+	}
+	if (source->path[0] != '/' || (live && search_process(finder, process, source)) ||
+	    consider(finder, source, file_open_regular(AT_FDCWD, source->path, NULL), BY_NAME))
+		return;
+	/* perf keeps a copy of each binary that it sampled. */
+	if (!live && home && *source->build_id)
+		consider(finder, source,
+			 open_formatted("%s/.debug/.build-id/%.2s/%s/elf", home, source->build_id,
+					source->build_id + 2),
+			 BY_NAME);
+}
+
+struct binary *finder_binary(struct finder *finder, const struct process *process,
+			     struct map_source *source)
+{
+	const uint64_t slice = finder->processes->live ? finder->processes->slice : 1;
+
+	if (source->binary && (source->binary->file || source->searched == slice))
+		return source->binary;
+	if (!source->binary)
+		bind_source(finder, source, source->build_id);
+	source->searched = slice;
+	if (!source->binary->file)
+		search(finder, process, source);
+	return source->binary;
+}

@@ -1,0 +1,141 @@
+#include "daemon/jit/jit.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/procfs.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+/* File times lag the clock by up to a tick, and a start time from procfs is as coarse. */
+#define TIME_SLACK (30 * MILLISECOND)
+/* A huge file is read over several looks, so that samples are not kept waiting. */
+#define LONGEST_LOOK (200 * MILLISECOND)
+
+struct listing_file {
+	struct jit_position position;
+	int64_t size, modified; /* when it was last read to its end */
+};
+
+struct jit {
+	struct jit_code *code;
+	struct warnings *warnings;
+	struct shared_file *root; /* held, because a runtime may write its map as it exits */
+	uint32_t inner_pid, owner;
+	int64_t started;              /* Unix time */
+	int64_t looked;               /* monotonic */
+	struct listing_file files[2]; /* by enum jit_format */
+};
+
+struct jit *jit_new(const struct finder *finder, const struct process *process,
+		    const char *identity, struct warnings *warnings)
+{
+	struct jit *jit = xcalloc(1, sizeof *jit);
+	const bool live = finder->processes->live;
+	const int root = live ? finder_open_root(finder, process) : -1;
+	struct procfs_status status;
+
+	if (!live || !procfs_status(process->pid, &status))
+		status = (struct procfs_status){ .inner_pid = process->pid, .uid = geteuid() };
+	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity));
+	jit->warnings = warnings;
+	jit->root = root >= 0 ? shared_file_new(root) : NULL;
+	jit->inner_pid = status.inner_pid;
+	jit->owner = status.uid;
+	jit->started =
+		process->started || !live ? process->started : procfs_start_time(process->pid);
+	return jit;
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	jit_code_free(jit->code);
+	shared_file_release(jit->root);
+	free(jit);
+}
+
+/* Anyone can write to /tmp, and a pid's earlier holder may have left its map there. */
+static int open_listing(struct jit *jit, int directory, const char *route, const char *path,
+			struct stat *status)
+{
+	AUTO_CLOSE int handle = openat(directory, route, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	if (handle < 0 || fstat(handle, status) ||
+	    clock_from_timespec(status->st_mtim) < jit->started - TIME_SLACK)
+		return -1;
+	if (status->st_uid == jit->owner || !status->st_uid)
+		return file_reopen_regular(handle, path, NULL);
+	warnings_add(jit->warnings,
+		     "%s was ignored: it belongs to user %" PRIu32
+		     ", and the process to user %" PRIu32,
+		     path, status->st_uid, jit->owner);
+	return -1;
+}
+
+static bool read_listing(struct jit *jit, struct inspector *inspector, enum jit_format format,
+			 const char *path)
+{
+	struct listing_file *file = &jit->files[format];
+	struct stat status;
+	int opened = jit->root ? open_listing(jit, jit->root->fd, path + 1, path, &status) : -1;
+
+	/* procfs gives a dump's path from our root, and a record from the process's. */
+	if (opened < 0 && (!jit->root || format == JIT_DUMP))
+		opened = open_listing(jit, AT_FDCWD, path, path, &status);
+	AUTO_CLOSE int fd = opened;
+
+	if (fd < 0 ||
+	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
+		return fd >= 0;
+	const int64_t written =
+		clock_from_timespec(status.st_mtim) - clock_wall() + clock_monotonic();
+
+	for (const int64_t deadline = clock_monotonic() + LONGEST_LOOK;;) {
+		const uint64_t before = file->position.offset;
+		struct cursor entries;
+		struct jit_entry entry;
+
+		if (!jit_listing_ask(inspector, fd, path, format, &file->position, &entries))
+			break;
+		while (jit_listing_next(&entries, &entry))
+			if (!jit_code_add(jit->code, &entry, written))
+				warnings_add(jit->warnings,
+					     "%s is too large: later functions have no names",
+					     path);
+		if (file->position.offset == before ||
+		    file->position.offset >= (uint64_t)status.st_size)
+			break;
+		if (clock_monotonic() > deadline)
+			return true;
+	}
+	file->size = status.st_size;
+	file->modified = clock_from_timespec(status.st_mtim);
+	return true;
+}
+
+struct jit_code *jit_follow(struct jit *jit, const struct finder *finder,
+			    const struct process *process, int64_t time)
+{
+	const bool live = finder->processes->live;
+
+	/* One look serves every sample that had been taken by then. */
+	if (!finder->same_host || (jit->looked && (!live || time <= jit->looked)))
+		return jit->code;
+	jit->looked = clock_monotonic();
+	if (process->jit_dump &&
+	    read_listing(jit, finder->inspector, JIT_DUMP, process->jit_dump->path))
+		return jit->code;
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
+
+	read_listing(jit, finder->inspector, JIT_PERF_MAP, path);
+	return jit->code;
+}
+
+struct jit_code *jit_code_of(const struct jit *jit)
+{
+	return jit->code;
+}

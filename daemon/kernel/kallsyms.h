@@ -1,0 +1,51 @@
+/*
+ * The running kernel's symbols. The kernel takes its time over listing them, so the list is read
+ * only as far as needed: its own text comes first, then its data, then modules and generated code.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/base/buffer.h"
+#include "lib/image/types.h"
+
+struct kallsyms_entry {
+	uint64_t address;
+	uint32_t name, owner; /* in the table's text; the kernel itself is owner 0, "" */
+};
+
+struct kallsyms_table {
+	VECTOR(struct kallsyms_entry) entries; /* ascending, one for each address */
+	struct buffer text;
+	bool loaded;
+};
+
+struct kallsyms {
+	const char *path;
+	FILE *rest; /* open where the kernel's text ended */
+	struct kallsyms_table core, loadable, data;
+	uint64_t text, stext, etext; /* 0 if addresses are hidden */
+	uint64_t idle_start, idle_end;
+};
+
+struct kallsyms_symbol {
+	uint64_t address, size;
+	const char *name, *owner;
+};
+
+void kallsyms_free(struct kallsyms *kallsyms);
+
+/* Reads only the first lines. */
+bool kallsyms_is_hidden(const struct kallsyms *kallsyms);
+/* Each reads its table on first use. */
+const struct kallsyms_table *kallsyms_core(struct kallsyms *kallsyms);
+const struct kallsyms_table *kallsyms_loadable(struct kallsyms *kallsyms);
+const struct kallsyms_table *kallsyms_data(struct kallsyms *kallsyms);
+/* After a module came or went. */
+void kallsyms_forget_modules(struct kallsyms *kallsyms);
+
+/* A symbol reaches to the next one, and at most `longest` bytes. */
+struct kallsyms_symbol kallsyms_at(const struct kallsyms_table *table, size_t index,
+				   uint64_t longest);
+bool kallsyms_find(const struct kallsyms_table *table, uint64_t address, uint64_t longest,
+		   struct kallsyms_symbol *symbol);

@@ -1,0 +1,73 @@
+#include "daemon/live/probes.h"
+
+#include "daemon/locks/locks.h"
+
+#define NO_LOCK_DATA "no lock data: %s"
+
+bool live_check_path(const char *spec, struct error *err)
+{
+	return fail(err, "cannot measure %s: this build has no path probes", spec);
+}
+
+bool probes_open(struct probes *probes, const struct live_options *options, struct error *err)
+{
+	struct error why;
+
+	probes->locks = options->locks ? locks_open(options, &why) : NULL;
+	if (probes->locks)
+		VECTOR_PUSH(&probes->open, probes->locks);
+	else if (options->locks)
+		VECTOR_PUSH(&probes->warnings, xasprintf(NO_LOCK_DATA, why.message));
+	VECTOR_EACH(spec, &options->paths)
+		if (!live_check_path(*spec, err))
+			return false;
+	return true;
+}
+
+void probes_close(struct probes *probes)
+{
+	VECTOR_EACH(probe, &probes->open)
+		(*probe)->operations->close(*probe);
+	VECTOR_FREE(&probes->open);
+	text_list_free(&probes->warnings);
+}
+
+bool probes_start(struct probes *probes, struct collector *collector, struct error *err)
+{
+	VECTOR_EACH(warning, &probes->warnings)
+		collector_warn(collector, "%s", *warning);
+	for (size_t i = 0; i < probes->open.count;) {
+		struct probe *probe = probes->open.items[i];
+
+		if (probe->operations->start(probe, collector, err)) {
+			i++;
+		} else if (probe == probes->locks) {
+			collector_warn(collector, NO_LOCK_DATA, err->message);
+			probe->operations->close(TAKE(probes->locks));
+			VECTOR_SPLICE(&probes->open, i, 1, 0);
+		} else {
+			while (i--)
+				probes->open.items[i]->operations->stop(probes->open.items[i]);
+			return false;
+		}
+	}
+	return true;
+}
+
+void probes_stop(struct probes *probes)
+{
+	VECTOR_EACH(probe, &probes->open)
+		(*probe)->operations->stop(*probe);
+}
+
+void probes_harvest(struct probes *probes, struct collector *collector)
+{
+	VECTOR_EACH(probe, &probes->open)
+		(*probe)->operations->harvest(*probe, collector);
+}
+
+bool probes_set_lock_sampling(struct probes *probes, struct collector *collector,
+			      struct lock_sampling sampling, struct error *err)
+{
+	return !probes->locks || locks_set_sampling(probes->locks, collector, sampling, err);
+}

@@ -1,0 +1,206 @@
+#include "daemon/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+
+enum {
+	MOST_MAPPINGS = 1 << 16, /* the kernel's usual limit; past it, most are long unmapped */
+	SWEEP_SLICES = 30,
+};
+
+void processes_init(struct processes *processes)
+{
+	*processes = (struct processes){ .by_pid = TABLE_OF(struct process_entry), .slice = 1 };
+}
+
+static void end_program(const struct processes *processes, struct process *process)
+{
+	if (processes->retire)
+		processes->retire(processes->context, process);
+	map_source_release(TAKE(process->jit_dump));
+	address_map_free(&process->maps);
+	table_clear(&process->threads);
+}
+
+static void forget(struct processes *processes, struct process *process)
+{
+	table_remove(&processes->by_pid, &process->pid);
+	end_program(processes, process);
+	map_source_release(process->executable);
+	table_free(&process->threads);
+	free(process);
+}
+
+static struct process *process_at(const struct processes *processes, uint32_t index)
+{
+	return ((const struct process_entry *)table_at(&processes->by_pid, index))->process;
+}
+
+void processes_free(struct processes *processes)
+{
+	while (processes->by_pid.count)
+		forget(processes, process_at(processes, processes->by_pid.count - 1));
+	table_free(&processes->by_pid);
+}
+
+struct process *processes_find(const struct processes *processes, uint32_t pid)
+{
+	const struct process_entry *entry = table_find(&processes->by_pid, &pid);
+
+	return entry ? entry->process : NULL;
+}
+
+struct process *processes_add(struct processes *processes, uint32_t pid)
+{
+	struct process_entry *entry = table_upsert(&processes->by_pid, &pid, NULL);
+
+	if (!entry->process) {
+		entry->process = xcalloc(1, sizeof *entry->process);
+		*entry->process = (struct process){ .pid = pid,
+						    .awaiting_executable = true,
+						    .threads = TABLE_SET_OF(uint32_t) };
+		process_add_thread(entry->process, pid);
+	}
+	return entry->process;
+}
+
+struct process *processes_meet(struct processes *processes, uint32_t pid)
+{
+	return processes->targets_only ? processes_find(processes, pid)
+				       : processes_add(processes, pid);
+}
+
+void process_add_thread(struct process *process, uint32_t tid)
+{
+	table_intern(&process->threads, &tid, NULL);
+	process->exited = 0;
+}
+
+static void set_executable(struct process *process, struct map_source *source)
+{
+	map_source_hold(source);
+	map_source_release(process->executable);
+	process->executable = source;
+	process->awaiting_executable = !source;
+	process->task_slice = 0;
+}
+
+void processes_fork(struct processes *processes, const struct record *record, int64_t now)
+{
+	const struct process *parent = processes_find(processes, record->fork.parent_pid);
+	struct process *process = processes_find(processes, record->pid);
+
+	if (record->pid == record->fork.parent_pid || record->pid != record->tid) {
+		process = processes_meet(processes, record->pid);
+		if (process)
+			process_add_thread(process, record->tid);
+		return;
+	}
+	/* Whoever had this pid before is gone, whether or not its exit was seen. */
+	if (process)
+		forget(processes, process);
+	if (!parent && processes->targets_only)
+		return;
+	process = processes_add(processes, record->pid);
+	process->parent_pid = record->fork.parent_pid;
+	process->started = record->fork.copies_maps ? now : 0;
+	if (!parent || !record->fork.copies_maps)
+		return;
+	memcpy(process->comm, parent->comm, sizeof process->comm);
+	address_map_copy(&process->maps, &parent->maps);
+	set_executable(process, parent->executable);
+	process->losses = parent->losses;
+}
+
+void processes_comm(struct processes *processes, const struct record *record, int64_t now)
+{
+	struct process *process = processes_meet(processes, record->pid);
+
+	if (!process)
+		return;
+	/* The old executable stays until the new one is mapped, and is charged for the exec. */
+	if (record->comm.exec) {
+		end_program(processes, process);
+		process->started = now;
+		process->awaiting_executable = true;
+		process->held = false;
+		process->losses = processes->losses;
+	}
+	process_add_thread(process, record->tid);
+	if (record->pid == record->tid)
+		snprintf(process->comm, sizeof process->comm, "%s", record->comm.name);
+}
+
+void processes_exit(struct processes *processes, const struct record *record)
+{
+	struct process *process = processes_find(processes, record->pid);
+
+	if (!process)
+		return;
+	table_remove(&process->threads, &record->tid);
+	if (!process->threads.count)
+		process->exited = processes->slice;
+}
+
+static bool is_named_after(const struct process *process, const struct map_source *source)
+{
+	return !strncmp(text_base_name(source->path), process->comm, COMM_SIZE - 1);
+}
+
+static bool is_jit_dump(const struct map_source *source)
+{
+	return text_starts_with(text_base_name(source->path), "jit-") &&
+	       text_ends_with(source->path, ".dump");
+}
+
+/* A recording lists the maps of old processes by address, and old kernels do not mark an exec. */
+static bool is_executable(const struct processes *processes, const struct process *process,
+			  const struct map_source *source)
+{
+	if (source->kind != IMAGE_FILE || source->path[0] != '/')
+		return false;
+	return process->awaiting_executable ||
+	       (!processes->live && is_named_after(process, source) &&
+		!is_named_after(process, process->executable));
+}
+
+void process_map(const struct processes *processes, struct process *process,
+		 struct map_source *source, uint64_t offset)
+{
+	if (process->maps.count >= MOST_MAPPINGS) {
+		address_map_free(&process->maps);
+		process->losses = processes->losses - 1;
+	}
+	address_map_put(&process->maps,
+			(struct mapping){ source->start, source->end, offset, source });
+	if (is_jit_dump(source)) {
+		map_source_release(process->jit_dump);
+		process->jit_dump = map_source_hold(source);
+	} else if (is_executable(processes, process, source)) {
+		set_executable(process, source);
+	}
+}
+
+/* Exit records can be lost, and a process that is first met while it dies has none to come. */
+static bool has_vanished(const struct process *process)
+{
+	return process->pid && process->pid <= INT32_MAX && kill((pid_t)process->pid, 0) &&
+	       errno == ESRCH;
+}
+
+void processes_end_slice(struct processes *processes, int64_t now)
+{
+	const bool sweep = processes->live && processes->slice % SWEEP_SLICES == 0;
+
+	for (uint32_t i = processes->by_pid.count; i--;) {
+		struct process *process = process_at(processes, i);
+
+		if (process->exited && process->exited < processes->slice)
+			forget(processes, process);
+		else if (sweep && !process->exited && has_vanished(process))
+			process->exited = processes->slice;
+	}
+	processes->slice++;
+	processes->slice_ended = now;
+}

@@ -1,0 +1,64 @@
+/* The processes being profiled, kept in step with fork, exec, mmap and exit records. */
+#pragma once
+
+#include "daemon/address_map.h"
+
+enum {
+	COMM_SIZE = 16
+};
+
+struct process {
+	uint32_t pid, parent_pid;
+	int64_t started; /* Unix time of its fork or exec; 0 if that was before collection */
+	char comm[COMM_SIZE];
+	address_map maps;
+	struct map_source *executable; /* NULL in a kernel thread */
+	bool awaiting_executable;      /* the next file that it maps is its program */
+	bool held; /* a command that is not yet to be sampled: before its exec */
+	struct table threads;
+	uint64_t exited;    /* the slice in which its last thread ended, or 0 */
+	uint64_t maps_read; /* the slice in which procfs was last asked */
+	uint64_t losses;    /* the table's, when its maps were last known to be right */
+	struct jit *jit;    /* or NULL */
+	struct map_source *jit_dump;
+
+	/* The last task that it was counted as, to save looking it up. */
+	uint64_t task_slice;
+	uint32_t task, task_tid, task_cpu;
+};
+
+struct processes {
+	struct table by_pid;
+	bool live;
+	bool targets_only;   /* ignore all but those added and their descendants */
+	uint64_t slice;      /* counts from 1 */
+	int64_t slice_ended; /* Unix time */
+	uint64_t losses;     /* how often records have been lost */
+	/* Hears of each program that ends, before its maps and JIT code go. */
+	void (*retire)(void *context, struct process *process);
+	void *context;
+};
+
+struct process_entry {
+	uint32_t key;
+	struct process *process;
+};
+
+void processes_init(struct processes *processes);
+void processes_free(struct processes *processes);
+
+struct process *processes_find(const struct processes *processes, uint32_t pid);
+struct process *processes_add(struct processes *processes, uint32_t pid);
+/* Finds the process, and adds an unknown one unless only targets are followed. */
+struct process *processes_meet(struct processes *processes, uint32_t pid);
+
+/* `now` is the record's Unix time. */
+void processes_fork(struct processes *processes, const struct record *record, int64_t now);
+void processes_comm(struct processes *processes, const struct record *record, int64_t now);
+void processes_exit(struct processes *processes, const struct record *record);
+void process_map(const struct processes *processes, struct process *process,
+		 struct map_source *source, uint64_t offset);
+
+void process_add_thread(struct process *process, uint32_t tid);
+/* Ends the slice: forgets those that exited before it began. */
+void processes_end_slice(struct processes *processes, int64_t now);

@@ -1,0 +1,207 @@
+#include "daemon/procfs.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+enum {
+	LARGEST_FILE = 64 << 20,
+	START_TIME_FIELD = 22
+};
+
+static void list_numbers(const char *directory, number_list *numbers)
+{
+	DIR *listing = opendir(directory);
+	uint64_t number;
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (parse_number(entry->d_name, 1, INT32_MAX, &number, NULL))
+			VECTOR_PUSH(numbers, (uint32_t)number);
+	closedir(listing);
+}
+
+void procfs_processes(number_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void procfs_threads(uint32_t pid, number_list *tids)
+{
+	AUTO_FREE char *directory = xasprintf("/proc/%" PRIu32 "/task", pid);
+
+	list_numbers(directory, tids);
+}
+
+static bool read_executable(uint32_t tid, char path[PATH_MAX])
+{
+	AUTO_FREE char *link = xasprintf("/proc/%" PRIu32 "/exe", tid);
+	const ssize_t length = readlink(link, path, PATH_MAX - 1);
+
+	path[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+uint32_t procfs_live_thread(uint32_t pid)
+{
+	AUTO_VECTOR number_list tids = { 0 };
+	char path[PATH_MAX];
+
+	if (read_executable(pid, path))
+		return pid;
+	procfs_threads(pid, &tids);
+	VECTOR_EACH(tid, &tids)
+		if (*tid != pid && read_executable(*tid, path))
+			return *tid;
+	return pid;
+}
+
+/* The text lasts as long as `contents`, and is empty if the file cannot be read. */
+static char *read_entry(uint32_t pid, const char *name, struct buffer *contents)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/%s", pid, name);
+
+	file_read(path, LARGEST_FILE, contents, NULL);
+	return buffer_text(contents);
+}
+
+/* The last number on the line that starts with `label`, or the first. */
+static uint32_t status_number(const char *text, const char *label, bool last)
+{
+	const char *at = strstr(text, label);
+	uint32_t number = 0;
+
+	if (!at)
+		return 0;
+	at += strlen(label);
+	for (char *end; *at == '\t'; at = end) {
+		number = (uint32_t)strtoul(at + 1, &end, 10);
+		if (!last)
+			break;
+	}
+	return number;
+}
+
+bool procfs_status(uint32_t pid, struct procfs_status *status)
+{
+	AUTO(buffer_free) struct buffer contents = { 0 };
+	const char *text = read_entry(pid, "status", &contents);
+
+	status->tgid = status_number(text, "\nTgid:", false);
+	status->parent_pid = status_number(text, "\nPPid:", false);
+	status->inner_pid = status_number(text, "\nNStgid:", true) ?: status->tgid;
+	status->uid = status_number(text, "\nUid:", true);
+	return status->tgid != 0;
+}
+
+int64_t procfs_start_time(uint32_t pid)
+{
+	AUTO(buffer_free) struct buffer contents = { 0 };
+	/* The second field is the command's name, which may hold anything. */
+	const char *at = strrchr(read_entry(pid, "stat", &contents), ')');
+
+	for (uint32_t field = 2; at && field < START_TIME_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return 0;
+	const int64_t since_boot = strtoll(at, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+
+	return clock_wall() - clock_read(CLOCK_BOOTTIME) + since_boot;
+}
+
+/* A pid that started after the pause is no longer the process that was followed. */
+static bool is_followed(const struct processes *processes, uint32_t pid)
+{
+	const int64_t paused = processes->slice_ended;
+	struct procfs_status status;
+
+	while (procfs_start_time(pid) > paused) {
+		if (!procfs_status(pid, &status))
+			return false;
+		pid = status.parent_pid;
+	}
+	return processes_find(processes, pid) != NULL;
+}
+
+void procfs_resume_targets(const struct processes *processes, const number_list *targets,
+			   number_list *pids)
+{
+	AUTO_VECTOR number_list all = { 0 };
+
+	if (processes->targets_only)
+		procfs_processes(&all);
+	VECTOR_EACH(pid, processes->targets_only ? &all : targets)
+		if (!processes->targets_only || is_followed(processes, *pid))
+			VECTOR_PUSH(pids, *pid);
+}
+
+/* procfs writes a newline in a path as \012, and escapes nothing else. */
+static void unescape(char *path)
+{
+	for (char *at = path; (at = strstr(at, "\\012"));) {
+		*at++ = '\n';
+		memmove(at, at + 3, strlen(at + 3) + 1);
+	}
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE   PATH */
+static bool parse_executable_map(char *line, struct record_map *map)
+{
+	map->start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return false;
+	map->size = strtoull(line + 1, &line, 16) - map->start;
+	if (strnlen(line, 6) < 6 || line[3] != 'x')
+		return false;
+	map->offset = strtoull(line + 6, &line, 16);
+	line = *line ? strchr(line + 1, ' ') : NULL;
+	if (!line)
+		return false;
+	map->inode = strtoull(line, &line, 10);
+	line += strspn(line, " ");
+	unescape(line);
+	map->path = line;
+	return true;
+}
+
+void procfs_read_process(const struct processes *processes, struct process *process)
+{
+	AUTO(buffer_free) struct buffer contents = { 0 };
+	AUTO_VECTOR number_list tids = { 0 };
+	const uint32_t thread = procfs_live_thread(process->pid);
+	const int64_t now = clock_wall();
+	char *rest = read_entry(thread, "maps", &contents), executable[PATH_MAX];
+
+	process->maps_read = processes->slice;
+	process->losses = processes->losses;
+	if (!*rest)
+		return;
+	address_map_free(&process->maps);
+	const bool known = read_executable(thread, executable);
+
+	while (rest) {
+		struct record_map map = { 0 };
+
+		if (!parse_executable_map(strsep(&rest, "\n"), &map))
+			continue;
+		struct map_source *source = map_source_new(&map);
+
+		source->mapped_at = now;
+		if (known)
+			process->awaiting_executable = !strcmp(map.path, executable);
+		process_map(processes, process, source, map.offset);
+		map_source_release(source);
+	}
+	process->awaiting_executable = !process->executable;
+	procfs_threads(process->pid, &tids);
+	VECTOR_EACH(tid, &tids)
+		process_add_thread(process, *tid);
+	if (thread != process->pid)
+		table_remove(&process->threads, &process->pid);
+}

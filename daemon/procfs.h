@@ -1,0 +1,31 @@
+/* What procfs says about a running process. */
+#pragma once
+
+#include "daemon/process.h"
+#include "lib/base/parse.h"
+
+/* Each appends; a process that is gone has none. */
+void procfs_processes(number_list *pids);
+void procfs_threads(uint32_t pid, number_list *tids);
+/* A thread whose entries still describe the process: the leader's are empty once it has exited. */
+uint32_t procfs_live_thread(uint32_t pid);
+
+struct procfs_status {
+	uint32_t tgid, parent_pid;
+	uint32_t inner_pid; /* in its own PID namespace */
+	uint32_t uid;
+};
+
+bool procfs_status(uint32_t pid, struct procfs_status *status);
+/* Unix time, to within a clock tick; 0 if unknown. */
+int64_t procfs_start_time(uint32_t pid);
+
+/*
+ * Appends the processes to follow: at first the targets; after a pause, those still running that
+ * were being followed, and the children that they have had since.
+ */
+void procfs_resume_targets(const struct processes *processes, const number_list *targets,
+			   number_list *pids);
+
+/* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
+void procfs_read_process(const struct processes *processes, struct process *process);

@@ -1,0 +1,74 @@
+#include "daemon/slice.h"
+
+void slice_init(struct slice *slice)
+{
+	*slice = (struct slice){ .serial = 1 };
+	tally_init(&slice->tally);
+}
+
+void slice_free(struct slice *slice)
+{
+	VECTOR_EACH(job, &slice->jobs)
+		naming_job_free(job);
+	VECTOR_FREE(&slice->jobs);
+	tally_free(&slice->tally);
+}
+
+uint32_t slice_image(struct slice *slice, struct binary *binary)
+{
+	if (binary->slice == slice->serial)
+		return binary->slice_image;
+	const uint32_t image =
+		tally_add_image(&slice->tally, binary->kind, binary->path, binary->identity);
+
+	if (image == slice->jobs.count)
+		VECTOR_PUSH(&slice->jobs, (struct naming_job){ .binary = binary_hold(binary) });
+	if (binary->file_path)
+		tally_image(&slice->tally, image)->file =
+			pool_intern(&slice->tally.strings, binary->file_path);
+	binary->slice = slice->serial;
+	binary->slice_image = image;
+	return image;
+}
+
+struct tally_frame slice_frame(struct slice *slice, const struct place *place, uint32_t caller)
+{
+	const uint32_t image = slice_image(slice, place->binary);
+	struct naming_job *job = &slice->jobs.items[image];
+	struct tally_image *named = tally_image(&slice->tally, image);
+
+	if (!job->file)
+		job->file = shared_file_hold(place->binary->file);
+	if (place->symbol.name && !tally_find_symbol(named, place->offset)) {
+		named->names = NAMES_FULL;
+		tally_add_symbol(&slice->tally, image, place->symbol);
+	}
+	return (struct tally_frame){ .offset = place->offset, .image = image, .caller = caller };
+}
+
+static void note_offset(struct slice *slice, const struct tally_frame *frame)
+{
+	if (frame->image < slice->jobs.count && slice->jobs.items[frame->image].file)
+		VECTOR_PUSH(&slice->jobs.items[frame->image].offsets, frame->offset);
+}
+
+void slice_end(struct slice *slice, struct namer *namer, bool patient)
+{
+	size_t kept = 0;
+
+	TABLE_EACH(struct tally_count, count, &slice->tally.counts)
+		note_offset(slice, &count->key.leaf);
+	TABLE_EACH(struct tally_frame, frame, &slice->tally.frames)
+		note_offset(slice, frame);
+	TABLE_EACH(struct tally_lock, lock, &slice->tally.locks)
+		note_offset(slice, &lock->key.site);
+	VECTOR_EACH(job, &slice->jobs) {
+		if (job->offsets.count)
+			slice->jobs.items[kept++] = *job;
+		else
+			naming_job_free(job);
+	}
+	namer_submit(namer, slice->jobs.items, kept, patient);
+	slice->jobs.count = 0;
+	slice->serial++;
+}

@@ -1,0 +1,17 @@
+/* The pages of one binary's unwind rows that have been needed so far. */
+#pragma once
+
+#include "lib/base/table.h"
+#include "lib/image/unwind_rows.h"
+
+struct unwind_cache {
+	struct table pages;
+	size_t bytes;
+};
+
+struct unwind_cache unwind_cache_empty(void);
+const struct unwind_row *unwind_cache_find(const struct unwind_cache *cache, uint64_t offset);
+/* Copies the rows of a page that is not cached, and returns the bytes added. */
+size_t unwind_cache_add(struct unwind_cache *cache, const unwind_row_list *rows);
+/* Leaves it empty. */
+void unwind_cache_free(struct unwind_cache *cache);
