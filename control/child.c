@@ -148,9 +148,15 @@ bool child_release(struct child *child, struct error *err)
 	return fail_errno(err, "cannot run %s", child->name);
 }
 
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+
+	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 static sigset_t caught_signals(void)
 {
-	struct sigaction hangup;
 	sigset_t set;
 
 	sigemptyset(&set);
@@ -159,7 +165,7 @@ static sigset_t caught_signals(void)
 	sigaddset(&set, SIGQUIT);
 	sigaddset(&set, SIGTERM);
 	/* A blocked signal is queued even while ignored, which would defeat nohup. */
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
+	if (!is_ignored(SIGHUP))
 		sigaddset(&set, SIGHUP);
 	return set;
 }
@@ -178,6 +184,15 @@ static bool reached_command(const struct child *child, const siginfo_t *info)
 	       !(info->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
+static void pass_on(const struct child *child, const siginfo_t *info)
+{
+	/* A script's background jobs ignore SIGINT, and so would the command. */
+	if (is_ignored(info->si_signo))
+		kill(child->pid, SIGTERM);
+	else if (!reached_command(child, info))
+		kill(child->pid, info->si_signo);
+}
+
 enum child_wake child_wait(struct child *child, int64_t deadline)
 {
 	const sigset_t set = caught_signals();
@@ -191,9 +206,12 @@ enum child_wake child_wait(struct child *child, int64_t deadline)
 		siginfo_t info;
 		const int number = sigtimedwait(&set, &info, &timeout);
 
+		/* Ctrl-C is not meant for a background job that was told to ignore it. */
+		if (number > 0 && info.si_code == SI_KERNEL && is_ignored(number))
+			continue;
 		if (number > 0 && number != SIGCHLD) {
-			if (child->pid && !reached_command(child, &info))
-				kill(child->pid, number);
+			if (child->pid)
+				pass_on(child, &info);
 			return CHILD_INTERRUPTED;
 		}
 		if (number < 0 && errno == EAGAIN)

@@ -1,0 +1,15 @@
+/* One run of pcrecord, from the held command to the closing summary. */
+#pragma once
+
+#include "daemon/service/setup.h"
+
+struct recording_request {
+	struct setup setup;
+	const char *directory;
+	char *const *command; /* or NULL */
+	bool system_wide, append, verbose;
+	int64_t duration; /* 0 for no limit */
+};
+
+/* Returns pcrecord's exit status. */
+int recording_run(const struct recording_request *request);

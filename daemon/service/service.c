@@ -1,0 +1,283 @@
+#include "config.h"
+
+#include "daemon/service/service.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "daemon/service/channel.h"
+#include "daemon/service/place.h"
+#include "daemon/service/setup_file.h"
+#include "lib/base/file.h"
+#include "lib/store/directory.h"
+
+enum {
+	MOST_UNTOLD = 32
+};
+
+static void hear_warning(void *context, const char *text)
+{
+	struct service *service = context;
+
+	log_line(&service->log, "warning: %s", text);
+	pthread_mutex_lock(&service->mutex);
+	if (service->untold.count < MOST_UNTOLD)
+		VECTOR_PUSH(&service->untold, xstrdup(text));
+	pthread_mutex_unlock(&service->mutex);
+}
+
+void service_tell_warnings(struct service *service, struct daemonrc *reply)
+{
+	pthread_mutex_lock(&service->mutex);
+	VECTOR_EACH(warning, &service->untold)
+		daemonrc_add(reply, REPLY_WARNING, *warning);
+	text_list_free(&service->untold);
+	pthread_mutex_unlock(&service->mutex);
+}
+
+/* Creates whatever is missing, at the start and after the directory was removed. */
+static bool claim_directory(struct service *service, struct error *err)
+{
+	const struct session_options *store = &service->plan.options.store;
+
+	if (!place_make_directory(service->directory, err))
+		return false;
+	if (!lock_is_intact(&service->lock)) {
+		lock_release(&service->lock);
+		if (!lock_take(&service->lock, service->directory, err))
+			return false;
+		file_close(&service->listener);
+		service->listener = channel_listen(service->directory, err);
+		if (service->listener < 0)
+			return false;
+	}
+	return session_directory_create(service->directory, store, err) &&
+	       log_open(&service->log, service->directory, store, err);
+}
+
+static bool load_setup(struct service *service, const char *directory, struct error *err)
+{
+	struct setup *setup = &service->setup;
+
+	if (!setup_load(setup, &service->plan.warnings, err))
+		return false;
+	if (setup_expire_processes(setup, &service->plan.warnings))
+		setup_save(setup, NULL);
+	/* With no pcontrol about, as under systemd, a deferred directory takes over here. */
+	if (!directory && setup->next_directory) {
+		free(setup->directory);
+		setup->directory = TAKE(setup->next_directory);
+		setup_save(setup, NULL);
+	}
+	AUTO_FREE char *stored = setup_directory(setup);
+
+	service->directory = place_real_path(directory ? directory : stored);
+	service->session = session_path(service->directory, SESSION_CURRENT);
+	return true;
+}
+
+static void log_beginning(struct service *service)
+{
+	log_line(&service->log, "pcprofd " PACKAGE_VERSION " started: pid %d, profiling %s",
+		 getpid(), service->plan.target);
+	VECTOR_EACH(event, &service->plan.events) {
+		AUTO_FREE char *spec = event_spec(event);
+
+		log_line(&service->log, "event %s", spec);
+	}
+	VECTOR_EACH(warning, &service->plan.warnings)
+		hear_warning(service, *warning);
+}
+
+bool service_open(struct service *service, const struct service_options *options, struct error *err)
+{
+	struct live_options *live = &service->plan.options;
+	struct error trouble;
+
+	*service = (struct service){
+		.setup = setup_default(),
+		.log = LOG_CLOSED(options->foreground),
+		.listener = -1,
+		.abstract_listener = -1,
+		.verbose = options->verbose,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+	};
+	if (!load_setup(service, options->directory, err) ||
+	    !plan_make(&service->plan, &service->setup, err) || !claim_directory(service, err))
+		return false;
+	if (!options->foreground && chdir("/"))
+		return fail_errno(err, "cannot leave the working directory");
+	log_beginning(service);
+	service->abstract_listener = channel_listen_abstract(service->directory, &trouble);
+	if (service->abstract_listener < 0)
+		log_line(&service->log, "no spare socket, so keep the directory: %s",
+			 trouble.message);
+	live->collector = "pcprofd";
+	live->directory = service->directory;
+	live->path_files = true;
+	live->warn = hear_warning;
+	live->context = service;
+	service->live = live_open(live, err);
+	stat(service->session, &service->session_file);
+	return service->live && (options->paused || service_start(service, err));
+}
+
+static bool session_is_in_place(const struct service *service)
+{
+	struct stat now;
+
+	if (stat(service->session, &now))
+		return errno != ENOENT && errno != ENOTDIR;
+	return now.st_ino == service->session_file.st_ino &&
+	       now.st_dev == service->session_file.st_dev;
+}
+
+static bool check_session_in_place(const struct service *service, struct error *err)
+{
+	return session_is_in_place(service) ||
+	       fail(err, "%s was removed while in use; 'pcontrol --start' begins a new session",
+		    service->session);
+}
+
+/* An error in writing to a session that has been removed is no news. */
+static bool unless_removed(struct service *service, bool succeeded)
+{
+	struct error removed;
+
+	if (check_session_in_place(service, &removed))
+		return succeeded;
+	if (!service->live)
+		hear_warning(service, "the session was removed while in use; its samples are gone");
+	return true;
+}
+
+bool service_shut_down(struct service *service, struct error *err)
+{
+	struct collector_progress last = { 0 };
+	bool closed = true;
+
+	if (service->live) {
+		closed = live_close(TAKE(service->live), &last, err);
+		closed = unless_removed(service, closed);
+		log_line(&service->log, "shut down: %" PRIu64 " samples, %" PRIu64 " lost",
+			 last.samples, last.lost);
+	}
+	if (service->listener >= 0 && lock_is_intact(&service->lock))
+		channel_remove(service->directory);
+	file_close(&service->listener);
+	file_close(&service->abstract_listener);
+	lock_release(&service->lock);
+	return closed || fail_context(err, "the last samples were not saved");
+}
+
+void service_free(struct service *service)
+{
+	struct error ignored;
+
+	service_shut_down(service, &ignored);
+	log_close(&service->log);
+	text_list_free(&service->untold);
+	free(service->session);
+	free(service->directory);
+	plan_free(&service->plan);
+	setup_free(&service->setup);
+}
+
+struct renewal {
+	struct service *service;
+	const char *name;
+	bool keep;
+};
+
+static bool move_session(void *context, struct error *err)
+{
+	const struct renewal *renewal = context;
+	const struct service *service = renewal->service;
+
+	if (renewal->keep)
+		return true;
+	if (!renewal->name)
+		return access(service->session, F_OK) || session_remove(service->session, err);
+	AUTO_FREE char *saved = session_path(service->directory, renewal->name);
+
+	return session_move(service->session, saved, false, err);
+}
+
+static bool switch_session(struct renewal renewal, struct error *err)
+{
+	struct service *service = renewal.service;
+	const bool was_in_place = session_is_in_place(service);
+
+	if (!claim_directory(service, err))
+		return false;
+	const bool switched = live_switch_session(service->live, move_session, &renewal, err);
+
+	/* Closing a session that had been removed may fail, and the new one still be there. */
+	return !stat(service->session, &service->session_file) ? switched || !was_in_place
+							       : switched;
+}
+
+bool service_renew(struct service *service, const char *name, struct error *err)
+{
+	if (name && !check_session_in_place(service, err))
+		return false;
+	if (!switch_session((struct renewal){ .service = service, .name = name }, err))
+		return false;
+	log_line(&service->log, "session %s%s", name ? "saved as " : "reset", name ? name : "");
+	return true;
+}
+
+bool service_start(struct service *service, struct error *err)
+{
+	if (!session_is_in_place(service) &&
+	    !switch_session((struct renewal){ .service = service, .keep = true }, err))
+		return false;
+	if (service->running)
+		return true;
+	service->running = live_start(service->live, err);
+	if (service->running)
+		log_line(&service->log, "profiler running");
+	return service->running;
+}
+
+bool service_stop(struct service *service, struct error *err)
+{
+	if (!service->running)
+		return true;
+	service->running = false;
+	log_line(&service->log, "profiler paused");
+	return unless_removed(service, live_stop(service->live, err));
+}
+
+bool service_dump(struct service *service, struct error *err)
+{
+	return check_session_in_place(service, err) && live_dump(service->live, err);
+}
+
+bool service_check(struct service *service, struct error *err)
+{
+	struct collector_progress progress;
+
+	live_progress(service->live, &progress);
+	return check_session_in_place(service, err) &&
+	       (!*progress.store_error.message || fail(err, "%s", progress.store_error.message));
+}
+
+void service_tick(struct service *service)
+{
+	struct collector_progress progress;
+	struct error err;
+	const bool in_trouble = !service_check(service, &err);
+
+	if (in_trouble && !service->in_trouble)
+		log_line(&service->log, "samples are not being stored: %s", err.message);
+	if (!in_trouble && service->in_trouble)
+		log_line(&service->log, "samples are being stored again");
+	service->in_trouble = in_trouble;
+	live_progress(service->live, &progress);
+	if (service->verbose && service->running)
+		log_line(&service->log, "%" PRIu64 " samples, %" PRIu64 " lost", progress.samples,
+			 progress.lost);
+	log_trim(&service->log);
+}

@@ -1,0 +1,50 @@
+/* The daemon proper: live collection in a session directory, and the requests that steer it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "daemon/service/lock.h"
+#include "daemon/service/log.h"
+#include "daemon/service/plan.h"
+#include "lib/store/daemonrc.h"
+
+struct service_options {
+	const char *directory; /* NULL for the setup's */
+	bool foreground, paused, verbose;
+};
+
+struct service {
+	struct setup setup;
+	struct plan plan;
+	char *directory, *session;
+	struct stat session_file; /* as it was when the collector opened it */
+	struct lock lock;
+	struct log log;
+	int listener, abstract_listener;
+	struct live *live; /* NULL once it has been shut down */
+	bool running, verbose;
+	bool in_trouble; /* as last logged */
+
+	pthread_mutex_t mutex;
+	text_list untold; /* warnings that no pcontrol has shown yet */
+};
+
+/* Call service_free afterwards, even on failure. */
+bool service_open(struct service *service, const struct service_options *options,
+		  struct error *err);
+/* Commits everything and gives up the directory. */
+bool service_shut_down(struct service *service, struct error *err);
+void service_free(struct service *service);
+
+bool service_start(struct service *service, struct error *err);
+bool service_stop(struct service *service, struct error *err);
+bool service_dump(struct service *service, struct error *err);
+/* Saves the current session under `name`, or removes it if that is NULL, and begins a new one. */
+bool service_renew(struct service *service, const char *name, struct error *err);
+
+/* Fails, saying why, if samples are not reaching the session. */
+bool service_check(struct service *service, struct error *err);
+/* Logs changes in the above. Call it every few seconds. */
+void service_tick(struct service *service);
+/* Moves the untold warnings into a reply. */
+void service_tell_warnings(struct service *service, struct daemonrc *reply);
