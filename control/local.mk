@@ -21,3 +21,5 @@ pcrecord_SOURCES = \
 	control/recording.c control/recording.h \
 	control/rotation.c control/rotation.h
 pcrecord_LDADD = libcontrol.a $(LINK_COLLECTOR)
+
+dist_man_MANS += man/pcontrol.1 man/pcrecord.1

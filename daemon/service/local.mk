@@ -14,3 +14,10 @@ libcollector_a_SOURCES += \
 bin_PROGRAMS += pcprofd
 pcprofd_SOURCES = daemon/service/pcprofd.c
 pcprofd_LDADD = $(LINK_COLLECTOR)
+dist_man_MANS += man/pcprofd.8
+
+systemdsystemunit_DATA = pcprofd.service
+EXTRA_DIST += daemon/service/pcprofd.service.in
+CLEANFILES += pcprofd.service
+pcprofd.service: daemon/service/pcprofd.service.in Makefile
+	$(AM_V_GEN)sed 's|[@]bindir@|$(bindir)|' $(srcdir)/daemon/service/pcprofd.service.in >$@

@@ -1,0 +1,60 @@
+# What the tests of pcontrol, pcprofd and pcrecord share.
+# shellcheck shell=bash disable=SC2034,SC2154 # the tests use these; bats sets status and output
+
+PERIOD_US=250
+EVENT=CPU_CLOCK:${PERIOD_US}000
+
+# Call it from setup_file().
+build_control_workloads() {
+	cd "$BATS_FILE_TMPDIR" || return
+	build_workload on_demand on_demand.c
+	build_workload early early.c
+}
+
+# Starts a process that uses the CPU only when `work` tells it to. Its pid is in $WORKER.
+start_worker() {
+	mkfifo orders replies
+	exec {ORDERS}<>orders {REPLIES}<>replies
+	background sh -c 'exec "$0" <orders >replies' "$BATS_FILE_TMPDIR/on_demand"
+	WORKER=$!
+	work 0
+}
+
+# work SECONDS: returns once they are burnt, with the samples that they should give in $DUE.
+work() {
+	local microseconds
+	echo "$1" >&"$ORDERS"
+	read -r -t 60 microseconds <&"$REPLIES"
+	DUE=$((microseconds / PERIOD_US))
+}
+
+# start_daemon [OPTIONS...]: profiles a new worker.
+start_daemon() {
+	start_worker
+	pcontrol --start --event="$EVENT" --pid="$WORKER" "$@" >/dev/null
+}
+
+daemon_pid() {
+	pcontrol --status "$@" | sed -n '1s/^Daemon [a-z]*: pid //p'
+}
+
+worked() {
+	samples_in symbol work "$@"
+}
+
+# assert_near SAMPLES DUE: a timer also ticks in time that a hypervisor steals, and misses ticks.
+assert_near() {
+	assert_between "$1" $(($2 * 7 / 10)) $(($2 * 3 / 2))
+}
+
+has_ended() {
+	[[ ! -e /proc/$1 ]] || grep -qs '^State:.*Z' "/proc/$1/status"
+}
+
+status_has() {
+	[[ $(pcontrol --status) == *"$1"* ]]
+}
+
+status_lacks() {
+	! status_has "$1"
+}
