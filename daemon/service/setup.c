@@ -9,7 +9,7 @@
 #define DEFAULT_MAX_SIZE (UINT64_C(1) << 30)
 
 enum {
-	SMALLEST_MAX_SIZE = 256 * 1024,
+	SMALLEST_MAX_SIZE = 1 << 20,
 	SMALLEST_STACK_COPY = 64,
 	MOST_BUFFERED_SAMPLES = 1 << 26,
 	MOST_PROCESSES = 4096,
@@ -135,8 +135,8 @@ static bool set_max_size(struct setup *setup, const char *value, struct error *e
 	if (!means_default(value) && !parse_size(value, &size, err))
 		return false;
 	if (size && size < SMALLEST_MAX_SIZE)
-		return fail(err, "%s is too small for a session: give at least %dk, or none", value,
-			    SMALLEST_MAX_SIZE / 1024);
+		return fail(err, "%s is too small for a session: give at least %dM, or none", value,
+			    SMALLEST_MAX_SIZE >> 20);
 	setup->max_size = size;
 	return true;
 }

@@ -1,5 +1,5 @@
 # What the tests of pcontrol, pcprofd and pcrecord share.
-# shellcheck shell=bash disable=SC2034,SC2154 # the tests use these; bats sets status and output
+# shellcheck shell=bash disable=SC2034,SC2016 # the tests use these; sh expands its own $0
 
 PERIOD_US=250
 EVENT=CPU_CLOCK:${PERIOD_US}000

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # pcontrol's setup and actions, and the daemon behind them.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; substitutions are meant to stay text
 
 load helpers
 load control
@@ -235,7 +235,6 @@ Current Spinlock Contention Sample Rate = 2"
 
 @test "daemonrc is never executed, and a broken one does not keep the daemon alive" {
 	start_daemon
-	# shellcheck disable=SC2016 # it must stay text
 	echo 'CALLGRAPH=$(touch pwned)' >>"$PCPROF_DIR/daemonrc"
 	refused 'CALLGRAPH: "$(touch pwned)" is not a whole number' --separate=cpu
 	assert_contains "$(pcontrol --shutdown)" 'Killing daemon.'
