@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/service/channel.h"
 #include "daemon/service/lock.h"
 #include "daemon/service/place.h"
 #include "daemon/service/requests.h"
+#include "daemon/service/socket.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
 
@@ -58,7 +58,7 @@ static enum outcome exchange(struct client *client, const char *command, const c
 {
 	AUTO(daemonrc_free) struct daemonrc request = { 0 };
 	struct ucred daemon;
-	AUTO_CLOSE int fd = channel_connect(client->directory, &daemon, err);
+	AUTO_CLOSE int fd = socket_connect(client->directory, &daemon, err);
 
 	daemonrc_free(&client->reply);
 	client->state = DAEMON_DOWN;
@@ -68,11 +68,11 @@ static enum outcome exchange(struct client *client, const char *command, const c
 	daemonrc_add(&request, REQUEST_COMMAND, command);
 	if (argument)
 		daemonrc_add(&request, REQUEST_ARGUMENT, argument);
-	const bool sent = channel_send(fd, &request);
+	const bool sent = socket_send(fd, &request);
 
 	if (sent && !await_reply(fd, daemon.pid, err))
 		return UNREACHABLE;
-	const char *state = sent && channel_receive(fd, &client->reply)
+	const char *state = sent && socket_receive(fd, &client->reply)
 				    ? daemonrc_get(&client->reply, REPLY_STATE)
 				    : NULL;
 
@@ -115,7 +115,7 @@ bool client_request(struct client *client, const char *command, const char *argu
 		    struct error *err)
 {
 	return exchange(client, command, argument, err) == ANSWERED &&
-	       channel_unpack_reply(&client->reply, err);
+	       socket_unpack_reply(&client->reply, err);
 }
 
 bool client_shut_down(struct client *client, struct error *err)

@@ -8,8 +8,8 @@
 #include "control/child.h"
 #include "control/progress.h"
 #include "control/rotation.h"
+#include "daemon/service/job.h"
 #include "daemon/service/lock.h"
-#include "daemon/service/plan.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
@@ -23,7 +23,7 @@
 struct recording {
 	const struct recording_request *request;
 	struct child child;
-	struct plan plan;
+	struct job job;
 	struct lock lock;
 	struct rotation rotation;
 	struct live *live;
@@ -34,7 +34,7 @@ static void recording_free(struct recording *recording)
 {
 	child_abandon(&recording->child);
 	lock_release(&recording->lock);
-	plan_free(&recording->plan);
+	job_free(&recording->job);
 }
 
 static void show_warning(void *context, const char *text)
@@ -57,7 +57,7 @@ static void add_word(struct buffer *out, const char *word)
 	buffer_add_text(out, quote);
 }
 
-static void aim_at_command(struct plan *plan, char *const *command, pid_t pid)
+static void aim_at_command(struct job *job, char *const *command, pid_t pid)
 {
 	struct buffer line = { 0 };
 
@@ -66,27 +66,27 @@ static void aim_at_command(struct plan *plan, char *const *command, pid_t pid)
 		if (command[1])
 			buffer_add_byte(&line, ' ');
 	}
-	free(plan->target);
-	plan->options.target = plan->target = buffer_take_text(&line);
-	plan->options.scope = SCOPE_COMMAND;
-	VECTOR_PUSH(&plan->options.pids, (uint32_t)pid);
+	free(job->target);
+	job->options.target = job->target = buffer_take_text(&line);
+	job->options.scope = SCOPE_COMMAND;
+	VECTOR_PUSH(&job->options.pids, (uint32_t)pid);
 }
 
-static void describe_plan(const struct plan *plan)
+static void describe_job(const struct job *job)
 {
-	message_plain("pcrecord: target: %s", plan->target);
-	VECTOR_EACH(event, &plan->events) {
+	message_plain("pcrecord: target: %s", job->target);
+	VECTOR_EACH(event, &job->events) {
 		AUTO_FREE char *spec = event_spec(event);
 
 		message_plain("pcrecord: event: %s", spec);
 	}
-	message_plain("pcrecord: call-graph depth: %u", plan->options.stack_depth);
+	message_plain("pcrecord: call-graph depth: %u", job->options.stack_depth);
 }
 
 static bool prepare(struct recording *recording, struct error *err)
 {
 	const struct recording_request *request = recording->request;
-	struct plan *plan = &recording->plan;
+	struct job *job = &recording->job;
 
 	/* First, so that the command inherits none of the collector's limits and signal settings.
 	 */
@@ -95,18 +95,18 @@ static bool prepare(struct recording *recording, struct error *err)
 	child_catch_signals();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (!plan_make(plan, &request->setup, err))
+	if (!job_make(job, &request->setup, err))
 		return false;
-	VECTOR_EACH(warning, &plan->warnings)
+	VECTOR_EACH(warning, &job->warnings)
 		show_warning(NULL, *warning);
-	plan->options.collector = "pcrecord";
-	plan->options.directory = request->directory;
-	plan->options.warn = show_warning;
+	job->options.collector = "pcrecord";
+	job->options.directory = request->directory;
+	job->options.warn = show_warning;
 	if (request->command && !request->system_wide)
-		aim_at_command(plan, request->command, recording->child.pid);
+		aim_at_command(job, request->command, recording->child.pid);
 	if (request->verbose)
-		describe_plan(plan);
-	if (session_directory_create(request->directory, &plan->options.store, err) &&
+		describe_job(job);
+	if (session_directory_create(request->directory, &job->options.store, err) &&
 	    lock_take(&recording->lock, request->directory, err))
 		return true;
 	return fail(err, "%s\nChoose another directory with -d DIR.", err->message);
@@ -114,7 +114,7 @@ static bool prepare(struct recording *recording, struct error *err)
 
 static bool start_sampling(struct recording *recording, struct error *err)
 {
-	recording->live = live_open(&recording->plan.options, err);
+	recording->live = live_open(&recording->job.options, err);
 	if (!recording->live || !live_start(recording->live, err))
 		return false;
 	message_plain("pcrecord: Profiler started");

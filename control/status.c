@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "daemon/service/channel.h"
 #include "daemon/service/setup_file.h"
+#include "daemon/service/socket.h"
 
 static void print_text(const char *label, const char *text)
 {

@@ -1,15 +1,15 @@
 libcollector_a_SOURCES += \
-	daemon/service/channel.c daemon/service/channel.h \
+	daemon/service/job.c daemon/service/job.h \
 	daemon/service/lock.c daemon/service/lock.h \
 	daemon/service/log.c daemon/service/log.h \
 	daemon/service/loop.c daemon/service/loop.h \
 	daemon/service/place.c daemon/service/place.h \
-	daemon/service/plan.c daemon/service/plan.h \
 	daemon/service/process_id.c daemon/service/process_id.h \
 	daemon/service/requests.c daemon/service/requests.h \
 	daemon/service/service.c daemon/service/service.h \
 	daemon/service/setup.c daemon/service/setup.h \
-	daemon/service/setup_file.c daemon/service/setup_file.h
+	daemon/service/setup_file.c daemon/service/setup_file.h \
+	daemon/service/socket.c daemon/service/socket.h
 
 bin_PROGRAMS += pcprofd
 pcprofd_SOURCES = daemon/service/pcprofd.c

@@ -11,8 +11,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "daemon/service/channel.h"
 #include "daemon/service/requests.h"
+#include "daemon/service/socket.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -90,9 +90,9 @@ static void accept_client(struct loop *loop, int listener, bool strangers_welcom
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
 		loop->can_accept = false;
-	if (fd < 0 || !channel_peer(fd, &peer))
+	if (fd < 0 || !socket_peer(fd, &peer))
 		return;
-	const bool trusted = channel_trusts(&peer);
+	const bool trusted = socket_trusts(&peer);
 
 	if ((trusted || strangers_welcome) && make_room(loop, trusted))
 		VECTOR_PUSH(&loop->clients, (struct client){ file_take(&fd), trusted });
@@ -104,10 +104,10 @@ static void serve_client(struct loop *loop, struct client client, short events)
 	AUTO(daemonrc_free) struct daemonrc reply = { 0 };
 
 	/* A command that gave up waiting has told its user that nothing was done. */
-	if (events & POLLHUP || !channel_receive(client.fd, &request))
+	if (events & POLLHUP || !socket_receive(client.fd, &request))
 		return;
 	requests_answer(loop->service, &request, client.trusted, &reply);
-	channel_send(client.fd, &reply);
+	socket_send(client.fd, &reply);
 	if (!client.trusted)
 		loop->next_stranger = clock_monotonic() + STRANGER_INTERVAL;
 }

@@ -4,8 +4,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "daemon/service/channel.h"
 #include "daemon/service/loop.h"
+#include "daemon/service/socket.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
@@ -82,7 +82,7 @@ static void report_to_parent(int parent, struct service *service, const struct e
 	service_tell_warnings(service, &reply);
 	if (failure)
 		daemonrc_add(&reply, REPLY_ERROR, failure->message);
-	channel_send(parent, &reply);
+	socket_send(parent, &reply);
 	close(parent);
 }
 
@@ -146,9 +146,9 @@ static int await_child(int child)
 	AUTO(daemonrc_free) struct daemonrc reply = { 0 };
 	struct error err;
 
-	if (!channel_receive(child, &reply))
+	if (!socket_receive(child, &reply))
 		return message_error("the daemon died while starting: see its log");
-	return channel_unpack_reply(&reply, &err) ? 0 : message_error("%s", err.message);
+	return socket_unpack_reply(&reply, &err) ? 0 : message_error("%s", err.message);
 }
 
 static int run(const struct service_options *options, int parent)

@@ -1,7 +1,7 @@
 #include "daemon/service/requests.h"
 
-#include "daemon/service/channel.h"
 #include "daemon/service/setup_file.h"
+#include "daemon/service/socket.h"
 #include "lib/store/directory.h"
 
 struct call {

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/service/channel.h"
 #include "daemon/service/place.h"
 #include "daemon/service/setup_file.h"
+#include "daemon/service/socket.h"
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
 
@@ -39,7 +39,7 @@ void service_tell_warnings(struct service *service, struct daemonrc *reply)
 /* Creates whatever is missing, at the start and after the directory was removed. */
 static bool claim_directory(struct service *service, struct error *err)
 {
-	const struct session_options *store = &service->plan.options.store;
+	const struct session_options *store = &service->job.options.store;
 
 	if (!place_make_directory(service->directory, err))
 		return false;
@@ -48,7 +48,7 @@ static bool claim_directory(struct service *service, struct error *err)
 		if (!lock_take(&service->lock, service->directory, err))
 			return false;
 		file_close(&service->listener);
-		service->listener = channel_listen(service->directory, err);
+		service->listener = socket_listen(service->directory, err);
 		if (service->listener < 0)
 			return false;
 	}
@@ -60,9 +60,9 @@ static bool load_setup(struct service *service, const char *directory, struct er
 {
 	struct setup *setup = &service->setup;
 
-	if (!setup_load(setup, &service->plan.warnings, err))
+	if (!setup_load(setup, &service->job.warnings, err))
 		return false;
-	if (setup_expire_processes(setup, &service->plan.warnings))
+	if (setup_expire_processes(setup, &service->job.warnings))
 		setup_save(setup, NULL);
 	/* With no pcontrol about, as under systemd, a deferred directory takes over here. */
 	if (!directory && setup->next_directory) {
@@ -80,19 +80,19 @@ static bool load_setup(struct service *service, const char *directory, struct er
 static void log_beginning(struct service *service)
 {
 	log_line(&service->log, "pcprofd " PACKAGE_VERSION " started: pid %d, profiling %s",
-		 getpid(), service->plan.target);
-	VECTOR_EACH(event, &service->plan.events) {
+		 getpid(), service->job.target);
+	VECTOR_EACH(event, &service->job.events) {
 		AUTO_FREE char *spec = event_spec(event);
 
 		log_line(&service->log, "event %s", spec);
 	}
-	VECTOR_EACH(warning, &service->plan.warnings)
+	VECTOR_EACH(warning, &service->job.warnings)
 		hear_warning(service, *warning);
 }
 
 bool service_open(struct service *service, const struct service_options *options, struct error *err)
 {
-	struct live_options *live = &service->plan.options;
+	struct live_options *live = &service->job.options;
 	struct error trouble;
 
 	*service = (struct service){
@@ -104,12 +104,12 @@ bool service_open(struct service *service, const struct service_options *options
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
 	if (!load_setup(service, options->directory, err) ||
-	    !plan_make(&service->plan, &service->setup, err) || !claim_directory(service, err))
+	    !job_make(&service->job, &service->setup, err) || !claim_directory(service, err))
 		return false;
 	if (!options->foreground && chdir("/"))
 		return fail_errno(err, "cannot leave the working directory");
 	log_beginning(service);
-	service->abstract_listener = channel_listen_abstract(service->directory, &trouble);
+	service->abstract_listener = socket_listen_abstract(service->directory, &trouble);
 	if (service->abstract_listener < 0)
 		log_line(&service->log, "no spare socket, so keep the directory: %s",
 			 trouble.message);
@@ -164,7 +164,7 @@ bool service_shut_down(struct service *service, struct error *err)
 			 last.samples, last.lost);
 	}
 	if (service->listener >= 0 && lock_is_intact(&service->lock))
-		channel_remove(service->directory);
+		socket_remove(service->directory);
 	file_close(&service->listener);
 	file_close(&service->abstract_listener);
 	lock_release(&service->lock);
@@ -180,7 +180,7 @@ void service_free(struct service *service)
 	text_list_free(&service->untold);
 	free(service->session);
 	free(service->directory);
-	plan_free(&service->plan);
+	job_free(&service->job);
 	setup_free(&service->setup);
 }
 

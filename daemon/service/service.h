@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
+#include "daemon/service/job.h"
 #include "daemon/service/lock.h"
 #include "daemon/service/log.h"
-#include "daemon/service/plan.h"
 #include "lib/store/daemonrc.h"
 
 struct service_options {
@@ -15,7 +15,7 @@ struct service_options {
 
 struct service {
 	struct setup setup;
-	struct plan plan;
+	struct job job;
 	char *directory, *session;
 	struct stat session_file; /* as it was when the collector opened it */
 	struct lock lock;

@@ -23,20 +23,20 @@
 #define REPLY_TROUBLE "TROUBLE" /* why samples are not being stored */
 
 /* Both take a real path and return a non-blocking descriptor, or -1. Hold the directory's lock. */
-int channel_listen(const char *directory, struct error *err);
-int channel_listen_abstract(const char *directory, struct error *err);
-void channel_remove(const char *directory);
+int socket_listen(const char *directory, struct error *err);
+int socket_listen_abstract(const char *directory, struct error *err);
+void socket_remove(const char *directory);
 
 /* Returns -1 if there is no daemon, with `err->code` 0, or if it cannot be reached. */
-int channel_connect(const char *directory, struct ucred *daemon, struct error *err);
+int socket_connect(const char *directory, struct ucred *daemon, struct error *err);
 
-bool channel_peer(int fd, struct ucred *peer);
+bool socket_peer(int fd, struct ucred *peer);
 /* Whether it is root or this process's user. */
-bool channel_trusts(const struct ucred *peer);
+bool socket_trusts(const struct ucred *peer);
 
 /* Never blocks. */
-bool channel_send(int fd, const struct daemonrc *message);
+bool socket_send(int fd, const struct daemonrc *message);
 /* False if the other end has gone, or sent something else than a message. */
-bool channel_receive(int fd, struct daemonrc *message);
+bool socket_receive(int fd, struct daemonrc *message);
 /* Shows the reply's warnings, and fails with its error if it has one. */
-bool channel_unpack_reply(const struct daemonrc *reply, struct error *err);
+bool socket_unpack_reply(const struct daemonrc *reply, struct error *err);

@@ -4,7 +4,7 @@
 #include "daemon/service/setup.h"
 
 /* It points into itself and into its setup, so neither may move. All zeroes may be freed. */
-struct plan {
+struct job {
 	struct live_options options;
 	event_list events;
 	text_list warnings; /* for the caller to show */
@@ -12,5 +12,5 @@ struct plan {
 };
 
 /* The caller then fills in the options' `collector`, `directory` and `warn`. */
-bool plan_make(struct plan *plan, const struct setup *setup, struct error *err);
-void plan_free(struct plan *plan);
+bool job_make(struct job *job, const struct setup *setup, struct error *err);
+void job_free(struct job *job);

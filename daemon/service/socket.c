@@ -1,4 +1,4 @@
-#include "daemon/service/channel.h"
+#include "daemon/service/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,14 +66,14 @@ static int listen_at(struct address address, const char *directory, struct error
 	return -1;
 }
 
-void channel_remove(const char *directory)
+void socket_remove(const char *directory)
 {
 	AUTO_FREE char *path = xasprintf("%s/" SOCKET_NAME, directory);
 
 	unlink(path);
 }
 
-int channel_listen(const char *directory, struct error *err)
+int socket_listen(const char *directory, struct error *err)
 {
 	AUTO_CLOSE int handle = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
@@ -92,17 +92,17 @@ int channel_listen(const char *directory, struct error *err)
 	return listen_at(address_through(handle, "/" SOCKET_NAME), directory, err);
 }
 
-int channel_listen_abstract(const char *directory, struct error *err)
+int socket_listen_abstract(const char *directory, struct error *err)
 {
 	return listen_at(abstract_address(directory), directory, err);
 }
 
-bool channel_peer(int fd, struct ucred *peer)
+bool socket_peer(int fd, struct ucred *peer)
 {
 	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){ sizeof *peer });
 }
 
-bool channel_trusts(const struct ucred *peer)
+bool socket_trusts(const struct ucred *peer)
 {
 	return peer->uid == 0 || peer->uid == geteuid();
 }
@@ -113,7 +113,7 @@ static int connect_to(struct address address, int flags, struct ucred *peer)
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
 
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) ||
-	    connect(fd, (struct sockaddr *)&address.un, address.size) || !channel_peer(fd, peer))
+	    connect(fd, (struct sockaddr *)&address.un, address.size) || !socket_peer(fd, peer))
 		return -1;
 	return file_take(&fd);
 }
@@ -137,11 +137,10 @@ static bool may_serve(const char *directory, const struct ucred *daemon)
 {
 	struct stat status;
 
-	return channel_trusts(daemon) ||
-	       (!stat(directory, &status) && status.st_uid == daemon->uid);
+	return socket_trusts(daemon) || (!stat(directory, &status) && status.st_uid == daemon->uid);
 }
 
-int channel_connect(const char *directory, struct ucred *daemon, struct error *err)
+int socket_connect(const char *directory, struct ucred *daemon, struct error *err)
 {
 	AUTO_CLOSE int fd = connect_by_file(directory, daemon);
 
@@ -157,7 +156,7 @@ int channel_connect(const char *directory, struct ucred *daemon, struct error *e
 	return -1;
 }
 
-bool channel_send(int fd, const struct daemonrc *message)
+bool socket_send(int fd, const struct daemonrc *message)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 
@@ -167,7 +166,7 @@ bool channel_send(int fd, const struct daemonrc *message)
 	return send(fd, text.bytes, text.size, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)text.size;
 }
 
-bool channel_receive(int fd, struct daemonrc *message)
+bool socket_receive(int fd, struct daemonrc *message)
 {
 	const ssize_t size = TEMP_FAILURE_RETRY(recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC));
 
@@ -179,7 +178,7 @@ bool channel_receive(int fd, struct daemonrc *message)
 	       daemonrc_parse(text, (size_t)size, message, NULL);
 }
 
-bool channel_unpack_reply(const struct daemonrc *reply, struct error *err)
+bool socket_unpack_reply(const struct daemonrc *reply, struct error *err)
 {
 	const char *error = daemonrc_get(reply, REPLY_ERROR);
 
