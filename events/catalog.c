@@ -111,7 +111,8 @@ uint64_t catalog_default_mask(const struct catalog_event *event)
 static void consider(suggestion_list *near, const char *typed, const char *name)
 {
 	const size_t length = strlen(typed), allowed = 1 + length / 4;
-	size_t distance = text_distance(typed, name);
+	const bool alike = strlen(name) <= length + allowed && length <= strlen(name) + allowed;
+	size_t distance = alike ? text_distance(typed, name) : SIZE_MAX;
 
 	if (distance > allowed && length >= 3 && strcasestr(name, typed))
 		distance = allowed + 1;

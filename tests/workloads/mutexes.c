@@ -100,7 +100,7 @@ int main(int argc, char **argv)
 	static pthread_mutex_t *on_heap;
 	pthread_t holder, idler;
 
-	on_heap = calloc(1, sizeof *on_heap);
+	on_heap = calloc(1, sizeof(pthread_mutex_t));
 	duel.waiter_state = open("/proc/thread-self/stat", O_RDONLY);
 	sem_init(&duel.asked, 0, 0);
 	sem_init(&duel.held, 0, 0);
