@@ -41,13 +41,6 @@ static void warn_of_event(struct profile *profile, struct profile_event *event,
 	}
 }
 
-static uint32_t event_of(const struct selection *selection, uint32_t run, uint32_t event)
-{
-	return event < selection->profile->tally.runs.items[run].events.count
-		       ? selection->runs[run].events[event]
-		       : TALLY_NONE;
-}
-
 static void warn_of_losses(const struct selection *selection)
 {
 	struct profile *profile = selection->profile;
@@ -58,7 +51,7 @@ static void warn_of_losses(const struct selection *selection)
 	bool any_lost = false;
 
 	TABLE_EACH(const struct tally_loss, loss, &tally->losses) {
-		const uint32_t event = event_of(selection, loss->key.run, loss->key.event);
+		const uint32_t event = selection->runs[loss->key.run].events[loss->key.event];
 
 		if (event == TALLY_NONE)
 			continue;
@@ -70,8 +63,8 @@ static void warn_of_losses(const struct selection *selection)
 	}
 	for (uint32_t i = 0; any_lost && i < tally->counts.count; i++) {
 		const struct tally_count *count = table_at(&tally->counts, i);
-		const uint32_t event = event_of(selection, tally_task(tally, count->key.task)->run,
-						count->key.event);
+		const uint32_t event = selection->runs[tally_task(tally, count->key.task)->run]
+					       .events[count->key.event];
 
 		if (event != TALLY_NONE)
 			taken[event] += count->samples;
@@ -106,6 +99,21 @@ static void warn_of_runs(struct profile *profile)
 			"%zu runs ended uncleanly, the latest at %s: their last seconds may be "
 			"missing",
 			unclean_count, time_text(unclean->ended, TIME_IN_FULL).text);
+}
+
+static void warn_of_forgotten_processes(struct profile *profile)
+{
+	const struct spec *spec = profile->request.spec;
+
+	if (!spec->tgids.count && !spec->tids.count)
+		return;
+	TABLE_EACH(const struct tally_task, task, &profile->tally.tasks) {
+		if (task->tgid == TALLY_NONE && task->executable != TALLY_NONE) {
+			profile_warn(profile, "some older samples no longer have a process id, and "
+					      "tgid: and tid: leave them out");
+			return;
+		}
+	}
 }
 
 static void count_stacks(struct profile *profile)
@@ -210,6 +218,7 @@ void caveats_gather(const struct selection *selection)
 
 	warn_of_runs(profile);
 	warn_of_losses(selection);
+	warn_of_forgotten_processes(profile);
 	if (needs & NEED_STACKS)
 		note_stacks(profile);
 	if (needs & NEED_SYMBOLS)

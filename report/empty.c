@@ -132,8 +132,11 @@ bool selection_explain_empty(const struct selection *selection, struct error *er
 	AUTO(buffer_free) struct buffer reasons = { 0 };
 	const struct profile *profile = selection->profile;
 	const struct tally *tally = &profile->tally;
+	bool host_known = !tally->runs.count;
 
-	if (!tally->counts.count)
+	VECTOR_EACH(run, &tally->runs)
+		host_known |= spec_wants_host(profile->request.spec, run->host);
+	if (!tally->counts.count && host_known)
 		return tally->runs.count && spec_has_range(profile->request.spec)
 			       ? explain_range(tally, err)
 			       : explain_session(profile, err);

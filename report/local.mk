@@ -52,3 +52,7 @@ libreport_a_SOURCES += \
 bin_PROGRAMS += pcreport
 pcreport_SOURCES = report/pcreport.c
 pcreport_LDADD = $(LINK_REPORT)
+
+check_PROGRAMS += tests/unit/compare
+tests_unit_compare_SOURCES = tests/unit/compare.c
+tests_unit_compare_LDADD = $(LINK_REPORT) $(CMOCKA_LIBS)

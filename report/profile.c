@@ -6,6 +6,18 @@
 #include "report/sessions.h"
 #include "report/timeline.h"
 
+struct reading {
+	const struct spec *spec;
+	number_list runs; /* of each slice that was read */
+	struct history history;
+};
+
+static void reading_free(struct reading *reading)
+{
+	VECTOR_FREE(&reading->runs);
+	history_free(&reading->history);
+}
+
 static bool filters_symbols(const struct settings *settings)
 {
 	return settings->included_symbols.count || settings->excluded_symbols.count;
@@ -18,22 +30,44 @@ static uint32_t parts_for(uint32_t needs)
 	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0);
 }
 
-static bool read_sessions(struct profile *profile, struct history *history, struct error *err)
+static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
+{
+	struct reading *reading = context;
+
+	if (!spec_wants_host(reading->spec, tally->runs.items[slice->run].host))
+		return false;
+	VECTOR_PUSH(&reading->runs, slice->run);
+	return true;
+}
+
+static bool remember_slice(void *context, struct tally *tally, const struct session_slice *slice,
+			   struct error *err)
+{
+	struct reading *reading = context;
+
+	(void)err;
+	history_add(&reading->history, tally, slice);
+	return true;
+}
+
+static bool read_sessions(struct profile *profile, struct reading *reading, struct error *err)
 {
 	const struct profile_request *request = &profile->request;
-	struct session_query query = {
+	const struct session_query query = {
 		.parts = parts_for(request->needs),
 		.since = request->spec->since,
 		.until = request->spec->until,
+		.want_slice = want_slice,
+		.after_slice = request->needs & NEED_TIMELINE ? remember_slice : NULL,
+		.context = reading,
 	};
 
-	if (request->needs & NEED_TIMELINE)
-		history_begin(history, filters_symbols(request->settings), &query);
+	history_init(&reading->history, filters_symbols(request->settings));
 	if (!session_read((const char *const *)profile->session_paths.items,
 			  profile->session_paths.count, &query, &profile->tally, err))
 		return false;
-	if (request->needs & NEED_TIMELINE)
-		history_end(history, &profile->tally);
+	if (query.after_slice)
+		history_end(&reading->history, &profile->tally);
 	return true;
 }
 
@@ -86,15 +120,15 @@ static void select_entries(struct profile *profile, const struct selection *sele
 
 static bool fill(struct profile *profile, struct error *err)
 {
-	AUTO(history_free) struct history history = { 0 };
+	AUTO(reading_free) struct reading reading = { .spec = profile->request.spec };
 	AUTO(selection_free) struct selection selection = { 0 };
 	const uint32_t needs = profile->request.needs;
 
-	if (!sessions_find(profile, err) || !read_sessions(profile, &history, err))
+	if (!sessions_find(profile, err) || !read_sessions(profile, &reading, err))
 		return false;
 	find_canonical_images(profile);
 	naming_init(profile);
-	if (!selection_init(&selection, profile, err))
+	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
 	select_entries(profile, &selection);
 	if ((needs & NEED_SAMPLES) && !profile->samples.count && !profile->locks.count &&
@@ -102,7 +136,7 @@ static bool fill(struct profile *profile, struct error *err)
 		return selection_explain_empty(&selection, err);
 	columns_build(profile);
 	if (needs & NEED_TIMELINE)
-		timeline_build(&history, &selection);
+		timeline_build(&reading.history, &selection);
 	caveats_gather(&selection);
 	return true;
 }

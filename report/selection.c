@@ -1,7 +1,5 @@
 #include "report/selection.h"
 
-#include <fnmatch.h>
-
 #include "report/patterns.h"
 
 /* The lists of the specification that an image satisfies. */
@@ -35,19 +33,6 @@ static void mark_images(struct selection *selection, const text_list *patterns, 
 	VECTOR_EACH(pattern, patterns)
 		if (!pattern_mark_images(tally, *pattern, mark, selection->images))
 			VECTOR_PUSH(&selection->unmatched, xstrdup(*pattern));
-}
-
-static bool wants_run(const struct profile *profile, const struct run *run)
-{
-	const struct spec *spec = profile->request.spec;
-
-	if (spec_has_range(spec) &&
-	    (run->ended <= profile->tally.start || run->started >= profile->tally.end))
-		return false;
-	VECTOR_EACH(pattern, &spec->hosts)
-		if (!fnmatch(*pattern, run->host, FNM_CASEFOLD))
-			return true;
-	return !spec->hosts.count;
 }
 
 static bool wants_event(const struct spec *spec, const struct run_event *event)
@@ -98,8 +83,7 @@ static uint32_t place_count(const struct selection *selection, const struct tall
 	const uint32_t shown = profile_canonical_image(profile, application);
 	const uint32_t image = profile_canonical_image(profile, key->leaf.image);
 
-	if (key->event >= run->events.count ||
-	    !wants_images(selection, application, key->leaf.image) ||
+	if (!wants_images(selection, application, key->leaf.image) ||
 	    (settings->exclude_dependent && shown != image))
 		return TALLY_NONE;
 	return settings->merge & MERGE_LIBRARY ? image : shown;
@@ -172,7 +156,8 @@ static void list_runs_and_events(struct selection *selection)
 	}
 }
 
-bool selection_init(struct selection *selection, struct profile *profile, struct error *err)
+bool selection_init(struct selection *selection, struct profile *profile,
+		    const number_list *runs_read, struct error *err)
 {
 	enum {
 		MOST_EVENTS = 256
@@ -191,7 +176,10 @@ bool selection_init(struct selection *selection, struct profile *profile, struct
 	mark_images(selection, &spec->images, IS_EITHER);
 	mark_images(selection, &spec->excluded_images, IS_EXCLUDED);
 	for (size_t run = 0; run < tally->runs.count; run++)
-		selection->runs[run].wanted = wants_run(profile, &tally->runs.items[run]);
+		selection->runs[run].wanted =
+			!spec_has_range(spec) && spec_wants_host(spec, tally->runs.items[run].host);
+	VECTOR_EACH(run, runs_read)
+		selection->runs[*run].wanted = true;
 	for (uint32_t task = 0; task < tally->tasks.count; task++)
 		selection->tasks[task] = wants_task(selection, tally_task(tally, task));
 	drop_silent_runs(selection);

@@ -17,8 +17,9 @@ struct selection {
 	text_list unmatched; /* image patterns that fit nothing */
 };
 
-/* Also fills in the profile's runs and events. */
-bool selection_init(struct selection *selection, struct profile *profile, struct error *err);
+/* `runs_read` are those that slices came from. Also fills in the profile's runs and events. */
+bool selection_init(struct selection *selection, struct profile *profile,
+		    const number_list *runs_read, struct error *err);
 void selection_free(struct selection *selection);
 
 /* False if the count is filtered out. Sets no `column`, and a `function` only if `named`. */

@@ -1,5 +1,6 @@
 #include "report/spec.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -234,4 +235,12 @@ void spec_pair_free(struct spec_pair *pair)
 {
 	spec_free(&pair->before);
 	spec_free(&pair->after);
+}
+
+bool spec_wants_host(const struct spec *spec, const char *host)
+{
+	VECTOR_EACH(pattern, &spec->hosts)
+		if (!fnmatch(*pattern, host, FNM_CASEFOLD))
+			return true;
+	return !spec->hosts.count;
 }

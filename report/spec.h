@@ -32,6 +32,8 @@ bool spec_parse(struct spec_pair *pair, char *const *words, size_t count, int64_
 		struct error *err);
 void spec_pair_free(struct spec_pair *pair);
 
+bool spec_wants_host(const struct spec *spec, const char *host);
+
 static inline bool spec_has_range(const struct spec *spec)
 {
 	return spec->since.kind != TIME_UNSET || spec->until.kind != TIME_UNSET;

@@ -20,13 +20,16 @@ static void add_count(struct table *counts, const struct tally_count *count)
 	sum->period += count->period;
 }
 
-static bool remember_slice(void *context, struct tally *tally, const struct session_slice *slice,
-			   struct error *err)
+void history_init(struct history *history, bool by_address)
+{
+	*history = (struct history){ .counts = TABLE_OF(struct tally_count),
+				     .by_address = by_address };
+}
+
+void history_add(struct history *history, struct tally *tally, const struct session_slice *slice)
 {
 	AUTO(table_free) struct table moments = TABLE_OF(struct tally_count);
-	struct history *history = context;
 
-	(void)err;
 	TABLE_EACH(struct tally_count, count, &tally->counts) {
 		struct tally_count moment = *count;
 
@@ -41,15 +44,6 @@ static bool remember_slice(void *context, struct tally *tally, const struct sess
 		    (struct history_slice){ *slice, history->moments.count, moments.count });
 	TABLE_EACH(struct tally_count, moment, &moments)
 		VECTOR_PUSH(&history->moments, *moment);
-	return true;
-}
-
-void history_begin(struct history *history, bool by_address, struct session_query *query)
-{
-	*history = (struct history){ .counts = TABLE_OF(struct tally_count),
-				     .by_address = by_address };
-	query->after_slice = remember_slice;
-	query->context = history;
 }
 
 void history_end(struct history *history, struct tally *tally)

@@ -15,8 +15,9 @@ struct history {
 	bool by_address;
 };
 
-/* Has the query pass each slice to the history. */
-void history_begin(struct history *history, bool by_address, struct session_query *query);
+void history_init(struct history *history, bool by_address);
+/* Takes over the tally's counts, which are those of this slice. */
+void history_add(struct history *history, struct tally *tally, const struct session_slice *slice);
 /* Hands the summed counts back to the tally that was read. */
 void history_end(struct history *history, struct tally *tally);
 void history_free(struct history *history);

@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Differential reports.
+# shellcheck disable=SC2154 # bats sets stderr
+
+load report
+
+SIDES=('{' session:old '}' '{' '}')
+
+# Rebuilt in another directory, and recorded for longer at another rate.
+before_and_after() {
+	session old <<-'END'
+		run depth=8
+		event name=CPU_CLOCK count=1000000
+		count app=/old/app symbol=steady stack=main samples=500
+		count app=/old/app symbol=slower stack=main samples=100
+		count app=/old/app image=/lib/c.so symbol=faster stack=/old/app!main samples=398
+		count app=/old/app symbol=gone stack=main samples=2
+	END
+	session <<-'END'
+		run depth=8
+		event name=CPU_CLOCK count=250000
+		count app=/new/app symbol=fresh stack=main samples=4
+		count app=/new/app symbol=slower stack=main samples=800
+		count app=/new/app symbol=steady stack=main samples=2040
+		count app=/new/app image=/lib/c.so symbol=faster stack=/new/app!main samples=1156
+	END
+}
+
+@test "symbols are matched by image name across builds, rates and lengths" {
+	before_and_after
+	assert_report -l "${SIDES[@]}" <<'END'
+samples  %        diff %    image name               symbol name
+2040     51.0000  +2.0000   app                      steady
+1156     28.9000  -27.3869  c.so                     faster
+800      20.0000  +100.0000 app                      slower
+4         0.1000  +++       app                      fresh
+2        ---      ---       app                      gone
+END
+	assert_warns "2 of 5 rows changed by more than sampling noise" -l "${SIDES[@]}"
+	assert_json '[["faster",1156,398,true],["slower",800,100,true]]' \
+		'[.rows[] | [.symbol, .samples[0], .before[0], .significant]]' -l --significant "${SIDES[@]}"
+	assert_json '["slower","fresh","gone"]' '[.rows[].symbol]' -l -t 30 "${SIDES[@]}"
+	assert_contains "$(pcreport -l --error-bars "${SIDES[@]}")" "+2.0000   noise   app"
+}
+
+@test "every view can be compared" {
+	before_and_after
+	assert_report "${SIDES[@]}" <<'END'
+           CPU_CLOCK:250000|
+  samples|      %|   diff %|
+----------------------------
+     4000 100.000         0 app
+	           CPU_CLOCK:250000|
+	  samples|      %|   diff %|
+	----------------------------
+	     2844 71.1000  +18.1063 app
+	     1156 28.9000  -27.3869 c.so
+END
+	assert_json '[["faster",398],["slower",100]]' \
+		'[.rows[] | select(.symbol == "main").callees[] | [.symbol, .before[0]]]' -c --significant "${SIDES[@]}"
+	assert_json '[500]' '.rows[0].details[0].before' -d "${SIDES[@]}"
+	for view in --files --lines --timeline; do
+		assert_json '[4000,1000]' '[([.rows[].samples[0]] | add), ([.rows[].before[0]] | add)]' "$view" "${SIDES[@]}"
+		pcreport "$view" "${SIDES[@]}"
+	done
+	assert_json false '.rows[0].significant' --timeline "${SIDES[@]}"
+}
+
+@test "words outside the braces go to both sides, and each side has its own times" {
+	session <<-'END'
+		slice
+		count symbol=f samples=10
+		count app=/bin/other samples=5
+		loss lost=1
+		slice
+		count symbol=f samples=20
+		count app=/bin/other samples=5
+	END
+	assert_json '[[20,10]]' '[.rows[] | .samples + .before]' -l app '{' until:+1s '}' '{' since:+1s '}'
+	assert_warns "warning: old profile: 1 samples" -l '{' until:+1s '}' '{' since:+1s '}'
+}
+
+@test "chance alone makes nothing significant among a thousand rows" {
+	draw() {
+		awk -v seed="$1" -v samples="$2" 'BEGIN {
+			srand(seed)
+			while (samples--) count[int(1000 * rand() ^ 3)]++
+			for (symbol in count) print "count symbol=f" symbol, "samples=" count[symbol]
+		}'
+	}
+	draw 1 20000 | session old
+	draw 2 50000 | session
+	assert_warns "No row changed" -l --significant "${SIDES[@]}"
+	assert_json 0 '.rows | length' -l --significant "${SIDES[@]}"
+}
+
+@test "generated code is matched whatever its process" {
+	printf 'image path="anon (tgid:%s)" kind=jit\ncount app=/bin/node image="anon (tgid:%s)" symbol=f\n' 1 1 | session old
+	printf 'image path="anon (tgid:%s)" kind=jit\ncount app=/bin/node image="anon (tgid:%s)" symbol=f\n' 2 2 | session
+	assert_json '[[1,1]]' '[.rows[] | .samples + .before]' -l "${SIDES[@]}"
+}
+
+@test "profiles of different events are not compared" {
+	printf 'event name=CACHE\ncount symbol=f\n' | session old
+	echo "count symbol=f" | session
+	assert_refused "profile classes are incompatible" -l "${SIDES[@]}"
+	assert_refused "the old profile: No sample found" -l '{' session:none '}' '{' '}'
+}

@@ -1,0 +1,49 @@
+# What the tests of pcreport share.
+# shellcheck shell=bash disable=SC2154 # bats sets status, output and stderr
+
+load "${BASH_SOURCE[0]%/*}/helpers"
+
+setup() {
+	enter_sandbox
+	export TZ=UTC LC_ALL=C
+}
+
+teardown() {
+	leave_sandbox
+}
+
+# session [NAME] <DESCRIPTION
+session() {
+	make-session "$PCPROF_DIR/samples/${1:-current}.db"
+}
+
+# assert_report ARGUMENTS... <EXPECTED: the report, but for its preamble, is exactly this.
+assert_report() {
+	local expected
+	expected=$(cat)
+	pcreport "$@" >report.txt
+	diff <(echo "$expected") <(grep -vE '^(CPU:|Counted) ' report.txt)
+}
+
+# assert_json EXPECTED FILTER ARGUMENTS...
+assert_json() {
+	assert_equal "$(pcreport --format=json "${@:3}" | jq -c "$2")" "$1"
+}
+
+# assert_total SAMPLES ARGUMENTS...: so many samples of the first event are selected.
+assert_total() {
+	assert_json "$1" '[.rows[].samples[0]] | add' "${@:2}"
+}
+
+# assert_refused MESSAGE ARGUMENTS...
+assert_refused() {
+	run --separate-stderr -1 pcreport "${@:2}"
+	assert_equal "$output" ""
+	assert_contains "$stderr" "$1"
+}
+
+# assert_warns MESSAGE ARGUMENTS...
+assert_warns() {
+	run --separate-stderr -0 pcreport "${@:2}"
+	assert_contains "$stderr" "$1"
+}
