@@ -52,6 +52,7 @@ libreport_a_SOURCES += \
 bin_PROGRAMS += pcreport
 pcreport_SOURCES = report/pcreport.c
 pcreport_LDADD = $(LINK_REPORT)
+dist_man_MANS += man/pcreport.1
 
 check_PROGRAMS += tests/unit/compare
 tests_unit_compare_SOURCES = tests/unit/compare.c

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/store/daemonrc.h"
 #include "lib/store/directory.h"
 
@@ -61,14 +62,6 @@ static struct directory directory_scan(char *path)
 	return directory;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 /* `other` is the default directory that was passed over, if it holds sessions too. */
 static void choose_directory(const struct profile_request *request, struct directory *chosen,
 			     struct directory *other)
@@ -86,7 +79,7 @@ static void choose_directory(const struct profile_request *request, struct direc
 
 	*chosen = use_local ? local : setup;
 	*other = use_local ? setup : local;
-	if (is_same_file(local.path, setup.path))
+	if (file_is_same(local.path, setup.path))
 		text_list_free(&other->sessions);
 }
 
@@ -103,7 +96,7 @@ static bool is_excluded(const struct spec *spec, const char *path)
 
 	VECTOR_EACH(pattern, &spec->excluded_sessions)
 		if (!fnmatch(*pattern, name, 0) || !fnmatch(*pattern, file, 0) ||
-		    (is_path(*pattern) && is_same_file(*pattern, path)))
+		    (is_path(*pattern) && file_is_same(*pattern, path)))
 			return true;
 	return false;
 }
@@ -210,7 +203,7 @@ bool sessions_find(struct profile *profile, struct error *err)
 bool sessions_include(const struct profile *profile, const char *path)
 {
 	VECTOR_EACH(session, &profile->session_paths)
-		if (is_same_file(*session, path))
+		if (file_is_same(*session, path))
 			return true;
 	return false;
 }

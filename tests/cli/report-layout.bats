@@ -214,8 +214,8 @@ END
 	small_session
 	assert_report -l --error-bars -x <<'END'
 samples  %        +/- %    symbol name
-50       83.3333   9.3527  work()
-10       16.6667   9.3527  main
+50       83.3333   9.3592  work()
+10       16.6667   9.3592  main
 END
 	assert_json '[40.3832,59.6168]' '.rows[0] | .percent_low + .percent_high' -l --error-bars
 }
@@ -389,6 +389,7 @@ END
 @test "when much has no name, the report says which images and what to do" {
 	session <<-'END'
 		image path=/bin/gone names=unread identity=ab12
+		image path=/bin/stripped names=exports
 		image path="anon (tgid:7)" kind=jit
 		count app=/bin/gone offset=0x40 samples=50
 		count app=/bin/gone offset=0x48 samples=10

@@ -211,8 +211,8 @@ END
 	wait_until grep -q "No sample found" frames.txt
 	echo "count symbol=first" | session
 	wait_until grep -q "100.000  first" frames.txt
-	echo "count symbol=second" | session
-	wait_until grep -q "50.0000  second" frames.txt
+	echo "count symbol=second app=/bin/other" | session
+	wait_until grep -q "50.0000 .* second" frames.txt
 	kill "$watcher"
 	wait "$watcher"
 }
