@@ -113,6 +113,9 @@ static bool list_file(struct reading *reading, const char *path, struct error *e
 	VECTOR_PUSH(&reading->files,
 		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
 	list_runs(reading, db, live_run, &runs);
+	if (reading->query->parts & READ_ALL_IMAGES)
+		SQL_EACH(row, db, "SELECT id FROM image")
+			slice_loader_image(&reading->files.items[reading->files.count - 1], row_integer(&row));
 	slice_rows_list(db, &rows);
 	VECTOR_EACH(row, &rows) {
 		const struct stored_run *run = table_find(&runs, &row->run);
@@ -170,20 +173,20 @@ static bool remove_superseded(struct reading *reading, struct error *err)
 	return true;
 }
 
-static int64_t resolve_time(const struct reading *reading, struct session_time time, int64_t unset)
+int64_t session_time_resolve(struct session_time time, int64_t session_start, int64_t unset)
 {
 	int64_t sum;
 
 	if (time.kind != TIME_FROM_START)
 		return time.kind == TIME_UNSET ? unset : time.nanoseconds;
-	return __builtin_add_overflow(reading->start, time.nanoseconds, &sum) ? INT64_MAX : sum;
+	return __builtin_add_overflow(session_start, time.nanoseconds, &sum) ? INT64_MAX : sum;
 }
 
 static bool read_slices(struct reading *reading, struct error *err)
 {
 	const struct session_query *query = reading->query;
-	const int64_t since = resolve_time(reading, query->since, INT64_MIN);
-	const int64_t until = resolve_time(reading, query->until, INT64_MAX);
+	const int64_t since = session_time_resolve(query->since, reading->start, INT64_MIN);
+	const int64_t until = session_time_resolve(query->until, reading->start, INT64_MAX);
 	struct tally *tally = reading->tally;
 	bool any = tally->start || tally->end;
 

@@ -13,12 +13,16 @@ struct session_time {
 	int64_t nanoseconds;
 };
 
+/* Unix nanoseconds, or `unset`. */
+int64_t session_time_resolve(struct session_time time, int64_t session_start, int64_t unset);
+
 enum session_part {
 	READ_COUNTS = 1,
 	READ_SYMBOLS = 2,
 	READ_STACKS = 4, /* without it, every caller is TALLY_NONE */
 	READ_LOCKS = 8,
 	READ_PATHS = 16,
+	READ_ALL_IMAGES = 32, /* and not just those that the slices read refer to */
 };
 
 struct session_slice {

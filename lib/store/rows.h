@@ -54,6 +54,8 @@ struct loaded_image {
 
 struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				       struct tally *tally, uint32_t parts);
+/* The number in the tally of the image with this id. */
+uint32_t slice_loader_image(struct slice_loader *loader, int64_t id);
 /* `run` is the number in the tally of the slice's run. */
 void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run);
 void slice_loader_free(struct slice_loader *loader);

@@ -80,18 +80,14 @@ void slice_tally_init(struct tally *tally, struct database *db, int64_t run)
 	run_rows_get(db, run, tally->runs.items);
 }
 
-static void load_images(struct slice_loader *loader, struct cursor ids, number_list *numbers)
+uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 {
-	while (ids.left && !loader->db->failed) {
-		const int64_t id = (int64_t)cursor_varint(&ids);
-		bool added;
-		struct loaded_image *image = table_upsert(&loader->images, &id, &added);
+	bool added;
+	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
 
-		if (added)
-			image->number = image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS,
-						       loader->tally);
-		VECTOR_PUSH(numbers, image->number);
-	}
+	if (added)
+		image->number = image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS, loader->tally);
+	return image->number;
 }
 
 void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
@@ -102,7 +98,8 @@ void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
 	enum unpack_result result = UNPACK_DAMAGED;
 
 	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice)) {
-		load_images(loader, row_blob(&row), &images);
+		for (struct cursor ids = row_blob(&row); ids.left && !db->failed;)
+			VECTOR_PUSH(&images, slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
 		if (!db->failed)
 			result = slice_unpack(loader->codec, row_blob(&row), &target);
 	}

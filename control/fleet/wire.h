@@ -1,0 +1,49 @@
+/* Values in ClickHouse's RowBinary format: little-endian numbers, and lengths as varints. */
+#pragma once
+
+#include "lib/base/buffer.h"
+#include "lib/base/cursor.h"
+#include "lib/base/pool.h"
+
+/* The low `size` bytes of the value. */
+static inline void wire_put(struct buffer *out, uint64_t value, size_t size)
+{
+	buffer_add(out, &value, size);
+}
+
+static inline void wire_put_text(struct buffer *out, const char *text)
+{
+	buffer_add_varint(out, strlen(text));
+	buffer_add_text(out, text);
+}
+
+static inline const char *wire_text(struct cursor *in, struct pool *pool)
+{
+	const struct cursor text = cursor_part(in, cursor_varint(in));
+
+	return text.left ? pool_intern_bytes(pool, (const char *)text.at, text.left) : "";
+}
+
+/* A cursor over the items of an array of numbers. */
+static inline struct cursor wire_array(struct cursor *in, size_t item_size)
+{
+	const uint64_t count = cursor_varint(in);
+
+	return cursor_part(in, count <= in->left ? count * item_size : UINT64_MAX);
+}
+
+/* Call it when a reply has been read to its end. */
+static inline bool wire_check(const struct cursor *in, struct error *err)
+{
+	return !in->overrun || fail(err, "the server's reply is malformed; check that --url names a ClickHouse server");
+}
+
+/* FNV-1a. Ids on the server are made with it, so it can never change. */
+static inline uint64_t wire_digest(const struct buffer *bytes)
+{
+	uint64_t digest = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < bytes->size; i++)
+		digest = (digest ^ bytes->bytes[i]) * UINT64_C(0x100000001b3);
+	return digest;
+}
