@@ -1,0 +1,160 @@
+/* pcimport: a perf.data file becomes a directory's current session. */
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "control/import/import.h"
+#include "daemon/collector.h"
+#include "lib/base/message.h"
+#include "lib/base/options.h"
+#include "lib/store/directory.h"
+
+struct settings {
+	const char *directory; /* NULL for the default */
+	uint32_t separate;
+};
+
+static const struct option_spec options[] = {
+	{ 'd', "session-dir", "DIR", "put the session in DIR (default: ./pcprof_data)" },
+	{ 't', "separate-thread", NULL, "keep each thread's samples apart" },
+	{ 'c', "separate-cpu", NULL, "keep each CPU's samples apart" },
+};
+
+static volatile sig_atomic_t cancelled, interrupts_to_ignore;
+
+static bool handle_option(void *context, int id, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+
+	if (id == 'd') {
+		settings->directory = value;
+		return *value || fail(err, "the directory's name is empty");
+	}
+	settings->separate |= id == 't' ? SEPARATE_THREAD : SEPARATE_CPU;
+	return true;
+}
+
+static void note_signal(int number)
+{
+	if (number == SIGINT && interrupts_to_ignore)
+		interrupts_to_ignore = 0;
+	else
+		cancelled = 1;
+}
+
+/* Ctrl-C is how `perf record -o - | pcimport -` is ended, so a pipe is read on to its end. */
+static void catch_signals(bool piped)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+
+	interrupts_to_ignore = piped;
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		struct sigaction old;
+
+		if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &(struct sigaction){ .sa_handler = note_signal },
+				  NULL);
+	}
+}
+
+static bool make_current(const char *directory, const char *imported, struct error *err)
+{
+	AUTO_FREE char *current = session_path(directory, SESSION_CURRENT);
+	AUTO_FREE char *previous = session_path(directory, SESSION_PREVIOUS);
+	const bool occupied = access(current, F_OK) == 0 || errno != ENOENT;
+	struct error later;
+
+	if (occupied && !session_move(current, previous, true, err))
+		return false;
+	if (session_move(imported, current, false, err))
+		return true;
+	if (occupied)
+		session_move(previous, current, false, &later);
+	return false;
+}
+
+static bool import_into(const struct settings *settings, struct perf_data *data,
+			struct import_result *result, struct error *err)
+{
+	const char *directory = settings->directory ?: SESSION_LOCAL_DIRECTORY;
+	AUTO_FREE char *name = xasprintf(".import-%s", perf_data_recording(data)->run.uuid);
+	AUTO_FREE char *temporary = session_path(directory, name);
+	const struct import_options import = {
+		.session = temporary,
+		.store = session_default_options(),
+		.separate = settings->separate,
+	};
+	struct error later;
+
+	if (!session_directory_create(directory, &import.store, err))
+		return false;
+	if (import_recording(data, &import, result, err) &&
+	    (!cancelled || fail(err, "interrupted")) && make_current(directory, temporary, err))
+		return true;
+	session_remove(temporary, &later);
+	return false;
+}
+
+static void summarize(const struct settings *settings, const struct import_result *result)
+{
+	AUTO(buffer_free) struct buffer lost = { 0 };
+
+	VECTOR_EACH(warning, &result->warnings)
+		message_warning("%s", *warning);
+	if (result->lost)
+		buffer_printf(&lost, " (perf lost %" PRIu64 " more)", result->lost);
+	message_plain("Imported %" PRIu64 " sample%s%s. Next: pcreport -l%s%s", result->samples,
+		      result->samples == 1 ? "" : "s", buffer_text(&lost),
+		      settings->directory ? " --session-dir=" : "", settings->directory ?: "");
+}
+
+static int import_file(const struct settings *settings, const char *path)
+{
+	const bool standard = strcmp(path, "-") == 0;
+	struct import_result result = { 0 };
+	struct error err = { 0 };
+
+	if (standard && isatty(STDIN_FILENO))
+		return message_error(
+			"standard input is a terminal; pipe a recording into it, as in "
+			"`perf record -o - COMMAND | pcimport -`");
+	AUTO_PTR(perf_data) struct perf_data *data = perf_data_open(path, &cancelled, &err);
+
+	if (data)
+		catch_signals(!perf_data_modified(data));
+	const bool done = data && import_into(settings, data, &result, &err);
+
+	if (done)
+		summarize(settings, &result);
+	text_list_free(&result.warnings);
+	return done ? 0
+		    : message_error("cannot import %s: %s", standard ? "standard input" : path,
+				    err.message);
+}
+
+int main(int argc, char **argv)
+{
+	inspector_serve_if_asked(argc, argv);
+
+	struct settings settings = { .separate = SEPARATE_LIBRARY };
+	const struct option_group group = { options, COUNT_OF(options), handle_option, &settings };
+	const struct command_spec command = {
+		.name = "pcimport",
+		.synopsis = "[OPTIONS] FILE|-",
+		.summary = "Make a perf.data recording the current session.",
+		.examples = "pcimport perf.data && pcreport -l\n"
+			    "pcimport -d /tmp/old perf.data.old\n"
+			    "perf record --call-graph dwarf -o - ./server | pcimport -\n",
+		.groups = &group,
+		.group_count = 1,
+	};
+	struct error err = { 0 };
+	const int first = options_parse(&command, argc, argv, &err);
+
+	if (first < 0)
+		return message_error("%s", err.message);
+	if (argc - first != 1)
+		return message_error("name one recording, as in `pcimport perf.data`, or - for "
+				     "standard input");
+	return import_file(&settings, argv[first]);
+}
