@@ -1,10 +1,7 @@
-/* Points in time as people write and read them. Times are Unix nanoseconds. */
+/* Points in time as people read them. Times are Unix nanoseconds. */
 #pragma once
 
-#include "lib/store/reader.h"
-
-/* 5m (before `now`), +30s (after the session's start), 03:10 (the latest such), or ISO 8601. */
-bool time_parse(const char *text, int64_t now, struct session_time *time, struct error *err);
+#include "lib/store/time_parse.h"
 
 #define TIME_IN_FULL "%Y-%m-%dT%H:%M:%S%z"
 

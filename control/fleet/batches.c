@@ -37,7 +37,7 @@ void batches_keep_valid(batch_list *batches)
 struct knot {
 	struct session_slice range; /* of the slices */
 	size_t slices;
-	uint64_t held, sent; /* how many of the range's sequence numbers each side has */
+	uint64_t held, sent;        /* how many of the range's sequence numbers each side has */
 	uint64_t reach_back, reach; /* the extent of the batches; 0 with none */
 };
 
@@ -55,8 +55,10 @@ static void take_slice(struct planner *planner, struct knot *knot)
 	knot->held += slice->last - slice->first + 1;
 	while (planner->batch < planner->batches_end && planner->batch->range.last < slice->first)
 		planner->batch++;
-	for (const struct batch *batch = planner->batch; batch < planner->batches_end && batch->range.first <= slice->last; batch++) {
-		knot->sent += MIN(batch->range.last, slice->last) - MAX(batch->range.first, slice->first) + 1;
+	for (const struct batch *batch = planner->batch;
+	     batch < planner->batches_end && batch->range.first <= slice->last; batch++) {
+		knot->sent += MIN(batch->range.last, slice->last) -
+			      MAX(batch->range.first, slice->first) + 1;
 		knot->reach_back = knot->reach ? knot->reach_back : batch->range.first;
 		knot->reach = batch->range.last;
 	}
@@ -64,14 +66,16 @@ static void take_slice(struct planner *planner, struct knot *knot)
 
 static bool is_whole(const struct knot *knot)
 {
-	return knot->held == knot->range.last - knot->range.first + 1 && knot->reach <= knot->range.last &&
+	return knot->held == knot->range.last - knot->range.first + 1 &&
+	       knot->reach <= knot->range.last &&
 	       (!knot->reach || knot->reach_back >= knot->range.first);
 }
 
-size_t batches_plan(const struct session_slice *slices, size_t slice_count, const struct batch *batches,
-		    size_t batch_count, int64_t step, range_list *plan)
+size_t batches_plan(const struct session_slice *slices, size_t slice_count,
+		    const struct batch *batches, size_t batch_count, int64_t step, range_list *plan)
 {
-	struct planner planner = { slices, slices + slice_count, batches, batch_count ? batches + batch_count : batches };
+	struct planner planner = { slices, slices + slice_count, batches,
+				   batch_count ? batches + batch_count : batches };
 	size_t stranded = 0;
 
 	while (planner.slice < planner.slices_end) {
@@ -85,7 +89,8 @@ size_t batches_plan(const struct session_slice *slices, size_t slice_count, cons
 			continue;
 		if (!is_whole(&knot))
 			stranded += knot.slices;
-		else if (previous && previous->run == knot.range.run && previous->last + 1 == knot.range.first &&
+		else if (previous && previous->run == knot.range.run &&
+			 previous->last + 1 == knot.range.first &&
 			 previous->start / step == knot.range.start / step)
 			range_extend(previous, &knot.range);
 		else

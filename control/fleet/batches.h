@@ -13,7 +13,7 @@
 struct batch {
 	struct session_slice range;
 	uint64_t id;
-	uint64_t entries; /* rows */
+	uint64_t entries;  /* rows */
 	uint64_t checksum; /* as entries_checksum */
 };
 
@@ -24,13 +24,14 @@ typedef VECTOR(struct session_slice) range_list;
 void batches_keep_valid(batch_list *batches);
 
 /*
- * Appends the ranges that a push must send, given one run's local slices and its valid batches, both
- * in sequence. Slices are joined while they start within one `step`. A slice that the server has in
- * part is sent with as many neighbours as it takes to supersede whole batches. Returns the number of
- * slices for which that is impossible, because the neighbours are gone.
+ * Appends the ranges that a push must send, given one run's local slices and its valid batches,
+ * both in sequence. Slices are joined while they start within one `step`. A slice that the server
+ * has in part is sent with as many neighbours as it takes to supersede whole batches. Returns the
+ * number of slices for which that is impossible, because the neighbours are gone.
  */
-size_t batches_plan(const struct session_slice *slices, size_t slice_count, const struct batch *batches,
-		    size_t batch_count, int64_t step, range_list *plan);
+size_t batches_plan(const struct session_slice *slices, size_t slice_count,
+		    const struct batch *batches, size_t batch_count, int64_t step,
+		    range_list *plan);
 
 /* Widens `range` to hold `more`. */
 void range_extend(struct session_slice *range, const struct session_slice *more);

@@ -9,7 +9,7 @@
 struct decoder {
 	struct cursor in;
 	struct tally *tally; /* of the row's interval */
-	uint64_t last_id; /* neighbouring frames mostly share their image */
+	uint64_t last_id;    /* neighbouring frames mostly share their image */
 	uint32_t last_image;
 };
 
@@ -38,7 +38,8 @@ static uint32_t decode_task(struct decoder *decoder)
 
 static struct tally_frame decode_place(struct decoder *decoder)
 {
-	struct tally_frame frame = { .caller = cursor_u8(&decoder->in) ? TALLY_TRUNCATED : TALLY_NONE };
+	struct tally_frame frame = { .caller = cursor_u8(&decoder->in) ? TALLY_TRUNCATED
+								       : TALLY_NONE };
 	struct cursor offsets = wire_array(&decoder->in, 8);
 	struct cursor images = wire_array(&decoder->in, 8);
 
@@ -118,17 +119,26 @@ static const struct aggregation {
 	const char *table, *keys, *sums;
 	void (*decode)(struct decoder *decoder);
 } aggregations[] = {
-	[FLEET_COUNTS] = { "counts", TASK_COLUMNS ", " PLACE_COLUMNS ", event, mode", "sum(samples), sum(period)", decode_count },
-	[FLEET_LOSSES] = { "losses", "event", "sum(lost), sum(throttles), sum(enabled_ns), sum(running_ns)", decode_loss },
+	[FLEET_COUNTS] = { "counts", TASK_COLUMNS ", " PLACE_COLUMNS ", event, mode",
+			   "sum(samples), sum(period)", decode_count },
+	[FLEET_LOSSES] = { "losses", "event",
+			   "sum(lost), sum(throttles), sum(enabled_ns), sum(running_ns)",
+			   decode_loss },
 	[FLEET_LOCKS] = { "locks", TASK_COLUMNS ", " PLACE_COLUMNS ", name, id, type",
-		"sum(contentions_sampled), sum(contentions), sum(wait_ns), max(max_wait_ns), sum(acquisitions_sampled), "
-		"sum(acquisitions), sum(holds), sum(hold_ns), max(max_hold_ns)", decode_lock },
+			  "sum(contentions_sampled), sum(contentions), sum(wait_ns), "
+			  "max(max_wait_ns), sum(acquisitions_sampled), "
+			  "sum(acquisitions), sum(holds), sum(hold_ns), max(max_hold_ns)",
+			  decode_lock },
 	[FLEET_PATHS] = { "paths", TASK_COLUMNS ", name, source",
-		"sum(measured), sum(discarded), sum(total_ns), minIf(min_ns, measured > 0), max(max_ns), sum(byte_count), "
-		"sum(bytes), minIf(min_bytes, byte_count > 0), max(max_bytes), sumMap(buckets, bucket_counts)", decode_path },
+			  "sum(measured), sum(discarded), sum(total_ns), minIf(min_ns, measured > "
+			  "0), max(max_ns), sum(byte_count), "
+			  "sum(bytes), minIf(min_bytes, byte_count > 0), max(max_bytes), "
+			  "sumMap(buckets, bucket_counts)",
+			  decode_path },
 };
 
-bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_request *request, struct error *err)
+bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_request *request,
+		    struct error *err)
 {
 	struct decoder decoder = { .in = reply };
 
@@ -161,11 +171,15 @@ bool entries_fetch(struct server *server, struct entries_request *request, struc
 
 	for (enum fleet_table table = FLEET_COUNTS; table <= FLEET_PATHS; table++) {
 		const struct aggregation *sum = &aggregations[table];
-		AUTO_FREE char *sql = xasprintf(
-			"SELECT run, toUInt32(intDiv(toUInt32(time), %u)) AS step_number, %s, %s FROM %s FINAL "
-			"WHERE run IN wanted_runs AND time >= toDateTime(%u) AND time <= toDateTime(%u) AND batch IN wanted_batches "
-			"GROUP BY run, step_number, %s", request->step_seconds, sum->keys, sum->sums, sum->table,
-			fleet_seconds(request->earliest), fleet_seconds(request->latest), sum->keys);
+		AUTO_FREE char *sql =
+			xasprintf("SELECT run, toUInt32(intDiv(toUInt32(time), %u)) AS "
+				  "step_number, %s, %s FROM %s FINAL "
+				  "WHERE run IN wanted_runs AND time >= toDateTime(%u) AND time <= "
+				  "toDateTime(%u) AND batch IN wanted_batches "
+				  "GROUP BY run, step_number, %s",
+				  request->step_seconds, sum->keys, sum->sums, sum->table,
+				  fleet_seconds(request->earliest), fleet_seconds(request->latest),
+				  sum->keys);
 
 		if (!server_query(server, sql, attachments, &reply, err) ||
 		    !entries_decode(table, cursor_over(reply.bytes, reply.size), request, err))

@@ -62,13 +62,15 @@ static void put_task(struct sender *sender, struct buffer *out, uint32_t number)
 	wire_put(out, task->cpu, 4);
 }
 
-/* Outermost first, so that the server sorts stacks with a common root together and packs them well. */
+/* Outermost first, so that the server sorts stacks with a common root together and packs them well.
+ */
 static void put_place(struct sender *sender, struct buffer *out, const struct tally_frame *place)
 {
 	number_list *stack = &sender->stack;
 	uint32_t caller = place->caller;
 
-	for (stack->count = 0; tally_is_frame(caller); caller = tally_frame(sender->tally, caller)->caller)
+	for (stack->count = 0; tally_is_frame(caller);
+	     caller = tally_frame(sender->tally, caller)->caller)
 		VECTOR_PUSH(stack, caller);
 	wire_put(out, caller == TALLY_TRUNCATED, 1);
 	buffer_add_varint(out, stack->count);
@@ -76,7 +78,8 @@ static void put_place(struct sender *sender, struct buffer *out, const struct ta
 		wire_put(out, tally_frame(sender->tally, stack->items[i])->offset, 8);
 	buffer_add_varint(out, stack->count);
 	for (size_t i = stack->count; i--;)
-		wire_put(out, sender->image_ids[tally_frame(sender->tally, stack->items[i])->image], 8);
+		wire_put(out, sender->image_ids[tally_frame(sender->tally, stack->items[i])->image],
+			 8);
 	wire_put(out, sender->image_ids[place->image], 8);
 	wire_put(out, place->offset, 8);
 }
@@ -149,7 +152,10 @@ static void put_batch(struct sender *sender, const struct session_slice *range)
 	wire_put(out, range->last, 8);
 	wire_put(out, (uint64_t)range->start, 8);
 	wire_put(out, (uint64_t)range->end, 8);
-	wire_put(out, tally->counts.count + tally->losses.count + tally->locks.count + tally->paths.count, 4);
+	wire_put(out,
+		 tally->counts.count + tally->losses.count + tally->locks.count +
+			 tally->paths.count,
+		 4);
 	wire_put(out, entries_checksum(tally), 8);
 }
 

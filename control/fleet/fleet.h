@@ -6,11 +6,11 @@
 
 struct fleet_request {
 	text_list sessions; /* push: files */
-	text_list hosts; /* pull: patterns, of which one must match */
-	text_list labels; /* KEY=VALUE: added by push, required by pull */
+	text_list hosts;    /* pull: patterns, of which one must match */
+	text_list labels;   /* KEY=VALUE: added by push, required by pull */
 	struct session_time since, until;
-	int64_t step; /* 0 for the default */
-	int64_t every; /* push: 0 for once */
+	int64_t step;       /* 0 for the default */
+	int64_t every;      /* push: 0 for once */
 	const char *output; /* pull */
 };
 

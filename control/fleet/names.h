@@ -10,17 +10,18 @@ struct name_key {
 };
 
 /* Sends what the server lacks. `known`, a set of struct name_key, saves asking about it again. */
-bool names_send(struct server *server, const struct tally *tally, const char *host, struct table *known, struct error *err);
+bool names_send(struct server *server, const struct tally *tally, const char *host,
+		struct table *known, struct error *err);
 
 struct fleet_image {
-	uint64_t key; /* its id */
+	uint64_t key;    /* its id */
 	uint32_t number; /* in the catalogue's tally, or TALLY_NONE until it is fetched */
 };
 
 /* The images that a pull has met. */
 struct catalogue {
 	struct tally tally;
-	struct table images; /* of struct fleet_image */
+	struct table images;     /* of struct fleet_image */
 	struct buffer unfetched; /* ids */
 };
 

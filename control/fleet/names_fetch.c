@@ -38,7 +38,8 @@ static void decode_image(struct catalogue *catalogue, struct cursor *in)
 {
 	struct tally *tally = &catalogue->tally;
 	const uint64_t id = cursor_u64(in);
-	const char *path = wire_text(in, &tally->strings), *identity = wire_text(in, &tally->strings);
+	const char *path = wire_text(in, &tally->strings),
+		   *identity = wire_text(in, &tally->strings);
 	const uint8_t kind = cursor_u8(in), names = cursor_u8(in);
 	const char *file = wire_text(in, &tally->strings);
 	struct cursor segments = wire_array(in, 8);
@@ -66,7 +67,8 @@ static void decode_image(struct catalogue *catalogue, struct cursor *in)
 static void decode_symbol(struct catalogue *catalogue, struct cursor *in)
 {
 	const uint64_t id = cursor_u64(in), offset = cursor_u64(in), size = cursor_u64(in);
-	const struct image_symbol symbol = { offset, size, wire_text(in, &catalogue->tally.strings) };
+	const struct image_symbol symbol = { offset, size,
+					     wire_text(in, &catalogue->tally.strings) };
 	const struct fleet_image *entry = table_find(&catalogue->images, &id);
 
 	if (entry && entry->number != TALLY_NONE)
@@ -76,7 +78,9 @@ static void decode_symbol(struct catalogue *catalogue, struct cursor *in)
 static bool fetch(struct catalogue *catalogue, struct server *server, const char *sql,
 		  void (*decode)(struct catalogue *, struct cursor *), struct error *err)
 {
-	const struct attachment attachments[] = { { "wanted_images", "image UInt64", &catalogue->unfetched }, { 0 } };
+	const struct attachment attachments[] = {
+		{ "wanted_images", "image UInt64", &catalogue->unfetched }, { 0 }
+	};
 	AUTO(buffer_free) struct buffer reply = { 0 };
 
 	if (!server_query(server, sql, attachments, &reply, err))
@@ -92,10 +96,14 @@ bool catalogue_fetch(struct catalogue *catalogue, struct server *server, struct 
 {
 	const bool fetched =
 		!catalogue->unfetched.size ||
-		(fetch(catalogue, server, "SELECT image, path, identity, kind, names, file, segments FROM images "
-		       "WHERE image IN wanted_images", decode_image, err) &&
-		 fetch(catalogue, server, "SELECT image, start, size, name FROM symbols WHERE image IN wanted_images "
-		       "ORDER BY image, start", decode_symbol, err));
+		(fetch(catalogue, server,
+		       "SELECT image, path, identity, kind, names, file, segments FROM images "
+		       "WHERE image IN wanted_images",
+		       decode_image, err) &&
+		 fetch(catalogue, server,
+		       "SELECT image, start, size, name FROM symbols WHERE image IN wanted_images "
+		       "ORDER BY image, start",
+		       decode_symbol, err));
 
 	catalogue->unfetched.size = 0;
 	return fetched;
@@ -108,7 +116,9 @@ bool catalogue_resolve(const struct catalogue *catalogue, struct tally *tally, s
 		const struct fleet_image *entry = table_find(&catalogue->images, &id);
 
 		if (!entry || entry->number == TALLY_NONE)
-			return fail(err, "the server has counts for an image that its table of images lacks; "
+			return fail(err,
+				    "the server has counts for an image that its table of images "
+				    "lacks; "
 				    "push again from the hosts, which sends their names again");
 		image->key = tally_image(&catalogue->tally, entry->number)->key;
 		image->kind = tally_image(&catalogue->tally, entry->number)->kind;

@@ -41,13 +41,17 @@ static void offer_free(struct offer *offer)
 
 static void learn(struct table *known, const struct buffer *keys)
 {
-	for (size_t at = 0; at + sizeof(struct name_key) <= keys->size; at += sizeof(struct name_key))
+	for (size_t at = 0; at + sizeof(struct name_key) <= keys->size;
+	     at += sizeof(struct name_key))
 		table_intern(known, keys->bytes + at, NULL);
 }
 
-static bool make_offer(struct offer *offer, struct server *server, struct table *known, struct error *err)
+static bool make_offer(struct offer *offer, struct server *server, struct table *known,
+		       struct error *err)
 {
-	const struct attachment attachments[] = { { "offered", "image UInt64, detail UInt64", &offer->keys }, { 0 } };
+	const struct attachment attachments[] = {
+		{ "offered", "image UInt64, detail UInt64", &offer->keys }, { 0 }
+	};
 	AUTO(buffer_free) struct buffer reply = { 0 };
 	AUTO(outbox_free) struct outbox outbox = { 0 };
 
@@ -58,7 +62,8 @@ static bool make_offer(struct offer *offer, struct server *server, struct table 
 	learn(known, &reply);
 	for (size_t i = 0, start = 0; i < offer->ends.count; start = offer->ends.items[i++])
 		if (!table_find(known, offer->keys.bytes + i * sizeof(struct name_key)))
-			buffer_add(&outbox.rows[offer->table], offer->rows.bytes + start, offer->ends.items[i] - start);
+			buffer_add(&outbox.rows[offer->table], offer->rows.bytes + start,
+				   offer->ends.items[i] - start);
 	if (!outbox_send(&outbox, server, err))
 		return false;
 	learn(known, &offer->keys);
@@ -72,7 +77,8 @@ static void end_row(struct offer *offer, const struct name_key *key)
 	VECTOR_PUSH(&offer->ends, offer->rows.size);
 }
 
-static void offer_image(struct offer *offer, uint64_t id, const struct tally_image *image, const struct table *known)
+static void offer_image(struct offer *offer, uint64_t id, const struct tally_image *image,
+			const struct table *known)
 {
 	AUTO(buffer_free) struct buffer row = { 0 };
 
@@ -86,7 +92,8 @@ static void offer_image(struct offer *offer, uint64_t id, const struct tally_ima
 	end_row(offer, &key);
 }
 
-static void offer_symbol(struct offer *offer, uint64_t id, const struct image_symbol *symbol, const struct table *known)
+static void offer_symbol(struct offer *offer, uint64_t id, const struct image_symbol *symbol,
+			 const struct table *known)
 {
 	const struct name_key key = { id, symbol->offset };
 
@@ -99,13 +106,16 @@ static void offer_symbol(struct offer *offer, uint64_t id, const struct image_sy
 	end_row(offer, &key);
 }
 
-bool names_send(struct server *server, const struct tally *tally, const char *host, struct table *known, struct error *err)
+bool names_send(struct server *server, const struct tally *tally, const char *host,
+		struct table *known, struct error *err)
 {
-	AUTO(offer_free) struct offer images = {
+	AUTO(offer_free)
+	struct offer images = {
 		.table = FLEET_IMAGES,
 		.question = "SELECT image, digest FROM images WHERE (image, digest) IN offered",
 	};
-	AUTO(offer_free) struct offer symbols = {
+	AUTO(offer_free)
+	struct offer symbols = {
 		.table = FLEET_SYMBOLS,
 		.question = "SELECT image, start FROM symbols WHERE (image, start) IN offered",
 	};
@@ -118,7 +128,8 @@ bool names_send(struct server *server, const struct tally *tally, const char *ho
 		offer_image(&images, id, image, known);
 		VECTOR_EACH(symbol, &image->symbols)
 			offer_symbol(&symbols, id, symbol, known);
-		if (symbols.ends.count >= QUESTIONS_AT_ONCE && !make_offer(&symbols, server, known, err))
+		if (symbols.ends.count >= QUESTIONS_AT_ONCE &&
+		    !make_offer(&symbols, server, known, err))
 			return false;
 	}
 	return make_offer(&images, server, known, err) && make_offer(&symbols, server, known, err);

@@ -13,7 +13,7 @@
 #include "lib/base/parse.h"
 #include "lib/store/daemonrc.h"
 #include "lib/store/directory.h"
-#include "lib/store/times.h"
+#include "lib/store/time_parse.h"
 
 enum {
 	OPTION_URL = OPTION_FIRST_LONG,
@@ -40,16 +40,20 @@ static const char *const action_names[ACTIONS] = { "init", "push", "pull" };
 static const struct option_spec options[] = {
 	{ OPTION_URL, "url", "URL", "the server's HTTP or HTTPS address" },
 	{ OPTION_DATABASE, "database", "NAME", "the database (default: pcprof)" },
-	{ OPTION_CREDENTIALS, "credentials", "FILE", "read USER:PASSWORD from FILE (default: $PCFLEET_USER and $PCFLEET_PASSWORD)" },
+	{ OPTION_CREDENTIALS, "credentials", "FILE",
+	  "read USER:PASSWORD from FILE (default: $PCFLEET_USER and $PCFLEET_PASSWORD)" },
 	{ OPTION_CA_FILE, "ca-file", "FILE", "trust the certificates in FILE" },
 	{ 0, NULL, NULL, "For init" },
 	{ OPTION_CLUSTER, "cluster", "NAME", "spread the tables over the shards of this cluster" },
 	{ 0, NULL, NULL, "For push and pull" },
-	{ OPTION_LABEL, "label", "KEY=VALUE", "push: label the host's runs; pull: take only runs so labelled" },
-	{ OPTION_STEP, "step", "TIME", "add samples up in steps of TIME (push: 1m; pull: to suit the range)" },
+	{ OPTION_LABEL, "label", "KEY=VALUE",
+	  "push: label the host's runs; pull: take only runs so labelled" },
+	{ OPTION_STEP, "step", "TIME",
+	  "add samples up in steps of TIME (push: 1m; pull: to suit the range)" },
 	{ 0, NULL, NULL, "For push" },
 	{ OPTION_EVERY, "every", "TIME", "keep running, and push again after each TIME" },
-	{ OPTION_SESSION_DIR, "session-dir", "DIR", "take sessions from DIR (default: the daemon's)" },
+	{ OPTION_SESSION_DIR, "session-dir", "DIR",
+	  "take sessions from DIR (default: the daemon's)" },
 	{ 0, NULL, NULL, "For pull" },
 	{ 'o', "output", "FILE.db", "the session to write" },
 };
@@ -82,7 +86,8 @@ static bool check_identifier(const char *name, struct error *err)
 
 static bool parse_interval(const char *text, int64_t *interval, struct error *err)
 {
-	return parse_duration(text, interval, err) && (*interval > 0 || fail(err, "the time must be more than 0"));
+	return parse_duration(text, interval, err) &&
+	       (*interval > 0 || fail(err, "the time must be more than 0"));
 }
 
 static bool take_option(void *context, int id, const char *value, struct error *err)
@@ -107,7 +112,8 @@ static bool take_option(void *context, int id, const char *value, struct error *
 		return check_identifier(value, err);
 	case OPTION_LABEL:
 		VECTOR_PUSH(&settings->request.labels, xstrdup(value));
-		return (*value != '=' && strchr(value, '=')) || fail(err, "write it as KEY=VALUE, such as role=web");
+		return (*value != '=' && strchr(value, '=')) ||
+		       fail(err, "write it as KEY=VALUE, such as role=web");
 	case OPTION_STEP:
 		return parse_interval(value, &settings->request.step, err);
 	case OPTION_EVERY:
@@ -123,12 +129,16 @@ static bool take_option(void *context, int id, const char *value, struct error *
 
 static void add_sessions(struct settings *settings, const char *list)
 {
-	AUTO_FREE char *directory = settings->session_directory ? xstrdup(settings->session_directory) : daemonrc_session_directory();
+	AUTO_FREE char *directory = settings->session_directory
+					    ? xstrdup(settings->session_directory)
+					    : daemonrc_session_directory();
 	AUTO(text_list_free) text_list names = { 0 };
 
 	text_split(&names, list, ',');
 	VECTOR_EACH(name, &names)
-		VECTOR_PUSH(&settings->request.sessions, text_ends_with(*name, ".db") ? xstrdup(*name) : session_path(directory, *name));
+		VECTOR_PUSH(&settings->request.sessions, text_ends_with(*name, ".db")
+								 ? xstrdup(*name)
+								 : session_path(directory, *name));
 }
 
 static bool take_term(struct settings *settings, const char *term, struct error *err)
@@ -150,14 +160,19 @@ static bool take_term(struct settings *settings, const char *term, struct error 
 	else if (!is_push && *value && text_starts_with(term, "host:"))
 		text_split(&request->hosts, value, ',');
 	else
-		return fail(err, "%s takes %s, since:TIME and until:TIME, not \"%s\"; select anything else in the report",
-			    action_names[settings->action], is_push ? "session:NAME" : "host:GLOB", term);
+		return fail(err,
+			    "%s takes %s, since:TIME and until:TIME, not \"%s\"; select anything "
+			    "else in the report",
+			    action_names[settings->action], is_push ? "session:NAME" : "host:GLOB",
+			    term);
 	return true;
 }
 
-static bool only_for(const struct settings *settings, bool given, bool fits, const char *option, struct error *err)
+static bool only_for(const struct settings *settings, bool given, bool fits, const char *option,
+		     struct error *err)
 {
-	return !given || fits || fail(err, "%s does not go with %s", option, action_names[settings->action]);
+	return !given || fits ||
+	       fail(err, "%s does not go with %s", option, action_names[settings->action]);
 }
 
 static bool check_options(const struct settings *settings, struct error *err)
@@ -173,7 +188,8 @@ static bool check_options(const struct settings *settings, struct error *err)
 	       only_for(settings, request->labels.count, action != ACTION_INIT, "--label", err) &&
 	       only_for(settings, request->step, action != ACTION_INIT, "--step", err) &&
 	       only_for(settings, request->every, action == ACTION_PUSH, "--every", err) &&
-	       only_for(settings, settings->session_directory, action == ACTION_PUSH, "--session-dir", err) &&
+	       only_for(settings, settings->session_directory, action == ACTION_PUSH,
+			"--session-dir", err) &&
 	       only_for(settings, request->output, action == ACTION_PULL, "--output", err);
 }
 
@@ -202,14 +218,16 @@ static bool find_credentials(struct settings *settings, struct error *err)
 		server->user = getenv("PCFLEET_USER") ?: (server->password ? "default" : NULL);
 		return true;
 	}
-	if (!file_read(settings->credentials_file, LARGEST_CREDENTIALS, &settings->credentials, err))
+	if (!file_read(settings->credentials_file, LARGEST_CREDENTIALS, &settings->credentials,
+		       err))
 		return false;
 	char *line = buffer_text(&settings->credentials);
 
 	line[strcspn(line, "\r\n")] = '\0';
 	server->user = strsep(&line, ":");
 	server->password = line;
-	return line || fail(err, "%s must hold one line, USER:PASSWORD", settings->credentials_file);
+	return line ||
+	       fail(err, "%s must hold one line, USER:PASSWORD", settings->credentials_file);
 }
 
 #ifdef HAVE_CURL
@@ -222,13 +240,16 @@ static bool perform(const struct settings *settings, struct error *err)
 		return false;
 	if (settings->action == ACTION_INIT)
 		return tables_create(server, settings->server.database, settings->cluster, err);
-	return (settings->action == ACTION_PUSH ? fleet_push : fleet_pull)(server, &settings->request, err);
+	return (settings->action == ACTION_PUSH ? fleet_push : fleet_pull)(server,
+									   &settings->request, err);
 }
 #else
 static bool perform(const struct settings *settings, struct error *err)
 {
-	return fail(err, "cannot %s: this pcfleet was built without libcurl; install libcurl's "
-		    "development files and build it again", action_names[settings->action]);
+	return fail(err,
+		    "cannot %s: this pcfleet was built without libcurl; install libcurl's "
+		    "development files and build it again",
+		    action_names[settings->action]);
 }
 #endif
 
@@ -238,8 +259,10 @@ int main(int argc, char **argv)
 	const struct option_group group = { options, COUNT_OF(options), take_option, &settings };
 	const struct command_spec command = {
 		.name = "pcfleet",
-		.synopsis = "init|push|pull --url=URL [options] [session:NAME | host:GLOB] [since:TIME] [until:TIME]",
-		.summary = "Gather many hosts' sessions in ClickHouse, and pull any part back as one session.",
+		.synopsis = "init|push|pull --url=URL [options] [session:NAME | host:GLOB] "
+			    "[since:TIME] [until:TIME]",
+		.summary = "Gather many hosts' sessions in ClickHouse, and pull any part back as "
+			   "one session.",
 		.examples = "pcfleet init --url=http://db:8123\n"
 			    "pcfleet push --url=http://db:8123 --label=role=web --every=60s\n"
 			    "pcfleet pull --url=http://db:8123 -o fleet.db 'host:web*' since:2h\n"
@@ -250,7 +273,8 @@ int main(int argc, char **argv)
 	struct error err;
 	const int first = options_parse(&command, argc, argv, &err);
 
-	if (first < 0 || !take_operands(&settings, argv + first, &err) || !find_credentials(&settings, &err) || !perform(&settings, &err))
+	if (first < 0 || !take_operands(&settings, argv + first, &err) ||
+	    !find_credentials(&settings, &err) || !perform(&settings, &err))
 		return message_error("%s", err.message);
 	return 0;
 }

@@ -101,10 +101,13 @@ static void choose_times(struct puller *puller)
 	VECTOR_EACH(run, &puller->fleet.runs)
 		active += run->ended >= puller->since && run->started < puller->until;
 	const int64_t slices = MAX(1, MIN(SLICES_PER_RUN, SLICES_IN_ALL / MAX(active, 1)));
-	const uint32_t first = fleet_seconds(MAX(start, puller->since)), last = fleet_seconds(MIN(end, puller->until));
-	const uint32_t minutes = last > first ? (uint32_t)((last - first - 1) / slices / MINUTE_SECONDS) : 0;
+	const uint32_t first = fleet_seconds(MAX(start, puller->since)),
+		       last = fleet_seconds(MIN(end, puller->until));
+	const uint32_t minutes =
+		last > first ? (uint32_t)((last - first - 1) / slices / MINUTE_SECONDS) : 0;
 
-	puller->step_seconds = request->step ? MAX(1, fleet_seconds(request->step)) : (minutes + 1) * MINUTE_SECONDS;
+	puller->step_seconds = request->step ? MAX(1, fleet_seconds(request->step))
+					     : (minutes + 1) * MINUTE_SECONDS;
 }
 
 /*
@@ -131,12 +134,17 @@ static bool store_interval(struct puller *puller, struct interval *interval, str
 	const struct run *run = &puller->fleet.runs.items[interval->key.run];
 
 	if (entries_checksum(&interval->tally) != interval->checksum)
-		return fail(err, "the server's rows for %s do not add up to what that host pushed; a shard may have "
-			    "lost data, or old partitions were dropped from only some of the tables", run->host);
+		return fail(
+			err,
+			"the server's rows for %s do not add up to what that host pushed; a shard "
+			"may have "
+			"lost data, or old partitions were dropped from only some of the tables",
+			run->host);
 	TABLE_EACH(const struct tally_count, count, &interval->tally.counts)
 		puller->samples += count->samples;
 	return catalogue_resolve(&puller->catalogue, &interval->tally, err) &&
-	       (interval->key.run == puller->open_run || open_run(puller, interval->key.run, err)) &&
+	       (interval->key.run == puller->open_run ||
+		open_run(puller, interval->key.run, err)) &&
 	       session_append(puller->writer, &interval->tally, err);
 }
 
@@ -149,10 +157,12 @@ static void request_free(struct entries_request *request)
 	buffer_free(&request->batch_ids);
 }
 
-static void request_batch(struct puller *puller, struct entries_request *request, const struct batch *batch)
+static void request_batch(struct puller *puller, struct entries_request *request,
+			  const struct batch *batch)
 {
 	const struct session_slice *range = &batch->range;
-	const struct interval_key key = { range->run, fleet_seconds(range->start) / puller->step_seconds };
+	const struct interval_key key = { range->run,
+					  fleet_seconds(range->start) / puller->step_seconds };
 	bool added;
 	struct interval *interval = table_upsert(&request->intervals, &key, &added);
 
@@ -168,16 +178,20 @@ static void request_batch(struct puller *puller, struct entries_request *request
 }
 
 /* Pulls batches from *next on, as many as fit in memory. */
-static bool pull_some(struct puller *puller, const batch_list *batches, size_t *next, struct error *err)
+static bool pull_some(struct puller *puller, const batch_list *batches, size_t *next,
+		      struct error *err)
 {
-	AUTO(request_free) struct entries_request request = {
+	AUTO(request_free)
+	struct entries_request request = {
 		.runs = run_set_empty(),
 		.step_seconds = puller->step_seconds,
 		.earliest = INT64_MAX,
 		.intervals = TABLE_OF(struct interval),
 	};
 
-	for (uint64_t entries = 0; *next < batches->count && entries < ENTRIES_AT_ONCE && request.intervals.count < INTERVALS_AT_ONCE; ++*next) {
+	for (uint64_t entries = 0; *next < batches->count && entries < ENTRIES_AT_ONCE &&
+				   request.intervals.count < INTERVALS_AT_ONCE;
+	     ++*next) {
 		request_batch(puller, &request, &batches->items[*next]);
 		entries += batches->items[*next].entries;
 	}
@@ -197,7 +211,8 @@ static bool pull_runs(struct puller *puller, size_t first, size_t end, struct er
 {
 	AUTO(run_set_free) struct run_set runs = run_set_empty();
 	AUTO_VECTOR batch_list batches = { 0 };
-	AUTO_FREE char *condition = xasprintf("started < %" PRId64 " AND (ended > %" PRId64 " OR started >= %" PRId64 ")",
+	AUTO_FREE char *condition = xasprintf("started < %" PRId64 " AND (ended > %" PRId64
+					      " OR started >= %" PRId64 ")",
 					      puller->until, puller->since, puller->since);
 
 	for (size_t i = first; i < end; i++)
@@ -223,28 +238,34 @@ static bool write_session(struct puller *puller, const char *path, struct error 
 		if (!pull_runs(puller, first, MIN(first + RUNS_AT_ONCE, runs), err))
 			return false;
 	if (puller->open_run == TALLY_NONE)
-		return fail(err, "those hosts pushed nothing for that time; widen since: and until:");
-	return session_add_names(puller->writer, &puller->catalogue.tally, err) && session_writer_close(TAKE(puller->writer), err);
+		return fail(err,
+			    "those hosts pushed nothing for that time; widen since: and until:");
+	return session_add_names(puller->writer, &puller->catalogue.tally, err) &&
+	       session_writer_close(TAKE(puller->writer), err);
 }
 
 bool fleet_pull(struct server *server, const struct fleet_request *request, struct error *err)
 {
-	AUTO(puller_free) struct puller puller = { .server = server, .request = request, .open_run = TALLY_NONE };
+	AUTO(puller_free)
+	struct puller puller = { .server = server, .request = request, .open_run = TALLY_NONE };
 	AUTO_FREE char *draft = xasprintf("%s-%d", request->output, getpid());
 	struct stat status;
 
 	tally_init(&puller.fleet);
 	catalogue_init(&puller.catalogue);
 	if (!lstat(request->output, &status) && !S_ISREG(status.st_mode))
-		return fail(err, "%s is not a regular file; give -o a name such as fleet.db", request->output);
+		return fail(err, "%s is not a regular file; give -o a name such as fleet.db",
+			    request->output);
 	if (!choose_runs(&puller, err) || !session_remove(draft, err))
 		return false;
 	choose_times(&puller);
-	if (!write_session(&puller, draft, err) || !session_move(draft, request->output, true, err)) {
+	if (!write_session(&puller, draft, err) ||
+	    !session_move(draft, request->output, true, err)) {
 		session_writer_close(TAKE(puller.writer), NULL);
 		session_remove(draft, NULL);
 		return false;
 	}
-	printf("Pulled %" PRIu64 " samples from %zu %s.\n", puller.samples, puller.hosts.count, puller.hosts.count == 1 ? "host" : "hosts");
+	printf("Pulled %" PRIu64 " samples from %zu %s.\n", puller.samples, puller.hosts.count,
+	       puller.hosts.count == 1 ? "host" : "hosts");
 	return true;
 }

@@ -25,7 +25,7 @@ enum {
 struct progress {
 	char key[sizeof((struct run){ 0 }.uuid)];
 	uint64_t sent_up_to; /* a sequence number */
-	uint64_t digest; /* of the run's row */
+	uint64_t digest;     /* of the run's row */
 };
 
 struct pusher {
@@ -81,8 +81,11 @@ static bool survey(struct round *round, struct error *err)
 		return false;
 	VECTOR_EACH(run, &round->tally.runs)
 		if (!strcmp(run->collector, PULLED_COLLECTOR))
-			return fail(err, "%s was pulled from a fleet, and pushing it would count its samples twice; "
-				    "push the hosts' own sessions", round->path);
+			return fail(err,
+				    "%s was pulled from a fleet, and pushing it would count its "
+				    "samples twice; "
+				    "push the hosts' own sessions",
+				    round->path);
 	VECTOR_SORT(&round->slices, range_compare);
 	return true;
 }
@@ -117,12 +120,16 @@ static void plan_runs(struct round *round, const batch_list *batches)
 			end++;
 		while (batch < batches->count && batches->items[batch].range.run == run)
 			batch++;
-		stranded += batches_plan(slices->items + start, end - start, batch > first_batch ? batches->items + first_batch : NULL,
-					 batch - first_batch, round->pusher->request->step ?: USUAL_STEP, &round->plan);
+		stranded += batches_plan(slices->items + start, end - start,
+					 batch > first_batch ? batches->items + first_batch : NULL,
+					 batch - first_batch,
+					 round->pusher->request->step ?: USUAL_STEP, &round->plan);
 	}
 	if (stranded)
-		message_warning("%zu slices of %s are left out: the server has part of them, in a batch with data that "
-				"has been dropped here or lies outside since: and until:", stranded, round->path);
+		message_warning("%zu slices of %s are left out: the server has part of them, in a "
+				"batch with data that "
+				"has been dropped here or lies outside since: and until:",
+				stranded, round->path);
 }
 
 static bool make_plan(struct round *round, struct error *err)
@@ -150,7 +157,8 @@ static void add_labels(struct run *run, const text_list *labels)
 {
 	VECTOR_EACH(label, labels) {
 		const char *equals = strchrnul(*label, '=');
-		AUTO_FREE char *key = xasprintf(LABEL_PREFIX "%.*s", (int)(equals - *label), *label);
+		AUTO_FREE char *key =
+			xasprintf(LABEL_PREFIX "%.*s", (int)(equals - *label), *label);
 
 		run_set_property(run, key, equals + 1);
 	}
@@ -183,7 +191,7 @@ static void queue_runs(struct round *round)
 struct batch_reading {
 	const char *uuid;
 	struct session_slice range; /* its run is renumbered for the new reading */
-	uint64_t found; /* sequence numbers */
+	uint64_t found;             /* sequence numbers */
 };
 
 static bool is_in_batch(void *context, const struct tally *tally, const struct session_slice *slice)
@@ -216,7 +224,8 @@ static bool send_batch(struct round *round, const struct session_slice *range, s
 		return true;
 	}
 	round->pusher->batches++;
-	return entries_send(round->pusher->server, &round->outbox, &tally, &reading.range, round->tally.runs.items->host, err);
+	return entries_send(round->pusher->server, &round->outbox, &tally, &reading.range,
+			    round->tally.runs.items->host, err);
 }
 
 static bool run_round(struct round *round, struct error *err)
@@ -227,7 +236,8 @@ static bool run_round(struct round *round, struct error *err)
 		return false;
 	if (!round->tally.runs.count)
 		return true;
-	if (!names_send(pusher->server, &round->tally, round->tally.runs.items->host, &pusher->known_names, err))
+	if (!names_send(pusher->server, &round->tally, round->tally.runs.items->host,
+			&pusher->known_names, err))
 		return false;
 	queue_runs(round);
 	VECTOR_EACH(range, &round->plan)
@@ -269,7 +279,8 @@ static bool push_once(struct pusher *pusher, struct error *err)
 			message_warning("%s", err->message);
 		*err = failure;
 		pushed = false;
-		/* Progress was noted for rows that never left, and the server may come back empty. */
+		/* Progress was noted for rows that never left, and the server may come back empty.
+		 */
 		table_free(&pusher->progress);
 		table_free(&pusher->known_names);
 	}
@@ -287,7 +298,8 @@ static _Noreturn void push_for_ever(struct pusher *pusher)
 		const bool pushed = push_once(pusher, &err);
 
 		if (!pushed && !failing)
-			message_warning("%s\nThe session keeps the data, and pushing goes on.", err.message);
+			message_warning("%s\nThe session keeps the data, and pushing goes on.",
+					err.message);
 		if (pushed && failing)
 			message_plain("Pushing works again.");
 		failing = !pushed;
@@ -296,7 +308,8 @@ static _Noreturn void push_for_ever(struct pusher *pusher)
 
 bool fleet_push(struct server *server, const struct fleet_request *request, struct error *err)
 {
-	struct pusher pusher = { server, request, TABLE_OF(struct progress), TABLE_SET_OF(struct name_key), 0 };
+	struct pusher pusher = { server, request, TABLE_OF(struct progress),
+				 TABLE_SET_OF(struct name_key), 0 };
 
 	if (request->every)
 		push_for_ever(&pusher);
@@ -305,7 +318,8 @@ bool fleet_push(struct server *server, const struct fleet_request *request, stru
 	table_free(&pusher.progress);
 	table_free(&pusher.known_names);
 	if (pushed && pusher.batches)
-		printf("Pushed %zu %s.\n", pusher.batches, pusher.batches == 1 ? "batch" : "batches");
+		printf("Pushed %zu %s.\n", pusher.batches,
+		       pusher.batches == 1 ? "batch" : "batches");
 	else if (pushed)
 		puts("Nothing new to push.");
 	return pushed;

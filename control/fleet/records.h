@@ -20,7 +20,10 @@ struct run_set {
 	struct table numbers;
 };
 
-#define RUN_SET_ATTACHMENT(set) { "wanted_runs", "run String", &(set)->rows }
+#define RUN_SET_ATTACHMENT(set)                                                                    \
+	{                                                                                          \
+		"wanted_runs", "run String", &(set)->rows                                          \
+	}
 
 struct run_set run_set_empty(void);
 void run_set_add(struct run_set *set, const struct run *run, uint32_t number);
@@ -29,7 +32,8 @@ uint32_t run_set_read(const struct run_set *set, struct cursor *in);
 void run_set_free(struct run_set *set);
 
 /* Appends the valid batches of those runs that meet an SQL condition. */
-bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition, batch_list *batches, struct error *err);
+bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition,
+		   batch_list *batches, struct error *err);
 
 /*
  * The same on every host for the same code. Code with no identity is only known to be the same
@@ -50,7 +54,7 @@ struct interval {
 		uint32_t run, step;
 	} key;
 	struct tally tally; /* each image's path is, for now, its id in hexadecimal */
-	uint64_t checksum; /* what its batches promise */
+	uint64_t checksum;  /* what its batches promise */
 };
 
 struct entries_request {
@@ -64,7 +68,8 @@ struct entries_request {
 /* Has the server add up the batches' entries by interval. */
 bool entries_fetch(struct server *server, struct entries_request *request, struct error *err);
 /* Adds one reply to the request's intervals. */
-bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_request *request, struct error *err);
+bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_request *request,
+		    struct error *err);
 
 /* As a DateTime. */
 uint32_t fleet_seconds(int64_t time);

@@ -13,11 +13,13 @@ enum {
 	EVENT_FREQUENCY = 4
 };
 
-#define RUN_TEXTS(run) &(run)->host, &(run)->kernel_release, &(run)->machine, &(run)->cpu_name, &(run)->collector, &(run)->target
+#define RUN_TEXTS(run)                                                                             \
+	&(run)->host, &(run)->kernel_release, &(run)->machine, &(run)->cpu_name,                   \
+		&(run)->collector, &(run)->target
 
 /* Writes an array's length, and then loops over its items. */
-#define PUT_EACH(item, out, vector) \
-	buffer_add_varint(out, (vector)->count); \
+#define PUT_EACH(item, out, vector)                                                                \
+	buffer_add_varint(out, (vector)->count);                                                   \
 	VECTOR_EACH(item, vector)
 
 struct member {
@@ -35,17 +37,20 @@ uint32_t fleet_seconds(int64_t time)
 static void encode_events(struct buffer *out, const struct run *run)
 {
 	PUT_EACH(event, out, &run->events)
-		wire_put_text(out, event->name);
+	wire_put_text(out, event->name);
 	PUT_EACH(event, out, &run->events)
-		wire_put_text(out, event->description);
+	wire_put_text(out, event->description);
 	PUT_EACH(event, out, &run->events)
-		wire_put_text(out, event->mask_description);
+	wire_put_text(out, event->mask_description);
 	PUT_EACH(event, out, &run->events)
-		wire_put(out, event->count, 8);
+	wire_put(out, event->count, 8);
 	PUT_EACH(event, out, &run->events)
-		wire_put(out, event->unit_mask, 8);
+	wire_put(out, event->unit_mask, 8);
 	PUT_EACH(event, out, &run->events)
-		wire_put(out, event->kernel * EVENT_KERNEL | event->user * EVENT_USER | event->frequency * EVENT_FREQUENCY, 1);
+	wire_put(out,
+		 event->kernel * EVENT_KERNEL | event->user * EVENT_USER |
+			 event->frequency * EVENT_FREQUENCY,
+		 1);
 }
 
 void runs_encode(struct buffer *out, const struct run *run)
@@ -65,11 +70,11 @@ void runs_encode(struct buffer *out, const struct run *run)
 	wire_put(out, run->live, 1);
 	encode_events(out, run);
 	PUT_EACH(warning, out, &run->warnings)
-		wire_put_text(out, *warning);
+	wire_put_text(out, *warning);
 	PUT_EACH(property, out, &run->properties)
-		wire_put_text(out, property->key);
+	wire_put_text(out, property->key);
 	PUT_EACH(property, out, &run->properties)
-		wire_put_text(out, property->value);
+	wire_put_text(out, property->value);
 }
 
 /* Steps over an array of strings and returns a cursor over them. */
@@ -99,15 +104,16 @@ static void decode_events(struct cursor *in, struct pool *pool, struct run *run)
 		const uint8_t flags = cursor_u8(&all_flags);
 
 		run_add_event(run, &(struct run_event){
-			.name = (char *)wire_text(&names, pool),
-			.description = (char *)wire_text(&descriptions, pool),
-			.mask_description = (char *)wire_text(&mask_descriptions, pool),
-			.count = cursor_u64(&counts),
-			.unit_mask = cursor_u64(&unit_masks),
-			.kernel = flags & EVENT_KERNEL,
-			.user = flags & EVENT_USER,
-			.frequency = flags & EVENT_FREQUENCY,
-		});
+					   .name = (char *)wire_text(&names, pool),
+					   .description = (char *)wire_text(&descriptions, pool),
+					   .mask_description =
+						   (char *)wire_text(&mask_descriptions, pool),
+					   .count = cursor_u64(&counts),
+					   .unit_mask = cursor_u64(&unit_masks),
+					   .kernel = flags & EVENT_KERNEL,
+					   .user = flags & EVENT_USER,
+					   .frequency = flags & EVENT_FREQUENCY,
+				   });
 	}
 }
 
@@ -158,10 +164,15 @@ bool runs_fetch(struct server *server, struct tally *tally, struct error *err)
 {
 	AUTO(buffer_free) struct buffer reply = { 0 };
 
-	return server_query(server, "SELECT run, host, kernel_release, machine, cpu_name, collector, target, cpu_mhz, cpu_count, "
-			    "separate, stack_depth, started, ended, clean, live, event_names, event_descriptions, "
-			    "event_mask_descriptions, event_counts, event_unit_masks, event_flags, warnings, property_keys, "
-			    "property_values FROM runs FINAL ORDER BY started, host, run", NULL, &reply, err) &&
+	return server_query(server,
+			    "SELECT run, host, kernel_release, machine, cpu_name, collector, "
+			    "target, cpu_mhz, cpu_count, "
+			    "separate, stack_depth, started, ended, clean, live, event_names, "
+			    "event_descriptions, "
+			    "event_mask_descriptions, event_counts, event_unit_masks, event_flags, "
+			    "warnings, property_keys, "
+			    "property_values FROM runs FINAL ORDER BY started, host, run",
+			    NULL, &reply, err) &&
 	       runs_decode(cursor_over(reply.bytes, reply.size), tally, err);
 }
 
@@ -200,13 +211,18 @@ void run_set_free(struct run_set *set)
 	table_free(&set->numbers);
 }
 
-bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition, batch_list *batches, struct error *err)
+bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition,
+		   batch_list *batches, struct error *err)
 {
-	AUTO_FREE char *sql = xasprintf("SELECT run, batch, first_slice, last_slice, started, ended, entries, checksum "
-					"FROM batches WHERE run IN wanted_runs AND %s", condition);
+	AUTO_FREE char *sql = xasprintf(
+		"SELECT run, batch, first_slice, last_slice, started, ended, entries, checksum "
+		"FROM batches WHERE run IN wanted_runs AND %s",
+		condition);
 	AUTO(buffer_free) struct buffer reply = { 0 };
 
-	if (!server_query(server, sql, (const struct attachment[]){ RUN_SET_ATTACHMENT(runs), { 0 } }, &reply, err))
+	if (!server_query(server, sql,
+			  (const struct attachment[]){ RUN_SET_ATTACHMENT(runs), { 0 } }, &reply,
+			  err))
 		return false;
 	struct cursor in = cursor_over(reply.bytes, reply.size);
 

@@ -30,7 +30,8 @@ struct server {
 static bool has_part(CURLU *url, CURLUPart part, const char *within)
 {
 	char *text = NULL;
-	const bool found = !curl_url_get(url, part, &text, CURLU_URLDECODE) && strcasestr(text, within);
+	const bool found =
+		!curl_url_get(url, part, &text, CURLU_URLDECODE) && strcasestr(text, within);
 
 	curl_free(text);
 	return found;
@@ -39,11 +40,15 @@ static bool has_part(CURLU *url, CURLUPart part, const char *within)
 /* The URL is not quoted until it is known to hold no secret. */
 static bool check_url(CURLU *url, const char *text, struct error *err)
 {
-	if ((strncasecmp(text, "http://", strlen("http://")) != 0 && strncasecmp(text, "https://", strlen("https://")) != 0) ||
+	if ((strncasecmp(text, "http://", strlen("http://")) != 0 &&
+	     strncasecmp(text, "https://", strlen("https://")) != 0) ||
 	    curl_url_set(url, CURLUPART_URL, text, 0))
-		return fail(err, "--url needs an HTTP or HTTPS address, such as https://clickhouse.example.com:8443");
-	if (has_part(url, CURLUPART_USER, "") || has_part(url, CURLUPART_PASSWORD, "") || has_part(url, CURLUPART_QUERY, "password="))
-		return fail(err, "every user can read a command line, so --url may hold no credentials; "
+		return fail(err, "--url needs an HTTP or HTTPS address, such as "
+				 "https://clickhouse.example.com:8443");
+	if (has_part(url, CURLUPART_USER, "") || has_part(url, CURLUPART_PASSWORD, "") ||
+	    has_part(url, CURLUPART_QUERY, "password="))
+		return fail(err,
+			    "every user can read a command line, so --url may hold no credentials; "
 			    "use --credentials=FILE, or set PCFLEET_USER and PCFLEET_PASSWORD");
 	return true;
 }
@@ -117,10 +122,12 @@ static CURLU *begin(struct server *server, const char *sql, bool in_database)
 
 static const char *advice_for(long status, const char *complaint)
 {
-	if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN || strstr(complaint, "password") || strstr(complaint, "Password"))
+	if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN ||
+	    strstr(complaint, "password") || strstr(complaint, "Password"))
 		return "\nCheck --credentials, or PCFLEET_USER and PCFLEET_PASSWORD.";
 	/* UNKNOWN_TABLE and UNKNOWN_DATABASE */
-	if (strstr(complaint, "Code: 60") == complaint || strstr(complaint, "Code: 81") == complaint)
+	if (strstr(complaint, "Code: 60") == complaint ||
+	    strstr(complaint, "Code: 81") == complaint)
 		return "\nCreate the tables first, on every server, with pcfleet init.";
 	return "";
 }
@@ -137,16 +144,21 @@ static bool finish(struct server *server, CURLU *url, struct buffer *reply, stru
 	curl_easy_reset(server->curl);
 	curl_url_cleanup(url);
 	if (reply->size > LARGEST_REPLY)
-		return fail(err, "%s sent more than 1 GiB in one reply; ask for less time, or a shorter --step", server->options.url);
+		return fail(err,
+			    "%s sent more than 1 GiB in one reply; ask for less time, or a shorter "
+			    "--step",
+			    server->options.url);
 	if (result != CURLE_OK)
-		return fail(err, "cannot reach %s: %s", server->options.url, *server->failure ? server->failure : curl_easy_strerror(result));
+		return fail(err, "cannot reach %s: %s", server->options.url,
+			    *server->failure ? server->failure : curl_easy_strerror(result));
 	if (status == HTTP_OK)
 		return true;
 	const char *complaint = buffer_text(reply);
 	const size_t length = strcspn(complaint, "\n");
 
 	return fail(err, "%s answered with status %ld: %.*s%s", server->options.url, status,
-		    length < LONGEST_COMPLAINT ? (int)length : LONGEST_COMPLAINT, complaint, advice_for(status, complaint));
+		    length < LONGEST_COMPLAINT ? (int)length : LONGEST_COMPLAINT, complaint,
+		    advice_for(status, complaint));
 }
 
 bool server_query(struct server *server, const char *sql, const struct attachment *attachments,
@@ -163,7 +175,8 @@ bool server_query(struct server *server, const char *sql, const struct attachmen
 		add_parameter(url, table->name, "_format", "RowBinary");
 		curl_mime_name(part, table->name);
 		curl_mime_filename(part, table->name);
-		curl_mime_data(part, table->rows->size ? (const char *)table->rows->bytes : "", table->rows->size);
+		curl_mime_data(part, table->rows->size ? (const char *)table->rows->bytes : "",
+			       table->rows->size);
 	}
 	if (attachments)
 		curl_easy_setopt(server->curl, CURLOPT_MIMEPOST, form);
@@ -184,7 +197,9 @@ static bool gzip(const struct buffer *plain, struct buffer *packed)
 {
 	z_stream stream = { .next_in = plain->bytes, .avail_in = (uInt)plain->size };
 
-	if (plain->size > INT32_MAX || deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+	if (plain->size > INT32_MAX ||
+	    deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return false;
 	stream.avail_out = (uInt)deflateBound(&stream, plain->size);
 	stream.next_out = buffer_extend(packed, stream.avail_out);
@@ -195,7 +210,8 @@ static bool gzip(const struct buffer *plain, struct buffer *packed)
 	return status == Z_STREAM_END;
 }
 
-bool server_insert(struct server *server, const char *sql, const struct buffer *rows, struct error *err)
+bool server_insert(struct server *server, const char *sql, const struct buffer *rows,
+		   struct error *err)
 {
 	AUTO(buffer_free) struct buffer body = { 0 };
 	AUTO(buffer_free) struct buffer reply = { 0 };

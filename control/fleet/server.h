@@ -6,9 +6,9 @@
 
 struct server_options {
 	const char *url;
-	const char *database; /* a plain identifier */
+	const char *database;        /* a plain identifier */
 	const char *user, *password; /* NULL for none */
-	const char *ca_file; /* or NULL */
+	const char *ca_file;         /* or NULL */
 };
 
 /* A table that is sent along with one query, so that its values never become SQL text. */
@@ -30,4 +30,5 @@ bool server_query(struct server *server, const char *sql, const struct attachmen
 /* Runs a statement that needs no database to exist. */
 bool server_define(struct server *server, const char *sql, struct error *err);
 /* Returns once every shard has its rows. */
-bool server_insert(struct server *server, const char *sql, const struct buffer *rows, struct error *err);
+bool server_insert(struct server *server, const char *sql, const struct buffer *rows,
+		   struct error *err);

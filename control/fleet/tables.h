@@ -20,7 +20,8 @@ enum fleet_table {
 #define PLACE_COLUMNS "truncated, stack_offsets, stack_images, image, image_offset"
 
 /* `cluster` may be NULL. Both names are plain identifiers. */
-bool tables_create(struct server *server, const char *database, const char *cluster, struct error *err);
+bool tables_create(struct server *server, const char *database, const char *cluster,
+		   struct error *err);
 
 /* Rows waiting to be sent, by table. All zeroes is empty. */
 struct outbox {

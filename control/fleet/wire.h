@@ -35,7 +35,9 @@ static inline struct cursor wire_array(struct cursor *in, size_t item_size)
 /* Call it when a reply has been read to its end. */
 static inline bool wire_check(const struct cursor *in, struct error *err)
 {
-	return !in->overrun || fail(err, "the server's reply is malformed; check that --url names a ClickHouse server");
+	return !in->overrun ||
+	       fail(err,
+		    "the server's reply is malformed; check that --url names a ClickHouse server");
 }
 
 /* FNV-1a. Ids on the server are made with it, so it can never change. */

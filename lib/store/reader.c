@@ -115,7 +115,8 @@ static bool list_file(struct reading *reading, const char *path, struct error *e
 	list_runs(reading, db, live_run, &runs);
 	if (reading->query->parts & READ_ALL_IMAGES)
 		SQL_EACH(row, db, "SELECT id FROM image")
-			slice_loader_image(&reading->files.items[reading->files.count - 1], row_integer(&row));
+			slice_loader_image(&reading->files.items[reading->files.count - 1],
+					   row_integer(&row));
 	slice_rows_list(db, &rows);
 	VECTOR_EACH(row, &rows) {
 		const struct stored_run *run = table_find(&runs, &row->run);

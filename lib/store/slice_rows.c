@@ -86,7 +86,8 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
 
 	if (added)
-		image->number = image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS, loader->tally);
+		image->number =
+			image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS, loader->tally);
 	return image->number;
 }
 
@@ -99,7 +100,8 @@ void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
 
 	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice)) {
 		for (struct cursor ids = row_blob(&row); ids.left && !db->failed;)
-			VECTOR_PUSH(&images, slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
+			VECTOR_PUSH(&images,
+				    slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
 		if (!db->failed)
 			result = slice_unpack(loader->codec, row_blob(&row), &target);
 	}
