@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Only our own processes are watched here, and never acquisitions: tests/guest/locks.bats does those.
+load ../helpers
+load ../locks
+
+setup() {
+	need_lock_tracepoints
+	enter_sandbox
+	build_workload mutexes mutexes.c
+}
+
+teardown() { leave_sandbox; }
+
+often() {
+	lock_figure report hot_mutex ".callers[] | select(.symbol == \"take_often\").$1"
+}
+
+# Has the shell that reads `orders` run the workload, and waits for it.
+order_rounds() {
+	rm -f finished
+	echo "./mutexes $1 >/dev/null; touch finished" >&5
+	wait_until test -e finished
+}
+
+@test "the daemon's totals stay right across a change of rate, and a pause counts nothing" {
+	mkfifo orders
+	exec 5<>orders
+	background sh orders 5>&-
+	pcontrol --setup --pid="$!" --locks --lock-sample=1,0,1
+	pcontrol --start
+	order_rounds 1000
+	pcontrol --lock-sample=1,0,10
+	assert_contains "$(pcontrol --status)" "Current Spinlock Contention Sample Rate = 10"
+	order_rounds 5000
+	pcontrol --stop
+	order_rounds 3000
+	pcontrol --shutdown
+	pcreport --locks --format=json >report
+	assert_equal "$(jq -c .lock_sampling report)" '["1,0,1","1,0,10"]'
+	# A tenth of 5,000 has a standard deviation of 21.
+	assert_between "$(often contentions_sampled)" 1370 1630
+	assert_equal "$(often contentions)" $((1000 + 10 * ($(often contentions_sampled) - 1000)))
+}
+
+@test "kernel contention adds up to what perf records beside it" {
+	need_program perf
+	(($(nproc) > 1)) || skip "needs two CPUs"
+	perf list tracepoint 2>/dev/null | grep -q lock:contention_begin || skip "perf needs tracefs"
+	perf lock record -m 2048 -o perf.data -- \
+		pcrecord --locks --lock-sample=1,0,1 perf bench sched messaging -g 4 -l 300
+	local theirs
+	theirs=$(perf script -i perf.data -F comm,event | grep -c 'sched-messaging.*contention_end')
+	((theirs > 500)) || skip "the machine is too busy to run two processes at once"
+	assert_between "$(pcreport --locks --format=json mode:kernel | jq '[.rows[].contentions] | add')" \
+		$((theirs * 9 / 10)) $((theirs * 11 / 10))
+}
+
+@test "locks are found from inside a PID namespace" {
+	unshare --pid --fork --mount-proc true || skip "needs PID namespaces"
+	unshare --pid --fork --mount-proc pcrecord --locks --lock-sample=1,0,1 sh -c './mutexes 50; true'
+	pcreport --locks --format=json >report
+	assert_equal "$(often contentions)" 50
+}
+
+@test "C++ locks are charged to the code that takes them" {
+	g++ -O0 -g -pthread -o queue "$WORKLOADS/guarded_queue.cc"
+	pcrecord --locks --lock-sample=1,0,1 ./queue
+	pcreport --locks --format=json >report
+	assert_equal "$(lock_figure report jobs::guard '"\(.type) \(.callers[0].symbol)"')" \
+		"user-mutex jobs::push()"
+}
