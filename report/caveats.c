@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "lib/store/times.h"
 #include "report/escape.h"
-#include "report/times.h"
 
 struct event_time {
 	uint64_t enabled, running;

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "lib/base/message.h"
+#include "lib/store/times.h"
 #include "report/profile.h"
-#include "report/times.h"
 
 enum {
 	MOST_REMARKS = 100,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
-#include "report/times.h"
+#include "lib/store/times.h"
 
 enum term_kind {
 	TERM_NAMES,

@@ -1,4 +1,4 @@
-#include "report/times.h"
+#include "lib/store/times.h"
 
 #include <inttypes.h>
 #include <stdio.h>
