@@ -48,6 +48,7 @@ setup() {
 	assert_equal "$(symbolize variable program "$(printf %x $((counter + 15)))")" guarded_counter
 	run symbolize variable program "$(printf %x $((counter + 16)))"
 	refute_contains "$output" guarded_counter
+	[[ $(readelf -n oddities) == *stapsdt* ]] || skip "needs sys/sdt.h"
 	assert_equal "$(symbolize probes oddities)" \
 		"oddities:entered $(readelf -n oddities | sed -n 's/.*Location: 0x0*\([0-9a-f]*\).*/\1/p') 0"
 }

@@ -1,6 +1,11 @@
 /* Symbols that compilers and assemblers make: no size, cold parts, IFUNC, probes. */
 #include <stdlib.h>
+
+#if __has_include(<sys/sdt.h>)
 #include <sys/sdt.h>
+#else
+#define DTRACE_PROBE1(provider, name, value)
+#endif
 
 __asm__(".pushsection odd_text, \"ax\"\n"
 	".type sized, %function\n"
