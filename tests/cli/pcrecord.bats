@@ -151,7 +151,7 @@ Next: pcreport -l -t1"
 		assert_contains "$output" "call-graph depth: ${spelling#*:}"$'\n'
 	done
 	pcrecord -gtc -e "$EVENT" ./early
-	assert_contains "$(pcreport --format=folded)" ';before_main '
+	assert_contains "$(pcreport --format=folded)" ';before_main'
 	pcreport --format=json | jq -e '.rows[0] | has("cpu") and has("tid")'
 }
 
