@@ -2,7 +2,6 @@
 
 #include "daemon/service/service.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -119,36 +118,17 @@ bool service_open(struct service *service, const struct service_options *options
 	live->warn = hear_warning;
 	live->context = service;
 	service->live = live_open(live, err);
-	stat(service->session, &service->session_file);
 	return service->live && (options->paused || service_start(service, err));
 }
 
-static bool session_is_in_place(const struct service *service)
+/* The collector begins a new session by itself; the lock, the socket and the log must follow. */
+static bool recover_directory(struct service *service, struct error *err)
 {
-	struct stat now;
-
-	if (stat(service->session, &now))
-		return errno != ENOENT && errno != ENOTDIR;
-	return now.st_ino == service->session_file.st_ino &&
-	       now.st_dev == service->session_file.st_dev;
-}
-
-static bool check_session_in_place(const struct service *service, struct error *err)
-{
-	return session_is_in_place(service) ||
-	       fail(err, "%s was removed while in use; 'pcontrol --start' begins a new session",
-		    service->session);
-}
-
-/* An error in writing to a session that has been removed is no news. */
-static bool unless_removed(struct service *service, bool succeeded)
-{
-	struct error removed;
-
-	if (check_session_in_place(service, &removed))
-		return succeeded;
-	if (!service->live)
-		hear_warning(service, "the session was removed while in use; its samples are gone");
+	if (lock_is_intact(&service->lock))
+		return true;
+	if (!claim_directory(service, err))
+		return false;
+	hear_warning(service, "the session directory or its lock was removed while in use");
 	return true;
 }
 
@@ -159,7 +139,6 @@ bool service_shut_down(struct service *service, struct error *err)
 
 	if (service->live) {
 		closed = live_close(TAKE(service->live), &last, err);
-		closed = unless_removed(service, closed);
 		log_line(&service->log, "shut down: %" PRIu64 " samples, %" PRIu64 " lost",
 			 last.samples, last.lost);
 	}
@@ -185,9 +164,8 @@ void service_free(struct service *service)
 }
 
 struct renewal {
-	struct service *service;
+	const struct service *service;
 	const char *name;
-	bool keep;
 };
 
 static bool move_session(void *context, struct error *err)
@@ -195,34 +173,18 @@ static bool move_session(void *context, struct error *err)
 	const struct renewal *renewal = context;
 	const struct service *service = renewal->service;
 
-	if (renewal->keep)
-		return true;
 	if (!renewal->name)
-		return access(service->session, F_OK) || session_remove(service->session, err);
+		return session_remove(service->session, err);
 	AUTO_FREE char *saved = session_path(service->directory, renewal->name);
 
 	return session_move(service->session, saved, false, err);
 }
 
-static bool switch_session(struct renewal renewal, struct error *err)
-{
-	struct service *service = renewal.service;
-	const bool was_in_place = session_is_in_place(service);
-
-	if (!claim_directory(service, err))
-		return false;
-	const bool switched = live_switch_session(service->live, move_session, &renewal, err);
-
-	/* Closing a session that had been removed may fail, and the new one still be there. */
-	return !stat(service->session, &service->session_file) ? switched || !was_in_place
-							       : switched;
-}
-
 bool service_renew(struct service *service, const char *name, struct error *err)
 {
-	if (name && !check_session_in_place(service, err))
-		return false;
-	if (!switch_session((struct renewal){ .service = service, .name = name }, err))
+	if (!recover_directory(service, err) ||
+	    !live_switch_session(service->live, move_session, &(struct renewal){ service, name },
+				 err))
 		return false;
 	log_line(&service->log, "session %s%s", name ? "saved as " : "reset", name ? name : "");
 	return true;
@@ -230,8 +192,7 @@ bool service_renew(struct service *service, const char *name, struct error *err)
 
 bool service_start(struct service *service, struct error *err)
 {
-	if (!session_is_in_place(service) &&
-	    !switch_session((struct renewal){ .service = service, .keep = true }, err))
+	if (!recover_directory(service, err))
 		return false;
 	if (service->running)
 		return true;
@@ -247,12 +208,12 @@ bool service_stop(struct service *service, struct error *err)
 		return true;
 	service->running = false;
 	log_line(&service->log, "profiler paused");
-	return unless_removed(service, live_stop(service->live, err));
+	return live_stop(service->live, err);
 }
 
 bool service_dump(struct service *service, struct error *err)
 {
-	return check_session_in_place(service, err) && live_dump(service->live, err);
+	return recover_directory(service, err) && live_dump(service->live, err);
 }
 
 bool service_check(struct service *service, struct error *err)
@@ -260,14 +221,16 @@ bool service_check(struct service *service, struct error *err)
 	struct collector_progress progress;
 
 	live_progress(service->live, &progress);
-	return check_session_in_place(service, err) &&
-	       (!*progress.store_error.message || fail(err, "%s", progress.store_error.message));
+	return !*progress.store_error.message || fail(err, "%s", progress.store_error.message);
 }
 
 void service_tick(struct service *service)
 {
 	struct collector_progress progress;
 	struct error err;
+
+	if (!access(service->session, F_OK))
+		recover_directory(service, &err);
 	const bool in_trouble = !service_check(service, &err);
 
 	if (in_trouble && !service->in_trouble)

@@ -1,8 +1,6 @@
 /* The daemon proper: live collection in a session directory, and the requests that steer it. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "daemon/service/job.h"
 #include "daemon/service/lock.h"
 #include "daemon/service/log.h"
@@ -17,7 +15,6 @@ struct service {
 	struct setup setup;
 	struct job job;
 	char *directory, *session;
-	struct stat session_file; /* as it was when the collector opened it */
 	struct lock lock;
 	struct log log;
 	int listener, abstract_listener;
@@ -44,7 +41,7 @@ bool service_renew(struct service *service, const char *name, struct error *err)
 
 /* Fails, saying why, if samples are not reaching the session. */
 bool service_check(struct service *service, struct error *err);
-/* Logs changes in the above. Call it every few seconds. */
+/* Logs changes in the above, and mends a directory that was removed. Call it every few seconds. */
 void service_tick(struct service *service);
 /* Moves the untold warnings into a reply. */
 void service_tell_warnings(struct service *service, struct daemonrc *reply);

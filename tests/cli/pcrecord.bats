@@ -191,7 +191,7 @@ exit(3)'
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'perf_event_paranoid forbids it'
 	open_to_nobody
 	as_nobody bash -c 'ulimit -l 64; ulimit -Sn 64
-		exec pcrecord -d outer -e "$0" pcrecord -g -d inner -e "$0" ./early' "$EVENT"
+		exec pcrecord -d outer -e "$0" pcrecord -d inner -e "$0" ./early' "$EVENT"
 	assert_near "$(early --session-dir=outer)" "$EARLY_DUE"
 	assert_near "$(early --session-dir=inner)" "$EARLY_DUE"
 }

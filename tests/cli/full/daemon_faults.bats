@@ -40,6 +40,13 @@ work_until_full() {
 	! pcontrol --dump 2>/dev/null
 }
 
+# remove_home PID: the daemon would race with rm to make the directory anew.
+remove_home() {
+	kill -STOP "$1"
+	wait_until rm -rf "$PCPROF_DIR"
+	kill -CONT "$1"
+}
+
 @test "kill -9 of any of its processes, 200 times, leaves a sound session and a clean restart" {
 	need_program sqlite3
 	start_daemon
@@ -96,7 +103,7 @@ work_until_full() {
 	spent=0
 	wait_until work_until_full
 	wait_until status_has 'Samples are not being stored'
-	status_has full
+	status_has 'No space left'
 	has_worked "$committed"
 	work 0.1
 	rm small/filler
@@ -140,7 +147,7 @@ work_until_full() {
 }
 
 @test "a daemon stopped under load accounts for every sample" {
-	start_daemon --cpu-buffer-size=256
+	start_daemon --cpu-buffer-size=256 --callgraph=4 --unwind=fp
 	pid=$(daemon_pid)
 	kill -STOP "$pid"
 	work 1.5
@@ -179,22 +186,20 @@ work_until_full() {
 	run -1 pgrep -f "pcprofd --session-dir=$PCPROF_DIR"
 }
 
-@test "with its directory removed, the daemon says so, starts afresh and can be stopped" {
+@test "with its directory removed, the daemon starts afresh, and can be stopped" {
 	start_daemon
 	pid=$(daemon_pid)
 	echo "$pid" >>"$BATS_TEST_TMPDIR/pids"
-	rm -r "$PCPROF_DIR"
-	status_has 'was removed while in use'
-	run -1 pcontrol --dump
-	pcontrol --start
+	remove_home "$pid"
+	status_has "Daemon running: pid $pid"
+	wait_until grep -qs 'was removed while in use' "$PCPROF_DIR/samples/pcprofd.log"
 	work 0.1
 	pcontrol --dump
 	assert_near "$(worked)" "$DUE"
 	assert_equal "$(<"$PCPROF_DIR/lock")" "$pid"
-	rm -r "$PCPROF_DIR"
+	remove_home "$pid"
 	assert_contains "$(pcontrol --shutdown)" 'Killing daemon.'
 	has_ended "$pid"
-	[[ ! -e $PCPROF_DIR ]]
 }
 
 @test "planted links are never written through" {
