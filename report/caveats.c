@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "lib/store/times.h"
 #include "report/escape.h"
+#include "report/times.h"
 
 struct event_time {
 	uint64_t enabled, running;
@@ -19,7 +19,7 @@ static void warn_of_event(struct profile *profile, struct profile_event *event,
 		profile_warn(profile,
 			     "%" PRIu64
 			     " samples of %s were lost (%.3g%% of all), so counts are too "
-			     "low: record with a larger event count or --buffer-size",
+			     "low: record with a larger event count or --cpu-buffer-size",
 			     event->lost, name, percent_of(event->lost, event->lost + taken));
 	if (event->throttles)
 		profile_warn(profile,

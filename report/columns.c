@@ -119,8 +119,9 @@ static void split_into_events(struct profile *profile)
 		const struct run_event *event = profile->events.items[i].event;
 
 		add_column(profile, i, whole,
-			   xasprintf("%s:%" PRIu64 "%s", event->name, event->count,
-				     event->frequency ? "Hz" : ""));
+			   event->count ? xasprintf("%s:%" PRIu64 "%s", event->name, event->count,
+						    event->frequency ? "Hz" : "")
+					: xstrdup(event->name));
 	}
 	VECTOR_EACH(sample, &profile->samples)
 		sample->column = sample->event;

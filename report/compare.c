@@ -31,15 +31,6 @@ uint32_t compare_event(const struct profile *before, const struct profile *after
 	return best;
 }
 
-/* Generated code is named after its process, whose id differs from run to run. */
-static const char *lasting_name(struct pool *pool, const char *path)
-{
-	const char *process = strstr(path, " (tgid:");
-
-	return process ? pool_intern_bytes(pool, path, (size_t)(process - path))
-		       : pool_intern(pool, text_base_name(path));
-}
-
 static bool *images_in_use(const struct profile *profile)
 {
 	const struct tally *tally = &profile->tally;
@@ -71,7 +62,7 @@ const char **compare_image_paths(const struct profile *before, struct profile *a
 	}
 	for (uint32_t image = 0; image < after->tally.images.count; image++) {
 		const char *path = profile_image_path(after, image),
-			   *name = lasting_name(pool, path);
+			   *name = pool_intern(pool, text_base_name(path));
 
 		if (!new_used[image])
 			continue;
@@ -80,7 +71,7 @@ const char **compare_image_paths(const struct profile *before, struct profile *a
 			((struct alias *)table_upsert(&newcomers, &name, NULL))->path = path;
 	}
 	for (uint32_t image = 0; image < before->tally.images.count; image++) {
-		const char *name = lasting_name(pool, paths[image]);
+		const char *name = pool_intern(pool, text_base_name(paths[image]));
 		const struct alias *newcomer = table_find(&newcomers, &name);
 
 		if (newcomer && !table_find(&new_paths, &paths[image]))

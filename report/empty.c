@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "lib/store/times.h"
 #include "report/selection.h"
+#include "report/times.h"
 
 enum {
 	MOST_LISTED = 8

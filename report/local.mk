@@ -43,6 +43,8 @@ libreport_a_SOURCES += \
 	report/timeline.c \
 	report/timeline.h \
 	report/timeline_view.c \
+	report/times.c \
+	report/times.h \
 	report/views.h \
 	report/watch.c \
 	report/watch.h

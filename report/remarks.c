@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "lib/base/message.h"
-#include "lib/store/times.h"
 #include "report/profile.h"
+#include "report/times.h"
 
 enum {
 	MOST_REMARKS = 100,
@@ -68,27 +68,35 @@ static void list_cpus(const struct profile *profile, text_list *lines)
 
 	VECTOR_EACH(number, &profile->runs) {
 		const struct run *run = &profile->tally.runs.items[*number];
+		const char *name = *run->cpu_name ? run->cpu_name : "unknown";
 
 		if (names.count == MOST_CPU_LINES || names_include(&names, run->cpu_name))
 			continue;
 		VECTOR_PUSH(&names, xstrdup(run->cpu_name));
-		VECTOR_PUSH(lines, xasprintf("CPU: %s, speed %g MHz (estimated)",
-					     *run->cpu_name ? run->cpu_name : "unknown",
-					     (double)run->cpu_mhz));
+		VECTOR_PUSH(lines, run->cpu_mhz ? xasprintf("CPU: %s, speed %g MHz (estimated)",
+							    name, (double)run->cpu_mhz)
+						: xasprintf("CPU: %s", name));
 	}
+}
+
+static char *describe_rate(const struct run_event *event)
+{
+	if (!event->frequency)
+		return xasprintf("count %" PRIu64, event->count);
+	return event->count ? xasprintf("frequency %" PRIu64 " Hz", event->count)
+			    : xstrdup("with the samples of another event");
 }
 
 static char *describe_event(const struct run_event *event)
 {
 	const char *description = event->description, *mask = event->mask_description;
+	AUTO_FREE char *rate = describe_rate(event);
 
 	if (!mask || !*mask)
 		mask = event->unit_mask ? "multiple flags" : "No unit mask";
-	return xasprintf("Counted %s events (%s) with a unit mask of 0x%02" PRIx64
-			 " (%s) %s %" PRIu64 "%s",
+	return xasprintf("Counted %s events (%s) with a unit mask of 0x%02" PRIx64 " (%s) %s",
 			 event->name, description && *description ? description : event->name,
-			 event->unit_mask, mask, event->frequency ? "frequency" : "count",
-			 event->count, event->frequency ? " Hz" : "");
+			 event->unit_mask, mask, rate);
 }
 
 static char *describe_part(const struct profile_part *part)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
-#include "lib/store/times.h"
+#include "report/times.h"
 
 enum term_kind {
 	TERM_NAMES,

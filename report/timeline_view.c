@@ -6,10 +6,10 @@
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
-#include "lib/store/times.h"
 #include "report/compare.h"
 #include "report/escape.h"
 #include "report/sheet.h"
+#include "report/times.h"
 #include "report/views.h"
 
 enum {

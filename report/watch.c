@@ -16,9 +16,9 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
-#include "lib/store/times.h"
 #include "report/dispatch.h"
 #include "report/escape.h"
+#include "report/times.h"
 
 /* The alternate screen, with no cursor and no wrapping of long lines. */
 #define ENTER_SCREEN "\033[?1049h\033[?25l\033[?7l"

@@ -30,8 +30,6 @@ libcommon_a_SOURCES += \
 	lib/store/slice_unpack.c \
 	lib/store/tally.c \
 	lib/store/tally.h \
-	lib/store/times.c \
-	lib/store/times.h \
 	lib/store/time_parse.c \
 	lib/store/time_parse.h \
 	lib/store/totals.c \

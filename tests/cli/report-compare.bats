@@ -94,12 +94,6 @@ END
 	assert_json 0 '.rows | length' -l --significant "${SIDES[@]}"
 }
 
-@test "generated code is matched whatever its process" {
-	printf 'image path="anon (tgid:%s)" kind=jit\ncount app=/bin/node image="anon (tgid:%s)" symbol=f\n' 1 1 | session old
-	printf 'image path="anon (tgid:%s)" kind=jit\ncount app=/bin/node image="anon (tgid:%s)" symbol=f\n' 2 2 | session
-	assert_json '[[1,1]]' '[.rows[] | .samples + .before]' -l "${SIDES[@]}"
-}
-
 @test "profiles of different events are not compared" {
 	printf 'event name=CACHE\ncount symbol=f\n' | session old
 	echo "count symbol=f" | session

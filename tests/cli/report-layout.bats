@@ -390,11 +390,11 @@ END
 	session <<-'END'
 		image path=/bin/gone names=unread identity=ab12
 		image path=/bin/stripped names=exports
-		image path="anon (tgid:7)" kind=jit
+		image path=[anon] kind=jit
 		count app=/bin/gone offset=0x40 samples=50
 		count app=/bin/gone offset=0x48 samples=10
 		count app=/bin/stripped offset=1 samples=20
-		count app=/bin/node image="anon (tgid:7)" samples=10
+		count app=/bin/node image=[anon] samples=10
 		count symbol=main samples=10
 	END
 	assert_warns "90% of the samples have no symbol name" -l

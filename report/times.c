@@ -1,4 +1,4 @@
-#include "lib/store/times.h"
+#include "report/times.h"
 
 #include <inttypes.h>
 #include <stdio.h>
