@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "control/import/progress.h"
+#include "control/import/progress_bar.h"
 #include "daemon/collector.h"
 #include "lib/base/clock.h"
 

@@ -11,15 +11,15 @@ libimport_a_SOURCES = \
 	control/import/input.h \
 	control/import/perf_data.c \
 	control/import/perf_data.h \
-	control/import/progress.c \
-	control/import/progress.h \
+	control/import/progress_bar.c \
+	control/import/progress_bar.h \
 	control/import/recording.c \
 	control/import/recording.h \
 	control/import/stream.c \
 	control/import/stream.h
 
 bin_PROGRAMS += pcimport
-pcimport_SOURCES = control/import/pcimport.c
+pcimport_SOURCES = control/import/pcimport.c control/progress.c control/rotation.c
 pcimport_LDADD = libimport.a $(LINK_COLLECTOR)
 dist_man_MANS += man/pcimport.1
 

@@ -1,9 +1,9 @@
 /* pcimport: a perf.data file becomes a directory's current session. */
-#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "control/import/import.h"
+#include "control/rotation.h"
 #include "daemon/collector.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
@@ -59,17 +59,14 @@ static void catch_signals(bool piped)
 
 static bool make_current(const char *directory, const char *imported, struct error *err)
 {
-	AUTO_FREE char *current = session_path(directory, SESSION_CURRENT);
-	AUTO_FREE char *previous = session_path(directory, SESSION_PREVIOUS);
-	const bool occupied = access(current, F_OK) == 0 || errno != ENOENT;
+	struct rotation rotation;
 	struct error later;
 
-	if (occupied && !session_move(current, previous, true, err))
+	if (!rotation_begin(&rotation, directory, err))
 		return false;
-	if (session_move(imported, current, false, err))
-		return true;
-	if (occupied)
-		session_move(previous, current, false, &later);
+	if (session_move(imported, rotation.current, false, err))
+		return rotation_finish(&rotation, err);
+	rotation_undo(&rotation, &later);
 	return false;
 }
 
@@ -136,7 +133,7 @@ int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
 
-	struct settings settings = { .separate = SEPARATE_LIBRARY };
+	struct settings settings = { .separate = SEPARATE_LIBRARY | SEPARATE_KERNEL };
 	const struct option_group group = { options, COUNT_OF(options), handle_option, &settings };
 	const struct command_spec command = {
 		.name = "pcimport",

@@ -303,8 +303,9 @@ static void cover_from_table(struct page *page, const struct cfi_table *table, u
 
 		function.end = smaller(function.end, end);
 		/* On arm64, an entry point says what it is only after its first instruction. */
-		if (function.start == page->tables->entry)
-			cfi_output_add(output, function.end,
+		if (function.start == page->tables->entry &&
+		    table->machine->elf_machine == EM_AARCH64)
+			cfi_output_add(output, smaller(function.start + 4, end),
 				       &(struct unwind_row){ .kind = UNWIND_OUTERMOST });
 		cfi_run(table->machine, &function, output);
 		if (table->debug_frame && page->tables->go)

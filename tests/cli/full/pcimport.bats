@@ -156,7 +156,7 @@ has_temporary_session() {
 	need_perf
 	need_program script
 	record - -e cpu-clock -c 100000 ./stacks thread 0.2 >piped.data
-	script -qec '{ head -c 20000 piped.data; sleep 0.5; tail -c +20001 piped.data; } | pcimport -' typed
+	TERM=xterm script -qec '{ head -c 20000 piped.data; sleep 0.5; tail -c +20001 piped.data; } | pcimport -' typed
 	assert_contains "$(<typed)" $'\rImporting '
 	assert_contains "$(<typed)" $'\r\033[KImported '
 }

@@ -1,10 +1,10 @@
-#include "control/import/progress.h"
+#include "control/import/progress_bar.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <unistd.h>
 
+#include "control/progress.h"
 #include "lib/base/clock.h"
 
 #define FIRST_DRAW (300 * MILLISECOND)
@@ -13,7 +13,7 @@
 
 struct progress_bar progress_bar_start(void)
 {
-	return (struct progress_bar){ .enabled = isatty(STDERR_FILENO),
+	return (struct progress_bar){ .enabled = progress_wanted(),
 				      .next_draw = clock_monotonic() + FIRST_DRAW };
 }
 
