@@ -152,9 +152,9 @@ static struct elf_image *locate(struct hunt *hunt, struct error *why)
 		     wanted->path);
 	else
 		fail(why,
-		     "cannot find the file of %s; install the kernel's debug package, or use "
-		     "--image-path",
-		     wanted->path);
+		     "install the debug package of kernel %s, or name the directory of its build "
+		     "with --image-path",
+		     wanted->kernel_release ?: "");
 	return NULL;
 }
 

@@ -164,6 +164,10 @@ const struct source_file *annotation_source(struct annotation *annotation, const
 		warn_if_stale(annotation, known->file, image);
 	else
 		warn_of_missing(annotation, &err);
+	/* A file found by the tail of its path may be a namesake, so the user gets to see which. */
+	if (known->file && !annotation->options->search.bases.count &&
+	    !text_ends_with(known->file->path, path))
+		profile_note(annotation->profile, "Read %s from %s.", path, known->file->path);
 	return known->file;
 }
 

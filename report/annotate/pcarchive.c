@@ -63,10 +63,15 @@ static bool make_archive(const struct archive_options *options, const struct spe
 	struct archive archive = { .directory = options->list ? NULL : options->directory,
 				   .profile = profile };
 
-	if (!profile || !archive_add_sessions(&archive, err) || !archive_add_images(&archive, err))
+	if (!profile)
 		return false;
-	VECTOR_EACH(warning, &profile->warnings)
-		message_warning("%s", *warning);
+	/* What was said of the recording is kept in the session, for its reports. */
+	const size_t about_recording = profile->warnings.count;
+
+	if (!archive_add_sessions(&archive, err) || !archive_add_images(&archive, err))
+		return false;
+	for (size_t i = about_recording; i < profile->warnings.count; i++)
+		message_warning("%s", profile->warnings.items[i]);
 	if (archive.directory)
 		say_how_to_read(&archive);
 	return !fflush(stdout) || fail_errno(err, "cannot write the list");

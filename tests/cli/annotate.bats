@@ -166,3 +166,38 @@ $FIRST
 	run -0 pcarchive -o deep/er/kept
 	assert_equal "$(find . -mindepth 2 -name program)" "./deep/er/kept$PWD/program"
 }
+
+@test "each event has its own columns" {
+	gcc -g -fPIE -pie -o program src/a.c
+	make-session "$PCPROF_DIR/samples/current.db" <<END
+event name=A count=1
+event name=B count=1
+image path=$PWD/program identity=$(build_id_of program) names=unread
+count app=$PWD/program offset=0x$(address_of program first) samples=3
+count app=$PWD/program offset=0x$(address_of program second) samples=5 event=1
+END
+	run -0 pcannotate
+	assert_contains "$output" $'\n                               :/* heading */\n'
+	assert_contains "$output" "     3 100.000     0       0   :int first(void)"
+}
+
+@test "code with no symbol is disassembled from its samples" {
+	gcc -g -fPIE -pie -o unstripped src/a.c
+	strip -o program unstripped
+	echo "image path=$PWD/program identity=$(build_id_of program) names=exports
+count app=$PWD/program offset=0x$(address_of unstripped second) samples=3" |
+		make-session "$PCPROF_DIR/samples/current.db"
+	[[ $(pcannotate -a) == *"(no symbols) total:"*"     3 100.000 :"*" $(address_of unstripped second):"* ]]
+}
+
+@test "a module is found by its name, and annotated across its sections" {
+	mkdir -p modules/kernel
+	gcc -g -r -ffunction-sections -Wl,--build-id -o modules/kernel/my-module.ko src/a.c
+	local id second
+	id=$(build_id_of modules/kernel/my-module.ko)
+	second=$(symbolize symbols modules/kernel/my-module.ko | awk '$3 == "second" { print $1 }')
+	echo "image path=my_module kind=module identity=$id names=unread
+count app=none image=my_module offset=0x$second samples=3" | make-session "$PCPROF_DIR/samples/current.db"
+	run -0 pcannotate -a -s --image-path=modules
+	[[ $output == *"int second(void) { return 2; }"$'\n'"     3 100.000 :"*" $second:"* ]]
+}

@@ -163,6 +163,23 @@ assert_hot_line() {
 	diff before <(pcreport -l session:./copy.db)
 }
 
+has_samples() {
+	[[ $(pcreport -l 2>/dev/null) == *twin* ]]
+}
+
+@test "a session that is being written is archived as one file, with -x leaving libraries out" {
+	build_workload libother.so names/other.c -shared -fPIC
+	build_workload program names/main.c "$PWD/libother.so"
+	background ./program 60
+	background pcrecord -g -p $!
+	wait_until has_samples
+	pcarchive -x -o kept
+	assert_equal "$(ls kept/var/lib/pcprof/samples)" current.db
+	assert_equal "$(find kept -name program -o -name 'lib*.so*')" "kept$PWD/program"
+	assert_hot_line archive:kept
+	assert_contains "$(pcarchive -l)" /libc.so
+}
+
 # serve DIRECTORY|--stall: a debuginfod server on the loopback, which logs to the file `requests`.
 serve() {
 	need_program python3
