@@ -5,8 +5,6 @@ BPF_INCLUDED = daemon/bpf/kernel.bpf.h daemon/bpf/target_scope.h daemon/bpf/targ
 EXTRA_DIST += $(BPF_BUILT:.o=.c) $(BPF_INCLUDED)
 CLEANFILES += $(BPF_BUILT)
 
-libcollector_a_SOURCES += 
-
 if HAVE_BPF
 libcollector_a_SOURCES += \
 	daemon/bpf/programs.c daemon/bpf/programs.h \

@@ -181,11 +181,10 @@ static char *module_name(const char *path)
 static void map_recorded_module(struct kernel *kernel, const struct map_source *source)
 {
 	AUTO_FREE char *name = module_name(source->path);
-	struct binary *binary = add_code(kernel, IMAGE_MODULE, name, source->build_id,
-					 source->start, source->end - source->start);
+	struct binary *binary =
+		add_code(kernel, IMAGE_MODULE, source->path[0] == '/' ? source->path : name,
+			 source->build_id, source->start, source->end - source->start);
 
-	if (!binary->file_path && source->path[0] == '/')
-		binary->file_path = xstrdup(source->path);
 	if (!kernel->core || !kernel->core->running_base)
 		return;
 	AUTO_FREE char *identity = running_build_id(name);
@@ -209,6 +208,15 @@ void kernel_map(struct kernel *kernel, struct map_source *source, uint64_t offse
 			 source->end - source->start);
 }
 
+static bool is_module(const struct binary *binary, const char *owner)
+{
+	if (binary->path[0] != '/')
+		return !strcmp(binary->path, owner);
+	AUTO_FREE char *name = module_name(binary->path);
+
+	return !strcmp(name, owner);
+}
+
 static struct place named_place(struct kernel *kernel, struct binary *binary, uint64_t offset,
 				uint64_t size)
 {
@@ -220,8 +228,7 @@ static struct place named_place(struct kernel *kernel, struct binary *binary, ui
 	    !kallsyms_find(module ? kallsyms_loadable(&kernel->kallsyms)
 				  : kallsyms_core(&kernel->kallsyms),
 			   binary->running_base + offset, LONGEST_FUNCTION, &found) ||
-	    found.address < binary->running_base ||
-	    strcmp(found.owner, module ? binary->path : "") != 0)
+	    found.address < binary->running_base || (module && !is_module(binary, found.owner)))
 		return place;
 	const uint64_t start = found.address - binary->running_base;
 
@@ -268,7 +275,7 @@ struct place kernel_place(struct kernel *kernel, uint64_t address)
 			return place;
 	}
 	/* An offset from an unknown base would be the live address. */
-	if (!kernel->base)
+	if (!kernel->base && (kernel->live || kernel->end))
 		return (struct place){ .binary = core_of(kernel) };
 	if (!in_core)
 		return (struct place){ 0 };

@@ -9,6 +9,7 @@
 
 /* cmocka's fail() macro would hide the function of that name. */
 #include "lib/base/error.h"
+#include "tests/unit/random.h"
 
 #include <cmocka.h>
 
@@ -32,13 +33,3 @@
 		if (!(call))                                                                       \
 			fail_msg("%s: %s", #call, (err).message);                                  \
 	} while (0)
-
-/* splitmix64, so that a seed gives the same test everywhere. */
-static inline uint64_t next_random(uint64_t *state)
-{
-	uint64_t value = *state += UINT64_C(0x9e3779b97f4a7c15);
-
-	value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-	return value ^ value >> 31;
-}

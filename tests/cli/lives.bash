@@ -1,0 +1,36 @@
+# For the tests of processes and the files behind them.
+# shellcheck shell=bash disable=SC2154 # bats sets status and stderr
+
+# named FUNCTION FILE [FLAGS...]: a program, or with -shared a library, that spins in FUNCTION.
+named() {
+	build_workload "$2" lives/named.c -DNAME="$1" -fPIC "${@:3}"
+}
+
+# The first event at 4,000 samples a second, so that short runs suffice.
+FAST=CPU_CLOCK:250007
+
+record() {
+	pcrecord -e "$FAST" "$@" 2>record.log
+}
+
+# attach PID [OPTIONS...]: records PID, which waits for the file `go`, until it ends.
+attach() {
+	background pcrecord -e "$FAST" -p "$@" 2>record.log
+	local recorder=$!
+	wait_until grep -q 'Profiler started' record.log
+	touch go
+	wait "$1"
+	kill -INT "$recorder" 2>/dev/null || true
+	wait "$recorder"
+}
+
+# assert_spun FUNCTION SECONDS [SPECIFICATION...]: FUNCTION has the samples that are due. A stolen
+# CPU or a late timer can take some away; none may be counted twice.
+assert_spun() {
+	assert_between "$(samples_in symbol "$1" "${@:3}" 2>/dev/null)" \
+		"$(awk "BEGIN { print $2 * 4000 * 0.6 }")" "$(awk "BEGIN { print $2 * 4000 * 1.4 }")"
+}
+
+assert_absent() {
+	assert_equal "$(samples_in symbol "$@" 2>/dev/null)" 0
+}

@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# What needs a kernel of our own: modules, BPF code, CPU hotplug and restrictive sysctls.
+
+load helpers
+
+setup_file() {
+	guest_workload amd64 in_module lives/in_module.c
+	guest_workload amd64 socket_filter lives/socket_filter.c
+	guest_workload amd64 before lives/named.c -DNAME=before_hotplug
+	guest_workload amd64 after lives/named.c -DNAME=after_hotplug
+	guest_workload amd64 late lives/named.c -DNAME=on_late_cpu
+	GUEST_SMP=3 in_guest amd64 <<'SCRIPT'
+cpu() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
+nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
+modprobe -a algif_hash
+cpu 1 0
+pcontrol --setup --separate=library,cpu -e CPU_CLOCK:4000037 >/dev/null
+pcontrol --start >/dev/null
+modprobe wp512
+./in_module
+./socket_filter
+taskset -c 2 ./before 0.6 >/dev/null
+cpu 2 0
+cpu 2 1
+cpu 1 1
+sleep 2.5
+taskset -c 2 ./after 0.6 >/dev/null
+taskset -c 1 ./late 0.6 >/dev/null
+pcontrol --save=visible >/dev/null
+pcontrol --shutdown >/dev/null
+pcontrol --reset >/dev/null
+
+echo 2 >/proc/sys/kernel/kptr_restrict
+step hidden pcontrol --start
+./in_module
+pcontrol --shutdown >/dev/null
+
+cp bin/pcrecord /tmp/
+cd /tmp
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+step forbidden nobody ./pcrecord -d /tmp/own true
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+step allowed nobody ./pcrecord -d /tmp/own true
+SCRIPT
+}
+
+setup() {
+	enter_guest_results
+}
+
+@test "a module that is loaded during the run is an image of its own, with names" {
+	in_module=$(samples_in image wp512 session:visible)
+	assert_between "$in_module" 150 400
+	assert_between "$(pcreport -l --format=json session:visible lib-image:wp512 |
+		jq '[.rows[] | select(.symbol | startswith("wp512_")) | .samples[0]] | add')" \
+		$((in_module * 9 / 10)) "$in_module"
+}
+
+@test "a BPF program that is loaded during the run is named" {
+	assert_between "$(pcreport -l --format=json session:visible |
+		jq '[.rows[] | select(.symbol | endswith("_slow_filter")) | .samples[0]] | add')" 40 200
+}
+
+@test "CPUs with a gap between them are sampled, and so are those that come back or come late" {
+	assert_between "$(samples_in symbol before_hotplug session:visible cpu:2)" 90 200
+	assert_between "$(samples_in symbol after_hotplug session:visible cpu:2)" 90 200
+	assert_between "$(samples_in symbol on_late_cpu session:visible cpu:1)" 90 200
+}
+
+@test "the idle loop is left out" {
+	assert_equal "$(pcreport -l session:visible | grep -cE 'safe_halt|default_idle|do_idle')" 0
+}
+
+@test "the session holds kernel offsets, not the addresses of this boot" {
+	assert_between "$(samples_in image vmlinux session:visible)" 1 100000
+	refute_contains "$(pcreport -d session:visible lib-image:vmlinux,wp512)" ffffffff
+}
+
+@test "with hidden kernel addresses, sampling goes on without names and says why" {
+	recall hidden
+	assert_equal "$status" 0
+	assert_contains "$stderr" "kernel.kptr_restrict is 2"
+	assert_between "$(samples_in symbol '(no symbols)' lib-image:vmlinux)" 150 100000
+	run pcreport
+	assert_contains "$output" "kernel.kptr_restrict is 2"
+}
+
+@test "paranoid level 3 is refused with the sysctl, its value and the remedy" {
+	recall forbidden
+	assert_equal "$status" 1
+	assert_contains "$stderr" "perf_event_paranoid is 3"
+	assert_contains "$stderr" "sysctl"
+	recall allowed
+	assert_equal "$status" 0
+}

@@ -1,0 +1,8 @@
+function hotScriptFunction(rounds) {
+  let state = 1;
+  for (let i = 0; i < rounds; i++) state = (Math.imul(state, 31) + i) | 0;
+  return state;
+}
+
+console.log(process.pid);
+while (process.cpuUsage().user < 1e6) hotScriptFunction(1e6);
