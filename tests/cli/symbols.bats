@@ -36,6 +36,14 @@ setup() {
 	assert_contains "$output" " chosen@plt"
 }
 
+@test "a cold part has its own symbol, and its parent's name in DWARF" {
+	local cold
+	cold=$(address_of oddities with_cold_part.cold)
+	[[ $cold ]] || skip "this compiler splits no functions"
+	assert_contains "$(symbolize symbols oddities)" " with_cold_part.cold"
+	assert_contains "$(symbolize lines oddities <<<"$cold")" "$cold with_cold_part $NAMES/oddities.c:"
+}
+
 @test "probes find functions by any alias, variables and USDT sites" {
 	assert_equal "$(symbolize function program __aliased)" "$(address_of program aliased)"
 	run -1 symbolize function program twin

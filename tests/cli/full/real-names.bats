@@ -163,6 +163,16 @@ assert_hot_line() {
 	diff before <(pcreport -l session:./copy.db)
 }
 
+@test "a debug file that comes after the binary has gone gives names and lines" {
+	build_names program -fuse-ld=lld || skip "needs lld"
+	split_debug program
+	record ./program 0.06
+	rm program
+	install_debug program.debug
+	assert_even_split
+	assert_hot_line
+}
+
 has_samples() {
 	[[ $(pcreport -l 2>/dev/null) == *twin* ]]
 }

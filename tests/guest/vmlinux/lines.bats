@@ -11,6 +11,7 @@ setup_file() {
 	in_guest amd64 <<'SCRIPT'
 pcrecord -d kernel -e CPU_CLOCK:1000003 dd if=/dev/urandom of=/dev/null bs=1M count=100
 step lines pcreport --session-dir=kernel --files mode:kernel
+pcrecord -d named -k "/boot/vmlinux-$(uname -r)" -e CPU_CLOCK:1000003 dd if=/dev/urandom of=/dev/null bs=1M count=30
 pcrecord -d vdso -e CPU_CLOCK:1000003 ./stubs 0.5
 SCRIPT
 }
@@ -36,7 +37,7 @@ report() {
 
 @test "every sampled address has the inline chain that llvm-symbolizer gives" {
 	need_program llvm-symbolizer
-	pcreport --session-dir=kernel --image-path="$VMLINUX" -d 'lib-image:*vmlinux' |
+	pcreport --session-dir=named -d 'lib-image:*vmlinux' |
 		awk '/^  ffffffff/ { print "0x" $1 }' >addresses
 	ln -sf "$VMLINUX" vmlinux
 	assert_equal "$(line_differences vmlinux | head)" ""
