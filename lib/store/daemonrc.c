@@ -37,20 +37,33 @@ static uint8_t escaped_byte(const char *text)
 	return (uint8_t)strtoul((const char[]){ text[2], text[3], '\0' }, NULL, 16);
 }
 
+static void cut_comment(char *value)
+{
+	char *mark = strchr(value, '#');
+
+	while (mark && mark > value && !strchr(BLANKS, mark[-1]))
+		mark = strchr(mark + 1, '#');
+	if (mark)
+		*mark = '\0';
+	trim(value);
+}
+
 static bool unquote(char *value, struct error *err)
 {
 	const char quote = *value;
 	const char *from = value + 1;
 
-	if (quote != '"' && quote != '\'')
+	if (quote != '"' && quote != '\'') {
+		cut_comment(value);
 		return true;
+	}
 	while (*from && *from != quote) {
 		const uint8_t byte = quote == '"' ? escaped_byte(from) : 0;
 
 		*value++ = (char)(byte ? byte : (uint8_t)*from);
 		from += byte ? 4 : 1;
 	}
-	if (!*from || from[1])
+	if (!*from || !strchr("#", from[1 + strspn(from + 1, BLANKS)]))
 		return fail(err, "a value that starts with %c must end with it", quote);
 	*value = '\0';
 	return true;
@@ -109,7 +122,7 @@ bool daemonrc_load(struct daemonrc *rc, struct error *err)
 static bool needs_quotes(const char *value)
 {
 	for (const char *at = value; *at; at++)
-		if (iscntrl((uint8_t)*at))
+		if (iscntrl((uint8_t)*at) || *at == '#')
 			return true;
 	return strspn(value, " \"'") || text_ends_with(value, " ");
 }

@@ -1,7 +1,7 @@
 /*
  * The stored setup, HOME/daemonrc: KEY=value lines that are parsed and never executed.
  *
- * Blank lines and lines that start with # are skipped. A value may be put in quotes; within double
+ * A word that starts with # starts a comment. A value may be put in quotes; within double
  * quotes, \xNN is a byte.
  */
 #pragma once

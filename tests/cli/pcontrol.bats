@@ -233,6 +233,16 @@ Current Spinlock Contention Sample Rate = 2"
 	assert_contains "$stderr" 'kernel names come from kallsyms'
 }
 
+@test "a daemonrc from an editor or from opcontrol reads as meant" {
+	mkdir "$PCPROF_DIR"
+	printf '%s\r\n' $'\xef\xbb\xbf# ours' '' ' SESSION_DIR = /a#b c  # big disk' 'CALLGRAPH="4" # deep' \
+		XENIMAGE=none IMAGE_FILTER= CALGRAPH=5 >"$PCPROF_DIR/daemonrc"
+	run -0 pcontrol --separate=cpu
+	assert_contains "$output" 'line 7: ignoring the unknown key CALGRAPH'
+	status_has $'Session-dir: /a#b c\n'
+	status_has 'Call-graph depth: 4'
+}
+
 @test "daemonrc is never executed, and a broken one does not keep the daemon alive" {
 	start_daemon
 	echo 'CALLGRAPH=$(touch pwned)' >>"$PCPROF_DIR/daemonrc"
