@@ -66,7 +66,7 @@ setup() {
 	recall dump
 	assert_equal "$status" 0
 	due=$(awk '{ sum += $1 } END { printf "%d", sum / 2000 }' truth)
-	assert_between "$(samples_in symbol work)" $((due * 8 / 10)) $((due * 11 / 10))
+	assert_between "$(samples_in image on_demand)" $((due * 8 / 10)) $((due * 11 / 10))
 }
 
 @test "after a clock step the timeline holds every sample, in intervals that run forwards" {
