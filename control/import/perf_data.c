@@ -242,6 +242,10 @@ static bool handle_bytes(void *context, struct cursor bytes, struct error *err)
 	if (record.type == RECORD_IGNORED ||
 	    (record.type == RECORD_LOST && !count_loss(data, bytes, &record)))
 		return true;
+	/* Otherwise a chain with no user part would pass for a kernel thread's whole stack. */
+	if (record.type == RECORD_SAMPLE && data->recording.omits_user_stacks &&
+	    !record.sample.register_abi)
+		record.sample.register_abi = PERF_SAMPLE_REGS_ABI_64;
 	if (record.type == RECORD_SAMPLE && record.sample.counters.left) {
 		const struct record_layout *layout =
 			recording_find_layout(&data->recording, record.id);

@@ -56,6 +56,8 @@ static uint32_t add_run_event(struct recording *recording, const struct perf_eve
 	    event < sizeof recording->stack_events * CHAR_BIT) {
 		recording->stack_events |= UINT32_C(1) << event;
 		recording->run.stack_depth = STACK_DEPTH;
+		recording->omits_user_stacks |= attr->exclude_callchain_user &&
+						!(attr->sample_type & PERF_SAMPLE_REGS_USER);
 	}
 	return event;
 }

@@ -47,10 +47,11 @@ struct recording {
 	struct run run; /* its events are those that can take samples */
 	struct record_decoder decoder;
 	VECTOR(struct recorded_build_id) build_ids;
-	uint32_t stack_events; /* as in collector_options */
-	bool counts_only;      /* perf stat wrote it */
-	bool in_directory;     /* perf record --threads put its samples in other files */
-	bool has_trace;        /* it holds a hardware trace */
+	uint32_t stack_events;  /* as in collector_options */
+	bool counts_only;       /* perf stat wrote it */
+	bool in_directory;      /* perf record --threads put its samples in other files */
+	bool has_trace;         /* it holds a hardware trace */
+	bool omits_user_stacks; /* its chains stop at the kernel's edge */
 	bool truncated;
 	bool knows_wall_clock;
 	int64_t wall_clock_offset; /* from a record's time to Unix time */

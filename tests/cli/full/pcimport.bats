@@ -38,6 +38,10 @@ perf_stacks() {
 		simplify_stacks
 }
 
+has_temporary_session() {
+	compgen -G 'pcprof_data/samples/.import-*' >/dev/null
+}
+
 @test "public recordings have perf's samples for each event and image" {
 	[[ -r ${PCPROF_PERF_DATA:-}/expected.tsv ]] || skip "PCPROF_PERF_DATA names no folder of recordings"
 	local file
@@ -136,6 +140,40 @@ perf_stacks() {
 	assert_equal "$(stacks_matching folded ';leaf$')" "$(perf_symbols chains.data stacks | awk '$1 == "leaf" { print $2 }')"
 }
 
+@test "chains that were recorded without their user part are not called whole" {
+	need_perf
+	need_root
+	record kernel.data -e cpu-clock -c 500000 -g --kernel-callchains ./stacks kernel 0.1
+	pcimport kernel.data
+	pcreport --format=folded >folded
+	assert_stacks folded . ';\\[truncated\\];'
+}
+
+@test "Ctrl-C ends the perf that feeds a pipe, and the import finishes" {
+	need_perf
+	background setsid env --default-signal=INT bash -c 'trap : INT
+		perf record -q -N --no-bpf-event -m 4 -e cpu-clock -c 250000 -o - ./stacks thread 60 | pcimport -'
+	local group=$!
+	wait_until has_temporary_session
+	sleep 0.5
+	kill -INT -- "-$group"
+	wait "$group"
+	(($(samples_in symbol leaf) > 0))
+}
+
+@test "a full disk fails the import and keeps the session" {
+	need_perf
+	need_root
+	record flat.data -e cpu-clock -c 250000 ./stacks thread 0.05
+	mkdir small
+	unshare -m true || skip "needs a mount namespace"
+	run -0 unshare -m sh -c 'mount -t tmpfs -o size=2m none small && pcimport -d small flat.data
+		head -c 3M /dev/zero >small/filler; truncate -s -40K small/filler
+		! timeout 30 pcimport -d small flat.data && ls -A small/samples'
+	assert_contains "$output" 'cannot import flat.data: '
+	assert_equal "${lines[-1]} $(grep -c '^[.a-z].*db$' <<<"$output")" 'current.db 1'
+}
+
 @test "slices follow the recording's clock" {
 	need_perf
 	record timed.data -k monotonic -e cpu-clock -c 1000000 sh -c \
@@ -146,10 +184,6 @@ perf_stacks() {
 		$((EPOCHSECONDS - 600)) $((EPOCHSECONDS + 1))
 	assert_equal "$(samples_in symbol leaf until:+1s)" 0
 	(($(samples_in symbol leaf since:+2s) > 20))
-}
-
-has_temporary_session() {
-	compgen -G 'pcprof_data/samples/.import-*' >/dev/null
 }
 
 @test "a slow import shows progress on a terminal" {
