@@ -22,6 +22,7 @@ static void collector_free(struct collector *collector)
 	committer_free(collector->committer);
 	processes_free(&collector->processes);
 	slice_free(&collector->slice);
+	VECTOR_FREE(&collector->deferred);
 	kernel_free(&collector->kernel);
 	binary_end_use(collector->unknown);
 	binary_end_use(collector->guest);
@@ -124,6 +125,7 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 {
 	struct tally *tally = &collector->slice.tally;
 
+	count_deferred(collector, NULL);
 	TABLE_EACH(struct process_entry, entry, &collector->processes.by_pid)
 		name_generated_code(collector, entry->process);
 	processes_end_slice(&collector->processes, end);
@@ -189,6 +191,7 @@ bool collector_switch_session(struct collector *collector,
 
 bool collector_close(struct collector *collector, struct error *err)
 {
+	count_deferred(collector, NULL);
 	if (!collector->slice_flushed && !tally_is_empty(&collector->slice.tally))
 		collector_flush(collector, collector->run.ended, collector->run.ended);
 	const bool ended = end_run(collector, err);

@@ -14,6 +14,13 @@ struct recorded_build_id {
 	uint8_t size;
 };
 
+/* A sample inside exec, which waits to be charged to the program that is being loaded. */
+struct deferred_sample {
+	struct tally_count_key key;
+	struct tally_task ids;
+	uint64_t period;
+};
+
 struct collector {
 	struct run run;
 	bool run_changed;
@@ -32,6 +39,7 @@ struct collector {
 	uint64_t jits_made;
 
 	struct slice slice;
+	VECTOR(struct deferred_sample) deferred;
 	bool slice_flushed;  /* it has its times, but the store was not ready for it */
 	int64_t time;        /* of the newest record */
 	int64_t wall_offset; /* live: from that clock to Unix time */
@@ -40,6 +48,9 @@ struct collector {
 	struct committer *committer;
 	struct namer *namer;
 };
+
+/* handlers.c: counts the deferred samples of one process, or with NULL of all. */
+void count_deferred(struct collector *collector, const struct process *only);
 
 /* place.c: from addresses to images. `process` may be NULL. */
 struct place place_of_user(struct collector *collector, struct process *process, uint64_t address);

@@ -75,6 +75,28 @@ static bool is_idling(struct collector *collector, const struct record *record)
 	       kernel_is_idle_loop(&collector->kernel, record->sample.address);
 }
 
+static void count_sample(struct collector *collector, struct process *process,
+			 struct deferred_sample sample)
+{
+	sample.key.task = task_of(collector, process, sample.ids);
+	tally_add_count(&collector->slice.tally, sample.key, 1, sample.period);
+}
+
+void count_deferred(struct collector *collector, const struct process *only)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(sample, &collector->deferred) {
+		if (only && only->pid != sample->ids.tgid)
+			collector->deferred.items[kept++] = *sample;
+		else
+			count_sample(collector,
+				     processes_find(&collector->processes, sample->ids.tgid),
+				     *sample);
+	}
+	collector->deferred.count = kept;
+}
+
 static void handle_sample(struct collector *collector, const struct record *record)
 {
 	struct process *process = processes_meet(&collector->processes, record->pid);
@@ -100,12 +122,18 @@ static void handle_sample(struct collector *collector, const struct record *reco
 
 	if (has_bit(collector->stack_events, record->event))
 		key.leaf.caller = stack_of(collector, process, record);
-	key.task = task_of(
-		collector, process,
-		(struct tally_task){ .tgid = record->pid,
-				     .tid = separate & SEPARATE_THREAD ? record->tid : TALLY_NONE,
-				     .cpu = separate & SEPARATE_CPU ? record->cpu : TALLY_NONE });
-	tally_add_count(tally, key, 1, record->sample.period);
+	const struct deferred_sample sample = {
+		key,
+		{ .tgid = record->pid,
+		  .tid = separate & SEPARATE_THREAD ? record->tid : TALLY_NONE,
+		  .cpu = separate & SEPARATE_CPU ? record->cpu : TALLY_NONE },
+		record->sample.period
+	};
+
+	if (process->in_exec)
+		VECTOR_PUSH(&collector->deferred, sample);
+	else
+		count_sample(collector, process, sample);
 	advance(&collector->samples, 1);
 }
 
@@ -169,6 +197,8 @@ static void handle_map(struct collector *collector, const struct record *record)
 	else
 		kernel_map(&collector->kernel, source, map.offset);
 	map_source_release(source);
+	if (process && !process->in_exec)
+		count_deferred(collector, process);
 }
 
 /* Map and exec records may have been among those lost. */

@@ -83,6 +83,7 @@ static void set_executable(struct process *process, struct map_source *source)
 	map_source_release(process->executable);
 	process->executable = source;
 	process->awaiting_executable = !source;
+	process->in_exec = false;
 	process->task_slice = 0;
 }
 
@@ -119,11 +120,11 @@ void processes_comm(struct processes *processes, const struct record *record, in
 
 	if (!process)
 		return;
-	/* The old executable stays until the new one is mapped, and is charged for the exec. */
+	/* The old executable stays until the new one is mapped. */
 	if (record->comm.exec) {
 		end_program(processes, process);
 		process->started = now;
-		process->awaiting_executable = true;
+		process->awaiting_executable = process->in_exec = true;
 		process->held = false;
 		process->losses = processes->losses;
 	}

@@ -14,6 +14,7 @@ struct process {
 	address_map maps;
 	struct map_source *executable; /* NULL in a kernel thread */
 	bool awaiting_executable;      /* the next file that it maps is its program */
+	bool in_exec;                  /* and its exec has been seen */
 	bool held; /* a command that is not yet to be sampled: before its exec */
 	struct table threads;
 	uint64_t exited;    /* the slice in which its last thread ended, or 0 */

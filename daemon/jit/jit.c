@@ -15,6 +15,8 @@
 #define LONGEST_LOOK (200 * MILLISECOND)
 
 struct listing_file {
+	/* Held, because a runtime may write as it exits, and its container ends with it. */
+	struct shared_file *directory;
 	struct jit_position position;
 	int64_t size, modified; /* when it was last read to its end */
 };
@@ -22,7 +24,6 @@ struct listing_file {
 struct jit {
 	struct jit_code *code;
 	struct warnings *warnings;
-	struct shared_file *root; /* held, because a runtime may write its map as it exits */
 	uint32_t inner_pid, owner;
 	int64_t started;              /* Unix time */
 	int64_t looked;               /* monotonic */
@@ -34,14 +35,12 @@ struct jit *jit_new(const struct finder *finder, const struct process *process,
 {
 	struct jit *jit = xcalloc(1, sizeof *jit);
 	const bool live = finder->processes->live;
-	const int root = live ? finder_open_root(finder, process) : -1;
 	struct procfs_status status;
 
 	if (!live || !procfs_status(process->pid, &status))
 		status = (struct procfs_status){ .inner_pid = process->pid, .uid = geteuid() };
 	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity));
 	jit->warnings = warnings;
-	jit->root = root >= 0 ? shared_file_new(root) : NULL;
 	jit->inner_pid = status.inner_pid;
 	jit->owner = status.uid;
 	jit->started =
@@ -54,15 +53,18 @@ void jit_free(struct jit *jit)
 	if (!jit)
 		return;
 	jit_code_free(jit->code);
-	shared_file_release(jit->root);
+	for (size_t i = 0; i < COUNT_OF(jit->files); i++)
+		shared_file_release(jit->files[i].directory);
 	free(jit);
 }
 
 /* Anyone can write to /tmp, and a pid's earlier holder may have left its map there. */
-static int open_listing(struct jit *jit, int directory, const char *route, const char *path,
+static int open_listing(struct jit *jit, const struct shared_file *directory, const char *path,
 			struct stat *status)
 {
-	AUTO_CLOSE int handle = openat(directory, route, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int handle = directory ? openat(directory->fd, text_base_name(path),
+						   O_PATH | O_NOFOLLOW | O_CLOEXEC)
+					  : -1;
 
 	if (handle < 0 || fstat(handle, status) ||
 	    clock_from_timespec(status->st_mtim) < jit->started - TIME_SLACK)
@@ -76,17 +78,30 @@ static int open_listing(struct jit *jit, int directory, const char *route, const
 	return -1;
 }
 
-static bool read_listing(struct jit *jit, struct inspector *inspector, enum jit_format format,
-			 const char *path)
+static struct shared_file *open_directory(const struct finder *finder,
+					  const struct process *process, enum jit_format format,
+					  const char *path)
+{
+	AUTO_FREE char *directory = xstrndup(path, (size_t)(text_base_name(path) - path));
+	AUTO_CLOSE int root = finder->processes->live ? finder_open_root(finder, process) : -1;
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	int fd = root >= 0 && *directory ? openat(root, directory + 1, flags) : -1;
+
+	/* procfs gives a dump's path from our root, and a record from the process's. */
+	if (fd < 0 && (root < 0 || format == JIT_DUMP))
+		fd = open(directory, flags);
+	return fd >= 0 ? shared_file_new(fd) : NULL;
+}
+
+static bool read_listing(struct jit *jit, const struct finder *finder,
+			 const struct process *process, enum jit_format format, const char *path)
 {
 	struct listing_file *file = &jit->files[format];
 	struct stat status;
-	int opened = jit->root ? open_listing(jit, jit->root->fd, path + 1, path, &status) : -1;
 
-	/* procfs gives a dump's path from our root, and a record from the process's. */
-	if (opened < 0 && (!jit->root || format == JIT_DUMP))
-		opened = open_listing(jit, AT_FDCWD, path, path, &status);
-	AUTO_CLOSE int fd = opened;
+	if (!file->directory)
+		file->directory = open_directory(finder, process, format, path);
+	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
 
 	if (fd < 0 ||
 	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
@@ -99,7 +114,8 @@ static bool read_listing(struct jit *jit, struct inspector *inspector, enum jit_
 		struct cursor entries;
 		struct jit_entry entry;
 
-		if (!jit_listing_ask(inspector, fd, path, format, &file->position, &entries))
+		if (!jit_listing_ask(finder->inspector, fd, path, format, &file->position,
+				     &entries))
 			break;
 		while (jit_listing_next(&entries, &entry))
 			if (!jit_code_add(jit->code, &entry, written))
@@ -127,11 +143,11 @@ struct jit_code *jit_follow(struct jit *jit, const struct finder *finder,
 		return jit->code;
 	jit->looked = clock_monotonic();
 	if (process->jit_dump &&
-	    read_listing(jit, finder->inspector, JIT_DUMP, process->jit_dump->path))
+	    read_listing(jit, finder, process, JIT_DUMP, process->jit_dump->path))
 		return jit->code;
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
 
-	read_listing(jit, finder->inspector, JIT_PERF_MAP, path);
+	read_listing(jit, finder, process, JIT_PERF_MAP, path);
 	return jit->code;
 }
 

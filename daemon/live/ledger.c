@@ -1,10 +1,15 @@
 #include "daemon/live/ledger.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "lib/base/clock.h"
 
 #define READ_INTERVAL (10 * SECOND)
+enum {
+	FEWEST_FOR_SHARE = 64
+};
+
 /* Every task's last period is cut short, so a few are always missing. */
 enum {
 	FEWEST_MISSING = 25,
@@ -26,6 +31,7 @@ void ledger_init(struct ledger *ledger, struct sampler *sampler)
 {
 	*ledger = (struct ledger){ .sampler = sampler,
 				   .events = xcalloc(sampler->totals.count, sizeof *ledger->events),
+				   .kept_share = 1,
 				   .reporters = TABLE_OF(struct reporter) };
 }
 
@@ -83,10 +89,35 @@ static bool can_multiplex(const struct sampler *sampler, uint32_t event)
 	       !(sampler->plan.per_task && encoding->cpus.count);
 }
 
+/*
+ * CPU-wide events that are filtered to targets also lose other processes' samples. What was lost is
+ * taken to be shared out like what arrived around it.
+ */
+static void update_kept_share(struct ledger *ledger, struct collector *collector)
+{
+	const struct sampling_plan *plan = &ledger->sampler->plan;
+	struct collector_progress progress;
+	uint64_t seen = 0;
+
+	if (plan->per_task || plan->options->scope == SCOPE_SYSTEM ||
+	    plan->options->scope == SCOPE_CGROUP)
+		return;
+	collector_progress(collector, &progress);
+	for (size_t event = 0; event < ledger->sampler->totals.count; event++)
+		seen += ledger->events[event].samples;
+	if (seen < ledger->seen + FEWEST_FOR_SHARE)
+		return;
+	ledger->kept_share =
+		(double)(progress.samples - ledger->kept) / (double)(seen - ledger->seen);
+	ledger->seen = seen;
+	ledger->kept = progress.samples;
+}
+
 void ledger_settle(struct ledger *ledger, struct collector *collector, bool now)
 {
 	const struct sampler *sampler = ledger->sampler;
 
+	update_kept_share(ledger, collector);
 	if (!now && !ledger->suspects_loss && clock_monotonic() - ledger->read_at < READ_INTERVAL)
 		return;
 	ledger->suspects_loss = false;
@@ -95,7 +126,10 @@ void ledger_settle(struct ledger *ledger, struct collector *collector, bool now)
 	for (uint32_t event = 0; event < sampler->totals.count; event++) {
 		const struct counter_reading total = sampler->totals.items[event];
 		struct counter_reading *booked = &ledger->events[event].booked;
-		struct tally_loss loss = { .key.event = event, .lost = total.lost - booked->lost };
+		struct tally_loss loss = { .key.event = event,
+					   .lost = (uint64_t)ceil(
+						   (double)(total.lost - booked->lost) *
+						   ledger->kept_share) };
 
 		if (can_multiplex(sampler, event)) {
 			loss.running_ns = total.running_ns - booked->running_ns;

@@ -12,6 +12,8 @@ struct ledger {
 	struct sampler *sampler;
 	struct ledger_event *events;
 	struct table reporters; /* which of a thread's copies of an event is believed */
+	uint64_t seen, kept;    /* samples, when the share was last taken */
+	double kept_share;
 	bool suspects_loss;
 	int64_t read_at;
 };

@@ -93,6 +93,7 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	/* A precise address is from before the registers and stack that come with it. */
 	attr.precise_ip = 0;
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr.exclude_callchain_kernel = attr.exclude_kernel;
 	if (plan->stack_copy) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = unwind_register_mask(NATIVE_MACHINE);

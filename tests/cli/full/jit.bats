@@ -63,8 +63,9 @@ samples_matching() {
 	need_root
 	build_workload jit lives/jit.c
 	mkdir inner
+	cp jit inner/
 	# shellcheck disable=SC2016 # for the inner shell
-	record unshare -m bash -c 'mount --bind inner /tmp; install -o 65534 /dev/null /tmp/perf-$$.map; exec ./jit map'
+	record unshare -m bash -c 'mount --bind inner /tmp; install -o 65534 /dev/null /tmp/perf-$$.map; exec /tmp/jit map'
 	assert_equal "$(samples_matching first)" 0
 	assert_contains "$(<record.log)" "belongs to user 65534"
 }
