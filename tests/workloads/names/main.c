@@ -22,6 +22,7 @@ int main(int argc, char **argv)
 {
 	const double seconds = argc > 1 ? strtod(argv[1], NULL) : 0;
 
-	printf("%f\n", twin(seconds) + aliased(seconds) + with_inlines(seconds) + other_file(seconds));
+	printf("%f\n",
+	       twin(seconds) + aliased(seconds) + with_inlines(seconds) + other_file(seconds));
 	return guarded_counter[1];
 }
