@@ -147,6 +147,8 @@ static void decode_run(struct cursor *in, struct pool *pool, struct run *run)
 
 	while (keys.left)
 		run_set_property(run, wire_text(&keys, pool), wire_text(&values, pool));
+	/* The version: ClickHouse 18 cannot apply FINAL unless it is selected. */
+	cursor_u64(in);
 }
 
 bool runs_decode(struct cursor reply, struct tally *tally, struct error *err)
@@ -171,7 +173,7 @@ bool runs_fetch(struct server *server, struct tally *tally, struct error *err)
 			    "event_descriptions, "
 			    "event_mask_descriptions, event_counts, event_unit_masks, event_flags, "
 			    "warnings, property_keys, "
-			    "property_values FROM runs FINAL ORDER BY started, host, run",
+			    "property_values, version FROM runs FINAL ORDER BY started, host, run",
 			    NULL, &reply, err) &&
 	       runs_decode(cursor_over(reply.bytes, reply.size), tally, err);
 }

@@ -40,3 +40,7 @@ libcommon_a_SOURCES += \
 check_PROGRAMS += make-session
 make_session_SOURCES = tests/tools/make-session.c
 make_session_LDADD = $(LINK_COMMON)
+
+check_PROGRAMS += dump-session
+dump_session_SOURCES = tests/tools/dump-session.c tests/tools/describe.c tests/tools/describe.h
+dump_session_LDADD = $(LINK_COMMON)

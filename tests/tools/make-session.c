@@ -1,5 +1,6 @@
 /*
- * make-session FILE.db <DESCRIPTION: writes an exact session for a test, or adds runs to one.
+ * make-session FILE.db [MAX-SIZE] <DESCRIPTION: writes an exact session for a test, or adds runs to
+ * one. Only with a size (0 for no limit) do slices merge with age.
  *
  * Each line is a word and then KEY=VALUE pairs, all optional but those in capitals. A value may be
  * in double quotes, and may hold \n, \t, \xNN, \" and \\. A # starts a comment line.
@@ -500,8 +501,8 @@ int main(int argc, char **argv)
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
 
-	if (argc != 2)
-		return message_error("usage: make-session FILE.db <DESCRIPTION");
+	if (argc != 2 && argc != 3)
+		return message_error("usage: make-session FILE.db [MAX-SIZE] <DESCRIPTION");
 	AUTO_FREE char *directory = xstrdup(argv[1]);
 	char *samples = strstr(directory, "/samples/");
 
@@ -509,7 +510,8 @@ int main(int argc, char **argv)
 		*samples = '\0';
 		check(session_directory_create(directory, &options, &err));
 	}
-	options.keep_steps = true;
+	options.keep_steps = argc == 2;
+	check(argc == 2 || parse_size(argv[2], &options.max_size, &err));
 	writer = session_writer_open(argv[1], &options, &err);
 	check(writer);
 	tally_init(&tally);
