@@ -76,14 +76,12 @@ static bool wait_for_turn(struct control *control, struct error *err)
 		return true;
 	if (stores && !place_make_directory(session_home(), err))
 		return suggest_root(err);
-	control->turn = place_open_private(path, O_RDWR | O_CREAT, NULL);
+	control->turn = place_open_private(path, O_RDWR | O_CREAT, err);
+	/* Root may be at work in another user's home. */
 	if (control->turn < 0)
-		control->turn = place_open_private(path, O_RDWR, err);
+		control->turn = place_open_private(path, O_RDWR, NULL);
 	if (control->turn < 0)
-		return !stores ||
-		       (access(session_home(), W_OK) &&
-			fail_errno(err, "cannot write to %s", session_home())) ||
-		       suggest_root(err);
+		return !stores || suggest_root(err);
 	return !TEMP_FAILURE_RETRY(flock(control->turn, LOCK_EX)) ||
 	       fail_errno(err, "cannot lock %s", path);
 }

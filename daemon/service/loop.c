@@ -53,7 +53,9 @@ int loop_catch_signals(struct error *err)
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
+	/* A blocked signal is queued even while ignored, which would defeat nohup. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
+		sigaddset(&set, SIGHUP);
 	sigprocmask(SIG_SETMASK, &set, NULL);
 	const int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 

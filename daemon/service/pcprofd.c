@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/service/loop.h"
+#include "daemon/service/place.h"
 #include "daemon/service/socket.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
@@ -128,16 +129,12 @@ static void close_inherited(void)
 	closedir(listing);
 }
 
-/* Also fills any of the three that are closed. Stderr goes to the log, once that is open. */
+/* Stderr goes to the log, once that is open. */
 static bool detach_streams(struct error *err)
 {
-	int null;
+	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	while ((null = open("/dev/null", O_RDWR)) >= 0 && null <= STDERR_FILENO)
-		continue;
-	AUTO_CLOSE int spare = null;
-
-	return (spare >= 0 && dup2(spare, STDIN_FILENO) >= 0 && dup2(spare, STDOUT_FILENO) >= 0) ||
+	return (null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0) ||
 	       fail_errno(err, "cannot open /dev/null");
 }
 
@@ -184,6 +181,7 @@ static int run_in_background(const struct service_options *options)
 int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
+	place_reserve_streams();
 
 	struct service_options options = { 0 };
 	struct error err;

@@ -77,3 +77,12 @@ bool place_still_holds(const char *path, int fd)
 	return !lstat(path, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
 	       named.st_ino == opened.st_ino;
 }
+
+void place_reserve_streams(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	file_close(&fd);
+}

@@ -20,3 +20,9 @@ bool place_make_directory(const char *path, struct error *err);
 int place_open_private(const char *path, int flags, struct error *err);
 /* Whether `path` still names the open file. */
 bool place_still_holds(const char *path, int fd);
+
+/*
+ * Fills any closed standard stream, so that no file takes its number and receives messages. A
+ * program that is executed later finds it closed again.
+ */
+void place_reserve_streams(void);

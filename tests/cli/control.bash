@@ -58,3 +58,9 @@ status_has() {
 status_lacks() {
 	! status_has "$1"
 }
+
+# Nobody sees a daemon's exit status, but a sanitizer's report is in its log. Call it from teardown().
+leave_daemon_sandbox() {
+	leave_sandbox
+	! grep -rs -A20 --include=pcprofd.log -E 'Sanitizer|runtime error' "$BATS_TEST_TMPDIR"
+}

@@ -14,7 +14,7 @@ setup() {
 }
 
 teardown() {
-	leave_sandbox
+	leave_daemon_sandbox
 }
 
 # refused MESSAGE ARGUMENTS...

@@ -50,6 +50,7 @@ Next: pcreport -l -t1"
 	run -7 --separate-stderr pcrecord sh -c 'cat; echo "$1" >&2; exit 7' sh '-g $x' <<<in
 	assert_equal "$output" in
 	assert_contains "$stderr" $'-g $x\nprofiled app exited with the following status: 7'
+	run -0 bash -c 'pcrecord sh -c "! test -e /proc/self/fd/2" <&- >&- 2>&-'
 	ulimit -Sn 100
 	probe=(sh -c 'ulimit -n; ls /proc/self/fd; exec grep -E "^Sig(Blk|Ign)" /proc/self/status')
 	assert_equal "$(pcrecord "${probe[@]}")" "$("${probe[@]}")"

@@ -15,8 +15,10 @@ setup() {
 }
 
 teardown() {
-	leave_sandbox
+	local status=0
+	leave_daemon_sandbox || status=$?
 	! mountpoint -q small || umount -l small
+	return "$status"
 }
 
 has_worked() {
