@@ -63,6 +63,11 @@ static void check(struct database *db, int status)
 			db->path);
 		db->error.code = EBUSY;
 		break;
+	case SQLITE_READONLY:
+	case SQLITE_PROTOCOL:
+		fail_system(db, 0);
+		db->error.code = EAGAIN;
+		break;
 	case SQLITE_FULL:
 		fail_system(db, ENOSPC);
 		break;

@@ -8,19 +8,18 @@ static bool is_storable(const struct image_symbol *symbol)
 	return symbol->size && last >= symbol->offset && !((last ^ symbol->offset) >> 63);
 }
 
-static bool overlaps_stored(struct database *db, int64_t image, const struct image_symbol *symbol)
+int64_t image_rows_find_symbol(struct database *db, int64_t image, uint64_t first, uint64_t last)
 {
-	const uint64_t last = symbol->offset + symbol->size - 1;
-
 	SQL_EACH(row, db,
-		 "SELECT start, size FROM symbol WHERE image = ? AND start <= ?"
+		 "SELECT start, size, id FROM symbol WHERE image = ? AND start <= ?"
 		 " ORDER BY start DESC LIMIT 1",
 		 SQL_INT(image), SQL_INT(last)) {
-		const uint64_t start = (uint64_t)row_integer(&row);
+		const uint64_t start = (uint64_t)row_integer(&row),
+			       size = (uint64_t)row_integer(&row);
 
-		return start <= last && start + (uint64_t)row_integer(&row) - 1 >= symbol->offset;
+		return start <= last && start + size - 1 >= first ? row_integer(&row) : 0;
 	}
-	return false;
+	return 0;
 }
 
 static void put_symbols(struct database *db, int64_t id, const symbol_list *symbols)
@@ -31,7 +30,9 @@ static void put_symbols(struct database *db, int64_t id, const symbol_list *symb
 	bool added = false;
 
 	VECTOR_EACH(symbol, symbols) {
-		if (!is_storable(symbol) || (had_any && overlaps_stored(db, id, symbol)))
+		if (!is_storable(symbol) ||
+		    (had_any && image_rows_find_symbol(db, id, symbol->offset,
+						       symbol->offset + symbol->size - 1)))
 			continue;
 		SQL_RUN(db,
 			"INSERT OR IGNORE INTO symbol (image, start, size, name) VALUES (?, ?, ?, "
@@ -152,29 +153,4 @@ uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, stru
 	}
 	database_damaged(db, "an image is missing");
 	return 0;
-}
-
-bool image_rows_sweep(struct database *db)
-{
-	AUTO(table_free) struct table used = TABLE_SET_OF(int64_t);
-	AUTO_VECTOR VECTOR(int64_t) unused = { 0 };
-
-	SQL_EACH(row, db, "SELECT images FROM slice_data") {
-		for (struct cursor images = row_blob(&row); images.left;) {
-			const int64_t id = (int64_t)cursor_varint(&images);
-
-			table_intern(&used, &id, NULL);
-		}
-	}
-	SQL_EACH(row, db, "SELECT id FROM image") {
-		const int64_t id = row_integer(&row);
-
-		if (!table_find(&used, &id))
-			VECTOR_PUSH(&unused, id);
-	}
-	VECTOR_EACH(id, &unused) {
-		SQL_RUN(db, "DELETE FROM symbol WHERE image = ?", SQL_INT(*id));
-		SQL_RUN(db, "DELETE FROM image WHERE id = ?", SQL_INT(*id));
-	}
-	return unused.count;
 }

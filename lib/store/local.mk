@@ -6,6 +6,8 @@ libcommon_a_SOURCES += \
 	lib/store/columns.h \
 	lib/store/daemonrc.c \
 	lib/store/daemonrc.h \
+	lib/store/copy.c \
+	lib/store/copy.h \
 	lib/store/database.c \
 	lib/store/database.h \
 	lib/store/directory.c \
@@ -28,6 +30,8 @@ libcommon_a_SOURCES += \
 	lib/store/slice_pack.c \
 	lib/store/slice_rows.c \
 	lib/store/slice_unpack.c \
+	lib/store/sweep.c \
+	lib/store/sweep.h \
 	lib/store/tally.c \
 	lib/store/tally.h \
 	lib/store/time_parse.c \
@@ -44,3 +48,12 @@ make_session_LDADD = $(LINK_COMMON)
 check_PROGRAMS += dump-session
 dump_session_SOURCES = tests/tools/dump-session.c tests/tools/describe.c tests/tools/describe.h
 dump_session_LDADD = $(LINK_COMMON)
+
+STORE_TEST_SOURCES = tests/tools/describe.c tests/tools/describe.h tests/unit/store_fixture.h
+check_PROGRAMS += tests/unit/store tests/unit/store_faults tests/unit/store_retention
+tests_unit_store_SOURCES = tests/unit/store.c $(STORE_TEST_SOURCES)
+tests_unit_store_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+tests_unit_store_faults_SOURCES = tests/unit/store_faults.c $(STORE_TEST_SOURCES)
+tests_unit_store_faults_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+tests_unit_store_retention_SOURCES = tests/unit/store_retention.c $(STORE_TEST_SOURCES)
+tests_unit_store_retention_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)

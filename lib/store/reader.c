@@ -38,6 +38,7 @@ struct reading {
 	VECTOR(struct slice_loader) files;
 	VECTOR(struct listed_slice) slices;
 	struct table runs;
+	bool all_images;
 	int64_t start; /* of the earliest run or slice */
 };
 
@@ -113,7 +114,7 @@ static bool list_file(struct reading *reading, const char *path, struct error *e
 	VECTOR_PUSH(&reading->files,
 		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
 	list_runs(reading, db, live_run, &runs);
-	if (reading->query->parts & READ_ALL_IMAGES)
+	if (reading->all_images)
 		SQL_EACH(row, db, "SELECT id FROM image")
 			slice_loader_image(&reading->files.items[reading->files.count - 1],
 					   row_integer(&row));
@@ -229,6 +230,9 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 		.query = query,
 		.tally = tally,
 		.runs = TABLE_OF(struct known_run),
+		/* One file may name what another has hit, and folding cannot be undone. */
+		.all_images = query->parts & READ_ALL_IMAGES ||
+			      (query->parts & READ_FOLDED && path_count > 1),
 		.start = SESSION_LATEST_TIME,
 	};
 

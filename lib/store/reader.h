@@ -16,6 +16,8 @@ struct session_time {
 /* Unix nanoseconds, or `unset`. */
 int64_t session_time_resolve(struct session_time time, int64_t session_start, int64_t unset);
 
+#define FOLDED_OFFSET UINT64_MAX
+
 enum session_part {
 	READ_COUNTS = 1,
 	READ_SYMBOLS = 2,
@@ -23,6 +25,11 @@ enum session_part {
 	READ_LOCKS = 8,
 	READ_PATHS = 16,
 	READ_ALL_IMAGES = 32, /* and not just those that the slices read refer to */
+	/*
+	 * Far quicker: a count's offset is that of the symbol that holds it, or else FOLDED_OFFSET,
+	 * and its caller is TALLY_NONE.
+	 */
+	READ_FOLDED = 64,
 };
 
 struct session_slice {

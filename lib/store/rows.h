@@ -9,15 +9,13 @@
 int64_t run_rows_put(struct database *db, const struct run *run);
 /* Fills a zeroed run, which the caller frees even on failure. */
 void run_rows_get(struct database *db, int64_t id, struct run *run);
-/* Deletes every run that has no slices, but for `kept`. */
-void run_rows_sweep(struct database *db, int64_t kept);
 
 /* Finds or adds the image, stores what it says of its names, and returns its id. */
 int64_t image_rows_put(struct database *db, const struct tally_image *image);
 /* Adds the image to the tally and returns its number there. */
 uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally);
-/* Deletes the images that no slice uses, with their symbols. True if there were any. */
-bool image_rows_sweep(struct database *db);
+/* The id of a symbol that holds any of the offsets from `first` to `last`, or 0. */
+int64_t image_rows_find_symbol(struct database *db, int64_t image, uint64_t first, uint64_t last);
 
 struct slice_row {
 	int64_t id, run;
@@ -56,6 +54,8 @@ struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				       struct tally *tally, uint32_t parts);
 /* The number in the tally of the image with this id. */
 uint32_t slice_loader_image(struct slice_loader *loader, int64_t id);
+/* The reverse, as an array that the caller frees. */
+int64_t *slice_loader_image_ids(const struct slice_loader *loader);
 /* `run` is the number in the tally of the slice's run. */
 void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run);
 void slice_loader_free(struct slice_loader *loader);

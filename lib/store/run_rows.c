@@ -106,14 +106,3 @@ void run_rows_get(struct database *db, int64_t id, struct run *run)
 	get_events(db, id, run);
 	get_remarks(db, id, run);
 }
-
-void run_rows_sweep(struct database *db, int64_t kept)
-{
-	SQL_RUN(db, "DELETE FROM run WHERE id <> ? AND id NOT IN (SELECT run FROM slice)",
-		SQL_INT(kept));
-	if (!sqlite3_changes(db->handle))
-		return;
-	SQL_RUN(db, "DELETE FROM event WHERE run NOT IN (SELECT id FROM run)");
-	SQL_RUN(db, "DELETE FROM warning WHERE run NOT IN (SELECT id FROM run)");
-	SQL_RUN(db, "DELETE FROM property WHERE run NOT IN (SELECT id FROM run)");
-}

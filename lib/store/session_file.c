@@ -26,8 +26,8 @@
 enum {
 	WORK_PER_BYTE = 16,
 	WORK_FOR_ANY_FILE = 1 << 24,
-	FOLD_ATTEMPTS = 25,
-	FOLD_PAUSE_MILLISECONDS = 10,
+	ATTEMPTS = 25,
+	PAUSE_MILLISECONDS = 10,
 };
 
 static const char *const log_suffixes[] = { "-wal", "-shm" };
@@ -121,7 +121,7 @@ static bool check_sides(const char *path, struct error *err)
 
 static void explain_refusal(const char *path, struct error *err)
 {
-	if (!err || err->code != EACCES)
+	if (err->code != EACCES)
 		return;
 	fail(err,
 	     "cannot open %s: Permission denied; a session is for its owner, the user who ran "
@@ -130,7 +130,7 @@ static void explain_refusal(const char *path, struct error *err)
 	err->code = EACCES;
 }
 
-struct database *session_file_read(const char *path, int64_t *live_run, struct error *err)
+static struct database *try_to_read(const char *path, int64_t *live_run, struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, err);
 
@@ -158,6 +158,25 @@ struct database *session_file_read(const char *path, int64_t *live_run, struct e
 	if (!db->failed)
 		return TAKE(db);
 	database_end(db, err);
+	return NULL;
+}
+
+/* A reader that may not write must wait while a starting writer sets up the log's index. */
+struct database *session_file_read(const char *path, int64_t *live_run, struct error *err)
+{
+	struct error failure;
+
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		struct database *db = try_to_read(path, live_run, &failure);
+
+		if (db)
+			return db;
+		if (failure.code != EAGAIN)
+			break;
+		sqlite3_sleep(PAUSE_MILLISECONDS);
+	}
+	if (err)
+		*err = failure;
 	return NULL;
 }
 
@@ -363,7 +382,7 @@ bool session_file_empty_log(struct database *db)
 bool session_file_fold(struct database *db)
 {
 	sqlite3_busy_timeout(db->handle, 0);
-	for (int attempt = 0; attempt < FOLD_ATTEMPTS; attempt++) {
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		struct error err;
 
 		database_script(db, "PRAGMA journal_mode = MEMORY");
@@ -371,7 +390,7 @@ bool session_file_fold(struct database *db)
 			return session_file_remove_sides(db->path, NULL);
 		if (err.code != EBUSY)
 			break;
-		sqlite3_sleep(FOLD_PAUSE_MILLISECONDS);
+		sqlite3_sleep(PAUSE_MILLISECONDS);
 	}
 	session_file_empty_log(db);
 	return false;

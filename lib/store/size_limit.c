@@ -1,7 +1,7 @@
 /*
  * The main file may fill three quarters of the limit. The rest is for the log, which holds the
  * largest transaction and, while a reader keeps a snapshot open, everything written since. Once the
- * main file is full it is cut back by a sixteenth, so that most appends have nothing to do.
+ * main file is full it is cut back a little further, so that most appends have nothing to do.
  */
 #include "lib/store/size_limit.h"
 
@@ -11,17 +11,20 @@
 #include "lib/store/coarsen.h"
 #include "lib/store/schema.h"
 #include "lib/store/session_file.h"
+#include "lib/store/sweep.h"
 #include "lib/store/totals.h"
 
 enum {
 	USUAL_LOG_BYTES = 2 << 20,
+	LARGEST_CUT = 2 << 20,
 	MOST_HASTE = 64,
 	HASTE_FACTOR = 4,
 };
 
-void size_limit_configure(struct database *db, uint64_t limit)
+void size_limit_configure(const struct size_limit *limit, struct database *db)
 {
-	const int bytes = (int)(limit ? MIN(limit / 16, USUAL_LOG_BYTES) : USUAL_LOG_BYTES);
+	const int bytes =
+		(int)(limit->bytes ? MIN(limit->bytes / 16, USUAL_LOG_BYTES) : USUAL_LOG_BYTES);
 
 	database_script(db, "PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d",
 			bytes / SESSION_PAGE_SIZE + 1, bytes + bytes / 2);
@@ -64,8 +67,18 @@ static void note_haste(struct database *db)
 			"steps early, with no samples lost; pcontrol --max-size raises the limit");
 }
 
+static int64_t count_entries(const struct slice_row *slices, size_t count)
+{
+	int64_t entries = 1;
+
+	for (size_t i = 0; i < count; i++)
+		entries += slices[i].entries;
+	return entries;
+}
+
 /* Drops a share of `excess`, since names and totals go too. False if only the newest is left. */
-static bool drop_oldest(struct database *db, struct codec *codec, uint64_t excess)
+static bool drop_oldest(struct size_limit *limit, struct database *db, struct codec *codec,
+			uint64_t excess)
 {
 	AUTO_VECTOR slice_row_list slices = { 0 };
 	size_t count = 0;
@@ -83,12 +96,26 @@ static bool drop_oldest(struct database *db, struct codec *codec, uint64_t exces
 	for (size_t i = 0; i < count; i++)
 		slice_rows_delete(db, slices.items[i].id);
 	note_drop(db, slices.items[count - 1].end);
+	limit->turnover += (double)count_entries(slices.items, count) /
+			   (double)count_entries(slices.items, slices.count);
 	return true;
 }
 
+/* Finding unused symbols means reading every slice, so it waits until enough of them may have
+ * fallen idle. */
+static void sweep(struct size_limit *limit, struct database *db, struct codec *codec, int64_t run)
+{
+	sweep_runs(db, run);
+	limit->generation += sweep_images(db);
+	if (limit->turnover * (double)sweep_symbol_bytes(db) < (double)limit->bytes / 32)
+		return;
+	limit->generation += sweep_symbols(db, codec);
+	limit->turnover = 0;
+}
+
 /* Each step is a transaction of its own, which keeps the log short. */
-static bool shrink(struct database *db, struct codec *codec, uint64_t goal, int64_t run,
-		   uint64_t *generation, struct error *err)
+static bool shrink(struct size_limit *limit, struct database *db, struct codec *codec,
+		   uint64_t goal, int64_t run, struct error *err)
 {
 	int64_t haste = 1;
 
@@ -99,9 +126,8 @@ static bool shrink(struct database *db, struct codec *codec, uint64_t goal, int6
 			break;
 		SQL_RUN(db, "BEGIN IMMEDIATE");
 		if (haste > MOST_HASTE) {
-			possible = drop_oldest(db, codec, used - goal);
-			run_rows_sweep(db, run);
-			*generation += possible && image_rows_sweep(db);
+			possible = drop_oldest(limit, db, codec, used - goal);
+			sweep(limit, db, codec, run);
 		} else if (!coarsen(db, codec, haste)) {
 			haste *= HASTE_FACTOR;
 		} else if (haste > 1) {
@@ -113,22 +139,23 @@ static bool shrink(struct database *db, struct codec *codec, uint64_t goal, int6
 	return database_end(db, err);
 }
 
-bool size_limit_enforce(struct database *db, struct codec *codec, uint64_t limit, int64_t run,
-			uint64_t *generation, struct error *err)
+bool size_limit_enforce(struct size_limit *limit, struct database *db, struct codec *codec,
+			int64_t run, struct error *err)
 {
-	const uint64_t full = limit - limit / 4;
+	const uint64_t most = limit->bytes, full = most - most / 4;
 
-	if (!limit || session_file_size(db) <= full)
+	if (!most || session_file_size(db) <= full)
 		return true;
-	if (used_bytes(db) > full && !shrink(db, codec, full - full / 16, run, generation, err))
+	if (used_bytes(db) > full &&
+	    !shrink(limit, db, codec, full - MIN(full / 16, LARGEST_CUT), run, err))
 		return false;
 	/* Free pages are used again, so the file is cut only when it has outgrown its share. */
-	if ((uint64_t)SQL_INTEGER(db, "PRAGMA page_count") * SESSION_PAGE_SIZE > full + limit / 32)
+	if ((uint64_t)SQL_INTEGER(db, "PRAGMA page_count") * SESSION_PAGE_SIZE > full + most / 32)
 		database_script(db, "PRAGMA incremental_vacuum");
 	if (!database_end(db, err))
 		return false;
-	if (session_file_size(db) <= limit - limit / 8 || session_file_empty_log(db) ||
-	    session_file_size(db) <= limit)
+	if (session_file_size(db) <= most - most / 16 || session_file_empty_log(db) ||
+	    session_file_size(db) <= most)
 		return true;
 	return fail(err,
 		    "the session %s is at its size limit, and a program that is reading it keeps "

@@ -3,11 +3,17 @@
 
 #include "lib/store/rows.h"
 
-/* Has SQLite keep its log within the share that the limit leaves for it. 0 is no limit. */
-void size_limit_configure(struct database *db, uint64_t limit);
+struct size_limit {
+	uint64_t bytes;      /* 0 for no limit */
+	uint64_t generation; /* grows when names are dropped */
+	double turnover; /* the share of the data that was dropped since symbols were last swept */
+};
+
+/* Has SQLite keep its log within the share that the limit leaves for it. */
+void size_limit_configure(const struct size_limit *limit, struct database *db);
 /*
  * Coarsens, then drops the oldest slices, until the session fits. `run` is kept even if empty.
- * `generation` grows when names go. Fails if a reader keeps the log from shrinking.
+ * Fails if a reader keeps the log from shrinking.
  */
-bool size_limit_enforce(struct database *db, struct codec *codec, uint64_t limit, int64_t run,
-			uint64_t *generation, struct error *err);
+bool size_limit_enforce(struct size_limit *limit, struct database *db, struct codec *codec,
+			int64_t run, struct error *err);

@@ -91,6 +91,16 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	return image->number;
 }
 
+int64_t *slice_loader_image_ids(const struct slice_loader *loader)
+{
+	int64_t *ids = xcalloc(loader->tally->images.count, sizeof *ids);
+
+	TABLE_EACH(const struct loaded_image, image, &loader->images)
+		if (image->number < loader->tally->images.count)
+			ids[image->number] = image->key;
+	return ids;
+}
+
 void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
 {
 	struct database *db = loader->db;

@@ -142,6 +142,41 @@ static void unpack_frames(struct unpacker *unpacker)
 	}
 }
 
+/* Offsets ascend, so the counts of one symbol come together and reach the tally as one. */
+struct fold {
+	size_t passed; /* the symbols that start at or before the offset */
+	struct tally_count named, unnamed;
+};
+
+static void fold_flush(struct tally *tally, struct tally_count *sum)
+{
+	if (sum->samples)
+		tally_add_count(tally, sum->key, sum->samples, sum->period);
+	sum->samples = sum->period = 0;
+}
+
+static struct tally_count *fold_sum(struct fold *fold, struct tally *tally,
+				    const struct tally_frame *leaf)
+{
+	const symbol_list *symbols = &tally_image(tally, leaf->image)->symbols;
+
+	/* Strides double, so a near symbol is found at once and a far one in few steps. */
+	while (fold->passed < symbols->count && symbols->items[fold->passed].offset <= leaf->offset)
+		for (size_t stride = 1;
+		     fold->passed + stride <= symbols->count &&
+		     symbols->items[fold->passed + stride - 1].offset <= leaf->offset;
+		     stride *= 2)
+			fold->passed += stride;
+	const struct image_symbol *symbol = fold->passed ? &symbols->items[fold->passed - 1] : NULL;
+
+	if (!symbol || leaf->offset - symbol->offset >= symbol->size)
+		return &fold->unnamed;
+	if (fold->named.key.leaf.offset != symbol->offset)
+		fold_flush(tally, &fold->named);
+	fold->named.key.leaf.offset = symbol->offset;
+	return &fold->named;
+}
+
 static void unpack_group(struct unpacker *unpacker, bool has_callers)
 {
 	struct tally_count_key key = { .leaf.caller = TALLY_NONE };
@@ -151,7 +186,9 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 	key.mode = (uint16_t)get_below(unpacker, COLUMN_GROUPS, MODE_KERNEL + 1);
 	key.leaf.image = get_image(unpacker, COLUMN_GROUPS);
 	const uint64_t common = get(unpacker, COLUMN_GROUPS);
+	struct fold fold = { .named.key = key, .unnamed.key = key };
 
+	fold.unnamed.key.leaf.offset = FOLDED_OFFSET;
 	for (uint32_t left = get_below(unpacker, COLUMN_GROUPS, SESSION_MOST_ENTRIES); left;
 	     left--) {
 		const uint64_t samples = get(unpacker, COLUMN_SAMPLES);
@@ -163,8 +200,17 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 			key.leaf.caller = find_caller(unpacker, get(unpacker, COLUMN_CALLERS));
 		if (unpacker->damaged)
 			return;
-		tally_add_count(unpacker->tally, key, samples, period);
+		if (unpacker->target->parts & READ_FOLDED) {
+			struct tally_count *sum = fold_sum(&fold, unpacker->tally, &key.leaf);
+
+			sum->samples += samples;
+			sum->period += period;
+		} else {
+			tally_add_count(unpacker->tally, key, samples, period);
+		}
 	}
+	fold_flush(unpacker->tally, &fold.named);
+	fold_flush(unpacker->tally, &fold.unnamed);
 }
 
 static void unpack_loss(struct unpacker *unpacker)

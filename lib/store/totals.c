@@ -196,10 +196,8 @@ static int compare_changes(const void *left, const void *right)
 static void list_changes(const struct slice_loader *loader, bool subtract, change_list *changes)
 {
 	const struct tally *tally = loader->tally;
-	AUTO_FREE int64_t *ids = xcalloc(tally->images.count, sizeof *ids);
+	AUTO_FREE int64_t *ids = slice_loader_image_ids(loader);
 
-	TABLE_EACH(const struct loaded_image, image, &loader->images)
-		ids[image->number] = image->key;
 	VECTOR_RESERVE(changes, tally->counts.count);
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
 		const uint32_t app =

@@ -23,9 +23,10 @@ enum {
 struct session_writer {
 	struct database *db;
 	struct codec codec;
-	struct session_options options;
+	struct size_limit limit;
+	bool keep_steps;
 	int64_t run; /* its id, or 0 */
-	uint64_t appends, generation;
+	uint64_t appends;
 	bool over_limit; /* the last attempt to make room failed */
 };
 
@@ -47,8 +48,7 @@ static bool begin(struct session_writer *writer, struct error *err)
 static bool make_room(struct session_writer *writer, struct error *err)
 {
 	writer->over_limit =
-		!size_limit_enforce(writer->db, &writer->codec, writer->options.max_size,
-				    writer->run, &writer->generation, err);
+		!size_limit_enforce(&writer->limit, writer->db, &writer->codec, writer->run, err);
 	return !writer->over_limit;
 }
 
@@ -77,13 +77,15 @@ struct session_writer *session_writer_open(const char *path, const struct sessio
 		return NULL;
 	struct session_writer *writer = xcalloc(1, sizeof *writer);
 
-	*writer = (struct session_writer){ .db = db, .options = *options };
+	*writer = (struct session_writer){ .db = db,
+					   .limit.bytes = options->max_size,
+					   .keep_steps = options->keep_steps };
 	database_script(
 		db,
 		"PRAGMA synchronous = %s; PRAGMA cache_size = -%d; PRAGMA temp_store = MEMORY;"
 		"PRAGMA secure_delete = OFF",
 		created ? "OFF" : "NORMAL", CACHE_KILOBYTES);
-	size_limit_configure(db, options->max_size);
+	size_limit_configure(&writer->limit, db);
 	/* The last writer may have been killed with the totals behind. */
 	if (created ? database_end(db, err) : settle(writer, err))
 		return writer;
@@ -134,7 +136,7 @@ static void tidy(struct session_writer *writer)
 	}
 	if (writer->appends % APPENDS_PER_SETTLING == 0)
 		settle(writer, NULL);
-	if (!writer->options.keep_steps && earlier % APPENDS_PER_COARSENING == 0) {
+	if (!writer->keep_steps && earlier % APPENDS_PER_COARSENING == 0) {
 		SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 		coarsen(writer->db, &writer->codec, 1);
 		database_end(writer->db, NULL);
@@ -185,5 +187,5 @@ bool session_add_names(struct session_writer *writer, const struct tally *names,
 
 uint64_t session_names_generation(const struct session_writer *writer)
 {
-	return writer->generation;
+	return writer->limit.generation;
 }

@@ -1,5 +1,3 @@
-libcommon_a_SOURCES += lib/store/copy.c lib/store/copy.h
-
 libreport_a_SOURCES += \
 	report/annotate/mirror.c report/annotate/mirror.h \
 	report/annotate/source_file.c report/annotate/source_file.h

@@ -5,26 +5,31 @@
 #include "lib/base/memory.h"
 #include "lib/store/slice.h"
 
-static void add_place(struct buffer *out, const struct tally *tally, const struct tally_frame *place)
+static void add_place(struct buffer *out, const struct tally *tally,
+		      const struct tally_frame *place)
 {
 	for (;; place = tally_frame(tally, place->caller)) {
 		const struct tally_image *image = tally_image(tally, place->image);
 		const struct image_symbol *symbol = tally_find_symbol(image, place->offset);
 
-		buffer_printf(out, " %s(%s,%d)!%s@%" PRIx64, image->key.path, image->key.identity, image->kind,
-			      symbol ? symbol->name : "?", segment_list_address(&image->segments, place->offset));
+		buffer_printf(out, " %s(%s,%d)!%s@%" PRIx64, image->key.path, image->key.identity,
+			      image->kind, symbol ? symbol->name : "?",
+			      segment_list_address(&image->segments, place->offset));
 		if (!tally_is_frame(place->caller))
 			break;
 	}
 	buffer_add_text(out, place->caller == TALLY_TRUNCATED ? " [truncated]" : "");
 }
 
-static void add_task(struct buffer *out, const char *word, const struct tally *tally, uint32_t number)
+static void add_task(struct buffer *out, const char *word, const struct tally *tally,
+		     uint32_t number)
 {
 	const struct tally_task *task = tally_task(tally, number);
 
 	buffer_printf(out, "%s %s %s %d/%d/%d", word, tally->runs.items[task->run].host,
-		      task->executable == TALLY_NONE ? "none" : tally_image(tally, task->executable)->key.path,
+		      task->executable == TALLY_NONE
+			      ? "none"
+			      : tally_image(tally, task->executable)->key.path,
 		      (int)task->tgid, (int)task->tid, (int)task->cpu);
 }
 
@@ -41,8 +46,9 @@ static char *describe_count(const struct tally *tally, const struct tally_count 
 
 	add_task(&out, "count", tally, count->key.task);
 	add_place(&out, tally, &count->key.leaf);
-	buffer_printf(&out, " %s mode=%d period=%" PRIu64 " %" PRIu64, run->events.items[count->key.event].name,
-		      count->key.mode, count->period, count->samples);
+	buffer_printf(&out, " %s mode=%d period=%" PRIu64 " %" PRIu64,
+		      run->events.items[count->key.event].name, count->key.mode, count->period,
+		      count->samples);
 	return buffer_take_text(&out);
 }
 
@@ -51,7 +57,8 @@ static char *describe_loss(const struct tally *tally, const struct tally_loss *l
 	const struct run *run = &tally->runs.items[loss->key.run];
 
 	return xasprintf("loss %s %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, run->host,
-			 run->events.items[loss->key.event].name, loss->lost, loss->throttles, loss->enabled_ns, loss->running_ns);
+			 run->events.items[loss->key.event].name, loss->lost, loss->throttles,
+			 loss->enabled_ns, loss->running_ns);
 }
 
 static char *describe_lock(const struct tally *tally, const struct tally_lock *lock)
@@ -61,7 +68,8 @@ static char *describe_lock(const struct tally *tally, const struct tally_lock *l
 
 	add_task(&out, "lock", tally, lock->key.task);
 	add_place(&out, tally, &lock->key.site);
-	buffer_printf(&out, " %s id=%" PRIu64 " type=%u", lock->key.name, lock->key.id, lock->key.type);
+	buffer_printf(&out, " %s id=%" PRIu64 " type=%u", lock->key.name, lock->key.id,
+		      lock->key.type);
 	add_figures(&out, figures, COUNT_OF(figures));
 	return buffer_take_text(&out);
 }

@@ -1,4 +1,5 @@
-/* dump-session FILE.db...: prints the sum of the sessions, so that tests can compare them exactly. */
+/* dump-session FILE.db...: prints the sum of the sessions, so that tests can compare them exactly.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -11,11 +12,13 @@ static void print_run(const struct run *run)
 {
 	const char *state = run->live ? "live" : "unclean";
 
-	printf("run %s %s %s %s %u %u %s separate=%u depth=%u %s\n", run->host, run->kernel_release, run->machine,
-	       run->cpu_name, run->cpu_mhz, run->cpu_count, run->target, run->separate, run->stack_depth, run->clean ? "clean" : state);
+	printf("run %s %s %s %s %u %u %s separate=%u depth=%u %s\n", run->host, run->kernel_release,
+	       run->machine, run->cpu_name, run->cpu_mhz, run->cpu_count, run->target,
+	       run->separate, run->stack_depth, run->clean ? "clean" : state);
 	VECTOR_EACH(event, &run->events)
-		printf("event %s %s %s %s %" PRIu64 " %" PRIu64 " %d%d%d\n", run->host, event->name, event->description,
-		       event->mask_description, event->count, event->unit_mask, event->kernel, event->user, event->frequency);
+		printf("event %s %s %s %s %" PRIu64 " %" PRIu64 " %d%d%d\n", run->host, event->name,
+		       event->description, event->mask_description, event->count, event->unit_mask,
+		       event->kernel, event->user, event->frequency);
 	VECTOR_EACH(warning, &run->warnings)
 		printf("warning %s %s\n", run->host, *warning);
 	VECTOR_EACH(property, &run->properties)
@@ -24,7 +27,8 @@ static void print_run(const struct run *run)
 
 int main(int argc, char **argv)
 {
-	const struct session_query query = { .parts = READ_COUNTS | READ_SYMBOLS | READ_STACKS | READ_LOCKS | READ_PATHS };
+	const struct session_query query = { .parts = READ_COUNTS | READ_SYMBOLS | READ_STACKS |
+						      READ_LOCKS | READ_PATHS };
 	AUTO(tally_free) struct tally tally;
 	struct error err;
 
