@@ -14,6 +14,8 @@
 #include "lib/store/sweep.h"
 #include "lib/store/totals.h"
 
+#define LARGEST_SHARE 0.125
+
 enum {
 	USUAL_LOG_BYTES = 2 << 20,
 	LARGEST_CUT = 2 << 20,
@@ -67,37 +69,27 @@ static void note_haste(struct database *db)
 			"steps early, with no samples lost; pcontrol --max-size raises the limit");
 }
 
-static int64_t count_entries(const struct slice_row *slices, size_t count)
-{
-	int64_t entries = 1;
-
-	for (size_t i = 0; i < count; i++)
-		entries += slices[i].entries;
-	return entries;
-}
-
-/* Drops a share of `excess`, since names and totals go too. False if only the newest is left. */
+/* Drops about that share of the data. False if only the newest slice is left. */
 static bool drop_oldest(struct size_limit *limit, struct database *db, struct codec *codec,
-			uint64_t excess)
+			double share)
 {
 	AUTO_VECTOR slice_row_list slices = { 0 };
+	double all = 0, dropped = 0;
 	size_t count = 0;
 
 	totals_settle(db, codec);
 	slice_rows_list(db, &slices);
-	for (uint64_t bytes = 0;
-	     count + 1 < slices.count && bytes <= excess / 2 && count <= slices.count / 8; count++)
-		bytes += (uint64_t)SQL_INTEGER(db,
-					       "SELECT length(data) FROM slice_data WHERE id = ?",
-					       SQL_INT(slices.items[count].id));
+	VECTOR_EACH(slice, &slices)
+		all += (double)slice->entries + 1;
+	while (count + 1 < slices.count && dropped < share * all)
+		dropped += (double)slices.items[count++].entries + 1;
 	if (!count)
 		return false;
 	totals_subtract(db, codec, slices.items, count);
 	for (size_t i = 0; i < count; i++)
 		slice_rows_delete(db, slices.items[i].id);
 	note_drop(db, slices.items[count - 1].end);
-	limit->turnover += (double)count_entries(slices.items, count) /
-			   (double)count_entries(slices.items, slices.count);
+	limit->turnover += dropped / all;
 	return true;
 }
 
@@ -126,7 +118,8 @@ static bool shrink(struct size_limit *limit, struct database *db, struct codec *
 			break;
 		SQL_RUN(db, "BEGIN IMMEDIATE");
 		if (haste > MOST_HASTE) {
-			possible = drop_oldest(limit, db, codec, used - goal);
+			possible = drop_oldest(limit, db, codec,
+					       MIN(1 - (double)goal / (double)used, LARGEST_SHARE));
 			sweep(limit, db, codec, run);
 		} else if (!coarsen(db, codec, haste)) {
 			haste *= HASTE_FACTOR;
