@@ -82,8 +82,7 @@ bool html_write(const struct report *report, FILE *out, struct error *err)
 	const char *rest = page_template;
 
 	page_build(&page, report);
-	page_add_json(&page, &json);
-	if (!gzip_compress(&json, &compressed, err))
+	if (!page_add_json(&page, &json, err) || !gzip_compress(&json, &compressed, err))
 		return false;
 	add_base64(&encoded, &compressed);
 	rest = fill_in(rest, "/* STYLES */", page_styles, out);

@@ -75,6 +75,6 @@ void page_free(struct page *page);
 uint32_t page_image(struct page_side *side, uint32_t image);
 
 /* Each appends one JSON value. */
-void page_add_json(struct page *page, struct buffer *out);
+bool page_add_json(struct page *page, struct buffer *out, struct error *err);
 void page_add_side_json(struct page_side *side, struct buffer *out);
 void page_add_files_json(struct page *page, struct buffer *out);

@@ -6,6 +6,7 @@
 #include "report/compare.h"
 #include "report/html/json.h"
 #include "report/html/page.h"
+#include "report/locks/locks.h"
 
 static const char *image_kind_name(const struct page_image *image)
 {
@@ -129,14 +130,43 @@ static void add_comparison(struct page *page, struct buffer *out)
 	json_close(out, ']');
 }
 
-void page_add_json(struct page *page, struct buffer *out)
+/* Adds what another view prints under --format=json. */
+static bool add_view(const struct page *page, const char *key, enum view view, renderer *render,
+		     struct buffer *out, struct error *err)
 {
+	struct report_options options = *page->report->options;
+	const struct report report = { &options, page->report->profile, NULL };
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		return fail_errno(err, "cannot gather the %s", key);
+	options.view = view;
+	options.format = FORMAT_JSON;
+	const bool rendered = render(&report, stream, err);
+
+	if (fclose(stream) != 0)
+		return fail_errno(err, "cannot gather the %s", key);
+	json_next(out, key);
+	buffer_add(out, text, size);
+	return rendered;
+}
+
+bool page_add_json(struct page *page, struct buffer *out, struct error *err)
+{
+	const struct profile *profile = page->report->profile;
+	const enum view view = page->report->options->view;
+
 	json_open(out, NULL, '{');
 	json_name(out, "version", PACKAGE_VERSION);
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);
-	/* In this order: reading sources may add warnings, and a timeline may add images. */
+	if ((profile->locks.count || view == VIEW_LOCKS) &&
+	    !add_view(page, "locks", VIEW_LOCKS, locks_data, out, err))
+		return false;
+	/* In this order: all the above may add warnings, and a timeline may add images. */
 	json_next(out, "files");
 	page_add_files_json(page, out);
 	json_next(out, "profile");
@@ -145,4 +175,5 @@ void page_add_json(struct page *page, struct buffer *out)
 		add_comparison(page, out);
 	add_images(page, out);
 	json_close(out, '}');
+	return true;
 }

@@ -19,7 +19,7 @@
  * @property {Profile} profile
  * @property {Profile} [before]
  * @property {number[][]} [significant] For each event, the functions that really changed.
- * @property {{rows: LockRow[]}} [locks]
+ * @property {LockReport} [locks]
  * @property {{rows: PathRow[]}} [paths]
  */
 

@@ -2,7 +2,7 @@
 /* exported FlameCanvas */
 
 const FLAME_ROW = 20;
-const NARROWEST_BOX = 0.75;
+const NARROWEST_BOX = 0.5;
 const NARROWEST_LABEL = 30;
 
 /** @typedef {{box: FlameBox, x: number, width: number}} PlacedBox */

@@ -1,5 +1,5 @@
 /* A flame graph that answers to the pointer, the keyboard and a search. */
-/* exported FlameGraph, flameView, plainFlameGraph */
+/* exported FlameGraph, flamePreview, flameView, plainFlameGraph */
 
 /** @type {Record<string, [hue: number, saturation: number, label: string]>} */
 const IMAGE_COLOURS = {
@@ -20,6 +20,7 @@ function imagePalette(box, dark) {
   let hash = 0;
   for (const letter of box.name.slice(0, 40)) hash = (hash * 31 + letter.charCodeAt(0)) % 1009;
   const [turn, shade] = [(hash % 11) - 5, hash % 7];
+  if (box.name.endsWith("(no symbols)")) return `hsl(${hue} ${dark ? 18 : 40}% ${dark ? 27 : 86}%)`;
   if (saturation <= 10) return `hsl(${hue} ${saturation}% ${dark ? 27 : 88}%)`;
   return `hsl(${hue + turn} ${dark ? saturation * 0.68 : saturation}% ${dark ? 31 + shade : 70 + shade}%)`;
 }
@@ -35,6 +36,8 @@ class FlameGraph {
     this.describe = describe;
     this.focus = root.find(currentRoute().zoom ?? "");
     this.marked = this.focus;
+    /** @type {Route} What else a zoom changes. */
+    this.zoomRoute = {};
     /** @type {boolean[] | undefined} */
     this.matches = undefined;
     this.view = new FlameCanvas(palette);
@@ -79,7 +82,7 @@ class FlameGraph {
 
   /** @param {FlameBox | undefined} box */
   zoom(box) {
-    if (box) changeRoute({ zoom: box.path });
+    if (box) changeRoute({ ...this.zoomRoute, zoom: box.path });
   }
 
   /** @param {FlameBox} box */
@@ -181,13 +184,33 @@ function plainFlameGraph(model, nodes) {
 }
 
 /** @param {Model} model */
+function imageLegend(model) {
+  const kinds = new Set(model.data.images.map(({ kind }) => String(kind)));
+  const present = Object.entries(IMAGE_COLOURS).filter(([kind]) => kinds.has(kind));
+  return legend(present.map(([kind, [, , label]]) => [`image-${kind}`, label]));
+}
+
+/**
+ * The top of the graph, which leads to the whole of it.
+ * @param {Model} model
+ */
+function flamePreview(model) {
+  const graph = plainFlameGraph(model, [0]);
+  const whole = el("a", { href: viewLink({ view: "flame" }) }, "Whole graph →");
+  graph.zoomRoute = { view: "flame" };
+  graph.element.classList.add("preview");
+  return card(
+    "Flame graph",
+    el("div", { class: "controls" }, imageLegend(model), whole),
+    graph.element,
+  );
+}
+
+/** @param {Model} model */
 function flameView(model) {
   if (!model.weights.samples) return [card("Flame graph", null, emptyNote("No samples."))];
   const graph = plainFlameGraph(model, [0]);
-  const kinds = new Set(model.data.images.map(({ kind }) => String(kind)));
-  const present = Object.entries(IMAGE_COLOURS).filter(([kind]) => kinds.has(kind));
-  const key = legend(present.map(([kind, [, , label]]) => [`image-${kind}`, label]));
-  const aside = el("div", { class: "controls" }, key, graph.searchBox());
+  const aside = el("div", { class: "controls" }, imageLegend(model), graph.searchBox());
   graph.element.classList.add("tall");
   return [card("Flame graph", aside, !model.hasStacks && noStacksNote(model), graph.element)];
 }

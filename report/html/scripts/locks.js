@@ -1,23 +1,36 @@
-/* Contended locks and their callers. The rows are those of pcreport --locks --format=json. */
+/* Contended locks and their callers, from what pcreport --locks --format=json prints. */
 /* exported locksView */
 
 /**
- * @typedef {object} LockRow
+ * @typedef {object} LockReport
+ * @property {LockRow[]} rows
+ * @property {string[]} lock_sampling
+ * @property {number} lost
+ */
+
+/**
+ * @typedef {object} LockRow A null figure was not measured.
  * @property {string} lock
  * @property {string} type
+ * @property {string | null} app None for the kernel's.
+ * @property {boolean} idle Its waits are for work to do, and not for another thread to let go.
  * @property {number} contentions
  * @property {number} contentions_sampled
- * @property {number | null} acquisitions
  * @property {number} wait_ns
+ * @property {number | null} mean_wait_ns
  * @property {number} max_wait_ns
- * @property {{symbol: string, contentions: number, wait_ns: number}[]} callers
+ * @property {number | null} acquisitions
+ * @property {number | null} collision_percent
+ * @property {number | null} mean_hold_ns
+ * @property {{symbol: string, image: string, contentions: number, wait_ns: number}[]} callers
  */
 
 const MOST_LOCK_CALLERS = 8;
 
 /** @param {LockRow} lock */
-function lockColour({ type }) {
-  return /user|futex|cond/.test(type) ? "user" : "kernel";
+function lockColour({ app, idle }) {
+  if (idle) return "steady";
+  return app ? "user" : "kernel";
 }
 
 /**
@@ -28,8 +41,8 @@ function lockColour({ type }) {
 function lockCallers(model, lock, whole) {
   const items = lock.callers
     .slice(0, MOST_LOCK_CALLERS)
-    .map(({ symbol, contentions, wait_ns: wait }) => {
-      const id = findFunction(model, { function: symbol });
+    .map(({ symbol, image, contentions, wait_ns: wait }) => {
+      const id = findFunction(model, { function: symbol, image: baseName(image) });
       const name =
         id === undefined ? el("span", { class: "code" }, symbol) : functionLink(model, id);
       const figure = `${formatDuration(wait)} in ${counted(contentions, "wait")}`;
@@ -38,46 +51,78 @@ function lockCallers(model, lock, whole) {
   return items.length > 0 && el("ul", { class: "nested" }, ...items);
 }
 
-/** @param {Model} model */
-function locksView(model) {
-  const rows = model.data.locks?.rows ?? [];
+/**
+ * @param {Model} model
+ * @param {LockRow[]} rows
+ * @returns {Omit<TableSpec<LockRow>, "limit">}
+ */
+function lockList(model, rows) {
   const wait = sumOf(rows.map((row) => row.wait_ns));
-  const longest = rows.reduce((most, row) => Math.max(most, row.max_wait_ns), 0);
-  const sampled = sumOf(rows.map((row) => row.contentions_sampled));
+  /** @param {LockRow} row */
+  const name = ({ lock, app }) => (app ? `${lock} (${baseName(app)})` : lock);
+  /** @type {Column<LockRow>[]} */
+  const holding = [
+    countColumn("Acquisitions", (row) => row.acquisitions),
+    countColumn(
+      "Collisions",
+      (row) => row.collision_percent,
+      (percent) => formatPercent(percent / 100),
+    ),
+    countColumn("Mean hold", (row) => row.mean_hold_ns, formatDuration),
+  ];
   /** @type {Column<LockRow>[]} */
   const columns = [
     shareColumn("Share of wait", (row) => row.wait_ns, wait, lockColour),
-    textColumn(
-      "Lock",
-      ({ lock }) => lock,
-      ({ lock }) => el("span", { class: "code", title: lock }, lock),
-    ),
+    textColumn("Lock", name, (row) => el("span", { class: "code", title: name(row) }, name(row))),
     textColumn(
       "Type",
       ({ type }) => type,
       ({ type }) => tag(type),
-      "9rem",
+      "8rem",
     ),
-    countColumn("Contentions", (row) => row.contentions),
-    countColumn("Acquisitions", (row) => row.acquisitions),
-    countColumn("Mean wait", (row) => shareOf(row.wait_ns, row.contentions), formatDuration),
+    ...(rows.some(({ acquisitions }) => acquisitions !== null) ? holding : []),
+    countColumn("Waits", (row) => row.contentions),
+    countColumn("Mean wait", (row) => row.mean_wait_ns, formatDuration),
     countColumn("Longest", (row) => row.max_wait_ns, formatDuration),
     countColumn("Total wait", (row) => row.wait_ns, formatDuration),
   ];
+  return { columns, rows, sort: "Share of wait", below: (row) => lockCallers(model, row, wait) };
+}
+
+/** @param {Model} model */
+function locksView(model) {
+  const { locks } = model.data;
+  if (!locks) return [];
+  const rows = locks.rows.filter(({ idle }) => !idle);
+  const idle = locks.rows.filter((row) => row.idle);
+  /** @param {"wait_ns" | "contentions" | "contentions_sampled"} figure */
+  const total = (figure) => sumOf(rows.map((row) => row[figure]));
+  const longest = rows.reduce((most, row) => Math.max(most, row.max_wait_ns), 0);
   const tiles = el(
     "div",
     { class: "tiles" },
-    tile("Time spent waiting", formatDuration(wait), `for ${counted(rows.length, "lock")}`),
+    tile(
+      "Time spent waiting",
+      formatDuration(total("wait_ns")),
+      `for ${counted(rows.length, "contended lock")}`,
+    ),
     tile(
       "Contentions",
-      formatCount(sumOf(rows.map((row) => row.contentions))),
-      `${formatCount(sampled)} sampled`,
+      formatCount(total("contentions")),
+      `${formatCount(total("contentions_sampled"))} sampled · ${formatCount(locks.lost)} lost`,
     ),
     tile("Longest wait", formatDuration(longest)),
+    locks.lock_sampling.length > 0 &&
+      tile(
+        "Sampling",
+        locks.lock_sampling.join(" then "),
+        "threshold, acquire rate, contention rate",
+      ),
   );
-  const below = (/** @type {LockRow} */ row) => lockCallers(model, row, wait);
+  const aside = "Condition variables, semaphores and joins: threads with nothing to do";
   return [
     tiles,
-    searchableCard("Locks and their callers", { columns, rows, sort: "Share of wait", below }),
+    searchableCard("Contended locks", lockList(model, rows)),
+    idle.length > 0 && card("Idle waits", aside, dataTable({ ...lockList(model, idle), limit: 5 })),
   ];
 }

@@ -52,26 +52,30 @@ function routedView(views, { view, function: name, file }) {
  * @param {Child[]} children
  */
 function fill(id, children) {
-  document
-    .getElementById(id)
-    ?.replaceChildren(
-      ...children.filter((child) => child !== false && child !== null && child !== undefined),
-    );
+  document.getElementById(id)?.replaceChildren(...children.flatMap((child) => child || []));
 }
 
-/** @param {Profile} profile */
-function profileTitle({ runs }) {
-  return distinctList(runs.map(({ target }) => target)).join(", ") || "Profile";
+/**
+ * A process id means little to a colleague, so its program is named.
+ * @param {PageData} data
+ */
+function profileTitle({ profile: { runs, tasks }, images }) {
+  const targets = runs.map(({ target }) => {
+    const task = tasks.pid.findIndex((pid) => target === `pid ${pid}`);
+    return task < 0 ? target : `${baseName(images[tasks.program[task]].path)} (${target})`;
+  });
+  return distinctList(targets).join(", ") || "Profile";
 }
 
 /** @param {PageData} data */
-function showHeading({ profile, before, version }) {
+function showHeading(data) {
+  const { profile, before, version } = data;
   const hosts = new Set(profile.runs.map(({ host }) => host));
   const where = hosts.size > 1 ? counted(hosts.size, "host") : [...hosts][0];
   const when = before
     ? `${formatDate(before.start)} → ${formatDate(profile.start)}`
     : formatDate(profile.start);
-  fill("title", [profileTitle(profile)]);
+  fill("title", [profileTitle(data)]);
   fill("subtitle", [[where, when].filter(Boolean).join(" · ")]);
   fill("version", [version]);
 }
@@ -90,7 +94,7 @@ function render(model) {
   const views = viewsOf(model.data);
   const view = routedView(views, route);
   const focused = document.activeElement?.id;
-  const title = `${view.title} · ${profileTitle(model.data.profile)} · pcprof`;
+  const title = `${view.title} · ${profileTitle(model.data)} · pcprof`;
   const top = document.title === title ? scrollY : 0;
   const warnings = model.data.profile.warnings.length;
   model.applyFilters(route);

@@ -51,7 +51,7 @@ function headlineTiles(model, processes) {
   const stacks = event.stacks
     ? tile(
         "Whole stacks",
-        formatPercent(1 - event.truncated / event.stacks),
+        formatPercent(Math.floor(1000 * (1 - event.truncated / event.stacks)) / 1000),
         `${formatCount(event.truncated)} truncated`,
       )
     : tile("Stacks", "None", "not recorded for this event");
@@ -213,15 +213,12 @@ function overviewView(model) {
   if (!profile.counts.node.length) return [warningList(profile.warnings), measured];
   const processes = model.processes();
   return [
-    warningList(profile.warnings),
     headlineTiles(model, processes),
+    warningList(profile.warnings),
+    model.hasStacks && model.weights.samples > 0 && flamePreview(model),
     el("div", { class: "pair" }, hotFunctionsCard(model), hotLinesCard(model)),
     timelineCard(model),
-    el(
-      "div",
-      { class: "pair" },
-      el("div", { class: "stack" }, processesCard(model, processes), measured),
-      applicationsCard(model),
-    ),
+    el("div", { class: "pair" }, processesCard(model, processes), applicationsCard(model)),
+    measured,
   ];
 }

@@ -22,13 +22,16 @@ function sourceText({ excerpts }, line) {
 function sourceRanges(file, lines) {
   /** @type {{first: number, last: number}[]} */
   const ranges = [];
+  const has = (/** @type {number} */ line) => sourceText(file, line) !== undefined;
+  const endsBlock = (/** @type {number} */ line) => sourceText(file, line)?.startsWith("}");
   for (const line of [...new Set(lines)].sort((a, b) => a - b)) {
     let [first, last] = [line, line];
     const previous = ranges.at(-1);
-    const reach = previous && line - previous.last <= SHORTEST_FOLD ? SHORTEST_FOLD : CONTEXT_LINES;
-    while (line - first < reach && sourceText(file, first - 1) !== undefined) first--;
-    while (last - line < CONTEXT_LINES && sourceText(file, last + 1) !== undefined) last++;
-    if (previous && first <= previous.last + 1) previous.last = last;
+    const joins = previous !== undefined && line - previous.last <= SHORTEST_FOLD;
+    const reach = joins ? SHORTEST_FOLD : CONTEXT_LINES;
+    while (line - first < reach && has(first - 1) && (joins || !endsBlock(first - 1))) first--;
+    while (last - line < CONTEXT_LINES && has(last + 1) && !endsBlock(last)) last++;
+    if (previous && first <= previous.last + 1) previous.last = Math.max(previous.last, last);
     else ranges.push({ first, last });
   }
   return ranges;
@@ -103,7 +106,8 @@ function sourceCard(model, fileId, rows, anchor) {
   const table = sourceTable(model, fileId, rows, anchor);
   return card(
     baseName(path),
-    el("a", { class: "muted", href: sourceHref(model, fileId), title: path }, path),
+    !currentRoute().file &&
+      el("a", { href: sourceHref(model, fileId), title: path }, "All hot lines in this file →"),
     note && el("p", { class: "note" }, note),
     el("div", { class: "source", tabindex: 0, role: "group", "aria-label": "Source" }, table),
   );

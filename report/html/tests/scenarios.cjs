@@ -6,7 +6,9 @@ const FLAME_ROW = 20;
 /** Does something that changes the URL's fragment, and waits for the page to follow. */
 async function step(page, action) {
   await page.evaluate(() => {
-    window.followed = new Promise((resolve) => {
+    window.followed = new Promise((resolve, reject) => {
+      const deadline = setTimeout(() => reject(new Error("the fragment did not change")), 60000);
+      addEventListener("hashchange", () => clearTimeout(deadline), { once: true });
       const afterLayout = () =>
         requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve)));
       addEventListener("hashchange", afterLayout, { once: true });
@@ -147,7 +149,8 @@ exports.links = async (page) => {
 };
 
 exports.flame = async (page) => {
-  await click(page, "#tab-flame");
+  await step(page, async () => page.click("canvas", { position: await flamePoint(page, 0, 0.5) }));
+  assert.equal(await text(page, "[aria-current]"), "Flame graph");
   // Row 3 is: send 20, serve 4, (no symbols) 1, read 15, serve 40, walk 20.
   await page.hover("canvas", { position: await flamePoint(page, 3, 0.6) });
   assert.match(await text(page, ".tip"), /^serve server 40\.0% total · 0% self/);
@@ -246,4 +249,16 @@ exports.large = async (page) => {
   await click(page, "#tab-functions");
   await click(page, "tbody a");
   assert.ok((await rows(page, "Callers")).length > 0);
+};
+
+exports.locks = async (page) => {
+  await visitEveryView(page);
+  assert.match(await text(page, ".tiles"), /^Time spent waiting 100 ms for 2 contended locks/);
+  assert.deepEqual(await rows(page, "Contended locks"), [
+    "80.0% inode_lock spinlock 400 200 µs 900 µs 80 ms",
+    "80.0% evict 80 ms in 400 waits",
+    "20.0% <b id=injected> (a) user-mutex 4 5 ms 9 ms 20 ms",
+    "20.0% push 20 ms in 4 waits",
+  ]);
+  assert.match((await rows(page, "Idle waits"))[0], /ready .* 2 s$/);
 };

@@ -73,6 +73,16 @@ drive() {
 	drive compare '{' session:previous '}' '{' '}'
 }
 
+@test "locks have a section, even in a session with no samples" {
+	session <<'E'
+property key=locks.sampling value=1,0,1
+lock app=/bin/a image=vmlinux symbol=evict name=inode_lock id=1 type=0 contentions=400 wait_ns=80000000 max_wait_ns=900000
+lock app=/bin/a symbol=push name="<b id=injected>" id=2 type=8 contentions=4 wait_ns=20000000 max_wait_ns=9000000
+lock app=/bin/a symbol=worker name=ready id=3 type=9 contentions=1 wait_ns=2000000000 max_wait_ns=2000000000
+E
+	drive locks
+}
+
 @test "50,000 distinct stacks stay under 10 MB" {
 	# Random stacks share almost nothing, and so compress far worse than a real program's.
 	awk 'BEGIN {
