@@ -21,6 +21,17 @@ struct deferred_sample {
 	uint64_t period;
 };
 
+enum {
+	RECENT_FRAMES = 256
+};
+
+/* A frame of an earlier stack, and its number in that slice. */
+struct recent_frame {
+	uint64_t slice, offset;
+	const struct binary *binary;
+	uint32_t caller, frame;
+};
+
 struct collector {
 	struct run run;
 	bool run_changed;
@@ -44,6 +55,8 @@ struct collector {
 	int64_t time;        /* of the newest record */
 	int64_t wall_offset; /* live: from that clock to Unix time */
 	_Atomic uint64_t samples, lost;
+
+	struct recent_frame recent_frames[RECENT_FRAMES]; /* by distance from the root */
 
 	struct committer *committer;
 	struct namer *namer;

@@ -79,10 +79,23 @@ static struct place kernel_caller(struct collector *collector, uint64_t address)
 	return (struct place){ place.binary, place.offset - 1, place.symbol };
 }
 
-static uint32_t enter(struct collector *collector, struct place place, uint32_t caller)
+/* Successive stacks mostly begin alike, which spares looking their outer frames up. */
+static uint32_t enter(struct collector *collector, struct place place, uint32_t caller,
+		      uint32_t level)
 {
-	return tally_add_frame(&collector->slice.tally,
-			       slice_frame(&collector->slice, &place, caller));
+	struct recent_frame *recent = &collector->recent_frames[level % RECENT_FRAMES];
+	struct slice *slice = &collector->slice;
+
+	if (recent->slice != slice->serial || recent->binary != place.binary ||
+	    recent->offset != place.offset || recent->caller != caller)
+		*recent = (struct recent_frame){
+			.slice = slice->serial,
+			.binary = place.binary,
+			.offset = place.offset,
+			.caller = caller,
+			.frame = tally_add_frame(&slice->tally, slice_frame(slice, &place, caller)),
+		};
+	return recent->frame;
 }
 
 uint32_t stack_of(struct collector *collector, struct process *process, const struct record *record)
@@ -102,11 +115,11 @@ uint32_t stack_of(struct collector *collector, struct process *process, const st
 	const uint32_t innermost = in_kernel && !kernel_depth ? 0 : 1;
 	uint32_t caller = whole ? TALLY_NONE : TALLY_TRUNCATED;
 
-	for (; depth > innermost; depth--)
+	for (uint32_t level = 0; depth > innermost; depth--)
 		caller = enter(collector,
 			       depth > kernel_depth
 				       ? place_of_user(collector, process, frames[depth - 1])
 				       : kernel_caller(collector, frames[depth - 1]),
-			       caller);
+			       caller, level++);
 	return caller;
 }

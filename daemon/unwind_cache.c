@@ -1,16 +1,33 @@
+/*
+ * A large program has hundreds of thousands of rows, but they say only a few hundred different
+ * things. So each is kept as four bytes, which also keeps a search within a few cache lines.
+ */
 #include "daemon/unwind_cache.h"
 
 #include "lib/base/memory.h"
 
+enum {
+	START_BITS = 14,
+	MOST_RULES = 1 << (32 - START_BITS)
+};
+
+_Static_assert(UNWIND_PAGE <= 1 << START_BITS, "a row's start must fit");
+
+struct packed_row {
+	unsigned int start : START_BITS; /* in the page */
+	unsigned int rules : 32 - START_BITS;
+};
+
 struct page {
 	uint64_t key;
-	struct unwind_row *rows;
+	struct packed_row *rows;
 	size_t count;
 };
 
 struct unwind_cache unwind_cache_empty(void)
 {
-	return (struct unwind_cache){ .pages = TABLE_OF(struct page) };
+	return (struct unwind_cache){ .pages = TABLE_OF(struct page),
+				      .rules = TABLE_SET_OF(struct unwind_row) };
 }
 
 const struct unwind_row *unwind_cache_find(const struct unwind_cache *cache, uint64_t offset)
@@ -18,19 +35,38 @@ const struct unwind_row *unwind_cache_find(const struct unwind_cache *cache, uin
 	const uint64_t number = offset / UNWIND_PAGE;
 	const struct page *page = table_find(&cache->pages, &number);
 
-	return page ? &page->rows[COUNT_UP_TO(page->rows, page->count, start, offset) - 1] : NULL;
+	if (!page)
+		return NULL;
+	const size_t after = COUNT_UP_TO(page->rows, page->count, start, offset % UNWIND_PAGE);
+
+	return table_at(&cache->rules, page->rows[after - 1].rules);
+}
+
+static uint32_t intern_rules(struct table *rules, struct unwind_row row)
+{
+	row.start = row.end = 0;
+	if (rules->count >= MOST_RULES - 1)
+		row = (struct unwind_row){ .kind = UNWIND_DEAD_END };
+	return table_intern(rules, &row, NULL);
 }
 
 size_t unwind_cache_add(struct unwind_cache *cache, const unwind_row_list *rows)
 {
 	const uint64_t number = rows->items[0].start / UNWIND_PAGE;
-	const size_t size = rows->count * sizeof *rows->items;
+	const uint32_t rules_before = cache->rules.count;
 	struct page *page = table_upsert(&cache->pages, &number, NULL);
 
-	page->rows = xmemdup(rows->items, size);
-	page->count = rows->count;
-	cache->bytes += size + sizeof *page;
-	return size + sizeof *page;
+	page->rows = xcalloc(rows->count, sizeof *page->rows);
+	VECTOR_EACH(row, rows)
+		if (row->start < row->end)
+			page->rows[page->count++] =
+				(struct packed_row){ row->start % UNWIND_PAGE,
+						     intern_rules(&cache->rules, *row) };
+	const size_t size = sizeof *page + rows->count * sizeof *page->rows +
+			    (cache->rules.count - rules_before) * sizeof *rows->items;
+
+	cache->bytes += size;
+	return size;
 }
 
 void unwind_cache_free(struct unwind_cache *cache)
@@ -38,5 +74,6 @@ void unwind_cache_free(struct unwind_cache *cache)
 	TABLE_EACH(struct page, page, &cache->pages)
 		free(page->rows);
 	table_free(&cache->pages);
+	table_free(&cache->rules);
 	cache->bytes = 0;
 }

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -9,7 +10,8 @@
 #include "lib/base/file.h"
 
 enum {
-	DEFAULT_STACK_COPY = 32768,
+	MODEST_STACK_COPY = 32768,
+	ROOMY_RING = 2 << 20, /* holds 30 of the largest copies */
 	FLAT_SAMPLE_SIZE = 48,
 	CHAIN_ALLOWANCE = 512,
 	FLAT_RING = 512 << 10, /* with its control page, what any user may lock for each CPU */
@@ -145,12 +147,24 @@ static void size_rings(struct sampling_plan *plan, size_t cpu_count)
 		plan->ring_size = MAX(ring_holding(asked, each), plan->least_ring_size);
 }
 
+/* The kernel copies only the stack that is in use, so a larger copy costs only room in the ring. */
+static uint32_t default_stack_copy(size_t cpu_count)
+{
+	uint64_t room = ALL_STACK_RINGS / MAX(cpu_count, 1);
+	struct rlimit limit;
+
+	if (geteuid() && !getrlimit(RLIMIT_MEMLOCK, &limit))
+		room = MIN(room, limit.rlim_cur / MAX(cpu_count, 1));
+	return room >= ROOMY_RING ? LARGEST_STACK_COPY : MODEST_STACK_COPY;
+}
+
 void plan_make(struct sampling_plan *plan, const struct live_options *options, size_t cpu_count)
 {
 	*plan = (struct sampling_plan){ .options = options };
 	if (options->stack_depth && options->unwind == UNWIND_AUTO)
-		plan->stack_copy = MIN(roundup(options->stack_size ?: DEFAULT_STACK_COPY, 8),
-				       LARGEST_STACK_COPY);
+		plan->stack_copy =
+			MIN(roundup(options->stack_size ?: default_stack_copy(cpu_count), 8),
+			    LARGEST_STACK_COPY);
 	size_rings(plan, cpu_count);
 	probe_features(plan);
 	if (options->scope == SCOPE_COMMAND || options->scope == SCOPE_PROCESSES)

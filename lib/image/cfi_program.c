@@ -39,7 +39,7 @@ void cfi_output_add(struct cfi_output *output, uint64_t end, const struct unwind
 	if (added.end <= added.start)
 		return;
 	output->from = added.end;
-	if (last && last->end == added.start &&
+	if (last && last->end == added.start && added.start % UNWIND_PAGE &&
 	    memcmp((char *)last + skipped, (char *)&added + skipped, sizeof added - skipped) == 0)
 		last->end = added.end;
 	else

@@ -10,6 +10,7 @@ enum {
 	ARM64_LINK_REGISTER = 30,
 	PLT_ENTRY = 16,
 	LONGEST_IDIOM = 16,
+	SMALLEST_PAGE = 4096, /* addresses and offsets agree modulo this */
 };
 
 enum meaning {
@@ -120,7 +121,7 @@ void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code,
 {
 	struct cfi_output part = narrowed(output, end);
 	/* An idiom can straddle the edge of a page, though not that of a function. */
-	const uint64_t back = part.from % UNWIND_PAGE ? 0 : LONGEST_IDIOM;
+	const uint64_t back = part.from % SMALLEST_PAGE ? 0 : LONGEST_IDIOM;
 	const uint64_t first = part.from > back ? part.from - back : 0;
 
 	for (uint64_t at = first; part.from < part.to && at - first <= part.to - first; at++) {

@@ -16,6 +16,7 @@ enum {
 	CODE_MARGIN = 32,         /* read around a page, for idioms that cross its edges */
 	LONGEST_ENTRY_CODE = 256, /* of an entry point that has no table */
 	GO_FUNCTION_ALIGNMENT = 16,
+	USUAL_ROWS = UNWIND_PAGE / 16,
 };
 
 typedef void section_cover(const struct cfi_machine *machine, struct cfi_bytes section,
@@ -373,6 +374,7 @@ static void cover_segment(struct elf_image *image, const struct image_segment *s
 
 	if (offsets->from >= end)
 		return;
+	VECTOR_RESERVE(&rows, USUAL_ROWS);
 	if (page.tables->go)
 		cover_go_roots(&page);
 	cover_from_eh_frame(&page, page.output.to);
@@ -385,10 +387,10 @@ void elf_image_unwind_rows(struct elf_image *image, uint64_t offset, unwind_row_
 {
 	const struct unwind_row nothing = { .kind = UNWIND_NO_TABLE };
 	const uint64_t start = offset - offset % UNWIND_PAGE;
-	AUTO_VECTOR unwind_row_list page = { 0 };
-	struct cfi_output output = { &page, start,
+	struct cfi_output output = { rows, start,
 				     start + smaller(UNWIND_PAGE, UINT64_MAX - start) };
 
+	VECTOR_RESERVE(rows, rows->count + USUAL_ROWS);
 	if (!image->unwind)
 		load_tables(image);
 	VECTOR_EACH(segment, elf_image_segments(image)) {
@@ -398,6 +400,4 @@ void elf_image_unwind_rows(struct elf_image *image, uint64_t offset, unwind_row_
 		cover_segment(image, segment, &output);
 	}
 	cfi_output_add(&output, output.to, &nothing);
-	VECTOR_EACH(row, &page)
-		VECTOR_PUSH(rows, *row);
 }

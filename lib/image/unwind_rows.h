@@ -48,7 +48,8 @@ enum unwind_place {
 
 enum {
 	UNWIND_RULE_VALUE_BITS = 29,
-	UNWIND_PAGE = 4096
+	/* Rows are made for this much code at a time: asking costs more than making them. */
+	UNWIND_PAGE = 16384
 };
 
 /* Where the caller's value of a register is. */

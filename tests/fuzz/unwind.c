@@ -12,6 +12,7 @@
 
 enum {
 	BASE = 0x1000,
+	CODE_SIZE = 1024,
 	DEEPEST = 64
 };
 
@@ -137,7 +138,7 @@ static struct cfi_bytes take(struct cursor *input, size_t size)
 
 static void build_rows(struct cfi_table *table, struct cfi_bytes header, unwind_row_list *rows)
 {
-	struct cfi_output output = { rows, BASE, BASE + UNWIND_PAGE };
+	struct cfi_output output = { rows, BASE, BASE + CODE_SIZE };
 	struct cfi_function function;
 	uint64_t next = BASE;
 

@@ -51,6 +51,11 @@ struct tracer {
 	uint64_t steps, cut, wrong;
 };
 
+static uint64_t page_count(const struct mapping *map)
+{
+	return (map->offset + map->end - map->start) / UNWIND_PAGE + 1;
+}
+
 static size_t read_memory(pid_t child, uint64_t address, void *bytes, size_t size)
 {
 	const struct iovec local = { bytes, size };
@@ -88,7 +93,7 @@ static void add_mapping(struct tracer *tracer, uint64_t address)
 					 : elf_image_open_path(path, NULL, NULL);
 		if (!map.image)
 			abort();
-		map.pages = xcalloc((map.end - map.start) / UNWIND_PAGE, sizeof *map.pages);
+		map.pages = xcalloc(page_count(&map), sizeof *map.pages);
 		VECTOR_PUSH(&tracer->mappings, map);
 	}
 	if (maps)
@@ -113,7 +118,7 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	if (!map)
 		return (struct unwind_code){ 0 };
 	const uint64_t offset = address - map->start + map->offset;
-	unwind_row_list *rows = &map->pages[(address - map->start) / UNWIND_PAGE];
+	unwind_row_list *rows = &map->pages[offset / UNWIND_PAGE];
 
 	if (!rows->count)
 		elf_image_unwind_rows(map->image, offset, rows);
@@ -253,7 +258,7 @@ static void check(struct tracer *tracer, const struct state *state)
 static void free_mappings(struct tracer *tracer)
 {
 	VECTOR_EACH(map, &tracer->mappings) {
-		for (uint64_t i = 0; i < (map->end - map->start) / UNWIND_PAGE; i++)
+		for (uint64_t i = 0; i < page_count(map); i++)
 			VECTOR_FREE(&map->pages[i]);
 		free(map->pages);
 		elf_image_close(map->image);

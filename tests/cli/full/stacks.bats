@@ -98,15 +98,16 @@ assert_nearly_all_whole() {
 	assert_stacks folded ';leaf' "$CUT(recurse;)+leaf"
 }
 
-@test "a frame larger than the copy cuts the stack, until --stack-size takes it in" {
-	shape large
+@test "a frame larger than the copy cuts the stack, and the default copy takes in 40 KB" {
+	shape large --stack-size=32k
 	assert_stacks folded ';leaf' "${CUT}large;leaf"
-	shape large --stack-size=65528
+	need_root
+	shape large
 	assert_stacks folded ';leaf' "$FROM_MAIN;large;leaf"
 }
 
 @test "frame pointers carry a stack past a frame larger than any copy" {
-	shape huge --stack-size=65528
+	shape huge
 	assert_stacks folded ';leaf' "${CUT}huge;leaf"
 	build_workload stacks stacks.c -fno-omit-frame-pointer
 	shape huge
