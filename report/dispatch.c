@@ -33,8 +33,8 @@ static const struct route {
 	{ SAMPLE_VIEWS, BIT(FORMAT_PPROF), export_pprof, NEED_STACKS | NEED_VERSIONS, false },
 	{ SAMPLE_VIEWS, BIT(FORMAT_CALLGRIND), export_callgrind, NEED_STACKS, false },
 	{ UINT32_MAX, BIT(FORMAT_HTML), html_write, HTML_NEEDS, true },
-	{ BIT(VIEW_LOCKS), BIT(FORMAT_TEXT), locks_text, 0, false },
-	{ BIT(VIEW_LOCKS), TABLE_FORMATS, locks_data, 0, false },
+	{ BIT(VIEW_LOCKS), BIT(FORMAT_TEXT), locks_text, 0, true },
+	{ BIT(VIEW_LOCKS), TABLE_FORMATS, locks_data, 0, true },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_FOLDED), locks_folded, 0, false },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_PPROF), locks_pprof, NEED_VERSIONS, false },
 };

@@ -109,10 +109,23 @@ static struct known_lock identify(struct attribution *attribution, const struct 
 static bool is_lock_function(const char *name)
 {
 	static const char *const patterns[] = {
-		"*_lock_slowpath*", "_raw_*",           "do_raw_*",       "mutex_lock*",
-		"__mutex_lock*",    "*ww_mutex_lock*",  "down",           "down_*",
-		"__down*",          "___down*",         "*percpu_down_*", "percpu_rwsem_wait*",
-		"rwsem_down_*",     "*rt_mutex_*lock*", "rt_*_lock*",     "rtlock_*",
+		"*_lock_slowpath*",
+		"_raw_*",
+		"raw_spin_rq_lock*",
+		"do_raw_*",
+		"mutex_lock*",
+		"__mutex_lock*",
+		"*ww_mutex_lock*",
+		"down",
+		"down_*",
+		"__down*",
+		"___down*",
+		"*percpu_down_*",
+		"percpu_rwsem_wait*",
+		"rwsem_down_*",
+		"*rt_mutex_*lock*",
+		"rt_*_lock*",
+		"rtlock_*",
 		"*rwbase_*",
 	};
 

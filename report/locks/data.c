@@ -16,7 +16,7 @@ static void add_whole(struct sheet *sheet, const char *key, double value)
 static void add_figures(struct sheet *sheet, const struct lock_ranking *ranking,
 			const struct lock_kind *kind, const struct lock_figures *figures)
 {
-	const struct lock_rates rates = lock_rates_of(ranking, kind, figures);
+	const struct lock_rates rates = lock_rates_of(&ranking->collection, kind, figures);
 
 	sheet_text(sheet, "type", kind->name);
 	sheet_number(sheet, "contentions", figures->contentions);
@@ -50,16 +50,19 @@ static void add_callers(struct sheet *sheet, const struct lock_ranking *ranking,
 static void add_row(struct sheet *sheet, const struct lock_ranking *ranking,
 		    const struct lock_row *row)
 {
-	const uint32_t application = row->key.application;
-
 	sheet_begin_row(sheet);
 	sheet_text(sheet, "lock", row->name);
 	add_figures(sheet, ranking, row->key.kind, &row->figures);
 	sheet_flag(sheet, "idle", row->key.kind->idle);
-	sheet_text(sheet, "app",
-		   application == TALLY_NONE
-			   ? NULL
-			   : profile_image_path(sheet->report->profile, application));
+	sheet_text(sheet, "app", row->key.application);
+	if (sheet->report->before) {
+		sheet_begin_list(sheet, "before");
+		sheet_number(sheet, sheet->json ? NULL : "before", row->before.wait_ns);
+		sheet_end_list(sheet);
+		sheet_number(sheet, "before_contentions", row->before.contentions);
+		sheet_real(sheet, "change_percent", row->change);
+		sheet_flag(sheet, "significant", row->significant);
+	}
 	if (sheet->json) {
 		add_callers(sheet, ranking, &row->callers);
 		sheet_end_list(sheet);
@@ -75,20 +78,21 @@ static void add_collection(struct sheet *sheet, const struct lock_ranking *ranki
 {
 	sheet_end_list(sheet);
 	sheet_begin_list(sheet, "lock_sampling");
-	VECTOR_EACH(sampling, &ranking->samplings)
+	VECTOR_EACH(sampling, &ranking->collection.samplings)
 		sheet_text(sheet, NULL, *sampling);
 	sheet_end_list(sheet);
-	sheet_flag(sheet, "acquisitions_measured", ranking->acquisitions_ns);
-	sheet_number(sheet, "cpus", ranking->cpus);
-	sheet_number(sheet, "duration_ns", ranking->duration_ns);
-	sheet_number(sheet, "lost", ranking->lost);
+	sheet_flag(sheet, "acquisitions_measured", ranking->collection.acquisitions_ns);
+	sheet_number(sheet, "cpus", ranking->collection.cpus);
+	sheet_number(sheet, "duration_ns", ranking->collection.duration_ns);
+	if (sheet->report->before)
+		sheet_number(sheet, "before_duration_ns", ranking->collection_before.duration_ns);
+	sheet_number(sheet, "lost", ranking->collection.lost);
 	add_callers(sheet, ranking, &ranking->callers);
 }
 
 bool locks_data(const struct report *report, FILE *out, struct error *err)
 {
-	const struct lock_row blank = { .key = { lock_kind_of(LOCK_SPIN),
-						 .application = TALLY_NONE } };
+	const struct lock_row blank = { .key.kind = lock_kind_of(LOCK_SPIN) };
 	AUTO(lock_ranking_free) struct lock_ranking ranking;
 	struct sheet sheet;
 

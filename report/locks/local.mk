@@ -1,5 +1,7 @@
 libreport_a_SOURCES += \
 	report/locks/data.c \
+	report/locks/figures.c \
+	report/locks/figures.h \
 	report/locks/kind.c \
 	report/locks/kind.h \
 	report/locks/locks.h \

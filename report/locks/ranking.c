@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/base/clock.h"
 #include "lib/image/demangle.h"
 #include "lib/store/lock_properties.h"
+#include "report/compare.h"
 #include "report/escape.h"
 #include "report/export/stacks.h"
 
@@ -23,60 +23,15 @@ struct caller_sum {
 	struct lock_figures figures;
 };
 
-static uint64_t number_property(const struct run *run, const char *key)
-{
-	const char *text = run_property(run, key);
-
-	return text ? strtoull(text, NULL, 10) : 0;
-}
-
-static void add_samplings(text_list *known, const char *text)
-{
-	AUTO(text_list_free) text_list used = { 0 };
-
-	text_split(&used, text, ' ');
-	VECTOR_EACH(setting, &used) {
-		bool seen = false;
-
-		VECTOR_EACH(other, known)
-			seen |= !strcmp(*other, *setting);
-		if (!seen)
-			VECTOR_PUSH(known, xstrdup(*setting));
-	}
-}
-
-/* The run's time of collection, less what since: and until: leave out. */
-static uint64_t selected_ns(const struct profile *profile, const struct run *run, uint64_t whole)
-{
-	const struct spec *spec = profile->request.spec;
-	const struct tally *tally = &profile->tally;
-	const int64_t start = run->started > tally->start ? run->started : tally->start;
-	const int64_t end = run->ended < tally->end ? run->ended : tally->end;
-	const uint64_t overlap = end > start ? (uint64_t)end - (uint64_t)start : 0;
-
-	return (spec->since.kind || spec->until.kind) && overlap < whole ? overlap : whole;
-}
-
-static void describe_runs(struct lock_ranking *ranking, const struct profile *profile)
-{
-	VECTOR_EACH(number, &profile->runs) {
-		const struct run *run = &profile->tally.runs.items[*number];
-		const char *sampling = run_property(run, LOCK_PROPERTY_SAMPLING);
-
-		if (!sampling)
-			continue;
-		const uint64_t duration =
-			selected_ns(profile, run, number_property(run, LOCK_PROPERTY_ACTIVE_NS));
-
-		add_samplings(&ranking->samplings, sampling);
-		ranking->cpus = run->cpu_count > ranking->cpus ? run->cpu_count : ranking->cpus;
-		ranking->duration_ns += duration;
-		ranking->cpu_ns += (double)duration * run->cpu_count;
-		ranking->acquisitions_ns += selected_ns(
-			profile, run, number_property(run, LOCK_PROPERTY_ACQUISITIONS_NS));
-		ranking->lost += number_property(run, LOCK_PROPERTY_LOST);
-	}
-}
+/* Many locks share a site, and matching its frames against names is slow. */
+struct known_use {
+	struct use_key {
+		struct tally_frame site;
+		uint64_t type;
+	} key;
+	struct lock_use use;
+	uint32_t function;
+};
 
 static void add_to_caller(struct table *sums, struct caller_key key,
 			  const struct lock_figures *figures)
@@ -86,30 +41,100 @@ static void add_to_caller(struct table *sums, struct caller_key key,
 	lock_figures_add(&sum->figures, figures);
 }
 
-static void add_lock(struct lock_ranking *ranking, struct profile *profile,
-		     const struct tally_lock *lock, struct table *sums)
+static const struct known_use *find_use(struct table *uses, struct profile *profile,
+					const struct tally_lock *lock)
 {
-	const struct lock_use use = lock_use_of(profile, lock);
-	const uint32_t function = profile_function_at(profile, use.site.image, use.site.offset);
+	bool added;
+	struct known_use *known =
+		table_upsert(uses, &(struct use_key){ lock->key.site, lock->key.type }, &added);
+
+	if (added) {
+		known->use = lock_use_of(profile, lock);
+		known->function =
+			profile_function_at(profile, known->use.site.image, known->use.site.offset);
+	}
+	return known;
+}
+
+/* Its strings are in the new profile's pool. `paths` gives the old profile's images their names. */
+static struct lock_row_key key_of(const struct report *report, struct profile *profile,
+				  const char **paths, const struct tally_lock *lock,
+				  const struct known_use *known)
+{
+	struct pool *strings = &report->profile->tally.strings;
 	const uint32_t executable = tally_task(&profile->tally, lock->key.task)->executable;
-	const struct lock_row_key key = {
-		.kind = use.kind,
-		.symbol = lock->key.name,
-		.id = (uint32_t)lock->key.id,
-		.application = use.kind->user && executable != TALLY_NONE
-				       ? profile_canonical_image(profile, executable)
-				       : TALLY_NONE,
+	struct lock_row_key key = {
+		.kind = known->use.kind,
+		.symbol = pool_intern(strings, lock->key.name),
+		.id = report->before ? 0 : lock->key.id,
 	};
 
-	const uint32_t number = table_intern(&ranking->locks, &key, NULL);
-	struct lock_row *row = table_at(&ranking->locks, number);
+	if (key.kind->user && executable != TALLY_NONE)
+		key.application =
+			paths ? paths[executable] : profile_image_path(profile, executable);
+	if (report->before && !*key.symbol)
+		key.caller = pool_intern(strings, stack_function_name(profile, known->function));
+	return key;
+}
 
-	lock_figures_add(&row->figures, &lock->figures);
-	VECTOR_PUSH(&row->waits, (struct lock_wait){ use.site, lock });
-	add_to_caller(sums, (struct caller_key){ use.kind, number, function }, &lock->figures);
-	if (!use.kind->idle)
-		add_to_caller(sums, (struct caller_key){ use.kind, TALLY_NONE, function },
-			      &lock->figures);
+static void add_locks(struct lock_ranking *ranking, const struct report *report, struct table *sums)
+{
+	AUTO(table_free) struct table uses = TABLE_OF(struct known_use);
+
+	VECTOR_EACH(lock, &report->profile->locks) {
+		const struct lock_figures *figures = &(*lock)->figures;
+		const struct known_use *known = find_use(&uses, report->profile, *lock);
+		const struct lock_row_key key = key_of(report, report->profile, NULL, *lock, known);
+		const uint32_t number = table_intern(&ranking->locks, &key, NULL);
+		struct lock_row *row = table_at(&ranking->locks, number);
+
+		lock_figures_add(&row->figures, figures);
+		VECTOR_PUSH(&row->waits, (struct lock_wait){ known->use.site, *lock });
+		add_to_caller(sums, (struct caller_key){ key.kind, number, known->function },
+			      figures);
+		if (!key.kind->idle)
+			add_to_caller(sums,
+				      (struct caller_key){ key.kind, TALLY_NONE, known->function },
+				      figures);
+	}
+}
+
+static void add_old_locks(struct lock_ranking *ranking, const struct report *report)
+{
+	AUTO(table_free) struct table uses = TABLE_OF(struct known_use);
+	AUTO_FREE const char **paths = compare_image_paths(report->before, report->profile);
+
+	VECTOR_EACH(lock, &report->before->locks) {
+		const struct lock_row_key key = key_of(report, report->before, paths, *lock,
+						       find_use(&uses, report->before, *lock));
+		struct lock_row *row = table_upsert(&ranking->locks, &key, NULL);
+
+		lock_figures_add(&row->before, &(*lock)->figures);
+	}
+}
+
+static void judge_changes(struct lock_ranking *ranking)
+{
+	const size_t count = ranking->locks.count;
+	AUTO_FREE double *chances = xcalloc(count, sizeof *chances);
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct lock_row *row = table_at(&ranking->locks, i);
+		const struct wait_rate old =
+			lock_wait_rate(&ranking->collection_before, &row->before);
+		const struct wait_rate new = lock_wait_rate(&ranking->collection, &row->figures);
+		const double variance = old.variance + new.variance;
+
+		row->change = compare_change(old.value, new.value);
+		chances[i] =
+			variance > 0 ? erfc(fabs(new.value - old.value) / sqrt(2 * variance)) : 1;
+	}
+	AUTO_FREE double *sorted = xmemdup(chances, count * sizeof *chances);
+	const double cutoff = compare_cutoff(sorted, count);
+
+	for (uint32_t i = 0; i < count; i++)
+		((struct lock_row *)table_at(&ranking->locks, i))->significant =
+			chances[i] <= cutoff;
 }
 
 static int compare_figures(const struct lock_figures *a, const struct lock_figures *b)
@@ -127,14 +152,22 @@ static int compare_callers(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+static uint64_t longer_wait(const struct lock_row *row)
+{
+	return row->figures.wait_ns > row->before.wait_ns ? row->figures.wait_ns
+							  : row->before.wait_ns;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct lock_row *a = *(const struct lock_row *const *)left;
 	const struct lock_row *b = *(const struct lock_row *const *)right;
-	const int order = a->key.kind->idle != b->key.kind->idle
-				  ? COMPARE(a->key.kind->idle, b->key.kind->idle)
-				  : compare_figures(&a->figures, &b->figures);
+	const int order = compare_figures(&a->figures, &b->figures);
 
+	if (a->key.kind->idle != b->key.kind->idle)
+		return COMPARE(a->key.kind->idle, b->key.kind->idle);
+	if (longer_wait(a) != longer_wait(b))
+		return COMPARE(longer_wait(b), longer_wait(a));
 	return order ? order : strcmp(a->name, b->name);
 }
 
@@ -153,9 +186,11 @@ static char *name_row(const struct lock_row *row, const struct settings *setting
 {
 	if (*row->key.symbol)
 		return name_global(row, settings);
+	if (row->key.caller)
+		return xasprintf("(locks in %s)", row->key.caller);
 	if (row->key.id == LOCK_ID_OTHERS)
 		return xstrdup("(other locks)");
-	return xasprintf("#%08" PRIx32 " in %s", row->key.id, row->callers.items[0].name);
+	return xasprintf("#%08" PRIx64 " in %s", row->key.id, row->callers.items[0].name);
 }
 
 static void gather(struct lock_ranking *ranking, const struct report *report)
@@ -163,8 +198,11 @@ static void gather(struct lock_ranking *ranking, const struct report *report)
 	struct profile *profile = report->profile;
 	AUTO(table_free) struct table sums = TABLE_OF(struct caller_sum);
 
-	VECTOR_EACH(lock, &profile->locks)
-		add_lock(ranking, profile, *lock, &sums);
+	add_locks(ranking, report, &sums);
+	if (report->before) {
+		add_old_locks(ranking, report);
+		judge_changes(ranking);
+	}
 	TABLE_EACH(const struct caller_sum, sum, &sums) {
 		struct lock_row *row = sum->key.lock == TALLY_NONE
 					       ? NULL
@@ -195,10 +233,11 @@ static void cut(struct lock_ranking *ranking, const struct report_options *optio
 	size_t kept = 0;
 
 	VECTOR_EACH(row, &ranking->rows)
-		totals[(*row)->key.kind->idle] += (*row)->figures.wait_ns;
+		totals[(*row)->key.kind->idle] += longer_wait(*row);
 	VECTOR_EACH(row, &ranking->rows)
 		if ((!options->top || kept < options->top) &&
-		    percent_of((*row)->figures.wait_ns, totals[(*row)->key.kind->idle]) >=
+		    (!options->significant_only || (*row)->significant) &&
+		    percent_of(longer_wait(*row), totals[(*row)->key.kind->idle]) >=
 			    options->settings.threshold)
 			ranking->rows.items[kept++] = *row;
 	ranking->rows.count = kept;
@@ -210,14 +249,25 @@ static void cut(struct lock_ranking *ranking, const struct report_options *optio
 	ranking->callers.count = kept;
 }
 
+static bool read_collection(struct lock_collection *collection, const struct profile *profile,
+			    const char *which, struct error *err)
+{
+	lock_collection_read(collection, profile);
+	return collection->samplings.count || profile->locks.count ||
+	       fail(err,
+		    "no lock data was collected in %s: record with "
+		    "'sudo pcrecord --locks' or 'sudo pcontrol --setup --locks'",
+		    which);
+}
+
 bool lock_ranking_build(struct lock_ranking *ranking, const struct report *report,
 			struct error *err)
 {
 	*ranking = (struct lock_ranking){ .locks = TABLE_OF(struct lock_row) };
-	describe_runs(ranking, report->profile);
-	if (!ranking->samplings.count && !report->profile->locks.count)
-		return fail(err, "no lock data was collected in this session: record with "
-				 "'sudo pcrecord --locks' or 'sudo pcontrol --setup --locks'");
+	if (!read_collection(&ranking->collection, report->profile, "this profile", err) ||
+	    (report->before &&
+	     !read_collection(&ranking->collection_before, report->before, "the old profile", err)))
+		return false;
 	gather(ranking, report);
 	cut(ranking, report->options);
 	return true;
@@ -230,34 +280,8 @@ void lock_ranking_free(struct lock_ranking *ranking)
 		VECTOR_FREE(&row->waits);
 	}
 	table_free(&ranking->locks);
-	text_list_free(&ranking->samplings);
+	text_list_free(&ranking->collection.samplings);
+	text_list_free(&ranking->collection_before.samplings);
 	VECTOR_FREE(&ranking->rows);
 	VECTOR_FREE(&ranking->callers);
-}
-
-static double quotient(double part, double whole)
-{
-	return whole > 0 ? part / whole : NAN;
-}
-
-struct lock_rates lock_rates_of(const struct lock_ranking *ranking, const struct lock_kind *kind,
-				const struct lock_figures *figures)
-{
-	const double contentions = (double)figures->contentions, wait = (double)figures->wait_ns;
-	/* With no sample, all that is known is that they were few. */
-	const bool acquired = figures->acquisitions_sampled;
-	const bool throughout = ranking->acquisitions_ns >= ranking->duration_ns / 100 * 99;
-
-	return (struct lock_rates){
-		.per_second = quotient(contentions * SECOND, (double)ranking->duration_ns),
-		.mean_wait_ns = quotient(wait, contentions),
-		.spin_percent = kind->spins ? quotient(100 * wait, ranking->cpu_ns) : NAN,
-		.acquisitions = acquired ? (double)figures->acquisitions : NAN,
-		.collision_percent =
-			acquired && throughout
-				? quotient(100 * contentions, (double)figures->acquisitions)
-				: NAN,
-		.mean_hold_ns = quotient((double)figures->hold_ns, (double)figures->holds),
-		.max_hold_ns = figures->holds ? (double)figures->max_hold_ns : NAN,
-	};
 }

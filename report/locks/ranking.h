@@ -1,7 +1,7 @@
 /* A profile's locks and their callers, added up and ranked. Every format renders this. */
 #pragma once
 
-#include "report/locks/kind.h"
+#include "report/locks/figures.h"
 #include "report/report.h"
 
 /* One function's waits for one lock, or for every lock of one kind. */
@@ -22,23 +22,25 @@ struct lock_wait {
 struct lock_row {
 	struct lock_row_key {
 		const struct lock_kind *kind;
-		const char *symbol; /* "" if it has none */
-		uint32_t id;
-		uint32_t application; /* of an application's lock; else TALLY_NONE */
+		const char *symbol;      /* "" if it has none */
+		const char *application; /* the path, for an application's lock; else NULL */
+		/* Ids do not carry over between runs, so a comparison goes by this and not by `id`.
+		 */
+		const char *caller;
+		uint64_t id;
 	} key;
 	const char *name; /* its symbol, or else its id and main caller */
 	struct lock_figures figures;
-	lock_callers callers; /* hottest first */
+	lock_callers callers; /* hottest first; none if only the old profile has the lock */
 	VECTOR(struct lock_wait) waits;
+	/* In a comparison. The change is of the wait per second, in percent. */
+	struct lock_figures before;
+	double change;
+	bool significant;
 };
 
 struct lock_ranking {
-	/* What the runs say about their collection. */
-	text_list samplings; /* each "THRESHOLD,ACQUIRE_RATE,CONTENTION_RATE" */
-	uint32_t cpus;       /* the most in any run */
-	uint64_t duration_ns, acquisitions_ns, lost;
-	double cpu_ns; /* the CPU time there was to spend */
-
+	struct lock_collection collection, collection_before;
 	struct table locks; /* of struct lock_row */
 	/* Those that -t and --top keep, hottest first: contended locks, then idle waits. */
 	VECTOR(const struct lock_row *) rows;
@@ -49,12 +51,3 @@ struct lock_ranking {
 bool lock_ranking_build(struct lock_ranking *ranking, const struct report *report,
 			struct error *err);
 void lock_ranking_free(struct lock_ranking *ranking);
-
-/* What follows from the figures. Each is NAN where it was not measured, or means nothing. */
-struct lock_rates {
-	double per_second, mean_wait_ns, spin_percent;
-	double acquisitions, collision_percent, mean_hold_ns, max_hold_ns;
-};
-
-struct lock_rates lock_rates_of(const struct lock_ranking *ranking, const struct lock_kind *kind,
-				const struct lock_figures *figures);

@@ -44,12 +44,12 @@ static void add_time(struct buffer *out, int width, double nanoseconds)
 	buffer_printf(out, "%*s ", width, text);
 }
 
-static void add_preamble(struct buffer *out, const struct lock_ranking *ranking)
+static void add_preamble(struct buffer *out, const struct lock_collection *collection)
 {
 	static const char *const labels[] = { "Lock sampling: spin threshold ",
 					      " ns, acquire rate ", ", contention rate " };
 
-	VECTOR_EACH(sampling, &ranking->samplings) {
+	VECTOR_EACH(sampling, &collection->samplings) {
 		AUTO(text_list_free) text_list fields = { 0 };
 
 		text_split(&fields, *sampling, ',');
@@ -60,8 +60,8 @@ static void add_preamble(struct buffer *out, const struct lock_ranking *ranking)
 		buffer_add_byte(out, '\n');
 	}
 	buffer_printf(out, "CPUs: %" PRIu32 ", duration: %.3f s, lost events: %" PRIu64 "\n",
-		      ranking->cpus, (double)ranking->duration_ns / 1e9, ranking->lost);
-	if (!ranking->acquisitions_ns)
+		      collection->cpus, (double)collection->duration_ns / 1e9, collection->lost);
+	if (!collection->acquisitions_ns)
 		buffer_add_text(out, "Acquisitions and hold times: not measured\n");
 }
 
@@ -69,10 +69,16 @@ static void add_heading(struct printer *printer, const char *title, const char *
 {
 	if (printer->report->options->no_header)
 		return;
+	if (printer->report->before) {
+		buffer_printf(&printer->out, "\n%s:\n%-*s%11s %11s %10s %10s %9s   lock\n", title,
+			      TYPE_WIDTH, "type", "old waits", "new waits", "old wait", "new wait",
+			      "diff %");
+		return;
+	}
 	buffer_printf(&printer->out, "\n%s:\n%-*s%9s %11s %10s %10s %10s %10s %7s ", title,
 		      TYPE_WIDTH, "type", "sampled", "contentions", "per second", "total wait",
 		      "mean wait", "max wait", "spin %");
-	if (printer->ranking->acquisitions_ns)
+	if (printer->ranking->collection.acquisitions_ns)
 		buffer_printf(&printer->out, "%12s %11s %10s %10s ", "acquisitions", "collision %",
 			      "mean hold", "max hold");
 	buffer_printf(&printer->out, " %s\n", last);
@@ -82,7 +88,7 @@ static void add_heading(struct printer *printer, const char *title, const char *
 static void add_line(struct printer *printer, const struct lock_kind *kind,
 		     const struct lock_figures *figures, const char *name, bool nested)
 {
-	const struct lock_rates rates = lock_rates_of(printer->ranking, kind, figures);
+	const struct lock_rates rates = lock_rates_of(&printer->ranking->collection, kind, figures);
 	struct buffer *out = &printer->out;
 
 	buffer_printf(out, "%-*s%9" PRIu64 " %11" PRIu64 " ", TYPE_WIDTH, nested ? "" : kind->name,
@@ -92,7 +98,7 @@ static void add_line(struct printer *printer, const struct lock_kind *kind,
 	add_time(out, 10, rates.mean_wait_ns);
 	add_time(out, 10, figures->contentions ? (double)figures->max_wait_ns : NAN);
 	add_number(out, 7, 3, rates.spin_percent);
-	if (printer->ranking->acquisitions_ns) {
+	if (printer->ranking->collection.acquisitions_ns) {
 		add_number(out, 12, 0, rates.acquisitions);
 		add_number(out, 11, 2, rates.collision_percent);
 		add_time(out, 10, rates.mean_hold_ns);
@@ -102,16 +108,11 @@ static void add_line(struct printer *printer, const struct lock_kind *kind,
 	text_add_printable(out, name);
 }
 
-static void add_lock(struct printer *printer, const struct lock_row *row)
+static void end_lock_line(struct printer *printer, const struct lock_row *row)
 {
-	const size_t shown = row->callers.count < MOST_CALLERS ? row->callers.count : MOST_CALLERS;
-	struct lock_figures rest = { 0 };
+	const char *path = row->key.application;
 
-	add_line(printer, row->key.kind, &row->figures, row->name, false);
-	if (row->key.application != TALLY_NONE) {
-		const char *path =
-			profile_image_path(printer->report->profile, row->key.application);
-
+	if (path) {
 		buffer_add_text(&printer->out, " (");
 		text_add_printable(&printer->out, printer->report->options->long_filenames
 							  ? path
@@ -119,6 +120,32 @@ static void add_lock(struct printer *printer, const struct lock_row *row)
 		buffer_add_byte(&printer->out, ')');
 	}
 	buffer_add_byte(&printer->out, '\n');
+}
+
+static void add_change(struct printer *printer, const struct lock_row *row)
+{
+	struct buffer *out = &printer->out;
+
+	buffer_printf(out, "%-*s%11" PRIu64 " %11" PRIu64 " ", TYPE_WIDTH, row->key.kind->name,
+		      row->before.contentions, row->figures.contentions);
+	add_time(out, 10, (double)row->before.wait_ns);
+	add_time(out, 10, (double)row->figures.wait_ns);
+	if (isinf(row->change))
+		buffer_printf(out, "%9s", "+++");
+	else
+		buffer_printf(out, "%+9.1f", row->change);
+	buffer_add_text(out, row->significant ? "*  " : "   ");
+	text_add_printable(out, row->name);
+	end_lock_line(printer, row);
+}
+
+static void add_lock(struct printer *printer, const struct lock_row *row)
+{
+	const size_t shown = row->callers.count < MOST_CALLERS ? row->callers.count : MOST_CALLERS;
+	struct lock_figures rest = { 0 };
+
+	add_line(printer, row->key.kind, &row->figures, row->name, false);
+	end_lock_line(printer, row);
 	VECTOR_EACH(caller, &row->callers) {
 		if (caller >= row->callers.items + shown) {
 			lock_figures_add(&rest, &caller->figures);
@@ -152,7 +179,7 @@ static size_t add_locks(struct printer *printer, bool idle, const char *title)
 		if (!count)
 			add_heading(printer, title, "lock, and its callers");
 		if (count++ < printer->most_rows)
-			add_lock(printer, *row);
+			(printer->report->before ? add_change : add_lock)(printer, *row);
 	}
 	add_omission(printer, count);
 	return count;
@@ -185,13 +212,22 @@ bool locks_text(const struct report *report, FILE *out, struct error *err)
 
 	if (!lock_ranking_build(&ranking, report, err))
 		return false;
+	if (report->before && !options->no_header) {
+		buffer_add_text(&printer.out, "Old profile:\n");
+		add_preamble(&printer.out, &ranking.collection_before);
+		buffer_add_text(&printer.out,
+				"\ndiff % compares the wait per second, and * marks a "
+				"change that chance does not explain.\n\nNew profile:\n");
+	}
 	if (!options->no_header)
-		add_preamble(&printer.out, &ranking);
+		add_preamble(&printer.out, &ranking.collection);
+	const size_t contended = add_locks(&printer, false, "Contended locks");
+
 	/* Without headings, a second table could not be told from the first. */
-	if (add_locks(&printer, false, "Contended locks") && !options->no_header)
-		add_callers(&printer);
-	else if (!options->no_header)
+	if (!options->no_header && !contended)
 		buffer_add_text(&printer.out, "\nNo contended lock was found.\n");
+	else if (!options->no_header && !report->before)
+		add_callers(&printer);
 	add_locks(&printer, true, "Idle waits (condition variables, semaphores, joins)");
 	flush_buffer(&printer.out, out);
 	buffer_free(&printer.out);

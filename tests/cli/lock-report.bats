@@ -86,6 +86,23 @@ setup() {
 	[[ $output =~ 80ms[^$'\n']*inode_hash_lock ]]
 }
 
+@test "a comparison goes by wait per second, and matches unnamed locks by their caller" {
+	make-session old.db <<-'END'
+		property key=locks.sampling value=1,0,1
+		property key=locks.active_ns value=1000000000
+		image path=vmlinux kind=kernel
+		lock app=/bin/a image=vmlinux symbol=evict name=inode_hash_lock id=72 type=0 contentions_sampled=5000 contentions=5000 wait_ns=400000000 max_wait_ns=200000
+		lock app=/bin/a image=vmlinux symbol=pipe_read id=5 type=3 contentions_sampled=1 contentions=1 wait_ns=125 max_wait_ns=125
+		lock app=/bin/a image=vmlinux symbol=dput name=gone contentions_sampled=1 contentions=1 wait_ns=50 max_wait_ns=50
+	END
+	local sides=('{' session:./old.db '}' '{' session:current '}')
+	assert_equal "$(pcreport --locks --format=json mode:kernel "${sides[@]}" |
+		jq -c '[.rows[] | [.lock, .before[0], .wait_ns, .change_percent, .significant]]')" \
+		'[["inode_hash_lock",400000000,80000000,-90,true],["(locks in pipe_read)",125,500,100,false],["gone",50,0,-100,false]]'
+	run -0 --separate-stderr pcreport --locks -n --significant "${sides[@]}"
+	assert_equal "$(tr -s ' ' <<<"$output")" "spinlock 5000 400 400.00 ms 80.00 ms -90.0* inode_hash_lock"
+}
+
 @test "a session without locks says how to get them" {
 	make-session plain.db <<<'count app=/bin/a samples=1'
 	run -1 pcreport --locks session:./plain.db
