@@ -274,6 +274,34 @@ static bool check_combinations(const struct command_line *line, struct error *er
 	return true;
 }
 
+static bool is_verbosity(const char *word)
+{
+	static const char *const levels[] = { "all",   "debug", "bfd", "level1",
+					      "sfile", "stats", "xml" };
+	AUTO_FREE char *first = xstrndup(word, strcspn(word, ","));
+	size_t level;
+
+	return choose_word(first, levels, COUNT_OF(levels), &level, NULL);
+}
+
+/* An optional value needs its "=", but people type --watch 1 as they do --top 1. */
+static void attach_values(text_list *arguments, int argc, char **argv)
+{
+	for (int i = 0; i < argc; i++) {
+		const char *word = argv[i], *next = i + 1 < argc ? argv[i + 1] : "";
+		const bool timed = !strcmp(word, "--watch") || !strcmp(word, "--timeline");
+		const bool verbose = !strcmp(word, "--verbose") || !strcmp(word, "-V");
+		int64_t duration;
+
+		if ((timed && parse_duration(next, &duration, NULL)) ||
+		    (verbose && is_verbosity(next)))
+			VECTOR_PUSH(arguments, xasprintf("%s=%s", word, argv[++i]));
+		else
+			VECTOR_PUSH(arguments, xstrdup(word));
+	}
+	VECTOR_PUSH(arguments, NULL);
+}
+
 bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err)
 {
 	const struct option_group groups[] = {
@@ -305,12 +333,14 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	for (int i = 0; i < argc; i++)
 		buffer_printf(&line->typed, "%s%s", i ? " " : "", i ? argv[i] : command.name);
 	line->options.command_line = buffer_text(&line->typed);
-	const int first = options_parse(&command, argc, argv, err);
+	attach_values(&line->arguments, argc, argv);
+	const int count = (int)line->arguments.count - 1;
+	const int first = options_parse(&command, count, line->arguments.items, err);
 
 	if (first < 0)
 		return false;
-	for (int i = first; i < argc; i++)
-		VECTOR_PUSH(&line->words, xstrdup(argv[i]));
+	for (int i = first; i < count; i++)
+		VECTOR_PUSH(&line->words, xstrdup(line->arguments.items[i]));
 	for (enum sort_key key = SORT_SAMPLE; key < SORT_KEY_COUNT; key++)
 		add_sort_key(line, key);
 	return settle_view(line, err) && check_combinations(line, err);
@@ -319,6 +349,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 void command_line_free(struct command_line *line)
 {
 	settings_free(&line->options.settings);
+	text_list_free(&line->arguments);
 	text_list_free(&line->words);
 	buffer_free(&line->typed);
 }

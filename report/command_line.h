@@ -5,6 +5,7 @@
 
 struct command_line {
 	struct report_options options;
+	text_list arguments;
 	text_list words; /* the specification */
 	struct buffer typed;
 	bool symbols_asked, sort_by_address;

@@ -113,6 +113,9 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 		request.needs |= NEED_VERSIONS;
 	if (options->view == VIEW_CALL_GRAPH && tabular)
 		request.needs |= NEED_EVERY_SYMBOL;
+	if (tabular && !options->details &&
+	    (BIT(options->view) & (BIT(VIEW_SUMMARY) | BIT(VIEW_SYMBOLS) | BIT(VIEW_TIMELINE))))
+		request.needs |= NEED_NO_ADDRESSES;
 	if (job->specs.differential)
 		request.needs |= NEED_UNSPLIT;
 	struct profile *profile = profile_load(&request, err);

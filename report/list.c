@@ -5,8 +5,6 @@
 #include "report/figures.h"
 #include "report/views.h"
 
-#define NO_LOCATION "(no location information)"
-
 enum {
 	ADDRESS_WIDTH = 9,
 	LOCATION_WIDTH = 28,

@@ -25,7 +25,8 @@ struct naming {
 	struct image_naming *images;
 	struct table late_symbols; /* image and offset -> function, for those not in the session */
 	struct table twins;        /* image and name -> how many functions have it */
-	bool names_lag;            /* a collector has yet to store some names, or never will */
+	bool found_more;
+	bool names_lag; /* a collector has yet to store some names, or never will */
 };
 
 void naming_init(struct profile *profile)
@@ -68,6 +69,11 @@ void naming_free(struct profile *profile)
 	table_free(&naming->twins);
 	free(naming->images);
 	free(naming);
+}
+
+bool naming_found_more(const struct profile *profile)
+{
+	return profile->naming && profile->naming->found_more;
 }
 
 struct image_search *naming_search(struct profile *profile)
@@ -145,6 +151,32 @@ uint32_t naming_inlined_function(struct profile *profile, uint32_t image, const 
 	return add_function(profile, image, pool_intern(&profile->tally.strings, symbol), 0);
 }
 
+static void adopt_segments(struct tally_image *stored, struct elf_image *file)
+{
+	if (file && !stored->segments.count)
+		VECTOR_EACH(segment, elf_image_segments(file))
+			VECTOR_PUSH(&stored->segments, *segment);
+}
+
+void naming_find_addresses(struct profile *profile)
+{
+	AUTO_FREE bool *seen = xcalloc(profile->tally.images.count + 1, sizeof *seen);
+
+	VECTOR_EACH(sample, &profile->samples) {
+		struct tally_image *stored = tally_image(&profile->tally, sample->leaf.image);
+		struct error why;
+
+		if (seen[sample->leaf.image] || stored->segments.count || stored->kind >= IMAGE_JIT)
+			continue;
+		const struct image_wanted wanted = naming_wanted(profile, sample->leaf.image);
+		AUTO_PTR(elf_image)
+		struct elf_image *file = image_locate(naming_search(profile), &wanted, &why);
+
+		seen[sample->leaf.image] = true;
+		adopt_segments(stored, file);
+	}
+}
+
 static struct elf_image *better_names(struct profile *profile, uint32_t image)
 {
 	struct image_naming *state = &profile->naming->images[image];
@@ -159,13 +191,16 @@ static struct elf_image *better_names(struct profile *profile, uint32_t image)
 	state->better = image_locate_better_names(&profile->naming->search, &wanted, known);
 	if (!state->better)
 		return NULL;
+	profile->naming->found_more = true;
+	if (profile->request.needs & NEED_NO_ADDRESSES) {
+		elf_image_close(TAKE(state->better));
+		return NULL;
+	}
 	const enum image_names found = elf_image_names(state->better);
 
 	if (found > stored->names)
 		stored->names = found;
-	if (!stored->segments.count)
-		VECTOR_EACH(segment, elf_image_segments(state->better))
-			VECTOR_PUSH(&stored->segments, *segment);
+	adopt_segments(stored, state->better);
 	naming_warn_of_problems(profile, state->better, &state->problem_count);
 	return state->better;
 }

@@ -6,6 +6,10 @@
 
 void naming_init(struct profile *profile);
 void naming_free(struct profile *profile);
+/* Whether a file turned up that may name addresses which the session does not. */
+bool naming_found_more(const struct profile *profile);
+/* Gives link-time addresses to sampled images that were stored without, as the kernel may be. */
+void naming_find_addresses(struct profile *profile);
 /* The function of this name that was inlined into the image. */
 uint32_t naming_inlined_function(struct profile *profile, uint32_t image, const char *symbol);
 

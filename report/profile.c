@@ -27,7 +27,8 @@ static uint32_t parts_for(uint32_t needs)
 {
 	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) |
 	       (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) | (needs & NEED_STACKS ? READ_STACKS : 0) |
-	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0);
+	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0) |
+	       (needs & NEED_NO_ADDRESSES ? READ_FOLDED : 0);
 }
 
 static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
@@ -135,13 +136,16 @@ static bool fill(struct profile *profile, struct error *err)
 	    !profile->paths.count)
 		return selection_explain_empty(&selection, err);
 	columns_build(profile);
+	if (needs & NEED_VERSIONS)
+		naming_find_addresses(profile);
 	if (needs & NEED_TIMELINE)
 		timeline_build(&reading.history, &selection);
 	caveats_gather(&selection);
 	return true;
 }
 
-struct profile *profile_load(const struct profile_request *request, struct error *err)
+static struct profile *load(const struct profile_request *request, bool *needs_addresses,
+			    struct error *err)
 {
 	AUTO_PTR(profile) struct profile *profile = xcalloc(1, sizeof *profile);
 
@@ -152,7 +156,21 @@ struct profile *profile_load(const struct profile_request *request, struct error
 		profile->request.needs |= NEED_SAMPLES;
 	profile->functions = TABLE_OF(struct profile_function);
 	tally_init(&profile->tally);
-	return fill(profile, err) ? TAKE(profile) : NULL;
+	const bool filled = fill(profile, err);
+
+	*needs_addresses = (request->needs & NEED_NO_ADDRESSES) && naming_found_more(profile);
+	return filled && !*needs_addresses ? TAKE(profile) : NULL;
+}
+
+/* A file that names more than the session does is rare, and worth reading the session again. */
+struct profile *profile_load(const struct profile_request *request, struct error *err)
+{
+	struct profile_request exact = *request;
+	bool needs_addresses;
+	struct profile *profile = load(request, &needs_addresses, err);
+
+	exact.needs &= ~(uint32_t)NEED_NO_ADDRESSES;
+	return needs_addresses ? load(&exact, &needs_addresses, err) : profile;
 }
 
 void profile_free(struct profile *profile)

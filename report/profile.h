@@ -31,6 +31,8 @@ enum profile_need {
 	NEED_EVERY_SYMBOL = 128,
 	/* CPUs and threads are summed, as they must be in a comparison. */
 	NEED_UNSPLIT = 256,
+	/* Samples may come summed by symbol, with no offset or stack to rely on. */
+	NEED_NO_ADDRESSES = 512,
 };
 
 /* Equal events of several runs are one. */

@@ -49,11 +49,9 @@ static void add_place(struct rows *rows, const struct row *row)
 		return;
 	const struct source_line source = row_source(row);
 
-	sheet_text(sheet, "file", source.file);
-	if (view != VIEW_FILES && source.file)
+	sheet_text(sheet, "file", source.file ?: NO_LOCATION);
+	if (view != VIEW_FILES)
 		sheet_number(sheet, "line", source.line);
-	else if (view != VIEW_FILES)
-		sheet_text(sheet, "line", NULL);
 }
 
 static void add_samples(struct rows *rows, const char *key, const struct amount *amounts)

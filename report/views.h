@@ -3,6 +3,8 @@
 
 #include "report/listing.h"
 
+#define NO_LOCATION "(no location information)"
+
 /* The summary as text. */
 renderer render_summary;
 /* Symbols, details, the call graph, files or lines as text. */

@@ -22,7 +22,7 @@ readonly TEST_PACKAGES=(
 	qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
 	gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
 	# Packaging and odd jobs
-	build-essential debhelper git:git sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
+	build-essential debhelper git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
 )
 
 packages_changed=

@@ -280,6 +280,28 @@ END
 	assert_contains "$(pcreport -c --format=csv)" "/bin/app,/bin/app,leaf,caller,/bin/app,mid_b,38,19"
 }
 
+@test "code with no lines is one row that says so" {
+	small_session
+	assert_report --files <<'END'
+samples  %        image name               file name
+60       60.0000  app                      (no location information)
+40       40.0000  libc.so                  (no location information)
+END
+	assert_json '["work()","(no location information)",0]' '.rows[0] | [.symbol, .file, .line]' --lines
+	assert_warns "no source lines for /bin/app" -lg -s debug
+}
+
+@test "addresses come from the file when the session has no segments for it" {
+	build_workload hot hot_line.c -no-pie -Wl,--build-id=0x0123456789abcdef
+	local address
+	address=$(nm hot | awk '$3 == "leaf" { print $1 }')
+	session <<-END
+		image path=$PWD/hot identity=0123456789abcdef
+		count app=$PWD/hot offset=$((16#$address & 0xffff))
+	END
+	assert_json "[\"leaf\",\"$(printf %#x "0x$address")\"]" '.rows[0] | [.symbol, .address]' -lw
+}
+
 @test "a call graph of a flat session says how to get stacks" {
 	small_session
 	assert_warns "pcrecord -g" -c

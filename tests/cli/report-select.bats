@@ -192,6 +192,7 @@ start                length    samples  load: # user, + kernel          top appl
 END
 	assert_json '[[1700000000,1700000005,31],[1700000005,1700000010,992],[1700000100,1700000110,1920]]' \
 		'[.rows[] | [.start, .end, .samples[0]]]' --timeline=5s
+	assert_json 3 '.rows | length' --timeline 5s -V all
 	assert_total 682 --timeline -i f1
 	assert_total 31 --timeline app0
 }
