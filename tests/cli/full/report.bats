@@ -50,8 +50,7 @@ record() {
 	assert_json "$line" '.rows[0].details | max_by(.samples[0]).line' -dg
 	assert_contains "$(pcreport --lines --top=1)" "hot_line.c:$line "
 	assert_contains "$(pcreport -lg --top=1)" "hot_line.c:$(grep -n 'void leaf' "$WORKLOADS/hot_line.c" | cut -d: -f1) "
-	assert_json "$((16#$(nm hot | awk '$3 == "leaf" { print $1 }')))" \
-		'.rows[0].address[2:] | explode | reduce .[] as $digit (0; . * 16 + $digit - (if $digit > 96 then 87 else 48 end))' -lw
+	assert_json "\"$(printf %#x "0x$(nm hot | awk '$3 == "leaf" { print $1 }')")\"" '.rows[0].address' -lw
 	assert_json '["stir","leaf"]' '.rows[0] | [.symbol, .callers[0].symbol]' -c
 	assert_json '["leaf","seldom","often"]' '.rows[0] | [.symbol, .callers[].symbol]' -c --no-inline
 	rm hot
