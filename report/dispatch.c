@@ -80,7 +80,7 @@ bool job_plan(struct job *job, const struct report_options *options, const text_
 	const struct route *route = find_route(options->view, options->format);
 
 	*job = (struct job){ .report.options = options };
-	if (!spec_parse(&job->specs, words->items, words->count, clock_wall(), err))
+	if (!spec_pair_parse(&job->specs, words->items, words->count, clock_wall(), err))
 		return false;
 	if (!route || (job->specs.differential && !route->compares))
 		return refuse_format(options, job->specs.differential, err);

@@ -193,8 +193,8 @@ static bool check_range(const struct spec *spec, struct error *err)
 	return true;
 }
 
-bool spec_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
-		struct error *err)
+bool spec_pair_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
+		     struct error *err)
 {
 	AUTO_FREE enum side *sides = xcalloc(count + 1, sizeof *sides);
 

@@ -28,8 +28,8 @@ struct spec_pair {
 };
 
 /* `now`, in Unix nanoseconds, anchors times such as since:5m. Free `pair` after a failure too. */
-bool spec_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
-		struct error *err);
+bool spec_pair_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
+		     struct error *err);
 void spec_pair_free(struct spec_pair *pair);
 
 bool spec_wants_host(const struct spec *spec, const char *host);

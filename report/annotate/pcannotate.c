@@ -139,7 +139,7 @@ int main(int argc, char **argv)
 	const int first = options_parse(&command, argc, argv, &err);
 
 	if (first < 0 ||
-	    !spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
+	    !spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))
 		return message_error("%s", err.message);
 	if (specs.after.archive)

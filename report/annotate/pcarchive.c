@@ -100,7 +100,7 @@ int main(int argc, char **argv)
 	const int first = options_parse(&command, argc, argv, &err);
 	const bool done =
 		first >= 0 &&
-		spec_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) &&
+		spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) &&
 		make_archive(&options, &specs, &err);
 
 	settings_free(&options.settings);

@@ -27,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err = { 0 };
 
 	text_split(&words, text, '\n');
-	const bool parsed = spec_parse(&pair, words.items, words.count, 1700000000 * SECOND, &err);
+	const bool parsed =
+		spec_pair_parse(&pair, words.items, words.count, 1700000000 * SECOND, &err);
 
 	if (parsed ? !pair.differential && pair.after.words.count != words.count : !*err.message)
 		abort();
