@@ -17,7 +17,7 @@ readonly TEST_PACKAGES=(
 	nodejs:node default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
-	clickhouse-server:clickhouse-server systemd:systemd-analyze
+	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
 	# Guests
 	qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
 	gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc

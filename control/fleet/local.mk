@@ -24,6 +24,10 @@ libfleet_a_SOURCES = \
 	control/fleet/tables.h \
 	control/fleet/wire.h
 LINK_FLEET = libfleet.a $(LINK_COMMON) $(CURL_LIBS)
+
+check_PROGRAMS += tests/unit/fleet
+tests_unit_fleet_SOURCES = tests/unit/fleet.c
+tests_unit_fleet_LDADD = $(LINK_FLEET) $(CMOCKA_LIBS)
 else
 LINK_FLEET = $(LINK_COMMON)
 endif

@@ -57,3 +57,4 @@ tests_unit_store_faults_SOURCES = tests/unit/store_faults.c $(STORE_TEST_SOURCES
 tests_unit_store_faults_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 tests_unit_store_retention_SOURCES = tests/unit/store_retention.c $(STORE_TEST_SOURCES)
 tests_unit_store_retention_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+fuzz_extra_slice = tests/tools/describe.c

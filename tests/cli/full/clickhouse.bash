@@ -32,11 +32,16 @@ configure_shard() {
 		shards+="<shard><replica><host>127.0.0.1</host><port>$(port $n 1)</port></replica></shard>"
 	done
 	mkdir -p "$dir"
+	openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=shard -addext subjectAltName=IP:127.0.0.1 \
+		-keyout "$dir/key" -out "$dir/certificate" 2>/dev/null
 	cat >"$dir/config.xml" <<-END
 		<yandex>
 		<logger><level>warning</level><log>$dir/log</log></logger>
 		<listen_host>127.0.0.1</listen_host>
 		<http_port>$(port "$1" 0)</http_port><tcp_port>$(port "$1" 1)</tcp_port>
+		<https_port>$(port "$1" 2)</https_port>
+		<openSSL><server><certificateFile>$dir/certificate</certificateFile>
+		<privateKeyFile>$dir/key</privateKeyFile><verificationMode>none</verificationMode></server></openSSL>
 		<path>$dir/data/</path><tmp_path>$dir/tmp/</tmp_path>
 		<users_config>users.xml</users_config><default_profile>default</default_profile>
 		<mark_cache_size>5368709120</mark_cache_size><timezone>UTC</timezone>

@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # pcfleet against real ClickHouse servers.
-# shellcheck disable=SC2154 # bats sets stderr
 
 load ../helpers
 load clickhouse
 
 setup_file() {
 	need_program clickhouse-server
+	need_program openssl
 	if pcfleet init --url=none 2>&1 | grep -q 'without libcurl'; then
 		skip "built without libcurl"
 	fi
@@ -213,6 +213,21 @@ seconds() {
 	PCFLEET_USER=pusher PCFLEET_PASSWORD=s3cret:x fleet pull -o pulled.db
 	PCFLEET_USER=pusher PCFLEET_PASSWORD=wrong run -1 fleet push a.db
 	assert_contains "$output" 'Check --credentials'
+	for url in "$(shard_url 0)/?password=s3cret" "$(shard_url 0 | sed 's|//|//pusher:s3cret@|')"; do
+		run -1 pcfleet push --url="$url" a.db
+		assert_contains "$output" 'may hold no credentials'
+		refute_contains "$output" s3cret
+	done
+}
+
+@test "HTTPS works, and only with a server whose certificate is trusted" {
+	local url
+	url=https://127.0.0.1:$(port 0 2)
+	seconds web1 0 3 | make-session a.db
+	run -1 pcfleet push --url="$url" --database="$DATABASE" a.db
+	assert_contains "$output" certificate
+	pcfleet push --url="$url" --database="$DATABASE" --ca-file="$SHARDS/0/certificate" a.db
+	pull_equals a.db
 }
 
 @test "one server needs no cluster, and init says what is wrong" {
