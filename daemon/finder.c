@@ -65,6 +65,12 @@ static const char *identify(struct finder *finder, const struct map_source *sour
 	return "";
 }
 
+/* A time that is still to come was set before the clock stepped back. */
+static bool predates_mapping(const struct map_source *source, int64_t time)
+{
+	return time <= source->mapped_at || time > clock_wall();
+}
+
 static bool is_unchanged(const struct finder *finder, const struct map_source *source,
 			 const struct file_stamp *stamp, enum route route)
 {
@@ -73,9 +79,8 @@ static bool is_unchanged(const struct finder *finder, const struct map_source *s
 	if (!finder->same_host || stamp->inode != source->inode)
 		return false;
 	/* Unlinking or renaming moves the change time too; a copy can fake the other. */
-	return stamp->changed <= source->mapped_at ||
-	       (route == THROUGH_PROCESS &&
-		(stamp->modified <= source->mapped_at || stamp->modified > clock_wall()));
+	return predates_mapping(source, stamp->changed) ||
+	       (route == THROUGH_PROCESS && predates_mapping(source, stamp->modified));
 }
 
 /* perf pads a short build ID with zeroes. */
