@@ -151,6 +151,8 @@ remove_home() {
 @test "a daemon stopped under load accounts for every sample" {
 	start_daemon --cpu-buffer-size=256 --callgraph=4 --unwind=fp
 	pid=$(daemon_pid)
+	# On one CPU it has only one ring to fill.
+	taskset -pc "$(ps -o psr= -p "$WORKER" | tr -d ' ')" "$WORKER"
 	kill -STOP "$pid"
 	work 1.5
 	run -1 pcontrol --stop
