@@ -61,9 +61,10 @@ bool cgroup_explain_refusal(const char *name, struct error *err)
 {
 	AUTO_FREE char *hierarchy = find_hierarchy();
 
-	return fail(
-		err,
-		"the kernel cannot sample the cgroup %s: it must be under %s, and the kernel must have "
+	return fail(err,
+		    "the kernel cannot sample the cgroup %s: it must be under %s, and the kernel "
+		    "must have "
 		    "CONFIG_CGROUP_PERF. Where no controller has ever been enabled, write +pids to "
-		    "cgroup.subtree_control there first", name, hierarchy ?: "a cgroup2 mount");
+		    "cgroup.subtree_control there first",
+		    name, hierarchy ?: "a cgroup2 mount");
 }

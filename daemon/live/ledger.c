@@ -1,18 +1,21 @@
 #include "daemon/live/ledger.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
 
+#include "daemon/probe.h"
+#include "daemon/procfs.h"
+#include "events/open.h"
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 
 #define READ_INTERVAL (10 * SECOND)
-enum {
-	FEWEST_FOR_SHARE = 64
-};
 
-/* Every task's last period is cut short, so a few are always missing. */
 enum {
-	FEWEST_MISSING = 25,
+	MOST_TARGET_CLOCKS = 512,
+	FEWEST_MISSING = 25, /* every task's last period is cut short */
 	LEAST_COVERED_PERCENT = 80
 };
 
@@ -27,18 +30,57 @@ struct reporter {
 	uint64_t id;
 };
 
+/* CPU-wide events that are filtered to targets lose other processes' samples as well. */
+static bool is_filtered(const struct sampling_plan *plan)
+{
+	return !plan->per_task &&
+	       (plan->options->scope == SCOPE_COMMAND || plan->options->scope == SCOPE_PROCESSES);
+}
+
+/* The targets' CPU time says how many samples of a timer were theirs. */
+static void open_target_clocks(struct ledger *ledger)
+{
+	const struct perf_event_attr attr = { .size = sizeof attr,
+					      .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_TASK_CLOCK,
+					      .disabled = 1,
+					      .inherit = 1 };
+	AUTO_VECTOR number_list threads = { 0 };
+
+	VECTOR_EACH(pid, &ledger->sampler->plan.options->pids)
+		procfs_threads(*pid, &threads);
+	if (threads.count > MOST_TARGET_CLOCKS)
+		return;
+	VECTOR_EACH(thread, &threads) {
+		const int fd = event_open(&attr, (int32_t)*thread, -1, 0);
+
+		if (fd >= 0)
+			VECTOR_PUSH(&ledger->target_clocks, fd);
+	}
+}
+
 void ledger_init(struct ledger *ledger, struct sampler *sampler)
 {
 	*ledger = (struct ledger){ .sampler = sampler,
 				   .events = xcalloc(sampler->totals.count, sizeof *ledger->events),
-				   .kept_share = 1,
 				   .reporters = TABLE_OF(struct reporter) };
+	if (is_filtered(&sampler->plan) && sampler->plan.options->events->items[0].timer)
+		open_target_clocks(ledger);
 }
 
 void ledger_free(struct ledger *ledger)
 {
+	VECTOR_EACH(fd, &ledger->target_clocks)
+		file_close(fd);
+	VECTOR_FREE(&ledger->target_clocks);
 	free(ledger->events);
 	table_free(&ledger->reporters);
+}
+
+void ledger_enable(struct ledger *ledger, bool enable)
+{
+	VECTOR_EACH(fd, &ledger->target_clocks)
+		ioctl(*fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static bool is_believed(struct ledger *ledger, const struct record *record)
@@ -60,13 +102,14 @@ static void forget_thread(struct ledger *ledger, uint32_t tid)
 				     &(struct reporter_key){ tid, cpu->cpu, event });
 }
 
-bool ledger_admit(struct ledger *ledger, struct record *record)
+bool ledger_admit(struct ledger *ledger, struct collector *collector, struct record *record)
 {
 	const struct sampling_plan *plan = &ledger->sampler->plan;
 	const bool attached = plan->per_task && plan->options->scope == SCOPE_PROCESSES;
 
 	if (record->type == RECORD_SAMPLE) {
-		ledger->events[record->event].samples++;
+		ledger->events[record->event].samples +=
+			!is_filtered(plan) || collector_is_target(collector, record->pid);
 		return !attached || is_believed(ledger, record);
 	}
 	if (record->type == RECORD_EXIT && attached)
@@ -89,35 +132,37 @@ static bool can_multiplex(const struct sampler *sampler, uint32_t event)
 	       !(sampler->plan.per_task && encoding->cpus.count);
 }
 
-/*
- * CPU-wide events that are filtered to targets also lose other processes' samples. What was lost is
- * taken to be shared out like what arrived around it.
- */
-static void update_kept_share(struct ledger *ledger, struct collector *collector)
+/* How many of the samples that the kernel has lost so far were of what is being profiled. */
+static uint64_t own_losses(const struct ledger *ledger, struct collector *collector, uint32_t event)
 {
 	const struct sampling_plan *plan = &ledger->sampler->plan;
-	struct collector_progress progress;
-	uint64_t seen = 0;
+	const struct event *asked = &plan->options->events->items[event];
+	const struct ledger_event *own = &ledger->events[event];
+	const uint64_t lost = ledger->sampler->totals.items[event].lost;
+	uint64_t busy = 0, reading;
 
-	if (plan->per_task || plan->options->scope == SCOPE_SYSTEM ||
-	    plan->options->scope == SCOPE_CGROUP)
-		return;
-	collector_progress(collector, &progress);
-	for (size_t event = 0; event < ledger->sampler->totals.count; event++)
-		seen += ledger->events[event].samples;
-	if (seen < ledger->seen + FEWEST_FOR_SHARE)
-		return;
-	ledger->kept_share =
-		(double)(progress.samples - ledger->kept) / (double)(seen - ledger->seen);
-	ledger->seen = seen;
-	ledger->kept = progress.samples;
+	if (!lost || !is_filtered(plan))
+		return lost;
+	if (!asked->timer || !ledger->target_clocks.count) {
+		collector_warn(collector,
+			       "the count of lost %s samples includes other processes' samples",
+			       asked->about.name);
+		return lost;
+	}
+	if (lost == own->booked.lost)
+		return own->lost;
+	VECTOR_EACH(fd, &ledger->target_clocks)
+		if (read(*fd, &reading, sizeof reading) == sizeof reading)
+			busy += reading;
+	const uint64_t due = MAX(busy / asked->about.count, own->samples + own->lost);
+
+	return MIN(due - own->samples, own->lost + (lost - own->booked.lost));
 }
 
 void ledger_settle(struct ledger *ledger, struct collector *collector, bool now)
 {
 	const struct sampler *sampler = ledger->sampler;
 
-	update_kept_share(ledger, collector);
 	if (!now && !ledger->suspects_loss && clock_monotonic() - ledger->read_at < READ_INTERVAL)
 		return;
 	ledger->suspects_loss = false;
@@ -127,9 +172,8 @@ void ledger_settle(struct ledger *ledger, struct collector *collector, bool now)
 		const struct counter_reading total = sampler->totals.items[event];
 		struct counter_reading *booked = &ledger->events[event].booked;
 		struct tally_loss loss = { .key.event = event,
-					   .lost = (uint64_t)ceil(
-						   (double)(total.lost - booked->lost) *
-						   ledger->kept_share) };
+					   .lost = own_losses(ledger, collector, event) -
+						   ledger->events[event].lost };
 
 		if (can_multiplex(sampler, event)) {
 			loss.running_ns = total.running_ns - booked->running_ns;
@@ -137,6 +181,7 @@ void ledger_settle(struct ledger *ledger, struct collector *collector, bool now)
 		}
 		if (loss.lost || loss.enabled_ns)
 			collector_add_loss(collector, &loss);
+		ledger->events[event].lost += loss.lost;
 		*booked = total;
 	}
 }
@@ -146,7 +191,7 @@ void ledger_check_coverage(const struct ledger *ledger, struct collector *collec
 	const struct event *event = &ledger->sampler->plan.options->events->items[0];
 	const struct ledger_event *first = &ledger->events[0];
 	const uint64_t due = first->booked.value / event->about.count;
-	const uint64_t taken = first->samples + first->booked.lost;
+	const uint64_t taken = first->samples + first->lost;
 
 	if (!ledger->sampler->plan.per_task || taken + FEWEST_MISSING > due ||
 	    taken * 100 >= due * LEAST_COVERED_PERCENT)

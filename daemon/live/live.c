@@ -39,7 +39,7 @@ static bool handle(void *context, struct cursor bytes, struct error *err)
 	struct record record;
 
 	if (record_decode(&live->sampler.decoder, bytes, &record, err) &&
-	    ledger_admit(&live->ledger, &record))
+	    ledger_admit(&live->ledger, live->collector, &record))
 		collector_handle(live->collector, &record);
 	return true;
 }
@@ -217,6 +217,7 @@ bool live_start(struct live *live, struct error *err)
 		probes_stop(&live->probes);
 		return false;
 	}
+	ledger_enable(&live->ledger, true);
 	begin_slice(live);
 	live->running = true;
 	drain_set_active(&live->drain, true);
@@ -230,6 +231,7 @@ static void pause_sampling(struct live *live)
 	if (!live->running)
 		return;
 	sampler_enable(&live->sampler, false, NULL);
+	ledger_enable(&live->ledger, false);
 	probes_stop(&live->probes);
 	live->running = false;
 	drain_set_active(&live->drain, false);

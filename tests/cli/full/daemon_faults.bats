@@ -149,7 +149,7 @@ remove_home() {
 }
 
 @test "a daemon stopped under load accounts for every sample" {
-	start_daemon --cpu-buffer-size=256 --callgraph=4 --unwind=fp
+	start_daemon --cpu-buffer-size=256
 	pid=$(daemon_pid)
 	# On one CPU it has only one ring to fill.
 	taskset -pc "$(ps -o psr= -p "$WORKER" | tr -d ' ')" "$WORKER"

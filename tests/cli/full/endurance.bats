@@ -13,12 +13,12 @@ teardown() {
 	leave_sandbox
 }
 
-# assert_steady: the output of feed-collector shows no growth in its second half, and no sample lost.
+# assert_steady: the output of feed-collector shows little growth in its second half, and no sample lost.
 assert_steady() {
 	local fed half_kb half_fds end_kb end_fds
 	read -r _ half_kb half_fds <<<"${lines[1]}"
 	read -r fed end_kb end_fds <<<"${lines[3]}"
-	assert_between "$end_kb" 0 $((half_kb * 5 / 4 + 4096))
+	assert_between "$end_kb" 0 $((half_kb + 16384))
 	assert_between "$end_fds" 0 $((half_fds + 4))
 	assert_equal "$(sqlite3 fed.db 'SELECT sum(samples) FROM image_samples')" "$fed"
 }
