@@ -31,6 +31,7 @@ struct progress {
 struct pusher {
 	struct server *server;
 	const struct fleet_request *request;
+	int64_t step;
 	struct table progress, known_names;
 	size_t batches; /* sent */
 };
@@ -58,12 +59,16 @@ static struct progress *progress_of(struct round *round, uint32_t run)
 	return table_upsert(&round->pusher->progress, round->tally.runs.items[run].uuid, NULL);
 }
 
+/* A repeating push lets the present step fill up, since two halves take more rows than the whole.
+ */
 static bool list_slice(void *context, const struct tally *tally, const struct session_slice *slice)
 {
 	struct round *round = context;
+	const int64_t step = round->pusher->step;
 
-	(void)tally;
-	VECTOR_PUSH(&round->slices, *slice);
+	if (round->pusher->request->every < step || !tally->runs.items[slice->run].live ||
+	    slice->start / step != tally->runs.items[slice->run].ended / step)
+		VECTOR_PUSH(&round->slices, *slice);
 	return false;
 }
 
@@ -122,8 +127,7 @@ static void plan_runs(struct round *round, const batch_list *batches)
 			batch++;
 		stranded += batches_plan(slices->items + start, end - start,
 					 batch > first_batch ? batches->items + first_batch : NULL,
-					 batch - first_batch,
-					 round->pusher->request->step ?: USUAL_STEP, &round->plan);
+					 batch - first_batch, round->pusher->step, &round->plan);
 	}
 	if (stranded)
 		message_warning("%zu slices of %s are left out: the server has part of them, in a "
@@ -308,8 +312,13 @@ static _Noreturn void push_for_ever(struct pusher *pusher)
 
 bool fleet_push(struct server *server, const struct fleet_request *request, struct error *err)
 {
-	struct pusher pusher = { server, request, TABLE_OF(struct progress),
-				 TABLE_SET_OF(struct name_key), 0 };
+	struct pusher pusher = {
+		.server = server,
+		.request = request,
+		.step = request->step ?: USUAL_STEP,
+		.progress = TABLE_OF(struct progress),
+		.known_names = TABLE_SET_OF(struct name_key),
+	};
 
 	if (request->every)
 		push_for_ever(&pusher);

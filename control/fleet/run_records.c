@@ -37,20 +37,20 @@ uint32_t fleet_seconds(int64_t time)
 static void encode_events(struct buffer *out, const struct run *run)
 {
 	PUT_EACH(event, out, &run->events)
-	wire_put_text(out, event->name);
+		wire_put_text(out, event->name);
 	PUT_EACH(event, out, &run->events)
-	wire_put_text(out, event->description);
+		wire_put_text(out, event->description);
 	PUT_EACH(event, out, &run->events)
-	wire_put_text(out, event->mask_description);
+		wire_put_text(out, event->mask_description);
 	PUT_EACH(event, out, &run->events)
-	wire_put(out, event->count, 8);
+		wire_put(out, event->count, 8);
 	PUT_EACH(event, out, &run->events)
-	wire_put(out, event->unit_mask, 8);
+		wire_put(out, event->unit_mask, 8);
 	PUT_EACH(event, out, &run->events)
-	wire_put(out,
-		 event->kernel * EVENT_KERNEL | event->user * EVENT_USER |
-			 event->frequency * EVENT_FREQUENCY,
-		 1);
+		wire_put(out,
+			 event->kernel * EVENT_KERNEL | event->user * EVENT_USER |
+				 event->frequency * EVENT_FREQUENCY,
+			 1);
 }
 
 void runs_encode(struct buffer *out, const struct run *run)
@@ -70,11 +70,11 @@ void runs_encode(struct buffer *out, const struct run *run)
 	wire_put(out, run->live, 1);
 	encode_events(out, run);
 	PUT_EACH(warning, out, &run->warnings)
-	wire_put_text(out, *warning);
+		wire_put_text(out, *warning);
 	PUT_EACH(property, out, &run->properties)
-	wire_put_text(out, property->key);
+		wire_put_text(out, property->key);
 	PUT_EACH(property, out, &run->properties)
-	wire_put_text(out, property->value);
+		wire_put_text(out, property->value);
 }
 
 /* Steps over an array of strings and returns a cursor over them. */

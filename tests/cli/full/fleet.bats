@@ -206,6 +206,20 @@ seconds() {
 	wait_until grep -q 'works again' log
 }
 
+@test "--every waits for a live step to fill, and a live run is pulled as clean" {
+	mkfifo input
+	exec 8<>input
+	background sh -c 'exec make-session a.db <input 8>&-'
+	seconds web1 0 70 >&8
+	has_all_slices() {
+		dump-session a.db 2>&1 | grep -q '^time .* 1700000109000000000'
+	}
+	wait_until has_all_slices
+	background pcfleet push --url="$(shard_url 0)" --database="$DATABASE" --every=1h a.db
+	seconds web1 0 60 | make-session minute.db
+	wait_until pull_equals minute.db
+}
+
 @test "credentials come from a file or the environment" {
 	seconds web1 0 3 | make-session a.db
 	echo 'pusher:s3cret:x' >credentials
