@@ -12,6 +12,8 @@ enum {
 	 */
 	MOST_QUIET_LOCKS = 16384,
 	MOST_LOCKS = 131072,
+	/* Once room is short, a lock that stays away for this many harvests is taken to be gone. */
+	LONGEST_ABSENCE = 600,
 	/* The tracing and locking functions lie within this many frames of the probe. */
 	DEEPEST_LOCK_FUNCTION = 12,
 	USER_STACK_DEPTH = 64,
@@ -25,6 +27,7 @@ struct known_lock {
 	} key;
 	const char *name;
 	uint32_t id;
+	uint32_t last_seen; /* a harvest's number */
 };
 
 struct known_site {
@@ -86,10 +89,13 @@ static struct known_lock identify(struct attribution *attribution, const struct 
 	/* glibc's condition variables wait on each half of one 64-bit word in turn. */
 	if (key->flags & LOCK_FLAG_CONDITION)
 		lock.key.address &= ~UINT64_C(7);
-	const struct known_lock *known = table_find(&registry->locks, &lock.key);
+	struct known_lock *known = table_find(&registry->locks, &lock.key);
 
-	if (known)
+	lock.last_seen = registry->harvests;
+	if (known) {
+		known->last_seen = registry->harvests;
 		return *known;
+	}
 	const char *name =
 		user ? collector_user_variable(attribution->collector, key->pid, lock.key.address)
 		     : collector_kernel_variable(attribution->collector, lock.key.address);
@@ -263,12 +269,25 @@ static void take_entry(void *context, const struct lock_entry *entry)
 	tally_add_lock(collector_slice(attribution->collector), key, &figures);
 }
 
+static void forget_absent(struct lock_registry *registry)
+{
+	for (uint32_t i = registry->locks.count; i--;) {
+		const struct known_lock lock = *(struct known_lock *)table_at(&registry->locks, i);
+
+		if (registry->harvests - lock.last_seen > LONGEST_ABSENCE)
+			table_remove(&registry->locks, &lock.key);
+	}
+}
+
 void attribute_locks(struct lock_registry *registry, struct instruments *instruments,
 		     bool with_acquisitions, struct collector *collector)
 {
 	struct attribution attribution = { registry, instruments, collector, with_acquisitions,
 					   TABLE_OF(struct known_site) };
 
+	registry->harvests++;
+	if (registry->locks.count >= MOST_QUIET_LOCKS)
+		forget_absent(registry);
 	instruments_drain(instruments, take_entry, &attribution);
 	table_free(&attribution.sites);
 }

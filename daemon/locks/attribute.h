@@ -4,11 +4,11 @@
 #include "daemon/locks/instruments.h"
 #include "daemon/probe.h"
 
-/* The locks met so far. An id must mean one lock for as long as the run lasts. */
+/* The locks met so far. An id is never given out twice. */
 struct lock_registry {
 	struct table locks;
 	struct pool names;
-	uint32_t last_id;
+	uint32_t last_id, harvests;
 };
 
 void lock_registry_init(struct lock_registry *registry);

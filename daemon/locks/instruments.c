@@ -47,18 +47,24 @@ static void size_maps(const struct instruments *instruments)
 					 sizes[i].entries);
 }
 
+static bool load(struct instruments *instruments, const struct live_options *options,
+		 struct error *err)
+{
+	if (!targets_open(&instruments->targets, options, err) ||
+	    !programs_open(&instruments->contention, &lock_contention, "", err) ||
+	    !programs_share_maps(&instruments->contention, &instruments->targets, err))
+		return false;
+	size_maps(instruments);
+	return programs_load(&instruments->contention, err);
+}
+
 bool instruments_open(struct instruments *instruments, const struct live_options *options,
 		      struct error *err)
 {
 	const uint64_t wanted = options->buffer_size ? options->buffer_size : USUAL_CAPACITY;
 
 	instruments->capacity = wanted < LARGEST_CAPACITY ? (uint32_t)wanted : LARGEST_CAPACITY;
-	if (!targets_open(&instruments->targets, options, err) ||
-	    !programs_open(&instruments->contention, &lock_contention, "", err) ||
-	    !programs_share_maps(&instruments->contention, &instruments->targets, err))
-		return false;
-	size_maps(instruments);
-	if (programs_load(&instruments->contention, err))
+	if (load(instruments, options, err))
 		return instruments_set_sampling(instruments, options->lock_sampling, err);
 	if (libbpf_find_vmlinux_btf_id("contention_begin", BPF_TRACE_RAW_TP) == -ENOENT)
 		fail(err, "this kernel lacks the lock:contention_begin tracepoint of Linux 5.19");

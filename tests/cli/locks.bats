@@ -51,6 +51,15 @@ record() {
 	assert_contains "$(<messages)" "Enlarge it with --buffer-size"
 }
 
+@test "without the kernel's BTF, the message says so and the command runs" {
+	unshare --mount true || skip "needs mount namespaces"
+	[[ ! -e /boot/vmlinux-$(uname -r) && ! -e /usr/lib/debug/boot ]] || skip "BTF is found elsewhere"
+	run -0 unshare --mount sh -c \
+		'mount -t tmpfs none /sys/kernel/btf && pcrecord --locks --lock-sample=1,0,1 touch ran'
+	assert_contains "$output" "CONFIG_DEBUG_INFO_BTF"
+	[[ -e ran ]]
+}
+
 @test "without privilege, CPU samples go on" {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
 	open_to_nobody

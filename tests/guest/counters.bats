@@ -24,6 +24,8 @@ step symbols pcreport -l -t1 ./instructions
 step json pcreport -l --format=json ./instructions
 step record pcrecord -d /tmp/recorded-$$ ./instructions "$TOTAL"
 step recorded pcreport --session-dir=/tmp/recorded-$$ -l --format=json
+pcrecord -d /tmp/recorded-$$ --locks --lock-sample=1,0,1 ./mutexes 20 || true
+step locks pcreport --session-dir=/tmp/recorded-$$ --locks --format=json
 rm -r /tmp/recorded-$$
 SCRIPT
 }
@@ -31,12 +33,15 @@ SCRIPT
 setup_file() {
 	if ((EUID == 0)) && pchelp -e RETIRED_INSTRUCTIONS &>/dev/null; then
 		guest_workload native instructions instructions.c
+		guest_workload native mutexes mutexes.c
 		scenario | cat "$SOURCE_DIR/tests/guest/prelude.bash" - >"$GUEST_DIR/script"
 		cd "$GUEST_DIR" || return
+		touch native
 		sed -i '/^trap hand_over_home/d' script
 		PCPROF_DIR=$GUEST_DIR/home bash ./script 3>&-
 	else
 		guest_workload arm64 instructions instructions.c
+		guest_workload arm64 mutexes mutexes.c
 		scenario | GUEST_SMP=1 in_guest arm64
 	fi
 }
@@ -99,4 +104,11 @@ assert_near() {
 	read -r _ count share < <(grep -m1 RETIRED_INSTRUCTIONS <<<"$output")
 	assert_between "$share" 1 90
 	assert_near "${count//,/}" "$TOTAL" 15
+}
+
+@test "futex waits are unwound on this architecture too" {
+	[[ ! -e native ]] || skip "tests/cli/locks.bats covers this machine"
+	recall locks
+	assert_equal "$(jq '.rows[] | select(.lock == "hot_mutex").callers[] |
+		select(.symbol == "take_often").contentions' <<<"$output")" 20
 }
