@@ -102,6 +102,9 @@ static void make_up_log(FILE *log)
 
 int main(void)
 {
+	enum {
+		ROUNDS = 10
+	};
 	FILE *log = tmpfile(), *ranking = fopen("/dev/null", "w");
 
 	if (!log || !ranking) {
@@ -112,12 +115,12 @@ int main(void)
 	for (;;) {
 		const clock_t start = clock();
 
-		for (int round = 0; round < 50; round++) {
+		for (int round = 0; round < ROUNDS; round++) {
 			read_log(log);
 			rank_pages(ranking);
 		}
 		printf("%.0f ns a request\n",
-		       (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / 50 / REQUESTS);
+		       (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / ROUNDS / REQUESTS);
 		fflush(stdout);
 	}
 }
