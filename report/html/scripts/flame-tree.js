@@ -70,6 +70,17 @@ class FlameBox {
     return this.nodes.every((node) => this.source.weights.tree.host[node] !== node);
   }
 
+  /** The deepest descendant that has most of this box's samples. */
+  get trunkEnd() {
+    /** @type {FlameBox} */
+    let box = this;
+    for (;;) {
+      const next = box.children.find(({ samples }) => samples > 0.9 * this.samples);
+      if (!next) return box;
+      box = next;
+    }
+  }
+
   /** From the root to this box. */
   get lineage() {
     const boxes = [];

@@ -38,6 +38,8 @@ class FlameGraph {
     this.marked = this.focus;
     /** @type {Route} What else a zoom changes. */
     this.zoomRoute = {};
+    /** The row at the top of the window, until the reader scrolls or zooms. */
+    this.firstRow = 0;
     /** @type {boolean[] | undefined} */
     this.matches = undefined;
     this.view = new FlameCanvas(palette);
@@ -60,7 +62,8 @@ class FlameGraph {
           if (element.clientWidth !== width) {
             width = element.clientWidth;
             this.view.layOut(this.focus);
-            this.view.reveal(this.focus, this.focus.parent ? 20 : 0);
+            if (this.focus.parent) this.view.reveal(this.focus, 20);
+            else element.scrollTop = this.firstRow * FLAME_ROW;
           }
           this.draw();
         });
@@ -191,12 +194,13 @@ function imageLegend(model) {
 }
 
 /**
- * The top of the graph, which leads to the whole of it.
+ * The graph from where it first branches, which leads to the whole of it.
  * @param {Model} model
  */
 function flamePreview(model) {
   const graph = plainFlameGraph(model, [0]);
   const whole = el("a", { href: viewLink({ view: "flame" }) }, "Whole graph →");
+  graph.firstRow = graph.root.trunkEnd.depth;
   graph.zoomRoute = { view: "flame" };
   graph.element.classList.add("preview");
   return card(

@@ -4,6 +4,8 @@
 /**
  * @typedef {object} PathRow
  * @property {string} name
+ * @property {string} source How it was measured.
+ * @property {number | null} probe_cost_ns
  * @property {number} count
  * @property {number} discarded
  * @property {number} total_ns
@@ -11,7 +13,8 @@
  * @property {number | null} max_ns
  * @property {number | null} median_ns
  * @property {number | null} p99_ns
- * @property {number | null} bytes
+ * @property {number} bytes
+ * @property {number} count_with_bytes
  */
 
 /** @param {Model} model */
@@ -34,6 +37,12 @@ function pathsView(model) {
       ({ name }) => name,
       ({ name }) => el("span", { class: "code", title: name }, name),
     ),
+    textColumn(
+      "Probe",
+      ({ source }) => source,
+      ({ source }) => tag(source),
+      "6.5rem",
+    ),
     countColumn("Passes", (row) => row.count),
     countColumn("Discarded", (row) => row.discarded),
     timeColumn("Total time", (row) => row.total_ns),
@@ -42,10 +51,11 @@ function pathsView(model) {
     timeColumn("Mean", (row) => row.total_ns / row.count),
     timeColumn("99th pct.", (row) => row.p99_ns),
     timeColumn("Longest", (row) => row.max_ns),
-    countColumn("Data", (row) => row.bytes || null, formatBytes),
+    countColumn("Data", (row) => (row.count_with_bytes ? row.bytes : null), formatBytes),
+    countColumn("Probe cost", (row) => row.probe_cost_ns, formatDuration),
   ];
   const note =
-    "Counts and times are measured, not sampled, and include the cost of the probe. " +
+    "Counts and times are measured, not sampled. Probe cost is what measuring adds to each pass. " +
     "Percentiles come from a histogram. A pass that ends on another CPU may be discarded.";
   return [
     searchableCard("Code paths", { columns, rows, sort: "Total time" }),

@@ -251,6 +251,13 @@ exports.large = async (page) => {
   assert.ok((await rows(page, "Callers")).length > 0);
 };
 
+exports.paths = async (page) => {
+  await visitEveryView(page);
+  const [first, second] = await rows(page, "Code paths");
+  assert.match(first, /^parse \S+ 1,000 2 5 ms 96 ns .* 5 µs .* 68\.7 µs 4\.1 MB/);
+  assert.match(second, /^<b id=injected> \S+ 0 3 – – – – – – –/);
+};
+
 exports.locks = async (page) => {
   await visitEveryView(page);
   assert.match(await text(page, ".tiles"), /^Time spent waiting 100 ms for 2 contended locks/);

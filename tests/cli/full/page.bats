@@ -83,6 +83,15 @@ E
 	drive locks
 }
 
+@test "path counters have a section" {
+	session <<'E'
+count app=/bin/a symbol=f
+path app=/bin/a cpu=0 name=parse count=1000 discarded=2 total_ns=5000000 min_ns=96 max_ns=68700 byte_count=1000 bytes=4096000
+path app=/bin/a cpu=0 name="<b id=injected>" discarded=3
+E
+	drive paths
+}
+
 @test "50,000 distinct stacks stay under 10 MB" {
 	# Random stacks share almost nothing, and so compress far worse than a real program's.
 	awk 'BEGIN {
