@@ -160,6 +160,8 @@ bool page_add_json(struct page *page, struct buffer *out, struct error *err)
 
 	json_open(out, NULL, '{');
 	json_name(out, "version", PACKAGE_VERSION);
+	if (view == VIEW_LOCKS || view == VIEW_PATHS)
+		json_name(out, "opening", view == VIEW_LOCKS ? "locks" : "paths");
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);

@@ -10,6 +10,7 @@
 /**
  * @typedef {object} PageData
  * @property {string} version
+ * @property {string} [opening] The view that was asked for, if not the first.
  * @property {CodeImage[]} images
  * @property {SourceFile[]} files
  * @property {{name: string[], image: number[], file: number[], line: number[]}} functions

@@ -112,17 +112,13 @@ function locksView(model) {
       `${formatCount(total("contentions_sampled"))} sampled · ${formatCount(locks.lost)} lost`,
     ),
     tile("Longest wait", formatDuration(longest)),
-    locks.lock_sampling.length > 0 &&
-      tile(
-        "Sampling",
-        locks.lock_sampling.join(" then "),
-        "threshold, acquire rate, contention rate",
-      ),
   );
+  const sampling = `Sampling (spin threshold, acquire rate, contention rate): ${locks.lock_sampling.join(", then ")}.`;
   const aside = "Condition variables, semaphores and joins: threads with nothing to do";
   return [
     tiles,
     searchableCard("Contended locks", lockList(model, rows)),
     idle.length > 0 && card("Idle waits", aside, dataTable({ ...lockList(model, idle), limit: 5 })),
+    locks.lock_sampling.length > 0 && el("p", { class: "footnote" }, sampling),
   ];
 }

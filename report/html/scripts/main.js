@@ -92,7 +92,7 @@ function revealTargetLine() {
 function render(model) {
   const route = currentRoute();
   const views = viewsOf(model.data);
-  const view = routedView(views, route);
+  const view = routedView(views, { view: model.data.opening, ...route });
   const focused = document.activeElement?.id;
   const title = `${view.title} · ${profileTitle(model.data)} · pcprof`;
   const top = document.title === title ? scrollY : 0;

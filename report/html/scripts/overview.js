@@ -6,8 +6,9 @@
  * @returns {Child}
  */
 function warningList(warnings) {
-  const items = warnings.map((text) => el("li", {}, icon("warning-icon"), el("span", {}, text)));
-  return items.length > 0 && el("ul", { class: "warnings", "aria-label": "Warnings" }, ...items);
+  const summary = el("summary", {}, icon("warning-icon"), counted(warnings.length, "warning"));
+  const list = el("ul", {}, ...warnings.map((text) => el("li", {}, text)));
+  return warnings.length > 0 && el("details", { class: "warnings", open: true }, summary, list);
 }
 
 function modeLegend() {

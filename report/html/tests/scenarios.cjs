@@ -259,6 +259,7 @@ exports.paths = async (page) => {
 };
 
 exports.locks = async (page) => {
+  assert.equal(await text(page, "[aria-current]"), "Locks");
   await visitEveryView(page);
   assert.match(await text(page, ".tiles"), /^Time spent waiting 100 ms for 2 contended locks/);
   assert.deepEqual(await rows(page, "Contended locks"), [

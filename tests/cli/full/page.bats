@@ -80,7 +80,7 @@ lock app=/bin/a image=vmlinux symbol=evict name=inode_lock id=1 type=0 contentio
 lock app=/bin/a symbol=push name="<b id=injected>" id=2 type=8 contentions=4 wait_ns=20000000 max_wait_ns=9000000
 lock app=/bin/a symbol=worker name=ready id=3 type=9 contentions=1 wait_ns=2000000000 max_wait_ns=2000000000
 E
-	drive locks
+	drive locks --locks
 }
 
 @test "path counters have a section" {
