@@ -222,6 +222,10 @@ exports.flat = async (page) => {
   assert.match(await text(page, "main"), /pcrecord -g/);
 };
 
+exports.periods = async (page) => {
+  assert.deepEqual(await rows(page, "Hot functions"), ["90.0% long a", "10.0% brief a"]);
+};
+
 exports.compare = async (page) => {
   assert.deepEqual((await rows(page, "Functions, by change in self share")).sort(), [
     "+50.0 new fresh app 0% 50.0% 0 2,500",

@@ -68,6 +68,15 @@ drive() {
 	drive flat -t 50
 }
 
+@test "shares follow periods where those vary" {
+	session <<'E'
+event name=CYCLES count=1000 frequency=1
+count app=/bin/a symbol=brief samples=80 period=1000
+count app=/bin/a symbol=long samples=20 period=9000
+E
+	drive periods
+}
+
 @test "a comparison is red and blue, and knows noise" {
 	make_session_pair
 	drive compare '{' session:previous '}' '{' '}'

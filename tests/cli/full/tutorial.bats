@@ -32,5 +32,9 @@ record_hits() {
 	eval "$(sed -n 's/^\$ \(sed -i .*\)/\1/p' "$SOURCE_DIR/docs/tutorial.md")"
 	record_hits
 	pcreport -l --significant --format=json '{' session:previous '}' '{' session:current '}' >change.json
-	jq -e '.rows | length > 0' change.json
+	assert_equal "$(jq '.rows | length > 0' change.json)" true
+	pcreport --format=folded '{' session:previous '}' '{' session:current '}' >change.folded
+	assert_between "$(awk '{ old += $(NF - 1); new += $NF }
+		/;find_page/ { was += $(NF - 1); is += $NF }
+		END { print was / old - is / new }' change.folded)" 0.1 1
 }
