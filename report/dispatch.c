@@ -8,6 +8,7 @@
 #include "report/export/export.h"
 #include "report/html/html.h"
 #include "report/locks/locks.h"
+#include "report/paths/paths.h"
 #include "report/views.h"
 
 #define BIT(number) (1U << (number))
@@ -37,6 +38,8 @@ static const struct route {
 	{ BIT(VIEW_LOCKS), TABLE_FORMATS, locks_data, 0, true },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_FOLDED), locks_folded, 0, false },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_PPROF), locks_pprof, NEED_VERSIONS, false },
+	{ BIT(VIEW_PATHS), BIT(FORMAT_TEXT), paths_text, 0, false },
+	{ BIT(VIEW_PATHS), TABLE_FORMATS, paths_data, 0, false },
 };
 
 static const uint32_t view_needs[] = {
