@@ -1,6 +1,7 @@
 #include "daemon/inspector/answers.h"
 
 #include "daemon/inspector/questions.h"
+#include "daemon/paths/sites.h"
 
 static void add_name(struct buffer *answer, const char *name)
 {
@@ -73,6 +74,8 @@ bool answer_about_image(struct elf_image *image, enum message_type type, struct 
 		return answer_unwind_rows(image, question, answer);
 	case MESSAGE_VARIABLE:
 		return answer_variable(image, question, answer);
+	case MESSAGE_SITES:
+		return sites_answer(image, question, answer);
 	default:
 		return false;
 	}

@@ -19,7 +19,9 @@ enum message_type {
 	MESSAGE_SYMBOLS,
 	MESSAGE_UNWIND_ROWS,
 	MESSAGE_VARIABLE,
+	MESSAGE_SITES,
 	MESSAGE_JIT,
+	MESSAGE_COUNTERS,
 	MESSAGE_OPEN, /* from the sandbox, for a debug file that it cannot reach */
 	MESSAGE_ANSWER,
 	MESSAGE_REFUSAL,

@@ -10,6 +10,7 @@
 #include "daemon/inspector/answers.h"
 #include "daemon/inspector/sandbox.h"
 #include "daemon/jit/listing.h"
+#include "daemon/paths/reading.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -105,6 +106,8 @@ static bool answer(image_cache *cache, struct message *message, struct buffer *o
 
 	if (message->type == MESSAGE_JIT)
 		return jit_listing_answer(fd, question, out);
+	if (message->type == MESSAGE_COUNTERS)
+		return reading_answer(fd, question, out);
 	struct elf_image *image = find_image(cache, &question, &fd);
 
 	return image && answer_about_image(image, message->type, question, out) &&

@@ -1,12 +1,14 @@
 #include "daemon/live/probes.h"
 
 #include "daemon/locks/locks.h"
+#include "daemon/paths/counters.h"
+#include "daemon/paths/paths.h"
 
 #define NO_LOCK_DATA "no lock data: %s"
 
 bool live_check_path(const char *spec, struct error *err)
 {
-	return fail(err, "cannot measure %s: this build has no path probes", spec);
+	return paths_check(spec, err);
 }
 
 bool probes_open(struct probes *probes, const struct live_options *options, struct error *err)
@@ -18,9 +20,15 @@ bool probes_open(struct probes *probes, const struct live_options *options, stru
 		VECTOR_PUSH(&probes->open, probes->locks);
 	else if (options->locks)
 		VECTOR_PUSH(&probes->warnings, xasprintf(NO_LOCK_DATA, why.message));
-	VECTOR_EACH(spec, &options->paths)
-		if (!live_check_path(*spec, err))
+	probes->board = board_new();
+	if (options->paths.count) {
+		struct probe *paths = paths_open(options, probes->board, err);
+
+		if (!paths)
 			return false;
+		VECTOR_PUSH(&probes->open, paths);
+	}
+	VECTOR_PUSH(&probes->open, counters_open(options, probes->board));
 	return true;
 }
 
@@ -30,6 +38,24 @@ void probes_close(struct probes *probes)
 		(*probe)->operations->close(*probe);
 	VECTOR_FREE(&probes->open);
 	text_list_free(&probes->warnings);
+	board_free(TAKE(probes->board));
+}
+
+void probes_serve_files(struct probes *probes, const struct live_options *options,
+			struct collector *collector, struct path_refresh refresh)
+{
+	struct error err;
+
+	if (!options->path_files)
+		return;
+	probes->files = path_files_open(options, probes->board, refresh, &err);
+	if (!probes->files)
+		collector_warn(collector, "path figures are in the session only: %s", err.message);
+}
+
+void probes_end_files(struct probes *probes)
+{
+	path_files_close(TAKE(probes->files));
 }
 
 bool probes_start(struct probes *probes, struct collector *collector, struct error *err)
@@ -62,6 +88,7 @@ void probes_stop(struct probes *probes)
 
 void probes_harvest(struct probes *probes, struct collector *collector)
 {
+	board_follow_run(probes->board, collector);
 	VECTOR_EACH(probe, &probes->open)
 		(*probe)->operations->harvest(*probe, collector);
 }

@@ -1,0 +1,22 @@
+/* Finding, in procfs, the regions that could not be offered, and telling whose regions are wanted.
+ */
+#pragma once
+
+#include "daemon/paths/intake.h"
+#include "daemon/probe.h"
+
+struct search {
+	const struct live_options *options;
+	int cgroup;              /* or -1 */
+	int64_t began, searched; /* Unix time */
+};
+
+/* Before the collector's own scan: admits the regions of the targets that are already running. */
+void search_begin(struct search *search, const struct live_options *options,
+		  struct collector *collector, struct intake *intake);
+/* Looks, ever more seldom, into the targets that cannot reach the intake, such as containers. */
+void search_unheard(struct search *search, struct collector *collector, struct intake *intake);
+void search_end(struct search *search);
+
+/* It may say no until the collector has heard of the process. */
+bool search_wants(const struct search *search, struct collector *collector, uint32_t pid);
