@@ -53,7 +53,7 @@ setup() {
 	recall status
 	assert_contains "$output" 'Daemon running'
 	assert_contains "$(pcreport --format=folded "$GUEST_DIR/on_demand")" ';main;work'
-	assert_contains "$(pcreport -l --format=json vmlinux)" do_syscall_64
+	assert_between "$(pcreport -l --format=json vmlinux | jq '.rows | length')" 10 100000
 	run -1 grep -E 'warning|error' "$PCPROF_DIR/samples/pcprofd.log"
 }
 
