@@ -4,8 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "tests/workloads/spin.h"
-
 int main(void)
 {
 	const struct sockaddr_alg hash = { .salg_family = AF_ALG,
@@ -16,7 +14,9 @@ int main(void)
 
 	if (bind(family, (const struct sockaddr *)&hash, sizeof hash))
 		err(1, "wp512");
-	for (const int hasher = accept(family, NULL, NULL); thread_seconds() < 1;)
+	const int hasher = accept(family, NULL, NULL);
+
+	for (int blocks = 0; blocks < 300; blocks++)
 		if (write(hasher, block, sizeof block) < 0)
 			err(1, "write");
 	return 0;

@@ -1,10 +1,9 @@
 /* Loads a slow BPF socket filter, never attaches it, and has the kernel run it for a while. */
 #include <err.h>
 #include <linux/bpf.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "tests/workloads/spin.h"
 
 enum {
 	STEPS = 3000
@@ -31,7 +30,7 @@ int main(void)
 	run.test.data_in = (uintptr_t)packet;
 	run.test.data_size_in = sizeof packet;
 	run.test.repeat = 1000;
-	while (thread_seconds() < 0.5)
+	for (int rounds = 0; rounds < 20; rounds++)
 		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof run))
 			err(1, "bpf");
 	return 0;
