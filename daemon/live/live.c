@@ -162,8 +162,21 @@ static bool open_collector(struct live *live, struct error *err)
 	return live->collector != NULL;
 }
 
+static void refresh_probes(void *context)
+{
+	struct live *live = context;
+	HOLD(&live->lock);
+
+	if (live->running) {
+		drain_now(&live->drain);
+		pump(live, 0);
+	}
+	probes_harvest(&live->probes, live->collector);
+}
+
 static void end_threads(struct live *live)
 {
+	probes_end_files(&live->probes);
 	drain_stop(&live->drain);
 	if (live->has_worker)
 		pthread_join(live->worker, NULL);
@@ -194,10 +207,13 @@ struct live *live_open(const struct live_options *options, struct error *err)
 		ledger_init(&live->ledger, &live->sampler);
 		live->has_worker = thread_start(&live->worker, work, live, err);
 	}
-	if (live->has_worker && open_collector(live, err))
-		return live;
-	live_free(live);
-	return NULL;
+	if (!live->has_worker || !open_collector(live, err)) {
+		live_free(live);
+		return NULL;
+	}
+	probes_serve_files(&live->probes, &live->options, live->collector,
+			   (struct path_refresh){ refresh_probes, live });
+	return live;
 }
 
 bool live_start(struct live *live, struct error *err)
