@@ -22,6 +22,7 @@
 enum {
 	LARGEST_PROC_FILE = 64 << 20,
 	MOST_LINKS = 1 << 16,
+	MOST_ANCESTORS = 64,
 };
 
 /* Only the kernel can make a file on the file system that holds our own memfds. */
@@ -110,33 +111,46 @@ static bool is_below(const char *cgroup, int ancestor)
 	return false;
 }
 
-/* A line is ID:CONTROLLERS:PATH. `fallback` is the answer for a process that is gone. */
-static bool is_in_cgroup(const struct search *search, uint32_t pid, bool fallback)
+/* False if the process is gone. A line is ID:CONTROLLERS:PATH. */
+static bool check_cgroup(const struct search *search, uint32_t pid, bool *inside)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/cgroup", pid);
 	AUTO(buffer_free) struct buffer text = { 0 };
 	AUTO(text_list_free) text_list lines = { 0 };
 
+	*inside = false;
 	if (!file_read(path, LARGEST_PROC_FILE, &text, NULL))
-		return fallback;
+		return false;
 	text_split(&lines, buffer_text(&text), '\n');
 	VECTOR_EACH(line, &lines) {
 		const char *cgroup = strstr(*line, ":/");
 
 		if (cgroup && (text_starts_with(*line, "0::") || strstr(*line, "perf_event")))
-			return is_below(cgroup + 1, search->cgroup);
+			*inside |= is_below(cgroup + 1, search->cgroup);
 	}
-	return false;
+	return true;
 }
 
-/* In a cgroup's run, only its members' forks and execs are seen. */
+/* One that is gone was a member if it was ever sampled; otherwise it was where its parent is. */
+static bool is_in_cgroup(const struct search *search, const struct collector *collector,
+			 uint32_t pid)
+{
+	bool inside = false;
+
+	for (uint32_t i = 0; i < MOST_ANCESTORS && !check_cgroup(search, pid, &inside); i++) {
+		const struct process *process = processes_find(&collector->processes, pid);
+
+		if (!process || process->task_slice)
+			return process;
+		pid = process->parent_pid;
+	}
+	return inside;
+}
+
 bool search_wants(const struct search *search, struct collector *collector, uint32_t pid)
 {
-	if (search->options->scope != SCOPE_CGROUP)
-		return collector_is_target(collector, pid);
-	const struct process *process = processes_find(&collector->processes, pid);
-
-	return is_in_cgroup(search, pid, process && process->started >= search->began);
+	return search->options->scope == SCOPE_CGROUP ? is_in_cgroup(search, collector, pid)
+						      : collector_is_target(collector, pid);
 }
 
 void search_begin(struct search *search, const struct live_options *options,
@@ -153,7 +167,7 @@ void search_begin(struct search *search, const struct live_options *options,
 	else if (options->scope == SCOPE_PROCESSES)
 		procfs_resume_targets(&collector->processes, &options->pids, &pids);
 	VECTOR_EACH(pid, &pids)
-		if (!by_cgroup || is_in_cgroup(search, *pid, false))
+		if (!by_cgroup || is_in_cgroup(search, collector, *pid))
 			search_process(intake, *pid);
 }
 
