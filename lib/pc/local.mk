@@ -21,6 +21,7 @@ libpc_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 -Wl,-z,nodelete \
 EXTRA_libpc_la_DEPENDENCIES = lib/pc/libpc.map
 
 libcommon_a_SOURCES += lib/pc/line.c
+dist_man_MANS += man/libpc.3
 
 pkgconfig_DATA = lib/pc/pcprof.pc
 EXTRA_DIST += lib/pc/libpc.map lib/pc/pcprof.pc.in
