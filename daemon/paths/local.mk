@@ -23,3 +23,7 @@ daemon/paths/totals.$(OBJEXT): daemon/paths/paths.bpf.o
 else
 libcollector_a_SOURCES += daemon/paths/without_bpf.c
 endif
+
+check_PROGRAMS += tests/unit/paths
+tests_unit_paths_SOURCES = tests/unit/paths.c
+tests_unit_paths_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
