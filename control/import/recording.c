@@ -15,9 +15,14 @@ enum {
 	MISC_BUILD_ID_SIZE = 1 << 15,
 };
 
+struct known_id {
+	uint64_t key;
+	uint32_t layout;
+};
+
 void recording_init(struct recording *recording)
 {
-	*recording = (struct recording){ 0 };
+	*recording = (struct recording){ .ids = TABLE_OF(struct known_id) };
 	run_init(&recording->run);
 	run_set_text(&recording->run.collector, "pcimport");
 	record_decoder_init(&recording->decoder);
@@ -29,6 +34,7 @@ void recording_free(struct recording *recording)
 		free(id->path);
 	VECTOR_FREE(&recording->build_ids);
 	record_decoder_free(&recording->decoder);
+	table_free(&recording->ids);
 	run_free(&recording->run);
 }
 
@@ -76,18 +82,19 @@ bool recording_add_event(struct recording *recording, struct cursor attr, struct
 		record_decoder_add_layout(&recording->decoder, &known,
 					  is_dummy(&known) ? 0 : add_run_event(recording, &known));
 
-	while (ids.left >= sizeof(uint64_t))
-		record_decoder_add_id(&recording->decoder, cursor_u64(&ids), layout);
+	while (ids.left >= sizeof(uint64_t)) {
+		const uint64_t id = cursor_u64(&ids);
+		struct known_id *known_id = table_upsert(&recording->ids, &id, NULL);
+
+		known_id->layout = layout;
+		record_decoder_add_id(&recording->decoder, id, layout);
+	}
 	return true;
 }
 
 const struct record_layout *recording_find_layout(const struct recording *recording, uint64_t id)
 {
-	/* An entry of the decoder's table of ids. */
-	const struct {
-		uint64_t key;
-		uint32_t layout;
-	} *entry = table_find(&recording->decoder.ids, &id);
+	const struct known_id *entry = table_find(&recording->ids, &id);
 
 	return entry ? &recording->decoder.layouts.items[entry->layout] : NULL;
 }

@@ -46,6 +46,7 @@ struct recorded_build_id {
 struct recording {
 	struct run run; /* its events are those that can take samples */
 	struct record_decoder decoder;
+	struct table ids; /* unlike the decoder, it tells an unknown id from the first event's */
 	VECTOR(struct recorded_build_id) build_ids;
 	uint32_t stack_events;  /* as in collector_options */
 	bool counts_only;       /* perf stat wrote it */

@@ -8,14 +8,15 @@ stacks_matching() {
 }
 
 # assert_stacks FILE AMONG REGEX [SHARE]: of the samples whose stack matches AMONG, which must be
-# many, all (or at least SHARE) match REGEX.
+# many, at least SHARE match REGEX. The default leaves room for samples in the page faults that grow
+# a stack, when the kernel cannot copy it.
 assert_stacks() {
 	local total matching
 	awk -v pattern="$2" '{ line = $0; sub(/ [0-9]+$/, "") }
 		$0 ~ pattern { print line }' "$1" >"$BATS_TEST_TMPDIR/among"
 	total=$(stacks_matching "$BATS_TEST_TMPDIR/among" .)
 	matching=$(stacks_matching "$BATS_TEST_TMPDIR/among" "$3")
-	awk -v part="$matching" -v total="$total" -v share="${4:-1}" \
+	awk -v part="$matching" -v total="$total" -v share="${4:-0.95}" \
 		'BEGIN { exit !(total >= 10 && part >= total * share) }' ||
 		complain "$matching of $total samples under $2 match $3:" "$(cut -c-400 "$1" | head -n 30)"
 }
@@ -31,7 +32,7 @@ assert_split() {
 	direct=$(stacks_matching "$1" "$FROM_MAIN;split;(print_share;)?direct;leaf")
 	sorted=$(stacks_matching "$1" "$FROM_MAIN;split;(print_share;)?sorting;([^;]+;)+compare;leaf")
 	assert_share "$direct" $((direct + sorted)) "$2" &&
-		assert_stacks "$1" ';leaf' "$FROM_MAIN;split;" 0.98
+		assert_stacks "$1" ';leaf' "$FROM_MAIN;split;"
 }
 
 # assert_every_step_unwinds FILE [REGEX]: FILE is what unwind_steps printed. Only the start-up code

@@ -87,13 +87,13 @@ assert_nearly_all_whole() {
 	need_program llvm-objcopy
 	llvm-objcopy --strip-sections "$BATS_FILE_TMPDIR/stacks" stacks
 	shape deep
-	assert_nearly_all_whole
+	assert_stacks folded 'no symbols.$' '^stacks;stacks '
 }
 
 @test "500 levels of recursion are whole, and 1,500 are marked as cut" {
 	shape deep
 	assert_stacks folded ';leaf' "$FROM_MAIN;deep;(recurse;)+leaf"
-	assert_equal "$(grep -m1 ';leaf' folded | grep -o ';recurse' | wc -l)" 500
+	assert_equal "$(grep -m1 ';deep;.*;leaf' folded | grep -o ';recurse' | wc -l)" 500
 	shape bottomless
 	assert_stacks folded ';leaf' "$CUT(recurse;)+leaf"
 }
@@ -172,8 +172,8 @@ assert_nearly_all_whole() {
 	for flags in '' -w; do
 		GOCACHE=$BATS_TEST_TMPDIR/cache go build -ldflags="$flags" -o gophers "$WORKLOADS/goroutines.go"
 		profile ./gophers
-		assert_stacks folded ';main.leaf' '^gophers;runtime.goexit[^;]*;([^;]+;)*main.worker;(main.middle;)?main.leaf' 0.97
-		[[ $flags ]] || assert_stacks folded ';main.leaf' ';main.middle;main.leaf' 0.97
+		assert_stacks folded ';main.leaf' '^gophers;runtime.goexit[^;]*;([^;]+;)*main.worker;(main.middle;)?main.leaf'
+		[[ $flags ]] || assert_stacks folded ';main.leaf' ';main.middle;main.leaf'
 	done
 }
 
@@ -181,7 +181,7 @@ assert_nearly_all_whole() {
 	need_program node
 	profile node -e 'for (let end = process.cpuUsage().user + 4e5; process.cpuUsage().user < end;)
 		for (let i = 0, x = 1; i < 1e6; i++) x = Math.sqrt(x + i)'
-	assert_stacks folded 'Builtins_JSEntry' '^node;_start;' 0.95
+	assert_stacks folded 'Builtins_JSEntry' '^node;_start;'
 }
 
 @test "99% of a g++ compile's stacks are whole" {
