@@ -27,6 +27,7 @@ has_samples() {
 start_writer() {
 	mkfifo input
 	exec 8<>input
+	# shellcheck disable=SC2016 # for the inner shell
 	SUDO_UID=5001 background sh -c 'umask 077; exec make-session "$1" <input 8>&-' sh "$SESSION"
 	WRITER=$!
 	printf 'count symbol=f samples=7\nslice\n' >&8
