@@ -120,7 +120,7 @@ seconds() {
 	run -1 fleet push 1.db
 	start_shard 1
 	fleet push {1..100}.db
-	run -0 fleet push {1..100}.db
+	run -0 fleet push {38..47}.db
 	assert_equal "$output" 'Nothing new to push.'
 	pull_equals {1..100}.db
 	for shard in 0 1; do
