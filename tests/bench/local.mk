@@ -1,0 +1,13 @@
+BENCH_PROGRAMS = tests/bench/floor tests/bench/stopwatch
+EXTRA_PROGRAMS = $(BENCH_PROGRAMS)
+CLEANFILES += $(BENCH_PROGRAMS)
+tests_bench_floor_SOURCES = tests/bench/floor.c
+tests_bench_floor_LDADD = libcontrol.a $(LINK_COLLECTOR)
+tests_bench_stopwatch_SOURCES = tests/bench/stopwatch.c
+
+.PHONY: bench
+
+# BENCH names rows and options; BENCH=--help lists them.
+bench: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_PROGRAMS) feed-collector
+	@$(IN_BUILD) CC='$(CC)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH)

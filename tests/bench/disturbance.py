@@ -1,0 +1,95 @@
+"""What being profiled costs."""
+
+import random
+import re
+from statistics import median
+
+from figures import heading, interval, line, percent, ratio, seconds, spread, times, verdict
+from figures import with_interval
+from running import BUILD, Command, Usage, elapsed, in_turns, measure, output, read_usage, watched
+from subjects import DEFAULT_PERIOD, FLAT, STACKS, Options, event, pcrecord, perf_record
+from subjects import samples_and_losses, workload
+
+
+def run_under(recorders: list[Command], command: Command, rounds: int) -> list[list[Usage]]:
+    """The command's own usage under each recorder, in a new order each round."""
+    usages: list[list[Usage]] = [[] for _ in recorders]
+    turns = list(zip(recorders, usages))
+    measure(command)
+    for _ in range(rounds):
+        for recorder, results in random.sample(turns, len(turns)):
+            measure(recorder + watched(command, "inner"))
+            results.append(read_usage("inner"))
+    return usages
+
+
+def excess(these: list[float], those: list[float]) -> list[float]:
+    return [this / that - 1 for this, that in zip(these, those)]
+
+
+def slowdown(options: Options) -> None:
+    """Slowdown of the workload at 1 kHz, flat"""
+    rounds = 25 * options.effort
+    heading(f"Slowdown at 1 kHz in percent, with 95% intervals from {rounds} rounds. Target: no "
+            "more than perf's, within 1 of the floor",
+            "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf")
+    recorders = [[], [str(BUILD / "tests/bench/floor"), event(DEFAULT_PERIOD)],
+                 pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B")]
+    for name in options.workloads:
+        plain, floor, ours, perf = map(elapsed, run_under(recorders, workload(name).brief, rounds))
+        over_floor, over_perf = excess(ours, floor), excess(ours, perf)
+        least, most = zip(interval([share - 0.01 for share in over_floor]), interval(over_perf))
+        line(name, *(with_interval(excess(under, plain)) for under in (floor, ours, perf)),
+             with_interval(over_floor), with_interval(over_perf),
+             "within the noise" if max(least) <= 0 < max(most) else verdict(max(most) <= 0))
+
+
+def collector_cpu(options: Options) -> None:
+    """The collector's own CPU time at 1 kHz"""
+    for plan, kind, target in (FLAT, "flat", 0.005), (STACKS, "with stacks", 0.02):
+        heading(f"The collector's CPU, start to exit, over 10 s of the workload's, {kind}. "
+                f"Target: {percent(target)}", "pcprof", "perf", "ratio")
+        for name in options.workloads:
+            ours, perf = ([taken.collector_cpu / taken.workload_cpu for taken in takes]
+                          for takes in options.recordings(name, plan, "pcprof", "perf"))
+            line(name, spread(ours, percent), spread(perf, percent), times(ratio(perf, ours)),
+                 verdict(median(ours) <= target))
+
+
+def startup(options: Options) -> None:
+    """pcrecord true, start to exit"""
+    heading("Recording `true`, start to exit. Target: no slower", "pcprof", "perf", "ratio")
+    lean = perf_record("true.data", DEFAULT_PERIOD)
+    recorders = [pcrecord("true", DEFAULT_PERIOD), [w for w in lean if w != "--no-bpf-event"], lean]
+    ours, *perfs = map(elapsed, in_turns([[*r, "true"] for r in recorders], 5 * options.effort))
+    for label, perf in zip(("-N", "-N --no-bpf-event"), perfs):
+        line(label, spread(ours, seconds), spread(perf, seconds), times(ratio(perf, ours)),
+             verdict(ratio(perf, ours) >= 1))
+
+
+def lost(_options: Options) -> None:
+    """Lost samples at 20 kHz on every CPU for a minute"""
+    heading("20 kHz on every CPU for a minute, both tools at once. Target: none lost",
+            "samples", "lost")
+    period = 50_000
+    measure(pcrecord("fast", period) + perf_record("fast.data", period, "-B")
+            + watched(workload("threads").long, "inner", "for", 60))
+    samples, losses = samples_and_losses("fast")
+    line("pcprof", f"{samples:,}", f"{losses:,}", verdict(not losses))
+    text = output(["perf", "report", "-i", "fast.data", "--stats"])
+    counts = [re.search(rf"\b{kind} events: +(\d+)", text) for kind in ("SAMPLE", "LOST")]
+    line("perf (lost: in batches)", *(f"{int(count[1]) if count else 0:,}" for count in counts))
+
+
+def locks(options: Options) -> None:
+    """What --locks adds to a workload's CPU time"""
+    rounds = 11 * options.effort
+    heading(f"CPU time that --locks adds, in percent, with 95% intervals from {rounds} rounds",
+            "1,0,1", "1,0,10")
+    plain = pcrecord("locks", DEFAULT_PERIOD)[:-1]
+    recorders = [plain, *([*plain, f"--lock-sample={rates}"] for rates in ("1,0,1", "1,0,10"))]
+    for bench in ["sched", "messaging", "-l", "30"], ["syscall", "basic", "-l", "1000000"]:
+        without, *measured = ([usage.cpu for usage in usages]
+                              for usages in run_under(recorders, ["perf", "bench", *bench], rounds))
+        line(" ".join(bench[:2]), *(with_interval(excess(cpu, without)) for cpu in measured),
+             f"of {seconds(median(without))}")
