@@ -11,7 +11,7 @@ readonly OPTIONAL_PACKAGES=(libbpf-dev clang:clang libcurl4-openssl-dev:curl-con
 readonly TEST_PACKAGES=(
 	# Runners and linters
 	bats:bats libcmocka-dev jq:jq shellcheck:shellcheck mandoc:mandoc clang-tidy:clang-tidy
-	clang-format:clang-format libclang-rt-dev npm:npm
+	clang-format:clang-format libclang-rt-dev npm:npm mypy:mypy flake8:flake8
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg

@@ -33,8 +33,9 @@ def slowdown(options: Options) -> None:
     heading(f"Slowdown at 1 kHz in percent, with 95% intervals from {rounds} rounds. Target: no "
             "more than perf's, within 1 of the floor",
             "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf")
-    recorders = [[], [str(BUILD / "tests/bench/floor"), event(DEFAULT_PERIOD)],
-                 pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B")]
+    recorders: list[Command] = [
+        [], [str(BUILD / "tests/bench/floor"), event(DEFAULT_PERIOD)],
+        pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B")]
     for name in options.workloads:
         plain, floor, ours, perf = map(elapsed, run_under(recorders, workload(name).brief, rounds))
         over_floor, over_perf = excess(ours, floor), excess(ours, perf)

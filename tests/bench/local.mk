@@ -1,6 +1,6 @@
-BENCH_PROGRAMS = tests/bench/floor tests/bench/stopwatch
-EXTRA_PROGRAMS = $(BENCH_PROGRAMS)
-CLEANFILES += $(BENCH_PROGRAMS)
+BENCH_TOOLS = tests/bench/floor tests/bench/stopwatch
+EXTRA_PROGRAMS = $(BENCH_TOOLS)
+CLEANFILES += $(BENCH_TOOLS)
 tests_bench_floor_SOURCES = tests/bench/floor.c
 tests_bench_floor_LDADD = libcontrol.a $(LINK_COLLECTOR)
 tests_bench_stopwatch_SOURCES = tests/bench/stopwatch.c
@@ -9,5 +9,5 @@ tests_bench_stopwatch_SOURCES = tests/bench/stopwatch.c
 
 # BENCH names rows and options; BENCH=--help lists them.
 bench: all
-	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_PROGRAMS) feed-collector
+	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_TOOLS) feed-collector
 	@$(IN_BUILD) CC='$(CC)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH)
