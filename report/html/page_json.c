@@ -7,6 +7,7 @@
 #include "report/html/json.h"
 #include "report/html/page.h"
 #include "report/locks/locks.h"
+#include "report/paths/paths.h"
 
 static const char *image_kind_name(const struct page_image *image)
 {
@@ -167,6 +168,9 @@ bool page_add_json(struct page *page, struct buffer *out, struct error *err)
 	add_nodes(page, out);
 	if ((profile->locks.count || view == VIEW_LOCKS) &&
 	    !add_view(page, "locks", VIEW_LOCKS, locks_data, out, err))
+		return false;
+	if ((profile->paths.count || view == VIEW_PATHS) &&
+	    !add_view(page, "paths", VIEW_PATHS, paths_data, out, err))
 		return false;
 	/* In this order: all the above may add warnings, and a timeline may add images. */
 	json_next(out, "files");

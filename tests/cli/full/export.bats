@@ -32,7 +32,7 @@ sum_of_lines() {
 	pcreport --format=pprof -o out.pb.gz
 	assert_between "$(go tool pprof -list 'stir$' out.pb.gz | sum_of_lines HOT)" $((LEAF * 9 / 10)) "$LEAF"
 	assert_equal "$(go tool pprof -noinlines -top out.pb.gz | sum_of_lines ' leaf$')" "$LEAF"
-	assert_equal "$(go tool pprof -disasm '^leaf$' out.pb.gz | sum_of_lines '^ *[0-9]+ +[0-9]+ +[0-9a-f]+: ')" "$LEAF"
+	assert_equal "$(go tool pprof -disasm leaf out.pb.gz | sum_of_lines '^ *[0-9]+ +[0-9]+ +[0-9a-f]+: ')" "$LEAF"
 	assert_contains "$(go tool pprof -raw out.pb.gz)" "$(readelf -n hot_line | awk '/Build ID/ { print $3 }')"
 }
 

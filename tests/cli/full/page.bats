@@ -24,7 +24,7 @@ setup() {
 # drive SCENARIO [PCREPORT ARGUMENTS...]
 drive() {
 	pcreport --format=html -o page.html "${@:2}"
-	node "$PAGE_DIR/tests/drive.cjs" "$1" page.html
+	timeout 600 node "$PAGE_DIR/tests/drive.cjs" "$1" page.html
 }
 
 @test "clicking a recorded function shows its hot line; changed and lost sources are said" {
