@@ -60,7 +60,7 @@ configure_shard() {
 
 # ask SHARD SQL
 ask() {
-	curl -sSf --data-binary "$2" "$(shard_url "$1")"
+	curl -sSf --max-time 60 --data-binary "$2" "$(shard_url "$1")"
 }
 
 shard_answers() {
