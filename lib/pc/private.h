@@ -19,7 +19,8 @@ static inline uint64_t read_nanoseconds(clockid_t clock)
 
 /* setup.c: what was found out about the machine, before the first counter was made. */
 struct libpc_setup {
-	uint64_t cycle_scale; /* nanoseconds in 2^32 cycles; 0 if clock_gettime is used instead */
+	uint64_t cycle_scale;  /* nanoseconds in 2^32 cycles; 0 if clock_gettime is used instead */
+	uint64_t usual_cycles; /* the most that can be scaled in 64 bits; 0 without them or rseq */
 	ptrdiff_t rseq_offset;
 	bool has_rseq;
 	uint32_t cpus;

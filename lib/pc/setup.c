@@ -143,5 +143,7 @@ void libpc_set_up(void)
 	}
 	if (!clock || strcmp(clock, "monotonic") != 0)
 		libpc_setup.cycle_scale = find_cycle_scale();
+	if (libpc_setup.has_rseq && libpc_setup.cycle_scale)
+		libpc_setup.usual_cycles = UINT64_MAX / libpc_setup.cycle_scale;
 	measure_cost();
 }
