@@ -14,7 +14,7 @@ build_with_libpc() {
 }
 
 need_two_cpus() {
-	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	taskset -c 0 taskset -c 1 true || skip "needs CPUs 0 and 1"
 }
 
 need_path_probes() {

@@ -43,9 +43,8 @@ need_unprivileged_recording() {
 	pcrecord --path=./counted:recurse,bytes=arg1 --path="marked,$MARKERS,bytes=ret" ./counted recurse=20
 	for name in recurse marked; do
 		assert_equal "$(path_figure $name '"\(.count) \(.discarded) \(.bytes)"')" "20 0 210"
-		assert_between "$(path_figure $name .max_ns)" 20e6 1e11
-		assert_between "$(path_figure $name .total_ns)" 210e6 1e12
-		assert_between "$(path_figure $name '.min_ns / .max_ns')" 0 0.5
+		assert_between "$(path_figure $name '.max_ns - .min_ns')" 38e6 1e11
+		assert_between "$(path_figure $name .total_ns)" 420e6 1e12
 	done
 }
 

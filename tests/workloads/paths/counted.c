@@ -90,10 +90,11 @@ DISTINCT void wait_a_millisecond(void)
 	pc_stop(&t, PC_WAIT);
 }
 
-/* Each level takes a millisecond more than the one inside it. */
+/* Each level takes two milliseconds more than the one inside it. */
 DISTINCT void recurse(int depth)
 {
 	MARK(begin, depth);
+	busy_wait(1000000);
 	if (depth > 1)
 		recurse(depth - 1);
 	busy_wait(1000000);
