@@ -26,6 +26,7 @@ teardown() {
 	dpkg --install pcprof_*.deb
 	assert_equal "$(pcontrol --version)" "pcontrol (pcprof) $(dpkg-query -W -f '${Version}' pcprof)"
 	assert_commands_documented /usr
+	assert_libpc_links
 	assert_equal "$(find /etc/systemd -name 'pcprof*' 2>/dev/null)" ''
 	assert_main_job_runs /usr/bin
 

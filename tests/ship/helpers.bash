@@ -34,3 +34,14 @@ assert_commands_documented() {
 		[[ -r $1/share/bash-completion/completions/$name ]] || complain "no completion for $name"
 	done
 }
+
+# assert_libpc_links: a program builds with what pkg-config says, shared and static, and counts.
+assert_libpc_links() {
+	local flags
+	read -ra flags < <(pkg-config --cflags --libs pcprof)
+	build_workload shared paths/counted.c "${flags[@]}"
+	assert_contains "$(LD_LIBRARY_PATH=$(pkg-config --variable=libdir pcprof) ./shared pin=0 size=7 dump)" " 7b("
+	read -ra flags < <(pkg-config --cflags --libs --static pcprof)
+	build_workload static paths/counted.c -static "${flags[@]}"
+	assert_contains "$(./static pin=0 size=7 dump)" " 7b("
+}
