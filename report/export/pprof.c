@@ -244,13 +244,22 @@ static uint64_t mapping_size(const struct mapping *mapping)
 	return ((mapping->last - mapping->first) | (MAPPING_ALIGNMENT - 1)) + 1;
 }
 
-/* Leaves gaps, since readers join mappings that touch. */
+/*
+ * The first lies at its link-time address, the only one that Go's pprof can disassemble. The rest
+ * follow with gaps, since readers join mappings that touch.
+ */
 static void place_mappings(struct encoder *encoder)
 {
-	uint64_t next = MAPPING_ALIGNMENT;
+	uint64_t next = 0;
 
 	TABLE_EACH(struct mapping, mapping, &encoder->mappings) {
 		mapping->first &= ~(MAPPING_ALIGNMENT - 1);
+		if (mapping == encoder->mappings.entries) {
+			const uint64_t last =
+				profile_address(encoder->profile, mapping->key, mapping->last);
+
+			next = last - MIN(last, mapping->last - mapping->first);
+		}
 		mapping->start = next;
 		next += mapping_size(mapping) + MAPPING_ALIGNMENT;
 	}
