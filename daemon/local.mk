@@ -39,6 +39,8 @@ libcollector_a_SOURCES += \
 	daemon/live.h \
 	daemon/live/drain.c \
 	daemon/live/drain.h \
+	daemon/live/flag_leak.c \
+	daemon/live/flag_leak.h \
 	daemon/live/ledger.c \
 	daemon/live/ledger.h \
 	daemon/live/live.c \

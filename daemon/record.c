@@ -7,7 +7,6 @@ enum {
 	FORMAT_LOST = 1 << 4,
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
-	MISC_MMAP_BUILD_ID = 1 << 14,
 };
 
 enum {
@@ -224,12 +223,22 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 		read_stack(body, sample);
 }
 
+/*
+ * Many kernels also set the flag when it was another profiler that asked for build IDs. The size is
+ * then a major device number, a small minor one follows, and the last word is a 32-bit generation.
+ */
+static bool holds_build_id(struct cursor body)
+{
+	const uint32_t size = cursor_u32(&body), minor = cursor_u32(&body);
+
+	cursor_u64(&body);
+	return size && size <= LONGEST_BUILD_ID && (minor >= 1 << 12 || cursor_u64(&body) >> 32);
+}
+
 static void read_file_identity(struct cursor *body, uint16_t misc, struct record_map *map)
 {
-	if (misc & MISC_MMAP_BUILD_ID) {
-		const uint8_t size = (uint8_t)cursor_u32(body);
-
-		map->build_id_size = size <= sizeof map->build_id ? size : 0;
+	if (misc & RECORD_HAS_BUILD_ID && holds_build_id(*body)) {
+		map->build_id_size = (uint8_t)cursor_u32(body);
 		cursor_copy(body, map->build_id, sizeof map->build_id);
 		return;
 	}

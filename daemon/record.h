@@ -44,7 +44,8 @@ struct record_sample {
 };
 
 enum {
-	LONGEST_BUILD_ID = 20
+	LONGEST_BUILD_ID = 20,
+	RECORD_HAS_BUILD_ID = 1 << 14 /* in the `misc` of a map's header */
 };
 
 struct record_map {

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/cgroup.h"
+#include "daemon/live/flag_leak.h"
 #include "daemon/procfs.h"
 #include "events/cpu.h"
 #include "events/open.h"
@@ -238,6 +239,9 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	raise_limit(RLIMIT_NOFILE);
 	raise_limit(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
+	/* Events on a CPU see everyone's maps, and so would spoil everyone's recordings. */
+	if (sampler->plan.build_ids && !sampler->plan.per_task && build_id_flag_leaks())
+		sampler->plan.build_ids = false;
 	describe_layouts(sampler);
 	if (!open_rings(sampler, &cpus, err))
 		return false;

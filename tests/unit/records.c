@@ -177,10 +177,37 @@ static void records_that_wrap_round_a_ring_come_out_whole(void **state)
 	}
 }
 
+static struct record_map flagged_map(uint64_t first, uint64_t second, uint64_t third)
+{
+	AUTO(record_decoder_free)
+	struct record_decoder decoder = decoder_for(&(struct perf_event_attr){ 0 });
+	AUTO(buffer_free) struct buffer bytes = { 0 };
+	struct record record;
+
+	ADD(&bytes, PERF_RECORD_MMAP2, 1, 0x1000, 0x1000, 0, first, second, third, 0, '/');
+	((struct perf_event_header *)bytes.bytes)->misc |= RECORD_HAS_BUILD_ID;
+	assert_true(record_decode(&decoder, cursor_over(bytes.bytes, bytes.size), &record, NULL));
+	return record.map;
+}
+
+static void a_device_is_no_build_id_whatever_the_flag_says(void **state)
+{
+	static const uint64_t majors[] = { 0, 8, 254, 259 };
+
+	for (size_t i = 0; i < COUNT_OF(majors); i++) {
+		const struct record_map map = flagged_map(majors[i] | 2ULL << 32, 4711, 0x9abcdef0);
+
+		assert_true(map.build_id_size == 0 && map.inode == 4711);
+	}
+	assert_int_equal(flagged_map(8 | 0x12345678ULL << 32, 0x9abcdef0, 0).build_id_size, 8);
+	assert_int_equal(flagged_map(20, 1, UINT64_MAX).build_id_size, 20);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_is_found_among_unused_fields),
+		cmocka_unit_test(a_device_is_no_build_id_whatever_the_flag_says),
 		cmocka_unit_test(rings_merge_in_time_order),
 		cmocka_unit_test(records_with_one_time_or_none_keep_their_order),
 		cmocka_unit_test(records_that_wrap_round_a_ring_come_out_whole),
