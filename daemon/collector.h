@@ -75,6 +75,8 @@ void collector_add_loss(struct collector *collector, const struct tally_loss *lo
  * ones are not sampled until they call exec.
  */
 void collector_scan(struct collector *collector, const number_list *targets, bool held);
+/* Makes a process a target, for when its fork record was lost. */
+void collector_follow(struct collector *collector, uint32_t pid);
 /* Ends the run, calls `move`, and goes on in a new run of the file then at the session's path. */
 bool collector_switch_session(struct collector *collector,
 			      bool (*move)(void *context, struct error *err), void *context,

@@ -201,14 +201,24 @@ static void handle_map(struct collector *collector, const struct record *record)
 		count_deferred(collector, process);
 }
 
-/* Map and exec records may have been among those lost. */
+/* Map, fork and exec records may have been among those lost. */
 static void handle_loss(struct collector *collector, const struct record *record)
 {
 	if (record->lost)
 		collector_add_loss(collector, &(struct tally_loss){ .key.event = record->event,
 								    .lost = record->lost });
-	if (collector->processes.live)
-		collector->processes.losses++;
+	if (!collector->processes.live)
+		return;
+	collector->processes.losses++;
+	procfs_adopt_children(&collector->processes);
+}
+
+void collector_follow(struct collector *collector, uint32_t pid)
+{
+	struct processes *processes = &collector->processes;
+
+	if (!processes_find(processes, pid))
+		procfs_read_process(processes, processes_add(processes, pid));
 }
 
 void collector_handle(struct collector *collector, const struct record *record)
@@ -252,6 +262,8 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	AUTO_VECTOR number_list all = { 0 };
 
 	collector->wall_offset = clock_wall() - clock_monotonic();
+	processes->scanned = clock_wall();
+	kernel_forget_generated(&collector->kernel);
 	if (targets)
 		procfs_resume_targets(processes, targets, &all);
 	else

@@ -205,3 +205,33 @@ void procfs_read_process(const struct processes *processes, struct process *proc
 	if (thread != process->pid)
 		table_remove(&process->threads, &process->pid);
 }
+
+/* Children that a target had before it was attached to are not followed. */
+static bool descends_from_target(const struct processes *processes, uint32_t pid)
+{
+	const int64_t since = processes->scanned - SECOND / sysconf(_SC_CLK_TCK);
+	const struct process *ancestor;
+	struct procfs_status status;
+
+	while (!(ancestor = processes_find(processes, pid))) {
+		if (procfs_start_time(pid) < since || !procfs_status(pid, &status))
+			return false;
+		pid = status.parent_pid;
+	}
+	return !ancestor->exited;
+}
+
+void procfs_adopt_children(struct processes *processes)
+{
+	AUTO_VECTOR number_list all = { 0 };
+
+	if (!processes->targets_only || processes->losses_sought == processes->losses ||
+	    processes->sought == processes->slice)
+		return;
+	processes->sought = processes->slice;
+	processes->losses_sought = processes->losses;
+	procfs_processes(&all);
+	VECTOR_EACH(pid, &all)
+		if (!processes_find(processes, *pid) && descends_from_target(processes, *pid))
+			procfs_read_process(processes, processes_add(processes, *pid));
+}

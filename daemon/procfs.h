@@ -29,3 +29,5 @@ void procfs_resume_targets(const struct processes *processes, const number_list 
 
 /* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
 void procfs_read_process(const struct processes *processes, struct process *process);
+/* Follows the targets' descendants whose fork records were lost. Looks once a slice at most. */
+void procfs_adopt_children(struct processes *processes);

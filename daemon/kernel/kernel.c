@@ -141,6 +141,13 @@ void kernel_note_symbol(struct kernel *kernel, const struct record *record)
 		add_code(kernel, IMAGE_JIT, record->kernel_symbol.name, "", start, size);
 }
 
+void kernel_forget_generated(struct kernel *kernel)
+{
+	address_map_free(&kernel->generated);
+	kallsyms_forget_modules(&kernel->kallsyms);
+	kernel->knows_older_generated = false;
+}
+
 /* perf anchors the kernel by one symbol, whose name it appends to the map's. */
 static void map_recorded_kernel(struct kernel *kernel, const struct map_source *source,
 				uint64_t anchor)

@@ -36,6 +36,8 @@ bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *e
 void kernel_map(struct kernel *kernel, struct map_source *source, uint64_t offset);
 /* Generated code, such as a BPF program, has come or gone. */
 void kernel_note_symbol(struct kernel *kernel, const struct record *record);
+/* For after a time in which that went unreported: kallsyms will be asked again. */
+void kernel_forget_generated(struct kernel *kernel);
 
 /* The binary is NULL for an address in nothing known. The name lasts until the next call. */
 struct place kernel_place(struct kernel *kernel, uint64_t address);

@@ -108,6 +108,9 @@ bool ledger_admit(struct ledger *ledger, struct collector *collector, struct rec
 	const bool attached = plan->per_task && plan->options->scope == SCOPE_PROCESSES;
 
 	if (record->type == RECORD_SAMPLE) {
+		/* Only a target can have inherited a task's event. */
+		if (plan->per_task)
+			collector_follow(collector, record->pid);
 		ledger->events[record->event].samples +=
 			!is_filtered(plan) || collector_is_target(collector, record->pid);
 		return !attached || is_believed(ledger, record);

@@ -170,3 +170,56 @@ teardown() {
 	assert_spun alpha 0.1
 	assert_contains "$(<record.log)" "took too long"
 }
+
+# The command stops the recorder and fills every ring, so the child's fork and exec go unreported.
+record_unreported_child() {
+	cat >script <<'SCRIPT'
+kill -STOP $PPID
+for cpu in $(seq 0 $(($(nproc --all) - 1))); do taskset -c "$cpu" ./filler 0.05 || true; done
+./child 0.5 ready go >seconds &
+until [ -e ready ]; do sleep 0.01; done
+kill -CONT $PPID
+sleep 1.5
+touch go
+wait
+SCRIPT
+	named filling filler
+	named unreported child
+	"$@" pcrecord -e "$FAST" --cpu-buffer-size=64 sh script 2>record.log
+	grep -q 'samples were lost' record.log
+	# Rings this small go on overflowing on a busy machine.
+	assert_between "$(samples_in symbol unreported 2>/dev/null)" 200 2800
+}
+
+@test "a child whose fork record was lost is followed all the same" {
+	record_unreported_child env
+}
+
+@test "so is an ordinary user's" {
+	need_root
+	open_to_nobody
+	record_unreported_child as_nobody
+}
+
+@test "a BPF program that is loaded while sampling is paused has its own name" {
+	need_root
+	grep -sqx 1 /proc/sys/net/core/bpf_jit_kallsyms || skip "kallsyms lists no BPF programs"
+	build_workload filter lives/socket_filter.c
+	./filter || skip "this kernel runs no BPF socket filters"
+	background ./filter first go_first
+	first=$!
+	wait_until test -e first
+	pcontrol --start -e "$FAST"
+	touch go_first
+	wait "$first"
+	pcontrol --stop
+	background ./filter second go_second
+	second=$!
+	wait_until test -e second
+	pcontrol --start
+	touch go_second
+	wait "$second"
+	pcontrol --shutdown
+	assert_equal "$(pcreport -l --format=json "tgid:$second" |
+		jq -r '.rows | max_by(.samples[0]).symbol | split("_")[-1]')" second
+}
