@@ -51,6 +51,9 @@ static char *search_path(const char *name, struct error *err)
 	else if (!check_program(name))
 		fail(err, "%s: command not found: for the one in this directory, write ./%s", name,
 		     name);
+	else if (strchr(name, '='))
+		fail(err, "%s: command not found: to set a variable, write env %s COMMAND", name,
+		     name);
 	else
 		fail(err, "%s: command not found", name);
 	return NULL;
@@ -65,6 +68,19 @@ static char *find_program(const char *name, struct error *err)
 		return xstrdup(name);
 	fail_errno(err, "cannot run %s", name);
 	return NULL;
+}
+
+/* The kernel takes a user's events off a process that gains privilege. */
+static void warn_if_privileged(const char *program)
+{
+	struct stat status;
+
+	if (geteuid() && !stat(program, &status) &&
+	    ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
+	     (status.st_mode & S_ISGID && status.st_gid != getegid())))
+		message_warning("%s is set-user-ID or set-group-ID, so the kernel hides it and its "
+				"children from you. Put sudo first: sudo %s ...",
+				program, program_invocation_short_name);
 }
 
 /* One byte through the gate means "go"; its closing, as when the parent dies, means "never". */
@@ -87,7 +103,11 @@ bool child_start(struct child *child, char *const *argv, struct error *err)
 	int ends[2];
 
 	if (!program)
-		return false;
+		return strchr(argv[0], ' ') &&
+		       fail(err,
+			    "%s\nNo shell reads the command: leave the quotes out, or use sh -c",
+			    err->message);
+	warn_if_privileged(program);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(err, "cannot start %s", argv[0]);
 	AUTO_CLOSE int ours = ends[0];

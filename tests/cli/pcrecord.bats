@@ -207,3 +207,27 @@ exit(3)'
 	assert_contains "$output" "$paranoid"
 	[[ ! -e ran ]]
 }
+
+@test "after sudo, the user can record into the directory and remove it" {
+	need_root
+	open_to_nobody
+	as_nobody mkdir mine
+	cd mine
+	SUDO_UID=65534 pcrecord -e CPU_CLOCK true
+	as_nobody pcrecord -e CPU_CLOCK true
+	as_nobody rm -rf pcprof_data
+	SUDO_UID=65534 pcrecord -e CPU_CLOCK -d ../roots true
+	assert_equal "$(stat -c %u ../roots)" 0
+}
+
+@test "a set-user-ID command, and a shell's syntax, are explained" {
+	run -1 pcrecord 'ls -l'
+	assert_contains "$output" 'sh -c'
+	run -1 pcrecord A=1 true
+	assert_contains "$output" 'env A=1 COMMAND'
+	need_root
+	open_to_nobody
+	install -m 4755 -o 1 "$(type -P true)" privileged
+	run -0 as_nobody pcrecord -e CPU_CLOCK ./privileged
+	assert_contains "$output" 'Put sudo first: sudo pcrecord'
+}
