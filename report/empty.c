@@ -1,9 +1,15 @@
 /* Why a selection holds no sample. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
+#include "lib/base/file.h"
+#include "lib/store/directory.h"
 #include "report/selection.h"
 #include "report/times.h"
+
+#define PERF_MAGIC "PERFILE2"
 
 enum {
 	MOST_LISTED = 8
@@ -24,6 +30,24 @@ static void add_listed(struct buffer *out, const char *lead, text_list *items)
 		buffer_printf(out, "%s%s", i ? ", " : lead,
 			      i < MOST_LISTED ? items->items[i] : "...");
 	text_list_free(items);
+}
+
+/* Users of perf name the recording where a program's name goes, or after -i. */
+static bool explain_recording(const char *word, struct buffer *out)
+{
+	AUTO_FREE char *session = session_path(word, SESSION_CURRENT);
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, word, NULL);
+	char magic[sizeof PERF_MAGIC] = "";
+
+	if (!access(session, F_OK))
+		buffer_printf(out, "\n%s is a session directory: write --session-dir=%s", word,
+			      word);
+	else if (fd >= 0 && read(fd, magic, strlen(PERF_MAGIC)) > 0 && !strcmp(magic, PERF_MAGIC))
+		buffer_printf(out, "\n%s is a recording by perf: run 'pcimport %s' first", word,
+			      word);
+	else
+		return false;
+	return true;
 }
 
 static void explain_image(const struct tally *tally, const char *pattern, struct buffer *out)
@@ -81,7 +105,10 @@ static void explain_filters(const struct selection *selection, struct buffer *ou
 	const struct settings *settings = profile->request.settings;
 
 	VECTOR_EACH(pattern, &selection->unmatched)
-		explain_image(&profile->tally, *pattern, out);
+		if (!explain_recording(*pattern, out))
+			explain_image(&profile->tally, *pattern, out);
+	VECTOR_EACH(symbol, &settings->included_symbols)
+		explain_recording(*symbol, out);
 	explain_runs(profile, out);
 	if (out->size)
 		return;

@@ -45,6 +45,8 @@ libreport_a_SOURCES += \
 	report/timeline_view.c \
 	report/times.c \
 	report/times.h \
+	report/truncation.c \
+	report/truncation.h \
 	report/views.h \
 	report/watch.c \
 	report/watch.h

@@ -267,15 +267,19 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
 	return entry->name;
 }
 
-/* By its mangled name, its name as shown, or that without the parameters. */
+/* By its mangled name, its name as shown, that without the parameters, or as a clone of it. */
 static bool is_listed(struct profile *profile, const text_list *names, uint32_t function)
 {
 	VECTOR_EACH(name, names) {
 		const char *shown = profile_function_name(profile, function);
+		const char *symbol = profile_function(profile, function)->key.symbol;
 		const size_t length = strlen(*name);
 
-		if (!strcmp(*name, profile_function(profile, function)->key.symbol) ||
-		    (!strncmp(*name, shown, length) && (!shown[length] || shown[length] == '(')))
+		if ((!strncmp(*name, symbol, length) &&
+		     (!symbol[length] || length == clone_parent_length(symbol))) ||
+		    (!strncmp(*name, shown, length) &&
+		     (!shown[length] || shown[length] == '(' ||
+		      text_starts_with(shown + length, " [clone "))))
 			return true;
 	}
 	return false;

@@ -4,6 +4,7 @@
 #include "report/command_line.h"
 #include "report/dispatch.h"
 #include "report/sessions.h"
+#include "report/truncation.h"
 #include "report/watch.h"
 
 /* Opened only once there is a report to write, so that a mistake leaves an old one alone. */
@@ -65,6 +66,7 @@ int main(int argc, char **argv)
 	AUTO(command_line_free) struct command_line line = { 0 };
 	struct error err;
 
+	truncation_explain_faults();
 	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &err))
 		return message_error("%s", err.message);
 	return 0;

@@ -21,6 +21,19 @@ static void add_id(struct sheet *sheet, const char *key, uint32_t id, bool has_c
 		sheet_text(sheet, key, NULL);
 }
 
+static void add_parent(struct rows *rows, const struct row *row)
+{
+	const char *symbol = row->key.symbol;
+	const size_t length = clone_parent_length(symbol);
+
+	if (!symbol[length])
+		return;
+	AUTO_FREE char *parent = xstrndup(symbol, length);
+	AUTO_FREE char *name = demangle(parent, row->profile->request.settings->demangle);
+
+	sheet_text(&rows->sheet, "clone_of", name);
+}
+
 static void add_identity(struct rows *rows, const struct row *row)
 {
 	struct sheet *sheet = &rows->sheet;
@@ -30,6 +43,8 @@ static void add_identity(struct rows *rows, const struct row *row)
 	sheet_text(sheet, "image", row->key.image);
 	if (row->key.symbol)
 		sheet_text(sheet, "symbol", row_name(row));
+	if (row->key.symbol && sheet->json)
+		add_parent(rows, row);
 	add_id(sheet, "cpu", row->key.part.cpu, rows->by_cpu);
 	add_id(sheet, "tgid", row->key.part.tgid, rows->by_process);
 	add_id(sheet, "tid", row->key.part.tid, rows->by_thread);

@@ -171,6 +171,10 @@ static bool add_by_name(struct profile *profile, const char *item, const struct 
 	describe_directory(other, &advice);
 	if (profile->request.spec->archive)
 		buffer_add_text(&advice, "\nGive archive: a directory that pcarchive -o wrote.");
+	else if (text_ends_with(chosen->path, SUFFIX))
+		buffer_printf(&advice, "\nTo name a file, write session:%s", chosen->path);
+	else if (!strcmp(text_base_name(chosen->path), "samples") && !chosen->sessions.count)
+		buffer_add_text(&advice, "\nGive --session-dir the directory that holds samples/.");
 	else if (!chosen->sessions.count || other->sessions.count)
 		buffer_add_text(&advice, "\nRecord with 'pcrecord COMMAND' or 'pcontrol --start', "
 					 "or choose a directory with --session-dir.");

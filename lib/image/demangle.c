@@ -122,3 +122,36 @@ char *demangle(const char *name, enum demangle_style style)
 	buffer_add_text(&out, name + length);
 	return buffer_take_text(&out);
 }
+
+/* Go's names have dots too, so only the compilers' own words count, and all but one are numbered.
+ */
+static size_t clone_suffix_length(const char *text)
+{
+	static const char *const words[] = { ".cold",     ".part", ".isra",       ".constprop",
+					     ".lto_priv", ".llvm", ".specialized" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		const size_t length = strlen(words[i]);
+
+		if (!text_starts_with(text, words[i]))
+			continue;
+		const size_t digits =
+			text[length] == '.' ? strspn(text + length + 1, "0123456789") : 0;
+
+		return digits ? length + 1 + digits : i ? 0 : length;
+	}
+	return 0;
+}
+
+size_t clone_parent_length(const char *name)
+{
+	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
+		const char *end = dot;
+
+		for (size_t length; (length = clone_suffix_length(end));)
+			end += length;
+		if (!*end)
+			return (size_t)(dot - name);
+	}
+	return strlen(name);
+}

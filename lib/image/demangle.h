@@ -13,3 +13,8 @@ enum demangle_style {
 bool demangle_parse_style(const char *text, enum demangle_style *style, struct error *err);
 /* The caller frees the result. Other names are copied, and suffixes such as @plt are kept. */
 char *demangle(const char *name, enum demangle_style style) NEVER_NULL;
+/*
+ * How much of a mangled name is that of the function which the compiler cloned it from, as with
+ * f.cold or f.part.0.isra.0. For any other name, all of it.
+ */
+size_t clone_parent_length(const char *name);

@@ -2,6 +2,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "report/annotate/annotation.h"
+#include "report/truncation.h"
 
 enum {
 	OPTION_INCLUDE_FILE = OPTION_FIRST_LONG,
@@ -138,6 +139,7 @@ int main(int argc, char **argv)
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
 
+	truncation_explain_faults();
 	if (first < 0 ||
 	    !spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))

@@ -4,6 +4,7 @@
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 #include "report/annotate/archive.h"
+#include "report/truncation.h"
 
 struct archive_options {
 	const char *directory;
@@ -79,6 +80,8 @@ static bool make_archive(const struct archive_options *options, const struct spe
 
 int main(int argc, char **argv)
 {
+	truncation_explain_faults();
+
 	struct archive_options options = { 0 };
 	AUTO(spec_pair_free) struct spec_pair specs = { 0 };
 	const struct option_group groups[] = {

@@ -74,9 +74,28 @@ static void takes_long_names_and_refuses_explosive_ones(void **state)
 	expect(DEMANGLE_NORMAL, buffer_text(&explosive), buffer_text(&explosive));
 }
 
+static void clones_know_their_parents(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "f.cold", "f" },
+		{ "f.cold.12", "f" },
+		{ "_Z1fv.part.0.isra.0", "_Z1fv" },
+		{ "f.llvm.123", "f" },
+		{ "main.part", "main.part" },
+		{ "main.colder", "main.colder" },
+		{ "a.cold.b", "a.cold.b" },
+		{ ".cold", ".cold" },
+		{ "", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_int_equal(clone_parent_length(cases[i][0]), strlen(cases[i][1]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(clones_know_their_parents),
 		cmocka_unit_test(knows_each_language),
 		cmocka_unit_test(leaves_other_names),
 		cmocka_unit_test(keeps_suffixes),

@@ -223,3 +223,59 @@ serve() {
 	assert_contains "$stderr" "going on without debuginfod: no answer came within 1 seconds"
 	assert_equal "$(wc -l <requests)" 1
 }
+
+@test "clang's code has lines without an address index, alone and beside gcc's" {
+	need_program clang
+	WORKLOAD_CC=clang build_names program
+	gcc -O2 -g -D_GNU_SOURCE -I"$SOURCE_DIR" -c "$NAMES/other.c"
+	WORKLOAD_CC=clang build_workload mixed names/main.c other.o
+	for program in program mixed; do
+		record "./$program" 0.06
+		assert_even_split
+		assert_hot_line
+	done
+}
+
+@test "MiniDebugInfo names a stripped program, and the session keeps the names" {
+	need_program xz
+	build_names program
+	split_debug program
+	strip --strip-debug program.debug
+	xz program.debug
+	objcopy --add-section .gnu_debugdata=program.debug.xz program
+	record ./program 0.06
+	rm program program.debug.xz
+	assert_even_split
+}
+
+@test "a clone has its own row, names its parent, and is chosen with it" {
+	build_names program
+	objcopy --redefine-sym with_inlines=twin.part.0.cold program
+	record ./program 0.06
+	assert_equal "$(pcreport -l -i twin --format=json |
+		jq -r '[.rows[] | "\(.symbol):\(.clone_of)"] | sort | join(" ")')" \
+		"twin.part.0.cold:twin twin:null twin:null"
+	refute_contains "$(pcreport -l -e twin)" twin
+}
+
+@test "a binary that is cut short during a report ends it with a message" {
+	build_names program
+	record ./program 0.06
+	build_workload truncate.so names/truncate.c -shared -fPIC
+	run -1 env LD_PRELOAD=./truncate.so ASAN_OPTIONS=verify_asan_link_order=0 pcreport --lines -x
+	assert_contains "$output" 'was cut short while it was being read'
+}
+
+@test "a recording that is named as perf names it gets the right spelling" {
+	build_names program
+	record ./program 0.06
+	printf PERFILE2 >perf.data
+	run -1 pcreport -i perf.data
+	assert_contains "$output" 'pcimport perf.data'
+	run -1 pcreport pcprof_data
+	assert_contains "$output" --session-dir=pcprof_data
+	run -1 pcreport --session-dir=pcprof_data/samples/current.db
+	assert_contains "$output" session:pcprof_data/samples/current.db
+	run -1 pcreport --session-dir=pcprof_data/samples
+	assert_contains "$output" 'the directory that holds samples/'
+}
