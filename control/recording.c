@@ -1,10 +1,7 @@
 #include "control/recording.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +11,6 @@
 #include "daemon/service/job.h"
 #include "daemon/service/lock.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 
@@ -87,26 +83,6 @@ static void describe_job(const struct job *job)
 	message_plain("pcrecord: call-graph depth: %u", job->options.stack_depth);
 }
 
-/* What sudo creates in a user's directory is that user's to record into again, and to remove. */
-static bool create_directory(const char *directory, const struct session_options *options,
-			     struct error *err)
-{
-	const bool existed = !access(directory, F_OK);
-	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-	struct stat parent;
-
-	if (!session_directory_create(directory, options, err))
-		return false;
-	AUTO_CLOSE int top = existed || geteuid() ? -1 : open(directory, flags);
-	AUTO_CLOSE int samples = top < 0 ? -1 : openat(top, "samples", flags);
-
-	if (samples >= 0 && !fstatat(top, "..", &parent, 0) && parent.st_uid == options->reader &&
-	    (fchown(samples, parent.st_uid, parent.st_gid) ||
-	     fchown(top, parent.st_uid, parent.st_gid)))
-		message_warning("%s stays root's: %s", directory, strerror(errno));
-	return true;
-}
-
 static bool prepare(struct recording *recording, struct error *err)
 {
 	const struct recording_request *request = recording->request;
@@ -130,7 +106,7 @@ static bool prepare(struct recording *recording, struct error *err)
 		aim_at_command(job, request->command, recording->child.pid);
 	if (request->verbose)
 		describe_job(job);
-	if (create_directory(request->directory, &job->options.store, err) &&
+	if (session_directory_create_personal(request->directory, &job->options.store, err) &&
 	    lock_take(&recording->lock, request->directory, err))
 		return true;
 	return fail(err, "%s\nChoose another directory with -d DIR.", err->message);

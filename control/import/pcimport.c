@@ -83,7 +83,7 @@ static bool import_into(const struct settings *settings, struct perf_data *data,
 	};
 	struct error later;
 
-	if (!session_directory_create(directory, &import.store, err))
+	if (!session_directory_create_personal(directory, &import.store, err))
 		return false;
 	if (import_recording(data, &import, result, err) &&
 	    (!cancelled || fail(err, "interrupted")) && make_current(directory, temporary, err))

@@ -51,6 +51,27 @@ bool session_directory_create(const char *directory, const struct session_option
 	return session_file_check_parent(current, err);
 }
 
+bool session_directory_create_personal(const char *directory, const struct session_options *options,
+				       struct error *err)
+{
+	const bool existed = !access(directory, F_OK);
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	struct stat parent;
+
+	if (!session_directory_create(directory, options, err))
+		return false;
+	AUTO_CLOSE int top = existed || geteuid() ? -1 : open(directory, flags);
+	AUTO_CLOSE int samples = top < 0 ? -1 : openat(top, "samples", flags);
+
+	if (samples < 0 || fstatat(top, "..", &parent, 0) || parent.st_uid != options->reader)
+		return true;
+	/* Some file systems have no owners to change. */
+	return (!fchown(samples, parent.st_uid, parent.st_gid) &&
+		!fchown(top, parent.st_uid, parent.st_gid)) ||
+	       errno == EPERM || errno == EOPNOTSUPP ||
+	       fail_errno(err, "cannot give %s to the user who ran sudo", directory);
+}
+
 /* Anything but a file that a writer holds may go, even a planted link: it is not followed. */
 static bool lock_if_present(const char *path, int *fd, struct error *err)
 {

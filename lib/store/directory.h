@@ -17,6 +17,12 @@ struct session_options session_default_options(void);
 /* Creates DIR/samples so that the readers in `options` can reach its files. */
 bool session_directory_create(const char *directory, const struct session_options *options,
 			      struct error *err);
+/*
+ * The same, but what sudo creates in a directory of its user's becomes that user's, to record into
+ * again and to remove.
+ */
+bool session_directory_create_personal(const char *directory, const struct session_options *options,
+				       struct error *err);
 /* Gives another file or directory, such as the log, the access that a session has. */
 bool session_grant_access(int fd, const struct session_options *options, struct error *err);
 

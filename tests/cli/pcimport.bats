@@ -81,3 +81,10 @@ teardown() {
 	assert_equal "$(cksum pcprof_data/samples/*)" "$before"
 	assert_equal "$(ls -A pcprof_data/samples)" current.db
 }
+
+@test "a directory that is made under sudo is its user's" {
+	need_root
+	install -d -o 65534 mine
+	SUDO_UID=65534 pcimport -d mine/imported "$FLAT"
+	assert_equal "$(stat -c %u mine/imported mine/imported/samples)" $'65534\n65534'
+}
