@@ -4,6 +4,7 @@
 
 #include "daemon/thread.h"
 #include "lib/base/clock.h"
+#include "lib/base/sort.h"
 
 /* Enough for the symbols of a browser, from a cold disk. */
 #define PATIENCE (20 * SECOND)
@@ -37,25 +38,23 @@ void naming_job_free(struct naming_job *job)
 	VECTOR_FREE(&job->offsets);
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Leaves, ascending and once each, the offsets that have not been asked about. */
 static void keep_unsettled(offset_list *offsets, const symbol_list *settled)
 {
 	size_t kept = 0;
 
-	VECTOR_EACH(offset, offsets)
-		if (!symbol_list_find(settled, *offset))
+	VECTOR_SORT_BY_KEY(offsets);
+	const struct image_symbol *range = settled->items;
+	size_t ranges_left = settled->count;
+
+	VECTOR_EACH(offset, offsets) {
+		for (; ranges_left > 1 && range[1].offset <= *offset; ranges_left--)
+			range++;
+		const bool known = ranges_left && *offset - range->offset < range->size;
+
+		if (!known && (!kept || offsets->items[kept - 1] != *offset))
 			offsets->items[kept++] = *offset;
-	offsets->count = kept;
-	VECTOR_SORT(offsets, compare_offsets);
-	kept = 0;
-	VECTOR_EACH(offset, offsets)
-		if (!kept || offsets->items[kept - 1] != *offset)
-			offsets->items[kept++] = *offset;
+	}
 	offsets->count = kept;
 }
 

@@ -122,6 +122,14 @@ static void note_marker(struct kallsyms *kallsyms, const struct line *line)
 		kallsyms->idle_end = line->address;
 }
 
+/* By default, stdio takes a kilobyte at a time from procfs, which has a page ready. */
+static void open_rest(struct kallsyms *kallsyms)
+{
+	kallsyms->rest = fopen(kallsyms->path, "re");
+	if (kallsyms->rest)
+		setvbuf(kallsyms->rest, kallsyms->chunk, _IOFBF, sizeof kallsyms->chunk);
+}
+
 static void close_rest(struct kallsyms *kallsyms)
 {
 	if (kallsyms->rest)
@@ -147,7 +155,7 @@ const struct kallsyms_table *kallsyms_core(struct kallsyms *kallsyms)
 
 	if (kallsyms->core.loaded)
 		return &kallsyms->core;
-	kallsyms->rest = fopen(kallsyms->path, "re");
+	open_rest(kallsyms);
 	while (!kallsyms->etext && read_line(kallsyms->rest, &line) && !*line.owner) {
 		if (line.name[0] == '_')
 			note_marker(kallsyms, &line);
@@ -174,7 +182,7 @@ static void read_table(struct kallsyms *kallsyms, struct kallsyms_table *table, 
 	if (data)
 		close_rest(kallsyms);
 	if (!kallsyms->rest)
-		kallsyms->rest = fopen(kallsyms->path, "re");
+		open_rest(kallsyms);
 	while (read_line(kallsyms->rest, &line))
 		if (data ? !is_code(line.type) : is_code(line.type) && *line.owner)
 			add(table, &line);

@@ -22,7 +22,8 @@ struct kallsyms_table {
 
 struct kallsyms {
 	const char *path;
-	FILE *rest; /* open where the kernel's text ended */
+	FILE *rest;       /* open where the kernel's text ended */
+	char chunk[4096]; /* its buffer */
 	struct kallsyms_table core, loadable, data;
 	uint64_t text, stext, etext; /* 0 if addresses are hidden */
 	uint64_t idle_start, idle_end;

@@ -19,6 +19,8 @@ libcommon_a_SOURCES += \
 	lib/base/parse.h \
 	lib/base/pool.c \
 	lib/base/pool.h \
+	lib/base/sort.c \
+	lib/base/sort.h \
 	lib/base/table.c \
 	lib/base/table.h \
 	lib/base/text.c \

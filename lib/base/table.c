@@ -12,15 +12,26 @@ struct table_slot {
 	uint32_t entry; /* its number plus one; 0 in a free slot */
 };
 
-static struct table_slot *probe(const struct table *table, const void *key, uint32_t hash)
+/* Keys are a few words long, and calling memcmp would cost more than comparing them. */
+static bool is_key_of(const struct table *table, uint32_t index, const char *key)
+{
+	const char *entry = table_at(table, index);
+	size_t at = 0;
+
+	for (; at + sizeof(uint32_t) <= table->key_size; at += sizeof(uint32_t))
+		if (memcmp(entry + at, key + at, sizeof(uint32_t)) != 0)
+			return false;
+	return at == table->key_size || !memcmp(entry + at, key + at, table->key_size - at);
+}
+
+static inline struct table_slot *probe(const struct table *table, const void *key, uint32_t hash)
 {
 	const size_t mask = table->slot_count - 1;
 
 	for (size_t at = hash & mask;; at = (at + 1) & mask) {
 		struct table_slot *slot = &table->slots[at];
 
-		if (!slot->entry || (slot->hash == hash && !memcmp(table_at(table, slot->entry - 1),
-								   key, table->key_size)))
+		if (!slot->entry || (slot->hash == hash && is_key_of(table, slot->entry - 1, key)))
 			return slot;
 	}
 }

@@ -46,18 +46,17 @@
 				     sizeof(__typeof__(*(vector)->items)), compare)                \
 			     : (void)0)
 
-/* In an array that ascends by `member`, the number of items whose member is at most `value`. */
+/*
+ * In an array that ascends by `member`, the number of items whose member is at most `value`. The
+ * loop has no branch that depends on the items, since no processor could predict one.
+ */
 #define COUNT_UP_TO(array, length, member, value)                                                  \
 	({                                                                                         \
-		size_t low_ = 0, high_ = (length);                                                 \
-		while (low_ < high_) {                                                             \
-			const size_t middle_ = low_ + (high_ - low_) / 2;                          \
-			if ((array)[middle_].member <= (value))                                    \
-				low_ = middle_ + 1;                                                \
-			else                                                                       \
-				high_ = middle_;                                                   \
-		}                                                                                  \
-		low_;                                                                              \
+		size_t low_ = 0, left_ = (length);                                                 \
+		for (; left_ > 1; left_ -= left_ / 2)                                              \
+			low_ = (array)[low_ + left_ / 2].member <= (value) ? low_ + left_ / 2      \
+									   : low_;                 \
+		low_ + (left_ && (array)[low_].member <= (value));                                 \
 	})
 
 #define VECTOR_FREE(vector) vector_free(vector)

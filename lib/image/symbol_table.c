@@ -1,11 +1,7 @@
 #include "lib/image/symbol_table.h"
 
 #include "lib/base/memory.h"
-
-enum {
-	RADIX_BITS = 11,
-	RADIX = 1 << RADIX_BITS
-};
+#include "lib/base/sort.h"
 
 void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, const char *name,
 		      const char *suffix)
@@ -17,32 +13,6 @@ void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, con
 	buffer_add_text(&table->strings, name);
 	buffer_add(&table->strings, suffix, strlen(suffix) + 1);
 	VECTOR_PUSH(&table->entries, entry);
-}
-
-/* A radix sort, as qsort would be most of the cost of loading a large program's symbols. */
-static void sort_by_start(struct symbol_table *table)
-{
-	const size_t count = table->entries.count;
-	struct symbol_entry *from = table->entries.items;
-	AUTO_FREE struct symbol_entry *to = xreallocarray(NULL, count, sizeof *to);
-	uint64_t varying = 0;
-
-	for (size_t i = 0; i < count; i++)
-		varying |= from[i].start ^ from[0].start;
-	for (uint32_t shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
-		uint32_t places[RADIX + 1] = { 0 };
-		struct symbol_entry *sorted = to;
-
-		for (size_t i = 0; i < count; i++)
-			places[(from[i].start >> shift) % RADIX + 1]++;
-		for (size_t digit = 1; digit < RADIX; digit++)
-			places[digit] += places[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			sorted[places[(from[i].start >> shift) % RADIX]++] = from[i];
-		to = from;
-		from = sorted;
-	}
-	table->entries.items = from;
 }
 
 static char *name_of(const struct symbol_table *table, const struct symbol_entry *entry)
@@ -101,7 +71,7 @@ void symbol_table_settle(struct symbol_table *table)
 
 	if (!count)
 		return;
-	sort_by_start(table);
+	VECTOR_SORT_BY_KEY(&table->entries);
 	struct symbol_entry *entries = table->entries.items;
 
 	for (size_t i = 0; i < count;) {

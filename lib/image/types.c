@@ -3,17 +3,7 @@
 /* The number of symbols that start at or before the offset. */
 static size_t count_up_to(const symbol_list *symbols, uint64_t offset)
 {
-	size_t low = 0, high = symbols->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (symbols->items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_UP_TO(symbols->items, symbols->count, offset, offset);
 }
 
 static bool holds(const struct image_symbol *symbol, uint64_t offset)

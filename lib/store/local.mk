@@ -8,6 +8,8 @@ libcommon_a_SOURCES += \
 	lib/store/daemonrc.h \
 	lib/store/copy.c \
 	lib/store/copy.h \
+	lib/store/count_order.c \
+	lib/store/count_order.h \
 	lib/store/database.c \
 	lib/store/database.h \
 	lib/store/directory.c \

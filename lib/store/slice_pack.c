@@ -1,4 +1,5 @@
 #include "lib/base/memory.h"
+#include "lib/store/count_order.h"
 #include "lib/store/limits.h"
 #include "lib/store/slice.h"
 
@@ -163,44 +164,34 @@ static void pack_frames(struct packer *packer)
 		    ((const struct site *)table_at(&sites, *site))->number);
 }
 
-static int compare_groups(const struct tally_count_key *a, const struct tally_count_key *b)
+static uint64_t rank_by_caller(const struct tally *tally, const struct tally_count_key *key)
 {
-	if (a->task != b->task)
-		return COMPARE(a->task, b->task);
-	if (a->event != b->event)
-		return COMPARE(a->event, b->event);
-	return a->mode != b->mode ? COMPARE(a->mode, b->mode)
-				  : COMPARE(a->leaf.image, b->leaf.image);
+	(void)tally;
+	/* The two special callers wrap round to the front, which keeps the numbers short. */
+	return key->leaf.caller - TALLY_TRUNCATED;
 }
 
-typedef const struct tally_count *count_pointer;
-
-static int compare_counts(const void *left, const void *right)
+static uint64_t rank_by_origin(const struct tally *tally, const struct tally_count_key *key)
 {
-	const struct tally_count_key *a = &(*(const count_pointer *)left)->key;
-	const struct tally_count_key *b = &(*(const count_pointer *)right)->key;
-	const int order = compare_groups(a, b);
-
-	if (order)
-		return order;
-	return a->leaf.offset != b->leaf.offset ? COMPARE(a->leaf.offset, b->leaf.offset)
-						: COMPARE(a->leaf.caller, b->leaf.caller);
+	(void)tally;
+	return (uint64_t)key->task << 32 | (uint64_t)key->event << 16 | key->mode;
 }
 
 /* The period of every sample in the group plus one, or 0 if they differ. */
-static uint64_t common_period(const count_pointer *counts, size_t size)
+static uint64_t common_period(const struct ordered_count *counts, size_t size)
 {
-	const uint64_t period = counts[0]->samples ? counts[0]->period / counts[0]->samples : 0;
+	const uint64_t period =
+		counts[0].count->samples ? counts[0].count->period / counts[0].count->samples : 0;
 
 	for (size_t i = 0; i < size; i++)
-		if (counts[i]->period != counts[i]->samples * period)
+		if (counts[i].count->period != counts[i].count->samples * period)
 			return 0;
 	return period + 1;
 }
 
-static void pack_group(struct packer *packer, const count_pointer *counts, size_t size)
+static void pack_group(struct packer *packer, const struct ordered_count *counts, size_t size)
 {
-	const struct tally_count_key *key = &counts[0]->key;
+	const struct tally_count_key *key = &counts[0].count->key;
 	const uint64_t period = common_period(counts, size);
 	uint64_t offset = 0;
 
@@ -212,30 +203,30 @@ static void pack_group(struct packer *packer, const count_pointer *counts, size_
 	put(packer, COLUMN_GROUPS, period);
 	put(packer, COLUMN_GROUPS, size);
 	for (size_t i = 0; i < size; i++) {
-		put(packer, COLUMN_OFFSETS, counts[i]->key.leaf.offset - offset);
-		offset = counts[i]->key.leaf.offset;
-		put(packer, COLUMN_SAMPLES, counts[i]->samples);
+		put(packer, COLUMN_OFFSETS, counts[i].count->key.leaf.offset - offset);
+		offset = counts[i].count->key.leaf.offset;
+		put(packer, COLUMN_SAMPLES, counts[i].count->samples);
 		if (!period)
-			put(packer, COLUMN_PERIODS, counts[i]->period);
+			put(packer, COLUMN_PERIODS, counts[i].count->period);
 		if (packer->has_callers)
 			put(packer, COLUMN_CALLERS,
-			    caller_code(packer, counts[i]->key.leaf.caller));
+			    caller_code(packer, counts[i].count->key.leaf.caller));
 	}
 }
 
 static void pack_counts(struct packer *packer)
 {
-	AUTO_VECTOR VECTOR(count_pointer) sorted = { 0 };
+	static count_ranking *const rankings[] = { rank_by_caller, rank_by_offset, rank_by_image,
+						   rank_by_origin };
+	const size_t count = packer->tally->counts.count;
+	AUTO_FREE struct ordered_count *sorted =
+		order_counts(packer->tally, rankings, COUNT_OF(rankings));
 
-	VECTOR_RESERVE(&sorted, packer->tally->counts.count);
-	TABLE_EACH(const struct tally_count, count, &packer->tally->counts)
-		VECTOR_PUSH(&sorted, count);
-	VECTOR_SORT(&sorted, compare_counts);
-	for (size_t start = 0, end = 0; start < sorted.count; start = end) {
-		while (end < sorted.count &&
-		       !compare_groups(&sorted.items[start]->key, &sorted.items[end]->key))
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && sorted[end].key == sorted[start].key &&
+		       sorted[end].count->key.leaf.image == sorted[start].count->key.leaf.image)
 			end++;
-		pack_group(packer, sorted.items + start, end - start);
+		pack_group(packer, sorted + start, end - start);
 	}
 }
 

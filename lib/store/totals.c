@@ -9,6 +9,8 @@
  */
 #include "lib/store/totals.h"
 
+#include "lib/base/sort.h"
+#include "lib/store/count_order.h"
 #include "lib/store/reader.h"
 
 enum {
@@ -25,19 +27,12 @@ struct hit {
 	uint64_t offset, samples;
 };
 
-struct change {
-	int64_t image, app;
-	struct hit hit;
-	uint32_t event;
-};
-
 struct stored_symbol {
 	uint64_t offset, size;
 	int64_t id;
 };
 
 typedef VECTOR(struct hit) hit_list;
-typedef VECTOR(struct change) change_list;
 
 struct settler {
 	struct database *db;
@@ -51,12 +46,6 @@ static void settler_free(struct settler *settler)
 {
 	VECTOR_FREE(&settler->symbols);
 	VECTOR_FREE(&settler->hits);
-}
-
-/* For both hits and symbols, which begin with their offset. */
-static int compare_offsets(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 static void load_symbols(struct settler *settler, int64_t image)
@@ -74,7 +63,7 @@ static void load_symbols(struct settler *settler, int64_t image)
 		symbol.id = row_integer(&row);
 		VECTOR_PUSH(&settler->symbols, symbol);
 	}
-	VECTOR_SORT(&settler->symbols, compare_offsets);
+	VECTOR_SORT_BY_KEY(&settler->symbols);
 }
 
 static int compare_with_symbol(const void *key, const void *item)
@@ -111,7 +100,7 @@ static void load_unnamed(struct settler *settler, int64_t total)
 			hit.samples = cursor_varint(&columns[UNNAMED_SAMPLES]);
 			VECTOR_PUSH(&settler->hits, hit);
 		}
-		VECTOR_SORT(&settler->hits, compare_offsets);
+		VECTOR_SORT_BY_KEY(&settler->hits);
 	}
 }
 
@@ -165,66 +154,57 @@ static void update_total(struct settler *settler, int64_t total, uint64_t added)
 			SQL_INT(total));
 }
 
-static int64_t find_total(struct database *db, const struct change *change, const char *event)
+static int64_t find_total(struct database *db, int64_t image, int64_t app, const char *event)
 {
 	const int64_t id = SQL_INTEGER(
 		db, "SELECT id FROM image_total WHERE image = ? AND app = ? AND event = ?",
-		SQL_INT(change->image), SQL_INT(change->app), SQL_TEXT(event));
+		SQL_INT(image), SQL_INT(app), SQL_TEXT(event));
 
 	if (id)
 		return id;
-	SQL_RUN(db, "INSERT INTO image_total (image, app, event) VALUES (?, ?, ?)",
-		SQL_INT(change->image), SQL_INT(change->app), SQL_TEXT(event));
+	SQL_RUN(db, "INSERT INTO image_total (image, app, event) VALUES (?, ?, ?)", SQL_INT(image),
+		SQL_INT(app), SQL_TEXT(event));
 	return sqlite3_last_insert_rowid(db->handle);
 }
 
-static int compare_totals(const struct change *a, const struct change *b)
+static uint32_t application_of(const struct tally *tally, const struct tally_count_key *key)
 {
-	if (a->image != b->image)
-		return COMPARE(a->image, b->image);
-	return a->app != b->app ? COMPARE(a->app, b->app) : COMPARE(a->event, b->event);
+	return tally_application(tally, key, tally->runs.items->separate);
 }
 
-static int compare_changes(const void *left, const void *right)
+/* Tells apart the totals of one image. */
+static uint64_t rank_by_total(const struct tally *tally, const struct tally_count_key *key)
 {
-	const struct change *a = left, *b = right;
-	const int order = compare_totals(a, b);
-
-	return order ? order : COMPARE(a->hit.offset, b->hit.offset);
+	return (uint64_t)application_of(tally, key) << 16 | key->event;
 }
 
-static void list_changes(const struct slice_loader *loader, bool subtract, change_list *changes)
+static void apply_counts(struct settler *settler, const struct slice_loader *loader, bool subtract)
 {
+	static count_ranking *const rankings[] = { rank_by_offset, rank_by_total, rank_by_image };
 	const struct tally *tally = loader->tally;
 	AUTO_FREE int64_t *ids = slice_loader_image_ids(loader);
+	AUTO_FREE struct ordered_count *sorted = order_counts(tally, rankings, COUNT_OF(rankings));
 
-	VECTOR_RESERVE(changes, tally->counts.count);
-	TABLE_EACH(const struct tally_count, count, &tally->counts) {
-		const uint32_t app =
-			tally_application(tally, &count->key, tally->runs.items->separate);
-		const struct hit hit = { count->key.leaf.offset,
-					 subtract ? -count->samples : count->samples };
-
-		VECTOR_PUSH(changes, (struct change){ ids[count->key.leaf.image], ids[app], hit,
-						      count->key.event });
-	}
-	VECTOR_SORT(changes, compare_changes);
-}
-
-static void apply_changes(struct settler *settler, const struct run *run,
-			  const change_list *changes)
-{
-	for (size_t i = 0; i < changes->count;) {
-		const struct change *first = &changes->items[i];
+	for (size_t i = 0; i < tally->counts.count;) {
+		const struct tally_count_key *first = &sorted[i].count->key;
+		const int64_t image = ids[first->leaf.image];
+		const uint64_t total = rank_by_total(tally, first);
 		uint64_t added = 0;
 
-		for (; i < changes->count && !compare_totals(first, &changes->items[i]); i++) {
-			VECTOR_PUSH(&settler->hits, changes->items[i].hit);
-			added += changes->items[i].hit.samples;
+		for (; i < tally->counts.count && sorted[i].key == first->leaf.image &&
+		       rank_by_total(tally, &sorted[i].count->key) == total;
+		     i++) {
+			const struct tally_count *count = sorted[i].count;
+			const uint64_t samples = subtract ? -count->samples : count->samples;
+
+			VECTOR_PUSH(&settler->hits,
+				    (struct hit){ count->key.leaf.offset, samples });
+			added += samples;
 		}
-		load_symbols(settler, first->image);
+		load_symbols(settler, image);
 		update_total(settler,
-			     find_total(settler->db, first, run->events.items[first->event].name),
+			     find_total(settler->db, image, ids[application_of(tally, first)],
+					tally->runs.items->events.items[first->event].name),
 			     added);
 	}
 }
@@ -234,7 +214,6 @@ static size_t apply_batch(struct settler *settler, const struct slice_row *slice
 			  bool subtract)
 {
 	AUTO(tally_free) struct tally tally;
-	AUTO_VECTOR change_list changes = { 0 };
 	size_t taken = 0;
 
 	slice_tally_init(&tally, settler->db, slices->run);
@@ -247,9 +226,7 @@ static size_t apply_batch(struct settler *settler, const struct slice_row *slice
 		slice_loader_add(&loader, slices[taken++].id, 0);
 	if (settler->db->failed)
 		return count;
-	list_changes(&loader, subtract, &changes);
-	table_free(&tally.counts);
-	apply_changes(settler, tally.runs.items, &changes);
+	apply_counts(settler, &loader, subtract);
 	return taken;
 }
 

@@ -8,6 +8,7 @@
 #include "lib/base/options.h"
 #include "lib/base/parse.h"
 #include "lib/base/pool.h"
+#include "lib/base/sort.h"
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 
@@ -121,10 +122,48 @@ static void options_bundle_and_suggest(void **state)
 	assert_contains(err.message, "did you mean --threshold?");
 }
 
+struct numbered {
+	uint64_t key, number;
+};
+
+static int compare_numbered(const void *left, const void *right)
+{
+	const struct numbered *a = left, *b = right;
+
+	return COMPARE(a->key, b->key) ?: COMPARE(a->number, b->number);
+}
+
+static void sorting_and_searching_agree_with_the_slow_ways(void **state)
+{
+	static const uint64_t masks[] = { 0, 7, 0xfffff0, UINT64_C(0xc000000000100001),
+					  UINT64_MAX };
+	uint64_t seed = 1;
+
+	for (size_t count = 0; count < 5000; count += 1 + count / 2) {
+		for (size_t mask = 0; mask < COUNT_OF(masks); mask++) {
+			AUTO_FREE struct numbered *ours = xcalloc(count, sizeof *ours);
+			AUTO_FREE struct numbered *theirs = xcalloc(count, sizeof *theirs);
+			const uint64_t sought = next_random(&seed) & masks[mask];
+			size_t up_to = 0;
+
+			for (size_t i = 0; i < count; i++) {
+				ours[i] = theirs[i] =
+					(struct numbered){ next_random(&seed) & masks[mask], i };
+				up_to += ours[i].key <= sought;
+			}
+			sort_by_key(ours, count, sizeof *ours);
+			qsort(theirs, count, sizeof *theirs, compare_numbered);
+			assert_memory_equal(ours, theirs, count * sizeof *ours);
+			assert_int_equal(COUNT_UP_TO(ours, count, key, sought), up_to);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_agrees_with_an_array),
+		cmocka_unit_test(sorting_and_searching_agree_with_the_slow_ways),
 		cmocka_unit_test(pool_gives_equal_strings_one_pointer),
 		cmocka_unit_test(cursor_reads_varints_and_stops_at_the_end),
 		cmocka_unit_test(printable_text_escapes_controls_and_bad_utf8),
