@@ -38,7 +38,8 @@ teardown() {
 @test "every thread is sampled once when more start during the attach" {
 	build_workload lives lives/lives.c
 	# Stacks make the events follow tasks, so each thread has to be found.
-	for options in "" --callgraph; do
+	# Copies of them would overflow the rings on a busy machine.
+	for options in "" --unwind=fp; do
 		rm -f ready go
 		background ./lives crowd ready go >truth
 		wait_until test -e ready
