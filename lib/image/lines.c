@@ -1,6 +1,7 @@
 #include "lib/image/lines.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 #include "lib/image/line_index.h"
 #include "lib/image/source_path.h"
@@ -250,4 +251,17 @@ bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
 const dwarf_part_list *elf_image_dwarf_parts(struct elf_image *image)
 {
 	return &index_of(image)->parts;
+}
+
+static bool is_foreign(const struct elf_file *file, uid_t *user)
+{
+	if (!file || !file->status.st_uid || file->status.st_uid == geteuid())
+		return false;
+	*user = file->status.st_uid;
+	return true;
+}
+
+bool elf_image_is_foreign(struct elf_image *image, uid_t *user)
+{
+	return is_foreign(image->file, user) || is_foreign(elf_image_debug_file(image), user);
 }

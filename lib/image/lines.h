@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "lib/image/elf_image.h"
 
 struct source_frame {
@@ -41,3 +43,9 @@ typedef VECTOR(struct dwarf_part) dwarf_part_list;
 
 /* The dwz file and the split units that look-ups have needed so far, for archiving. */
 const dwarf_part_list *elf_image_dwarf_parts(struct elf_image *image);
+
+/*
+ * Whether the binary or its debug file belongs to a user other than root and this process's, who
+ * could have put any path in the DWARF. If so, sets `*user`.
+ */
+bool elf_image_is_foreign(struct elf_image *image, uid_t *user);

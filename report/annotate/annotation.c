@@ -159,7 +159,8 @@ const struct source_file *annotation_source(struct annotation *annotation, const
 
 	if (!added)
 		return known->file;
-	known->file = source_file_open(path, &annotation->options->search, &err);
+	known->file = source_file_open(path, profile_image_file(annotation->profile, image),
+				       &annotation->options->search, &err);
 	if (known->file)
 		warn_if_stale(annotation, known->file, image);
 	else

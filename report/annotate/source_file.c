@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/image/lines.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -101,21 +102,72 @@ static struct source_file *read_source(int fd, const char *path, struct error *e
 	return file;
 }
 
-struct source_file *source_file_open(const char *path, const struct source_search *search,
-				     struct error *err)
+static bool is_under_any(const text_list *directories, const char *real_path)
+{
+	VECTOR_EACH(directory, directories) {
+		AUTO_FREE char *real = realpath(*directory, NULL);
+
+		if (real && text_starts_with(real_path, real) && real_path[strlen(real)] == '/')
+			return true;
+	}
+	return false;
+}
+
+/* Groups and ACLs are not consulted. Cuts `real_path` down as it climbs. */
+static bool is_public(const struct stat *file, char *real_path, uid_t user)
+{
+	struct stat status;
+
+	for (char *slash; (slash = strrchr(real_path, '/')) && slash != real_path;) {
+		*slash = '\0';
+		if (stat(real_path, &status) ||
+		    (status.st_uid != user && !(status.st_mode & S_IXOTH)))
+			return false;
+	}
+	return file->st_mode & S_IROTH;
+}
+
+/* What lies in a directory that the reporting user named is theirs to show. */
+static bool may_show(int fd, const char *path, struct elf_image *binary,
+		     const struct source_search *search)
+{
+	uid_t user = (uid_t)-1;
+	struct stat opened, named;
+
+	if (binary && !elf_image_is_foreign(binary, &user))
+		return true;
+	AUTO_FREE char *real_path = realpath(path, NULL);
+
+	/* A link may have been redirected since the file was opened. */
+	if (!real_path || fstat(fd, &opened) || lstat(real_path, &named) ||
+	    opened.st_dev != named.st_dev || opened.st_ino != named.st_ino)
+		return false;
+	return opened.st_uid == user || is_under_any(&search->directories, real_path) ||
+	       is_public(&opened, real_path, user);
+}
+
+struct source_file *source_file_open(const char *path, struct elf_image *binary,
+				     const struct source_search *search, struct error *err)
 {
 	AUTO(text_list_free) text_list candidates = { 0 };
 
-	list_candidates(path, search ?: &(struct source_search){ 0 }, &candidates);
+	list_candidates(path, search, &candidates);
 	fail(err, "cannot find the source file %s", path);
 	VECTOR_EACH(candidate, &candidates) {
 		struct error cause = { 0 };
 		AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, *candidate, &cause);
 
-		if (fd >= 0)
+		if (fd >= 0 && may_show(fd, *candidate, binary, search))
 			return read_source(fd, *candidate, err);
-		if (cause.code != ENOENT && cause.code != ENOTDIR)
+		if (fd >= 0) {
+			fail(err,
+			     "%s is left out: it is private, and the binary that names it belongs "
+			     "to another user",
+			     *candidate);
+			err->code = EPERM;
+		} else if (cause.code != ENOENT && cause.code != ENOTDIR) {
 			fail(err, "%s", cause.message);
+		}
 	}
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "lib/image/elf_image.h"
 
 /* All zeroes looks at the recorded path alone. The caller frees the lists. */
 struct source_search {
@@ -21,9 +22,12 @@ struct source_file {
 	struct buffer text;
 };
 
-/* `search` may be NULL. */
-struct source_file *source_file_open(const char *path, const struct source_search *search,
-				     struct error *err);
+/*
+ * `binary` is the file that names `path`, or NULL if that is not known. Reports get passed on, so
+ * another user's binary is refused, with EPERM, a file that is private from that user.
+ */
+struct source_file *source_file_open(const char *path, struct elf_image *binary,
+				     const struct source_search *search, struct error *err);
 void source_file_close(struct source_file *file);
 DEFINE_AUTO(source_file, source_file_close)
 

@@ -1,5 +1,6 @@
 /* Source text for the page: the lines that it refers to and their neighbours, hottest file first.
  */
+#include <errno.h>
 #include <sys/param.h>
 
 #include "report/annotate/source_file.h"
@@ -75,14 +76,18 @@ static char *add_text(struct excerpts *excerpts, struct page_file *file, struct 
 
 	if (excerpts->spent > SOURCE_BUDGET)
 		return xstrdup("The text of this file was left out to keep the page small.");
+	struct elf_image *binary = profile_image_file(profile, file->image);
 	AUTO_PTR(source_file)
-	struct source_file *source = source_file_open(file->key, &excerpts->search, &why);
+	struct source_file *source = source_file_open(file->key, binary, &excerpts->search, &why);
 
+	if (!source && why.code == EPERM) {
+		profile_warn(profile, "%s", why.message);
+		return xstrdup(why.message);
+	}
 	if (!source)
 		return xasprintf("The source was not found when this page was written: %s",
 				 why.message);
 	add_excerpts(file, source, out);
-	struct elf_image *binary = profile_image_file(profile, file->image);
 	char *stale =
 		binary ? source_file_staleness(source, profile_image_path(profile, file->image),
 					       elf_image_modified(binary))
