@@ -14,8 +14,8 @@ const NARROWEST_LABEL = 30;
  * @param {number} room In characters.
  */
 function fitName(name, room) {
-  let short = name;
-  for (const part of [/(?<=[\w>])\(.*\)( const)?$/, /<[^<>]*>/g, /^.*?::/]) {
+  let short = name.length > room ? outlineName(name) : name;
+  for (const part of [/(?<!operator)\(…?\)( const)?$/, /( |::)?<…>/g, /^.*?::/]) {
     while (short.length > room) {
       const shorter = short.replace(part, "");
       if (shorter === short || !shorter) break;

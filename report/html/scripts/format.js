@@ -1,6 +1,6 @@
 /* Numbers, times and names as people read them. */
-/* exported baseName, counted, formatBytes, formatCount, formatDate, formatDuration,
-   formatPercent, formatPoints, shareOf, sumOf */
+/* exported baseName, briefName, counted, formatBytes, formatCount, formatDate, formatDuration,
+   formatPercent, formatPoints, outlineName, shareOf, sumOf */
 
 /** @param {number} count */
 function formatCount(count) {
@@ -92,4 +92,40 @@ function formatDate(seconds) {
 /** @param {string} path */
 function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** An operator's brackets are part of its name, and open nothing. */
+const NAME_TOKENS =
+  /\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?|[-+*/%^&|~!=,]+)(?: (?=<))?|->|\(\)|[^]/g;
+const RETURN_TYPE = /^(?:(?!\S*operator )\w[\w:<…>&*]* )+(?=\w[^(]*<…>\()/;
+
+/**
+ * A name with its template arguments and parameters reduced to <…> and (…).
+ * @param {string} name
+ */
+function outlineName(name) {
+  let outline = "";
+  let depth = 0;
+  let afterWord = false;
+  for (const [token] of name.matchAll(NAME_TOKENS)) {
+    const opens = token === "<" || token === "(";
+    if (depth) {
+      depth += Number(opens) - Number(token === ">" || token === ")");
+    } else if (opens && afterWord) {
+      outline += token === "<" ? "<…>" : "(…)";
+      depth = 1;
+    } else {
+      outline += token;
+      afterWord = /^[\w:\]]/.test(token);
+    }
+  }
+  return depth ? name : outline.replace(RETURN_TYPE, "").replaceAll("std::__cxx11::", "std::");
+}
+
+/**
+ * For a table's cell, where a long name would be cut before the function's own word.
+ * @param {string} name
+ */
+function briefName(name) {
+  return name.length > 48 ? outlineName(name) : name;
 }

@@ -56,7 +56,7 @@ function functionHref(model, id) {
 function functionLink(model, id) {
   const name = model.data.functions.name[id];
   if (!model.imageOf(id)) return el("span", { class: "code muted", title: name }, name);
-  return el("a", { class: "code", href: functionHref(model, id), title: name }, name);
+  return el("a", { class: "code", href: functionHref(model, id), title: name }, briefName(name));
 }
 
 /**

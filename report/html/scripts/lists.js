@@ -98,7 +98,7 @@ function lineList(model, brief) {
     textColumn("Code", text, (row) => {
       const [pieces] = highlightLines(files[row.file].path, [text(row)]);
       if (!text(row) && brief)
-        return el("span", { class: "muted" }, `in ${model.data.functions.name[row.id]}`);
+        return el("span", { class: "muted" }, `in ${briefName(model.data.functions.name[row.id])}`);
       return el("span", { class: "code", title: text(row) }, ...pieces);
     }),
   ];

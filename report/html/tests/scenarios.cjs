@@ -274,3 +274,19 @@ exports.locks = async (page) => {
   ]);
   assert.match((await rows(page, "Idle waits"))[0], /ready .* 2 s$/);
 };
+
+exports.longNames = async (page) => {
+  await click(page, "#tab-functions");
+  assert.deepEqual(await page.locator("tbody a").allInnerTexts(), [
+    "std::map<…>::operator[](…)",
+    "std::operator< <…>(…)",
+    "std::less<…>::operator()(…) const",
+    "(anonymous namespace)::Parser<…>::run()",
+    "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop",
+    "operator new(…)",
+  ]);
+  const whole = await page.getAttribute("tbody a", "title");
+  assert.equal(await page.evaluate((name) => fitName(name, 18), whole), "map::operator[]");
+  await click(page, "tbody a");
+  assert.equal(await text(page, ".subject h2"), whole);
+};

@@ -63,6 +63,18 @@ drive() {
 	drive hostile
 }
 
+@test "long names keep their own word" {
+	session <<'E'
+count samples=6 symbol="std::map<std::string, int, std::less<std::string> >::operator[](std::string&&)"
+count samples=5 symbol="bool std::operator< <char, std::char_traits<char> >(std::string const&, char const*)"
+count samples=4 symbol="std::less<std::string>::operator()(std::string const&, void (*)()) const"
+count samples=3 symbol="(anonymous namespace)::Parser<std::vector<int> >::run()"
+count samples=2 symbol="<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop"
+count samples=1 symbol="operator new(unsigned long, std::align_val_t, std::nothrow_t const&)"
+E
+	drive longNames
+}
+
 @test "a flat session has a page, and a threshold leaves its shares alone" {
 	make_flat_session separate=library
 	drive flat -t 50
