@@ -117,14 +117,29 @@ static void sort_rows(struct listing *listing, row_list *rows,
 		qsort_r(rows->items, rows->count, sizeof *rows->items, compare, listing);
 }
 
-/* The first column's share; in a comparison, the larger of the two. */
+/* A lone event may be spread over a column for each CPU or thread. */
+static uint64_t first_event_weight(const struct listing *listing, const struct amount *amounts)
+{
+	const size_t count =
+		listing->report->profile->events.count == 1 ? listing->column_count : 1;
+	uint64_t weight = 0;
+
+	for (size_t column = 0; column < count; column++)
+		weight += amounts[column].weight;
+	return weight;
+}
+
+/* The first event's share; in a comparison, the larger of the two. */
 static double heat_of(const struct listing *listing, uint32_t row)
 {
-	const struct amount *amounts = listing_amounts(listing, row);
-	const size_t old = listing->report->before ? listing->column_count : 0;
+	const struct amount *amounts = listing_amounts(listing, row), *totals = listing->totals;
+	const size_t old = listing->column_count;
+	const double heat = percent_of(first_event_weight(listing, amounts),
+				       first_event_weight(listing, totals));
 
-	return fmax(percent_of(amounts->weight, listing->totals->weight),
-		    percent_of(amounts[old].weight, listing->totals[old].weight));
+	return listing->report->before
+		       ? fmax(heat, percent_of(amounts[old].weight, totals[old].weight))
+		       : heat;
 }
 
 static int compare_heat(const void *a, const void *b, void *context)

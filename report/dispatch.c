@@ -112,6 +112,8 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 
 	if (options->format == FORMAT_TEXT || !tabular)
 		request.timeline_intervals = tabular ? SCREEN_INTERVALS : PAGE_INTERVALS;
+	if (BIT(options->format) & (BIT(FORMAT_PPROF) | BIT(FORMAT_CALLGRIND) | BIT(FORMAT_HTML)))
+		request.needs |= NEED_FRAME_LINES;
 	if (options->show_address)
 		request.needs |= NEED_VERSIONS;
 	if (options->view == VIEW_CALL_GRAPH && tabular)

@@ -9,8 +9,10 @@ struct side {
 	struct pool *pool;  /* that of the listing's strings, if it is not this profile's */
 	const char **paths; /* likewise, for each image */
 	uint32_t *slots;    /* for each event, its place in a row's amounts, or TALLY_NONE */
+	const struct table *lineless; /* paths of images to compare without their lines */
 	struct table nodes, arcs;
 	frame_list frames;
+	bool warned;
 
 	/* The sample in hand. */
 	const struct profile_sample *sample;
@@ -105,10 +107,11 @@ static struct row_key symbol_key(const struct side *side, uint32_t function)
 
 	key.image = path_of(side, identity->image);
 	key.symbol = shared_text(side, identity->symbol);
-	if (!side->listing->report->before) {
-		key.twin = identity->twin;
+	if (side->listing->report->before)
+		return key;
+	key.twin = identity->twin;
+	if (side->listing->report->options->show_address)
 		key.build = identity->image;
-	}
 	return key;
 }
 
@@ -138,13 +141,20 @@ static void group_by_symbol(struct side *side)
 static void group_by_source(struct side *side)
 {
 	const struct tally_frame *leaf = &side->sample->leaf;
-	const struct source_line source =
-		profile_source_at(side->profile, leaf->image, leaf->offset);
+	struct source_line source = profile_source_at(side->profile, leaf->image, leaf->offset);
 	const bool by_line = side->listing->report->options->view == VIEW_LINES;
 	struct row_key key = by_line ? symbol_key(side, side->sample->function) : main_key(side);
 
 	key.application = NULL;
 	key.image = path_of(side, leaf->image);
+	if (source.file && table_find(side->lineless, &key.image)) {
+		source = (struct source_line){ 0 };
+		if (!side->warned)
+			profile_warn(side->listing->report->profile,
+				     "an image whose lines are known for only one of its builds is "
+				     "compared without them");
+		side->warned = true;
+	}
 	key.file = shared_text(side, source.file);
 	key.line = by_line ? source.line : 0;
 	count_in(side,
@@ -222,6 +232,9 @@ static void group_by_call(struct side *side)
 	uint32_t callee = TALLY_NONE, row = TALLY_NONE;
 
 	VECTOR_EACH(frame, &side->frames) {
+		/* An old build's DWARF is usually gone, and the sides must have like frames. */
+		if (frame->inlined && side->listing->report->before)
+			continue;
 		const uint32_t caller = find_node(side, frame->function);
 		const struct node *node = table_at(&side->nodes, caller);
 
@@ -269,11 +282,30 @@ static void group_samples(struct side *side)
 	VECTOR_FREE(&side->frames);
 }
 
-static void group_old_side(struct listing *listing, size_t serial)
+/* Lines that only one side can read would all pass for new, or for gone. */
+static void find_lineless(const struct side *side, struct table *paths)
 {
+	VECTOR_EACH(sample, &side->profile->samples) {
+		const char *path = path_of(side, sample->leaf.image);
+
+		if (!profile_image_file(side->profile, sample->leaf.image))
+			table_intern(paths, &path, NULL);
+	}
+}
+
+static void group_both_sides(struct side *new_side, struct table *lineless)
+{
+	struct listing *listing = new_side->listing;
 	struct profile *before = listing->report->before, *after = listing->report->profile;
+	const enum view view = listing->report->options->view;
 	AUTO_FREE const char **paths = compare_image_paths(before, after);
 	AUTO_FREE uint32_t *slots = xcalloc(before->events.count + 1, sizeof *slots);
+	struct side old_side = { .listing = listing,
+				 .profile = before,
+				 .pool = &after->tally.strings,
+				 .paths = paths,
+				 .slots = slots,
+				 .lineless = lineless };
 
 	memset(slots, 0xff, before->events.count * sizeof *slots);
 	for (uint32_t event = (uint32_t)after->events.count; event--;) {
@@ -282,19 +314,24 @@ static void group_old_side(struct listing *listing, size_t serial)
 		if (old != TALLY_NONE)
 			slots[old] = (uint32_t)listing->column_count + event;
 	}
-	group_samples(&(struct side){ .listing = listing,
-				      .profile = before,
-				      .pool = &after->tally.strings,
-				      .paths = paths,
-				      .slots = slots,
-				      .serial = serial });
+	if (view == VIEW_FILES || view == VIEW_LINES) {
+		find_lineless(new_side, lineless);
+		find_lineless(&old_side, lineless);
+	}
+	group_samples(new_side);
+	old_side.serial = new_side->serial;
+	group_samples(&old_side);
 }
 
 void listing_group(struct listing *listing)
 {
-	struct side side = { .listing = listing, .profile = listing->report->profile };
+	AUTO(table_free) struct table lineless = TABLE_SET_OF(const char *);
+	struct side side = { .listing = listing,
+			     .profile = listing->report->profile,
+			     .lineless = &lineless };
 
-	group_samples(&side);
 	if (listing->report->before)
-		group_old_side(listing, side.serial);
+		group_both_sides(&side, &lineless);
+	else
+		group_samples(&side);
 }

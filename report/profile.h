@@ -33,6 +33,8 @@ enum profile_need {
 	NEED_UNSPLIT = 256,
 	/* Samples may come summed by symbol, with no offset or stack to rely on. */
 	NEED_NO_ADDRESSES = 512,
+	/* The frames of a stack have their lines even under --no-inline. */
+	NEED_FRAME_LINES = 1024,
 };
 
 /* Equal events of several runs are one. */

@@ -160,8 +160,9 @@ struct source_line profile_function_source(struct profile *profile, uint32_t fun
 static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 {
 	struct sources *sources = profile->sources;
+	const bool no_inline = profile->request.settings->no_inline;
 	const struct source_chain chain =
-		profile->request.settings->no_inline
+		no_inline && !(profile->request.needs & NEED_FRAME_LINES)
 			? (struct source_chain){ 0 }
 			: find_chain(profile, open_sources(profile, image), offset);
 	struct profile_frame frame = { .offset = offset, .image = image };
@@ -171,7 +172,7 @@ static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 
 		frame.source = make_line(profile, source->file, source->line);
 		frame.inlined = i + 1 < chain.count;
-		if (!frame.inlined || !source->function)
+		if (!frame.inlined || !source->function || no_inline)
 			continue;
 		frame.function = naming_inlined_function(profile, image, source->function);
 		struct declaration *declaration =

@@ -25,7 +25,7 @@ void cutoff_init(struct cutoff *cutoff, const struct report *report)
 	if (report->before)
 		cutoff->old_paths = compare_image_paths(report->before, report->profile);
 	options.view = VIEW_SYMBOLS;
-	options.details = false;
+	options.details = options.show_address = false;
 	listing_build(&listing, &symbols, false);
 	VECTOR_EACH(row, &listing.shown) {
 		const struct row_key *key = &listing_row(&listing, *row)->key;
@@ -61,7 +61,7 @@ bool cutoff_keeps(const struct cutoff *cutoff, const struct profile *profile,
 		.application = listed_path(cutoff, profile, sample->application),
 		.image = listed_path(cutoff, profile, function->image),
 		.symbol = pool_intern(&cutoff->profile->tally.strings, function->symbol),
-		.twin = function->twin,
+		.twin = cutoff->old_paths ? 0 : function->twin, /* comparisons go by name */
 	};
 
 	return table_find(&cutoff->rows, &row);

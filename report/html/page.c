@@ -51,8 +51,10 @@ static uint32_t add_function(struct page_side *side, uint32_t function)
 {
 	struct page *page = side->page;
 	const struct profile_function_key own = profile_function(side->profile, function)->key;
+	/* Nothing says which of two namesakes in one build is which in another. */
 	const struct page_function_key key = { pooled(page, own.symbol),
-					       page_image(side, own.image), own.twin };
+					       page_image(side, own.image),
+					       page->report->before ? 0 : own.twin };
 	bool added;
 	const uint32_t index = table_intern(&page->functions, &key, &added);
 	struct page_function *entry = table_at(&page->functions, index);

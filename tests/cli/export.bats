@@ -154,6 +154,43 @@ need_readers() {
 	assert_totals 44 --top=1
 }
 
+@test "--top counts every thread, and both builds of a program" {
+	need_readers
+	session <<'E'
+run separate=thread
+count symbol=main pid=5 tid=5 samples=2
+count symbol=work pid=5 tid=6 samples=90
+E
+	assert_equal "$(pcreport -ln --top=1 | awk '{ print $NF }')" work
+	assert_equal "$(pcreport --format=folded --top=1)" "app;work 90"
+	rm "$PCPROF_DIR/samples/current.db"
+	session <<'E'
+image path=/bin/app identity=aa
+count symbol=shared samples=4
+count symbol=gone samples=5
+image path=/bin/app identity=bb
+count symbol=shared samples=3
+E
+	assert_totals 7 --top=1
+}
+
+@test "a filtered comparison keeps every function of one name" {
+	local side
+	for side in previous:100 current:900; do
+		session "${side%:*}" <<E
+image path=/bin/app identity=aa
+symbol image=/bin/app name=helper offset=0x1000
+symbol image=/bin/app name=helper offset=0x2000
+symbol image=/bin/app name=main offset=0x3000
+count offset=0x1000 samples=10
+count offset=0x2000 samples=${side#*:}
+count offset=0x3000 samples=50
+E
+	done
+	run -0 --separate-stderr pcreport --format=folded --top=1 '{' session:previous '}' '{' '}'
+	assert_equal "$output" "app;helper 110 910"
+}
+
 @test "flat sessions export too" {
 	need_readers
 	make_flat_session separate=library
