@@ -35,7 +35,8 @@ PC_REQUIRE_MODULE([libdw], [libdw-dev], [elfutils-devel])
 PC_REQUIRE_MODULE([libelf], [libelf-dev], [elfutils-libelf-devel])
 PC_REQUIRE_MODULE([liblzma], [liblzma-dev], [xz-devel])
 PKG_CHECK_MODULES([ELF], [libdw libelf liblzma], [], [:])
-PKG_CHECK_MODULES([SQLITE], [sqlite3], [], [PC_MISSING([SQLite], [libsqlite3-dev], [sqlite-devel])])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [],
+	[PC_MISSING([SQLite 3.31 or later], [libsqlite3-dev], [sqlite-devel])])
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [PC_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [PC_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
 
