@@ -13,12 +13,16 @@
 #define TIME_SLACK (30 * MILLISECOND)
 /* A huge file is read over several looks, so that samples are not kept waiting. */
 #define LONGEST_LOOK (200 * MILLISECOND)
+/* No runtime writes this much between two functions, but a sparse file has terabytes of it. */
+#define LONGEST_GAP (16 << 20)
 
 struct listing_file {
 	/* Held, because a runtime may write as it exits, and its container ends with it. */
 	struct shared_file *directory;
 	struct jit_position position;
 	int64_t size, modified; /* when it was last read to its end */
+	uint64_t listed;        /* the offset when a function was last found */
+	bool abandoned;
 };
 
 struct jit {
@@ -103,7 +107,7 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 		file->directory = open_directory(finder, process, format, path);
 	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
 
-	if (fd < 0 ||
+	if (fd < 0 || file->abandoned ||
 	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
 		return fd >= 0;
 	const int64_t written =
@@ -117,12 +121,18 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 		if (!jit_listing_ask(finder->inspector, fd, path, format, &file->position,
 				     &entries))
 			break;
-		while (jit_listing_next(&entries, &entry))
+		while (jit_listing_next(&entries, &entry)) {
+			file->listed = file->position.offset;
 			if (!jit_code_add(jit->code, &entry, written))
 				warnings_add(jit->warnings,
 					     "%s is too large: later functions have no names",
 					     path);
-		if (file->position.offset == before ||
+		}
+		file->abandoned = file->position.offset > file->listed + LONGEST_GAP;
+		if (file->abandoned)
+			warnings_add(jit->warnings, "%s is damaged: later functions have no names",
+				     path);
+		if (file->abandoned || file->position.offset == before ||
 		    file->position.offset >= (uint64_t)status.st_size)
 			break;
 		if (clock_monotonic() > deadline)
