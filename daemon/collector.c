@@ -10,6 +10,8 @@
 
 /* Records queue up meanwhile, so a stall costs no samples. */
 #define PATIENCE (5 * SECOND)
+/* Distinct entries that may wait in memory while the session cannot be written. */
+#define LARGEST_BACKLOG (1 << 19)
 
 static void retire(void *context, struct process *process)
 {
@@ -122,6 +124,27 @@ static void submit_slice(struct collector *collector)
 	collector->run_changed = collector->slice_flushed = false;
 }
 
+/* A disk can stay full for weeks, and the machine must not run out of memory as well. */
+static void limit_backlog(struct collector *collector)
+{
+	const struct tally *tally = &collector->slice.tally;
+	struct error trouble;
+
+	committer_last_error(collector->committer, &trouble);
+	if (!*trouble.message || tally->counts.count + tally->frames.count + tally->tasks.count +
+						 tally->locks.count + tally->paths.count <
+					 LARGEST_BACKLOG)
+		return;
+	const uint64_t samples = slice_abandon(&collector->slice);
+
+	collector->samples -= samples;
+	collector->lost += samples;
+	collector_warn(
+		collector,
+		"the session could not be written for so long that waiting data was "
+		"dropped; its samples are counted as lost, and its locks and paths are missing");
+}
+
 void collector_flush(struct collector *collector, int64_t start, int64_t end)
 {
 	struct tally *tally = &collector->slice.tally;
@@ -140,6 +163,8 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 	if (collector->processes.live ? committer_is_idle(collector->committer)
 				      : committer_wait(collector->committer, NULL))
 		submit_slice(collector);
+	else
+		limit_backlog(collector);
 }
 
 static bool store_all(struct collector *collector, struct error *err)
@@ -168,6 +193,7 @@ void collector_progress(struct collector *collector, struct collector_progress *
 
 static bool end_run(struct collector *collector, struct error *err)
 {
+	committer_expect_end(collector->committer);
 	const bool stored = store_all(collector, err);
 
 	warnings_copy_to(&collector->warnings, &collector->run);

@@ -1,5 +1,6 @@
 #include "daemon/committer.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <unistd.h>
 
@@ -72,9 +73,11 @@ static bool store_slice(struct committer *committer, struct error *err)
 
 	if (try_append(committer, err))
 		return true;
-	if (!committer->writer || !access(committer->path, F_OK))
+	/* A log that cannot be emptied would corrupt whatever file now has the name. */
+	if (!committer->writer || (!access(committer->path, F_OK) &&
+				   (err->code != ENOENT || !session_rescue(committer->writer))))
 		return false;
-	/* The file was removed. Copies of it may exist, so its successor is another run. */
+	/* The file was taken away. Copies of it may exist, so its successor is another run. */
 	session_writer_close(TAKE(committer->writer), NULL);
 	run_renew_uuid(&committer->run);
 	committer->run.started = committer->slice.start;
@@ -122,8 +125,14 @@ struct committer *committer_open(const char *path, const struct session_options 
 					 .store_lock = PTHREAD_MUTEX_INITIALIZER,
 					 .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .changed = PTHREAD_COND_INITIALIZER };
-	committer->has_thread = committer_begin_run(committer, run, err) &&
-				thread_start(&committer->thread, commit_slices, committer, err);
+	/* Samples can wait for a reader to finish, as they wait for room on a disk. */
+	const bool usable = committer_begin_run(committer, run, &committer->error) ||
+			    (options->retries && committer->error.code == ETXTBSY);
+
+	if (!usable && err)
+		*err = committer->error;
+	committer->has_thread =
+		usable && thread_start(&committer->thread, commit_slices, committer, err);
 	if (committer->has_thread)
 		return committer;
 	committer_free(committer);
@@ -221,6 +230,14 @@ bool committer_settle(struct committer *committer, struct error *err)
 	HOLD(&committer->store_lock);
 
 	return prepare(committer, err) && session_settle(committer->writer, err);
+}
+
+void committer_expect_end(struct committer *committer)
+{
+	HOLD(&committer->store_lock);
+
+	if (committer->writer)
+		session_allow_excess(committer->writer);
 }
 
 bool committer_end_run(struct committer *committer, const struct run *run, struct error *err)

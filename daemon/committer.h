@@ -27,6 +27,8 @@ bool committer_add_names(struct committer *committer, const struct tally *names,
 uint64_t committer_names_generation(struct committer *committer);
 
 bool committer_settle(struct committer *committer, struct error *err);
+/* The slices that are left will get no later chance, so a reader must not keep them out. */
+void committer_expect_end(struct committer *committer);
 /* Stores the run as it ends, and closes the file. A slice that is still waiting stays waiting. */
 bool committer_end_run(struct committer *committer, const struct run *run, struct error *err);
 /* Opens the file again. If that fails now, each later slice tries it. */

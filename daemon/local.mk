@@ -78,9 +78,11 @@ libcollector_a_SOURCES += \
 	daemon/warnings.c \
 	daemon/warnings.h
 
-check_PROGRAMS += tests/unit/addresses tests/unit/records feed-collector
+check_PROGRAMS += tests/unit/addresses tests/unit/backlog tests/unit/records feed-collector
 tests_unit_addresses_SOURCES = tests/unit/addresses.c
 tests_unit_addresses_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
+tests_unit_backlog_SOURCES = tests/unit/backlog.c
+tests_unit_backlog_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
 tests_unit_records_SOURCES = tests/unit/records.c
 tests_unit_records_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
 feed_collector_SOURCES = tests/tools/feed-collector.c

@@ -46,6 +46,26 @@ struct tally_frame slice_frame(struct slice *slice, const struct place *place, u
 	return (struct tally_frame){ .offset = place->offset, .image = image, .caller = caller };
 }
 
+uint64_t slice_abandon(struct slice *slice)
+{
+	struct slice old = *slice;
+	uint64_t samples = 0;
+
+	slice_init(slice);
+	slice->serial = old.serial + 1;
+	slice->tally.start = old.tally.start;
+	slice->tally.end = old.tally.end;
+	TABLE_EACH(const struct tally_loss, loss, &old.tally.losses)
+		tally_add_loss(&slice->tally, loss);
+	TABLE_EACH(const struct tally_count, count, &old.tally.counts) {
+		tally_add_loss(&slice->tally, &(struct tally_loss){ .key.event = count->key.event,
+								    .lost = count->samples });
+		samples += count->samples;
+	}
+	slice_free(&old);
+	return samples;
+}
+
 static void note_offset(struct slice *slice, const struct tally_frame *frame)
 {
 	if (frame->image < slice->jobs.count && slice->jobs.items[frame->image].file)

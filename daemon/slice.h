@@ -16,5 +16,8 @@ uint32_t slice_image(struct slice *slice, struct binary *binary);
 /* Also stores the place's symbol, if it has one. */
 struct tally_frame slice_frame(struct slice *slice, const struct place *place, uint32_t caller);
 
+/* Empties it but for its losses, to which its samples are added. Returns how many those were. */
+uint64_t slice_abandon(struct slice *slice);
+
 /* Sends what was hit to be named. The caller then moves the tally away. */
 void slice_end(struct slice *slice, struct namer *namer, bool patient);

@@ -115,6 +115,7 @@ bool service_open(struct service *service, const struct service_options *options
 	live->collector = "pcprofd";
 	live->directory = service->directory;
 	live->path_files = true;
+	live->store.retries = true;
 	live->warn = hear_warning;
 	live->context = service;
 	service->live = live_open(live, err);

@@ -261,9 +261,20 @@ static bool claim(int fd, const char *path, const struct session_options *option
 	return session_grant_access(fd, options, err) || fail_context(err, "%s", path);
 }
 
+static bool remove_side(const char *path, const char *suffix, struct error *err)
+{
+	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
+
+	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
+}
+
 static bool prepare_sides(const char *path, const struct session_options *options,
 			  struct error *err)
 {
+	/* The index of a log that was removed may still be in a reader's hands. */
+	if (side_size(path, "-wal") < 0 && side_size(path, "-shm") > 0 &&
+	    !remove_side(path, "-shm", err))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
 		AUTO_FREE char *side = xasprintf("%s%s", path, log_suffixes[i]);
 		AUTO_CLOSE int fd = open_plain(side, O_CREAT, err);
@@ -272,13 +283,6 @@ static bool prepare_sides(const char *path, const struct session_options *option
 			return false;
 	}
 	return true;
-}
-
-static bool remove_side(const char *path, const char *suffix, struct error *err)
-{
-	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
-
-	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
 }
 
 bool session_file_remove_sides(const char *path, struct error *err)
@@ -328,6 +332,27 @@ static bool is_session(const char *path, struct error *err)
 	return db;
 }
 
+/* A closed session can be reopened only between its readers' transactions. */
+static bool start_log(struct database *db, const struct session_options *options, struct error *err)
+{
+	const int patience = (int)SQL_INTEGER(db, "PRAGMA busy_timeout");
+	bool logged = false;
+
+	SQL_EACH(row, db, "PRAGMA journal_mode")
+		logged = !strcmp(row_text(&row), "wal");
+	if (logged || db->failed)
+		return database_end(db, err);
+	if (options->retries)
+		sqlite3_busy_timeout(db->handle, ATTEMPTS * PAUSE_MILLISECONDS);
+	database_script(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
+	sqlite3_busy_timeout(db->handle, patience);
+	if (database_end(db, err))
+		return true;
+	if (err && err->code == EBUSY)
+		err->code = ETXTBSY;
+	return false;
+}
+
 struct database *session_file_write(const char *path, const struct session_options *options,
 				    bool *created, struct error *err)
 {
@@ -344,13 +369,8 @@ struct database *session_file_write(const char *path, const struct session_optio
 	    !prepare_sides(path, options, err))
 		return NULL;
 	AUTO_PTR(database) struct database *db = session_file_connect(path, file_take(&fd));
-	bool logged = false;
 
-	SQL_EACH(row, db, "PRAGMA journal_mode")
-		logged = !strcmp(row_text(&row), "wal");
-	if (!logged)
-		database_script(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
-	return database_end(db, err) ? TAKE(db) : NULL;
+	return start_log(db, options, err) ? TAKE(db) : NULL;
 }
 
 bool session_file_is_in_place(const struct database *db, struct error *err)

@@ -28,6 +28,7 @@ struct session_writer {
 	int64_t run; /* its id, or 0 */
 	uint64_t appends;
 	bool over_limit; /* the last attempt to make room failed */
+	bool excess_allowed;
 };
 
 static void writer_free(struct session_writer *writer)
@@ -93,6 +94,17 @@ struct session_writer *session_writer_open(const char *path, const struct sessio
 	return NULL;
 }
 
+bool session_rescue(struct session_writer *writer)
+{
+	settle(writer, NULL);
+	return session_file_empty_log(writer->db);
+}
+
+void session_allow_excess(struct session_writer *writer)
+{
+	writer->excess_allowed = true;
+}
+
 bool session_writer_close(struct session_writer *writer, struct error *err)
 {
 	if (!writer)
@@ -103,6 +115,8 @@ bool session_writer_close(struct session_writer *writer, struct error *err)
 		database_script(writer->db, "PRAGMA incremental_vacuum");
 		database_end(writer->db, NULL);
 		session_file_fold(writer->db);
+	} else {
+		session_rescue(writer);
 	}
 	writer_free(writer);
 	return settled;
@@ -156,7 +170,8 @@ bool session_append(struct session_writer *writer, const struct tally *slice, st
 
 	if (!writer->run)
 		return fail(err, "cannot store a slice before its run");
-	if (!session_file_is_in_place(db, err) || (writer->over_limit && !make_room(writer, err)))
+	if (!session_file_is_in_place(db, err) ||
+	    (writer->over_limit && !writer->excess_allowed && !make_room(writer, err)))
 		return false;
 	SQL_RUN(db, "BEGIN IMMEDIATE");
 	SQL_RUN(db, "UPDATE run SET sequence = sequence + 1, ended = ? WHERE id = ?",

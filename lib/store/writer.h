@@ -14,15 +14,26 @@ struct session_options {
 	gid_t group;       /* or SESSION_NO_GROUP */
 	uint64_t max_size; /* bytes; 0 for no limit */
 	bool keep_steps;   /* slices do not merge with age */
+	bool retries;      /* the caller will open it again, so a reader is hardly waited for */
 };
 
 struct session_writer;
 
-/* Opens or creates the file, and refuses one that another writer has open. */
+/*
+ * Opens or creates the file. The error's code is EBUSY if another writer has it open, and ETXTBSY
+ * if it is closed and a reader is in a transaction.
+ */
 struct session_writer *session_writer_open(const char *path, const struct session_options *options,
 					   struct error *err);
 /* Settles, leaves a single file where readers allow it, and frees the writer even on failure. */
 bool session_writer_close(struct session_writer *writer, struct error *err);
+/*
+ * For a file that was moved or replaced, or whose log was removed: puts all that was committed into
+ * the file itself, wherever that is now. False if a reader or a full disk is in the way.
+ */
+bool session_rescue(struct session_writer *writer);
+/* Lets slices pass a size limit that a reader keeps from being met, as a run's last ones must. */
+void session_allow_excess(struct session_writer *writer);
 
 /*
  * Stores the run's description and makes it the one that slices belong to. Call it again when the

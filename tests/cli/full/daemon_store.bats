@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# The daemon's session at its size limit, in a reader's hands, and when its files are taken away.
+# shellcheck disable=SC2016 # inner shells expand their own arguments
+
+load ../helpers
+load ../control
+
+LIMIT=$((1 << 20))
+
+setup_file() {
+	build_control_workloads
+}
+
+setup() {
+	need_program sqlite3
+	enter_sandbox
+	SESSION=$PCPROF_DIR/samples/current.db
+}
+
+teardown() {
+	leave_daemon_sandbox
+}
+
+hold_transaction() {
+	mkfifo queries
+	exec {QUERIES}<>queries
+	background sh -c 'exec sqlite3 "$0" <queries >answers' "$SESSION"
+	echo 'BEGIN; SELECT count(*) FROM image_samples;' >&"$QUERIES"
+	wait_until test -s answers
+}
+
+end_transaction() {
+	echo 'COMMIT;' >&"$QUERIES"
+}
+
+session_bytes() {
+	cat "$SESSION"* | wc -c
+}
+
+# Adds what it has burnt to $spent.
+work_until_refused() {
+	work 0.004
+	spent=$((spent + DUE))
+	! pcontrol --dump 2>/dev/null
+}
+
+@test "the daemon starts and samples while a transaction is open on its closed session" {
+	start_daemon
+	pcontrol --shutdown
+	hold_transaction
+	pcontrol --start
+	work 0.2
+	wait_until status_has 'holds a lock'
+	end_transaction
+	wait_until status_lacks 'not being stored'
+	pcontrol --shutdown
+	assert_near "$(worked)" "$DUE"
+}
+
+@test "a reader cannot push a session past --max-size, nor cost a shutdown its samples" {
+	start_daemon --max-size=$LIMIT
+	hold_transaction
+	spent=0
+	wait_until work_until_refused
+	status_has 'a program that is reading it'
+	assert_between "$(session_bytes)" $((LIMIT * 3 / 4)) $((LIMIT * 9 / 8))
+	before=$(worked)
+	work 0.3
+	pcontrol --shutdown
+	assert_near $(($(worked) - before)) "$DUE"
+}
+
+@test "a session that is moved away keeps its samples, and a new one begins" {
+	start_daemon
+	work 0.1
+	pcontrol --dump
+	committed=$(worked)
+	mv "$SESSION" kept.db
+	work 0.2
+	pcontrol --shutdown
+	assert_equal "$(worked session:kept.db)" "$committed"
+	assert_near "$(worked)" "$DUE"
+}
+
+@test "removing the log loses nothing and stops nothing" {
+	start_daemon
+	work 0.2
+	pcontrol --dump
+	committed=$(worked)
+	rm "$SESSION-wal"
+	work 0.1
+	pcontrol --dump
+	assert_near $(($(worked) - committed)) "$DUE"
+	assert_equal "$(sqlite3 -readonly "$SESSION" 'PRAGMA integrity_check')" ok
+}
+
+@test "a session that is put in the live one's place is added to, and not corrupted" {
+	pcrecord -d other -e "$EVENT" "$BATS_FILE_TMPDIR/early"
+	early=$(samples_in app early --session-dir=other)
+	start_daemon
+	pcontrol --stop
+	mv other/samples/current.db "$SESSION"
+	pcontrol --start
+	work 0.1
+	pcontrol --shutdown
+	assert_equal "$(sqlite3 -readonly "$SESSION" 'PRAGMA integrity_check')" ok
+	assert_equal "$(samples_in app early)" "$early"
+	assert_near "$(worked)" "$DUE"
+}
