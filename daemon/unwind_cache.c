@@ -1,6 +1,7 @@
 /*
  * A large program has hundreds of thousands of rows, but they say only a few hundred different
  * things. So each is kept as four bytes, which also keeps a search within a few cache lines.
+ * Even those are cold each time the collector wakes, so the latest answers are kept as well.
  */
 #include "daemon/unwind_cache.h"
 
@@ -8,7 +9,9 @@
 
 enum {
 	START_BITS = 14,
-	MOST_RULES = 1 << (32 - START_BITS)
+	MOST_RULES = 1 << (32 - START_BITS),
+	RECENT_ROWS = 4093,
+	MANY_PAGES = 16
 };
 
 _Static_assert(UNWIND_PAGE <= 1 << START_BITS, "a row's start must fit");
@@ -16,6 +19,11 @@ _Static_assert(UNWIND_PAGE <= 1 << START_BITS, "a row's start must fit");
 struct packed_row {
 	unsigned int start : START_BITS; /* in the page */
 	unsigned int rules : 32 - START_BITS;
+};
+
+struct recent_row {
+	uint32_t end; /* the offset plus one, or 0 */
+	uint32_t rules;
 };
 
 struct page {
@@ -30,16 +38,24 @@ struct unwind_cache unwind_cache_empty(void)
 				      .rules = TABLE_SET_OF(struct unwind_row) };
 }
 
-const struct unwind_row *unwind_cache_find(const struct unwind_cache *cache, uint64_t offset)
+const struct unwind_row *unwind_cache_find(struct unwind_cache *cache, uint64_t offset)
 {
+	struct recent_row *recent =
+		cache->recent && offset < UINT32_MAX ? &cache->recent[offset % RECENT_ROWS] : NULL;
+
+	if (recent && recent->end == offset + 1)
+		return table_at(&cache->rules, recent->rules);
 	const uint64_t number = offset / UNWIND_PAGE;
 	const struct page *page = table_find(&cache->pages, &number);
 
 	if (!page)
 		return NULL;
 	const size_t after = COUNT_UP_TO(page->rows, page->count, start, offset % UNWIND_PAGE);
+	const uint32_t rules = page->rows[after - 1].rules;
 
-	return table_at(&cache->rules, page->rows[after - 1].rules);
+	if (recent)
+		*recent = (struct recent_row){ (uint32_t)offset + 1, rules };
+	return table_at(&cache->rules, rules);
 }
 
 static uint32_t intern_rules(struct table *rules, struct unwind_row row)
@@ -62,9 +78,13 @@ size_t unwind_cache_add(struct unwind_cache *cache, const unwind_row_list *rows)
 			page->rows[page->count++] =
 				(struct packed_row){ row->start % UNWIND_PAGE,
 						     intern_rules(&cache->rules, *row) };
-	const size_t size = sizeof *page + rows->count * sizeof *page->rows +
-			    (cache->rules.count - rules_before) * sizeof *rows->items;
+	size_t size = sizeof *page + rows->count * sizeof *page->rows +
+		      (cache->rules.count - rules_before) * sizeof *rows->items;
 
+	if (!cache->recent && cache->pages.count >= MANY_PAGES) {
+		cache->recent = xcalloc(RECENT_ROWS, sizeof *cache->recent);
+		size += RECENT_ROWS * sizeof *cache->recent;
+	}
 	cache->bytes += size;
 	return size;
 }
@@ -75,5 +95,6 @@ void unwind_cache_free(struct unwind_cache *cache)
 		free(page->rows);
 	table_free(&cache->pages);
 	table_free(&cache->rules);
+	free(TAKE(cache->recent));
 	cache->bytes = 0;
 }

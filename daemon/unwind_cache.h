@@ -6,13 +6,14 @@
 
 struct unwind_cache {
 	struct table pages;
-	struct table rules; /* the distinct rows, without their ranges */
+	struct table rules;        /* the distinct rows, without their ranges */
+	struct recent_row *recent; /* once there are many pages */
 	size_t bytes;
 };
 
 struct unwind_cache unwind_cache_empty(void);
 /* The row's `start` and `end` are not kept. */
-const struct unwind_row *unwind_cache_find(const struct unwind_cache *cache, uint64_t offset);
+const struct unwind_row *unwind_cache_find(struct unwind_cache *cache, uint64_t offset);
 /* Copies the rows of a page that is not cached, and returns the bytes added. */
 size_t unwind_cache_add(struct unwind_cache *cache, const unwind_row_list *rows);
 /* Leaves it empty. */

@@ -19,7 +19,8 @@
 
 enum {
 	MOST_IMAGES = 96,
-	CACHE_BYTES = 12 << 20,
+	CACHE_BYTES = 8 << 20,
+	SMALLEST_MAPPED_BLOCK = 256 << 10,
 	ORPHAN_SECONDS = 120, /* ends a stalled sandbox whose collector was killed */
 };
 
@@ -155,5 +156,7 @@ void inspector_serve_if_asked(int argc, char **argv)
 	if (argc != 1 || strcmp(argv[0], INSPECTOR_NAME) != 0)
 		return;
 	prctl(PR_SET_NAME, INSPECTOR_NAME, 0L, 0L, 0L);
+	/* Left to itself, malloc would raise this, and keep the symbols of every large program. */
+	mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 	serve();
 }

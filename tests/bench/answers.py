@@ -42,10 +42,11 @@ def perf_report(*options: str) -> Command:
     return ["perf", "report", "--stdio", "--percent-limit=1", *options]
 
 
-def race(name: str, our_command: Command, their_command: Command, rounds: int, target: int) -> None:
-    ours, theirs = map(elapsed, in_turns([our_command, their_command], rounds))
-    line(name, spread(ours, seconds), spread(theirs, seconds), times(ratio(theirs, ours)),
-         verdict(ratio(theirs, ours) >= target))
+def race(commands: dict[str, Command], perf: Command, rounds: int, target: int) -> None:
+    theirs, *results = map(elapsed, in_turns([perf, *commands.values()], rounds))
+    for label, ours in zip(commands, results):
+        line(label, spread(ours, seconds), spread(theirs, seconds), times(ratio(theirs, ours)),
+             verdict(ratio(theirs, ours) >= target))
 
 
 def compare_reports(options: Options, plan: Plan, ours: Command, theirs: Command) -> None:
@@ -53,8 +54,10 @@ def compare_reports(options: Options, plan: Plan, ours: Command, theirs: Command
             "Target: 10 times faster", "pcprof", "perf", "ratio")
     for name in options.workloads:
         session, file = (record(tool, name, plan, 0).path for tool in ("pcprof", "perf"))
-        race(name, pcreport(session, *ours), [*theirs, "-i", file],
-             (3 if plan.stacks else 9) * options.effort, 10)
+        commands = {name: pcreport(session, *ours)}
+        if plan.stacks:
+            commands[f"{name} --no-inline"] = pcreport(session, *ours, "--no-inline")
+        race(commands, [*theirs, "-i", file], (3 if plan.stacks else 9) * options.effort, 10)
 
 
 def flat_reports(options: Options) -> None:
@@ -94,4 +97,4 @@ def importing(options: Options) -> None:
             "faster", "pcprof", "perf", "ratio")
     for name in options.workloads:
         file = record("perf", name, LARGE, 0).path
-        race(name, import_and_report(file), perf_report("-i", file), 3 * options.effort, 2)
+        race({name: import_and_report(file)}, perf_report("-i", file), 3 * options.effort, 2)

@@ -33,6 +33,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "scaling": growth.scaling,
     "stream": growth.stream,
     "locks": disturbance.locks,
+    "libpc": disturbance.libpc,
 }
 
 

@@ -48,13 +48,22 @@ def slowdown(options: Options) -> None:
 def collector_cpu(options: Options) -> None:
     """The collector's own CPU time at 1 kHz"""
     for plan, kind, target in (FLAT, "flat", 0.005), (STACKS, "with stacks", 0.02):
-        heading(f"The collector's CPU, start to exit, over 10 s of the workload's, {kind}. "
-                f"Target: {percent(target)}", "pcprof", "perf", "ratio")
+        heading(f"The collector's CPU as a share of the workload's, {kind}: for 10 s from start to "
+                f"exit, and for the last 8 s. Target: {percent(target)}",
+                "pcprof", "perf", "ratio", "", "pcprof, last 8 s")
         for name in options.workloads:
+            whole = options.recordings(name, plan, "pcprof", "perf")
+            beginnings = options.recordings(name, plan._replace(samples=2000), "pcprof")[0]
             ours, perf = ([taken.collector_cpu / taken.workload_cpu for taken in takes]
-                          for takes in options.recordings(name, plan, "pcprof", "perf"))
+                          for takes in whole)
+            later = [(long.collector_cpu - short.collector_cpu)
+                     / (long.workload_cpu - short.workload_cpu)
+                     for long, short in zip(whole[0], beginnings)]
             line(name, spread(ours, percent), spread(perf, percent), times(ratio(perf, ours)),
-                 verdict(median(ours) <= target))
+                 verdict(median(ours) <= target), spread(later, percent),
+                 verdict(median(later) <= target))
+    listing = [usage.cpu for usage in in_turns([["cat", "/proc/kallsyms"]], 5)[0]]
+    line("reading /proc/kallsyms", spread(listing, seconds))
 
 
 def startup(options: Options) -> None:
@@ -94,3 +103,10 @@ def locks(options: Options) -> None:
                               for usages in run_under(recorders, ["perf", "bench", *bench], rounds))
         line(" ".join(bench[:2]), *(with_interval(excess(cpu, without)) for cpu in measured),
              f"of {seconds(median(without))}")
+
+
+def libpc(_options: Options) -> None:
+    """What a libpc measurement costs"""
+    print("\nA libpc measurement")
+    for text in output([str(BUILD / "tests/bench/libpc")]).splitlines():
+        line(text)

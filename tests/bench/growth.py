@@ -14,18 +14,22 @@ from subjects import DEFAULT_PERIOD, LARGE, MEDIUM, Options, compile_program, ev
 from subjects import perf_record, record, workload
 
 
-def resident(pid: int) -> tuple[int, int]:
-    """All resident bytes but the rings', and the part that no file backs, with its children's."""
-    total = anonymous = 0
-    for mapping in re.split(r"\n(?=[0-9a-f]+-)", Path(f"/proc/{pid}/smaps").read_text()):
+def resident(daemon: int) -> tuple[int, int]:
+    """With its children: all but the rings, counting shared files once, and the anonymous part."""
+    children = subprocess.run(["pgrep", "-P", str(daemon)], capture_output=True).stdout.split()
+    smaps = "".join(Path(f"/proc/{pid}/smaps").read_text()
+                    for pid in [daemon, *map(int, children)])
+    in_files: dict[tuple[str, ...], int] = {}
+    anonymous = 0
+    for mapping in re.split(r"\n(?=[0-9a-f]+-)", smaps):
+        if "[perf_event]" in mapping:
+            continue
         kilobytes = dict(re.findall(r"^(\w+): +(\d+) kB", mapping, re.MULTILINE))
-        if kilobytes and "[perf_event]" not in mapping:
-            total += int(kilobytes["Rss"]) * 1024
-            anonymous += int(kilobytes["Anonymous"]) * 1024
-    for child in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split():
-        more = resident(int(child))
-        total, anonymous = total + more[0], anonymous + more[1]
-    return total, anonymous
+        own = int(kilobytes["Anonymous"])
+        place = tuple(mapping.split()[2:5])
+        anonymous += own
+        in_files[place] = max(in_files.get(place, 0), int(kilobytes["Rss"]) - own)
+    return (anonymous + sum(in_files.values())) * 1024, anonymous * 1024
 
 
 def daemon_peak(options: Options, stacks: bool) -> tuple[int, int]:
