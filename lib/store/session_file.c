@@ -268,12 +268,21 @@ static bool remove_side(const char *path, const char *suffix, struct error *err)
 	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
 }
 
+/* The index of a log that was removed may still be in a reader's hands. */
+static bool drop_orphaned_index(const char *path, struct error *err)
+{
+	if (side_size(path, "-wal") >= 0 || side_size(path, "-shm") <= 0)
+		return true;
+	AUTO_FREE char *index = xasprintf("%s-shm", path);
+	AUTO_CLOSE int fd = open_plain(index, 0, err);
+
+	return fd >= 0 && remove_side(path, "-shm", err);
+}
+
 static bool prepare_sides(const char *path, const struct session_options *options,
 			  struct error *err)
 {
-	/* The index of a log that was removed may still be in a reader's hands. */
-	if (side_size(path, "-wal") < 0 && side_size(path, "-shm") > 0 &&
-	    !remove_side(path, "-shm", err))
+	if (!drop_orphaned_index(path, err))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
 		AUTO_FREE char *side = xasprintf("%s%s", path, log_suffixes[i]);
