@@ -184,15 +184,6 @@ static bool assign_sides(char *const *words, size_t count, enum side *sides, boo
 	return !braces || braces == 4 || fail(err, "a brace is missing: %s", advice);
 }
 
-static bool check_range(const struct spec *spec, struct error *err)
-{
-	if (spec->since.kind != TIME_UNSET && spec->since.kind == spec->until.kind &&
-	    spec->since.nanoseconds >= spec->until.nanoseconds)
-		return fail(err, "since: is not earlier than until: (a duration counts back from "
-				 "now, as in since:10m until:5m)");
-	return true;
-}
-
 bool spec_pair_parse(struct spec_pair *pair, char *const *words, size_t count, int64_t now,
 		     struct error *err)
 {
@@ -213,7 +204,8 @@ bool spec_pair_parse(struct spec_pair *pair, char *const *words, size_t count, i
 				return false;
 		}
 	}
-	return check_range(&pair->before, err) && check_range(&pair->after, err);
+	return time_order_range(pair->before.since, &pair->before.until, err) &&
+	       time_order_range(pair->after.since, &pair->after.until, err);
 }
 
 static void spec_free(struct spec *spec)

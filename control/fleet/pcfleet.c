@@ -206,7 +206,8 @@ static bool take_operands(struct settings *settings, char **words, struct error 
 			return false;
 	if (settings->action == ACTION_PUSH && !settings->request.sessions.count)
 		add_sessions(settings, SESSION_CURRENT);
-	return check_options(settings, err);
+	return time_order_range(settings->request.since, &settings->request.until, err) &&
+	       check_options(settings, err);
 }
 
 static bool find_credentials(struct settings *settings, struct error *err)

@@ -11,6 +11,7 @@ struct session_time {
 		TIME_FROM_START
 	} kind;
 	int64_t nanoseconds;
+	int64_t next; /* when a time of day comes round again, else 0 */
 };
 
 /* Unix nanoseconds, or `unset`. */

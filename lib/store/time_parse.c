@@ -102,11 +102,11 @@ static bool parse_date_and_time(const char *at, int64_t *time)
 	return true;
 }
 
-static bool parse_time_of_day(const char *at, int64_t now, int64_t *time)
+static bool parse_time_of_day(const char *at, int64_t now, struct session_time *time)
 {
 	const time_t today = now / SECOND;
 	struct tm fields;
-	int64_t seconds, fraction = 0;
+	int64_t seconds = 0, next, fraction = 0;
 
 	if (!strchr(at, ':') || !localtime_r(&today, &fields) ||
 	    !take_time_of_day(&at, &fields, &fraction))
@@ -114,11 +114,13 @@ static bool parse_time_of_day(const char *at, int64_t now, int64_t *time)
 	/* In another zone it may be tomorrow already. */
 	fields.tm_mday += 2;
 	do {
+		next = seconds;
 		if (!to_seconds(at, fields, &seconds))
 			return false;
 		fields.tm_mday--;
 	} while (seconds > today);
-	*time = seconds * SECOND + fraction;
+	time->nanoseconds = seconds * SECOND + fraction;
+	time->next = next * SECOND + fraction;
 	return true;
 }
 
@@ -126,10 +128,10 @@ bool time_parse(const char *text, int64_t now, struct session_time *time, struct
 {
 	int64_t *value = &time->nanoseconds;
 
-	time->kind = *text == '+' ? TIME_FROM_START : TIME_ABSOLUTE;
+	*time = (struct session_time){ .kind = *text == '+' ? TIME_FROM_START : TIME_ABSOLUTE };
 	if (*text == '+' || *text == '@')
 		return parse_duration(text + 1, value, err);
-	if (parse_date_and_time(text, value) || parse_time_of_day(text, now, value))
+	if (parse_date_and_time(text, value) || parse_time_of_day(text, now, time))
 		return true;
 	if (!parse_duration(text, value, NULL))
 		return fail(
@@ -139,4 +141,16 @@ bool time_parse(const char *text, int64_t now, struct session_time *time, struct
 			text);
 	*value = now - *value;
 	return true;
+}
+
+bool time_order_range(struct session_time since, struct session_time *until, struct error *err)
+{
+	if (since.kind == TIME_UNSET || since.kind != until->kind)
+		return true;
+	if (until->next && until->nanoseconds < since.nanoseconds)
+		until->nanoseconds = until->next;
+	return since.nanoseconds < until->nanoseconds ||
+	       fail(err,
+		    "since: is not earlier than until: (a duration counts back from now, as in "
+		    "since:10m until:5m)");
 }

@@ -24,6 +24,7 @@ refuses() {
 	refuses 'letters, digits' init --url=none --database='a`b'
 	refuses 'not "image:libc"' push --url=none image:libc
 	refuses 'not a time' pull --url=none -o a.db since:soon
+	refuses 'not earlier' pull --url=none -o a.db since:5m until:10m
 	echo secret >file
 	refuses 'USER:PASSWORD' push --url=none --credentials=file
 }

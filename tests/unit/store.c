@@ -95,15 +95,15 @@ static void assert_covers(struct session_time since, struct session_time until, 
 
 static void a_range_takes_the_slices_that_reach_into_it(void **state)
 {
-	const struct session_time unset = { 0 }, two = { TIME_FROM_START, 2 * SECOND };
-	const struct session_time later = { TIME_ABSOLUTE, MIDNIGHT + 5 * SECOND + 1 };
+	const struct session_time unset = { 0 }, two = { TIME_FROM_START, 2 * SECOND, 0 };
+	const struct session_time later = { TIME_ABSOLUTE, MIDNIGHT + 5 * SECOND + 1, 0 };
 
 	open_writer();
 	append(10, SECOND, 3);
 	assert_covers(unset, unset, MIDNIGHT, MIDNIGHT + 10 * SECOND);
 	assert_covers(two, later, MIDNIGHT + 2 * SECOND, MIDNIGHT + 6 * SECOND);
 	assert_covers(unset, two, MIDNIGHT, MIDNIGHT + 2 * SECOND);
-	assert_covers((struct session_time){ TIME_FROM_START, INT64_MAX }, unset, 0, 0);
+	assert_covers((struct session_time){ TIME_FROM_START, INT64_MAX, 0 }, unset, 0, 0);
 }
 
 static void copies_of_a_run_count_once_even_after_merging(void **state)

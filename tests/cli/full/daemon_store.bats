@@ -107,3 +107,13 @@ work_until_refused() {
 	assert_equal "$(samples_in app early)" "$early"
 	assert_near "$(worked)" "$DUE"
 }
+
+@test "times of day on both sides of the present select a live session, and its timeline adds up" {
+	start_daemon
+	work 0.1
+	pcontrol --stop
+	range=("since:$(date -d '-10 minutes' +%R)" "until:$(date -d '10 minutes' +%R)")
+	assert_near "$(worked "${range[@]}")" "$DUE"
+	assert_equal "$(pcreport --timeline --format=json "${range[@]}" | jq '[.rows[].samples[0]] | add')" \
+		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
+}
