@@ -5,7 +5,8 @@
 #include "report/compare.h"
 
 #include <math.h>
-#include <strings.h>
+
+#include "report/patterns.h"
 
 #define FALSE_ALARMS 0.01
 
@@ -22,7 +23,7 @@ uint32_t compare_event(const struct profile *before, const struct profile *after
 			2 * (old->kernel == wanted->kernel && old->user == wanted->user) +
 			(old->count == wanted->count);
 
-		if (!strcasecmp(old->name, wanted->name) && likeness > best_likeness &&
+		if (event_names_are_alike(old->name, wanted->name) && likeness > best_likeness &&
 		    (any_mask || old->unit_mask == wanted->unit_mask)) {
 			best = i;
 			best_likeness = likeness;

@@ -98,8 +98,12 @@ static const char *common_name(const char *name)
 	return name;
 }
 
+bool event_names_are_alike(const char *a, const char *b)
+{
+	return !strcasecmp(common_name(a), common_name(b));
+}
+
 bool pattern_matches_event(const char *pattern, const char *name)
 {
-	return !fnmatch(pattern, name, FNM_CASEFOLD) ||
-	       !strcasecmp(common_name(pattern), common_name(name));
+	return !fnmatch(pattern, name, FNM_CASEFOLD) || event_names_are_alike(pattern, name);
 }

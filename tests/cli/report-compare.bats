@@ -100,3 +100,9 @@ END
 	assert_refused "profile classes are incompatible" -l "${SIDES[@]}"
 	assert_refused "the old profile: No sample found" -l '{' session:none '}' '{' '}'
 }
+
+@test "an imported event is compared with the same one under its native name" {
+	printf 'event name=cpu-clock\ncount symbol=f samples=7\n' | session old
+	printf 'event name=CPU_CLOCK\ncount symbol=f samples=9\n' | session
+	assert_json '[[7,9]]' '[.rows[] | [.before[0], .samples[0]]]' -l "${SIDES[@]}"
+}
