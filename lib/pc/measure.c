@@ -108,7 +108,8 @@ __attribute__((noinline)) static void record_generally(const struct pc *measurem
 	}
 	note_extreme(cell, EXTREME_MIN_NS, ~time);
 	note_extreme(cell, EXTREME_MAX_NS, time);
-	if (has_bytes) {
+	/* An error, such as read's -1. It never raises the gate, so it always comes this way. */
+	if (has_bytes && (int64_t)bytes >= 0) {
 		note_extreme(cell, EXTREME_MIN_BYTES, ~bytes);
 		note_extreme(cell, EXTREME_MAX_BYTES, bytes);
 		ADD_SHARED(bytes, bytes);

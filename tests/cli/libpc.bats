@@ -28,6 +28,29 @@ setup() {
 	[[ ${lines[1]} =~ ^work\ +1\ .*\ 7b\(7b/7b/7b\)$ ]]
 }
 
+@test "an error in place of the bytes is a pass with none" {
+	run -0 counted pin=0 size=10 size=-1 size=30 size=-1 size=-1 size=-1 dump
+	[[ $output =~ ^work\ +6\ .*\ 40b\(10b/20b/30b\)$ ]]
+}
+
+@test "counters may be defined in C++ namespaces" {
+	cat >spaces.cc <<'END'
+#include <pcprof/pc.h>
+namespace app {
+PC_DEFINE(PC_A, "a");
+PC_DEFINE(PC_B, "b");
+namespace {
+PC_DEFINE(PC_C, "c");
+PC_DEFINE(PC_D, "d");
+}
+void run() { INIT_PC(t); pc_stop(&t, PC_B); pc_stop(&t, PC_D); }
+}
+END
+	for flag in -UPC_DISABLE -DPC_DISABLE; do
+		g++ -fsyntax-only -Wall -Wextra -pedantic -Werror "$LIBPC_HEADERS" "$flag" spaces.cc
+	done
+}
+
 @test "a millisecond reads as a millisecond, on either clock" {
 	assert_contains "$(counted pin=0 wait=20 dump)" "(1ms/"
 	assert_contains "$(PCPROF_PC_CLOCK=monotonic counted pin=0 wait=20 dump)" "(1ms/"

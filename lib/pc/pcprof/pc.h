@@ -34,7 +34,7 @@ struct pc_counter {
 #ifdef PC_DISABLE
 
 /* The operands of sizeof count as used, and are not evaluated. */
-#define PC_DEFINE(counter, name) struct pc_counter
+#define PC_DEFINE(counter, name) struct pc_defined_##counter
 #define pc_start(measurement) ((void)sizeof(measurement))
 #define pc_stop(measurement, counter) ((void)sizeof(measurement))
 #define pc_bytes(measurement, bytes, counter) ((void)sizeof(measurement), (void)sizeof(bytes))
@@ -43,14 +43,14 @@ struct pc_counter {
 
 #else
 
-/* The early priority lets other constructors measure. */
+/* The early priority lets other constructors measure. The last line takes the semicolon. */
 #define PC_DEFINE(counter, name)                                                                   \
 	static struct pc_counter counter[1] = { { name, NULL, 0, 0 } };                            \
 	__attribute__((__constructor__(101))) static void pc_register_##counter(void)              \
 	{                                                                                          \
 		pc_register(counter);                                                              \
 	}                                                                                          \
-	struct pc_counter
+	struct pc_defined_##counter
 
 #ifdef __cplusplus
 extern "C" {
