@@ -23,11 +23,7 @@ static __always_inline int on_acquire(void *context, __u64 address)
 		*claim_slot(cpu->holds, HOLD_SLOTS, address) = hold;
 		return 0;
 	}
-	/* If the last release was missed, the coming one must not be taken for it. */
-	struct wait *stale = find_slot(cpu->holds, HOLD_SLOTS, address);
-
-	if (stale)
-		stale->key.address = 0;
+	forget_slot(cpu->holds, HOLD_SLOTS, address);
 	return 0;
 }
 

@@ -61,7 +61,10 @@ int kernel_wait_begin(__u64 *arguments)
 	const bool mutex = wait.key.flags & LOCK_FLAG_MUTEX;
 	const bool spins = !mutex && wait.key.flags & LOCK_FLAG_SPIN;
 
-	if (!settings || !cpu || cpu->busy || !current_is_target(&wait.key.pid))
+	if (!settings || !cpu)
+		return 0;
+	forget_slot(cpu->spins, SPIN_SLOTS, wait.key.address);
+	if (cpu->busy || !current_is_target(&wait.key.pid))
 		return 0;
 	if (spins ? is_rwlock_queue(cpu, wait.key.address)
 		  : mutex && is_under_way(settings, wait.key.address))

@@ -193,6 +193,18 @@ static __always_inline struct wait release_slot(struct wait *slot)
 	return wait;
 }
 
+/*
+ * For a begin that is not recorded. The kernel skips a program that an interrupt would run inside
+ * itself, so the lock's last end may have been missed, and the coming one must not be taken for it.
+ */
+static __always_inline void forget_slot(struct wait *slots, __u32 count, __u64 address)
+{
+	struct wait *stale = find_slot(slots, count, address);
+
+	if (stale)
+		stale->key.address = 0;
+}
+
 static __always_inline void begin_sleep(struct processor *cpu, bool in_futex,
 					const struct wait *wait)
 {
