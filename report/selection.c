@@ -256,11 +256,11 @@ static bool wants_name(const struct selection *selection, const char *name)
 	       !names_include(&settings->excluded_symbols, name);
 }
 
+/* Locks get their names, and are selected by them, when they are ranked. */
 bool selection_wants_lock(const struct selection *selection, const struct tally_lock *lock)
 {
 	return wants_mode(selection, lock->key.type >= LOCK_USER_MUTEX ? MODE_USER : MODE_KERNEL) &&
-	       wants_entry(selection, lock->key.task, lock->key.site.image) &&
-	       wants_name(selection, lock->key.name);
+	       wants_entry(selection, lock->key.task, lock->key.site.image);
 }
 
 bool selection_wants_path(const struct selection *selection, const struct tally_path *path)

@@ -18,6 +18,7 @@ enum {
 	DEEPEST_LOCK_FUNCTION = 12,
 	USER_STACK_DEPTH = 64,
 	PAGE_OFFSET_MASK = 0xfff,
+	ID_STEP = 2 * LOCK_ID_UPPER_HALF,
 };
 
 struct known_lock {
@@ -47,7 +48,7 @@ void lock_registry_init(struct lock_registry *registry)
 {
 	/* A start that differs from run to run keeps ids apart when sessions are added up. */
 	*registry = (struct lock_registry){ .locks = TABLE_OF(struct known_lock),
-					    .last_id = hash_bytes("lock", 4) };
+					    .last_id = hash_bytes("lock", 4) * ID_STEP };
 }
 
 void lock_registry_free(struct lock_registry *registry)
@@ -73,10 +74,17 @@ static enum lock_type type_of(uint32_t flags)
 	return flags & LOCK_FLAG_SPIN ? LOCK_SPIN : LOCK_SEMAPHORE;
 }
 
-static uint32_t next_id(struct lock_registry *registry)
+static uint32_t new_id(struct lock_registry *registry, struct lock_place place)
 {
-	registry->last_id += registry->last_id + 1 == LOCK_ID_OTHERS ? 2 : 1;
-	return registry->last_id;
+	const struct lock_place beside = { place.address ^ LOCK_ID_UPPER_HALF, place.pid };
+	const struct known_lock *other_half = table_find(&registry->locks, &beside);
+
+	if (other_half && !*other_half->name)
+		return other_half->id ^ LOCK_ID_UPPER_HALF;
+	do
+		registry->last_id += ID_STEP;
+	while (registry->last_id == LOCK_ID_OTHERS);
+	return registry->last_id | (place.address & LOCK_ID_UPPER_HALF);
 }
 
 static struct known_lock identify(struct attribution *attribution, const struct lock_entry *entry)
@@ -85,10 +93,6 @@ static struct known_lock identify(struct attribution *attribution, const struct 
 	const struct lock_key *key = &entry->key;
 	const bool user = key->flags & LOCK_FLAG_FUTEX;
 	struct known_lock lock = { .key = { key->address, user ? key->pid : 0 } };
-
-	/* glibc's condition variables wait on each half of one 64-bit word in turn. */
-	if (key->flags & LOCK_FLAG_CONDITION)
-		lock.key.address &= ~UINT64_C(7);
 	struct known_lock *known = table_find(&registry->locks, &lock.key);
 
 	lock.last_seen = registry->harvests;
@@ -105,7 +109,7 @@ static struct known_lock identify(struct attribution *attribution, const struct 
 	lock.name = pool_intern(&registry->names, name ? name : "");
 	/* A global's place in its page tells namesakes apart, and survives every randomization. */
 	lock.id = name       ? lock.key.address & PAGE_OFFSET_MASK
-		  : has_room ? next_id(registry)
+		  : has_room ? new_id(registry, lock.key)
 			     : LOCK_ID_OTHERS;
 	if (has_room)
 		*(struct known_lock *)table_upsert(&registry->locks, &lock.key, NULL) = lock;

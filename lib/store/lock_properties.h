@@ -10,3 +10,6 @@
 
 /* The id of an unnamed lock that stands for all those that got no id of their own. */
 #define LOCK_ID_OTHERS 0
+/* The ids of futexes in the two halves of one 64-bit word differ in this bit, as their addresses
+ * do. */
+#define LOCK_ID_UPPER_HALF 4U

@@ -12,12 +12,12 @@ static const struct lock_kind kinds[LOCK_TYPE_COUNT] = {
 	[LOCK_RT_MUTEX] = { .name = "rtmutex" },
 	[LOCK_SEMAPHORE] = { .name = "semaphore" },
 	[LOCK_USER_MUTEX] = { "user-mutex", .user = true },
-	[LOCK_USER_CONDITION] = { "user-condition", .user = true, .idle = true },
+	[LOCK_USER_CONDITION] = { "user-condition", .user = true, .idle = true, .futexes_end = 48 },
 	[LOCK_USER_OTHER] = { "user-futex", .user = true, .idle = true },
 };
 
 /* Only the names of its functions reveal it, so sessions have no number for it. */
-static const struct lock_kind user_rwlock = { "user-rwlock", .user = true };
+static const struct lock_kind user_rwlock = { "user-rwlock", .user = true, .futexes_end = 16 };
 
 const struct lock_kind *lock_kind_of(enum lock_type type)
 {
@@ -86,9 +86,16 @@ static const struct lock_kind *kind_by_name(const char *symbol, const struct loc
 	return NULL;
 }
 
+/* glibc has one for readers and one for writers, or one for each generation of waiters. */
+static bool has_two_futexes(const struct lock_kind *kind, const char *symbol)
+{
+	return (kind == &user_rwlock || kind == &kinds[LOCK_USER_CONDITION]) &&
+	       strstr(symbol, "pthread_");
+}
+
 struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lock)
 {
-	struct lock_use use = { lock_kind_of(lock->key.type), lock->key.site };
+	struct lock_use use = { .kind = lock_kind_of(lock->key.type), .site = lock->key.site };
 	const struct lock_kind *named = NULL;
 
 	/* The collector has already dropped the kernel's lock functions. */
@@ -101,8 +108,10 @@ struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lo
 			use.site = frame;
 			break;
 		}
-		if (!named)
+		if (!named) {
 			named = kind_by_name(symbol, use.kind);
+			use.two_futexes = has_two_futexes(named, symbol);
+		}
 		if (!tally_is_frame(frame.caller))
 			break;
 	}

@@ -9,11 +9,6 @@
 #include "report/escape.h"
 #include "report/export/stacks.h"
 
-enum {
-	/* A glibc condition variable's size: its futex lies somewhere inside. */
-	CONDITION_SIZE = 48
-};
-
 struct caller_sum {
 	struct caller_key {
 		const struct lock_kind *kind;
@@ -56,6 +51,20 @@ static const struct known_use *find_use(struct table *uses, struct profile *prof
 	return known;
 }
 
+static void move_to_lower_half(struct lock_row_key *key, struct pool *strings)
+{
+	const char *plus = strrchr(key->symbol, '+');
+	const uint64_t offset = plus ? strtoull(plus + 1, NULL, 0) : 0;
+
+	key->id &= ~(uint64_t)LOCK_ID_UPPER_HALF;
+	if (!(offset & LOCK_ID_UPPER_HALF))
+		return;
+	AUTO_FREE char *lower = xasprintf("%.*s+0x%" PRIx64, (int)(plus - key->symbol), key->symbol,
+					  offset - LOCK_ID_UPPER_HALF);
+
+	key->symbol = pool_intern(strings, lower);
+}
+
 /* Its strings are in the new profile's pool. `paths` gives the old profile's images their names. */
 static struct lock_row_key key_of(const struct report *report, struct profile *profile,
 				  const char **paths, const struct tally_lock *lock,
@@ -69,6 +78,8 @@ static struct lock_row_key key_of(const struct report *report, struct profile *p
 		.id = report->before ? 0 : lock->key.id,
 	};
 
+	if (known->use.two_futexes)
+		move_to_lower_half(&key, strings);
 	if (key.kind->user && executable != TALLY_NONE)
 		key.application =
 			paths ? paths[executable] : profile_image_path(profile, executable);
@@ -92,10 +103,6 @@ static void add_locks(struct lock_ranking *ranking, const struct report *report,
 		VECTOR_PUSH(&row->waits, (struct lock_wait){ known->use.site, *lock });
 		add_to_caller(sums, (struct caller_key){ key.kind, number, known->function },
 			      figures);
-		if (!key.kind->idle)
-			add_to_caller(sums,
-				      (struct caller_key){ key.kind, TALLY_NONE, known->function },
-				      figures);
 	}
 }
 
@@ -176,8 +183,7 @@ static char *name_global(const struct lock_row *row, const struct settings *sett
 	const char *symbol = row->key.symbol, *plus = strrchr(symbol, '+');
 	AUTO_FREE char *variable = xstrndup(symbol, plus ? (size_t)(plus - symbol) : SIZE_MAX);
 	AUTO_FREE char *readable = demangle(variable, settings->demangle);
-	const bool whole = !plus || (row->key.kind == lock_kind_of(LOCK_USER_CONDITION) &&
-				     strtoull(plus + 1, NULL, 0) < CONDITION_SIZE);
+	const bool whole = !plus || strtoull(plus + 1, NULL, 0) < row->key.kind->futexes_end;
 
 	return xasprintf("%s%s", readable, whole ? "" : plus);
 }
@@ -193,8 +199,48 @@ static char *name_row(const struct lock_row *row, const struct settings *setting
 	return xasprintf("#%08" PRIx64 " in %s", row->key.id, row->callers.items[0].name);
 }
 
+/* By its name as shown, its symbol as stored, or its id alone. */
+static bool is_listed(const text_list *names, const struct lock_row *row)
+{
+	AUTO_FREE char *id = xstrndup(row->name, *row->name == '#' ? strcspn(row->name, " ") : 0);
+
+	return names_include(names, row->name) || (*id && names_include(names, id)) ||
+	       (*row->key.symbol && names_include(names, row->key.symbol));
+}
+
+static bool is_wanted(const struct lock_row *row, const struct settings *settings)
+{
+	return (!settings->included_symbols.count || is_listed(&settings->included_symbols, row)) &&
+	       !is_listed(&settings->excluded_symbols, row);
+}
+
+static struct lock_caller caller_of(struct profile *profile, const struct caller_sum *sum)
+{
+	const char *name = stack_function_name(profile, sum->key.function);
+
+	return (struct lock_caller){ name, profile_function(profile, sum->key.function)->key.image,
+				     sum->key.kind, sum->figures };
+}
+
+static void sum_callers(struct lock_ranking *ranking, struct profile *profile,
+			const struct table *by_lock, const bool *wanted)
+{
+	AUTO(table_free) struct table sums = TABLE_OF(struct caller_sum);
+
+	TABLE_EACH(const struct caller_sum, sum, by_lock)
+		if (wanted[sum->key.lock] && !sum->key.kind->idle)
+			add_to_caller(
+				&sums,
+				(struct caller_key){ sum->key.kind, TALLY_NONE, sum->key.function },
+				&sum->figures);
+	TABLE_EACH(const struct caller_sum, sum, &sums)
+		VECTOR_PUSH(&ranking->callers, caller_of(profile, sum));
+	VECTOR_SORT(&ranking->callers, compare_callers);
+}
+
 static void gather(struct lock_ranking *ranking, const struct report *report)
 {
+	const struct settings *settings = &report->options->settings;
 	struct profile *profile = report->profile;
 	AUTO(table_free) struct table sums = TABLE_OF(struct caller_sum);
 
@@ -204,26 +250,25 @@ static void gather(struct lock_ranking *ranking, const struct report *report)
 		judge_changes(ranking);
 	}
 	TABLE_EACH(const struct caller_sum, sum, &sums) {
-		struct lock_row *row = sum->key.lock == TALLY_NONE
-					       ? NULL
-					       : table_at(&ranking->locks, sum->key.lock);
-		lock_callers *callers = row ? &row->callers : &ranking->callers;
-		const char *name = stack_function_name(profile, sum->key.function);
+		struct lock_row *row = table_at(&ranking->locks, sum->key.lock);
 
-		VECTOR_PUSH(callers,
-			    (struct lock_caller){
-				    name, profile_function(profile, sum->key.function)->key.image,
-				    sum->key.kind, sum->figures });
+		VECTOR_PUSH(&row->callers, caller_of(profile, sum));
 	}
-	VECTOR_SORT(&ranking->callers, compare_callers);
-	TABLE_EACH(struct lock_row, row, &ranking->locks) {
+	AUTO_FREE bool *wanted = xcalloc(ranking->locks.count, sizeof *wanted);
+
+	for (uint32_t i = 0; i < ranking->locks.count; i++) {
+		struct lock_row *row = table_at(&ranking->locks, i);
+
 		VECTOR_SORT(&row->callers, compare_callers);
-		AUTO_FREE char *name = name_row(row, &report->options->settings);
+		AUTO_FREE char *name = name_row(row, settings);
 
 		row->name = pool_intern(&profile->tally.strings, name);
-		VECTOR_PUSH(&ranking->rows, row);
+		wanted[i] = is_wanted(row, settings);
+		if (wanted[i])
+			VECTOR_PUSH(&ranking->rows, row);
 	}
 	VECTOR_SORT(&ranking->rows, compare_rows);
+	sum_callers(ranking, profile, &sums, wanted);
 }
 
 /* Idle waits are measured against each other, or they would push every lock below the threshold. */

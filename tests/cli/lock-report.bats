@@ -69,6 +69,10 @@ setup() {
 	assert_equal "$(names -t 10)" "inode_hash_lock app::lock ready"
 	assert_equal "$(names --top=1)" "inode_hash_lock"
 	assert_equal "$(names -i inode_hash_lock)" "inode_hash_lock"
+	assert_equal "$(names -i 'app::lock,ready,#000000ab')" "app::lock #000000ab in pipe_read ready"
+	assert_equal "$(names -e '_ZN3app4lockE,ready,#000000ab in pipe_read')" "inode_hash_lock"
+	assert_equal "$(pcreport --locks --format=json -i app::lock | jq -c '[.callers[].symbol]')" \
+		'["Queue::push()"]'
 	assert_equal "$(pcreport --locks --format=json image:/bin/b | jq -c '[.rows[].contentions]')" "[100]"
 }
 

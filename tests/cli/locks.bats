@@ -60,6 +60,16 @@ record() {
 	[[ -e ran ]]
 }
 
+@test "without the tracepoints, the message names them and the command runs" {
+	unshare --mount true || skip "needs mount namespaces"
+	mkdir btf
+	LC_ALL=C sed s/btf_trace_contention_/btf_trace_CONTENTION_/g /sys/kernel/btf/vmlinux >btf/vmlinux
+	run -0 unshare --mount sh -c \
+		'mount --bind btf /sys/kernel/btf && pcrecord --locks --lock-sample=1,0,1 touch ran'
+	assert_contains "$output" "lacks the lock:contention_begin tracepoint of Linux 5.19"
+	[[ -e ran ]]
+}
+
 @test "without privilege, CPU samples go on" {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
 	open_to_nobody

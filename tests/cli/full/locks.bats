@@ -69,3 +69,22 @@ order_rounds() {
 	assert_equal "$(lock_figure report jobs::guard '"\(.type) \(.callers[0].symbol)"')" \
 		"user-mutex jobs::push()"
 }
+
+@test "an rwlock or a condition variable is one lock, though it has two futexes" {
+	build_workload kinds lock_kinds.c
+	pcrecord --locks --lock-sample=1,0,1 ./kinds pairs
+	run -0 pcreport --locks --format=json
+	assert_equal "$(jq -r '[.rows[] | select(.callers[0].symbol | startswith("await_")) |
+		"\(.type) \(.lock | sub("#.*"; "#")) \(.contentions)"] | sort | join(", ")' <<<"$output")" \
+		"user-condition # 4, user-condition condition 4, user-rwlock # 8, user-rwlock rwlock 8"
+}
+
+@test "locks beyond those that get an id add up as one, and no wait is lost" {
+	build_workload kinds lock_kinds.c
+	pcrecord --locks --lock-sample=1,0,1 --buffer-size=200000 ./kinds many 132000
+	pcreport --locks --format=json mode:user --top=1 -i '(other locks)' >report
+	assert_equal "$(jq .lost report)" 0
+	# The kernel's own locks take a few of the 131,072 ids.
+	assert_between "$(lock_figure report '(other locks)' .contentions)" 928 3000
+	assert_equal "$(pcreport --locks --format=json mode:user --top=1 | jq '.callers[0].contentions')" 132000
+}

@@ -103,6 +103,21 @@ need_unprivileged_recording() {
 	assert_equal "$(path_figure work '.count + .discarded' | xargs)" "40 40"
 }
 
+@test "stored paths work from another directory, with only the capabilities of the systemd unit" {
+	need_path_probes
+	local capabilities
+	capabilities=$(sed -n 's/^CapabilityBoundingSet=//p' "$BUILD_DIR/pcprofd.service" | xargs |
+		sed 's/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
+	background sh -c 'until [ -e go ]; do sleep 0.02; done; ./counted pin=0 work=30; touch done'
+	pcontrol --setup --pid=$! --path=./counted:work,bytes=arg1 \
+		--path=marked,begin=usdt:./counted:test:begin,end=usdt:./counted:test:end
+	env -C / setpriv --no-new-privs --bounding-set="-all,$capabilities" pcontrol --start
+	touch go && wait_until test -e 'done'
+	assert_equal "$(passes_in marked <"$PCPROF_DIR/perf/all")" 30
+	pcontrol --shutdown
+	assert_equal "$(path_figure work '"\(.count) \(.bytes)"' | xargs)" "30 465 30 465"
+}
+
 @test "two collectors that attach later each get exact figures, with descriptors closed too" {
 	need_root
 	background ./counted pin=0 size=9999 close pause=1 work=10 pause=2 size=3 >said
