@@ -4,7 +4,7 @@
 #include <map>
 #include <regex>
 
-int main()
+int main() // NOLINT(bugprone-exception-escape)
 {
 	const std::regex word("[a-z]+");
 	std::map<std::string, int> counts;
