@@ -117,3 +117,17 @@ work_until_refused() {
 	assert_equal "$(pcreport --timeline --format=json "${range[@]}" | jq '[.rows[].samples[0]] | add')" \
 		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
 }
+
+@test "a daemon brings a session down to --max-size, keeps the newest, and reports say so" {
+	mkdir -p "${SESSION%/*}"
+	feed-collector "$SESSION" 6000 1 5000 4 50 20 >/dev/null
+	(($(session_bytes) > LIMIT))
+	start_daemon --max-size=$LIMIT
+	work 0.1
+	pcontrol --dump
+	assert_between "$(session_bytes)" $((LIMIT / 2)) $LIMIT
+	assert_contains "$(pcreport 2>&1)" 'reached its size limit'
+	assert_near "$(worked count:$((PERIOD_US * 1000)) 2>/dev/null)" "$DUE"
+	assert_equal "$(pcreport --format=json 2>/dev/null | jq '[.rows[].samples[]] | add')" \
+		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
+}
