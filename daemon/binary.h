@@ -27,6 +27,8 @@ struct binary {
 	uint64_t slice;        /* the last that hit it */
 	uint32_t slice_image;  /* its number there */
 	bool preloaded;
+	/* The image ends `reach` bytes past its code at `reach_from`; 0 until that is known. */
+	uint64_t reach_from, reach;
 
 	/* Only for the namer's thread. */
 	symbol_list settled; /* ranges, without names, that need no more asking */

@@ -179,13 +179,18 @@ const char *collector_user_variable(struct collector *collector, uint32_t pid, u
 
 	if (!code || code->source->kind != IMAGE_FILE)
 		return NULL;
-	const struct binary *binary = finder_binary(&collector->finder, process, code->source);
+	struct binary *binary = finder_binary(&collector->finder, process, code->source);
+	const uint64_t distance = address - code->start;
 
-	if (!binary->file)
+	if (binary->reach_from != code->offset)
+		binary->reach = 0;
+	binary->reach_from = code->offset;
+	/* The heap can hold any number of locks, and each question takes a trip to the sandbox. */
+	if (!binary->file || (binary->reach && distance >= binary->reach))
 		return NULL;
 	const struct inspected_file file = binary_inspected(binary, binary->file);
-	const char *name = ask_variable(collector->finder.inspector, &file, code->offset,
-					address - code->start, &inside);
+	const char *name = ask_variable(collector->finder.inspector, &file, code->offset, distance,
+					&inside, &binary->reach);
 
 	return name ? name_in_slice(collector, name, inside) : NULL;
 }

@@ -50,12 +50,12 @@ static bool answer_variable(struct elf_image *image, struct cursor question, str
 	VECTOR_EACH(code, elf_image_segments(image)) {
 		if (offset >= code->offset + code->size)
 			continue;
-		const uint64_t address = code->address + (offset - code->offset) + distance;
+		const uint64_t start = code->address + (offset - code->offset);
+		const bool found = elf_image_find_variable(image, start + distance, &variable);
 
-		if (!elf_image_find_variable(image, address, &variable))
-			return false;
-		buffer_add_varint(answer, address - variable.offset);
-		add_name(answer, variable.name);
+		buffer_add_varint(answer, elf_image_end(image) - start);
+		buffer_add_varint(answer, found ? start + distance - variable.offset : 0);
+		add_name(answer, found ? variable.name : "");
 		return true;
 	}
 	return false;

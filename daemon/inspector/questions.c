@@ -83,7 +83,7 @@ bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *f
 }
 
 const char *ask_variable(struct inspector *inspector, const struct inspected_file *file,
-			 uint64_t offset, uint64_t distance, uint64_t *inside)
+			 uint64_t offset, uint64_t distance, uint64_t *inside, uint64_t *reach)
 {
 	struct buffer *question = begin(inspector, file);
 	struct cursor answer;
@@ -92,6 +92,7 @@ const char *ask_variable(struct inspector *inspector, const struct inspected_fil
 	buffer_add_varint(question, distance);
 	if (!inspector_ask(inspector, MESSAGE_VARIABLE, file->fd, file->path, &answer))
 		return NULL;
+	*reach = cursor_varint(&answer);
 	*inside = cursor_varint(&answer);
 	const char *name = cursor_string(&answer);
 

@@ -26,6 +26,9 @@ bool ask_symbols(struct inspector *inspector, const struct inspected_file *file,
 /* As elf_image_unwind_rows. The rows are checked to tile the page, and no further. */
 bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *file,
 		     uint64_t offset, unwind_row_list *rows);
-/* Names the data `distance` bytes past the code at `offset`, and says how far inside it is. */
+/*
+ * Names the data `distance` bytes past the code at `offset`, and says how far inside it is. Found
+ * or not, `reach` gets the distance at which the image ends, if it can be read.
+ */
 const char *ask_variable(struct inspector *inspector, const struct inspected_file *file,
-			 uint64_t offset, uint64_t distance, uint64_t *inside);
+			 uint64_t offset, uint64_t distance, uint64_t *inside, uint64_t *reach);

@@ -253,3 +253,13 @@ const text_list *elf_image_problems(const struct elf_image *image)
 {
 	return &image->problems;
 }
+
+uint64_t elf_image_end(const struct elf_image *image)
+{
+	uint64_t end = 0;
+
+	VECTOR_EACH(segment, &image->load_segments)
+		if (segment->address + segment->size > end)
+			end = segment->address + segment->size;
+	return end;
+}

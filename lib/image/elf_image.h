@@ -67,6 +67,8 @@ bool elf_image_find_symbol(struct elf_image *image, uint64_t offset, struct imag
 /* The data object at a link-time address. The result's `offset` is its link-time address. */
 bool elf_image_find_variable(struct elf_image *image, uint64_t address,
 			     struct image_symbol *variable);
+/* The link-time address just past all that is loaded, zeroed data included. */
+uint64_t elf_image_end(const struct elf_image *image);
 /* Roughly the memory held, for callers that cache images. */
 size_t elf_image_footprint(const struct elf_image *image);
 
