@@ -7,7 +7,7 @@ from running import Command, elapsed, in_turns, measure
 from subjects import LARGE, MEDIUM, STACKS, Options, Plan, pcreport, record, samples_and_losses
 from subjects import session_size
 
-LINES_LIMIT = 20.0
+LINES_LIMIT = 10.0
 
 
 def compare_sizes(options: Options, title: str, plan: Plan, target: int, *perfs: str) -> None:

@@ -41,7 +41,7 @@ def parse_arguments() -> tuple[list[str], Options]:
     parser = argparse.ArgumentParser(
         prog="bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "\n".join(f"  {name:<15}{row.__doc__}" for name, row in ROWS.items()))
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="by default, all")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="by default, all but locks")
     parser.add_argument("--workload", action="append", choices=WORKLOADS,
                         help="only this one; repeatable")
     parser.add_argument("--effort", type=int, default=1, metavar="N",
@@ -52,7 +52,8 @@ def parse_arguments() -> tuple[list[str], Options]:
             parser.error(f"there is no row {name}; --help lists them")
     if arguments.effort < 1:
         parser.error("--effort must be 1 or more")
-    return arguments.rows or list(ROWS), Options(arguments.workload or WORKLOADS, arguments.effort)
+    return (arguments.rows or [name for name in ROWS if name != "locks"],
+            Options(arguments.workload or WORKLOADS, arguments.effort))
 
 
 def describe_machine() -> None:

@@ -29,7 +29,7 @@ def excess(these: list[float], those: list[float]) -> list[float]:
 
 def slowdown(options: Options) -> None:
     """Slowdown of the workload at 1 kHz, flat"""
-    rounds = 25 * options.effort
+    rounds = 20 * options.effort
     heading(f"Slowdown at 1 kHz in percent, with 95% intervals from {rounds} rounds. Target: no "
             "more than perf's, within 1 of the floor",
             "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf")
@@ -79,16 +79,20 @@ def startup(options: Options) -> None:
 
 def lost(_options: Options) -> None:
     """Lost samples at 20 kHz on every CPU for a minute"""
-    heading("20 kHz on every CPU for a minute, both tools at once. Target: none lost",
-            "samples", "lost")
-    period = 50_000
-    measure(pcrecord("fast", period) + perf_record("fast.data", period, "-B")
-            + watched(workload("threads").long, "inner", "for", 60))
-    samples, losses = samples_and_losses("fast")
-    line("pcprof", f"{samples:,}", f"{losses:,}", verdict(not losses))
-    text = output(["perf", "report", "-i", "fast.data", "--stats"])
-    counts = [re.search(rf"\b{kind} events: +(\d+)", text) for kind in ("SAMPLE", "LOST")]
-    line("perf (lost: in batches)", *(f"{int(count[1]) if count else 0:,}" for count in counts))
+    heading("20 kHz on every CPU. Target: none lost in a minute", "samples", "lost", "share")
+    period, busy = 50_000, workload("threads").long
+    # Some kernels count a late timer's missed ticks as lost, which no size of ring prevents.
+    for label, duration, room in ("pcprof, 60 s", 60, 0), ("floor, 10 s", 10, 400_000):
+        measure(pcrecord("fast", period, f"--cpu-buffer-size={room}")
+                + watched(busy, "inner", "for", duration))
+        samples, losses = samples_and_losses("fast")
+        line(label, f"{samples:,}", f"{losses:,}", percent(losses / samples),
+             "rings hold it all" if room else verdict(not losses))
+    measure(perf_record("fast.data", period, "-B") + watched(busy, "inner", "for", 10))
+    text = output(["perf", "report", "-i", "fast.data", "--stats"]).partition("cpu-clock stats")[2]
+    counts = {kind: int(count) for kind, count in re.findall(r"(\w+) events: +(\d+)", text)}
+    samples, losses = counts["SAMPLE"], counts.get("LOST_SAMPLES", 0)
+    line("perf, 10 s", f"{samples:,}", f"{losses:,}", percent(losses / samples))
 
 
 def locks(options: Options) -> None:
@@ -96,8 +100,8 @@ def locks(options: Options) -> None:
     rounds = 11 * options.effort
     heading(f"CPU time that --locks adds, in percent, with 95% intervals from {rounds} rounds",
             "1,0,1", "1,0,10")
-    plain = pcrecord("locks", DEFAULT_PERIOD)[:-1]
-    recorders = [plain, *([*plain, f"--lock-sample={rates}"] for rates in ("1,0,1", "1,0,10"))]
+    recorders = [pcrecord("locks", DEFAULT_PERIOD, option)
+                 for option in ("--no-locks", "--lock-sample=1,0,1", "--lock-sample=1,0,10")]
     for bench in ["sched", "messaging", "-l", "30"], ["syscall", "basic", "-l", "1000000"]:
         without, *measured = ([usage.cpu for usage in usages]
                               for usages in run_under(recorders, ["perf", "bench", *bench], rounds))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import time
 from pathlib import Path
@@ -35,7 +36,7 @@ def resident(daemon: int) -> tuple[int, int]:
 def daemon_peak(options: Options, stacks: bool) -> tuple[int, int]:
     """While the workloads run all at once. Stacks are taken only of them."""
     control = ["pcontrol", f"--session-dir={os.environ['PCPROF_DIR']}"]
-    loads = [" ".join(watched(workload(name).long, "/dev/null", "for", 15 * options.effort))
+    loads = [shlex.join(watched(workload(name).long, "/dev/null", "for", 15 * options.effort))
              for name in options.workloads]
     script = "read go && { " + " & ".join(loads) + " & wait; }"
     with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE,
@@ -104,7 +105,7 @@ def stream(options: Options) -> None:
     """A made-up stream from 256 CPUs"""
     heading("A made-up stream from 256 CPUs and 256 new processes a second. Target: 256,000 "
             "samples a second", "samples a second", "of a CPU at 1 kHz", "memory")
-    duration = 40 * options.effort
+    duration = 30 * options.effort
     usage = measure(feed(duration, 256, 256))
     rate = duration * 256_000 / usage.elapsed
     line("at saturation", f"{rate:,.0f}", percent(usage.cpu / duration), size(usage.peak_bytes),

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -24,12 +25,13 @@ class Plan(NamedTuple):
     samples: int
     period: int  # nanoseconds
     stacks: bool = False
+    every_cpu: bool = False  # runs copies of the workload, to be done sooner
 
 
 FLAT = Plan(10_000, DEFAULT_PERIOD)
 STACKS = Plan(10_000, DEFAULT_PERIOD, stacks=True)
 MEDIUM = Plan(100_000, 100_000)
-LARGE = Plan(1_000_000, 20_000)
+LARGE = Plan(1_000_000, 33_333, every_cpu=True)
 
 
 class Recording(NamedTuple):
@@ -63,8 +65,8 @@ def event(period: int) -> str:
     return f"CPU_CLOCK:{period}"
 
 
-def pcrecord(directory: str, period: int, stacks: bool = False) -> Command:
-    return ["pcrecord", "-d", directory, "-e", event(period), *(["-g"] if stacks else []), "--"]
+def pcrecord(directory: str, period: int, *options: str) -> Command:
+    return ["pcrecord", "-d", directory, "-e", event(period), *options, "--"]
 
 
 def perf_record(file: str, period: int, *options: str) -> Command:
@@ -91,13 +93,17 @@ def record(tool: str, name: str, plan: Plan, take: int) -> Recording:
     """The tool is pcprof, perf or perf-z. The workload runs until it has earned the samples."""
     path = f"{tool}-{name}-{plan.samples}-{plan.stacks}-{take}"
     options = (["--call-graph=dwarf"] if plan.stacks else []) + (["-z"] if tool == "perf-z" else [])
-    recorder = (pcrecord(path, plan.period, plan.stacks) if tool == "pcprof"
+    recorder = (pcrecord(path, plan.period, *["-g"] * plan.stacks) if tool == "pcprof"
                 else perf_record(path, plan.period, *options))
     subject = workload(name)
-    duration = plan.samples * plan.period / 1e9 / subject.busy_cpus
-    whole = measure(recorder + watched(subject.long, "inner", "for", duration))
+    copies = CPUS // subject.busy_cpus if plan.every_cpu else 1
+    duration = plan.samples * plan.period / 1e9 / subject.busy_cpus / copies
+    command = watched(subject.long, "inner", "for", duration)
+    if copies > 1:
+        command = ["sh", "-c", f"{shlex.join(command)} & " * copies + "wait"]
+    whole = measure(recorder + command)
     inner = read_usage("inner")
-    return Recording(path, inner.cpu, whole.cpu - inner.cpu)
+    return Recording(path, inner.cpu * copies, whole.cpu - inner.cpu * copies)
 
 
 class Options(NamedTuple):
