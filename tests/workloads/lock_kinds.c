@@ -2,6 +2,7 @@
  * lock_kinds pairs: waits eight times for each of two rwlocks, and four times for each of two
  * condition variables. One of each is a global.
  * lock_kinds many COUNT: waits once in each of COUNT futexes.
+ * lock_kinds maps: waits for the kernel's lock on its address space, for milliseconds at a time.
  */
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -9,6 +10,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -91,8 +93,37 @@ DISTINCT void wait_in_many(size_t count)
 	free(words);
 }
 
+static void map_and_unmap(size_t size)
+{
+	munmap(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+		    -1, 0),
+	       size);
+}
+
+static void *map_much(void *unused)
+{
+	for (int i = 0; i < 8; i++)
+		map_and_unmap(32 << 20);
+	return unused;
+}
+
+static void contend_for_maps(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, map_much, NULL);
+	while (pthread_tryjoin_np(thread, NULL)) {
+		map_and_unmap(1);
+		usleep(500);
+	}
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 1 && !strcmp(argv[1], "maps")) {
+		contend_for_maps();
+		return 0;
+	}
 	if (argc > 2 && !strcmp(argv[1], "many")) {
 		wait_in_many(strtoul(argv[2], NULL, 10));
 		return 0;

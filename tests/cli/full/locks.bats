@@ -55,6 +55,26 @@ order_rounds() {
 		$((theirs * 9 / 10)) $((theirs * 11 / 10))
 }
 
+# The waits are long, because each tool's probes lie partly within the other's measurement.
+@test "the total wait agrees with perf lock contention" {
+	need_program perf
+	(($(nproc) > 1)) || skip "needs two CPUs"
+	perf list tracepoint 2>/dev/null | grep -q lock:contention_begin || skip "perf needs tracefs"
+	build_workload kinds lock_kinds.c
+	perf lock record -m 2048 -o perf.data -- pcrecord --locks --lock-sample=1,0,1 ./kinds maps
+	local threads theirs
+	# perf lock does not know the names of new threads.
+	threads=$(perf script -i perf.data -F comm,tid | awk '$1 == "kinds" { print $2 }' | sort -u | xargs)
+	theirs=$(perf lock contention --threads -i perf.data 2>&1 |
+		awk -v threads=" $threads " '
+			BEGIN { split("ns us ms s", units); for (i in units) scale[units[i]] = 1000 ^ (i - 1) }
+			index(threads, " " $8 " ") { sum += $2 * scale[$3] }
+			END { printf "%.0f", sum }')
+	((theirs > 20000000)) || skip "the two threads seldom met"
+	assert_between "$(pcreport --locks --format=json mode:kernel | jq '[.rows[].wait_ns] | add')" \
+		$((theirs * 9 / 10)) $((theirs * 11 / 10))
+}
+
 @test "locks are found from inside a PID namespace" {
 	unshare --pid --fork --mount-proc true || skip "needs PID namespaces"
 	unshare --pid --fork --mount-proc pcrecord --locks --lock-sample=1,0,1 sh -c './mutexes 50; true'
