@@ -2,6 +2,7 @@
 
 #include "daemon/service/service.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -119,6 +120,11 @@ bool service_open(struct service *service, const struct service_options *options
 	live->warn = hear_warning;
 	live->context = service;
 	service->live = live_open(live, err);
+	if (!service->live && err->code == EBADMSG)
+		return fail(err,
+			    "%s. To start afresh, set it aside with --save=NAME or remove it with "
+			    "--reset",
+			    err->message);
 	return service->live && (options->paused || service_start(service, err));
 }
 

@@ -33,8 +33,11 @@ void database_fail(struct database *db, const char *format, ...)
 
 void database_damaged(struct database *db, const char *what)
 {
+	if (db->failed)
+		return;
 	database_fail(db, "the session %s is damaged: %s; use another copy, or record it again",
 		      db->path, what);
+	db->error.code = EBADMSG;
 }
 
 static void fail_system(struct database *db, int code)

@@ -42,8 +42,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_CLOSE int fd = open(input_as_file(data, size), O_RDONLY);
 
-	for (uint8_t format = JIT_PERF_MAP; format <= JIT_DUMP; format++) {
-		const uint8_t question[1 + sizeof(struct jit_position)] = { format };
+	for (int format = JIT_PERF_MAP; format <= JIT_DUMP; format++) {
+		const uint8_t question[1 + sizeof(struct jit_position)] = { (uint8_t)format };
 		AUTO(buffer_free) struct buffer answer = { 0 };
 
 		jit_listing_answer(fd, cursor_over(question, sizeof question), &answer);

@@ -131,3 +131,17 @@ work_until_refused() {
 	assert_equal "$(pcreport --format=json 2>/dev/null | jq '[.rows[].samples[]] | add')" \
 		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
 }
+
+@test "a damaged session stops a start, which says how to set it aside, and that works" {
+	start_daemon
+	work 0.1
+	pcontrol --shutdown
+	dd if=/dev/zero of="$SESSION" bs=100 seek=1 count=40 conv=notrunc status=none
+	run -1 pcontrol --start
+	assert_contains "$output" "--save=NAME"
+	pcontrol --save=damaged
+	pcontrol --start
+	work 0.2
+	pcontrol --shutdown
+	assert_near "$(worked)" "$DUE"
+}

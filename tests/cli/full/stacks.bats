@@ -41,7 +41,8 @@ need_x86_64() {
 
 assert_nearly_all_whole() {
 	assert_stacks folded . '^[^;]+;[^[]|^[^;]+;\\[[^t]' 0.99
-	assert_equal "$(pcreport --format=json | jq '.events[0].lost')" 0
+	# Recent kernels also count as lost the ticks that a timer misses while a hypervisor has the CPU.
+	assert_between "$(pcreport --format=json | jq '.events[0] | .lost / .samples')" 0 0.01
 }
 
 @test "every instruction unwinds rightly: the loader, lazy binding, signals, vfork, realignment" {
