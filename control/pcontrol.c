@@ -183,11 +183,10 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 		.name = "pcontrol",
 		.synopsis = "[SETUP OPTIONS] [ACTION]",
 		.summary = "Set up, start and stop system-wide profiling.",
-		.examples =
-			"  sudo pcontrol --start; make; sudo pcontrol --shutdown; pcreport -t1\n"
-			"  sudo pcontrol --setup --separate=kernel --callgraph=64\n"
-			"  sudo pcontrol --setup --locks --lock-sample=1,1000,1\n"
-			"  sudo pcontrol --save=before\n",
+		.examples = "sudo pcontrol --start; make; sudo pcontrol --shutdown; pcreport -t1\n"
+			    "sudo pcontrol --setup --separate=kernel --callgraph=64\n"
+			    "sudo pcontrol --setup --locks --lock-sample=1,1000,1\n"
+			    "sudo pcontrol --save=before\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 	};

@@ -320,11 +320,11 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 			"  event:NAME  count:N  unit-mask:N  cpu:N  tgid:N  tid:N\n"
 			"  since:TIME  until:TIME  (5m ago, +30s from the start, 03:10, ISO 8601)\n"
 			"and { OLD } { NEW } compares two.",
-		.examples = "  pcreport -t1\n"
-			    "  pcreport -l -t1 ./server\n"
-			    "  pcreport --lines --top=20 mode:user since:5m\n"
-			    "  pcreport -l --significant { session:previous } { session:current }\n"
-			    "  pcreport --format=html -o hot.html\n",
+		.examples = "pcreport -t1\n"
+			    "pcreport -l -t1 ./server\n"
+			    "pcreport --lines --top=20 mode:user since:5m\n"
+			    "pcreport -l --significant { session:previous } { session:current }\n"
+			    "pcreport --format=html -o hot.html\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 	};

@@ -280,12 +280,11 @@ int main(int argc, char **argv)
 		.synopsis =
 			"[OPTION...] {COMMAND [ARGUMENT...] | -p PIDS | -r TIDS | -C CPUS | -s}",
 		.summary = "Count events, without sampling.",
-		.examples =
-			"  pccount make                          count cycles and instructions\n"
-			"  pccount -e faults,cs -p 1234 -t       count for each thread of a "
-			"process\n"
-			"  sudo pccount -s -c -b -i 1000:10      count for each CPU, for ten "
-			"seconds\n",
+		.examples = "pccount make                          count cycles and instructions\n"
+			    "pccount -e faults,cs -p 1234 -t       count for each thread of a "
+			    "process\n"
+			    "sudo pccount -s -c -b -i 1000:10      count for each CPU, for ten "
+			    "seconds\n",
 		.groups = &group,
 		.group_count = 1,
 		.options_first = true,

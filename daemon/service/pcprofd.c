@@ -45,8 +45,8 @@ static bool parse_arguments(struct service_options *options, int argc, char **ar
 		.synopsis = "[OPTIONS]",
 		.summary = "Collect samples as the stored setup says. pcontrol sets it up and "
 			   "steers it.",
-		.examples = "  sudo pcontrol --start            # starts pcprofd\n"
-			    "  sudo pcprofd --foreground        # until Ctrl-C or SIGTERM\n",
+		.examples = "sudo pcontrol --start            # starts pcprofd\n"
+			    "sudo pcprofd --foreground        # until Ctrl-C or SIGTERM\n",
 		.groups = &group,
 		.group_count = 1,
 	};

@@ -159,9 +159,9 @@ int main(int argc, char **argv)
 		.synopsis = "[OPTION...] [EVENT...]",
 		.summary =
 			"List the events that this machine can sample, or print one event's code.",
-		.examples = "  pchelp                      list the events\n"
-			    "  pchelp -e cycles:500000     see what an event becomes here\n"
-			    "  pchelp --cpu-type=skl       list Intel Skylake's events\n",
+		.examples = "pchelp                      list the events\n"
+			    "pchelp -e cycles:500000     see what an event becomes here\n"
+			    "pchelp --cpu-type=skl       list Intel Skylake's events\n",
 		.groups = &group,
 		.group_count = 1,
 	};

@@ -97,6 +97,7 @@ static void print_usage(const struct command_spec *command, FILE *out)
 void options_print_help(const struct command_spec *command, FILE *out)
 {
 	AUTO_VECTOR known_options known = { 0 };
+	AUTO(text_list_free) text_list examples = { 0 };
 
 	list_options(command, &known);
 	print_usage(command, out);
@@ -110,7 +111,11 @@ void options_print_help(const struct command_spec *command, FILE *out)
 			fputc('\n', out);
 		print_option(option, out);
 	}
-	fprintf(out, "\nExamples:\n%s\nSee 'man %s' for more.\n", command->examples, command->name);
+	fputs("\nExamples:\n", out);
+	text_split(&examples, command->examples, '\n');
+	VECTOR_EACH(example, &examples)
+		fprintf(out, "  %s\n", *example);
+	fprintf(out, "\nSee 'man %s' for more.\n", command->name);
 }
 
 static _Noreturn void answer_standard(const struct command_spec *command, int id)

@@ -183,11 +183,6 @@ const segment_list *elf_image_segments(struct elf_image *image)
 	return &image->segments;
 }
 
-const segment_list *elf_image_load_segments(struct elf_image *image)
-{
-	return &image->load_segments;
-}
-
 bool elf_image_offset_of(const struct elf_image *image, uint64_t address, uint64_t *offset)
 {
 	return segment_list_offset(&image->segments, address, offset);

@@ -47,8 +47,6 @@ const char *elf_image_identity(struct elf_image *image);
 bool identity_is_build_id(const char *identity);
 /* The executable segments. */
 const segment_list *elf_image_segments(struct elf_image *image);
-/* Every loaded segment, with its size in memory. Offsets are those of the file. */
-const segment_list *elf_image_load_segments(struct elf_image *image);
 /* The name and start of the executable section at a link-time address, or NULL. */
 const char *elf_image_section_at(struct elf_image *image, uint64_t address, uint64_t *start);
 /* The file that was opened. */
