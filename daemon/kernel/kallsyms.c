@@ -7,7 +7,8 @@
 #include "lib/base/text.h"
 
 enum {
-	LONGEST_LINE = 1024
+	LONGEST_LINE = 1024,
+	ENTRIES_PER_SIGNPOST = 32
 };
 
 struct line {
@@ -105,6 +106,8 @@ static void finish(struct kallsyms_table *table)
 			entries[kept - 1] = *entry;
 	}
 	table->entries.count = kept;
+	for (size_t i = 0; i < kept; i += ENTRIES_PER_SIGNPOST)
+		VECTOR_PUSH(&table->signposts, entries[i]);
 	table->loaded = true;
 }
 
@@ -207,6 +210,7 @@ const struct kallsyms_table *kallsyms_data(struct kallsyms *kallsyms)
 static void free_table(struct kallsyms_table *table)
 {
 	VECTOR_FREE(&table->entries);
+	VECTOR_FREE(&table->signposts);
 	buffer_free(&table->text);
 	table->loaded = false;
 }
@@ -239,11 +243,16 @@ struct kallsyms_symbol kallsyms_at(const struct kallsyms_table *table, size_t in
 bool kallsyms_find(const struct kallsyms_table *table, uint64_t address, uint64_t longest,
 		   struct kallsyms_symbol *symbol)
 {
-	const size_t before =
-		COUNT_UP_TO(table->entries.items, table->entries.count, address, address);
+	const size_t passed =
+		COUNT_UP_TO(table->signposts.items, table->signposts.count, address, address);
 
-	if (!before)
+	if (!passed)
 		return false;
-	*symbol = kallsyms_at(table, before - 1, longest);
+	size_t index = (passed - 1) * ENTRIES_PER_SIGNPOST;
+
+	while (index + 1 < table->entries.count &&
+	       table->entries.items[index + 1].address <= address)
+		index++;
+	*symbol = kallsyms_at(table, index, longest);
 	return address - symbol->address < symbol->size;
 }

@@ -15,7 +15,8 @@ struct kallsyms_entry {
 };
 
 struct kallsyms_table {
-	VECTOR(struct kallsyms_entry) entries; /* ascending, one for each address */
+	VECTOR(struct kallsyms_entry) entries;   /* ascending, one for each address */
+	VECTOR(struct kallsyms_entry) signposts; /* every so many, to spare a search cache misses */
 	struct buffer text;
 	bool loaded;
 };
