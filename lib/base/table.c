@@ -46,8 +46,10 @@ static void grow(struct table *table)
 	assert(table->entry_size && table->capacity <= UINT32_MAX / 2);
 	const uint32_t capacity = table->capacity ? table->capacity * 2 : 8;
 	const size_t slot_count = (size_t)capacity * 2;
-	struct table_slot *slots = xcalloc(slot_count, sizeof *slots);
+	struct table_slot *slots = xreallocarray(NULL, slot_count, sizeof *slots);
 
+	/* A probe reads before it writes, so each fresh page from calloc would fault twice. */
+	memset(slots, 0, slot_count * sizeof *slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].entry)
 			continue;

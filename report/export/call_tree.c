@@ -1,5 +1,7 @@
 #include "report/export/call_tree.h"
 
+#include "lib/base/sort.h"
+
 /* The sites at one address, outermost first. */
 struct place {
 	struct place_key {
@@ -8,16 +10,17 @@ struct place {
 	size_t first, count;
 };
 
-/* Where a stored frame led, beneath one root. */
+/* Where a stored frame led, beneath one root. Nearly every frame is met beneath only one. */
 struct reached {
 	struct reached_key {
 		uint32_t root, frame;
 	} key;
-	uint32_t node;
+	uint32_t node; /* never CALL_ROOT, which therefore means "not yet" */
 };
 
 struct sibling {
-	uint32_t rank, node;
+	uint64_t rank;
+	uint32_t node;
 };
 
 void call_tree_init(struct call_tree *tree)
@@ -38,13 +41,6 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
 	return table_intern(&tree->nodes, &(struct call_node){ parent, site }, NULL);
 }
 
-static int compare_siblings(const void *left, const void *right)
-{
-	const struct sibling *a = left, *b = right;
-
-	return COMPARE(a->rank, b->rank);
-}
-
 uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks)
 {
 	const uint32_t count = tree->nodes.count;
@@ -60,8 +56,7 @@ uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks
 		descendants[entry->parent] += descendants[node] + 1;
 		siblings[node] = (struct sibling){ ranks ? ranks[entry->site] : 0, node };
 	}
-	if (ranks)
-		qsort(siblings + 1, count - 1, sizeof *siblings, compare_siblings);
+	sort_by_key(siblings + 1, count - 1, sizeof *siblings);
 	/* First each node's distance from its parent, and then from the root. */
 	for (uint32_t i = 1; i < count; i++) {
 		const uint32_t node = siblings[i].node, parent = call_tree_node(tree, node)->parent;
@@ -79,13 +74,15 @@ uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks
 void call_walk_begin(struct call_walk *walk)
 {
 	walk->places = TABLE_OF(struct place);
-	walk->reached = TABLE_OF(struct reached);
+	walk->reached_again = TABLE_OF(struct reached);
+	walk->first_reached = xcalloc(walk->profile->tally.frames.count, sizeof(struct reached));
 }
 
 void call_walk_end(struct call_walk *walk)
 {
 	table_free(&walk->places);
-	table_free(&walk->reached);
+	table_free(&walk->reached_again);
+	free(walk->first_reached);
 	VECTOR_FREE(&walk->sites);
 	VECTOR_FREE(&walk->pending);
 	VECTOR_FREE(&walk->frames);
@@ -124,16 +121,25 @@ static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tall
 	return node;
 }
 
+static struct reached *reached_from(struct call_walk *walk, uint32_t root, uint32_t frame)
+{
+	const struct reached_key key = { root, frame };
+	struct reached *first = &walk->first_reached[frame];
+
+	if (!first->node)
+		first->key = key;
+	return first->key.root == root ? first : table_upsert(&walk->reached_again, &key, NULL);
+}
+
 /* Climbs to the first caller that is already in the tree, leaving those on the way pending. */
 static uint32_t climb(struct call_walk *walk, uint32_t root, uint32_t caller)
 {
 	for (; tally_is_frame(caller);
 	     caller = tally_frame(&walk->profile->tally, caller)->caller) {
-		const struct reached *known =
-			table_find(&walk->reached, &(struct reached_key){ root, caller });
+		const uint32_t known = reached_from(walk, root, caller)->node;
 
 		if (known)
-			return known->node;
+			return known;
 		VECTOR_PUSH(&walk->pending, caller);
 	}
 	if (caller == TALLY_TRUNCATED)
@@ -146,10 +152,10 @@ uint32_t call_walk_add(struct call_walk *walk, uint32_t root, struct tally_frame
 	uint32_t node = climb(walk, root, leaf.caller);
 
 	while (walk->pending.count) {
-		const struct reached_key key = { root, walk->pending.items[--walk->pending.count] };
+		const uint32_t frame = walk->pending.items[--walk->pending.count];
 
-		node = descend(walk, node, tally_frame(&walk->profile->tally, key.frame));
-		((struct reached *)table_upsert(&walk->reached, &key, NULL))->node = node;
+		node = descend(walk, node, tally_frame(&walk->profile->tally, frame));
+		reached_from(walk, root, frame)->node = node;
 	}
 	return descend(walk, node, &leaf);
 }

@@ -41,7 +41,8 @@ struct call_walk {
 	uint32_t truncated_site;
 	bool symbols_only; /* no lines and no inlined functions, so no DWARF is read */
 
-	struct table places, reached;
+	struct table places, reached_again;
+	struct reached *first_reached; /* by frame */
 	number_list sites, pending;
 	frame_list frames;
 };

@@ -17,6 +17,7 @@ from running import BUILD, CPUS, output
 from subjects import Options
 
 WORKLOADS = ["g++", "python", "build", "threads"]
+ON_REQUEST = ["slowdown-warm", "locks"]
 ROWS: dict[str, Callable[[Options], None]] = {
     "slowdown": disturbance.slowdown,
     "cpu": disturbance.collector_cpu,
@@ -32,6 +33,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "memory": growth.memory,
     "scaling": growth.scaling,
     "stream": growth.stream,
+    "slowdown-warm": disturbance.warm_slowdown,
     "locks": disturbance.locks,
     "libpc": disturbance.libpc,
 }
@@ -41,7 +43,8 @@ def parse_arguments() -> tuple[list[str], Options]:
     parser = argparse.ArgumentParser(
         prog="bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "\n".join(f"  {name:<15}{row.__doc__}" for name, row in ROWS.items()))
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="by default, all but locks")
+    parser.add_argument("rows", nargs="*", metavar="ROW",
+                        help=f"by default, all but {' and '.join(ON_REQUEST)}")
     parser.add_argument("--workload", action="append", choices=WORKLOADS,
                         help="only this one; repeatable")
     parser.add_argument("--effort", type=int, default=1, metavar="N",
@@ -52,7 +55,7 @@ def parse_arguments() -> tuple[list[str], Options]:
             parser.error(f"there is no row {name}; --help lists them")
     if arguments.effort < 1:
         parser.error("--effort must be 1 or more")
-    return (arguments.rows or [name for name in ROWS if name != "locks"],
+    return (arguments.rows or [name for name in ROWS if name not in ON_REQUEST],
             Options(arguments.workload or WORKLOADS, arguments.effort))
 
 

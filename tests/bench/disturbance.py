@@ -2,6 +2,7 @@
 
 import random
 import re
+import shlex
 from statistics import median
 
 from figures import heading, interval, line, percent, ratio, seconds, spread, times, verdict
@@ -27,22 +28,34 @@ def excess(these: list[float], those: list[float]) -> list[float]:
     return [this / that - 1 for this, that in zip(these, those)]
 
 
-def slowdown(options: Options) -> None:
-    """Slowdown of the workload at 1 kHz, flat"""
+def compare_slowdowns(options: Options, warm_up: bool) -> None:
     rounds = 20 * options.effort
-    heading(f"Slowdown at 1 kHz in percent, with 95% intervals from {rounds} rounds. Target: no "
-            "more than perf's, within 1 of the floor",
+    heading(f"Slowdown at 1 kHz{', after a warm-up' * warm_up}, in percent, with 95% intervals "
+            f"from {rounds} rounds. Target: no more than perf's, within 1 of the floor",
             "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf")
     recorders: list[Command] = [
         [], [str(BUILD / "tests/bench/floor"), event(DEFAULT_PERIOD)],
         pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B")]
     for name in options.workloads:
-        plain, floor, ours, perf = map(elapsed, run_under(recorders, workload(name).brief, rounds))
+        command = workload(name).brief
+        first = ["sh", "-c", f'{shlex.join(command)} && exec "$@"', "sh"] * warm_up
+        plain, floor, ours, perf = map(
+            elapsed, run_under([recorder + first for recorder in recorders], command, rounds))
         over_floor, over_perf = excess(ours, floor), excess(ours, perf)
         least, most = zip(interval([share - 0.01 for share in over_floor]), interval(over_perf))
         line(name, *(with_interval(excess(under, plain)) for under in (floor, ours, perf)),
              with_interval(over_floor), with_interval(over_perf),
              "within the noise" if max(least) <= 0 < max(most) else verdict(max(most) <= 0))
+
+
+def slowdown(options: Options) -> None:
+    """Slowdown of the workload at 1 kHz, flat"""
+    compare_slowdowns(options, warm_up=False)
+
+
+def warm_slowdown(options: Options) -> None:
+    """The same, once the collector has read its symbols"""
+    compare_slowdowns(options, warm_up=True)
 
 
 def collector_cpu(options: Options) -> None:
