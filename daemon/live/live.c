@@ -16,6 +16,10 @@
 /* A larger difference between the two clocks means that the wall clock was stepped. */
 #define CLOCK_DRIFT (100 * MILLISECOND)
 
+enum {
+	MOST_CATCH_UP_ROUNDS = 8
+};
+
 struct live {
 	struct live_options options;
 	struct sampler sampler;
@@ -65,12 +69,29 @@ static void begin_slice(struct live *live)
 	live->slice_due = live->slice_start_monotonic + SECOND - live->slice_start % SECOND;
 }
 
+/*
+ * Probes report up to the moment of their harvest, so the processes that they name must be known by
+ * then. Handling records can take long, as when symbols are read, and more have come meanwhile.
+ */
+static void catch_up(struct live *live, bool exact)
+{
+	const bool probed = live->options.locks || live->options.paths.count;
+
+	for (uint32_t round = 0; round < MOST_CATCH_UP_ROUNDS; round++) {
+		const int64_t began = clock_monotonic();
+
+		drain_now(&live->drain);
+		pump(live, exact || probed ? 0 : ORDER_SLACK);
+		if (!probed || clock_monotonic() - began < ORDER_SLACK)
+			break;
+	}
+}
+
 static void end_slice(struct live *live, bool exact)
 {
 	const int64_t start = live->slice_start, since = live->slice_start_monotonic;
 
-	drain_now(&live->drain);
-	pump(live, exact ? 0 : ORDER_SLACK);
+	catch_up(live, exact);
 	begin_slice(live);
 	const int64_t elapsed = live->slice_start_monotonic - since;
 	const bool stepped = llabs(live->slice_start - elapsed - start) > CLOCK_DRIFT ||
@@ -167,10 +188,8 @@ static void refresh_probes(void *context)
 	struct live *live = context;
 	HOLD(&live->lock);
 
-	if (live->running) {
-		drain_now(&live->drain);
-		pump(live, 0);
-	}
+	if (live->running)
+		catch_up(live, true);
 	probes_harvest(&live->probes, live->collector);
 }
 

@@ -77,14 +77,18 @@ assert_hot_line() {
 	assert_hot_line --image-path=wrong,right
 }
 
-@test "PLT stubs, IFUNC and the vdso" {
+# A timer seldom lands on a stub's one instruction; a page fault there is certain.
+@test "a PLT stub" {
+	build_workload program names/cold_stub.c -fno-builtin -Wl,-z,now
+	pcrecord -e page-faults:1 ./program
+	assert_between "$(samples_in symbol strlen@plt)" 100 101
+}
+
+@test "IFUNC and the vdso" {
 	build_workload program names/stubs.c -fno-builtin
 	record ./program 0.3
 	assert_contains "$(hottest 'lib-image:*vdso*')" clock_gettime
 	assert_contains "$(pcannotate -a 'lib-image:*vdso*')" "clock_gettime total:"
-	# Which instructions a timer can land on depends on the processor, so any stub will do.
-	pcreport -l --format=json "lib-image:$PWD/program" | jq -e '
-		[.rows[].symbol] | any(endswith("@plt")) and all(. != "(no symbols)")'
 	if [[ $(symbolize about "$(gcc -print-file-name=libc.so.6)") == *full ]]; then
 		assert_contains "$(pcreport -l 'lib-image:*libc.so*')" __strlen_
 	fi
