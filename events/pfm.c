@@ -1,5 +1,6 @@
 #include "events/pfm.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <strings.h>
@@ -118,6 +119,21 @@ static int encode_numeric(const char *name, const struct catalog_event *event, u
 	return encode(name, mask || event->masks.count ? hexadecimal : NULL, attr);
 }
 
+/* The table's name stays in front where the event's own would mean another event. */
+static char *unambiguous_name(const char *asked, const char *name)
+{
+	const char *table_end = strstr(asked, "::");
+
+	if (!table_end ||
+	    (!builtin_event_find(name) && pfm_find_event(name) == pfm_find_event(asked)))
+		return xstrdup(name);
+	char *qualified = xasprintf("%.*s::%s", (int)(table_end - asked), asked, name);
+
+	for (char *at = qualified; *at != ':'; at++)
+		*at = (char)tolower((uint8_t)*at);
+	return qualified;
+}
+
 bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
 		struct error *err)
 {
@@ -136,15 +152,17 @@ bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct ru
 		return reject_mask(spec, &event, code, err);
 	describe_mask(spec, &event, about, &names);
 	about->description = xstrdup(event.description);
+	AUTO_FREE char *name = unambiguous_name(spec->name, event.name);
+
 	/* Where the mask's number does not say all that was chosen, the name must. */
 	if (encode_numeric(spec->name, &event, about->unit_mask, &by_number) == PFM_SUCCESS &&
 	    by_number.config == attr->config && by_number.config1 == attr->config1) {
-		about->name = xstrdup(event.name);
+		about->name = TAKE(name);
 		return true;
 	}
 	AUTO_FREE char *mask = event_name_canonical(spec->mask ? spec->mask : buffer_text(&names));
 
-	about->name = xasprintf("%s%s%s", event.name, *mask ? "." : "", mask);
+	about->name = xasprintf("%s%s%s", name, *mask ? "." : "", mask);
 	return true;
 }
 

@@ -143,9 +143,12 @@ static bool set_max_size(struct setup *setup, const char *value, struct error *e
 
 static bool set_images(struct setup *setup, const char *value)
 {
-	text_list_free(&setup->images);
-	if (!is_none(value) && strcmp(value, "all") != 0)
-		text_split(&setup->images, value, ',');
+	text_list *images = &setup->images;
+
+	text_list_free(images);
+	text_split(images, value, ',');
+	if (images->count == 1 && (is_none(images->items[0]) || !strcmp(images->items[0], "all")))
+		text_list_free(images);
 	return true;
 }
 

@@ -243,6 +243,15 @@ Current Spinlock Contention Sample Rate = 2"
 	status_has 'Call-graph depth: 4'
 }
 
+@test "stray commas do not turn all or none into the name of an image" {
+	mkdir "$PCPROF_DIR"
+	for value in ,none all,; do
+		echo "IMAGE_FILTER=$value" >"$PCPROF_DIR/daemonrc"
+		pcontrol --separate=cpu
+		run ! grep IMAGE_FILTER "$PCPROF_DIR/daemonrc"
+	done
+}
+
 @test "daemonrc is never executed, and a broken one does not keep the daemon alive" {
 	start_daemon
 	echo 'CALLGRAPH=$(touch pwned)' >>"$PCPROF_DIR/daemonrc"

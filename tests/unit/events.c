@@ -293,7 +293,13 @@ static void libpfm_names_and_masks_are_encoded(void **state)
 		assert_int_equal(event->about.unit_mask, 0x21);
 		assert_contains(event->about.mask_description, "Demand Data Read");
 	}
-	expect("skl::INST_RETIRED:ANY_P:7001", "INST_RETIRED:7001:ANY_P:1:1");
+	expect("skl::L2_RQSTS:1001:0x21", "L2_RQSTS:1001:33:1:1");
+	/* Without its table, this name is an alias of the kernel's generic event. */
+	expect("skl::INST_RETIRED:ANY_P:7001", "skl::INST_RETIRED:7001:ANY_P:1:1");
+	expect("SKL::inst_retired:", "skl::INST_RETIRED:100003:0:1:1");
+	expect("skl::INST_RETIRED:100003:0:1:1", "skl::INST_RETIRED:100003:0:1:1");
+	assert_int_equal(attr_of(0, 0)->type, PERF_TYPE_RAW);
+	assert_int_equal(attr_of(0, 0)->config & 0xffff, 0xc0);
 	expect("UOPS_RETIRED:999:stall_cycles", "UOPS_RETIRED.STALL_CYCLES:999:1:1:1");
 	const uint64_t config = attr_of(0, 0)->config;
 
