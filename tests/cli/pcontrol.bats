@@ -245,7 +245,7 @@ Current Spinlock Contention Sample Rate = 2"
 
 @test "stray commas do not turn all or none into the name of an image" {
 	mkdir "$PCPROF_DIR"
-	for value in ,none all,; do
+	for value in ',none' 'all,'; do
 		echo "IMAGE_FILTER=$value" >"$PCPROF_DIR/daemonrc"
 		pcontrol --separate=cpu
 		run ! grep IMAGE_FILTER "$PCPROF_DIR/daemonrc"
