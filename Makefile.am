@@ -42,6 +42,7 @@ include daemon/local.mk
 include daemon/unwind/local.mk
 include daemon/service/local.mk
 include daemon/bpf/local.mk
+include daemon/kernel/local.mk
 include daemon/locks/local.mk
 include daemon/paths/local.mk
 include control/local.mk

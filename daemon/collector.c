@@ -65,7 +65,7 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->finder.same_host = same_host;
 	collector->kernel = (struct kernel){ .binaries = &collector->binaries,
 					     .warnings = &collector->warnings,
-					     .kallsyms.path = "/proc/kallsyms",
+					     .kallsyms = { "/proc/kallsyms", .may_query = true },
 					     .name = options->no_vmlinux ? "no-vmlinux" : "vmlinux",
 					     .live = options->live,
 					     .same_host = same_host };

@@ -30,12 +30,6 @@ libcollector_a_SOURCES += \
 	daemon/jit/jit.h \
 	daemon/jit/listing.c \
 	daemon/jit/listing.h \
-	daemon/kernel/kallsyms.c \
-	daemon/kernel/kallsyms.h \
-	daemon/kernel/kernel.c \
-	daemon/kernel/kernel.h \
-	daemon/kernel/running.c \
-	daemon/kernel/running.h \
 	daemon/live.h \
 	daemon/live/drain.c \
 	daemon/live/drain.h \

@@ -152,12 +152,28 @@ bool kallsyms_is_hidden(const struct kallsyms *kallsyms)
 	return !found || !line.address;
 }
 
-const struct kallsyms_table *kallsyms_core(struct kallsyms *kallsyms)
+static bool query_markers(struct kallsyms *kallsyms)
+{
+	struct symbol_query *query = kallsyms->may_query ? symbol_query_open() : NULL;
+	const uint64_t etext = query ? symbol_query_address(query, "_etext") : 0;
+
+	if (!etext) {
+		symbol_query_close(query);
+		return false;
+	}
+	kallsyms->query = query;
+	kallsyms->etext = etext;
+	kallsyms->text = symbol_query_address(query, "_text");
+	kallsyms->stext = symbol_query_address(query, "_stext");
+	kallsyms->idle_start = symbol_query_address(query, "__cpuidle_text_start");
+	kallsyms->idle_end = symbol_query_address(query, "__cpuidle_text_end");
+	return true;
+}
+
+static void read_core(struct kallsyms *kallsyms)
 {
 	struct line line;
 
-	if (kallsyms->core.loaded)
-		return &kallsyms->core;
 	open_rest(kallsyms);
 	while (!kallsyms->etext && read_line(kallsyms->rest, &line) && !*line.owner) {
 		if (line.name[0] == '_')
@@ -175,7 +191,13 @@ const struct kallsyms_table *kallsyms_core(struct kallsyms *kallsyms)
 			kallsyms->core.entries.items[kallsyms->core.entries.count - 1].address;
 		close_rest(kallsyms);
 	}
-	return &kallsyms->core;
+}
+
+void kallsyms_locate(struct kallsyms *kallsyms)
+{
+	if (!kallsyms->located && !query_markers(kallsyms))
+		read_core(kallsyms);
+	kallsyms->located = true;
 }
 
 static void read_table(struct kallsyms *kallsyms, struct kallsyms_table *table, bool data)
@@ -219,6 +241,8 @@ void kallsyms_forget_modules(struct kallsyms *kallsyms)
 {
 	free_table(&kallsyms->loadable);
 	free_table(&kallsyms->data);
+	if (kallsyms->query)
+		symbol_query_forget(kallsyms->query);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
@@ -226,6 +250,7 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	close_rest(kallsyms);
 	free_table(&kallsyms->core);
 	kallsyms_forget_modules(kallsyms);
+	symbol_query_close(TAKE(kallsyms->query));
 }
 
 struct kallsyms_symbol kallsyms_at(const struct kallsyms_table *table, size_t index,
@@ -255,4 +280,20 @@ bool kallsyms_find(const struct kallsyms_table *table, uint64_t address, uint64_
 		index++;
 	*symbol = kallsyms_at(table, index, longest);
 	return address - symbol->address < symbol->size;
+}
+
+bool kallsyms_find_function(struct kallsyms *kallsyms, uint64_t address, uint64_t longest,
+			    struct kallsyms_symbol *symbol)
+{
+	const bool in_core = address >= kallsyms->stext && address < kallsyms->etext;
+
+	/* Elsewhere, what has no owner is the kernel's data or generated code, which only the list
+	 * tells apart. */
+	if (kallsyms->query && symbol_query_find(kallsyms->query, address, symbol) &&
+	    (in_core || *symbol->owner)) {
+		symbol->size = MIN(symbol->size, longest);
+		return address - symbol->address < symbol->size;
+	}
+	return kallsyms_find(in_core ? &kallsyms->core : kallsyms_loadable(kallsyms), address,
+			     longest, symbol);
 }

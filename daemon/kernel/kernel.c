@@ -50,7 +50,7 @@ static void locate_running_kernel(struct kernel *kernel)
 	if (kernel->located || !kernel->live)
 		return;
 	kernel->located = true;
-	kallsyms_core(&kernel->kallsyms);
+	kallsyms_locate(&kernel->kallsyms);
 	kernel->base = kernel->start = core_of(kernel)->running_base = kernel->kallsyms.stext;
 	kernel->end = kernel->kallsyms.etext;
 	if (!kernel->base)
@@ -157,7 +157,7 @@ static void map_recorded_kernel(struct kernel *kernel, const struct map_source *
 	uint64_t running_anchor = 0;
 
 	if (same_build || (kernel->same_host && !*source->build_id)) {
-		kallsyms_core(&kernel->kallsyms);
+		kallsyms_locate(&kernel->kallsyms);
 		running_anchor = text_ends_with(source->path, "_stext") ? kernel->kallsyms.stext
 									: kernel->kallsyms.text;
 	}
@@ -231,17 +231,14 @@ static struct place named_place(struct kernel *kernel, struct binary *binary, ui
 	struct place place = { .binary = binary, .offset = offset };
 	struct kallsyms_symbol found;
 
-	if (!binary->running_base || binary->file ||
-	    !kallsyms_find(module ? kallsyms_loadable(&kernel->kallsyms)
-				  : kallsyms_core(&kernel->kallsyms),
-			   binary->running_base + offset, LONGEST_FUNCTION, &found) ||
+	if (!binary->running_base || binary->file || offset >= size ||
+	    !kallsyms_find_function(&kernel->kallsyms, binary->running_base + offset,
+				    LONGEST_FUNCTION, &found) ||
 	    found.address < binary->running_base || (module && !is_module(binary, found.owner)))
 		return place;
 	const uint64_t start = found.address - binary->running_base;
 
-	if (start < size)
-		place.symbol =
-			(struct image_symbol){ start, MIN(found.size, size - start), found.name };
+	place.symbol = (struct image_symbol){ start, MIN(found.size, size - start), found.name };
 	return place;
 }
 
@@ -270,8 +267,7 @@ struct place kernel_place(struct kernel *kernel, uint64_t address)
 
 	if (kernel->live && kernel->base && !in_core) {
 		follow_modules(kernel);
-		if (!kernel->knows_older_generated &&
-		    !address_map_find(&kernel->generated, address))
+		if (!kernel->knows_older_generated && !loadable_place(kernel, address).symbol.name)
 			find_older_generated_code(kernel);
 	}
 	/* A recording's map of the kernel may span its modules. */
@@ -295,12 +291,12 @@ bool kernel_find_function(struct kernel *kernel, uint64_t address, struct kallsy
 	locate_running_kernel(kernel);
 	if (!kernel->base)
 		return false;
-	if (address >= kernel->start && address < kernel->end)
-		return kallsyms_find(kallsyms_core(&kernel->kallsyms), address, LONGEST_FUNCTION,
-				     symbol);
-	follow_modules(kernel);
-	return kallsyms_find(kallsyms_loadable(&kernel->kallsyms), address, LONGEST_GENERATED,
-			     symbol);
+	const bool in_core = address >= kernel->start && address < kernel->end;
+
+	if (!in_core)
+		follow_modules(kernel);
+	return kallsyms_find_function(&kernel->kallsyms, address,
+				      in_core ? LONGEST_FUNCTION : LONGEST_GENERATED, symbol);
 }
 
 bool kernel_find_variable(struct kernel *kernel, uint64_t address, struct kallsyms_symbol *symbol)

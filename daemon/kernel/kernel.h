@@ -12,7 +12,7 @@
 struct kernel {
 	struct binaries *binaries;
 	struct warnings *warnings;
-	struct kallsyms kallsyms; /* only its path */
+	struct kallsyms kallsyms; /* only `path` and `may_query` */
 	const char *name;         /* of the kernel's own image */
 	bool live, same_host;
 

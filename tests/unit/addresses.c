@@ -169,6 +169,41 @@ static void hidden_addresses_cost_names_and_are_never_stored(void **state)
 	assert_true(!place.offset && !place.symbol.name);
 }
 
+/* A few functions have aliases, between which the two may choose differently. */
+static void asking_the_kernel_agrees_with_its_list(void **state)
+{
+	AUTO(kallsyms_free) struct kallsyms listed = { .path = "/proc/kallsyms" };
+	AUTO(kallsyms_free) struct kallsyms asked = { .path = "/dev/null", .may_query = true };
+	size_t compared = 0, different = 0;
+
+	kallsyms_locate(&asked);
+	if (!asked.query) {
+		print_message("the kernel cannot be asked: that needs BPF, root and Linux 5.16\n");
+		skip();
+	}
+	kallsyms_locate(&listed);
+	assert_true(asked.stext == listed.stext && asked.etext == listed.etext &&
+		    asked.idle_start == listed.idle_start && asked.idle_end == listed.idle_end);
+	for (size_t i = 0; i < listed.core.entries.count; i++) {
+		const struct kallsyms_symbol truth = kallsyms_at(&listed.core, i, UINT32_MAX);
+		const bool system_call = text_starts_with(truth.name, "__x64_sys_");
+		struct kallsyms_symbol answer;
+
+		if (truth.address < listed.stext || truth.address >= listed.etext ||
+		    (i % 7 && !system_call))
+			continue;
+		assert_true(kallsyms_find_function(&asked, truth.address + truth.size / 2,
+						   UINT32_MAX, &answer));
+		if (system_call)
+			assert_string_equal(answer.name, truth.name);
+		compared++;
+		different += answer.address != truth.address || answer.size != truth.size ||
+			     strcmp(answer.name, truth.name) != 0;
+	}
+	assert_true(compared > 1000);
+	assert_in_range(different, 0, compared / 200);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +212,7 @@ int main(void)
 		cmocka_unit_test(a_sample_that_may_be_of_either_function_gets_no_name),
 		cmocka_unit_test(kernel_addresses_become_offsets_with_names),
 		cmocka_unit_test(hidden_addresses_cost_names_and_are_never_stored),
+		cmocka_unit_test(asking_the_kernel_agrees_with_its_list),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
