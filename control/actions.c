@@ -9,6 +9,7 @@
 
 #include "control/client.h"
 #include "control/status.h"
+#include "daemon/service/expiry.h"
 #include "daemon/service/log.h"
 #include "daemon/service/place.h"
 #include "daemon/service/requests.h"
@@ -322,7 +323,7 @@ static bool show_status(struct control *control, struct error *err)
 		       client->state == DAEMON_RUNNING ? "running" : "paused", client->pid);
 	else
 		puts("Daemon not running");
-	setup_expire_processes(&control->setup, &expired);
+	expiry_apply(&control->setup, &expired);
 	status_print(client, &control->setup);
 	return true;
 }

@@ -1,4 +1,5 @@
 libcollector_a_SOURCES += \
+	daemon/service/expiry.c daemon/service/expiry.h \
 	daemon/service/job.c daemon/service/job.h \
 	daemon/service/lock.c daemon/service/lock.h \
 	daemon/service/log.c daemon/service/log.h \

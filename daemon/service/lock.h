@@ -22,5 +22,8 @@ void lock_release(struct lock *lock);
 /* False once the file has been removed or replaced. */
 bool lock_is_intact(const struct lock *lock);
 
-/* Removes a stale lock, saying so on stderr. Returns the pid of a live one's holder, or 0. */
+/*
+ * Removes a stale lock, saying so on stderr. Returns the pid of a live one's holder, -1 if that is
+ * in another PID namespace, or 0.
+ */
 pid_t lock_clear_stale(const char *directory);

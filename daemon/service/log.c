@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "daemon/service/place.h"
+#include "daemon/thread.h"
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
 
@@ -32,10 +33,10 @@ bool log_open(struct log *log, const char *directory, const struct session_optio
 	/* What a library or a crash prints then lands in the log too. */
 	if (!log->echo && dup2(fd, STDERR_FILENO) < 0)
 		return fail_errno(err, "cannot write to %s", path);
-	pthread_mutex_lock(&log->mutex);
+	HOLD(&log->mutex);
+
 	file_close(&log->fd);
 	log->fd = file_take(&fd);
-	pthread_mutex_unlock(&log->mutex);
 	return true;
 }
 
@@ -60,12 +61,12 @@ static void make_room(int fd, size_t wanted)
 
 static void append(struct log *log, const struct buffer *line)
 {
-	pthread_mutex_lock(&log->mutex);
+	HOLD(&log->mutex);
+
 	if (log->fd >= 0) {
 		make_room(log->fd, line->size);
 		file_write_all(log->fd, line->bytes, line->size, NULL);
 	}
-	pthread_mutex_unlock(&log->mutex);
 }
 
 void log_trim(struct log *log)

@@ -6,9 +6,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "daemon/service/expiry.h"
 #include "daemon/service/place.h"
 #include "daemon/service/setup_file.h"
 #include "daemon/service/socket.h"
+#include "daemon/thread.h"
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
 
@@ -21,19 +23,19 @@ static void hear_warning(void *context, const char *text)
 	struct service *service = context;
 
 	log_line(&service->log, "warning: %s", text);
-	pthread_mutex_lock(&service->mutex);
+	HOLD(&service->mutex);
+
 	if (service->untold.count < MOST_UNTOLD)
 		VECTOR_PUSH(&service->untold, xstrdup(text));
-	pthread_mutex_unlock(&service->mutex);
 }
 
 void service_tell_warnings(struct service *service, struct daemonrc *reply)
 {
-	pthread_mutex_lock(&service->mutex);
+	HOLD(&service->mutex);
+
 	VECTOR_EACH(warning, &service->untold)
 		daemonrc_add(reply, REPLY_WARNING, *warning);
 	text_list_free(&service->untold);
-	pthread_mutex_unlock(&service->mutex);
 }
 
 /* Creates whatever is missing, at the start and after the directory was removed. */
@@ -62,8 +64,6 @@ static bool load_setup(struct service *service, const char *directory, struct er
 
 	if (!setup_load(setup, &service->job.warnings, err))
 		return false;
-	if (setup_expire_processes(setup, &service->job.warnings))
-		setup_save(setup, NULL);
 	/* With no pcontrol about, as under systemd, a deferred directory takes over here. */
 	if (!directory && setup->next_directory) {
 		free(setup->directory);
@@ -103,12 +103,18 @@ bool service_open(struct service *service, const struct service_options *options
 		.verbose = options->verbose,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
-	if (!load_setup(service, options->directory, err) ||
-	    !job_make(&service->job, &service->setup, err) || !claim_directory(service, err))
+	if (!load_setup(service, options->directory, err))
+		return false;
+	const bool expired = expiry_apply(&service->setup, &service->job.warnings);
+
+	if (!job_make(&service->job, &service->setup, err) || !claim_directory(service, err))
 		return false;
 	if (!options->foreground && chdir("/"))
 		return fail_errno(err, "cannot leave the working directory");
 	log_beginning(service);
+	/* Not before the warning is out: the next start would have none to give. */
+	if (expired)
+		setup_save(&service->setup, NULL);
 	service->abstract_listener = socket_listen_abstract(service->directory, &trouble);
 	if (service->abstract_listener < 0)
 		log_line(&service->log, "no spare socket, so keep the directory: %s",

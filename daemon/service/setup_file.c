@@ -199,25 +199,3 @@ bool setup_save(const struct setup *setup, struct error *err)
 	setup_encode(setup, &rc);
 	return daemonrc_save(&rc, err);
 }
-
-bool setup_expire_processes(struct setup *setup, text_list *warnings)
-{
-	AUTO(buffer_free) struct buffer ended = { 0 };
-	size_t kept = 0;
-
-	VECTOR_EACH(process, &setup->processes) {
-		/* A pid that was written into the file by hand has no birth. */
-		if (process->birth ? process_id_alive(*process)
-				   : process_id_of(process->pid, process))
-			setup->processes.items[kept++] = *process;
-		else
-			buffer_printf(&ended, "%s%u", ended.size ? "," : "", process->pid);
-	}
-	setup->processes.count = kept;
-	if (ended.size)
-		VECTOR_PUSH(warnings,
-			    xasprintf("the stored --pid=%s has exited and is forgotten%s",
-				      buffer_text(&ended),
-				      kept ? "" : "; the setup now covers the whole system"));
-	return ended.size;
-}

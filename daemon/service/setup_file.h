@@ -14,6 +14,3 @@ bool setup_load(struct setup *setup, text_list *warnings, struct error *err);
 
 void setup_encode(const struct setup *setup, struct daemonrc *rc);
 bool setup_save(const struct setup *setup, struct error *err);
-
-/* Forgets the stored processes that have ended, and says so in `warnings`. True if any had. */
-bool setup_expire_processes(struct setup *setup, text_list *warnings);

@@ -81,6 +81,10 @@ need_program() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
+need_bpf() {
+	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
+}
+
 complain() {
 	printf '%s\n' "$@" >&2
 	return 1

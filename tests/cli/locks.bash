@@ -3,7 +3,7 @@
 
 need_lock_tracepoints() {
 	need_root
-	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
+	need_bpf
 	grep -qs btf_trace_contention_begin /sys/kernel/btf/vmlinux || skip "needs Linux 5.19 with BTF"
 }
 

@@ -19,7 +19,7 @@ need_two_cpus() {
 
 need_path_probes() {
 	need_root
-	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
+	need_bpf
 	[[ -e /sys/kernel/btf/vmlinux && -e /sys/bus/event_source/devices/uprobe ]] ||
 		skip "needs a kernel with BTF and uprobes"
 }

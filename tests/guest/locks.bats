@@ -5,7 +5,7 @@ load helpers
 
 setup_file() {
 	[[ $(uname -m) == x86_64 ]] || skip "the x86-64 guest needs an x86-64 host"
-	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
+	need_bpf
 	guest_workload amd64 sigmask sigmask.c
 	guest_workload amd64 mutexes mutexes.c
 	GUEST_SMP=3 in_guest amd64 <<'SCRIPT'

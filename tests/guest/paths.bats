@@ -5,7 +5,7 @@ load helpers
 load ../cli/paths
 
 setup_file() {
-	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
+	need_bpf
 	mkdir -p "$GUEST_DIR"
 	build_with_libpc "$GUEST_DIR/counted" counted.c "$LIBPC_DIR/libpc.a"
 	in_guest amd64 <<'SCRIPT'
