@@ -211,6 +211,7 @@ bool collector_switch_session(struct collector *collector,
 	const bool moved = move(context, err);
 
 	run_renew_uuid(&collector->run);
+	run_clear_properties(&collector->run);
 	collector->run.clean = false;
 	collector->run.started = collector->run.ended = clock_wall();
 	return committer_begin_run(collector->committer, &collector->run, moved ? err : NULL) &&

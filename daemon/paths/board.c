@@ -23,6 +23,7 @@ struct board_line {
 
 struct board {
 	char run[sizeof((struct run *)0)->uuid];
+	struct path_cost costs[PATH_SOURCE_COUNT];
 	pthread_mutex_t lock; /* guards the rest */
 	struct pool names;
 	struct table admitted; /* the hashes of the names */
@@ -49,7 +50,14 @@ void board_free(struct board *board)
 	free(board);
 }
 
-void board_follow_run(struct board *board, const struct collector *collector)
+void board_note_cost(struct board *board, struct collector *collector, enum path_source source,
+		     struct path_cost cost)
+{
+	board->costs[source] = cost;
+	path_cost_store(collector_edit_run(collector), source, cost);
+}
+
+void board_follow_run(struct board *board, struct collector *collector)
 {
 	HOLD(&board->lock);
 
@@ -59,7 +67,9 @@ void board_follow_run(struct board *board, const struct collector *collector)
 	table_clear(&board->admitted);
 	table_clear(&board->lines);
 	pool_free(&board->names);
-	board->names = (struct pool){ 0 };
+	for (enum path_source source = 0; source < PATH_SOURCE_COUNT; source++)
+		if (board->costs[source].cost_ns)
+			board_note_cost(board, collector, source, board->costs[source]);
 }
 
 static void add_amount(struct path_amount *sum, const struct path_amount *more)

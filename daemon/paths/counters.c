@@ -125,7 +125,7 @@ static void note_cost(struct counters *counters, struct collector *collector, st
 	if (!cost.cost_ns || (counters->cost.cost_ns && counters->cost.cost_ns <= cost.cost_ns))
 		return;
 	counters->cost = cost;
-	path_cost_store(collector_edit_run(collector), PATH_LIBPC, cost);
+	board_note_cost(counters->board, collector, PATH_LIBPC, cost);
 }
 
 /* Without `counts`, it only sets the point from which the next reading counts. */

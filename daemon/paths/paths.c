@@ -55,7 +55,7 @@ static void deliver(void *context, const struct totals_key *key, const struct pa
 
 	path_figures_add(empty, figures);
 	if (paths->costs[source].cost_ns)
-		path_cost_store(collector_edit_run(paths->collector), source,
+		board_note_cost(paths->board, paths->collector, source,
 				(struct path_cost){ path_percentile(empty, 0.5),
 						    paths->costs[source].cost_ns });
 }

@@ -71,6 +71,15 @@ void run_copy(struct run *to, const struct run *from)
 		run_set_property(to, property->key, property->value);
 }
 
+void run_clear_properties(struct run *run)
+{
+	VECTOR_EACH(property, &run->properties) {
+		free(property->key);
+		free(property->value);
+	}
+	VECTOR_FREE(&run->properties);
+}
+
 void run_free(struct run *run)
 {
 	VECTOR_EACH(event, &run->events) {
@@ -78,12 +87,8 @@ void run_free(struct run *run)
 		free(event->description);
 		free(event->mask_description);
 	}
-	VECTOR_EACH(property, &run->properties) {
-		free(property->key);
-		free(property->value);
-	}
 	VECTOR_FREE(&run->events);
-	VECTOR_FREE(&run->properties);
+	run_clear_properties(run);
 	text_list_free(&run->warnings);
 	free(run->host);
 	free(run->kernel_release);

@@ -57,5 +57,6 @@ uint32_t run_add_event(struct run *run, const struct run_event *event);
 /* False if the run already had this warning, or has too many. */
 bool run_add_warning(struct run *run, const char *text);
 void run_set_property(struct run *run, const char *key, const char *value);
+void run_clear_properties(struct run *run);
 /* NULL if unset. */
 const char *run_property(const struct run *run, const char *key);

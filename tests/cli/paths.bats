@@ -89,6 +89,7 @@ teardown() { leave_sandbox; }
 	assert_contains "$(cat "$PCPROF_DIR/perf/all")" " 6b(6b/6b/6b)"
 	pcontrol --shutdown
 	assert_equal "$(path_figure work '"\(.count) \(.min_bytes) \(.max_bytes)"')" "1 6 6"
+	assert_between "$(path_figure work .probe_cost_ns)" 2 1e5
 	[[ ! -e $PCPROF_DIR/perf ]]
 }
 

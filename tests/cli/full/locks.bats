@@ -42,6 +42,20 @@ order_rounds() {
 	assert_equal "$(often contentions)" $((1000 + 10 * ($(often contentions_sampled) - 1000)))
 }
 
+@test "a new session has none of the last one's duration, losses or rates" {
+	mkfifo orders
+	exec 5<>orders
+	background sh orders 5>&-
+	pcontrol --start --pid="$!" --locks --lock-sample=1,0,2 --buffer-size=2
+	order_rounds 20
+	pcontrol --lock-sample=1,0,1
+	pcontrol --stop
+	pcontrol --save=old
+	pcontrol --shutdown
+	assert_between "$(pcreport --locks --format=json session:old | jq .lost)" 1 1e9
+	refute_contains "$(dump-session "$PCPROF_DIR/samples/current.db")" ' locks.'
+}
+
 @test "kernel contention adds up to what perf records beside it" {
 	need_program perf
 	(($(nproc) > 1)) || skip "needs two CPUs"
