@@ -40,6 +40,8 @@ struct task_struct {
 } KERNEL_STRUCT;
 
 #if defined(__TARGET_ARCH_x86)
+#define USER_CODE_64 0x33 /* in cs */
+
 struct pt_regs {
 	unsigned long bx, bp, sp, ip, di, si, dx, orig_ax, cs;
 } KERNEL_STRUCT;

@@ -39,7 +39,7 @@ struct futex_call {
 #ifdef __TARGET_ARCH_x86
 static __always_inline bool is_futex_call(const struct pt_regs *user)
 {
-	return user->orig_ax == 202 && (__u16)user->cs == 0x33;
+	return user->orig_ax == 202 && (__u16)user->cs == USER_CODE_64;
 }
 
 static __always_inline struct futex_call read_call(const struct pt_regs *user)

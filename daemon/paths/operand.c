@@ -105,8 +105,9 @@ static enum operand_kind take_location(const char **text, struct operand *operan
 		return OPERAND_CONSTANT;
 	if (!skip(text, "["))
 		return take_register(text, &operand->offset) ? OPERAND_CONTEXT : OPERAND_NONE;
-	if (take_register(text, &operand->offset) && (skip(text, ", #") || skip(text, ", ")) &&
-	    !take_number(text, &operand->displacement))
+	if (!take_register(text, &operand->offset))
+		return OPERAND_NONE;
+	if ((skip(text, ", #") || skip(text, ", ")) && !take_number(text, &operand->displacement))
 		return OPERAND_NONE;
 	return skip(text, "]") ? OPERAND_MEMORY : OPERAND_NONE;
 }

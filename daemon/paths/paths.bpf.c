@@ -188,9 +188,9 @@ SEC("fexit") int fentry_end(void *context)
 }
 
 #ifdef __TARGET_ARCH_x86
-#define POPPED_BY_RETURN 8
+#define POPPED_BY_RETURN(registers) ((__u16)(registers)->cs == USER_CODE_64 ? 8 : 4)
 #else
-#define POPPED_BY_RETURN 0
+#define POPPED_BY_RETURN(registers) 0
 #endif
 
 /* For kprobes, uprobes and USDT. */
@@ -202,7 +202,7 @@ SEC("kprobe") int trap_begin(struct pt_regs *context)
 
 SEC("kprobe") int trap_end(struct pt_regs *context)
 {
-	end(context, settings.is_user_function ? context->sp - POPPED_BY_RETURN : 0);
+	end(context, settings.is_user_function ? context->sp - POPPED_BY_RETURN(context) : 0);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -111,6 +112,13 @@ static bool find_in_file(struct route_finder *finder, struct route_end *end, usd
 	return end->fd >= 0 && sites_ask(finder->inspector, end->fd, &end->point, sites, err);
 }
 
+static bool is_32_bit(int fd)
+{
+	uint8_t class;
+
+	return pread(fd, &class, sizeof class, EI_CLASS) == sizeof class && class == ELFCLASS32;
+}
+
 static bool find_user_function(struct route_finder *finder, const struct path_spec *spec,
 			       struct route *route, struct error *err)
 {
@@ -118,6 +126,9 @@ static bool find_user_function(struct route_finder *finder, const struct path_sp
 
 	if (!find_in_file(finder, &route->begin, &sites, err))
 		return false;
+	if (spec->bytes && spec->bytes != BYTES_RETURNED && is_32_bit(route->begin.fd))
+		return fail(err, "a 32-bit program has no fixed registers for its arguments: use "
+				 "bytes=ret, or USDT markers");
 	add_function_sites(route, sites.items->offset, spec->bytes);
 	return true;
 }

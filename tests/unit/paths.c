@@ -69,7 +69,7 @@ static void test_usdt_arguments(void **state)
 #ifdef __x86_64__
 	const char *arguments = "-4@%esi 8@-16(%rdi) 2@$7 8@(%rax,%rdx,8) 8@total(%rip)";
 #else
-	const char *arguments = "-4@x1 8@[x0, -16] 2@7 8@[x0, x1] 8@v0";
+	const char *arguments = "-4@x1 8@[x0, -16] 2@7 8@[x0, x1] 8@v0 8@[x31]";
 #endif
 	const struct operand expected[] = {
 		{ 0, operand_of_call(2).offset, OPERAND_CONTEXT, 4, true, 0 },

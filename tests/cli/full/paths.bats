@@ -80,6 +80,16 @@ need_unprivileged_recording() {
 	assert_contains "$output" "no tracepoint no:such"
 }
 
+@test "a 32-bit program's function is timed, and its arguments are not guessed at" {
+	need_path_probes
+	build_workload narrow paths/counted.c "$LIBPC_HEADERS" -DPC_DISABLE -m32 && ./narrow ||
+		skip "cannot run 32-bit programs"
+	pcrecord --path=./narrow:work,bytes=ret ./narrow work=5
+	assert_equal "$(path_figure work '"\(.count) \(.discarded) \(.bytes)"')" "5 0 30"
+	run -1 pcrecord --path=./narrow:work,bytes=arg1 ./narrow work=5
+	assert_contains "$output" "use bytes=ret"
+}
+
 @test "a Go program is refused, rather than crashed" {
 	need_path_probes
 	need_program go
