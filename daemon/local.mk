@@ -51,6 +51,7 @@ libcollector_a_SOURCES += \
 	daemon/order.c \
 	daemon/order.h \
 	daemon/place.c \
+	daemon/probe.c \
 	daemon/probe.h \
 	daemon/process.c \
 	daemon/process.h \

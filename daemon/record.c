@@ -1,10 +1,7 @@
 #include "daemon/record.h"
 
-#include <sys/sysmacros.h>
-
 /* Values that the headers of the oldest supported kernel lack. */
 enum {
-	FORMAT_LOST = 1 << 4,
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 };
@@ -159,7 +156,7 @@ static void skip_counter_values(struct cursor *body, uint64_t format)
 	cursor_bytes(body, size_of(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 					     PERF_FORMAT_TOTAL_TIME_RUNNING)));
 	cursor_array(body, counters,
-		     sizeof(uint64_t) + size_of(format & (PERF_FORMAT_ID | FORMAT_LOST)));
+		     sizeof(uint64_t) + size_of(format & (PERF_FORMAT_ID | RECORD_FORMAT_LOST)));
 }
 
 static void skip_branches(struct cursor *body, uint64_t kinds)
@@ -242,9 +239,7 @@ static void read_file_identity(struct cursor *body, uint16_t misc, struct record
 		cursor_copy(body, map->build_id, sizeof map->build_id);
 		return;
 	}
-	const uint32_t major = cursor_u32(body), minor = cursor_u32(body);
-
-	map->device = makedev(major, minor);
+	cursor_u64(body); /* the device, which stat gives differently on some file systems */
 	map->inode = cursor_u64(body);
 	cursor_u64(body); /* the inode's generation, which stat cannot confirm */
 }

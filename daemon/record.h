@@ -45,12 +45,14 @@ struct record_sample {
 
 enum {
 	LONGEST_BUILD_ID = 20,
-	RECORD_HAS_BUILD_ID = 1 << 14 /* in the `misc` of a map's header */
+	/* Values that the headers of the oldest supported kernel lack. */
+	RECORD_HAS_BUILD_ID = 1 << 14, /* in the `misc` of a map's header */
+	RECORD_FORMAT_LOST = 1 << 4,   /* in an event's `read_format` */
 };
 
 struct record_map {
 	uint64_t start, size, offset;
-	uint64_t device, inode; /* 0 if unknown */
+	uint64_t inode; /* 0 if unknown */
 	uint8_t build_id[LONGEST_BUILD_ID];
 	uint8_t build_id_size;
 	bool executable;

@@ -12,14 +12,18 @@ enum {
 struct walk {
 	struct collector *collector;
 	struct process *process;
+	const struct mapping *mapping; /* of the last frame, which the next mostly shares */
 };
 
 static struct unwind_code look_up(void *context, uint64_t address)
 {
-	const struct walk *walk = context;
+	struct walk *walk = context;
 	struct finder *finder = &walk->collector->finder;
-	const struct mapping *mapping =
-		walk->process ? address_map_find(&walk->process->maps, address) : NULL;
+
+	if (walk->process &&
+	    (!walk->mapping || address < walk->mapping->start || address >= walk->mapping->end))
+		walk->mapping = address_map_find(&walk->process->maps, address);
+	const struct mapping *mapping = walk->mapping;
 
 	if (!mapping || mapping->source->kind == IMAGE_JIT)
 		return (struct unwind_code){ .mapped = mapping != NULL };

@@ -18,7 +18,6 @@ enum {
 	SAMPLES_PER_STACK_RING = 240,
 	ALL_STACK_RINGS = 512 << 20,
 	LARGEST_RING = 1 << 30,
-	FORMAT_LOST = 1 << 4,
 };
 
 /* Older headers lack the bit field, which is number 34 in the word after read_format. */
@@ -41,7 +40,7 @@ static void set_common(const struct sampling_plan *plan, struct perf_event_attr 
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-			    (plan->counts_losses ? FORMAT_LOST : 0);
+			    (plan->counts_losses ? RECORD_FORMAT_LOST : 0);
 }
 
 static void report_on_processes(const struct sampling_plan *plan, struct perf_event_attr *attr)

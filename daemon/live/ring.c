@@ -50,50 +50,85 @@ void ring_take(struct ring *ring, struct buffer *out)
 	consume_to(ring, head);
 }
 
+/* A record in the ring, and what is to be kept of its stack copy if it has one. */
+struct trimmed_record {
+	struct cursor bytes;
+	size_t before_copy; /* 0 if it is kept whole */
+	uint64_t room, filled;
+};
+
 /* The copy comes last: its room, its bytes, how many were filled. A spare word shows it ended. */
-static void add_trimmed(struct cursor bytes, const struct record_sample *sample, size_t longest,
-			struct buffer *out)
+static struct trimmed_record trim(struct cursor bytes, const struct record_decoder *decoder,
+				  size_t longest)
 {
-	const size_t start = out->size,
-		     before = (size_t)(sample->stack.at - bytes.at) - sizeof(uint64_t);
+	struct record record;
+	const struct record_sample *sample = &record.sample;
+
+	if (!record_decode(decoder, bytes, &record, NULL) || record.type != RECORD_SAMPLE ||
+	    !sample->stack_limit)
+		return (struct trimmed_record){ .bytes = bytes };
 	const uint64_t filled = MIN(sample->stack.left, longest);
-	const uint64_t room =
-		filled < sample->stack.left
-			? filled
-			: MIN(roundup(filled + 1, sizeof(uint64_t)), sample->stack_limit);
 
-	buffer_add(out, bytes.at, before);
-	buffer_add(out, &room, sizeof room);
-	buffer_add(out, sample->stack.at, room);
-	buffer_add(out, &filled, sizeof filled);
-	const uint16_t size = (uint16_t)(out->size - start);
-
-	memcpy(out->bytes + start + offsetof(struct perf_event_header, size), &size, sizeof size);
+	return (struct trimmed_record){
+		.bytes = bytes,
+		.before_copy = (size_t)(sample->stack.at - bytes.at) - sizeof(uint64_t),
+		.room = filled < sample->stack.left
+				? filled
+				: MIN(roundup(filled + 1, sizeof(uint64_t)), sample->stack_limit),
+		.filled = filled,
+	};
 }
 
+static size_t trimmed_size(const struct trimmed_record *record)
+{
+	return record->before_copy ? record->before_copy + record->room + 2 * sizeof(uint64_t)
+				   : record->bytes.left;
+}
+
+static uint8_t *put_trimmed(const struct trimmed_record *record, uint8_t *to)
+{
+	const uint16_t size = (uint16_t)trimmed_size(record);
+
+	memcpy(to, record->bytes.at, size);
+	if (record->before_copy) {
+		memcpy(to + offsetof(struct perf_event_header, size), &size, sizeof size);
+		memcpy(to + record->before_copy, &record->room, sizeof record->room);
+		memcpy(to + size - sizeof record->filled, &record->filled, sizeof record->filled);
+	}
+	return to + size;
+}
+
+/* The records are measured first, since growing the output would copy the stacks again. */
 void ring_take_trimmed(struct ring *ring, const struct record_decoder *decoder, size_t longest,
 		       struct buffer *out)
 {
 	AUTO(buffer_free) struct buffer wrapped = { 0 };
+	AUTO_VECTOR VECTOR(struct trimmed_record) records = { 0 };
 	const uint64_t head = head_of(ring);
+	uint64_t tail = ring->control->data_tail;
+	size_t size = 0;
 
-	for (uint64_t tail = ring->control->data_tail; tail < head;) {
-		const size_t start = tail & (ring->size - 1);
+	if (tail == head)
+		return;
+	for (uint64_t at = tail; at < head;) {
+		const size_t start = at & (ring->size - 1);
 		const struct perf_event_header *header = (const void *)(ring->data + start);
 		struct cursor bytes = cursor_over(header, MAX(header->size, sizeof *header));
-		struct record record;
 
+		/* Only one record can cross the ring's end. */
 		if (start + bytes.left > ring->size) {
-			wrapped.size = 0;
-			copy_out(ring, tail, bytes.left, &wrapped);
+			copy_out(ring, at, bytes.left, &wrapped);
 			bytes.at = wrapped.bytes;
 		}
-		if (record_decode(decoder, bytes, &record, NULL) && record.type == RECORD_SAMPLE &&
-		    record.sample.stack_limit)
-			add_trimmed(bytes, &record.sample, longest, out);
-		else
-			buffer_add(out, bytes.at, bytes.left);
-		tail += bytes.left;
+		VECTOR_PUSH(&records, trim(bytes, decoder, longest));
+		size += trimmed_size(&records.items[records.count - 1]);
+		at += bytes.left;
+	}
+	uint8_t *to = buffer_extend(out, size);
+
+	VECTOR_EACH(record, &records) {
+		to = put_trimmed(record, to);
+		tail += record->bytes.left;
 		consume_to(ring, tail);
 	}
 }

@@ -9,8 +9,8 @@ libcommon_a_SOURCES += \
 	lib/image/unwind_rows.h
 
 libcollector_a_SOURCES += \
-	daemon/unwind/machine.c \
-	daemon/unwind/machine.h \
+	daemon/unwind/isa.c \
+	daemon/unwind/isa.h \
 	daemon/unwind/unwind.c \
 	daemon/unwind/unwind.h
 

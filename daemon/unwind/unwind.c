@@ -11,7 +11,7 @@
  */
 #include "daemon/unwind/unwind.h"
 
-#include "daemon/unwind/machine.h"
+#include "daemon/unwind/isa.h"
 
 enum outcome {
 	STEPPED,
@@ -22,7 +22,7 @@ enum outcome {
 
 struct walk {
 	const struct unwinder *unwinder;
-	const struct machine *machine;
+	const struct isa *isa;
 	struct cursor stack;
 	uint64_t stack_start, sampled_frame_pointer;
 	struct cursor chain; /* the kernel's return addresses, without the program counter */
@@ -45,8 +45,8 @@ static struct cursor user_chain(struct cursor chain)
 
 static bool push_frame(struct walk *walk, uint64_t address)
 {
-	if (walk->machine)
-		address &= walk->machine->address_mask;
+	if (walk->isa)
+		address &= walk->isa->address_mask;
 	if (!walk->interrupted)
 		address--;
 	if (walk->depth == walk->most)
@@ -78,19 +78,19 @@ static bool read_word(const struct walk *walk, uint64_t address, uint64_t *value
 {
 	struct cursor stack = stack_from(walk, address);
 
-	*value = walk->machine->word == 4 ? cursor_u32(&stack) : cursor_u64(&stack);
+	*value = walk->isa->word == 4 ? cursor_u32(&stack) : cursor_u64(&stack);
 	return !stack.overrun;
 }
 
 /* Always known: a walk does not start without it, and every step sets it. */
 static uint64_t stack_pointer(const struct walk *walk)
 {
-	return walk->registers.values[walk->machine->stack_pointer];
+	return walk->registers.values[walk->isa->stack_pointer];
 }
 
 static bool frame_pointer(const struct walk *walk, uint64_t *value)
 {
-	return registers_get(&walk->registers, walk->machine->frame_pointer, value);
+	return registers_get(&walk->registers, walk->isa->frame_pointer, value);
 }
 
 /* Forgets every register that the caller cannot count on. */
@@ -98,13 +98,13 @@ static void enter_caller(struct walk *walk, uint64_t address, uint64_t stack)
 {
 	walk->registers.known = 0;
 	registers_set(&walk->registers, REGISTER_PC, address);
-	registers_set(&walk->registers, walk->machine->stack_pointer, stack);
+	registers_set(&walk->registers, walk->isa->stack_pointer, stack);
 	walk->interrupted = false;
 }
 
 static enum outcome step_by_record(struct walk *walk)
 {
-	const uint64_t word = walk->machine->word;
+	const uint64_t word = walk->isa->word;
 	uint64_t record, next, address;
 
 	if (!frame_pointer(walk, &record))
@@ -119,7 +119,7 @@ static enum outcome step_by_record(struct walk *walk)
 	if (next <= record && next >= walk->stack_start)
 		return STUCK;
 	enter_caller(walk, address, record + 2 * word);
-	registers_set(&walk->registers, walk->machine->frame_pointer, next);
+	registers_set(&walk->registers, walk->isa->frame_pointer, next);
 	walk->by_record = true;
 	return STEPPED;
 }
@@ -128,7 +128,7 @@ static enum outcome step_by_signal(struct walk *walk)
 {
 	const uint64_t context = stack_pointer(walk) + (uint64_t)walk->row.cfa_offset;
 
-	if (!machine_read_signal(walk->machine, stack_from(walk, context), &walk->registers))
+	if (!isa_read_signal(walk->isa, stack_from(walk, context), &walk->registers))
 		return STUCK;
 	walk->interrupted = true;
 	walk->by_record = false;
@@ -142,7 +142,7 @@ static bool saves_frame_record(const struct walk *walk)
 	return rules[UNWIND_FRAME_POINTER].place == UNWIND_AT_CFA &&
 	       rules[UNWIND_RETURN_ADDRESS].place == UNWIND_AT_CFA &&
 	       rules[UNWIND_RETURN_ADDRESS].value ==
-		       rules[UNWIND_FRAME_POINTER].value + walk->machine->word;
+		       rules[UNWIND_FRAME_POINTER].value + walk->isa->word;
 }
 
 static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
@@ -151,7 +151,7 @@ static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
 	uint64_t record;
 
 	/* On arm64 a record can be anywhere in its frame, so it does not give the caller's sp. */
-	if (walk->by_record && walk->machine->link_register && saves_frame_record(walk) &&
+	if (walk->by_record && walk->isa->link_register && saves_frame_record(walk) &&
 	    frame_pointer(walk, &record)) {
 		*cfa = record - (uint64_t)row->rules[UNWIND_FRAME_POINTER].value;
 		return STEPPED;
@@ -166,7 +166,7 @@ static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
 	}
 	if (row->flags & UNWIND_CFA_PLT &&
 	    (int16_t)(walk->registers.values[REGISTER_PC] % 16) >= row->cfa_addend)
-		*cfa += walk->machine->word;
+		*cfa += walk->isa->word;
 	return STEPPED;
 }
 
@@ -194,8 +194,8 @@ static bool restore(const struct walk *walk, enum unwind_slot slot, uint32_t num
 /* Whether code that implies a frame pointer has set it for the frame at `cfa`. */
 static bool implied_record_is_set(const struct walk *walk, uint64_t cfa)
 {
-	const uint64_t word = walk->machine->word;
-	const bool below = walk->machine->link_register;
+	const uint64_t word = walk->isa->word;
+	const bool below = walk->isa->link_register;
 	uint64_t record;
 
 	if (!walk->interrupted)
@@ -207,7 +207,7 @@ static bool implied_record_is_set(const struct walk *walk, uint64_t cfa)
 
 static enum outcome step_by_rules(struct walk *walk)
 {
-	const struct machine *machine = walk->machine;
+	const struct isa *isa = walk->isa;
 	uint64_t cfa, address, frame = 0, base = 0;
 	const enum outcome found = find_cfa(walk, &cfa);
 
@@ -220,13 +220,12 @@ static enum outcome step_by_rules(struct walk *walk)
 		return STUCK;
 	if (!restore(walk, UNWIND_RETURN_ADDRESS, REGISTER_NONE, cfa, &address))
 		return OUT_OF_STACK;
-	const bool has_frame =
-		restore(walk, UNWIND_FRAME_POINTER, machine->frame_pointer, cfa, &frame);
-	const bool has_base = restore(walk, UNWIND_BASE_POINTER, machine->base_pointer, cfa, &base);
+	const bool has_frame = restore(walk, UNWIND_FRAME_POINTER, isa->frame_pointer, cfa, &frame);
+	const bool has_base = restore(walk, UNWIND_BASE_POINTER, isa->base_pointer, cfa, &base);
 
 	enter_caller(walk, address, cfa);
-	registers_set(&walk->registers, has_frame ? machine->frame_pointer : REGISTER_NONE, frame);
-	registers_set(&walk->registers, has_base ? machine->base_pointer : REGISTER_NONE, base);
+	registers_set(&walk->registers, has_frame ? isa->frame_pointer : REGISTER_NONE, frame);
+	registers_set(&walk->registers, has_base ? isa->base_pointer : REGISTER_NONE, base);
 	walk->by_record = false;
 	return STEPPED;
 }
@@ -256,23 +255,23 @@ static bool keeps_frame_record(const struct walk *walk)
 		return row->kind == UNWIND_NO_TABLE;
 	if (row->flags & UNWIND_IMPLIED_FRAME_POINTER)
 		return true;
-	if (row->cfa_register == walk->machine->frame_pointer)
+	if (row->cfa_register == walk->isa->frame_pointer)
 		return saves_frame_record(walk) ||
 		       row->rules[UNWIND_FRAME_POINTER].place == UNWIND_AT_FRAME_POINTER;
-	return walk->machine->link_register && saves_frame_record(walk);
+	return walk->isa->link_register && saves_frame_record(walk);
 }
 
 /* Moves along the kernel's chain to the return address in the present frame record. */
 static bool join_chain(struct walk *walk)
 {
-	const struct machine *machine = walk->machine;
+	const struct isa *isa = walk->isa;
 	uint64_t wanted, address;
 
 	if (!frame_pointer(walk, &wanted))
 		return false;
 	for (uint64_t record = walk->sampled_frame_pointer; record != wanted;) {
-		if (!walk->chain.left || !read_word(walk, record + machine->word, &address) ||
-		    (address ^ cursor_u64(&walk->chain)) & machine->address_mask ||
+		if (!walk->chain.left || !read_word(walk, record + isa->word, &address) ||
+		    (address ^ cursor_u64(&walk->chain)) & isa->address_mask ||
 		    !read_word(walk, record, &record))
 			return false;
 	}
@@ -314,11 +313,11 @@ static bool load_registers(struct walk *walk, const struct record_sample *sample
 {
 	uint64_t unused;
 
-	if (!walk->machine || sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE)
+	if (!walk->isa || sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return false;
-	machine_read_sample(walk->machine, sample, &walk->registers);
+	isa_read_sample(walk->isa, sample, &walk->registers);
 	return registers_get(&walk->registers, REGISTER_PC, &unused) &&
-	       registers_get(&walk->registers, walk->machine->stack_pointer, &unused);
+	       registers_get(&walk->registers, walk->isa->stack_pointer, &unused);
 }
 
 uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_sample *sample,
@@ -326,7 +325,7 @@ uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_
 {
 	struct walk walk = {
 		.unwinder = unwinder,
-		.machine = machine_find(unwinder->machine, sample->register_abi),
+		.isa = isa_find(unwinder->machine, sample->register_abi),
 		.stack = sample->stack,
 		.chain = user_chain(sample->chain),
 		.interrupted = true,

@@ -20,7 +20,7 @@ struct register_order {
 	size_t count;
 };
 
-struct machine {
+struct isa {
 	uint8_t word;
 	uint8_t stack_pointer, frame_pointer, base_pointer;
 	bool link_register;    /* a call leaves the stack pointer alone */
@@ -29,12 +29,11 @@ struct machine {
 };
 
 /* For a task with the given PERF_SAMPLE_REGS_ABI_; NULL if its stacks cannot be unwound. */
-const struct machine *machine_find(enum unwind_machine kind, uint64_t abi);
-void machine_read_sample(const struct machine *machine, const struct record_sample *sample,
-			 struct registers *registers);
+const struct isa *isa_find(enum unwind_machine kind, uint64_t abi);
+void isa_read_sample(const struct isa *isa, const struct record_sample *sample,
+		     struct registers *registers);
 /* `context` holds what the kernel saved when it delivered a signal. */
-bool machine_read_signal(const struct machine *machine, struct cursor context,
-			 struct registers *registers);
+bool isa_read_signal(const struct isa *isa, struct cursor context, struct registers *registers);
 
 static inline bool registers_get(const struct registers *registers, uint32_t number,
 				 uint64_t *value)

@@ -1,4 +1,4 @@
-#include "daemon/unwind/machine.h"
+#include "daemon/unwind/isa.h"
 
 #define PC REGISTER_PC
 #define NO REGISTER_NONE
@@ -22,7 +22,7 @@ static const uint8_t arm64_order[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  1
 				       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
 				       22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC };
 
-static const struct machine machine_x86_64 = {
+static const struct isa isa_x86_64 = {
 	.word = 8,
 	.stack_pointer = 7,
 	.frame_pointer = 6,
@@ -32,7 +32,7 @@ static const struct machine machine_x86_64 = {
 	.signal_context = ORDER(x86_64_context),
 };
 
-static const struct machine machine_i386 = {
+static const struct isa isa_i386 = {
 	.word = 4,
 	.stack_pointer = 4,
 	.frame_pointer = 5,
@@ -42,7 +42,7 @@ static const struct machine machine_i386 = {
 	.signal_context = ORDER(i386_context),
 };
 
-static const struct machine machine_arm64 = {
+static const struct isa isa_arm64 = {
 	.word = 8,
 	.stack_pointer = 31,
 	.frame_pointer = 29,
@@ -53,18 +53,18 @@ static const struct machine machine_arm64 = {
 	.signal_context = ORDER(arm64_order),
 };
 
-const struct machine *machine_find(enum unwind_machine kind, uint64_t abi)
+const struct isa *isa_find(enum unwind_machine kind, uint64_t abi)
 {
 	const bool narrow = abi == PERF_SAMPLE_REGS_ABI_32;
 
 	if (kind == UNWIND_X86_64)
-		return narrow ? &machine_i386 : &machine_x86_64;
-	return kind == UNWIND_ARM64 && !narrow ? &machine_arm64 : NULL;
+		return narrow ? &isa_i386 : &isa_x86_64;
+	return kind == UNWIND_ARM64 && !narrow ? &isa_arm64 : NULL;
 }
 
 uint64_t unwind_register_mask(enum unwind_machine machine)
 {
-	const struct machine *found = machine_find(machine, PERF_SAMPLE_REGS_ABI_64);
+	const struct isa *found = isa_find(machine, PERF_SAMPLE_REGS_ABI_64);
 	uint64_t mask = 0;
 
 	for (size_t i = 0; found && i < found->sampled.count; i++)
@@ -73,27 +73,26 @@ uint64_t unwind_register_mask(enum unwind_machine machine)
 	return mask;
 }
 
-void machine_read_sample(const struct machine *machine, const struct record_sample *sample,
-			 struct registers *registers)
+void isa_read_sample(const struct isa *isa, const struct record_sample *sample,
+		     struct registers *registers)
 {
 	struct cursor values = sample->registers;
 
 	registers->known = 0;
-	for (size_t i = 0; i < machine->sampled.count && values.left >= sizeof(uint64_t); i++) {
+	for (size_t i = 0; i < isa->sampled.count && values.left >= sizeof(uint64_t); i++) {
 		if (!(sample->register_mask >> i & 1))
 			continue;
 		const uint64_t value = cursor_u64(&values);
 
-		registers_set(registers, machine->sampled.numbers[i],
-			      machine->word == 4 ? (uint32_t)value : value);
+		registers_set(registers, isa->sampled.numbers[i],
+			      isa->word == 4 ? (uint32_t)value : value);
 	}
 }
 
-bool machine_read_signal(const struct machine *machine, struct cursor context,
-			 struct registers *registers)
+bool isa_read_signal(const struct isa *isa, struct cursor context, struct registers *registers)
 {
-	for (size_t i = 0; i < machine->signal_context.count; i++)
-		registers_set(registers, machine->signal_context.numbers[i],
-			      machine->word == 4 ? cursor_u32(&context) : cursor_u64(&context));
+	for (size_t i = 0; i < isa->signal_context.count; i++)
+		registers_set(registers, isa->signal_context.numbers[i],
+			      isa->word == 4 ? cursor_u32(&context) : cursor_u64(&context));
 	return !context.overrun;
 }

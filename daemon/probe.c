@@ -1,0 +1,86 @@
+/* What the collector does for probes. */
+#include "daemon/probe.h"
+
+#include <inttypes.h>
+
+#include "daemon/collector_state.h"
+
+struct tally *collector_slice(struct collector *collector)
+{
+	return &collector->slice.tally;
+}
+
+bool collector_is_target(struct collector *collector, uint32_t pid)
+{
+	const struct process *process = processes_find(&collector->processes, pid);
+
+	return process ? !process->held : !collector->processes.targets_only;
+}
+
+uint32_t collector_task(struct collector *collector, uint32_t pid, uint32_t tid, uint32_t cpu)
+{
+	return task_of(collector, processes_find(&collector->processes, pid),
+		       (struct tally_task){ .tgid = pid, .tid = tid, .cpu = cpu });
+}
+
+struct tally_frame collector_frame(struct collector *collector, uint32_t pid, enum cpu_mode mode,
+				   uint64_t address, uint32_t caller)
+{
+	const struct place place =
+		mode == MODE_KERNEL
+			? place_of_kernel(collector, address)
+			: place_of_user(collector, processes_find(&collector->processes, pid),
+					address);
+
+	return slice_frame(&collector->slice, &place, caller);
+}
+
+static const char *name_in_slice(struct collector *collector, const char *name, uint64_t inside)
+{
+	AUTO_FREE char *text = inside ? xasprintf("%s+0x%" PRIx64, name, inside) : xstrdup(name);
+
+	return pool_intern(&collector->slice.tally.strings, text);
+}
+
+const char *collector_kernel_function(struct collector *collector, uint64_t address)
+{
+	struct kallsyms_symbol symbol;
+
+	return kernel_find_function(&collector->kernel, address, &symbol)
+		       ? name_in_slice(collector, symbol.name, 0)
+		       : NULL;
+}
+
+const char *collector_kernel_variable(struct collector *collector, uint64_t address)
+{
+	struct kallsyms_symbol symbol;
+
+	return kernel_find_variable(&collector->kernel, address, &symbol)
+		       ? name_in_slice(collector, symbol.name, address - symbol.address)
+		       : NULL;
+}
+
+/* Only code is in the maps, and a file's data follows its code. */
+const char *collector_user_variable(struct collector *collector, uint32_t pid, uint64_t address)
+{
+	const struct process *process = processes_find(&collector->processes, pid);
+	const struct mapping *code = process ? address_map_before(&process->maps, address) : NULL;
+	uint64_t inside = 0;
+
+	if (!code || code->source->kind != IMAGE_FILE)
+		return NULL;
+	struct binary *binary = finder_binary(&collector->finder, process, code->source);
+	const uint64_t distance = address - code->start;
+
+	if (binary->reach_from != code->offset)
+		binary->reach = 0;
+	binary->reach_from = code->offset;
+	/* The heap can hold any number of locks, and each question takes a trip to the sandbox. */
+	if (!binary->file || (binary->reach && distance >= binary->reach))
+		return NULL;
+	const struct inspected_file file = binary_inspected(binary, binary->file);
+	const char *name = ask_variable(collector->finder.inspector, &file, code->offset, distance,
+					&inside, &binary->reach);
+
+	return name ? name_in_slice(collector, name, inside) : NULL;
+}
