@@ -3,6 +3,7 @@
 
 #include "daemon/collector.h"
 #include "daemon/finder.h"
+#include "daemon/jit/budget.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/slice.h"
 
@@ -48,6 +49,7 @@ struct collector {
 	struct pool paths;
 	struct table build_ids;
 	uint64_t jits_made;
+	struct jit_budget jit_budget;
 
 	struct slice slice;
 	VECTOR(struct deferred_sample) deferred;

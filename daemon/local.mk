@@ -24,6 +24,7 @@ libcollector_a_SOURCES += \
 	daemon/inspector/sandbox.c \
 	daemon/inspector/sandbox.h \
 	daemon/inspector/server.c \
+	daemon/jit/budget.h \
 	daemon/jit/code.c \
 	daemon/jit/code.h \
 	daemon/jit/jit.c \

@@ -25,7 +25,8 @@ static struct jit_code *generated_code(struct collector *collector, struct proce
 		AUTO_FREE char *identity =
 			xasprintf("jit:%s:%" PRIu64, collector->run.uuid, collector->jits_made++);
 
-		process->jit = jit_new(&collector->finder, process, identity, &collector->warnings);
+		process->jit = jit_new(&collector->finder, process, identity,
+				       &collector->jit_budget, &collector->warnings);
 	}
 	return jit_follow(process->jit, &collector->finder, process, collector->time);
 }

@@ -5,8 +5,7 @@
 enum {
 	ADDRESS_BITS = 48,
 	LAST_GENERATION = 0xffff,
-	MOST_UNNAMED = 1 << 17,
-	MOST_BYTES = 32 << 20
+	MOST_UNNAMED = 1 << 17
 };
 
 #define ADDRESS_LIMIT (UINT64_C(1) << ADDRESS_BITS)
@@ -27,12 +26,13 @@ struct unnamed_address {
 
 struct jit_code {
 	struct binary *binary;
+	struct jit_budget *budget;
 	void *functions; /* a tree, in which ranges that overlap compare equal */
 	VECTOR(struct function *) coming;
 	size_t next_coming, bytes;
 	uint32_t generation;
 	struct table unnamed;
-	bool changed;
+	bool changed, behind;
 };
 
 static int compare_ranges(const void *left, const void *right)
@@ -50,11 +50,12 @@ static struct function *find(const struct jit_code *code, uint64_t start, uint64
 	return found ? *found : NULL;
 }
 
-struct jit_code *jit_code_new(struct binary *binary)
+struct jit_code *jit_code_new(struct binary *binary, struct jit_budget *budget)
 {
 	struct jit_code *code = xcalloc(1, sizeof *code);
 
 	code->binary = binary;
+	code->budget = budget;
 	code->generation = 1;
 	code->unnamed = TABLE_OF(struct unnamed_address);
 	return code;
@@ -68,6 +69,7 @@ void jit_code_free(struct jit_code *code)
 		free(code->coming.items[i]);
 	VECTOR_FREE(&code->coming);
 	tdestroy(code->functions, free);
+	code->budget->bytes -= code->bytes;
 	table_free(&code->unnamed);
 	binary_end_use(code->binary);
 	free(code);
@@ -87,6 +89,7 @@ static size_t footprint(const char *name)
 static void discard(struct jit_code *code, struct function *function)
 {
 	code->bytes -= footprint(function->name);
+	code->budget->bytes -= footprint(function->name);
 	free(function);
 }
 
@@ -116,11 +119,11 @@ bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t 
 	if (!entry->size || entry->start >= ADDRESS_LIMIT ||
 	    entry->size > ADDRESS_LIMIT - entry->start)
 		return true;
-	const char *name = code->bytes < MOST_BYTES ? entry->name : "";
+	const bool full = code->bytes >= JIT_BYTES_EACH || code->budget->bytes >= JIT_BYTES_ALL;
+	const char *name = full ? "" : entry->name;
 
 	/* Past the limit, an entry only takes the name from what it replaces. */
-	if (code->bytes >= MOST_BYTES &&
-	    (entry->time || !find(code, entry->start, entry->start + entry->size)))
+	if (full && (entry->time || !find(code, entry->start, entry->start + entry->size)))
 		return false;
 	struct function *function = xcalloc(1, sizeof *function + strlen(name) + 1);
 
@@ -130,11 +133,12 @@ bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t 
 	function->from = entry->time ?: listed_by;
 	memcpy(function->name, name, strlen(name) + 1);
 	code->bytes += footprint(name);
+	code->budget->bytes += footprint(name);
 	if (function->timed)
 		VECTOR_PUSH(&code->coming, function);
 	else
 		install(code, function);
-	return name == entry->name;
+	return !full;
 }
 
 static void advance(struct jit_code *code, int64_t time)
@@ -159,6 +163,11 @@ static struct image_symbol symbol_of(const struct function *function, uint64_t g
 				      function->end - function->start, function->name };
 }
 
+void jit_code_set_behind(struct jit_code *code, bool behind)
+{
+	code->behind = behind;
+}
+
 struct place jit_code_place(struct jit_code *code, uint64_t address, int64_t time)
 {
 	struct place place = { .binary = code->binary };
@@ -171,7 +180,8 @@ struct place jit_code_place(struct jit_code *code, uint64_t address, int64_t tim
 
 	/* A sample in doubt stays at offset 0, where no name can reach it later. */
 	if (function) {
-		if (function->generation && *function->name && was_there(function, time)) {
+		if (!code->behind && function->generation && *function->name &&
+		    was_there(function, time)) {
 			place.symbol = symbol_of(function, function->generation);
 			place.offset = place.symbol.offset + (address - function->start);
 		}
@@ -193,7 +203,7 @@ bool jit_code_has_unnamed(const struct jit_code *code)
 void jit_code_late_names(struct jit_code *code, int64_t time, symbol_list *symbols)
 {
 	advance(code, time);
-	if (!code->changed)
+	if (!code->changed || code->behind)
 		return;
 	code->changed = false;
 	TABLE_EACH(struct unnamed_address, unnamed, &code->unnamed) {

@@ -9,12 +9,13 @@
 #pragma once
 
 #include "daemon/binary.h"
+#include "daemon/jit/budget.h"
 #include "daemon/jit/listing.h"
 
 struct jit_code;
 
-/* Takes over a use of the binary. */
-struct jit_code *jit_code_new(struct binary *binary);
+/* Takes over a use of the binary. The budget must outlive it. */
+struct jit_code *jit_code_new(struct binary *binary, struct jit_budget *budget);
 void jit_code_free(struct jit_code *code);
 struct binary *jit_code_binary(const struct jit_code *code);
 
@@ -23,6 +24,9 @@ struct binary *jit_code_binary(const struct jit_code *code);
  * an address that it takes from another function has no name.
  */
 bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t listed_by);
+/* While part of the listing is unread, any function may have been replaced, so none gives a name.
+ */
+void jit_code_set_behind(struct jit_code *code, bool behind);
 /* Times must not go back. The name lasts until the next call. */
 struct place jit_code_place(struct jit_code *code, uint64_t address, int64_t time);
 

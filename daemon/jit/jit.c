@@ -12,7 +12,7 @@
 /* File times lag the clock by up to a tick, and a start time from procfs is as coarse. */
 #define TIME_SLACK (30 * MILLISECOND)
 /* A huge file is read over several looks, so that samples are not kept waiting. */
-#define LONGEST_LOOK (200 * MILLISECOND)
+#define LONGEST_LOOK (500 * MILLISECOND)
 /* No runtime writes this much between two functions, but a sparse file has terabytes of it. */
 #define LONGEST_GAP (16 << 20)
 
@@ -27,6 +27,7 @@ struct listing_file {
 
 struct jit {
 	struct jit_code *code;
+	struct jit_budget *budget;
 	struct warnings *warnings;
 	uint32_t inner_pid, owner;
 	int64_t started;              /* Unix time */
@@ -35,7 +36,7 @@ struct jit {
 };
 
 struct jit *jit_new(const struct finder *finder, const struct process *process,
-		    const char *identity, struct warnings *warnings)
+		    const char *identity, struct jit_budget *budget, struct warnings *warnings)
 {
 	struct jit *jit = xcalloc(1, sizeof *jit);
 	const bool live = finder->processes->live;
@@ -43,7 +44,9 @@ struct jit *jit_new(const struct finder *finder, const struct process *process,
 
 	if (!live || !procfs_status(process->pid, &status))
 		status = (struct procfs_status){ .inner_pid = process->pid, .uid = geteuid() };
-	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity));
+	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity),
+				 budget);
+	jit->budget = budget;
 	jit->warnings = warnings;
 	jit->inner_pid = status.inner_pid;
 	jit->owner = status.uid;
@@ -97,30 +100,21 @@ static struct shared_file *open_directory(const struct finder *finder,
 	return fd >= 0 ? shared_file_new(fd) : NULL;
 }
 
-static bool read_listing(struct jit *jit, const struct finder *finder,
-			 const struct process *process, enum jit_format format, const char *path)
+/* False if the deadline came before the end of the file. */
+static bool read_entries(struct jit *jit, struct inspector *inspector, enum jit_format format,
+			 int fd, const char *path, const struct stat *status, int64_t deadline)
 {
 	struct listing_file *file = &jit->files[format];
-	struct stat status;
-
-	if (!file->directory)
-		file->directory = open_directory(finder, process, format, path);
-	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
-
-	if (fd < 0 || file->abandoned ||
-	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
-		return fd >= 0;
 	const int64_t written =
-		clock_from_timespec(status.st_mtim) - clock_wall() + clock_monotonic();
+		clock_from_timespec(status->st_mtim) - clock_wall() + clock_monotonic();
 
-	for (const int64_t deadline = clock_monotonic() + LONGEST_LOOK;;) {
+	do {
 		const uint64_t before = file->position.offset;
 		struct cursor entries;
 		struct jit_entry entry;
 
-		if (!jit_listing_ask(finder->inspector, fd, path, format, &file->position,
-				     &entries))
-			break;
+		if (!jit_listing_ask(inspector, fd, path, format, &file->position, &entries))
+			return true;
 		while (jit_listing_next(&entries, &entry)) {
 			file->listed = file->position.offset;
 			if (!jit_code_add(jit->code, &entry, written))
@@ -133,13 +127,42 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 			warnings_add(jit->warnings, "%s is damaged: later functions have no names",
 				     path);
 		if (file->abandoned || file->position.offset == before ||
-		    file->position.offset >= (uint64_t)status.st_size)
-			break;
-		if (clock_monotonic() > deadline)
+		    file->position.offset >= (uint64_t)status->st_size)
 			return true;
+	} while (clock_monotonic() <= deadline);
+	return false;
+}
+
+/* False if there is no such file. */
+static bool read_listing(struct jit *jit, const struct finder *finder,
+			 const struct process *process, enum jit_format format, const char *path)
+{
+	struct listing_file *file = &jit->files[format];
+	const bool live = finder->processes->live;
+	struct stat status;
+
+	if (!file->directory)
+		file->directory = open_directory(finder, process, format, path);
+	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
+
+	if (fd < 0 || file->abandoned ||
+	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
+		return fd >= 0;
+	const int64_t began = clock_monotonic();
+	bool finished = false;
+
+	if (!live || jit_budget_has_time(jit->budget, began))
+		finished = read_entries(jit, finder->inspector, format, fd, path, &status,
+					live ? began + LONGEST_LOOK : INT64_MAX);
+	else
+		warnings_add(jit->warnings,
+			     "some generated code has no names: JIT maps grew too fast to be read");
+	jit_budget_spend(jit->budget, began, clock_monotonic());
+	jit_code_set_behind(jit->code, !finished);
+	if (finished) {
+		file->size = status.st_size;
+		file->modified = clock_from_timespec(status.st_mtim);
 	}
-	file->size = status.st_size;
-	file->modified = clock_from_timespec(status.st_mtim);
 	return true;
 }
 

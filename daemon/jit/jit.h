@@ -10,7 +10,7 @@ struct jit;
 
 /* `identity` tells this process's code from any other's. */
 struct jit *jit_new(const struct finder *finder, const struct process *process,
-		    const char *identity, struct warnings *warnings);
+		    const char *identity, struct jit_budget *budget, struct warnings *warnings);
 void jit_free(struct jit *jit);
 
 /* Brings the code up to date as of a sample's time, and returns it. */

@@ -20,7 +20,8 @@ void write_seeds(void)
 
 static void check_entries(struct cursor entries)
 {
-	struct jit_code *code = jit_code_new(NULL);
+	struct jit_budget budget = { 0 };
+	struct jit_code *code = jit_code_new(NULL, &budget);
 	AUTO_VECTOR symbol_list late = { 0 };
 	struct jit_entry entry;
 

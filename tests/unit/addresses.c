@@ -54,7 +54,8 @@ static void address_map_agrees_with_a_byte_by_byte_model(void **state)
 
 static void generated_functions_never_share_offsets(void **state)
 {
-	struct jit_code *code = jit_code_new(NULL);
+	struct jit_budget budget = { 0 };
+	struct jit_code *code = jit_code_new(NULL, &budget);
 	AUTO_VECTOR symbol_list stored = { 0 };
 	AUTO(pool_free) struct pool names = { 0 };
 	uint64_t random = 1;
@@ -77,7 +78,8 @@ static void generated_functions_never_share_offsets(void **state)
 
 static void a_sample_that_may_be_of_either_function_gets_no_name(void **state)
 {
-	struct jit_code *code = jit_code_new(NULL);
+	struct jit_budget budget = { 0 };
+	struct jit_code *code = jit_code_new(NULL, &budget);
 	AUTO_VECTOR symbol_list late = { 0 };
 
 	assert_int_equal(jit_code_place(code, 0x1004, 5).offset, 0x1004);
@@ -91,6 +93,53 @@ static void a_sample_that_may_be_of_either_function_gets_no_name(void **state)
 	assert_int_equal(late.count, 1);
 	assert_string_equal(symbol_list_find(&late, 0x2004)->name, "only");
 	jit_code_free(code);
+}
+
+static void an_unread_part_of_a_map_withholds_names(void **state)
+{
+	struct jit_budget budget = { 0 };
+	struct jit_code *code = jit_code_new(NULL, &budget);
+
+	jit_code_add(code, &(struct jit_entry){ 0x1000, 16, 0, "old" }, 1);
+	jit_code_set_behind(code, true);
+	assert_null(jit_code_place(code, 0x1004, 5).symbol.name);
+	jit_code_add(code, &(struct jit_entry){ 0x1000, 16, 0, "new" }, 2);
+	jit_code_set_behind(code, false);
+	assert_string_equal(jit_code_place(code, 0x1004, 6).symbol.name, "new");
+	jit_code_free(code);
+}
+
+static void all_runtimes_share_one_allowance_of_memory(void **state)
+{
+	struct jit_budget budget = { .bytes = JIT_BYTES_ALL - 10000 };
+	struct jit_code *greedy = jit_code_new(NULL, &budget), *other = jit_code_new(NULL, &budget);
+	struct jit_entry entry = { 0x1000, 16, 0, "function" };
+
+	while (jit_code_add(greedy, &entry, 0))
+		entry.start += entry.size;
+	assert_in_range(budget.bytes, JIT_BYTES_ALL, JIT_BYTES_ALL + 200);
+	assert_false(jit_code_add(other, &entry, 0));
+	jit_code_free(greedy);
+	assert_true(jit_code_add(other, &entry, 0));
+	jit_code_free(other);
+	assert_int_equal(budget.bytes, JIT_BYTES_ALL - 10000);
+}
+
+static void endless_maps_get_a_burst_and_then_a_quarter_of_the_time(void **state)
+{
+	struct jit_budget budget = { 0 };
+	const int64_t start = 1000 * SECOND, step = 100 * MILLISECOND;
+	int64_t spent = 0;
+
+	for (int64_t now = start; now < start + 102 * SECOND; now += step) {
+		if (now == start + 2 * SECOND)
+			assert_int_equal(spent, 2 * SECOND);
+		if (jit_budget_has_time(&budget, now)) {
+			jit_budget_spend(&budget, now, now + step);
+			spent += step;
+		}
+	}
+	assert_in_range(spent, 27 * SECOND - step, 27 * SECOND + step);
 }
 
 struct fake_kernel {
@@ -210,6 +259,9 @@ int main(void)
 		cmocka_unit_test(address_map_agrees_with_a_byte_by_byte_model),
 		cmocka_unit_test(generated_functions_never_share_offsets),
 		cmocka_unit_test(a_sample_that_may_be_of_either_function_gets_no_name),
+		cmocka_unit_test(an_unread_part_of_a_map_withholds_names),
+		cmocka_unit_test(all_runtimes_share_one_allowance_of_memory),
+		cmocka_unit_test(endless_maps_get_a_burst_and_then_a_quarter_of_the_time),
 		cmocka_unit_test(kernel_addresses_become_offsets_with_names),
 		cmocka_unit_test(hidden_addresses_cost_names_and_are_never_stored),
 		cmocka_unit_test(asking_the_kernel_agrees_with_its_list),
