@@ -15,6 +15,7 @@
 #include "daemon/service/requests.h"
 #include "daemon/service/setup_file.h"
 #include "lib/base/file.h"
+#include "lib/base/file_name.h"
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 
@@ -146,7 +147,7 @@ static bool check_events(const struct control *control, struct error *err)
 static void defer_directory(struct setup *setup, const char *in_use)
 {
 	AUTO_FREE char *chosen = setup_directory(setup);
-	AUTO_FREE char *real = place_real_path(chosen);
+	AUTO_FREE char *real = file_name_real(chosen);
 
 	if (!strcmp(real, in_use))
 		return;

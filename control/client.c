@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "daemon/service/lock.h"
-#include "daemon/service/place.h"
 #include "daemon/service/requests.h"
 #include "daemon/service/socket.h"
 #include "lib/base/file.h"
+#include "lib/base/file_name.h"
 #include "lib/base/message.h"
 
 enum {
@@ -91,7 +91,7 @@ static void await_exit(int watch, int milliseconds)
 
 bool client_find(struct client *client, const char *directory, struct error *err)
 {
-	char *real = place_real_path(directory);
+	char *real = file_name_real(directory);
 
 	client_free(client);
 	client->directory = real;

@@ -4,8 +4,8 @@
 
 #include "control/actions.h"
 #include "control/client.h"
-#include "daemon/service/place.h"
 #include "daemon/service/requests.h"
+#include "lib/base/file.h"
 #include "lib/base/message.h"
 
 enum {
@@ -239,7 +239,7 @@ static int list_events(void)
 int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
-	place_reserve_streams();
+	file_reserve_streams();
 
 	AUTO(arguments_free) struct arguments arguments = { 0 };
 	struct order *order = &arguments.order;

@@ -3,7 +3,7 @@
 
 #include "control/recording.h"
 #include "control/settings.h"
-#include "daemon/service/place.h"
+#include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 
@@ -181,7 +181,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
-	place_reserve_streams();
+	file_reserve_streams();
 
 	AUTO(arguments_free)
 	struct arguments arguments = {

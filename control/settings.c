@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/service/place.h"
+#include "lib/base/file_name.h"
 #include "lib/base/message.h"
 
 #define OPTION_FOR(setting) (OPTION_FIRST_LONG + (setting))
@@ -41,7 +41,7 @@ static const struct option_spec shared_options[] = {
 static char *resolve_vmlinux(const char *value, struct error *err)
 {
 	/* The kernel's image is named after the file as it was given, so links stay. */
-	AUTO_FREE char *path = place_absolute(value);
+	AUTO_FREE char *path = file_name_absolute(value);
 
 	return collector_check_vmlinux(path, err) ? TAKE(path) : NULL;
 }
@@ -49,7 +49,7 @@ static char *resolve_vmlinux(const char *value, struct error *err)
 static bool add_image(text_list *images, const char *name, struct error *err)
 {
 	if (!access(name, F_OK) || *name == '/')
-		VECTOR_PUSH(images, place_real_path(name));
+		VECTOR_PUSH(images, file_name_real(name));
 	else if (!strcmp(name, "vmlinux") || !strcmp(name, "no-vmlinux"))
 		VECTOR_PUSH(images, xstrdup(name));
 	else
@@ -94,7 +94,7 @@ static void add_path_part(struct buffer *out, const char *part)
 	const char *colon = strchrnul(start, ':');
 	AUTO_FREE char *file = xstrndup(start, (size_t)(colon - start));
 	AUTO_FREE char *absolute =
-		*colon && !access(file, F_OK) ? place_absolute(file) : xstrdup(file);
+		*colon && !access(file, F_OK) ? file_name_absolute(file) : xstrdup(file);
 
 	buffer_printf(out, "%.*s%s%s", (int)(start - part), part, absolute, colon);
 }
@@ -124,7 +124,7 @@ static char *resolve(enum setting setting, const char *value, struct error *err)
 		return xstrdup(value);
 	switch (setting) {
 	case SETTING_SESSION_DIR:
-		return place_real_path(value);
+		return file_name_real(value);
 	case SETTING_EVENT:
 		return event_complete_spec(value, err);
 	case SETTING_VMLINUX:
@@ -134,7 +134,7 @@ static char *resolve(enum setting setting, const char *value, struct error *err)
 	case SETTING_PID:
 		return resolve_processes(&parsed.processes, err);
 	case SETTING_CGROUP:
-		return *value == '.' ? place_real_path(value) : xstrdup(value);
+		return *value == '.' ? file_name_real(value) : xstrdup(value);
 	case SETTING_GROUP:
 		return setup_store_options(&parsed, &store, err) ? xstrdup(value) : NULL;
 	case SETTING_PATH:

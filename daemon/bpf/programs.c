@@ -128,3 +128,21 @@ int programs_map_fd(const struct programs *programs, const char *name)
 {
 	return bpf_map__fd(programs_map(programs, name));
 }
+
+bool programs_read_entry(const struct programs *programs, const char *name, void *value)
+{
+	return !bpf_map_lookup_elem(programs_map_fd(programs, name), &(uint32_t){ 0 }, value);
+}
+
+bool programs_write_entry(const struct programs *programs, const char *name, const void *value)
+{
+	return !bpf_map_update_elem(programs_map_fd(programs, name), &(uint32_t){ 0 }, value,
+				    BPF_ANY);
+}
+
+uint32_t programs_possible_cpus(void)
+{
+	const int cpus = libbpf_num_possible_cpus();
+
+	return cpus > 0 ? (uint32_t)cpus : 1;
+}

@@ -44,6 +44,12 @@ bool programs_keep_link(struct programs *programs, struct bpf_link *link, const 
 /* In the reverse order. */
 void programs_detach(struct programs *programs);
 
-/* Both are for names that the object is known to hold. */
+/* These are for names that the object is known to hold. */
 struct bpf_map *programs_map(const struct programs *programs, const char *name);
 int programs_map_fd(const struct programs *programs, const char *name);
+/* The one entry of an array. A failure sets errno. */
+bool programs_read_entry(const struct programs *programs, const char *name, void *value);
+bool programs_write_entry(const struct programs *programs, const char *name, const void *value);
+
+/* How many values an entry of a per-CPU map has. */
+uint32_t programs_possible_cpus(void);

@@ -11,8 +11,6 @@ BPF_EMBED(target_filter, "daemon/bpf/targets.bpf.o");
 /* The kernel gives the first PID namespace this inode. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
-static const uint32_t only_entry;
-
 static uint32_t own_pid_namespace(void)
 {
 	struct stat status;
@@ -28,8 +26,7 @@ static bool set_cgroup(const struct programs *targets, const char *cgroup, struc
 
 	if (fd < 0)
 		return false;
-	return !bpf_map_update_elem(programs_map_fd(targets, "target_cgroup"), &only_entry, &fd,
-				    BPF_ANY) ||
+	return programs_write_entry(targets, "target_cgroup", &fd) ||
 	       fail_errno(err, "BPF can follow only a version 2 cgroup, and refused %s", cgroup);
 }
 
@@ -45,8 +42,7 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 
 	if (!programs_open(targets, &target_filter, "follow_", err) || !programs_load(targets, err))
 		return false;
-	if (bpf_map_update_elem(programs_map_fd(targets, "target_scope"), &only_entry, &scope,
-				BPF_ANY))
+	if (!programs_write_entry(targets, "target_scope", &scope))
 		return fail_errno(err, "cannot set the BPF target filter");
 	if (scope.filter != TARGET_LISTED)
 		return scope.filter == TARGET_EVERYONE || set_cgroup(targets, options->cgroup, err);
@@ -58,10 +54,12 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 	return programs_attach(targets, err);
 }
 
-uint64_t targets_missed(const struct programs *targets)
+void targets_warn_of_missed(const struct programs *targets, struct collector *collector)
 {
-	struct target_scope scope = { 0 };
+	struct target_scope scope;
 
-	bpf_map_lookup_elem(programs_map_fd(targets, "target_scope"), &only_entry, &scope);
-	return scope.missed;
+	if (programs_read_entry(targets, "target_scope", &scope) && scope.missed)
+		collector_warn(collector,
+			       "too many processes were alive for lock and path probes to "
+			       "follow them all. Profile their cgroup with --cgroup");
 }

@@ -9,5 +9,5 @@
 
 /* Children are followed from here on, until programs_close. */
 bool targets_open(struct programs *targets, const struct live_options *options, struct error *err);
-/* How many processes could not be followed, because too many were alive. */
-uint64_t targets_missed(const struct programs *targets);
+/* Says so if any could not be followed, because too many were alive. */
+void targets_warn_of_missed(const struct programs *targets, struct collector *collector);

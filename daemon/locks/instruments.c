@@ -19,8 +19,6 @@ enum {
 	BATCH = 512,
 };
 
-static const uint32_t only_entry;
-
 static int map_fd(const struct instruments *instruments, const char *name)
 {
 	return programs_map_fd(&instruments->contention, name);
@@ -29,8 +27,7 @@ static int map_fd(const struct instruments *instruments, const char *name)
 static void size_maps(const struct instruments *instruments)
 {
 	const uint32_t capacity = instruments->capacity;
-	const int cpus = libbpf_num_possible_cpus();
-	const uint32_t spare = LRU_SPARE * (uint32_t)(cpus > 0 ? cpus + 1 : 2);
+	const uint32_t spare = LRU_SPARE * (programs_possible_cpus() + 1);
 	const struct {
 		const char *name;
 		uint32_t entries;
@@ -81,8 +78,7 @@ void instruments_close(struct instruments *instruments)
 
 static bool send_control(const struct instruments *instruments, struct error *err)
 {
-	return !bpf_map_update_elem(map_fd(instruments, "control"), &only_entry,
-				    &instruments->control, BPF_ANY) ||
+	return programs_write_entry(&instruments->contention, "control", &instruments->control) ||
 	       fail_errno(err, "cannot set the lock programs' parameters");
 }
 
@@ -125,7 +121,7 @@ static struct lock_status read_status(const struct instruments *instruments)
 {
 	struct lock_status status = { 0 };
 
-	bpf_map_lookup_elem(map_fd(instruments, "status"), &only_entry, &status);
+	programs_read_entry(&instruments->contention, "status", &status);
 	return status;
 }
 

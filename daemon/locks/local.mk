@@ -10,8 +10,10 @@ libcollector_a_SOURCES += daemon/locks/locks.h
 if HAVE_BPF
 libcollector_a_SOURCES += \
 	daemon/locks/attribute.c daemon/locks/attribute.h \
+	daemon/locks/callers.c daemon/locks/callers.h \
 	daemon/locks/instruments.c daemon/locks/instruments.h \
-	daemon/locks/locks.c
+	daemon/locks/locks.c \
+	daemon/locks/registry.c daemon/locks/registry.h
 daemon/locks/instruments.$(OBJEXT): $(LOCK_BPF_BUILT)
 else
 libcollector_a_SOURCES += daemon/locks/without_bpf.c

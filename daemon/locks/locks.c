@@ -74,9 +74,7 @@ static void report_losses(struct lock_probe *locks, struct collector *collector)
 			       ", or sample fewer with --lock-sample",
 			       locks->instruments.capacity, 4 * locks->instruments.capacity);
 	locks->lost_reported = lost;
-	if (targets_missed(&locks->instruments.targets))
-		collector_warn(collector, "too many processes were alive for the lock probe to "
-					  "follow them all. Profile their cgroup with --cgroup");
+	targets_warn_of_missed(&locks->instruments.targets, collector);
 }
 
 static void harvest(struct probe *probe, struct collector *collector)

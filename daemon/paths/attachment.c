@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "events/machine.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 
 #define MARKER_ADVICE                                                                              \
@@ -115,7 +116,7 @@ static bool attach_uprobe(const struct attachment *attachment, struct programs *
 {
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = site->semaphore_offset,
 		    .retprobe = at_return);
-	AUTO_FREE char *file = xasprintf("/proc/self/fd/%d", end->fd);
+	const struct file_route file = file_route(end->fd);
 
 	if (access(PMU_DIRECTORY "/uprobe", F_OK))
 		return fail(err, "this kernel was built without uprobes "
@@ -123,7 +124,8 @@ static bool attach_uprobe(const struct attachment *attachment, struct programs *
 	return programs_keep_link(copy,
 				  bpf_program__attach_uprobe_opts(program_named(copy, program),
 								  attachment->own_process ? 0 : -1,
-								  file, site->offset, &options),
+								  file.text, site->offset,
+								  &options),
 				  end->point.name, err);
 }
 

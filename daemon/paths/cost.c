@@ -9,8 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 
-/* Two markers, and then a function that begins as most do: kernels step some instructions faster.
- */
+/* Two markers, then a function that begins as most do: kernels step some instructions faster. */
 #ifdef __x86_64__
 #define EMPTY_SYSTEM_CALL "__x64_sys_getpgid"
 #define MARKER_SIZE 1

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -71,9 +70,7 @@ void intake_admit(struct intake *intake, struct offer offer)
 	    (geteuid() && offer.uid != geteuid()) ||
 	    (fcntl(offer.fd, F_GETFL) & O_ACCMODE) != O_RDWR || fstat(offer.fd, &status))
 		return;
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", offer.fd);
-
-	offer.fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	offer.fd = open(file_route(offer.fd).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	offer.inode = status.st_ino;
 	if (offer.fd >= 0 && !enqueue(intake, offer))
 		close(offer.fd);

@@ -29,8 +29,7 @@ void intake_close(struct intake *intake);
 /* False if every address was taken. */
 bool intake_is_listening(const struct intake *intake);
 
-/* Queues the offer if it is of a region, and fills in the inode. Its descriptor stays the caller's.
- */
+/* Queues the offer, with its inode, if it is of a region. Its descriptor stays the caller's. */
 void intake_admit(struct intake *intake, struct offer offer);
 /* Appends every offer made before the call. False if any has been turned away. */
 bool intake_take(struct intake *intake, offer_list *offers);

@@ -6,6 +6,7 @@ libcollector_a_SOURCES += \
 	daemon/paths/counters.c daemon/paths/counters.h \
 	daemon/paths/files.c daemon/paths/files.h \
 	daemon/paths/intake.c daemon/paths/intake.h \
+	daemon/paths/membership.c daemon/paths/membership.h \
 	daemon/paths/operand.c daemon/paths/operand.h \
 	daemon/paths/paths.h \
 	daemon/paths/reading.c daemon/paths/reading.h \

@@ -68,9 +68,7 @@ static void harvest(struct probe *probe, struct collector *collector)
 	path_tables_drain(&paths->tables, deliver, paths);
 	if (!paths->running || ++paths->harvests % SWEEP_HARVESTS == 0)
 		path_tables_abandon(&paths->tables, !paths->running, deliver, paths);
-	if (targets_missed(&paths->tables.targets))
-		collector_warn(collector, "too many processes were alive for the path probes to "
-					  "follow them all. Profile their cgroup with --cgroup");
+	targets_warn_of_missed(&paths->tables.targets, collector);
 }
 
 static void stop(struct probe *probe)

@@ -11,6 +11,7 @@
 
 #include "daemon/cgroup.h"
 #include "daemon/collector_state.h"
+#include "daemon/paths/membership.h"
 #include "daemon/procfs.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -22,7 +23,6 @@
 enum {
 	LARGEST_PROC_FILE = 64 << 20,
 	MOST_LINKS = 1 << 16,
-	MOST_ANCESTORS = 64,
 };
 
 /* Only the kernel can make a file on the file system that holds our own memfds. */
@@ -43,16 +43,16 @@ static bool is_memfd(int handle, struct stat *status)
 static bool admit_link(struct intake *intake, int directory, const char *name, uint32_t pid)
 {
 	AUTO_CLOSE int handle = openat(directory, name, O_PATH | O_CLOEXEC);
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", handle);
+	const struct file_route route = file_route(handle);
 	char target[sizeof REGION_LINK + 1] = "";
 	struct stat link, status;
 
-	if (handle < 0 || readlink(path, target, sizeof target - 1) < 0 ||
+	if (handle < 0 || readlink(route.text, target, sizeof target - 1) < 0 ||
 	    strcmp(target, REGION_LINK) != 0 ||
 	    fstatat(directory, name, &link, AT_SYMLINK_NOFOLLOW) || !(link.st_mode & S_IWUSR) ||
 	    !is_memfd(handle, &status))
 		return false;
-	AUTO_CLOSE int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(route.text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd >= 0)
 		intake_admit(intake,
@@ -88,69 +88,11 @@ static void search_process(struct intake *intake, uint32_t pid)
 		admit_links(intake, pid, tid, "fd");
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_below(const char *cgroup, int ancestor)
-{
-	AUTO_CLOSE int fd = cgroup_open(cgroup, NULL);
-	struct stat wanted, here, below = { 0 };
-
-	if (fstat(ancestor, &wanted))
-		return false;
-	while (!fstat(fd, &here) && here.st_dev == wanted.st_dev && !is_same_file(&here, &below)) {
-		if (is_same_file(&here, &wanted))
-			return true;
-		AUTO_CLOSE int child = fd;
-
-		fd = openat(child, "..", O_PATH | O_CLOEXEC);
-		below = here;
-	}
-	return false;
-}
-
-/* False if the process is gone. A line is ID:CONTROLLERS:PATH. */
-static bool check_cgroup(const struct search *search, uint32_t pid, bool *inside)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/cgroup", pid);
-	AUTO(buffer_free) struct buffer text = { 0 };
-	AUTO(text_list_free) text_list lines = { 0 };
-
-	*inside = false;
-	if (!file_read(path, LARGEST_PROC_FILE, &text, NULL))
-		return false;
-	text_split(&lines, buffer_text(&text), '\n');
-	VECTOR_EACH(line, &lines) {
-		const char *cgroup = strstr(*line, ":/");
-
-		if (cgroup && (text_starts_with(*line, "0::") || strstr(*line, "perf_event")))
-			*inside |= is_below(cgroup + 1, search->cgroup);
-	}
-	return true;
-}
-
-/* One that is gone was a member if it was ever sampled; otherwise it was where its parent is. */
-static bool is_in_cgroup(const struct search *search, const struct collector *collector,
-			 uint32_t pid)
-{
-	bool inside = false;
-
-	for (uint32_t i = 0; i < MOST_ANCESTORS && !check_cgroup(search, pid, &inside); i++) {
-		const struct process *process = processes_find(&collector->processes, pid);
-
-		if (!process || process->task_slice)
-			return process;
-		pid = process->parent_pid;
-	}
-	return inside;
-}
-
 bool search_wants(const struct search *search, struct collector *collector, uint32_t pid)
 {
-	return search->options->scope == SCOPE_CGROUP ? is_in_cgroup(search, collector, pid)
-						      : collector_is_target(collector, pid);
+	return search->options->scope == SCOPE_CGROUP
+		       ? membership_in_cgroup(search->cgroup, collector, pid)
+		       : collector_is_target(collector, pid);
 }
 
 void search_begin(struct search *search, const struct live_options *options,
@@ -167,7 +109,7 @@ void search_begin(struct search *search, const struct live_options *options,
 	else if (options->scope == SCOPE_PROCESSES)
 		procfs_resume_targets(&collector->processes, &options->pids, &pids);
 	VECTOR_EACH(pid, &pids)
-		if (!by_cgroup || is_in_cgroup(search, collector, *pid))
+		if (!by_cgroup || membership_in_cgroup(search->cgroup, collector, *pid))
 			search_process(intake, *pid);
 }
 
@@ -182,7 +124,7 @@ static bool is_in_other_namespace(uint32_t pid, const char *kind)
 	AUTO_FREE char *theirs = xasprintf("/proc/%" PRIu32 "/ns/%s", pid, kind);
 	struct stat a, b;
 
-	return !stat(theirs, &a) && !stat(ours, &b) && !is_same_file(&a, &b);
+	return !stat(theirs, &a) && !stat(ours, &b) && !file_status_is_same(&a, &b);
 }
 
 /* At each harvest in a program's first seconds, and later after a quarter of its age. */

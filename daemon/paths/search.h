@@ -1,5 +1,4 @@
-/* Finding, in procfs, the regions that could not be offered, and telling whose regions are wanted.
- */
+/* Finding, in procfs, the regions that the targets could not offer. */
 #pragma once
 
 #include "daemon/paths/intake.h"

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "daemon/bpf/targets.h"
@@ -20,15 +19,6 @@ enum {
 	WAIT_MICROSECONDS = 100,
 };
 
-static const uint32_t only_entry;
-
-static uint32_t possible_cpus(void)
-{
-	const int cpus = libbpf_num_possible_cpus();
-
-	return (uint32_t)MAX(cpus, 1);
-}
-
 static int map_fd(const struct path_tables *tables, const char *name)
 {
 	return programs_map_fd(&tables->owner, name);
@@ -42,7 +32,7 @@ bool path_tables_open(struct path_tables *tables, const struct live_options *opt
 	    !programs_share_maps(&tables->owner, &tables->targets, err))
 		return false;
 	bpf_map__set_max_entries(programs_map(&tables->owner, "overflow"),
-				 SIDES * paths * possible_cpus());
+				 SIDES * paths * programs_possible_cpus());
 	return programs_load(&tables->owner, err);
 }
 
@@ -67,12 +57,12 @@ bool path_tables_open_programs(const struct path_tables *tables, struct programs
 /* Once a CPU has been seen with no writer, nothing there still writes to the old side. */
 static void await_writers(const struct path_tables *tables)
 {
-	const uint32_t cpus = possible_cpus();
+	const uint32_t cpus = programs_possible_cpus();
 	AUTO_FREE uint64_t *writers = xcalloc(cpus, sizeof *writers);
 	uint32_t quiet = 0;
 
 	for (uint32_t wait = 0; wait < MOST_WAITS; wait++) {
-		if (bpf_map_lookup_elem(map_fd(tables, "writers"), &only_entry, writers))
+		if (!programs_read_entry(&tables->owner, "writers", writers))
 			return;
 		while (quiet < cpus && !writers[quiet])
 			quiet++;
@@ -122,7 +112,7 @@ void path_tables_drain(struct path_tables *tables, totals_visitor *visit, void *
 	const uint32_t full = tables->side;
 
 	tables->side = !full;
-	bpf_map_update_elem(map_fd(tables, "present_side"), &only_entry, &tables->side, BPF_ANY);
+	programs_write_entry(&tables->owner, "present_side", &tables->side);
 	await_writers(tables);
 	drain_table(map_fd(tables, "by_process"), full, visit, context);
 	drain_table(map_fd(tables, "overflow"), full, visit, context);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "daemon/service/loop.h"
-#include "daemon/service/place.h"
 #include "daemon/service/socket.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
@@ -181,7 +180,7 @@ static int run_in_background(const struct service_options *options)
 int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
-	place_reserve_streams();
+	file_reserve_streams();
 
 	struct service_options options = { 0 };
 	struct error err;

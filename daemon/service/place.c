@@ -6,40 +6,6 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
-#include "lib/base/memory.h"
-#include "lib/base/text.h"
-
-static char *join(const char *directory, const char *name)
-{
-	return xasprintf("%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/", name);
-}
-
-char *place_absolute(const char *path)
-{
-	AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-
-	return here ? join(here, path + (text_starts_with(path, "./") ? 2 : 0)) : xstrdup(path);
-}
-
-char *place_real_path(const char *path)
-{
-	AUTO_FREE char *absolute = place_absolute(path);
-	AUTO(text_list_free) text_list names = { 0 };
-	char *result = xstrdup(*absolute == '/' ? "/" : ".");
-
-	text_split(&names, absolute, '/');
-	VECTOR_EACH(name, &names) {
-		if (!strcmp(*name, "."))
-			continue;
-		AUTO_FREE char *longer = join(result, *name);
-
-		free(result);
-		result = realpath(longer, NULL);
-		if (!result)
-			result = TAKE(longer);
-	}
-	return result;
-}
 
 bool place_make_directory(const char *path, struct error *err)
 {
@@ -74,15 +40,5 @@ bool place_still_holds(const char *path, int fd)
 {
 	struct stat named, opened;
 
-	return !lstat(path, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
-	       named.st_ino == opened.st_ino;
-}
-
-void place_reserve_streams(void)
-{
-	int fd;
-
-	while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-		continue;
-	file_close(&fd);
+	return !lstat(path, &named) && !fstat(fd, &opened) && file_status_is_same(&named, &opened);
 }

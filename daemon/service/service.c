@@ -12,6 +12,7 @@
 #include "daemon/service/socket.h"
 #include "daemon/thread.h"
 #include "lib/base/file.h"
+#include "lib/base/file_name.h"
 #include "lib/store/directory.h"
 
 enum {
@@ -72,7 +73,7 @@ static bool load_setup(struct service *service, const char *directory, struct er
 	}
 	AUTO_FREE char *stored = setup_directory(setup);
 
-	service->directory = place_real_path(directory ? directory : stored);
+	service->directory = file_name_real(directory ? directory : stored);
 	service->session = session_path(service->directory, SESSION_CURRENT);
 	return true;
 }

@@ -54,8 +54,7 @@ static int listen_at(struct address address, const char *directory, struct error
 {
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
-	/* Linux gives the file the socket's mode less the umask. Everyone may ask; few are obeyed.
-	 */
+	/* The umask decides the file's mode. Everyone may ask; few are obeyed. */
 	const mode_t mask = umask(0111);
 	const bool bound = fd >= 0 && !bind(fd, (struct sockaddr *)&address.un, address.size);
 

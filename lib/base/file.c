@@ -32,6 +32,23 @@ int file_take(int *fd)
 	return taken;
 }
 
+void file_reserve_streams(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	file_close(&fd);
+}
+
+struct file_route file_route(int fd)
+{
+	struct file_route route;
+
+	snprintf(route.text, sizeof route.text, "/proc/self/fd/%d", fd);
+	return route;
+}
+
 static bool is_regular(int fd, const char *path, struct error *err)
 {
 	struct stat status;
@@ -51,10 +68,9 @@ static int open_for_reading(int directory, const char *route, const char *path, 
 
 int file_reopen_regular(int handle, const char *path, struct error *err)
 {
-	char route[32];
-
-	snprintf(route, sizeof route, "/proc/self/fd/%d", handle);
-	return is_regular(handle, path, err) ? open_for_reading(AT_FDCWD, route, path, err) : -1;
+	return is_regular(handle, path, err)
+		       ? open_for_reading(AT_FDCWD, file_route(handle).text, path, err)
+		       : -1;
 }
 
 int file_open_regular(int directory, const char *path, struct error *err)
@@ -141,10 +157,14 @@ bool file_make_directories(const char *path, mode_t mode, struct error *err)
 	return true;
 }
 
+bool file_status_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 bool file_is_same(const char *a, const char *b)
 {
 	struct stat first, second;
 
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return !stat(a, &first) && !stat(b, &second) && file_status_is_same(&first, &second);
 }

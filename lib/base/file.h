@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
@@ -13,6 +13,18 @@
 void file_close(int *fd);
 /* Hands a scope-bound descriptor over to a new owner. */
 int file_take(int *fd);
+/*
+ * Fills any closed standard stream, so that no file takes its number and receives messages. A
+ * program that is executed later finds it closed again.
+ */
+void file_reserve_streams(void);
+
+struct file_route {
+	char text[32];
+};
+
+/* A name for the very file that is open, whatever has become of its own. */
+struct file_route file_route(int fd);
 
 /* Opens for reading, or returns -1. A FIFO or device in the file's place is never opened. */
 int file_open_regular(int directory, const char *path, struct error *err);
@@ -32,3 +44,4 @@ bool file_write_all(int fd, const void *bytes, size_t size, struct error *err);
 bool file_make_directories(const char *path, mode_t mode, struct error *err);
 /* Whether both paths lead to one existing file. */
 bool file_is_same(const char *a, const char *b);
+bool file_status_is_same(const struct stat *a, const struct stat *b);

@@ -7,6 +7,8 @@ libcommon_a_SOURCES += \
 	lib/base/error.h \
 	lib/base/file.c \
 	lib/base/file.h \
+	lib/base/file_name.c \
+	lib/base/file_name.h \
 	lib/base/hash.c \
 	lib/base/hash.h \
 	lib/base/memory.c \

@@ -1,5 +1,4 @@
-/* dump-session FILE.db...: prints the sum of the sessions, so that tests can compare them exactly.
- */
+/* dump-session FILE.db...: prints the sum of the sessions, for tests to compare exactly. */
 #include <inttypes.h>
 #include <stdio.h>
 
