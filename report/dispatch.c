@@ -94,6 +94,12 @@ bool job_plan(struct job *job, const struct report_options *options, const text_
 	return true;
 }
 
+static bool shows_stacks_by_name(const struct report_options *options)
+{
+	return options->format == FORMAT_FOLDED ||
+	       (options->view == VIEW_CALL_GRAPH && options->format <= FORMAT_CSV);
+}
+
 static struct profile *load_side(const struct job *job, const struct spec *spec, struct error *err)
 {
 	enum {
@@ -114,6 +120,8 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 		request.timeline_intervals = tabular ? SCREEN_INTERVALS : PAGE_INTERVALS;
 	if (BIT(options->format) & (BIT(FORMAT_PPROF) | BIT(FORMAT_CALLGRIND) | BIT(FORMAT_HTML)))
 		request.needs |= NEED_FRAME_LINES;
+	else if (!options->debug_info && !options->sort_by_source && shows_stacks_by_name(options))
+		request.needs |= NEED_NO_LINES;
 	if (options->show_address)
 		request.needs |= NEED_VERSIONS;
 	if (options->view == VIEW_CALL_GRAPH && tabular)

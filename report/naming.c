@@ -38,6 +38,7 @@ void naming_init(struct profile *profile)
 	naming->images = xcalloc(tally->images.count + 1, sizeof *naming->images);
 	naming->late_symbols = naming->twins = TABLE_OF(struct numbered_symbol);
 	naming->search.debuginfod = settings->debuginfod;
+	naming->search.without_lines = profile->request.needs & NEED_NO_LINES;
 	VECTOR_EACH(path, &settings->image_paths)
 		VECTOR_PUSH(&naming->search.image_paths, xstrdup(*path));
 	if (profile->request.spec->archive)

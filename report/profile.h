@@ -35,6 +35,8 @@ enum profile_need {
 	NEED_NO_ADDRESSES = 512,
 	/* The frames of a stack have their lines even under --no-inline. */
 	NEED_FRAME_LINES = 1024,
+	/* Every source_line may be unknown: DWARF is read for inlined functions alone. */
+	NEED_NO_LINES = 2048,
 };
 
 /* Equal events of several runs are one. */

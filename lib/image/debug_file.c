@@ -32,7 +32,7 @@ struct elf_file *elf_image_open_companion(struct elf_image *image, const char *p
 	struct error err = { 0 };
 	const int fd = options->open_file ? options->open_file(options->context, path)
 					  : file_open_regular(AT_FDCWD, path, &err);
-	struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, options->with_lines, &err);
+	struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd, path, options->dwarf_use, &err);
 
 	if (!file && *err.message && err.code != ENOENT && err.code != ENOTDIR)
 		elf_image_note_problem(image, "%s", err.message);
@@ -62,7 +62,7 @@ static bool has_crc(const struct elf_file *file, uint32_t wanted)
 	AUTO(buffer_free) struct buffer block = { 0 };
 	uLong crc = 0;
 
-	if (!file->with_lines && size > COLLECTOR_CRC_LIMIT)
+	if (file->use == DWARF_FOR_UNWINDING && size > COLLECTOR_CRC_LIMIT)
 		return false;
 	for (uint64_t at = 0; at < size; at += CRC_STEP) {
 		block.size = 0;

@@ -141,7 +141,8 @@ static void move_discarded_lines(struct line_index *index, struct scope *unit)
 struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address)
 {
 	if (unit->state == SCOPE_UNREAD) {
-		move_discarded_lines(index, unit);
+		if (index->file->use == DWARF_FOR_LINES)
+			move_discarded_lines(index, unit);
 		if (!index->lines_only && parts_open_unit(index, unit))
 			read_scope(index, unit, &unit->contents, FUNCTIONS_IN_NAMESPACES);
 		else

@@ -5,12 +5,9 @@
  * zstd, and applies no relocations. So, in libelf's private copy of the file, the sections that are
  * not needed are marked empty, and the rest are inflated and, in a module, relocated.
  */
-#include <zstd.h>
-
 #include "lib/base/text.h"
 #include "lib/image/elf_symbols.h"
-
-#define INFLATED_LIMIT (UINT64_C(1) << 32)
+#include "lib/image/inflate.h"
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -29,33 +26,41 @@ static const char *dwarf_topic(const struct elf_section *section)
 
 static bool is_needed(const struct elf_file *file, const char *topic)
 {
-	static const char *const for_lines[] = { "info", "abbrev", "line",     "line_str",   "str",
-						 "addr", "ranges", "rnglists", "str_offsets" };
+	static const struct {
+		const char *topic;
+		enum dwarf_use use; /* the least that needs it */
+	} sections[] = {
+		{ "frame", DWARF_FOR_UNWINDING },       { "info", DWARF_FOR_FUNCTIONS },
+		{ "abbrev", DWARF_FOR_FUNCTIONS },      { "str", DWARF_FOR_FUNCTIONS },
+		{ "line_str", DWARF_FOR_FUNCTIONS },    { "addr", DWARF_FOR_FUNCTIONS },
+		{ "ranges", DWARF_FOR_FUNCTIONS },      { "rnglists", DWARF_FOR_FUNCTIONS },
+		{ "str_offsets", DWARF_FOR_FUNCTIONS }, { "line", DWARF_FOR_LINES },
+	};
 
-	for (size_t i = 0; file->with_lines && i < COUNT_OF(for_lines); i++)
-		if (!strcmp(topic, for_lines[i]))
-			return true;
-	return !strcmp(topic, "frame");
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (!strcmp(topic, sections[i].topic))
+			return file->use >= sections[i].use;
+	return false;
 }
 
-static bool inflate_zstd(struct elf_file *file, const struct elf_section *section, uint64_t size)
+static bool replace_contents(struct elf_file *file, const struct elf_section *section,
+			     enum compression method, uint64_t size)
 {
 	const size_t skipped = elf_file_is_64_bit(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	GElf_Shdr header;
 
-	if (!data || data->d_size < skipped || !size || size > INFLATED_LIMIT ||
-	    !gelf_getshdr(section->handle, &header))
+	if (!data || data->d_size < skipped || !gelf_getshdr(section->handle, &header))
 		return false;
-	AUTO_FREE void *contents = malloc(size);
+	void *contents = inflate_whole(method, (const char *)data->d_buf + skipped,
+				       data->d_size - skipped, size);
 
-	if (!contents || ZSTD_decompress(contents, size, (const char *)data->d_buf + skipped,
-					 data->d_size - skipped) != size)
+	if (!contents)
 		return false;
 	data->d_buf = contents;
 	data->d_size = size;
 	data->d_type = ELF_T_BYTE;
-	VECTOR_PUSH(&file->inflated, TAKE(contents));
+	VECTOR_PUSH(&file->inflated, contents);
 	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	return gelf_update_shdr(section->handle, &header);
 }
@@ -63,19 +68,21 @@ static bool inflate_zstd(struct elf_file *file, const struct elf_section *sectio
 static bool inflate_section(struct elf_file *file, const struct elf_section *section,
 			    struct error *err)
 {
-	GElf_Chdr compression;
+	/* The collector unwinds in a sandbox, which is no place to load a library. */
+	const enum compression zlib =
+		file->use == DWARF_FOR_UNWINDING ? COMPRESSION_ZLIB : COMPRESSION_ZLIB_QUICKLY;
+	GElf_Chdr header;
 
 	if (!(section->header.sh_flags & SHF_COMPRESSED))
 		return true;
-	if (!gelf_getchdr(section->handle, &compression))
+	if (!gelf_getchdr(section->handle, &header))
 		return fail(err, "its section %s is damaged", section->name);
-	if (compression.ch_type != ELFCOMPRESS_ZLIB && compression.ch_type != COMPRESSED_WITH_ZSTD)
+	if (header.ch_type != ELFCOMPRESS_ZLIB && header.ch_type != COMPRESSED_WITH_ZSTD)
 		return fail(err, "its section %s is compressed in an unknown way", section->name);
-	if (compression.ch_type == ELFCOMPRESS_ZLIB
-		    ? elf_compress(section->handle, 0, 0) < 0
-		    : !inflate_zstd(file, section, compression.ch_size))
-		return fail(err, "its compressed section %s is damaged", section->name);
-	return true;
+	return replace_contents(file, section,
+				header.ch_type == ELFCOMPRESS_ZLIB ? zlib : COMPRESSION_ZSTD,
+				header.ch_size) ||
+	       fail(err, "its compressed section %s is damaged", section->name);
 }
 
 /* The bytes that an absolute relocation fills; 0 for other types, which lines do not use. */

@@ -82,32 +82,33 @@ static bool read_headers(struct elf_file *file, struct error *err)
 	return true;
 }
 
-static struct elf_file *new_file(int fd, const char *path, bool with_lines)
+static struct elf_file *new_file(int fd, const char *path, enum dwarf_use use)
 {
 	struct elf_file *file = xcalloc(1, sizeof *file);
 
 	elf_version(EV_CURRENT);
 	file->fd = fd;
 	file->path = xstrdup(path);
-	file->with_lines = with_lines;
+	file->use = use;
 	return file;
 }
 
-struct elf_file *elf_file_open(int fd, const char *path, bool with_lines, struct error *err)
+struct elf_file *elf_file_open(int fd, const char *path, enum dwarf_use use, struct error *err)
 {
-	AUTO_PTR(elf_file) struct elf_file *file = new_file(fd, path, with_lines);
+	AUTO_PTR(elf_file) struct elf_file *file = new_file(fd, path, use);
 
 	if (fstat(fd, &file->status)) {
 		fail_errno(err, "cannot read %s", path);
 		return NULL;
 	}
-	file->elf = elf_begin(fd, with_lines ? ELF_C_READ_MMAP_PRIVATE : ELF_C_READ, NULL);
+	file->elf = elf_begin(fd, use == DWARF_FOR_UNWINDING ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE,
+			      NULL);
 	return read_headers(file, err) ? TAKE(file) : NULL;
 }
 
 struct elf_file *elf_file_open_memory(struct buffer *memory, const char *path, struct error *err)
 {
-	AUTO_PTR(elf_file) struct elf_file *file = new_file(-1, path, false);
+	AUTO_PTR(elf_file) struct elf_file *file = new_file(-1, path, DWARF_FOR_UNWINDING);
 
 	file->memory = *memory;
 	*memory = (struct buffer){ 0 };

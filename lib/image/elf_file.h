@@ -9,6 +9,7 @@
 #include "lib/base/cursor.h"
 #include "lib/base/memory.h"
 #include "lib/base/vector.h"
+#include "lib/image/types.h"
 
 /* Addresses from here up are of a module's sections whose place in memory is not known. */
 #define ELF_UNPLACED (UINT64_C(1) << 30)
@@ -29,7 +30,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	VECTOR(struct elf_section) sections; /* by index */
 	char *build_id;                      /* in hex, or NULL */
-	bool with_lines;
+	enum dwarf_use use;
 
 	Dwarf *dwarf; /* read it through elf_file_dwarf */
 	bool dwarf_tried;
@@ -37,7 +38,7 @@ struct elf_file {
 };
 
 /* Takes `fd` over, even on failure. */
-struct elf_file *elf_file_open(int fd, const char *path, bool with_lines, struct error *err);
+struct elf_file *elf_file_open(int fd, const char *path, enum dwarf_use use, struct error *err);
 /* Takes the contents of `memory` over, even on failure. */
 struct elf_file *elf_file_open_memory(struct buffer *memory, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
@@ -83,7 +84,7 @@ bool elf_file_read_section(const struct elf_file *file, const struct elf_section
 			   struct buffer *out);
 
 /*
- * The file's DWARF, or NULL; `err` is filled in by the first call only. Unless the file was opened
- * with lines, it holds .debug_frame alone, so that nothing else is read or inflated.
+ * The file's DWARF, or NULL; `err` is filled in by the first call only. It holds only the
+ * sections that the file's `use` needs, so that no other is read or inflated.
  */
 Dwarf *elf_file_dwarf(struct elf_file *file, struct error *err);

@@ -86,7 +86,7 @@ struct elf_image *elf_image_open(int fd, const char *path, const struct elf_imag
 		image->options = *options;
 	const segment_list *recorded = TAKE(image->options.segments);
 
-	image->file = elf_file_open(fd, path, image->options.with_lines, err);
+	image->file = elf_file_open(fd, path, image->options.dwarf_use, err);
 	if (!image->file)
 		return NULL;
 	if (image->file->header.e_type == ET_REL)

@@ -16,11 +16,7 @@ struct elf_image_options {
 	/* Opens a candidate debug file, or returns -1. NULL means file_open_regular. */
 	int (*open_file)(void *context, const char *path);
 	void *context;
-	/*
-	 * Needed for lib/image/lines.h. The files are then mapped, so a program that must outlive
-	 * their truncation leaves this unset.
-	 */
-	bool with_lines;
+	enum dwarf_use dwarf_use;
 	/* Optional: trees searched for debug files, before "/". Must outlast the image. */
 	const text_list *roots;
 	/* Optional: the executable segments, for a debug file that stands in for its binary. */

@@ -148,6 +148,8 @@ static void describe(struct line_index *index, struct scope *unit, struct scope 
 		return;
 	scope->described = true;
 	scope->function = function_name(&scope->die);
+	if (index->file->use < DWARF_FOR_LINES)
+		return;
 	scope->function_line =
 		number_in(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
 	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
@@ -162,6 +164,8 @@ static struct source_frame line_at(struct line_index *index, struct scope *unit,
 	size_t count;
 	int line;
 
+	if (index->file->use < DWARF_FOR_LINES)
+		return (struct source_frame){ 0 };
 	if (dwarf_getsrclines(&unit->die, &rows, &count))
 		line_index_note_damage(index);
 	else

@@ -1,7 +1,7 @@
 /*
  * Source lines and inlined calls, from DWARF. The image must come from image_locate, or have been
- * opened `with_lines`. Results last as long as the image. Afterwards, show the user
- * elf_image_problems: it says what could not be read.
+ * opened with a `dwarf_use` past unwinding. Results last as long as the image. Afterwards, show
+ * the user elf_image_problems: it says what could not be read.
  */
 #pragma once
 

@@ -9,6 +9,7 @@ libcommon_a_SOURCES += \
 	lib/image/elf_image.c lib/image/elf_image.h \
 	lib/image/elf_symbols.c lib/image/elf_symbols.h \
 	lib/image/go_functions.c \
+	lib/image/inflate.c lib/image/inflate.h \
 	lib/image/line_index.h \
 	lib/image/lines.c lib/image/lines.h \
 	lib/image/locate.c lib/image/locate.h \
@@ -28,8 +29,10 @@ check_PROGRAMS += tests/tools/symbolize
 tests_tools_symbolize_SOURCES = tests/tools/symbolize.c
 tests_tools_symbolize_LDADD = $(LINK_COMMON)
 
-check_PROGRAMS += tests/unit/demangle tests/unit/elf_image
+check_PROGRAMS += tests/unit/demangle tests/unit/elf_image tests/unit/inflate
 tests_unit_demangle_SOURCES = tests/unit/demangle.c
 tests_unit_demangle_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 tests_unit_elf_image_SOURCES = tests/unit/elf_image.c
 tests_unit_elf_image_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+tests_unit_inflate_SOURCES = tests/unit/inflate.c
+tests_unit_inflate_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)

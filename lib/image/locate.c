@@ -34,7 +34,9 @@ static struct elf_image *open_if_wanted(const struct hunt *hunt, const char *pat
 {
 	const struct image_wanted *wanted = hunt->wanted;
 	const struct elf_image_options options = { .kind = wanted->kind,
-						   .with_lines = true,
+						   .dwarf_use = hunt->search->without_lines
+									? DWARF_FOR_FUNCTIONS
+									: DWARF_FOR_LINES,
 						   .roots = &hunt->search->roots,
 						   .segments = wanted->segments };
 	AUTO_PTR(elf_image) struct elf_image *image = elf_image_open_path(path, &options, err);

@@ -8,6 +8,7 @@ struct image_search {
 	text_list image_paths; /* --image-path: directories, searched in depth, or files */
 	text_list roots;       /* --root and archive: trees that mirror the recorded paths */
 	bool debuginfod;       /* ask the servers in $DEBUGINFOD_URLS when all else fails */
+	bool without_lines;    /* open images with DWARF_FOR_FUNCTIONS */
 
 	/* The rest is private. */
 	text_list listing, shallow_listing;

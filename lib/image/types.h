@@ -14,6 +14,16 @@
 
 #include "lib/base/vector.h"
 
+/*
+ * How much of a file's DWARF will be read; each includes those before. Past the first the file is
+ * mapped, which a program that must outlive its truncation cannot afford.
+ */
+enum dwarf_use {
+	DWARF_FOR_UNWINDING,
+	DWARF_FOR_FUNCTIONS, /* inlined ones too, but no file or line: in half the time */
+	DWARF_FOR_LINES,
+};
+
 /* Sessions store these numbers. */
 enum image_kind {
 	IMAGE_FILE = 0,

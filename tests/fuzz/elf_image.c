@@ -42,9 +42,9 @@ static void look_up(struct elf_image *image, uint64_t offset)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct elf_image_options options = {
-		.kind = (enum image_kind)(size > 15 ? data[15] % 4 : 0), .with_lines = true
-	};
+	const struct elf_image_options options = { .kind = (enum image_kind)(
+							   size > 15 ? data[15] % 4 : 0),
+						   .dwarf_use = DWARF_FOR_LINES };
 	AUTO_PTR(elf_image)
 	struct elf_image *image = elf_image_open_path(input_as_file(data, size), &options, NULL);
 	AUTO_VECTOR usdt_site_list sites = { 0 };

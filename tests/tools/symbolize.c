@@ -114,7 +114,7 @@ int main(int argc, char **argv)
 			: text_starts_with(name, "vdso")  ? IMAGE_VDSO
 			: text_ends_with(name, ".ko")     ? IMAGE_MODULE
 							  : IMAGE_FILE,
-		.with_lines = !strcmp(argv[1], "lines"),
+		.dwarf_use = strcmp(argv[1], "lines") ? DWARF_FOR_UNWINDING : DWARF_FOR_LINES,
 	};
 	AUTO_PTR(elf_image) struct elf_image *image = elf_image_open_path(argv[2], &options, &err);
 

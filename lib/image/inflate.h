@@ -1,0 +1,14 @@
+/* The contents of compressed sections. */
+#pragma once
+
+#include <stddef.h>
+
+enum compression {
+	COMPRESSION_ZLIB,
+	/* The same format, through libdeflate where that is installed: three times as fast. */
+	COMPRESSION_ZLIB_QUICKLY,
+	COMPRESSION_ZSTD,
+};
+
+/* For the caller to free. NULL unless the data is intact and inflates to exactly `size` bytes. */
+void *inflate_whole(enum compression method, const void *packed, size_t packed_size, size_t size);
