@@ -11,6 +11,7 @@ struct side {
 	uint32_t *slots;    /* for each event, its place in a row's amounts, or TALLY_NONE */
 	const struct table *lineless; /* paths of images to compare without their lines */
 	struct table nodes, arcs;
+	number_list last_nodes; /* by function: the node that it last had, plus one */
 	frame_list frames;
 	bool warned;
 
@@ -26,7 +27,9 @@ struct node {
 		uint32_t function, application;
 		struct profile_part part;
 	} key;
-	uint32_t row, self;
+	uint32_t row, self, inclusive;
+	/* The arc to the callee that it last had, which is mostly the next one too. */
+	uint32_t last_callee, last_arc;
 };
 
 struct arc {
@@ -191,37 +194,64 @@ static uint32_t find_relative(struct side *side, uint32_t parent, enum row_role 
 			find_sum(side, parent, role == ROW_CALLER ? ROW_CALLERS : ROW_CALLEES));
 }
 
+static uint32_t intern_node(struct side *side, const struct node_key *identity)
+{
+	bool added;
+	const uint32_t number = table_intern(&side->nodes, identity, &added);
+
+	if (added) {
+		const struct row_key key = symbol_key(side, identity->function);
+		struct node *node = table_at(&side->nodes, number);
+
+		node->row = find_row(side, &key, identity->function, TALLY_NONE);
+		node->self = find_relative(side, node->row, ROW_SELF, identity->function);
+		node->inclusive = find_sum(side, node->row, ROW_INCLUSIVE);
+		node->last_callee = TALLY_NONE;
+		listing_row(side->listing, node->row)->inclusive = node->inclusive;
+	}
+	return number;
+}
+
 static uint32_t find_node(struct side *side, uint32_t function)
 {
 	const struct node_key identity = { function, side->sample->application, side->part };
+
+	while (side->last_nodes.count <= function)
+		VECTOR_PUSH(&side->last_nodes, 0);
+	uint32_t *last = &side->last_nodes.items[function];
+
+	if (!*last || memcmp(table_at(&side->nodes, *last - 1), &identity, sizeof identity) != 0)
+		*last = intern_node(side, &identity) + 1;
+	return *last - 1;
+}
+
+static uint32_t intern_arc(struct side *side, uint32_t caller, uint32_t callee)
+{
 	bool added;
-	const uint32_t number = table_intern(&side->nodes, &identity, &added);
+	const uint32_t number =
+		table_intern(&side->arcs, &(struct arc_key){ caller, callee }, &added);
 
 	if (added) {
-		const struct row_key key = symbol_key(side, function);
-		struct node *node = table_at(&side->nodes, number);
+		const struct node *from = table_at(&side->nodes, caller);
+		const struct node *to = table_at(&side->nodes, callee);
+		struct arc *arc = table_at(&side->arcs, number);
 
-		node->row = find_row(side, &key, function, TALLY_NONE);
-		node->self = find_relative(side, node->row, ROW_SELF, function);
-		const uint32_t inclusive = find_sum(side, node->row, ROW_INCLUSIVE);
-
-		listing_row(side->listing, node->row)->inclusive = inclusive;
+		arc->among_callers = find_relative(side, to->row, ROW_CALLER, from->key.function);
+		arc->among_callees = find_relative(side, from->row, ROW_CALLEE, to->key.function);
 	}
 	return number;
 }
 
 static void count_call(struct side *side, uint32_t caller, uint32_t callee)
 {
-	bool added;
-	struct arc *arc = table_upsert(&side->arcs, &(struct arc_key){ caller, callee }, &added);
+	struct node *from = table_at(&side->nodes, caller);
 
-	if (added) {
-		const struct node *from = table_at(&side->nodes, caller);
-		const struct node *to = table_at(&side->nodes, callee);
-
-		arc->among_callers = find_relative(side, to->row, ROW_CALLER, from->key.function);
-		arc->among_callees = find_relative(side, from->row, ROW_CALLEE, to->key.function);
+	if (from->last_callee != callee) {
+		from->last_callee = callee;
+		from->last_arc = intern_arc(side, caller, callee);
 	}
+	const struct arc *arc = table_at(&side->arcs, from->last_arc);
+
 	count_once(side, arc->among_callers);
 	count_once(side, arc->among_callees);
 }
@@ -239,7 +269,7 @@ static void group_by_call(struct side *side)
 		const struct node *node = table_at(&side->nodes, caller);
 
 		row = node->row;
-		count_once(side, listing_row(side->listing, row)->inclusive);
+		count_once(side, node->inclusive);
 		if (callee == TALLY_NONE) {
 			count_in(side, row);
 			count_once(side, node->self);
@@ -279,6 +309,7 @@ static void group_samples(struct side *side)
 	}
 	table_free(&side->nodes);
 	table_free(&side->arcs);
+	VECTOR_FREE(&side->last_nodes);
 	VECTOR_FREE(&side->frames);
 }
 

@@ -28,10 +28,13 @@ static FILE *open_output(const struct report *report, struct error *err)
 
 static bool write_report(const struct job *job, struct error *err)
 {
+	/* Folded stacks run to megabytes, and stdio would write them a page at a time. */
+	static char block[256 * 1024];
 	FILE *out = open_output(&job->report, err);
 
 	if (!out)
 		return false;
+	setvbuf(out, block, _IOFBF, sizeof block);
 	const bool rendered = job->render(&job->report, out, err);
 	bool written = !fflush(out) && !ferror(out);
 

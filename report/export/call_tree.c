@@ -23,27 +23,46 @@ struct sibling {
 	uint32_t node;
 };
 
+struct later_child {
+	struct later_child_key {
+		uint32_t parent, site;
+	} key;
+	uint32_t node;
+};
+
 void call_tree_init(struct call_tree *tree)
 {
-	const struct call_node root = { TALLY_NONE, 0 };
-
-	tree->nodes = TABLE_SET_OF(struct call_node);
-	table_intern(&tree->nodes, &root, NULL);
+	*tree = (struct call_tree){ .later_children = TABLE_OF(struct later_child) };
+	VECTOR_PUSH(&tree->nodes, { .parent = TALLY_NONE });
 }
 
 void call_tree_free(struct call_tree *tree)
 {
-	table_free(&tree->nodes);
+	VECTOR_FREE(&tree->nodes);
+	table_free(&tree->later_children);
 }
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
 {
-	return table_intern(&tree->nodes, &(struct call_node){ parent, site }, NULL);
+	const uint32_t added = call_tree_size(tree);
+	uint32_t *child = &tree->nodes.items[parent].first_child;
+
+	if (*child && tree->nodes.items[*child].site != site) {
+		struct later_child *later = table_upsert(
+			&tree->later_children, &(struct later_child_key){ parent, site }, NULL);
+
+		child = &later->node;
+	}
+	if (*child)
+		return *child;
+	*child = added;
+	VECTOR_PUSH(&tree->nodes, { .parent = parent, .site = site });
+	return added;
 }
 
 uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks)
 {
-	const uint32_t count = tree->nodes.count;
+	const uint32_t count = call_tree_size(tree);
 	AUTO_FREE struct sibling *siblings = xcalloc(count, sizeof *siblings);
 	AUTO_FREE uint32_t *descendants = xcalloc(count, sizeof *descendants);
 	AUTO_FREE uint32_t *placed = xcalloc(count, sizeof *placed);

@@ -14,10 +14,13 @@
 /* A parent's number is below its children's. The root's parent is TALLY_NONE. */
 struct call_node {
 	uint32_t parent, site;
+	uint32_t first_child; /* CALL_ROOT if it has none */
 };
 
+/* Most nodes are only children, which are found without a look-up in a table that large. */
 struct call_tree {
-	struct table nodes;
+	VECTOR(struct call_node) nodes;
+	struct table later_children;
 };
 
 /* The root has site 0. */
@@ -27,9 +30,14 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
 /* The nodes in preorder, for the caller to free. Siblings go by their sites' `ranks`, if given. */
 uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks);
 
+static inline uint32_t call_tree_size(const struct call_tree *tree)
+{
+	return (uint32_t)tree->nodes.count;
+}
+
 static inline const struct call_node *call_tree_node(const struct call_tree *tree, uint32_t node)
 {
-	return table_at(&tree->nodes, node);
+	return &tree->nodes.items[node];
 }
 
 /* Adds one profile's stacks to a tree. Fill in the first part and call call_walk_begin. */

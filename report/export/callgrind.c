@@ -161,7 +161,7 @@ static void add_calls(struct graph *graph, const uint64_t *totals)
 	AUTO_FREE uint32_t *order = call_tree_preorder(&graph->tree, NULL);
 	uint32_t innermost = CALL_ROOT;
 
-	for (uint32_t i = 1; i < graph->tree.nodes.count; i++) {
+	for (uint32_t i = 1; i < call_tree_size(&graph->tree); i++) {
 		const struct call_node *node = call_tree_node(&graph->tree, order[i]);
 
 		while (innermost != node->parent) {
@@ -189,7 +189,7 @@ static uint64_t *add_costs(struct graph *graph)
 {
 	const size_t width = graph->set.measures.count;
 	AUTO_FREE uint32_t *leaves = grow_tree(graph);
-	uint64_t *totals = xcalloc(graph->tree.nodes.count, width * sizeof *totals);
+	uint64_t *totals = xcalloc(call_tree_size(&graph->tree), width * sizeof *totals);
 
 	for (uint32_t stack = 0; stack < graph->set.stacks.count; stack++) {
 		const uint64_t *values = stack_set_values(&graph->set, stack);
@@ -198,7 +198,7 @@ static uint64_t *add_costs(struct graph *graph)
 		add_values(graph, totals + leaves[stack] * width, values);
 		add_values(graph, cost_values(graph, site, TALLY_NONE), values);
 	}
-	for (uint32_t node = graph->tree.nodes.count - 1; node > CALL_ROOT; node--)
+	for (uint32_t node = call_tree_size(&graph->tree) - 1; node > CALL_ROOT; node--)
 		add_values(graph, totals + call_tree_node(&graph->tree, node)->parent * width,
 			   totals + node * width);
 	add_calls(graph, totals);

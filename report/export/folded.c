@@ -8,10 +8,16 @@
 #include "report/export/export.h"
 #include "report/export/stacks.h"
 
+struct function_site {
+	uint32_t key; /* a function of the profile being folded */
+	uint32_t site;
+};
+
 struct folding {
 	struct call_tree tree;
 	struct pool strings;
 	struct table names; /* a site is the number of its escaped name */
+	struct table functions;
 	struct profile *profile;
 	size_t column_count;
 	VECTOR(uint64_t) values; /* for each node and column */
@@ -22,6 +28,7 @@ static void folding_free(struct folding *folding)
 	call_tree_free(&folding->tree);
 	pool_free(&folding->strings);
 	table_free(&folding->names);
+	table_free(&folding->functions);
 	VECTOR_FREE(&folding->values);
 }
 
@@ -42,11 +49,14 @@ static uint32_t site_named(struct folding *folding, const char *name)
 	AUTO(buffer_free) struct buffer field = { 0 };
 
 	text_add_printable(&printable, name);
-	for (const char *at = buffer_text(&printable); *at; at++) {
-		if (*at == ';' || (*at == ' ' && is_number_at_end(at + 1)))
-			buffer_printf(&field, "\\x%02x", *at);
-		else
-			buffer_add_byte(&field, (uint8_t)*at);
+	for (const char *at = buffer_text(&printable); *at;) {
+		const char *start = at;
+
+		while (*(at += strcspn(at, "; ")) == ' ' && !is_number_at_end(at + 1))
+			at++;
+		buffer_add(&field, start, (size_t)(at - start));
+		if (*at)
+			buffer_printf(&field, "\\x%02x", *at++);
 	}
 	name = pool_intern(&folding->strings, buffer_text(&field));
 	return table_intern(&folding->names, &name, NULL);
@@ -55,13 +65,18 @@ static uint32_t site_named(struct folding *folding, const char *name)
 static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 {
 	struct folding *folding = context;
+	bool added;
+	struct function_site *known = table_upsert(&folding->functions, &frame->function, &added);
 
-	return site_named(folding, stack_function_name(folding->profile, frame->function));
+	if (added)
+		known->site =
+			site_named(folding, stack_function_name(folding->profile, frame->function));
+	return known->site;
 }
 
 static uint64_t *node_values(struct folding *folding, uint32_t node)
 {
-	while (folding->values.count < folding->tree.nodes.count * folding->column_count)
+	while (folding->values.count < call_tree_size(&folding->tree) * folding->column_count)
 		VECTOR_PUSH(&folding->values, 0);
 	return folding->values.items + node * folding->column_count;
 }
@@ -83,6 +98,7 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 	};
 
 	folding->profile = set->profile;
+	table_clear(&folding->functions);
 	call_walk_begin(&walk);
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
 		const struct weighted_stack_key *key = stack_set_key(set, stack);
@@ -144,10 +160,10 @@ static void write_line(const struct buffer *path, const uint64_t *values, size_t
 static void write_lines(struct folding *folding, FILE *out)
 {
 	AUTO_FREE uint32_t *order = nodes_by_name(folding);
-	AUTO_FREE size_t *path_sizes = xcalloc(folding->tree.nodes.count, sizeof *path_sizes);
+	AUTO_FREE size_t *path_sizes = xcalloc(call_tree_size(&folding->tree), sizeof *path_sizes);
 	AUTO(buffer_free) struct buffer path = { 0 };
 
-	for (uint32_t i = 1; i < folding->tree.nodes.count; i++) {
+	for (uint32_t i = 1; i < call_tree_size(&folding->tree); i++) {
 		const struct call_node *node = call_tree_node(&folding->tree, order[i]);
 
 		path.size = path_sizes[node->parent];
@@ -164,6 +180,7 @@ void folded_write(const struct folded_column *columns, size_t column_count, bool
 {
 	AUTO(folding_free)
 	struct folding folding = { .names = TABLE_SET_OF(const char *),
+				   .functions = TABLE_OF(struct function_site),
 				   .column_count = column_count };
 
 	call_tree_init(&folding.tree);

@@ -202,8 +202,8 @@ void page_build(struct page *page, const struct report *report)
 	if (report->before)
 		build_side(page, &page->before, report->before, &cutoff);
 	page->order = call_tree_preorder(&page->tree, NULL);
-	page->positions = xcalloc(page->tree.nodes.count, sizeof *page->positions);
-	for (uint32_t i = 0; i < page->tree.nodes.count; i++)
+	page->positions = xcalloc(call_tree_size(&page->tree), sizeof *page->positions);
+	for (uint32_t i = 0; i < call_tree_size(&page->tree); i++)
 		page->positions[page->order[i]] = i;
 }
 

@@ -68,12 +68,12 @@ static void add_nodes(const struct page *page, struct buffer *out)
 	json_open(out, "nodes", '{');
 	json_open(out, "up", '[');
 	json_count(out, NULL, 0);
-	for (uint32_t i = 1; i < tree->nodes.count; i++)
+	for (uint32_t i = 1; i < call_tree_size(tree); i++)
 		json_count(out, NULL,
 			   i - page->positions[call_tree_node(tree, page->order[i])->parent]);
 	json_close(out, ']');
 	json_open(out, "site", '[');
-	for (uint32_t i = 0; i < tree->nodes.count; i++)
+	for (uint32_t i = 0; i < call_tree_size(tree); i++)
 		json_count(out, NULL, call_tree_node(tree, page->order[i])->site);
 	json_close(out, ']');
 	json_close(out, '}');
