@@ -25,12 +25,15 @@ struct control {
 	struct setup setup;
 	bool setup_is_sound; /* the whole file was understood, so it may be written back */
 	struct client client;
+	bool start_failed;            /* no daemon was up, and none is now */
+	struct daemonrc former_setup; /* before this command changed it */
 };
 
 static void control_free(struct control *control)
 {
 	client_free(&control->client);
 	setup_free(&control->setup);
+	daemonrc_free(&control->former_setup);
 	file_close(&control->turn);
 }
 
@@ -47,7 +50,7 @@ static void show_warnings(const text_list *warnings)
 		message_warning("%s", *warning);
 }
 
-static bool starts(const struct order *order)
+bool order_starts(const struct order *order)
 {
 	return order->action == ACTION_START || order->action == ACTION_START_DAEMON;
 }
@@ -71,7 +74,8 @@ static bool suggest_root(struct error *err)
 static bool wait_for_turn(struct control *control, struct error *err)
 {
 	const struct order *order = control->order;
-	const bool stores = order->settings.changes.count || (starts(order) && !order->directory);
+	const bool stores =
+		order->settings.changes.count || (order_starts(order) && !order->directory);
 	AUTO_FREE char *path = xasprintf("%s/pcontrol.lock", session_home());
 
 	if (order->action == ACTION_STATUS || order->action == ACTION_DUMP)
@@ -102,7 +106,7 @@ static bool load_setup(struct control *control, struct error *err)
 
 	control->setup_is_sound = setup_load(&control->setup, &warnings, err);
 	/* A daemon that is about to start gives these warnings itself. */
-	if (!starts(control->order) || control->order->settings.changes.count)
+	if (!order_starts(control->order) || control->order->settings.changes.count)
 		show_warnings(&warnings);
 	if (control->setup_is_sound)
 		return true;
@@ -138,7 +142,7 @@ static bool check_events(const struct control *control, struct error *err)
 
 	if (!events_resolve(&control->setup.events, EVENT_SAMPLE, &events, &warnings, err))
 		return false;
-	if (!starts(control->order))
+	if (!order_starts(control->order))
 		show_warnings(&warnings);
 	return true;
 }
@@ -176,6 +180,7 @@ static bool change_setup(struct control *control, struct error *err)
 	const struct settings *settings = &control->order->settings;
 	const bool moves = settings_get(settings, SETTING_SESSION_DIR);
 
+	setup_encode(&control->setup, &control->former_setup);
 	if (!settings_apply(settings, &control->setup, err) ||
 	    (settings_get(settings, SETTING_EVENT) && !check_events(control, err)))
 		return false;
@@ -183,6 +188,9 @@ static bool change_setup(struct control *control, struct error *err)
 		defer_directory(&control->setup, control->client.directory);
 	if (!setup_save(&control->setup, err))
 		return suggest_root(err);
+	/* A daemon that is about to start refuses these itself. */
+	if (is_up(control) || !order_starts(control->order))
+		settings_warn_of_missing(settings);
 	if (is_up(control))
 		return change_running_daemon(control, err);
 	return !moves || find_daemon(control, err);
@@ -226,14 +234,16 @@ static bool start(struct control *control, struct error *err)
 	const bool was_up = is_up(control);
 	struct error ignored;
 
-	if (!was_up && !launch(control, err))
+	if (!was_up && !launch(control, err)) {
+		control->start_failed = true;
 		return false;
+	}
 	if (control->order->action == ACTION_START_DAEMON)
 		return true;
 	if (client_request(&control->client, COMMAND_START, NULL, err))
 		return puts("Profiler running.");
 	if (!was_up)
-		client_shut_down(&control->client, &ignored);
+		control->start_failed = client_shut_down(&control->client, &ignored);
 	return false;
 }
 
@@ -361,6 +371,28 @@ static bool perform(struct control *control, struct error *err)
 	return false;
 }
 
+/* A mistake that stayed in the setup would make every later start fail too. */
+static void take_back_changes(const struct control *control)
+{
+	struct error err;
+
+	if (daemonrc_save(&control->former_setup, &err))
+		message_plain("Nothing was started, and the stored setup is as it was.");
+	else
+		message_warning("%s", err.message);
+}
+
+/* What the daemon refused may have been typed long ago. */
+static void recall_stored_targets(const struct control *control)
+{
+	const struct settings *given = &control->order->settings;
+
+	if (control->setup.cgroup && !settings_get(given, SETTING_CGROUP))
+		message_plain("The stored setup has a --cgroup; --cgroup=none undoes it.");
+	if (control->setup.paths.count && !settings_get(given, SETTING_PATH))
+		message_plain("The stored setup has a --path; --path=none undoes it.");
+}
+
 int actions_perform(const struct order *order)
 {
 	AUTO(control_free)
@@ -369,5 +401,11 @@ int actions_perform(const struct order *order)
 
 	if (perform(&control, &err))
 		return 0;
-	return *err.message ? message_error("%s", err.message) : 1;
+	if (*err.message)
+		message_error("%s", err.message);
+	if (control.start_failed && order->settings.changes.count)
+		take_back_changes(&control);
+	if (control.start_failed)
+		recall_stored_targets(&control);
+	return 1;
 }

@@ -23,5 +23,6 @@ struct order {
 	bool verbose;
 };
 
+bool order_starts(const struct order *order);
 /* Returns pcontrol's exit status. */
 int actions_perform(const struct order *order);

@@ -4,7 +4,12 @@ libcommon_a_SOURCES += lib/store/daemonrc.c lib/store/daemonrc.h
 noinst_LIBRARIES += libcontrol.a
 libcontrol_a_SOURCES = \
 	control/child.c control/child.h \
-	control/settings.c control/settings.h
+	control/event_option.c control/event_option.h \
+	control/next_report.c control/next_report.h \
+	control/progress.c control/progress.h \
+	control/rotation.c control/rotation.h \
+	control/settings.c control/settings.h \
+	control/shell_word.c control/shell_word.h
 
 bin_PROGRAMS += pcontrol
 pcontrol_SOURCES = \
@@ -17,9 +22,7 @@ pcontrol_LDADD = libcontrol.a $(LINK_COLLECTOR)
 bin_PROGRAMS += pcrecord
 pcrecord_SOURCES = \
 	control/pcrecord.c \
-	control/progress.c control/progress.h \
-	control/recording.c control/recording.h \
-	control/rotation.c control/rotation.h
+	control/recorder.c control/recorder.h
 pcrecord_LDADD = libcontrol.a $(LINK_COLLECTOR)
 
 dist_man_MANS += man/pcontrol.1 man/pcrecord.1

@@ -40,7 +40,7 @@ static const struct option_spec action_options[] = {
 };
 
 static const struct option_spec setup_options[] = {
-	{ 0, NULL, NULL, "Setup, which is remembered; the value \"none\" undoes a setting" },
+	{ 0, NULL, NULL, "Setup, which is remembered; \"none\" undoes most settings" },
 	{ OPTION_SETUP, "setup", NULL, "optional, to mark a command as changing the setup" },
 	{ OPTION_SESSION_DIR, "session-dir", "DIR",
 	  "keep sessions in DIR; with an action and no --setup, for that command only" },
@@ -209,7 +209,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 static bool check_combination(const struct arguments *arguments, struct error *err)
 {
 	const struct order *order = &arguments->order;
-	const bool starts = order->action == ACTION_START || order->action == ACTION_START_DAEMON;
+	const bool starts = order_starts(order);
 	const bool has_settings = order->settings.changes.count || arguments->ignored_setting;
 
 	if (arguments->second_action)

@@ -1,7 +1,8 @@
 /* pcrecord: profile a command, some processes, a cgroup or the system, with no daemon. */
 #include <ctype.h>
 
-#include "control/recording.h"
+#include "control/event_option.h"
+#include "control/recorder.h"
 #include "control/settings.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
@@ -29,7 +30,7 @@ static const struct option_spec options[] = {
 };
 
 struct arguments {
-	struct recording_request request;
+	struct recorder_request request;
 	struct settings settings;
 };
 
@@ -39,7 +40,7 @@ static void arguments_free(struct arguments *arguments)
 	settings_free(&arguments->settings);
 }
 
-static bool set_flag(struct recording_request *request, int letter)
+static bool set_flag(struct recorder_request *request, int letter)
 {
 	request->append |= letter == 'a';
 	request->system_wide |= letter == 's';
@@ -65,17 +66,18 @@ static bool add_events(struct settings *settings, const char *value, struct erro
 {
 	AUTO(text_list_free) text_list specs = { 0 };
 
-	text_split(&specs, value, ',');
+	if (!event_option_split(&specs, value, err))
+		return false;
 	VECTOR_EACH(spec, &specs)
-		if (!settings_add(settings, SETTING_EVENT, *spec + strspn(*spec, " "), err))
+		if (!settings_add(settings, SETTING_EVENT, *spec, err))
 			return false;
-	return specs.count || fail(err, "name an event: pchelp lists them");
+	return true;
 }
 
 static bool handle_option(void *context, int id, const char *value, struct error *err)
 {
 	struct arguments *arguments = context;
-	struct recording_request *request = &arguments->request;
+	struct recorder_request *request = &arguments->request;
 
 	switch (id) {
 	case 'd':
@@ -116,7 +118,7 @@ static bool is_detached_value(const char *option, const char *word)
 	       strstr(",debug,record,convert,misc,sfile,arcs,all,", level);
 }
 
-static bool check_target(const struct recording_request *request, struct error *err)
+static bool check_target(const struct recorder_request *request, struct error *err)
 {
 	const bool attached = request->setup.processes.count || request->setup.cgroup;
 
@@ -129,6 +131,15 @@ static bool check_target(const struct recording_request *request, struct error *
 		return fail(err, "nothing to profile: give a command, --pid=LIST, --cgroup=PATH or "
 				 "--system-wide; see 'pcrecord --help'");
 	return true;
+}
+
+/* `perf record -a sleep 10` is a strong habit, and here it would quietly profile sleep. */
+static void warn_of_perf_habit(const struct recorder_request *request)
+{
+	if (request->append && !request->system_wide && request->command &&
+	    !strcmp(text_base_name(request->command[0]), "sleep"))
+		message_warning("-a is --append, so only sleep itself is profiled. For the whole "
+				"system, as with perf's -a, use -s");
 }
 
 /* Stack and lock parameters would do nothing without the feature that they tune. */
@@ -192,5 +203,6 @@ int main(int argc, char **argv)
 	arguments.request.setup.separate = SEPARATE_LIBRARY | SEPARATE_KERNEL;
 	if (!parse_arguments(&arguments, argc, argv, &err))
 		return message_error("%s", err.message);
-	return recording_run(&arguments.request);
+	warn_of_perf_habit(&arguments.request);
+	return recorder_run(&arguments.request);
 }

@@ -1,12 +1,19 @@
 #include "control/settings.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/cgroup.h"
+#include "daemon/paths/spec.h"
+#include "daemon/service/place.h"
+#include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
 
 #define OPTION_FOR(setting) (OPTION_FIRST_LONG + (setting))
+#define NEEDED_TO_START "It is stored, but the daemon cannot start without it"
 
 enum {
 	OPTION_NO_LOCKS = OPTION_FOR(SETTING_PATH) + 1
@@ -86,30 +93,54 @@ static char *resolve_processes(const process_id_list *processes, struct error *e
 	return buffer_take_text(&text);
 }
 
-/* Appends one comma-separated part of a --path, with the file that it names made absolute. */
-static void add_path_part(struct buffer *out, const char *part)
+static bool add_probed_file(struct buffer *out, const char *file, struct error *err)
 {
-	const char *marker = strstr(part, "=usdt:");
-	const char *start = marker ? marker + strlen("=usdt:") : part;
-	const char *colon = strchrnul(start, ':');
-	AUTO_FREE char *file = xstrndup(start, (size_t)(colon - start));
-	AUTO_FREE char *absolute =
-		*colon && !access(file, F_OK) ? file_name_absolute(file) : xstrdup(file);
+	AUTO_FREE char *absolute = file_name_absolute(file);
 
-	buffer_printf(out, "%.*s%s%s", (int)(start - part), part, absolute, colon);
+	buffer_add_text(out, absolute);
+	return *file == '/' || !access(file, F_OK) ||
+	       fail(err, "there is no file %s: give the path of a program or library", file);
 }
 
+/* Makes the files that it names absolute. */
 static char *resolve_path_spec(const char *value, struct error *err)
 {
-	AUTO_FREE char *copy = xstrdup(value);
-	AUTO(buffer_free) struct buffer spec = { 0 };
+	AUTO(path_spec_free) struct path_spec spec = { 0 };
+	AUTO(buffer_free) struct buffer text = { 0 };
 
-	for (char *rest = copy; rest;) {
-		add_path_part(&spec, strsep(&rest, ","));
-		if (rest)
-			buffer_add_byte(&spec, ',');
+	if (!path_spec_parse(&spec, value, err))
+		return NULL;
+	/* The parsed parts lie in a copy of the value, each at its own offset. */
+	for (size_t offset = 0; value[offset];) {
+		const char *part = spec.storage + offset;
+
+		if (part != spec.begin.file && part != spec.end.file)
+			buffer_add_byte(&text, (uint8_t)value[offset++]);
+		else if (add_probed_file(&text, part, err))
+			offset += strlen(part);
+		else
+			return NULL;
 	}
-	return live_check_path(buffer_text(&spec), err) ? buffer_take_text(&spec) : NULL;
+	return live_check_path(buffer_text(&text), err) ? buffer_take_text(&text) : NULL;
+}
+
+/* The daemon has another working directory, so a name that is relative to ours must not stay so. */
+static char *resolve_cgroup(const char *value)
+{
+	AUTO_FREE char *real = file_name_real(value);
+	AUTO_CLOSE int fd = cgroup_open(value, NULL);
+
+	return *value == '.' || place_still_holds(real, fd) ? TAKE(real) : xstrdup(value);
+}
+
+static char *resolve_directory(const char *value, struct error *err)
+{
+	struct stat status;
+
+	if (stat(value, &status) ? errno != ENOTDIR : S_ISDIR(status.st_mode))
+		return file_name_real(value);
+	fail(err, "%s is not a directory: sessions are kept in DIR/samples", value);
+	return NULL;
 }
 
 /* The value as it is stored, or NULL. */
@@ -124,7 +155,7 @@ static char *resolve(enum setting setting, const char *value, struct error *err)
 		return xstrdup(value);
 	switch (setting) {
 	case SETTING_SESSION_DIR:
-		return file_name_real(value);
+		return resolve_directory(value, err);
 	case SETTING_EVENT:
 		return event_complete_spec(value, err);
 	case SETTING_VMLINUX:
@@ -134,7 +165,7 @@ static char *resolve(enum setting setting, const char *value, struct error *err)
 	case SETTING_PID:
 		return resolve_processes(&parsed.processes, err);
 	case SETTING_CGROUP:
-		return *value == '.' ? file_name_real(value) : xstrdup(value);
+		return resolve_cgroup(value);
 	case SETTING_GROUP:
 		return setup_store_options(&parsed, &store, err) ? xstrdup(value) : NULL;
 	case SETTING_PATH:
@@ -193,6 +224,37 @@ bool settings_apply(const struct settings *settings, struct setup *setup, struct
 			    ") must be less than --buffer-size (%" PRIu64 ")",
 			    setup->buffer_watershed, setup->buffer_size);
 	return true;
+}
+
+static void warn_of_missing_file(const char *path)
+{
+	AUTO(path_spec_free) struct path_spec spec;
+
+	if (!path_spec_parse(&spec, path, NULL))
+		return;
+	const bool begin_is_missing = spec.begin.file && access(spec.begin.file, F_OK);
+	const char *file = begin_is_missing ? spec.begin.file : spec.end.file;
+
+	if (file && access(file, F_OK))
+		message_warning("--path: %s does not exist yet. " NEEDED_TO_START, file);
+}
+
+static void warn_of_missing_cgroup(const char *name)
+{
+	struct error err;
+	AUTO_CLOSE int fd = cgroup_open(name, &err);
+
+	if (fd < 0)
+		message_warning("--cgroup: %s. " NEEDED_TO_START, err.message);
+}
+
+void settings_warn_of_missing(const struct settings *settings)
+{
+	if (narrows(settings, SETTING_CGROUP))
+		warn_of_missing_cgroup(settings_get(settings, SETTING_CGROUP));
+	VECTOR_EACH(change, &settings->changes)
+		if (change->setting == SETTING_PATH)
+			warn_of_missing_file(change->value);
 }
 
 void settings_free(struct settings *settings)

@@ -1,5 +1,4 @@
-/* Settings as they are typed on a command line, and the options that pcontrol and pcrecord share.
- */
+/* Settings as a command line gives them, and the options that pcontrol and pcrecord share. */
 #pragma once
 
 #include "daemon/service/setup.h"
@@ -21,6 +20,8 @@ bool settings_add(struct settings *settings, enum setting setting, const char *v
 const char *settings_get(const struct settings *settings, enum setting setting);
 /* The command line's events and paths replace those in the setup. */
 bool settings_apply(const struct settings *settings, struct setup *setup, struct error *err);
+/* For a cgroup or a probed file that is stored ahead of its creation. */
+void settings_warn_of_missing(const struct settings *settings);
 void settings_free(struct settings *settings);
 
 struct option_group settings_option_group(struct settings *settings);

@@ -25,7 +25,9 @@ void count_add_timestamp(struct buffer *out, const struct count_layout *layout, 
 	buffer_printf(out, "%s%" PRId64,
 		      layout->brief ? "timestamp," : "\nCurrent time (seconds since epoch): ",
 		      now / SECOND);
-	if (interval < SECOND)
+	if (interval % (SECOND / 10))
+		buffer_printf(out, ".%03" PRId64, now % SECOND / MILLISECOND);
+	else if (interval % SECOND)
 		buffer_printf(out, ".%" PRId64, now % SECOND / (SECOND / 10));
 	buffer_add_byte(out, '\n');
 }

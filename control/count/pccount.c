@@ -6,6 +6,7 @@
 #include "control/child.h"
 #include "control/count/meters.h"
 #include "control/count/output.h"
+#include "control/event_option.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -59,7 +60,7 @@ static bool take_interval(struct request *request, const char *value, struct err
 	uint64_t milliseconds;
 
 	if (!parse_number(length, 1, INT32_MAX, &milliseconds, err))
-		return false;
+		return fail_context(err, "the length, in milliseconds");
 	request->interval = (int64_t)milliseconds * MILLISECOND;
 	return !count || parse_number(count + 1, 1, INT32_MAX, &request->interval_count, err);
 }
@@ -83,12 +84,12 @@ static bool take_option(void *context, int id, const char *value, struct error *
 		return take_target(request, id, value, err);
 	if (id == 'i')
 		return take_interval(request, value, err);
-	if (id == 'e') {
-		text_split(&request->events, value, ',');
-		return request->events.count || fail(err, "name an event; pchelp lists them");
-	}
-	if (id == 'f')
+	if (id == 'e')
+		return event_option_split(&request->events, value, err);
+	if (id == 'f') {
 		request->output = value;
+		return *value || fail(err, "the value is empty");
+	}
 	request->by_thread |= id == 't';
 	request->by_cpu |= id == 'c';
 	request->brief |= id == 'b';
@@ -273,15 +274,16 @@ static int count(struct request *request, char **command)
 
 int main(int argc, char **argv)
 {
+	file_reserve_streams();
+
 	AUTO(request_free) struct request request = { 0 };
 	const struct option_group group = { options, COUNT_OF(options), take_option, &request };
 	const struct command_spec command = {
 		.name = "pccount",
-		.synopsis =
-			"[OPTION...] {COMMAND [ARGUMENT...] | -p PIDS | -r TIDS | -C CPUS | -s}",
+		.synopsis = "[OPTIONS] COMMAND... | -p PIDS | -r TIDS | -C CPUS | -s",
 		.summary = "Count events, without sampling.",
 		.examples = "pccount make                          count cycles and instructions\n"
-			    "pccount -e faults,cs -p 1234 -t       count for each thread of a "
+			    "pccount -e faults -p 1234 -t          count for each thread of a "
 			    "process\n"
 			    "sudo pccount -s -c -b -i 1000:10      count for each CPU, for ten "
 			    "seconds\n",

@@ -145,6 +145,14 @@ static bool explain_no_samples(const struct recording *recording, struct error *
 	return fail(err, "it holds no samples; record for longer, or at a higher rate");
 }
 
+static bool records_cpus(const struct recording *recording)
+{
+	VECTOR_EACH(layout, &recording->decoder.layouts)
+		if (layout->attr.sample_type & PERF_SAMPLE_CPU)
+			return true;
+	return false;
+}
+
 static bool finish_run(struct import *import, struct error *err)
 {
 	const struct recording *recording = import->recording;
@@ -160,6 +168,9 @@ static bool finish_run(struct import *import, struct error *err)
 			import->collector,
 			"the recording's hardware trace was left out; `perf inject --itrace` "
 			"turns it into samples");
+	if (import->options->separate & SEPARATE_CPU && !records_cpus(recording))
+		keep_warning(import, "--separate-cpu has no effect: the samples do not name their "
+				     "CPU. Record with perf's --sample-cpu");
 	flush_until(import, import->latest_time + 1);
 	return true;
 }

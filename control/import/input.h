@@ -28,8 +28,7 @@ void input_consume(struct input *input, size_t size);
 /* Stops early, without failing, if the input ends. */
 bool input_skip(struct input *input, uint64_t size, struct error *err);
 
-/* Gives the size of an input from which nothing was consumed, moving a pipe's contents to memory.
- */
+/* Gives the size of an input from which nothing was consumed. A pipe's contents move to memory. */
 bool input_make_seekable(struct input *input, uint64_t *size, struct error *err);
 /* Limits a seekable input to [start, end). */
 bool input_select(struct input *input, uint64_t start, uint64_t end, struct error *err);

@@ -19,8 +19,8 @@ libimport_a_SOURCES = \
 	control/import/stream.h
 
 bin_PROGRAMS += pcimport
-pcimport_SOURCES = control/import/pcimport.c control/progress.c control/rotation.c
-pcimport_LDADD = libimport.a $(LINK_COLLECTOR)
+pcimport_SOURCES = control/import/pcimport.c
+pcimport_LDADD = libimport.a libcontrol.a $(LINK_COLLECTOR)
 dist_man_MANS += man/pcimport.1
 
 check_PROGRAMS += tests/unit/perf_data

@@ -1,16 +1,19 @@
 /* pcimport: a perf.data file becomes a directory's current session. */
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "control/import/import.h"
+#include "control/next_report.h"
 #include "control/rotation.h"
 #include "daemon/collector.h"
+#include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
 #include "lib/store/directory.h"
 
-struct settings {
-	const char *directory; /* NULL for the default */
+struct request {
+	const char *directory;
 	uint32_t separate;
 };
 
@@ -24,13 +27,13 @@ static volatile sig_atomic_t cancelled, interrupts_to_ignore;
 
 static bool handle_option(void *context, int id, const char *value, struct error *err)
 {
-	struct settings *settings = context;
+	struct request *request = context;
 
 	if (id == 'd') {
-		settings->directory = value;
+		request->directory = value;
 		return *value || fail(err, "the directory's name is empty");
 	}
-	settings->separate |= id == 't' ? SEPARATE_THREAD : SEPARATE_CPU;
+	request->separate |= id == 't' ? SEPARATE_THREAD : SEPARATE_CPU;
 	return true;
 }
 
@@ -70,16 +73,16 @@ static bool make_current(const char *directory, const char *imported, struct err
 	return false;
 }
 
-static bool import_into(const struct settings *settings, struct perf_data *data,
+static bool import_into(const struct request *request, struct perf_data *data,
 			struct import_result *result, struct error *err)
 {
-	const char *directory = settings->directory ?: SESSION_LOCAL_DIRECTORY;
+	const char *directory = request->directory;
 	AUTO_FREE char *name = xasprintf(".import-%s", perf_data_recording(data)->run.uuid);
 	AUTO_FREE char *temporary = session_path(directory, name);
 	const struct import_options import = {
 		.session = temporary,
 		.store = session_default_options(),
-		.separate = settings->separate,
+		.separate = request->separate,
 	};
 	struct error later;
 
@@ -92,20 +95,20 @@ static bool import_into(const struct settings *settings, struct perf_data *data,
 	return false;
 }
 
-static void summarize(const struct settings *settings, const struct import_result *result)
+static void summarize(const struct request *request, const struct import_result *result)
 {
 	AUTO(buffer_free) struct buffer lost = { 0 };
+	AUTO_FREE char *command = next_report(request->directory, "-l");
 
 	VECTOR_EACH(warning, &result->warnings)
 		message_warning("%s", *warning);
 	if (result->lost)
 		buffer_printf(&lost, " (perf lost %" PRIu64 " more)", result->lost);
-	message_plain("Imported %" PRIu64 " sample%s%s. Next: pcreport -l%s%s", result->samples,
-		      result->samples == 1 ? "" : "s", buffer_text(&lost),
-		      settings->directory ? " --session-dir=" : "", settings->directory ?: "");
+	message_plain("Imported %" PRIu64 " sample%s%s. Next: %s", result->samples,
+		      result->samples == 1 ? "" : "s", buffer_text(&lost), command);
 }
 
-static int import_file(const struct settings *settings, const char *path)
+static int import_file(const struct request *request, const char *path)
 {
 	const bool standard = strcmp(path, "-") == 0;
 	struct import_result result = { 0 };
@@ -117,12 +120,16 @@ static int import_file(const struct settings *settings, const char *path)
 			"`perf record -o - COMMAND | pcimport -`");
 	AUTO_PTR(perf_data) struct perf_data *data = perf_data_open(path, &cancelled, &err);
 
+	if (!data && err.code == EACCES)
+		fail(&err,
+		     "%s. perf lets only the user who recorded a file read it: run this with sudo",
+		     err.message);
 	if (data)
 		catch_signals(!perf_data_modified(data));
-	const bool done = data && import_into(settings, data, &result, &err);
+	const bool done = data && import_into(request, data, &result, &err);
 
 	if (done)
-		summarize(settings, &result);
+		summarize(request, &result);
 	text_list_free(&result.warnings);
 	return done ? 0
 		    : message_error("cannot import %s: %s", standard ? "standard input" : path,
@@ -132,9 +139,11 @@ static int import_file(const struct settings *settings, const char *path)
 int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
+	file_reserve_streams();
 
-	struct settings settings = { .separate = SEPARATE_LIBRARY | SEPARATE_KERNEL };
-	const struct option_group group = { options, COUNT_OF(options), handle_option, &settings };
+	struct request request = { .directory = SESSION_LOCAL_DIRECTORY,
+				   .separate = SEPARATE_LIBRARY | SEPARATE_KERNEL };
+	const struct option_group group = { options, COUNT_OF(options), handle_option, &request };
 	const struct command_spec command = {
 		.name = "pcimport",
 		.synopsis = "[OPTIONS] FILE|-",
@@ -153,5 +162,5 @@ int main(int argc, char **argv)
 	if (argc - first != 1)
 		return message_error("name one recording, as in `pcimport perf.data`, or - for "
 				     "standard input");
-	return import_file(&settings, argv[first]);
+	return import_file(&request, argv[first]);
 }

@@ -1,5 +1,4 @@
-/* What a perf.data file says about itself. A file says it in its header, a pipe among its records.
- */
+/* What a recording says about itself: a file in its header, a pipe among its records. */
 #pragma once
 
 #include "daemon/record.h"

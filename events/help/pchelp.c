@@ -98,10 +98,13 @@ static bool print_number(const struct request *request, const catalog *events, s
 	return true;
 }
 
-static bool check_operands(const struct request *request, struct error *err)
+static bool check_request(const struct request *request, struct error *err)
 {
 	const size_t count = request->operands.count;
 
+	if (request->cpu_type && (request->action == 'd' || request->action == 'e'))
+		return fail(err, "-%c answers for this machine only: leave out --cpu-type",
+			    request->action);
 	if (!request->action)
 		return count <= 1 || fail(err, "give one event, or check several with -e");
 	if (!strchr("euE", request->action))
@@ -171,7 +174,7 @@ int main(int argc, char **argv)
 	if (first < 0)
 		return message_error("%s", err.message);
 	request.operands = (text_list){ .items = argv + first, .count = (size_t)(argc - first) };
-	if (!check_operands(&request, &err) || !answer(&request, &err))
+	if (!check_request(&request, &err) || !answer(&request, &err))
 		return message_error("%s", err.message);
 	return fflush(stdout) || ferror(stdout) ? message_error("cannot write the output") : 0;
 }

@@ -78,7 +78,7 @@ count_gated() {
 @test "pccount prints intervals for each CPU" {
 	need_root
 	run -0 --separate-stderr pccount -s -c -b -e cpu-clock -i 20:2
-	assert_equal "$(grep -Ec '^timestamp,[0-9]+\.[0-9]$' <<<"$output")" 2
+	assert_equal "$(grep -Ec '^timestamp,[0-9]+\.[0-9]{3}$' <<<"$output")" 2
 	assert_equal "$(awk -F, '$2 == "CPU_CLOCK" && $3 >= 19e6' <<<"$output" | wc -l)" \
 		"$((2 * $(getconf _NPROCESSORS_ONLN)))"
 }
@@ -98,7 +98,21 @@ count_gated() {
 	assert_contains "$output" "Did you mean faults"
 	run -1 pccount -e faults -f missing/counts touch ran
 	assert_contains "$output" "cannot write missing/counts"
+	run -1 pccount -i 1s touch ran
+	assert_contains "$output" "in milliseconds"
+	run -1 pccount -f '' touch ran
+	assert_contains "$output" "the value is empty"
 	[[ ! -e ran ]]
+}
+
+@test "pccount's timestamps are as fine as its interval" {
+	[[ $(pccount -b -e faults -i 1000 true) =~ ^timestamp,[0-9]+$'\n' ]]
+	[[ $(pccount -b -e faults -i 1500 true) =~ ^timestamp,[0-9]+\.[0-9]$'\n' ]]
+}
+
+@test "pccount takes spaces after commas, and closed streams" {
+	assert_equal "$(pccount -b -e 'faults, cpu-clock' true | cut -d, -f1)" $'PAGE_FAULTS\nCPU_CLOCK'
+	run -7 bash -c 'pccount -e faults sh -c "exit 7" >&-'
 }
 
 @test "an ordinary user counts user code, and is told how to get more" {

@@ -35,6 +35,10 @@ setup() { enter_sandbox; }
 	assert_equal "$(pchelp -c skl -E uops_issued.stall_cycles)" $((1 << 24 | 1 << 23))
 	run -0 pchelp -c skl
 	assert_contains "$output" $'\tUnit masks (default 0x1)\n\t----------\n\t0x01: '
+	run -1 pchelp -c skl -d
+	assert_contains "$output" "this machine only"
+	run -1 pchelp -c skl -e uops_issued
+	assert_contains "$output" "this machine only"
 	run -1 pchelp -c z80
 	assert_contains "$output" "skl"
 }

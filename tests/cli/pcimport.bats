@@ -88,3 +88,24 @@ teardown() {
 	SUDO_UID=65534 pcimport -d mine/imported "$FLAT"
 	assert_equal "$(stat -c %u mine/imported mine/imported/samples)" $'65534\n65534'
 }
+
+@test "the suggested report reads the import, wherever that is" {
+	run -0 pcimport -d "it's here" "$FLAT"
+	assert_contains "$(eval "${output#*Next: }")" leaf
+}
+
+@test "--separate-cpu says so when perf did not record the CPU" {
+	run -0 pcimport -c "$FLAT"
+	assert_contains "$output" "Record with perf's --sample-cpu"
+	record cpus.data -e cpu-clock --sample-cpu "$BATS_FILE_TMPDIR/stacks" split 0.05
+	run -0 pcimport -c cpus.data
+	refute_contains "$output" --sample-cpu
+}
+
+@test "a recording that was made under sudo asks for sudo" {
+	need_root
+	open_to_nobody
+	install -m 600 "$FLAT" perf.data
+	run -1 as_nobody pcimport perf.data
+	assert_contains "$output" 'run this with sudo'
+}

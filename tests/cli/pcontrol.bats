@@ -171,12 +171,49 @@ Current Spinlock Contention Sample Rate = 2"
 	refused 'less than --buffer-size' --buffer-size=10 --buffer-watershed=20
 	refused /bin/sh --vmlinux=/bin/sh
 	refused 'no file' --image=no-such-program
+	refused 'not a directory' --session-dir=before
+	refused 'not a directory' --session-dir=before/below
+	refused 'no file ./absent' --path=./absent:main
+	refused 'no file absent' --path=x,begin=tp:a:b,end=usdt:absent:a:b
 	refused 'Xen' --xen=/boot/xen
 	refused 'Xen' --active-domains=1
 	refused 'plain name' --save=../x
 	refused 'such as --start' start
 	cmp before "$PCPROF_DIR/daemonrc"
 	assert_equal "$(pcontrol --list-events)" "$(pchelp)"
+}
+
+@test "a cgroup that does not exist yet is stored with a warning, and recalled when a start fails" {
+	run -0 pcontrol --setup --cgroup=no-such.slice
+	assert_contains "$output" 'warning: --cgroup: '
+	status_has 'Cgroup: no-such.slice'
+	run -1 pcontrol --start
+	assert_contains "$output" '--cgroup=none undoes it'
+	assert_equal "$(pcontrol --cgroup=none 2>&1)" ''
+}
+
+@test "a cgroup that is named from the working directory is stored in full" {
+	hierarchy=$(findmnt -nt cgroup2 -o TARGET | head -n 1)
+	[[ $hierarchy ]] || skip "needs a cgroup2 mount"
+	ln -s "$hierarchy" link
+	assert_equal "$(pcontrol --cgroup=link 2>&1)" ''
+	status_has "Cgroup: $hierarchy"
+}
+
+@test "a path's files are stored in full, with a warning for one that does not exist yet" {
+	touch a:b c
+	run pcontrol --path=./a:b:main,bytes=ret --path=x,end=usdt:c:p:e,begin=usdt:/absent:p:b
+	[[ $output != *'without BPF'* ]] || skip "needs BPF"
+	assert_contains "$output" 'warning: --path: /absent does not exist yet'
+	status_has "Path 0: $PWD/a:b:main,bytes=ret"
+	status_has "Path 1: x,end=usdt:$PWD/c:p:e,begin=usdt:/absent:p:b"
+}
+
+@test "a start that fails stores none of its settings" {
+	pcontrol --separate=cpu
+	before=$(pcontrol --status)
+	refused 'the stored setup is as it was' --start --separate=thread --cgroup=no-such.slice
+	assert_equal "$(pcontrol --status)" "$before"
 }
 
 @test "changes wait for a restart, even a change of directory" {

@@ -214,6 +214,8 @@ exit(3)'
 	as_nobody mkdir mine
 	cd mine
 	SUDO_UID=65534 pcrecord -e CPU_CLOCK true
+	run -1 as_nobody pcrecord --append -e CPU_CLOCK true
+	assert_contains "$output" 'Use sudo, or leave out --append'
 	as_nobody pcrecord -e CPU_CLOCK true
 	as_nobody rm -rf pcprof_data
 	SUDO_UID=65534 pcrecord -e CPU_CLOCK -d ../roots true
@@ -230,4 +232,19 @@ exit(3)'
 	install -m 4755 -o 1 "$(type -P true)" privileged
 	run -0 as_nobody pcrecord -e CPU_CLOCK ./privileged
 	assert_contains "$output" 'Put sudo first: sudo pcrecord'
+}
+
+@test "perf's -a is explained" {
+	run -0 pcrecord -a -- sleep 0
+	assert_contains "$output" "as with perf's -a, use -s"
+	run -0 pcrecord -a true
+	refute_contains "$output" "perf's -a"
+}
+
+@test "beside a running daemon, the suggested report still reads the recording" {
+	start_daemon
+	run -0 pcrecord -e "$EVENT" ./early
+	work 0.05
+	pcontrol --dump
+	assert_contains "$(eval "${output#*Next: }")" before_main
 }

@@ -1,13 +1,17 @@
-#include "control/recording.h"
+#include "control/recorder.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "control/child.h"
+#include "control/next_report.h"
 #include "control/progress.h"
 #include "control/rotation.h"
+#include "control/shell_word.h"
 #include "daemon/service/job.h"
 #include "daemon/service/lock.h"
 #include "lib/base/clock.h"
@@ -18,10 +22,8 @@
 /* How long the recording follows a command that has been interrupted. */
 #define GRACE (2 * SECOND)
 
-#define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%"
-
-struct recording {
-	const struct recording_request *request;
+struct recorder {
+	const struct recorder_request *request;
 	struct child child;
 	struct job job;
 	struct lock lock;
@@ -30,11 +32,11 @@ struct recording {
 	bool timed_out, store_failing;
 };
 
-static void recording_free(struct recording *recording)
+static void recorder_free(struct recorder *recorder)
 {
-	child_abandon(&recording->child);
-	lock_release(&recording->lock);
-	job_free(&recording->job);
+	child_abandon(&recorder->child);
+	lock_release(&recorder->lock);
+	job_free(&recorder->job);
 }
 
 static void show_warning(void *context, const char *text)
@@ -43,26 +45,12 @@ static void show_warning(void *context, const char *text)
 	message_warning("%s", text);
 }
 
-/* Quotes it where a shell would need that. */
-static void add_word(struct buffer *out, const char *word)
-{
-	const char *quote = *word && !word[strspn(word, PLAIN_CHARACTERS)] ? "" : "'";
-
-	buffer_add_text(out, quote);
-	for (; *word; word++) {
-		if (*word == '\'')
-			buffer_add_text(out, "'\\'");
-		buffer_add_byte(out, (uint8_t)*word);
-	}
-	buffer_add_text(out, quote);
-}
-
 static void aim_at_command(struct job *job, char *const *command, pid_t pid)
 {
 	struct buffer line = { 0 };
 
 	for (; *command; command++) {
-		add_word(&line, *command);
+		shell_word_add(&line, *command);
 		if (command[1])
 			buffer_add_byte(&line, ' ');
 	}
@@ -83,14 +71,13 @@ static void describe_job(const struct job *job)
 	message_plain("pcrecord: call-graph depth: %u", job->options.stack_depth);
 }
 
-static bool prepare(struct recording *recording, struct error *err)
+static bool prepare(struct recorder *recorder, struct error *err)
 {
-	const struct recording_request *request = recording->request;
-	struct job *job = &recording->job;
+	const struct recorder_request *request = recorder->request;
+	struct job *job = &recorder->job;
 
-	/* First, so that the command inherits none of the collector's limits and signal settings.
-	 */
-	if (request->command && !child_start(&recording->child, request->command, err))
+	/* First, so that the command does not inherit the collector's limits or signal mask. */
+	if (request->command && !child_start(&recorder->child, request->command, err))
 		return false;
 	child_catch_signals();
 	signal(SIGPIPE, SIG_IGN);
@@ -103,39 +90,52 @@ static bool prepare(struct recording *recording, struct error *err)
 	job->options.directory = request->directory;
 	job->options.warn = show_warning;
 	if (request->command && !request->system_wide)
-		aim_at_command(job, request->command, recording->child.pid);
+		aim_at_command(job, request->command, recorder->child.pid);
 	if (request->verbose)
 		describe_job(job);
 	if (session_directory_create_personal(request->directory, &job->options.store, err) &&
-	    lock_take(&recording->lock, request->directory, err))
+	    lock_take(&recorder->lock, request->directory, err))
 		return true;
 	return fail(err, "%s\nChoose another directory with -d DIR.", err->message);
 }
 
-static bool start_sampling(struct recording *recording, struct error *err)
+static bool start_sampling(struct recorder *recorder, struct error *err)
 {
-	recording->live = live_open(&recording->job.options, err);
-	if (!recording->live || !live_start(recording->live, err))
+	recorder->live = live_open(&recorder->job.options, err);
+	if (!recorder->live || !live_start(recorder->live, err))
 		return false;
 	message_plain("pcrecord: Profiler started");
-	return !recording->child.held || child_release(&recording->child, err);
+	return !recorder->child.held || child_release(&recorder->child, err);
 }
 
-static bool begin(struct recording *recording, struct error *err)
+/* A session that was recorded under sudo is root's, even in a directory of the user's. */
+static bool check_appendable(const char *directory, struct error *err)
 {
-	const struct recording_request *request = recording->request;
+	AUTO_FREE char *session = session_path(directory, SESSION_CURRENT);
+
+	return !access(session, W_OK) || errno != EACCES ||
+	       fail(err,
+		    "cannot add to %s: it is not yours to write. Use sudo, or leave out "
+		    "--append",
+		    session);
+}
+
+static bool begin(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_request *request = recorder->request;
 	struct error trouble;
 
-	if (!request->append && !rotation_begin(&recording->rotation, request->directory, err))
+	if (request->append ? !check_appendable(request->directory, err)
+			    : !rotation_begin(&recorder->rotation, request->directory, err))
 		return false;
-	if (start_sampling(recording, err)) {
-		if (!rotation_finish(&recording->rotation, &trouble))
+	if (start_sampling(recorder, err)) {
+		if (!rotation_finish(&recorder->rotation, &trouble))
 			message_warning("%s", trouble.message);
 		return true;
 	}
-	if (recording->live)
-		live_close(recording->live, NULL, &trouble);
-	if (!rotation_undo(&recording->rotation, &trouble))
+	if (recorder->live)
+		live_close(recorder->live, NULL, &trouble);
+	if (!rotation_undo(&recorder->rotation, &trouble))
 		message_warning("%s", trouble.message);
 	return false;
 }
@@ -148,25 +148,20 @@ static bool targets_have_ended(const process_id_list *processes)
 	return processes->count;
 }
 
-static void watch_store(struct recording *recording, const struct collector_progress *progress)
+static void watch_store(struct recorder *recorder, const struct collector_progress *progress)
 {
 	const bool failing = *progress->store_error.message;
 
-	if (failing && !recording->store_failing)
+	if (failing && !recorder->store_failing)
 		message_warning(
 			"samples are waiting in memory until the session can be written: %s",
 			progress->store_error.message);
-	recording->store_failing = failing;
+	recorder->store_failing = failing;
 }
 
-static int64_t earlier(int64_t a, int64_t b)
+static void record_until_done(struct recorder *recorder)
 {
-	return a < b ? a : b;
-}
-
-static void record_until_done(struct recording *recording)
-{
-	const struct recording_request *request = recording->request;
+	const struct recorder_request *request = recorder->request;
 	const bool on_terminal = progress_wanted();
 	const int64_t start = clock_monotonic();
 	int64_t deadline = request->duration ? start + request->duration : CHILD_NO_DEADLINE;
@@ -177,7 +172,7 @@ static void record_until_done(struct recording *recording)
 		message_plain("pcrecord: Press Ctrl-C to stop profiling");
 	for (int64_t now = start; now < deadline; now = clock_monotonic()) {
 		const enum child_wake wake =
-			child_wait(&recording->child, earlier(now + TICK, deadline));
+			child_wait(&recorder->child, MIN(now + TICK, deadline));
 		struct collector_progress progress;
 
 		if (wake == CHILD_ENDED || targets_have_ended(&request->setup.processes))
@@ -186,53 +181,47 @@ static void record_until_done(struct recording *recording)
 			deadline = request->command && !interrupted ? clock_monotonic() + GRACE : 0;
 			interrupted = true;
 		}
-		live_progress(recording->live, &progress);
-		watch_store(recording, &progress);
+		live_progress(recorder->live, &progress);
+		watch_store(recorder, &progress);
 		if (on_terminal)
 			progress_draw(&line, clock_monotonic() - start, &progress);
 	}
 	progress_erase(&line);
-	recording->timed_out = !interrupted && request->command && !recording->child.ended;
+	recorder->timed_out = !interrupted && request->command && !recorder->child.ended;
 }
 
 /* Returns the status to pass on. */
-static int see_command_out(struct recording *recording)
+static int see_command_out(struct recorder *recorder)
 {
-	struct child *child = &recording->child;
+	struct child *child = &recorder->child;
 
-	if (child_wait(child, 0) != CHILD_ENDED && recording->timed_out) {
+	if (child_wait(child, 0) != CHILD_ENDED && recorder->timed_out) {
 		message_plain("pcrecord: the time is up: ending %s", child->name);
 		kill(child->pid, SIGTERM);
 	}
-	if (child_wait(child, recording->timed_out ? clock_monotonic() + GRACE : 0) != CHILD_ENDED)
+	if (child_wait(child, recorder->timed_out ? clock_monotonic() + GRACE : 0) != CHILD_ENDED)
 		message_plain("pcrecord: the profile is saved; waiting for %s (pid %d) to end",
 			      child->name, child->pid);
 	while (child_wait(child, CHILD_NO_DEADLINE) != CHILD_ENDED)
 		continue;
-	if (recording->timed_out && WIFSIGNALED(child->status) &&
-	    WTERMSIG(child->status) == SIGTERM)
+	if (recorder->timed_out && WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGTERM)
 		return 0;
 	child_report_failure(child);
 	return child_exit_status(child);
 }
 
-static void suggest_reports(const struct recording_request *request)
+static void suggest_report(const struct recorder_request *request)
 {
-	AUTO(buffer_free) struct buffer where = { 0 };
+	AUTO_FREE char *command =
+		next_report(request->directory, request->setup.locks         ? "--locks"
+						: request->setup.paths.count ? "--paths"
+						: request->setup.stack_depth ? "-c -t1"
+									     : "-l -t1");
 
-	if (strcmp(request->directory, SESSION_LOCAL_DIRECTORY) != 0) {
-		buffer_add_text(&where, " --session-dir=");
-		add_word(&where, request->directory);
-	}
-	message_plain("Next: pcreport%s %s", buffer_text(&where),
-		      request->setup.locks         ? "--locks"
-		      : request->setup.paths.count ? "--paths"
-		      : request->setup.stack_depth ? "-c -t1"
-						   : "-l -t1");
+	message_plain("Next: %s", command);
 }
 
-static void summarize(const struct recording_request *request,
-		      const struct collector_progress *last)
+static void summarize(const struct recorder_request *request, const struct collector_progress *last)
 {
 	AUTO_FREE char *session = session_path(request->directory, SESSION_CURRENT);
 
@@ -243,25 +232,25 @@ static void summarize(const struct recording_request *request,
 				"raise --cpu-buffer-size",
 				last->lost);
 	if (last->samples || request->setup.locks || request->setup.paths.count)
-		suggest_reports(request);
+		suggest_report(request);
 	else
 		message_plain("Samples come only from time on a CPU, and the target used too "
 			      "little. Give it more work, or sample faster: -e CPU_CLOCK:50000");
 }
 
-int recording_run(const struct recording_request *request)
+int recorder_run(const struct recorder_request *request)
 {
-	AUTO(recording_free) struct recording recording = { .request = request };
+	AUTO(recorder_free) struct recorder recorder = { .request = request };
 	struct collector_progress last = { 0 };
 	struct error err;
 
-	if (!prepare(&recording, &err) || !begin(&recording, &err))
+	if (!prepare(&recorder, &err) || !begin(&recorder, &err))
 		return message_error("%s", err.message);
-	record_until_done(&recording);
-	const bool saved = live_close(recording.live, &last, &err);
+	record_until_done(&recorder);
+	const bool saved = live_close(recorder.live, &last, &err);
 
-	lock_release(&recording.lock);
-	const int status = request->command ? see_command_out(&recording) : 0;
+	lock_release(&recorder.lock);
+	const int status = request->command ? see_command_out(&recorder) : 0;
 
 	if (!saved)
 		return message_error("the end of the profile was not saved: %s", err.message);

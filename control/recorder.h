@@ -3,7 +3,7 @@
 
 #include "daemon/service/setup.h"
 
-struct recording_request {
+struct recorder_request {
 	struct setup setup;
 	const char *directory;
 	char *const *command; /* or NULL */
@@ -12,4 +12,4 @@ struct recording_request {
 };
 
 /* Returns pcrecord's exit status. */
-int recording_run(const struct recording_request *request);
+int recorder_run(const struct recorder_request *request);
