@@ -27,6 +27,7 @@ teardown() {
 	assert_equal "$(pcontrol --version)" "pcontrol (pcprof) $(dpkg-query -W -f '${Version}' pcprof)"
 	assert_commands_documented /usr
 	assert_libpc_links
+	assert_equal "$(dpkg-query -L pcprof | grep -c '/docs/tutorial\(\.md\|/hits\.c\)$')" 2
 	assert_equal "$(find /etc/systemd -name 'pcprof*' 2>/dev/null)" ''
 	assert_main_job_runs /usr/bin
 
