@@ -258,15 +258,7 @@ void cfi_table_index(struct cfi_table *table, struct cfi_bytes header)
 
 size_t cfi_table_search(const struct cfi_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->index.count;
+	const size_t before = COUNT_UP_TO(table->index.items, table->index.count, start, address);
 
-	while (high - low > 1) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (table->index.items[middle].start <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return before ? before - 1 : 0;
 }

@@ -39,7 +39,8 @@ struct elf_file *elf_image_open_companion(struct elf_image *image, const char *p
 	return file;
 }
 
-char *elf_image_debug_link(const struct elf_image *image, uint32_t *crc)
+/* The name in .gnu_debuglink, for the caller to free, or NULL. `crc` may be NULL. */
+static char *read_debug_link(const struct elf_image *image, uint32_t *crc)
 {
 	AUTO(buffer_free) struct buffer contents = { 0 };
 
@@ -80,7 +81,7 @@ static bool belongs_to(const struct elf_image *image, const struct elf_file *can
 
 	if (image->file->build_id && candidate->build_id)
 		return !strcmp(image->file->build_id, candidate->build_id);
-	AUTO_FREE char *link = elf_image_debug_link(image, &crc);
+	AUTO_FREE char *link = read_debug_link(image, &crc);
 
 	return link && has_crc(candidate, crc);
 }
@@ -129,7 +130,7 @@ static const char *without_root(const struct elf_image *image, const char *path)
 static void list_linked(const struct elf_image *image, const text_list *directories,
 			text_list *paths)
 {
-	AUTO_FREE char *link = elf_image_debug_link(image, NULL);
+	AUTO_FREE char *link = read_debug_link(image, NULL);
 	const char *path = image->file->path;
 	AUTO_FREE char *home = xstrndup(path, (size_t)(text_base_name(path) - path));
 

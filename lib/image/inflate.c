@@ -1,6 +1,7 @@
 #include "lib/image/inflate.h"
 
 #include <dlfcn.h>
+#include <lzma.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <zlib.h>
@@ -13,6 +14,8 @@
 enum {
 	HUGE_PAGE = 2 << 20,
 	BEST_ZLIB_RATIO = 1032,
+	XZ_STEP = 64 * 1024,
+	XZ_LIMIT = 256 << 20,
 };
 
 /* Faulting small pages in would take half as long again as filling them. */
@@ -79,4 +82,20 @@ void *inflate_whole(enum compression method, const void *packed, size_t packed_s
 	    inflate_with_libdeflate(packed, packed_size, out, size))
 		return TAKE(out);
 	return inflate_with_zlib(packed, packed_size, out, size) ? TAKE(out) : NULL;
+}
+
+bool inflate_xz(const struct buffer *packed, struct buffer *out)
+{
+	AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret result = lzma_stream_decoder(&stream, XZ_LIMIT, 0);
+
+	stream.next_in = packed->bytes;
+	stream.avail_in = packed->size;
+	while (result == LZMA_OK && out->size < XZ_LIMIT) {
+		stream.next_out = buffer_extend(out, XZ_STEP);
+		stream.avail_out = XZ_STEP;
+		result = lzma_code(&stream, LZMA_FINISH);
+		out->size -= stream.avail_out;
+	}
+	return result == LZMA_STREAM_END;
 }

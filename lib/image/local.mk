@@ -1,4 +1,7 @@
 libcommon_a_SOURCES += \
+	lib/image/cfi.h \
+	lib/image/cfi_program.c \
+	lib/image/cfi_table.c \
 	lib/image/debug_file.c \
 	lib/image/demangle.c lib/image/demangle.h \
 	lib/image/download.c lib/image/download.h \
@@ -23,6 +26,10 @@ libcommon_a_SOURCES += \
 	lib/image/symbol_table.c lib/image/symbol_table.h \
 	lib/image/symbols.c \
 	lib/image/types.c lib/image/types.h \
+	lib/image/unwind_arm64.c \
+	lib/image/unwind_idioms.c lib/image/unwind_idioms.h \
+	lib/image/unwind_rows.c lib/image/unwind_rows.h \
+	lib/image/unwind_tables.c lib/image/unwind_tables.h \
 	lib/image/vdso.c
 
 check_PROGRAMS += tests/tools/symbolize

@@ -32,8 +32,6 @@ struct elf_image {
 struct elf_file *elf_image_debug_file(struct elf_image *image);
 /* Makes this the debug file, if it belongs to the image and holds more than the present one. */
 void elf_image_offer_debug_file(struct elf_image *image, const char *path);
-/* The name in .gnu_debuglink, for the caller to free, or NULL. `crc` may be NULL. */
-char *elf_image_debug_link(const struct elf_image *image, uint32_t *crc);
 /* Appends the directories that hold debug files: $PCPROF_DEBUG_DIRS, then those of each root. */
 void debug_directories(const text_list *roots, text_list *directories);
 /* Where a debug directory keeps the file with a build ID. The caller frees the result. */

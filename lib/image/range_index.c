@@ -36,12 +36,8 @@ void range_index_sort(range_index *index)
 
 void *range_index_find(const range_index *index, uint64_t address)
 {
-	size_t after = 0;
+	size_t after = COUNT_UP_TO(index->items, index->count, start, address);
 
-	for (size_t step = index->count; step; step /= 2)
-		while (after + step <= index->count &&
-		       index->items[after + step - 1].start <= address)
-			after += step;
 	for (size_t steps = 0; after && steps < STEP_LIMIT; steps++) {
 		const struct indexed_range *range = &index->items[--after];
 

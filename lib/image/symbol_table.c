@@ -92,14 +92,10 @@ void symbol_table_settle(struct symbol_table *table)
 
 bool symbol_table_find(struct symbol_table *table, uint64_t place, struct image_symbol *symbol)
 {
-	const struct symbol_entry *entry = table->entries.items;
+	const size_t before = COUNT_UP_TO(table->entries.items, table->entries.count, start, place);
+	const struct symbol_entry *entry = before ? &table->entries.items[before - 1] : NULL;
 
-	if (!table->entries.count)
-		return false;
-	for (size_t left = table->entries.count; left > 1; left -= left / 2)
-		if (entry[left / 2].start <= place)
-			entry += left / 2;
-	if (place < entry->start || place - entry->start >= entry->size)
+	if (!entry || place - entry->start >= entry->size)
 		return false;
 	char *name = name_of(table, entry);
 	char *version = strchr(name, '@');

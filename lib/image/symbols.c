@@ -1,13 +1,7 @@
 /* An image's functions and variables, from the best symbol table that it has. */
-#include <lzma.h>
-
 #include "lib/image/elf_symbols.h"
+#include "lib/image/inflate.h"
 #include "lib/image/private.h"
-
-enum {
-	MINI_DEBUG_STEP = 64 * 1024,
-	MINI_DEBUG_LIMIT = 256 << 20,
-};
 
 /* Fills in the entry's start, and says whether the table wants the symbol. */
 typedef bool symbol_filter(const struct elf_image *image, const struct elf_symbols *symbols,
@@ -95,22 +89,6 @@ static bool add_symbols(struct elf_image *image, struct symbol_table *table,
 	}
 	adopt_strings(table, &symbols);
 	return true;
-}
-
-static bool inflate_xz(const struct buffer *packed, struct buffer *out)
-{
-	AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, MINI_DEBUG_LIMIT, 0);
-
-	stream.next_in = packed->bytes;
-	stream.avail_in = packed->size;
-	while (result == LZMA_OK && out->size < MINI_DEBUG_LIMIT) {
-		stream.next_out = buffer_extend(out, MINI_DEBUG_STEP);
-		stream.avail_out = MINI_DEBUG_STEP;
-		result = lzma_code(&stream, LZMA_FINISH);
-		out->size -= stream.avail_out;
-	}
-	return result == LZMA_STREAM_END;
 }
 
 /* MiniDebugInfo: a compressed ELF file with the symbols that .dynsym lacks. */
