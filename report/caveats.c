@@ -118,20 +118,12 @@ static void warn_of_forgotten_processes(struct profile *profile)
 
 static void count_stacks(struct profile *profile)
 {
-	const struct tally *tally = &profile->tally;
-	AUTO_FREE bool *cut = xcalloc(tally->frames.count + 1, sizeof *cut);
-
-	for (uint32_t i = 0; i < tally->frames.count; i++) {
-		const uint32_t caller = tally_frame(tally, i)->caller;
-
-		cut[i] = tally_is_frame(caller) ? cut[caller] : caller == TALLY_TRUNCATED;
-	}
 	VECTOR_EACH(sample, &profile->samples) {
 		const uint32_t caller = sample->leaf.caller;
 
 		if (caller == TALLY_NONE)
 			continue;
-		if (caller == TALLY_TRUNCATED || cut[caller])
+		if (profile_is_truncated(profile, caller))
 			profile->truncated_stacks += sample->samples;
 		else
 			profile->whole_stacks += sample->samples;

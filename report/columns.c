@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
-static const struct profile_part whole = { TALLY_NONE, TALLY_NONE, TALLY_NONE };
-
 struct profile_part profile_task_part(const struct profile *profile, uint32_t task)
 {
 	const struct tally_task *entry = tally_task(&profile->tally, task);
 	const uint32_t separate = profile->tally.runs.items[entry->run].separate;
 	const uint32_t merge = profile->request.settings->merge;
-	struct profile_part part = whole;
+	struct profile_part part = whole_profile;
 
 	if (profile->request.needs & NEED_UNSPLIT)
 		return part;
@@ -118,7 +116,7 @@ static void split_into_events(struct profile *profile)
 	for (uint32_t i = 0; i < profile->events.count; i++) {
 		const struct run_event *event = profile->events.items[i].event;
 
-		add_column(profile, i, whole,
+		add_column(profile, i, whole_profile,
 			   event->count ? xasprintf("%s:%" PRIu64 "%s", event->name, event->count,
 						    event->frequency ? "Hz" : "")
 					: xstrdup(event->name));

@@ -39,8 +39,6 @@ struct arc {
 	uint32_t among_callers, among_callees;
 };
 
-static const struct profile_part whole = { TALLY_NONE, TALLY_NONE, TALLY_NONE };
-
 static const char *path_of(const struct side *side, uint32_t image)
 {
 	return side->paths ? side->paths[image] : profile_image_path(side->profile, image);
@@ -300,10 +298,10 @@ static void group_samples(struct side *side)
 		side->slot = side->slots ? side->slots[sample->event] : side->slot;
 		if (side->slot == TALLY_NONE)
 			continue;
-		side->part =
-			listing->by_event ? profile_task_part(side->profile, sample->task) : whole;
+		side->part = listing->by_event ? profile_task_part(side->profile, sample->task)
+					       : whole_profile;
 		add_amount(side, listing->totals);
-		if (memcmp(&side->part, &whole, sizeof whole) != 0)
+		if (memcmp(&side->part, &whole_profile, sizeof whole_profile) != 0)
 			count_in(side, find_sum(side, TALLY_NONE, ROW_PART));
 		groupers[listing->report->options->view](side);
 	}

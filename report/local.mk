@@ -42,7 +42,10 @@ libreport_a_SOURCES += \
 	report/summary.c \
 	report/timeline.c \
 	report/timeline.h \
-	report/timeline_view.c \
+	report/timeline_load.c \
+	report/timeline_load.h \
+	report/timeline_rows.c \
+	report/timeline_text.c \
 	report/times.c \
 	report/times.h \
 	report/truncation.c \

@@ -41,10 +41,7 @@ void naming_init(struct profile *profile)
 	naming->search.without_lines = profile->request.needs & NEED_NO_LINES;
 	VECTOR_EACH(path, &settings->image_paths)
 		VECTOR_PUSH(&naming->search.image_paths, xstrdup(*path));
-	if (profile->request.spec->archive)
-		VECTOR_PUSH(&naming->search.roots, xstrdup(profile->request.spec->archive));
-	if (settings->root)
-		VECTOR_PUSH(&naming->search.roots, xstrdup(settings->root));
+	profile_request_roots(&profile->request, &naming->search.roots);
 	VECTOR_EACH(run, &tally->runs)
 		naming->names_lag |= !run->clean;
 	for (size_t i = 0; tally->runs.count > 1 && i < tally->counts.count; i++) {

@@ -93,6 +93,17 @@ static void find_canonical_images(struct profile *profile)
 	}
 }
 
+/* A frame's number is above its caller's. */
+static void find_truncated_frames(struct profile *profile)
+{
+	const struct tally *tally = &profile->tally;
+
+	profile->truncated_frames = xcalloc(tally->frames.count + 1, sizeof(bool));
+	for (uint32_t frame = 0; frame < tally->frames.count; frame++)
+		profile->truncated_frames[frame] =
+			profile_is_truncated(profile, tally_frame(tally, frame)->caller);
+}
+
 static void select_entries(struct profile *profile, const struct selection *selection)
 {
 	const struct tally *tally = &profile->tally;
@@ -128,6 +139,7 @@ static bool fill(struct profile *profile, struct error *err)
 	if (!sessions_find(profile, err) || !read_sessions(profile, &reading, err))
 		return false;
 	find_canonical_images(profile);
+	find_truncated_frames(profile);
 	naming_init(profile);
 	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
@@ -173,6 +185,14 @@ struct profile *profile_load(const struct profile_request *request, struct error
 	return needs_addresses ? load(&exact, &needs_addresses, err) : profile;
 }
 
+void profile_request_roots(const struct profile_request *request, text_list *roots)
+{
+	if (request->spec->archive)
+		VECTOR_PUSH(roots, xstrdup(request->spec->archive));
+	if (request->settings->root)
+		VECTOR_PUSH(roots, xstrdup(request->settings->root));
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
@@ -194,5 +214,6 @@ void profile_free(struct profile *profile)
 	table_free(&profile->functions);
 	tally_free(&profile->tally);
 	free(profile->canonical_images);
+	free(profile->truncated_frames);
 	free(profile);
 }

@@ -52,6 +52,8 @@ struct profile_part {
 	uint32_t cpu, tgid, tid;
 };
 
+static const struct profile_part whole_profile = { TALLY_NONE, TALLY_NONE, TALLY_NONE };
+
 /* A column of a text report: an event or, when there is only one, a CPU, process or thread. */
 struct profile_column {
 	uint32_t event;
@@ -144,9 +146,13 @@ struct profile {
 	text_list notes;
 
 	uint32_t *canonical_images;
+	bool *truncated_frames;
 	struct naming *naming;
 	struct sources *sources;
 };
+
+/* Appends the trees that mirror the recorded paths: those of archive: and --root. */
+void profile_request_roots(const struct profile_request *request, text_list *roots);
 
 /* Fails, and says what to try, if samples are needed and nothing at all is selected. */
 struct profile *profile_load(const struct profile_request *request, struct error *err);
@@ -192,6 +198,13 @@ static inline const struct profile_function *profile_function(const struct profi
 							      uint32_t function)
 {
 	return table_at(&profile->functions, function);
+}
+
+/* Whether the stack above a frame that has this `caller` stops short of its thread's entry. */
+static inline bool profile_is_truncated(const struct profile *profile, uint32_t caller)
+{
+	return tally_is_frame(caller) ? profile->truncated_frames[caller]
+				      : caller == TALLY_TRUNCATED;
 }
 
 /* Builds of one path are shown as one image: the first of them. */

@@ -28,6 +28,13 @@ static void directory_free(struct directory *directory)
 	text_list_free(&directory->sessions);
 }
 
+char *sessions_name_of(const char *path)
+{
+	const char *file = text_base_name(path);
+
+	return xstrndup(file, strlen(file) - (text_ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
@@ -47,8 +54,7 @@ static struct directory directory_scan(char *path)
 		struct stat status;
 
 		if (text_ends_with(name, SUFFIX))
-			VECTOR_PUSH(&directory.sessions,
-				    xstrndup(name, strlen(name) - strlen(SUFFIX)));
+			VECTOR_PUSH(&directory.sessions, sessions_name_of(name));
 		else if (!text_ends_with(name, SUFFIX "-wal"))
 			continue;
 		/* A reader may leave an empty log behind. */
@@ -69,7 +75,7 @@ static void choose_directory(const struct profile_request *request, struct direc
 	const char *given = request->settings->session_directory, *archive = request->spec->archive;
 
 	if (archive || given) {
-		*chosen = directory_scan(archive ? xasprintf("%s/var/lib/pcprof", archive)
+		*chosen = directory_scan(archive ? xasprintf("%s/" ARCHIVE_HOME, archive)
 						 : xstrdup(given));
 		return;
 	}
@@ -91,8 +97,7 @@ static bool is_path(const char *item)
 static bool is_excluded(const struct spec *spec, const char *path)
 {
 	const char *file = text_base_name(path);
-	AUTO_FREE char *name =
-		xstrndup(file, strlen(file) - (text_ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
+	AUTO_FREE char *name = sessions_name_of(path);
 
 	VECTOR_EACH(pattern, &spec->excluded_sessions)
 		if (!fnmatch(*pattern, name, 0) || !fnmatch(*pattern, file, 0) ||

@@ -17,6 +17,7 @@
 #include "lib/store/directory.h"
 #include "report/annotate/mirror.h"
 #include "report/naming.h"
+#include "report/sessions.h"
 
 typedef VECTOR(uint64_t) offset_list;
 
@@ -240,9 +241,7 @@ bool archive_add_images(struct archive *archive, struct error *err)
 /* Sessions of one name from several directories become NAME, NAME-2 and so on. */
 static char *name_session(struct archive *archive, const char *home, const char *source)
 {
-	const char *file = text_base_name(source);
-	AUTO_FREE char *stem =
-		xstrndup(file, strlen(file) - (text_ends_with(file, ".db") ? strlen(".db") : 0));
+	AUTO_FREE char *stem = sessions_name_of(source);
 
 	for (uint32_t copy = 1;; copy++) {
 		AUTO_FREE char *name = copy == 1 ? xstrdup(stem) : xasprintf("%s-%u", stem, copy);
@@ -264,7 +263,7 @@ bool archive_add_sessions(struct archive *archive, struct error *err)
 			list_file(*source);
 			continue;
 		}
-		AUTO_FREE char *home = mirror_path(archive->directory, "var/lib/pcprof");
+		AUTO_FREE char *home = mirror_path(archive->directory, ARCHIVE_HOME);
 		AUTO_FREE char *target = name_session(archive, home, *source);
 
 		if (!mirror_make_parent(target, err) ||

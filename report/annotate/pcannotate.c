@@ -144,9 +144,6 @@ int main(int argc, char **argv)
 	    !spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))
 		return message_error("%s", err.message);
-	if (specs.after.archive)
-		VECTOR_PUSH(&options.search.roots, xstrdup(specs.after.archive));
-	if (settings.root)
-		VECTOR_PUSH(&options.search.roots, xstrdup(settings.root));
+	profile_request_roots(&request, &options.search.roots);
 	return annotate(&request, &options, &err) ? 0 : message_error("%s", err.message);
 }

@@ -95,6 +95,7 @@ void call_walk_begin(struct call_walk *walk)
 	walk->places = TABLE_OF(struct place);
 	walk->reached_again = TABLE_OF(struct reached);
 	walk->first_reached = xcalloc(walk->profile->tally.frames.count, sizeof(struct reached));
+	walk->roots = xcalloc(walk->profile->tally.images.count, sizeof *walk->roots);
 }
 
 void call_walk_end(struct call_walk *walk)
@@ -102,9 +103,18 @@ void call_walk_end(struct call_walk *walk)
 	table_free(&walk->places);
 	table_free(&walk->reached_again);
 	free(walk->first_reached);
+	free(walk->roots);
 	VECTOR_FREE(&walk->sites);
 	VECTOR_FREE(&walk->pending);
 	VECTOR_FREE(&walk->frames);
+}
+
+uint32_t call_walk_root(struct call_walk *walk, uint32_t image)
+{
+	if (!walk->roots[image])
+		walk->roots[image] = call_tree_child(walk->tree, CALL_ROOT,
+						     walk->site_of_program(walk->context, image));
+	return walk->roots[image];
 }
 
 static void resolve_place(struct call_walk *walk, const struct tally_frame *frame,

@@ -45,17 +45,21 @@ struct call_walk {
 	struct call_tree *tree;
 	struct profile *profile;
 	uint32_t (*site_of)(void *context, const struct profile_frame *frame);
+	uint32_t (*site_of_program)(void *context, uint32_t image);
 	void *context;
 	uint32_t truncated_site;
 	bool symbols_only; /* no lines and no inlined functions, so no DWARF is read */
 
 	struct table places, reached_again;
 	struct reached *first_reached; /* by frame */
+	uint32_t *roots;               /* by image */
 	number_list sites, pending;
 	frame_list frames;
 };
 
 void call_walk_begin(struct call_walk *walk);
 void call_walk_end(struct call_walk *walk);
+/* The child of CALL_ROOT that stands for a program. */
+uint32_t call_walk_root(struct call_walk *walk, uint32_t image);
 /* Hangs the stack that ends in `leaf` beneath `root`, and returns its innermost node. */
 uint32_t call_walk_add(struct call_walk *walk, uint32_t root, struct tally_frame leaf);

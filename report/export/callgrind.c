@@ -100,6 +100,15 @@ static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 			profile_function_source(profile, frame->function), frame->source);
 }
 
+static uint32_t site_of_program(void *context, uint32_t image)
+{
+	struct graph *graph = context;
+	const char *path = profile_image_path(graph->set.profile, image);
+	AUTO_FREE char *label = xasprintf("[%s]", text_base_name(path));
+
+	return add_label_site(graph, path, label);
+}
+
 static const struct site *site_at(const struct graph *graph, uint32_t site)
 {
 	return table_at(&graph->sites, site);
@@ -128,12 +137,12 @@ static uint32_t *grow_tree(struct graph *graph)
 {
 	const struct stack_set *set = &graph->set;
 	uint32_t *leaves = xcalloc(set->stacks.count + 1, sizeof *leaves);
-	AUTO_FREE uint32_t *roots = xcalloc(set->profile->tally.images.count + 1, sizeof *roots);
 	AUTO(call_walk_end)
 	struct call_walk walk = {
 		.tree = &graph->tree,
 		.profile = set->profile,
 		.site_of = site_of_frame,
+		.site_of_program = site_of_program,
 		.context = graph,
 		.truncated_site = add_label_site(graph, NULL, TRUNCATED_FRAME),
 	};
@@ -141,16 +150,9 @@ static uint32_t *grow_tree(struct graph *graph)
 	call_walk_begin(&walk);
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
 		const struct weighted_stack_key *key = stack_set_key(set, stack);
-		uint32_t *root = &roots[key->application];
 
-		if (!*root) {
-			const char *path = profile_image_path(set->profile, key->application);
-			AUTO_FREE char *label = xasprintf("[%s]", text_base_name(path));
-
-			*root = call_tree_child(&graph->tree, CALL_ROOT,
-						add_label_site(graph, path, label));
-		}
-		leaves[stack] = call_walk_add(&walk, *root, key->leaf);
+		leaves[stack] =
+			call_walk_add(&walk, call_walk_root(&walk, key->application), key->leaf);
 	}
 	return leaves;
 }

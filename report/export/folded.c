@@ -19,6 +19,7 @@ struct folding {
 	struct table names; /* a site is the number of its escaped name */
 	struct table functions;
 	struct profile *profile;
+	bool long_filenames;
 	size_t column_count;
 	VECTOR(uint64_t) values; /* for each node and column */
 };
@@ -74,6 +75,14 @@ static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 	return known->site;
 }
 
+static uint32_t site_of_program(void *context, uint32_t image)
+{
+	struct folding *folding = context;
+	const char *path = profile_image_path(folding->profile, image);
+
+	return site_named(folding, folding->long_filenames ? path : text_base_name(path));
+}
+
 static uint64_t *node_values(struct folding *folding, uint32_t node)
 {
 	while (folding->values.count < call_tree_size(&folding->tree) * folding->column_count)
@@ -81,16 +90,15 @@ static uint64_t *node_values(struct folding *folding, uint32_t node)
 	return folding->values.items + node * folding->column_count;
 }
 
-static void fold_column(struct folding *folding, const struct folded_column *columns, size_t column,
-			bool long_filenames)
+static void fold_column(struct folding *folding, const struct folded_column *columns, size_t column)
 {
 	const struct stack_set *set = columns[column].set;
-	AUTO_FREE uint32_t *roots = xcalloc(set->profile->tally.images.count + 1, sizeof *roots);
 	AUTO(call_walk_end)
 	struct call_walk walk = {
 		.tree = &folding->tree,
 		.profile = set->profile,
 		.site_of = site_of_frame,
+		.site_of_program = site_of_program,
 		.context = folding,
 		.truncated_site = site_named(folding, TRUNCATED_FRAME),
 		/* An old build's DWARF is usually gone, and the sides must have like frames. */
@@ -103,18 +111,11 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
 		const struct weighted_stack_key *key = stack_set_key(set, stack);
 		const uint64_t value = stack_set_values(set, stack)[columns[column].measure];
-		uint32_t *root = &roots[key->application];
 
 		if (!value)
 			continue;
-		if (!*root) {
-			const char *path = profile_image_path(set->profile, key->application);
-			const char *name = long_filenames ? path : text_base_name(path);
-
-			*root = call_tree_child(&folding->tree, CALL_ROOT,
-						site_named(folding, name));
-		}
-		uint32_t node = call_walk_add(&walk, *root, key->leaf);
+		uint32_t node =
+			call_walk_add(&walk, call_walk_root(&walk, key->application), key->leaf);
 
 		if (key->label)
 			node = call_tree_child(&folding->tree, node,
@@ -181,11 +182,12 @@ void folded_write(const struct folded_column *columns, size_t column_count, bool
 	AUTO(folding_free)
 	struct folding folding = { .names = TABLE_SET_OF(const char *),
 				   .functions = TABLE_OF(struct function_site),
+				   .long_filenames = long_filenames,
 				   .column_count = column_count };
 
 	call_tree_init(&folding.tree);
 	for (size_t column = 0; column < column_count; column++)
-		fold_column(&folding, columns, column, long_filenames);
+		fold_column(&folding, columns, column);
 	write_lines(&folding, out);
 }
 

@@ -310,11 +310,9 @@ static void add_mappings(struct encoder *encoder)
 		const struct mapping *mapping = table_at(&encoder->mappings, i);
 		const struct tally_image_key *image =
 			&tally_image(&encoder->profile->tally, mapping->key)->key;
-		/* An identity that is not all hex is a hash of the content, and no build ID. */
-		const bool has_build_id =
-			!image->identity[strspn(image->identity, "0123456789abcdef")];
 		const uint64_t file = string_id(encoder, image->path);
-		const uint64_t build_id = string_id(encoder, has_build_id ? image->identity : "");
+		const uint64_t build_id = string_id(
+			encoder, identity_is_build_id(image->identity) ? image->identity : "");
 		const bool has_functions = true, has_lines = mapping->has_lines;
 
 		ADD_RECORD(&encoder->out, PROFILE_MAPPING, i + 1, mapping->start,

@@ -133,16 +133,12 @@ static int compare_heat(const void *left, const void *right, void *files)
 
 void page_add_files_json(struct page *page, struct buffer *out)
 {
-	const struct profile_request *request = &page->report->profile->request;
 	const uint32_t count = page->files.count;
 	AUTO_FREE uint32_t *order = xcalloc(count + 1, sizeof *order);
 	AUTO_FREE struct buffer *texts = xcalloc(count + 1, sizeof *texts);
 	struct excerpts excerpts = { .page = page };
 
-	if (request->spec->archive)
-		VECTOR_PUSH(&excerpts.search.roots, xstrdup(request->spec->archive));
-	if (request->settings->root)
-		VECTOR_PUSH(&excerpts.search.roots, xstrdup(request->settings->root));
+	profile_request_roots(&page->report->profile->request, &excerpts.search.roots);
 	measure_heat(page);
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;

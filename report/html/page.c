@@ -81,27 +81,27 @@ static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 	return table_intern(&side->page->sites, &site, NULL);
 }
 
-/* Stacks hang beneath their program, even where the kernel is an application of its own. */
-static struct page_task task_of(struct page_side *side, const struct profile_sample *sample)
+static uint32_t site_of_program(void *context, uint32_t image)
 {
-	const struct tally_task *own = tally_task(&side->profile->tally, sample->task);
-	struct page_task task = { .application = page_image(side, sample->application),
-				  .tgid = own->tgid };
+	struct page_side *side = context;
+	const uint32_t index = page_image(side, image);
+	struct page_image *program = table_at(&side->page->images, index);
 
-	task.program = own->executable == TALLY_NONE ? task.application
-						     : page_image(side, own->executable);
-	((struct page_image *)table_at(&side->page->images, task.program))->is_program = true;
-	return task;
+	program->is_program = true;
+	return label_site(side->page, text_base_name(program->key), TALLY_NONE);
 }
 
 static void add_sample(struct page_side *side, struct call_walk *walk, const struct cutoff *cutoff,
 		       const struct profile_sample *sample, uint16_t event)
 {
 	struct page *page = side->page;
-	const struct page_task task = task_of(side, sample);
-	const struct page_image *program = table_at(&page->images, task.program);
-	const uint32_t root = call_tree_child(
-		&page->tree, CALL_ROOT, label_site(page, text_base_name(program->key), TALLY_NONE));
+	const struct tally_task *own = tally_task(&side->profile->tally, sample->task);
+	/* Stacks hang beneath their program, even where the kernel is an application of its own. */
+	const uint32_t program =
+		own->executable == TALLY_NONE ? sample->application : own->executable;
+	const uint32_t application = page_image(side, sample->application);
+	const struct page_task task = { application, page_image(side, program), own->tgid };
+	const uint32_t root = call_walk_root(walk, program);
 	struct page_count_key key = { .task = table_intern(&side->tasks, &task, NULL),
 				      .event = event,
 				      .mode = sample->mode };
@@ -121,28 +121,14 @@ static void add_sample(struct page_side *side, struct call_walk *walk, const str
 	count->weight += sample->weight;
 }
 
-/* For each of the tally's frames, whether its stack was cut. */
-static bool *find_truncated(const struct tally *tally)
-{
-	bool *truncated = xcalloc(tally->frames.count + 1, sizeof *truncated);
-
-	for (uint32_t frame = 0; frame < tally->frames.count; frame++) {
-		const uint32_t caller = tally_frame(tally, frame)->caller;
-
-		truncated[frame] =
-			tally_is_frame(caller) ? truncated[caller] : caller == TALLY_TRUNCATED;
-	}
-	return truncated;
-}
-
 static void add_samples(struct page_side *side, const struct cutoff *cutoff)
 {
-	AUTO_FREE bool *truncated = find_truncated(&side->profile->tally);
 	AUTO(call_walk_end)
 	struct call_walk walk = {
 		.tree = &side->page->tree,
 		.profile = side->profile,
 		.site_of = site_of_frame,
+		.site_of_program = site_of_program,
 		.context = side,
 		.truncated_site = label_site(side->page, TRUNCATED_FRAME, TALLY_NONE),
 		.symbols_only = side == &side->page->before,
@@ -160,7 +146,7 @@ static void add_samples(struct page_side *side, const struct cutoff *cutoff)
 			add_sample(side, &walk, cutoff, sample, (uint16_t)i);
 			if (caller != TALLY_NONE)
 				event->stacks += sample->samples;
-			if (tally_is_frame(caller) ? truncated[caller] : caller == TALLY_TRUNCATED)
+			if (profile_is_truncated(side->profile, caller))
 				event->truncated += sample->samples;
 		}
 	}

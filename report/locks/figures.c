@@ -17,26 +17,20 @@ static void add_samplings(text_list *known, const char *text)
 	AUTO(text_list_free) text_list used = { 0 };
 
 	text_split(&used, text, ' ');
-	VECTOR_EACH(setting, &used) {
-		bool seen = false;
-
-		VECTOR_EACH(other, known)
-			seen |= !strcmp(*other, *setting);
-		if (!seen)
+	VECTOR_EACH(setting, &used)
+		if (!names_include(known, *setting))
 			VECTOR_PUSH(known, xstrdup(*setting));
-	}
 }
 
 /* The run's time of collection, less what since: and until: leave out. */
 static uint64_t selected_ns(const struct profile *profile, const struct run *run, uint64_t whole)
 {
-	const struct spec *spec = profile->request.spec;
 	const struct tally *tally = &profile->tally;
 	const int64_t start = run->started > tally->start ? run->started : tally->start;
 	const int64_t end = run->ended < tally->end ? run->ended : tally->end;
 	const uint64_t overlap = end > start ? (uint64_t)end - (uint64_t)start : 0;
 
-	return (spec->since.kind || spec->until.kind) && overlap < whole ? overlap : whole;
+	return spec_has_range(profile->request.spec) && overlap < whole ? overlap : whole;
 }
 
 void lock_collection_read(struct lock_collection *collection, const struct profile *profile)

@@ -114,9 +114,7 @@ static void end_lock_line(struct printer *printer, const struct lock_row *row)
 
 	if (path) {
 		buffer_add_text(&printer->out, " (");
-		text_add_printable(&printer->out, printer->report->options->long_filenames
-							  ? path
-							  : text_base_name(path));
+		text_add_printable(&printer->out, report_path(printer->report, path));
 		buffer_add_byte(&printer->out, ')');
 	}
 	buffer_add_byte(&printer->out, '\n');
