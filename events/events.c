@@ -237,11 +237,32 @@ static bool substitute_timer(struct resolver *resolver, const struct event *cycl
 	return true;
 }
 
+static bool leave_out(struct resolver *resolver, const struct event *event, const char *why)
+{
+	fail(&resolver->dropped, "%s is not available: %s", event->about.name, why);
+	VECTOR_PUSH(resolver->warnings, xasprintf("%s. It is left out", resolver->dropped.message));
+	return true;
+}
+
+/* The kernel opens these for user code alone, and then they never count. */
+static bool occurs_only_in_kernel(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
+
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static bool settle(struct resolver *resolver, struct event *event, struct error *err)
 {
 	const bool kernel = event->about.kernel;
 	const int code = settle_modes(resolver, event);
 
+	if (!code && !event->about.kernel && occurs_only_in_kernel(event))
+		return leave_out(resolver, event,
+				 kernel ? "it occurs only in the kernel, which takes sudo to see"
+					: "it occurs only in the kernel, which was excluded");
 	if (!code) {
 		keep(resolver, event);
 		return true;
@@ -251,10 +272,7 @@ static bool settle(struct resolver *resolver, struct event *event, struct error 
 	event->about.kernel = kernel;
 	if (!strcmp(event->about.name, EVENT_CYCLES))
 		return substitute_timer(resolver, event, err);
-	fail(&resolver->dropped, "%s is not available: %s", event->about.name,
-	     why_unsupported(resolver));
-	VECTOR_PUSH(resolver->warnings, xasprintf("%s. It is left out", resolver->dropped.message));
-	return true;
+	return leave_out(resolver, event, why_unsupported(resolver));
 }
 
 static bool want(const struct resolver *resolver, const char *spec, event_list *wanted,

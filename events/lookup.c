@@ -112,6 +112,12 @@ static bool encode_native(const struct machine *machine, const struct spec *spec
 	return true;
 }
 
+/* perf spells them as in sched:sched_switch. */
+static bool is_like_tracepoint(const struct spec *spec)
+{
+	return spec->mask && islower((uint8_t)*spec->name) && islower((uint8_t)*spec->mask);
+}
+
 static bool find_uncommon(const struct machine *machine, const struct spec *spec,
 			  struct event *event, struct error *err)
 {
@@ -128,7 +134,11 @@ static bool find_uncommon(const struct machine *machine, const struct spec *spec
 	if (find_published(machine, spec->name, event))
 		return unmasked || spec_reject_mask(spec, event->about.name, "", err);
 	catalog_load(&known, machine);
-	return catalog_reject(&known, spec->name, err);
+	catalog_reject(&known, spec->name, err);
+	if (err && is_like_tracepoint(spec))
+		fail(err, "%s Tracepoints cannot be sampled, but --path counts and times them.",
+		     err->message);
+	return false;
 }
 
 static bool set_count(const struct spec *spec, uint64_t least, uint64_t usual, struct event *event,

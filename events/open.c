@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,14 +24,14 @@ int event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, uin
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-void event_raise_descriptor_limit(void)
+void event_raise_limit(int resource)
 {
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
+	if (getrlimit(resource, &limit))
 		return;
 	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(resource, &limit);
 }
 
 static bool has_capability(uint32_t capability)

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "lib/base/error.h"
 
@@ -15,8 +16,8 @@ int event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, uin
  */
 bool event_explain_refusal(int code, const char *name, int32_t pid, struct error *err);
 
-/* Raises the soft limit on descriptors to the hard one. Children inherit it. */
-void event_raise_descriptor_limit(void);
+/* Raises a soft RLIMIT_ to the hard one. Children inherit it. */
+void event_raise_limit(int resource);
 
 /* What decides whether this process may open an event. */
 struct event_access {

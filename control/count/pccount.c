@@ -258,7 +258,7 @@ static int count(struct request *request, char **command)
 		VECTOR_PUSH(&request->target.ids, (uint32_t)counting.child.pid);
 	request->target.separate = request->by_cpu || request->by_thread;
 	child_catch_signals();
-	event_raise_descriptor_limit();
+	event_raise_limit(RLIMIT_NOFILE);
 	if (!meters_open(&counting.meters, &events, &request->target, &err) ||
 	    !begin(&counting, &err))
 		return message_error("%s", err.message);

@@ -21,7 +21,6 @@
 enum {
 	QUEUE_LIMIT = 512 << 20,
 	ROUNDS_HELD = 2,
-	FORMAT_LOST = 1 << 4,
 	MISC_FILTERED_BY_BPF = 1 << 15,
 };
 
@@ -176,7 +175,7 @@ static bool deliver_counter_values(struct perf_data *data, struct record *record
 		const uint64_t id = cursor_u64(&values);
 		const struct record_layout *layout = recording_find_layout(&data->recording, id);
 
-		cursor_array(&values, !!(format & FORMAT_LOST), sizeof(uint64_t));
+		cursor_array(&values, !!(format & RECORD_FORMAT_LOST), sizeof(uint64_t));
 		if (!layout)
 			continue;
 		struct counter *counter = table_upsert(&data->counters, &id, NULL);
@@ -203,7 +202,7 @@ static bool count_loss(struct perf_data *data, struct cursor bytes, const struct
 	if (header.misc & MISC_FILTERED_BY_BPF)
 		return false;
 	if (record->time ||
-	    !(data->recording.decoder.layouts.items[0].attr.read_format & FORMAT_LOST))
+	    !(data->recording.decoder.layouts.items[0].attr.read_format & RECORD_FORMAT_LOST))
 		return true;
 	struct loss_total *total = table_upsert(&data->loss_totals, &record->event, NULL);
 

@@ -30,14 +30,6 @@ static ino_t incarnation_of(uint32_t cpu)
 	return stat(path, &status) ? 0 : status.st_ino;
 }
 
-static void raise_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(resource, &limit))
-		setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 static void close_cpu(struct sampled_cpu *cpu)
 {
 	VECTOR_EACH(counter, &cpu->counters)
@@ -236,8 +228,8 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	if (options->scope == SCOPE_CGROUP &&
 	    (sampler->cgroup_fd = cgroup_open(options->cgroup, err)) < 0)
 		return false;
-	raise_limit(RLIMIT_NOFILE);
-	raise_limit(RLIMIT_MEMLOCK);
+	event_raise_limit(RLIMIT_NOFILE);
+	event_raise_limit(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
 	/* Events on a CPU see everyone's maps, and so would spoil everyone's recordings. */
 	if (sampler->plan.build_ids && !sampler->plan.per_task && build_id_flag_leaks())

@@ -107,7 +107,7 @@ static bool set_separate(struct setup *setup, const char *value, struct error *e
 
 static bool set_unwind(struct setup *setup, const char *value, struct error *err)
 {
-	if (strcmp(value, "auto") != 0 && strcmp(value, "fp") != 0)
+	if (!means_default(value) && strcmp(value, "auto") != 0 && strcmp(value, "fp") != 0)
 		return fail(err, "\"%s\" is neither auto (unwind tables) nor fp (frame pointers)",
 			    value);
 	setup->unwind = strcmp(value, "fp") ? UNWIND_AUTO : UNWIND_FRAME_POINTERS;

@@ -141,7 +141,7 @@ Current Spinlock Acquire Sample Rate = 0
 Current Spinlock Contention Sample Rate = 2"
 	pcontrol --cgroup=/some.slice
 	status_lacks Processes
-	pcontrol --setup -e none -p library -c 0 -i all --vmlinux=none --unwind=auto --stack-size=none \
+	pcontrol --setup -e none -p library -c 0 -i all --vmlinux=none --unwind=none --stack-size=none \
 		--pid=none --cgroup=none --group=none --max-size=default --no-locks --lock-sample=none \
 		--path=none --buffer-size=0 --buffer-watershed=0 --cpu-buffer-size=0 --session-dir=none
 	assert_equal "$(pcontrol --status)" "$before"

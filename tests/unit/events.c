@@ -170,6 +170,7 @@ static void mistakes_are_explained(void **state)
 	expect_error("CPU_CLK_UNHALTD",
 		     "No such event \"CPU_CLK_UNHALTD\". Did you mean CPU_CLK_UNHALTED");
 	expect_error("switches", "CONTEXT_SWITCHES");
+	expect_error("sched:sched_switch", "Tracepoints cannot be sampled");
 	expect_error("cycles:5", "Count 5 for event CPU_CLK_UNHALTED is below the minimum 6000");
 	expect_error("cpu-clock:9999", "below the minimum 10000");
 	expect_error("cs:0", "below the minimum 1");
@@ -266,6 +267,16 @@ static void an_ordinary_user_gets_user_code(void **state)
 	expect_error("", "is 3, which forbids all profiling without CAP_SYS_ADMIN");
 }
 
+static void kernel_events_are_never_reported_as_zero(void **state)
+{
+	boot_plain();
+	expect_error("cs:u", "occurs only in the kernel, which was excluded");
+	machine.access.admin = false;
+	expect("cs migrations faults", "PAGE_FAULTS:101:0:0:1");
+	assert_contains(warnings.items[1], "CONTEXT_SWITCHES is not available: it occurs only in");
+	assert_contains(warnings.items[2], "CPU_MIGRATIONS");
+}
+
 static void refusals_name_the_remedy(void **state)
 {
 	event_explain_denial((struct event_access){ .paranoid = 1 }, -1, &err);
@@ -335,6 +346,7 @@ int main(void)
 		TEST(precision_is_taken_only_where_harmless),
 		TEST(guests_are_excluded_where_the_pmu_can),
 		TEST(an_ordinary_user_gets_user_code),
+		TEST(kernel_events_are_never_reported_as_zero),
 		TEST(refusals_name_the_remedy),
 		TEST(libpfm_names_and_masks_are_encoded),
 		TEST(this_cpu_is_described),
