@@ -40,7 +40,7 @@ static bool read_header(int region, struct region_header *header)
 	       header->cpus && header->cpus <= REGION_MOST_CPUS &&
 	       header->capacity <= REGION_MOST_COUNTERS && header->count <= header->capacity &&
 	       !fstat(region, &status) &&
-	       (uint64_t)status.st_size ==
+	       (uint64_t)status.st_size >=
 		       region_cells_offset(header->capacity, header->cpus, header->capacity);
 }
 

@@ -15,6 +15,7 @@ libpc_la_SOURCES = \
 	lib/pc/summary.c
 # The static library is position-independent too, so that plug-ins can hold it.
 libpc_la_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+# A release that adds functions raises the first and last numbers, which keeps libpc.so.1.
 # With nodelete, the counters outlast the plug-in that brought the library in.
 libpc_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/lib/pc/libpc.map

@@ -7,6 +7,12 @@
 #include "lib/pc/pcprof/pc.h"
 #include "lib/pc/protocol.h"
 
+/* Programs hold both. Anything more goes in pc_spare, which is zero, or above pc_place's flag. */
+_Static_assert(sizeof(struct pc) == 16, "the ABI is fixed");
+_Static_assert(sizeof(struct pc_counter) == 32 && offsetof(struct pc_counter, pc_name) == 0 &&
+		       offsetof(struct pc_counter, pc_cells) == 8,
+	       "the ABI is fixed");
+
 #pragma GCC visibility push(hidden)
 
 static inline uint64_t read_nanoseconds(clockid_t clock)

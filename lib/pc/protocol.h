@@ -1,6 +1,6 @@
 /*
- * Version 1 of the hand-over from libpc to a collector. Programs link libpc statically, so none of
- * this may change: another layout needs another version, and collectors go on reading this one.
+ * Version 1 of the hand-over from libpc to a collector. Programs link libpc statically, so nothing
+ * here may move: another layout needs another version, and collectors go on reading this one.
  *
  * Counters live in regions. A region is a memfd whose size is sealed, in native byte order:
  *
@@ -15,6 +15,10 @@
  * subtracted, so each reader has a lane of them, which it empties as it reads. It claims lane N
  * with an open file description lock on byte N. Lane 0 is the program's own, and the kernel keeps
  * that lock until the program exits, crashes or calls exec: that is how a region's end is known.
+ *
+ * Room to grow: spare words are zero, and readers ignore them, as they do whatever follows the last
+ * cell or the hello. So a later libpc may add figures there and still call itself version 1. Any
+ * version keeps the hello, the file's name and its seals, by which a collector can say "too new".
  */
 #pragma once
 

@@ -86,6 +86,7 @@ END
 @test "the library exports its six functions, versioned, and nothing without its prefix" {
 	assert_equal "$(nm -D --defined-only "$LIBPC_DIR/libpc.so.1" | awk '$2 != "A" { print $3 }' | xargs)" \
 		"$(printf 'pc_%s@@LIBPC_1\n' bytes dump register reset start stop | xargs)"
+	assert_contains "$(readelf -d "$LIBPC_DIR/libpc.so.1")" "soname: [libpc.so.1]"
 	run -1 grep -vE '^(pc_|libpc_|__odr_asan)' \
 		<(nm -g --defined-only "$LIBPC_DIR/libpc.a" | awk 'NF == 3 { print $3 }')
 	run -1 grep -vE 'lib(c|asan|ubsan)\.so|ld-linux' <(readelf -d "$LIBPC_DIR/libpc.so.1" | grep NEEDED)

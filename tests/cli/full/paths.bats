@@ -215,6 +215,15 @@ need_unprivileged_recording() {
 	assert_equal "$(pcreport --paths --format=json | jq -r '.rows[].name')" work
 }
 
+@test "a later libpc's additions are passed over, and a later version is named" {
+	need_root
+	isolate
+	"${ISOLATED[@]}" pcrecord ./impostor grown 0
+	assert_equal "$(path_figure forged '"\(.count) \(.total_ns)"')" "1 5"
+	run -0 "${ISOLATED[@]}" pcrecord ./impostor newer 0
+	assert_contains "$output" "of a newer libpc"
+}
+
 @test "the daemon's files follow no planted link, and a group may read but not reset them" {
 	need_root
 	open_to_nobody

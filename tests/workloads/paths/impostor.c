@@ -2,8 +2,9 @@
  * Stands where one side of the libpc hand-over expects the other.
  *
  *	impostor listen UID	takes a free address of that user's, and says if a region arrives
- *	impostor offer UID	offers a valid region, with one pass of "forged", at that user's
- *addresses
+ *	impostor offer UID	offers one pass of "forged" at that user's addresses
+ *	impostor grown UID	the same, in a region that uses all its room to grow
+ *	impostor newer UID	the same, under the next version's number
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,14 +33,20 @@ static int listen_as(uint32_t uid)
 	return 1;
 }
 
-static int make_region(void)
+static int make_region(uint32_t version, bool grown)
 {
 	const int fd = memfd_create(REGION_FILE_NAME, MFD_ALLOW_SEALING);
-	const struct region_header header = {
-		{ REGION_MAGIC, REGION_VERSION }, 1, 1, 1, 0, 0, { 0 }
+	struct region_header header = {
+		.hello = { REGION_MAGIC, version }, .cpus = 1, .capacity = 1, .count = 1
 	};
-	const struct region_cell cell = { .shared = { .total_ns = 5, .histogram[5] = 1 } };
+	struct region_cell cell = { .shared = { .total_ns = 5, .histogram[5] = 1 } };
 
+	if (grown) {
+		memset(header.spare, 0xff, sizeof header.spare);
+		memset(cell.spare, 0xff, sizeof cell.spare);
+		if (pwrite(fd, &cell, sizeof cell, (off_t)region_cells_offset(1, 1, 1)) < 0)
+			exit(1);
+	}
 	if (pwrite(fd, &header, sizeof header, 0) < 0 ||
 	    pwrite(fd, "forged", 6, (off_t)region_name_offset(0)) < 0 ||
 	    pwrite(fd, &cell, sizeof cell, (off_t)region_cells_offset(1, 1, 0)) < 0 ||
@@ -56,6 +63,7 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "listen"))
 		return listen_as(uid);
-	offer_to((uid_t)uid, make_region());
+	offer_to((uid_t)uid, make_region(REGION_VERSION + !strcmp(argv[1], "newer"),
+					 !strcmp(argv[1], "grown")));
 	return 0;
 }
