@@ -1,6 +1,16 @@
 #include "lib/base/hash.h"
 
 #include <string.h>
+#include <sys/random.h>
+
+/* A file of colliding keys must not foresee it. Should getrandom fail, the stack's place serves. */
+static uint64_t seed;
+
+__attribute__((constructor(101))) static void choose_seed(void)
+{
+	if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed)
+		seed = (uintptr_t)__builtin_frame_address(0);
+}
 
 static inline uint64_t fold(uint64_t value)
 {
@@ -11,8 +21,7 @@ static inline uint64_t fold(uint64_t value)
 
 uint32_t hash_bytes(const void *bytes, size_t size)
 {
-	/* Address randomisation supplies a seed that a file of colliding keys cannot foresee. */
-	uint64_t state = fold((uintptr_t)&hash_bytes) ^ size, word;
+	uint64_t state = seed ^ size, word;
 	const unsigned char *at = bytes;
 
 	for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
