@@ -16,22 +16,34 @@ enter_sandbox() {
 	cd "$BATS_TEST_TMPDIR/work" || return
 }
 
+# birth_of PID: its start time, or nothing if it is gone.
+birth_of() {
+	sed -n '$s/.*) //p' "/proc/$1/stat" 2>/dev/null | cut -d ' ' -f 20
+}
+
+# stop_on_leaving PID: by then its number may be that of another test's process, which is spared.
+stop_on_leaving() {
+	echo "$1 $(birth_of "$1")" >>"$BATS_TEST_TMPDIR/pids"
+}
+
 # Stops what the test started. Call it from teardown().
 leave_sandbox() {
-	local pid
+	local pid birth
 	if [[ -e $PCPROF_DIR/daemonrc ]]; then
 		pcontrol --shutdown >/dev/null 2>&1 || true
 	fi
 	[[ -e $BATS_TEST_TMPDIR/pids ]] || return 0
-	while read -r pid; do
-		kill -KILL "$pid" 2>/dev/null || true
+	while read -r pid birth; do
+		if [[ $birth && $(birth_of "$pid") == "$birth" ]]; then
+			kill -KILL "$pid" 2>/dev/null || true
+		fi
 	done <"$BATS_TEST_TMPDIR/pids"
 }
 
 # background COMMAND...: starts it, leaves its pid in $!, and has leave_sandbox stop it.
 background() {
 	"$@" 3>&- &
-	echo "$!" >>"$BATS_TEST_TMPDIR/pids"
+	stop_on_leaving "$!"
 }
 
 # wait_until COMMAND...: retries for up to a minute.
@@ -81,6 +93,11 @@ need_program() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
+# For as_nobody to record its own processes.
+need_unprivileged_events() {
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
+}
+
 need_bpf() {
 	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
 }
@@ -94,18 +111,23 @@ assert_equal() {
 	[[ $1 == "$2" ]] || complain "expected: $2" "     got: $1"
 }
 
+# An empty needle is in everything, and comes from a command that failed.
 assert_contains() {
-	[[ $1 == *"$2"* ]] || complain "expected to find: $2" "in: $1"
+	[[ $2 && $1 == *"$2"* ]] || complain "expected to find: $2" "in: $1"
 }
 
 refute_contains() {
 	[[ $1 != *"$2"* ]] || complain "expected not to find: $2" "in: $1"
 }
 
-# assert_between VALUE LOW HIGH, with fractions.
+# assert_between VALUE LOW HIGH, with fractions. Each must be one number.
 assert_between() {
 	awk -v value="$1" -v low="$2" -v high="$3" \
-		'BEGIN { exit !(value ~ /^-?[0-9.]/ && value + 0 >= low && value + 0 <= high) }' ||
+		'function is_number(text) { return text ~ /^ *-?[0-9.]+(e[-+]?[0-9]+)?$/ }
+		BEGIN {
+			exit !(is_number(value) && is_number(low) && is_number(high) &&
+				value + 0 >= low && value + 0 <= high)
+		}' ||
 		complain "expected $1 to lie between $2 and $3"
 }
 

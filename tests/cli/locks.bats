@@ -71,7 +71,7 @@ record() {
 }
 
 @test "without privilege, CPU samples go on" {
-	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
+	need_unprivileged_events
 	open_to_nobody
 	run -0 --separate-stderr as_nobody pcrecord --locks --lock-sample=1,0,1 \
 		bash -c 'for ((i = 0; i < 50000; i++)); do :; done'

@@ -234,7 +234,7 @@ Current Spinlock Contention Sample Rate = 2"
 @test "a directory given with an action applies once, however long or odd its name" {
 	directory=$PWD/$(printf 'long%.0s' {1..50})/$'a "b"\n$(c) '
 	start_daemon --session-dir="$directory"
-	echo "$(<"$directory/lock")" >>"$BATS_TEST_TMPDIR/pids"
+	stop_on_leaving "$(<"$directory/lock")"
 	status_has 'Daemon not running'
 	pcontrol --setup --session-dir="$directory"
 	work 0.05

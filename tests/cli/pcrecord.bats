@@ -189,7 +189,7 @@ exit(3)'
 
 @test "an ordinary user records within tight limits, beside another recorder" {
 	need_root
-	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'perf_event_paranoid forbids it'
+	need_unprivileged_events
 	open_to_nobody
 	as_nobody bash -c 'ulimit -l 64; ulimit -Sn 64
 		exec pcrecord -d outer -e "$0" pcrecord -d inner -e "$0" ./early' "$EVENT"

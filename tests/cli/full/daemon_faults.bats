@@ -193,7 +193,7 @@ remove_home() {
 @test "with its directory removed, the daemon starts afresh, and can be stopped" {
 	start_daemon
 	pid=$(daemon_pid)
-	echo "$pid" >>"$BATS_TEST_TMPDIR/pids"
+	stop_on_leaving "$pid"
 	remove_home "$pid"
 	status_has "Daemon running: pid $pid"
 	wait_until grep -qs 'was removed while in use' "$PCPROF_DIR/samples/pcprofd.log"

@@ -85,7 +85,7 @@ has_row() {
 }
 
 @test "an ordinary user runs a daemon for their own process, in their own home" {
-	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'perf_event_paranoid forbids it'
+	need_unprivileged_events
 	open_to_nobody
 	export PCPROF_DIR=$PWD/home
 	cp "$BATS_FILE_TMPDIR/early" .

@@ -11,11 +11,24 @@ setup() {
 
 teardown() { leave_sandbox; }
 
+need_perf_lock() {
+	need_program perf
+	(($(nproc) > 1)) || skip "needs two CPUs"
+	perf list tracepoint 2>/dev/null | grep -q lock:contention_begin || skip "perf needs tracefs"
+}
+
 often() {
 	lock_figure report hot_mutex ".callers[] | select(.symbol == \"take_often\").$1"
 }
 
-# Has the shell that reads `orders` run the workload, and waits for it.
+# Leaves its pid in $!.
+start_shell() {
+	mkfifo orders
+	exec 5<>orders
+	background sh orders 5>&-
+}
+
+# Has that shell run the workload, and waits for it.
 order_rounds() {
 	rm -f finished
 	echo "./mutexes $1 >/dev/null; touch finished" >&5
@@ -23,9 +36,7 @@ order_rounds() {
 }
 
 @test "the daemon's totals stay right across a change of rate, and a pause counts nothing" {
-	mkfifo orders
-	exec 5<>orders
-	background sh orders 5>&-
+	start_shell
 	pcontrol --setup --pid="$!" --locks --lock-sample=1,0,1
 	pcontrol --start
 	order_rounds 1000
@@ -43,9 +54,7 @@ order_rounds() {
 }
 
 @test "a new session has none of the last one's duration, losses or rates" {
-	mkfifo orders
-	exec 5<>orders
-	background sh orders 5>&-
+	start_shell
 	pcontrol --start --pid="$!" --locks --lock-sample=1,0,2 --buffer-size=2
 	order_rounds 20
 	pcontrol --lock-sample=1,0,1
@@ -57,9 +66,7 @@ order_rounds() {
 }
 
 @test "kernel contention adds up to what perf records beside it" {
-	need_program perf
-	(($(nproc) > 1)) || skip "needs two CPUs"
-	perf list tracepoint 2>/dev/null | grep -q lock:contention_begin || skip "perf needs tracefs"
+	need_perf_lock
 	perf lock record -m 2048 -o perf.data -- \
 		pcrecord --locks --lock-sample=1,0,1 perf bench sched messaging -g 4 -l 300
 	local theirs
@@ -71,9 +78,7 @@ order_rounds() {
 
 # The waits are long, because each tool's probes lie partly within the other's measurement.
 @test "the total wait agrees with perf lock contention" {
-	need_program perf
-	(($(nproc) > 1)) || skip "needs two CPUs"
-	perf list tracepoint 2>/dev/null | grep -q lock:contention_begin || skip "perf needs tracefs"
+	need_perf_lock
 	build_workload kinds lock_kinds.c
 	perf lock record -m 2048 -o perf.data -- pcrecord --locks --lock-sample=1,0,1 ./kinds maps
 	local threads theirs
@@ -94,6 +99,17 @@ order_rounds() {
 	unshare --pid --fork --mount-proc pcrecord --locks --lock-sample=1,0,1 sh -c './mutexes 50; true'
 	pcreport --locks --format=json >report
 	assert_equal "$(often contentions)" 50
+}
+
+@test "ids differ from run to run, also where addresses do not" {
+	setarch -R true || skip "cannot turn address randomization off"
+	for directory in first second; do
+		setarch -R pcrecord -d $directory --locks --lock-sample=1,0,1 ./mutexes 1
+		# Ids are given out in a row, so the last digits depend on the order.
+		pcreport --session-dir=$directory --locks --format=json |
+			jq -er '.rows[].lock | select(endswith(" in take_seldom"))[:7]' >$directory.id
+	done
+	run -1 cmp first.id second.id
 }
 
 @test "C++ locks are charged to the code that takes them" {

@@ -34,7 +34,7 @@ NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
 need_unprivileged_recording() {
 	need_root
-	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
+	need_unprivileged_events
 	open_to_nobody
 }
 

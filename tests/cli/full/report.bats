@@ -81,7 +81,7 @@ screen_shows() {
 	local recorder=$!
 	tmux -S tmux.socket -f /dev/null new-session -d -x 60 -y 7 \
 		'stty -g >before; pcreport -l --watch=0.1 since:3s; echo "status $?"; stty -g >after; sleep 60' 3>&-
-	tmux -S tmux.socket display-message -p '#{pid}' >>"$BATS_TEST_TMPDIR/pids"
+	stop_on_leaving "$(tmux -S tmux.socket display-message -p '#{pid}')"
 	wait_until screen_shows ' first$'
 	assert_contains "$(head -1 screen.txt)" "q quits"
 	tmux -S tmux.socket send-keys q
