@@ -138,6 +138,7 @@ Next: pcreport -l -t1"
 
 @test "--duration ends a recording, and an empty one is explained" {
 	start_worker
+	wait_until grep -q '^State:.S' "/proc/$WORKER/status"
 	run -0 pcrecord -p "$WORKER" --duration=50ms
 	assert_contains "$output" 'Took 0 samples'
 	assert_contains "$output" 'only from time on a CPU'

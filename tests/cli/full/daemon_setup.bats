@@ -69,7 +69,9 @@ has_row() {
 	profile --callgraph=64
 	assert_contains "$(pcreport --format=folded "$SHARES")" ';main;in_library'
 	profile --callgraph=2
-	refute_contains "$(pcreport --format=folded "$SHARES")" ';_start;'
+	stacks=$(pcreport --format=folded "$SHARES")
+	assert_contains "$stacks" ';[truncated];main;in_library'
+	refute_contains "$stacks" ';_start;'
 }
 
 @test "hidden kernel addresses are reported at the start, and cost only names" {

@@ -149,13 +149,18 @@ has_temporary_session() {
 	assert_stacks folded . ';\\[truncated\\];'
 }
 
+has_thousands_of_samples() {
+	(($(stat -c %s "$1") > 100000))
+}
+
 @test "Ctrl-C ends the perf that feeds a pipe, and the import finishes" {
 	need_perf
 	background setsid env --default-signal=INT bash -c 'trap : INT
-		perf record -q -N --no-bpf-event -m 4 -e cpu-clock -c 250000 -o - ./stacks thread 60 | pcimport -'
+		perf record -q -N --no-bpf-event -m 4 -e cpu-clock -c 250000 -o - ./stacks thread 60 |
+			tee -i copy | pcimport -'
 	local group=$!
 	wait_until has_temporary_session
-	sleep 0.5
+	wait_until has_thousands_of_samples copy
 	kill -INT -- "-$group"
 	wait "$group"
 	(($(samples_in symbol leaf) > 0))
@@ -189,8 +194,18 @@ has_temporary_session() {
 @test "a slow import shows progress on a terminal" {
 	need_perf
 	need_program script
-	record - -e cpu-clock -c 100000 ./stacks thread 0.2 >piped.data
-	TERM=xterm script -qec '{ head -c 20000 piped.data; sleep 0.5; tail -c +20001 piped.data; } | pcimport -' typed
+	record - -m 1 -e cpu-clock -c 100000 ./stacks thread 0.2 >piped.data
+	split -n 2 piped.data half-
+	mkfifo slow
+	TERM=xterm background script -qec 'pcimport slow' typed </dev/null
+	local terminal=$!
+	{
+		cat half-aa
+		wait_until has_temporary_session
+		sleep 0.5 # no bar is drawn sooner; any longer does no harm
+		cat half-ab
+	} >slow
+	wait "$terminal"
 	assert_contains "$(<typed)" $'\rImporting '
 	assert_contains "$(<typed)" $'\r\033[KImported '
 }
