@@ -146,6 +146,16 @@ assert_hot_line() {
 	done
 }
 
+@test "a call graph has the same inlined functions whether or not lines are read" {
+	local graph='[.rows[] | [.symbol, .samples, .total, ([.callers[].symbol] | sort)]] | sort'
+	build_names program -gz=zlib
+	record -g ./program 0.03
+	run -0 --separate-stderr pcreport -c --format=json
+	assert_contains "$output" '"symbol": "inner_helper"'
+	assert_equal "$(jq -c "$graph" <<<"$output")" "$(pcreport -c -g --format=json | jq -c "$graph")"
+	assert_contains "$(pcreport -c -g -i inner_helper)" ".h:"
+}
+
 @test "a damaged debug file costs its own lines and no more" {
 	build_names program
 	split_debug program
