@@ -217,8 +217,13 @@ bool locks_text(const struct report *report, FILE *out, struct error *err)
 				"\ndiff % compares the wait per second, and * marks a "
 				"change that chance does not explain.\n\nNew profile:\n");
 	}
-	if (!options->no_header)
+	if (!options->no_header) {
+		AUTO_FREE char *range = profile_describe_range(report->profile);
+
 		add_preamble(&printer.out, &ranking.collection);
+		if (range)
+			buffer_printf(&printer.out, "%s\n", range);
+	}
 	const size_t contended = add_locks(&printer, false, "Contended locks");
 
 	/* Without headings, a second table could not be told from the first. */

@@ -112,3 +112,8 @@ setup() {
 	run -1 pcreport --locks session:./plain.db
 	assert_contains "$output" "--setup --locks"
 }
+
+@test "the lock report says what time it really covers" {
+	run -0 --separate-stderr env TZ=UTC pcreport --locks since:+0s
+	assert_contains "$output" "Covering 2023-11-14T22:13:20+0000 to 2023-11-14T22:13:21+0000 (1s)"
+}
