@@ -100,7 +100,8 @@ static bool shows_stacks_by_name(const struct report_options *options)
 	       (options->view == VIEW_CALL_GRAPH && options->format <= FORMAT_CSV);
 }
 
-static struct profile *load_side(const struct job *job, const struct spec *spec, struct error *err)
+static struct profile *load_side(const struct job *job, const struct spec *spec, uint32_t needs,
+				 struct error *err)
 {
 	enum {
 		SCREEN_INTERVALS = 60,
@@ -111,7 +112,7 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 	struct profile_request request = {
 		.settings = &options->settings,
 		.spec = spec,
-		.needs = view_needs[options->view] |
+		.needs = needs | view_needs[options->view] |
 			 find_route(options->view, options->format)->needs,
 		.timeline_step = options->timeline_step,
 	};
@@ -159,28 +160,41 @@ static bool check_comparable(const struct report *report, struct error *err)
 		    before->events.items->event->name, after->events.items->event->name);
 }
 
-static bool has_stacks(const struct profile *profile)
+/*
+ * A name that both sides ask for may be new, or gone. One that a single side asks for, or that
+ * neither has, is a mistake.
+ */
+static bool load_both_sides(struct job *job, struct error *err)
 {
-	return profile->whole_stacks || profile->truncated_stacks;
+	const uint32_t lenient = spec_pair_names_same_images(&job->specs) ? NEED_EVEN_UNMATCHED : 0;
+	struct report *report = &job->report;
+
+	report->before = load_side(job, &job->specs.before, lenient, err);
+	if (!report->before)
+		return false;
+	report->profile = load_side(job, &job->specs.after,
+				    profile_is_empty(report->before) ? 0 : lenient, err);
+	return report->profile && check_comparable(report, err);
+}
+
+static bool lacks_stacks(const struct profile *profile)
+{
+	return profile->samples.count && !profile->whole_stacks && !profile->truncated_stacks;
 }
 
 bool job_load(struct job *job, struct error *err)
 {
 	struct report *report = &job->report;
 
-	if (job->specs.differential) {
-		report->before = load_side(job, &job->specs.before, err);
-		if (!report->before)
-			return false;
-	}
-	report->profile = load_side(job, &job->specs.after, err);
-	if (!report->profile || (report->before && !check_comparable(report, err)))
+	if (job->specs.differential
+		    ? !load_both_sides(job, err)
+		    : !(report->profile = load_side(job, &job->specs.after, 0, err)))
 		return false;
 	if (report->options->ratio && report->profile->events.count < 2)
 		return fail(err,
 			    "--ratio needs two events, such as cycles and instructions, and this "
 			    "profile has one. 'pchelp' lists those that this machine can count");
-	if (report->options->view == VIEW_CALL_GRAPH && !has_stacks(report->profile))
+	if (report->options->view == VIEW_CALL_GRAPH && lacks_stacks(report->profile))
 		profile_warn(report->profile, "these samples have no call stacks: record with "
 					      "pcrecord -g or pcontrol --callgraph=N");
 	return true;

@@ -67,6 +67,16 @@ PRINTF_LIKE(1, 2) static struct figure_text text_of(const char *format, ...)
 	return result;
 }
 
+/* An old side that no sample matched still shows that all is new, if it counted the event. */
+static bool has_baseline(const struct listing *listing, size_t column)
+{
+	const struct report *report = listing->report;
+
+	if (report->before->samples.count)
+		return listing->totals[listing->column_count + column].samples;
+	return compare_event(report->before, report->profile, (uint32_t)column) != TALLY_NONE;
+}
+
 static struct figure_text change_text(const struct listing *listing, uint32_t row, size_t column)
 {
 	const struct amount *amounts = listing_amounts(listing, row);
@@ -76,7 +86,7 @@ static struct figure_text change_text(const struct listing *listing, uint32_t ro
 		compare_change(percent_of(amounts[old].weight, base[old].weight),
 			       percent_of(amounts[column].weight, base[column].weight));
 
-	if (!listing->totals[old].samples)
+	if (!has_baseline(listing, column))
 		return text_of("n/a");
 	if (isinf(change))
 		return text_of("+++");

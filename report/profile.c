@@ -144,8 +144,8 @@ static bool fill(struct profile *profile, struct error *err)
 	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
 	select_entries(profile, &selection);
-	if ((needs & NEED_SAMPLES) && !profile->samples.count && !profile->locks.count &&
-	    !profile->paths.count)
+	if ((needs & NEED_SAMPLES) && profile_is_empty(profile) &&
+	    !((needs & NEED_EVEN_UNMATCHED) && selection_has_candidates(&selection)))
 		return selection_explain_empty(&selection, err);
 	columns_build(profile);
 	if (needs & NEED_VERSIONS)

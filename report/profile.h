@@ -37,6 +37,8 @@ enum profile_need {
 	NEED_FRAME_LINES = 1024,
 	/* Every source_line may be unknown: DWARF is read for inlined functions alone. */
 	NEED_NO_LINES = 2048,
+	/* It is no error if names of symbols and images leave no sample: another side may have. */
+	NEED_EVEN_UNMATCHED = 4096,
 };
 
 /* Equal events of several runs are one. */
@@ -194,6 +196,11 @@ void profile_add_frames(struct profile *profile, uint32_t image, uint64_t offset
  */
 bool profile_stack(struct profile *profile, struct tally_frame leaf, frame_list *frames);
 
+static inline bool profile_is_empty(const struct profile *profile)
+{
+	return !profile->samples.count && !profile->locks.count && !profile->paths.count;
+}
+
 static inline const struct profile_function *profile_function(const struct profile *profile,
 							      uint32_t function)
 {
@@ -218,9 +225,12 @@ static inline const char *profile_image_path(const struct profile *profile, uint
 	return tally_image(&profile->tally, image)->key.path;
 }
 
-/* The link-time address, as objdump shows it. */
+/* The link-time address, as objdump shows it; for generated code, the address that it ran at. */
 static inline uint64_t profile_address(const struct profile *profile, uint32_t image,
 				       uint64_t offset)
 {
-	return segment_list_address(&tally_image(&profile->tally, image)->segments, offset);
+	const struct tally_image *stored = tally_image(&profile->tally, image);
+
+	return stored->kind == IMAGE_JIT ? offset & JIT_ADDRESS_MASK
+					 : segment_list_address(&stored->segments, offset);
 }

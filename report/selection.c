@@ -199,6 +199,13 @@ void selection_free(struct selection *selection)
 	text_list_free(&selection->unmatched);
 }
 
+static uint32_t event_of(const struct selection *selection, const struct tally_count_key *key)
+{
+	const uint32_t run = tally_task(&selection->profile->tally, key->task)->run;
+
+	return selection->runs[run].events[key->event];
+}
+
 bool selection_take(const struct selection *selection, const struct tally_count *count, bool named,
 		    struct profile_sample *sample)
 {
@@ -208,8 +215,7 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 
 	if (application == TALLY_NONE || !count->samples)
 		return false;
-	const uint32_t number =
-		selection->runs[tally_task(&profile->tally, key->task)->run].events[key->event];
+	const uint32_t number = event_of(selection, key);
 
 	if (number == TALLY_NONE)
 		return false;
@@ -231,6 +237,20 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 	sample->function = profile_function_at(profile, key->leaf.image, key->leaf.offset);
 	return (profile->request.needs & NEED_EVERY_SYMBOL) ||
 	       profile_wants_function(profile, sample->function);
+}
+
+bool selection_has_candidates(const struct selection *selection)
+{
+	const struct tally *tally = &selection->profile->tally;
+
+	TABLE_EACH(const struct tally_count, count, &tally->counts) {
+		const struct tally_count_key *key = &count->key;
+
+		if (count->samples && selection->tasks[key->task] &&
+		    wants_mode(selection, key->mode) && event_of(selection, key) != TALLY_NONE)
+			return true;
+	}
+	return false;
 }
 
 /* Locks and paths belong to the executable that met them; `image` may be TALLY_NONE. */

@@ -28,5 +28,7 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 bool selection_wants_lock(const struct selection *selection, const struct tally_lock *lock);
 bool selection_wants_path(const struct selection *selection, const struct tally_path *path);
 
+/* Whether any sample passes every term but those that name images and symbols. */
+bool selection_has_candidates(const struct selection *selection);
 /* Always false: says why no sample was selected, and what to try. */
 bool selection_explain_empty(const struct selection *selection, struct error *err);

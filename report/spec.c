@@ -229,6 +229,23 @@ void spec_pair_free(struct spec_pair *pair)
 	spec_free(&pair->after);
 }
 
+static bool are_equal(const text_list *a, const text_list *b)
+{
+	for (size_t i = 0; i < a->count && i < b->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
+bool spec_pair_names_same_images(const struct spec_pair *pair)
+{
+	const struct spec *a = &pair->before, *b = &pair->after;
+
+	return are_equal(&a->images, &b->images) && are_equal(&a->applications, &b->applications) &&
+	       are_equal(&a->libraries, &b->libraries) &&
+	       are_equal(&a->excluded_images, &b->excluded_images);
+}
+
 bool spec_wants_host(const struct spec *spec, const char *host)
 {
 	VECTOR_EACH(pattern, &spec->hosts)

@@ -32,6 +32,7 @@ bool spec_pair_parse(struct spec_pair *pair, char *const *words, size_t count, i
 		     struct error *err);
 void spec_pair_free(struct spec_pair *pair);
 
+bool spec_pair_names_same_images(const struct spec_pair *pair);
 bool spec_wants_host(const struct spec *spec, const char *host);
 
 static inline bool spec_has_range(const struct spec *spec)

@@ -5,7 +5,7 @@
  *   IMAGE_FILE, IMAGE_VDSO   the offset in the ELF file
  *   IMAGE_KERNEL             the distance from _stext
  *   IMAGE_MODULE             the distance from the module's load address
- *   IMAGE_JIT                see daemon/jit/
+ *   IMAGE_JIT                the address, under a generation: see daemon/jit/code.h
  */
 #pragma once
 
@@ -13,6 +13,9 @@
 #include <stdint.h>
 
 #include "lib/base/vector.h"
+
+/* Of an offset in an IMAGE_JIT. */
+#define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 /*
  * How much of a file's DWARF will be read; each includes those before. Past the first the file is

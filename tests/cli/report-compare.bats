@@ -106,3 +106,40 @@ END
 	printf 'event name=CPU_CLOCK\ncount symbol=f samples=9\n' | session
 	assert_json '[[7,9]]' '[.rows[] | [.before[0], .samples[0]]]' -l "${SIDES[@]}"
 }
+
+@test "a symbol or image that only one side has is new, or gone" {
+	local rows='[.rows[] | [.symbol, .before[0], .samples[0]]]' view format
+	before_and_after
+	session next <<-'END'
+		run depth=8
+		event name=CPU_CLOCK count=250000
+		count app=/new/app image=/lib/z.so symbol=packs stack=/new/app!main samples=7
+	END
+	assert_report -l -i fresh "${SIDES[@]}" <<'END'
+samples  %        diff %    symbol name
+4        100.000  +++       fresh
+END
+	assert_report -l -i gone "${SIDES[@]}" <<'END'
+samples  %        diff %    symbol name
+2        ---      ---       gone
+END
+	assert_json '[["packs",0,7]]' "$rows" -l z.so '{' session:old '}' '{' session:next '}'
+	assert_json '[["faster",398,0]]' "$rows" -l lib-image:c.so '{' session:old '}' '{' session:next '}'
+	for view in -t0 -d --files --lines --timeline; do
+		assert_json '[0,4]' '[([.rows[].before[0]] | add), ([.rows[].samples[0]] | add)]' "$view" -i fresh "${SIDES[@]}"
+		assert_json '[2,0]' '[([.rows[].before[0]] | add), ([.rows[].samples[0]] | add)]' "$view" -i gone "${SIDES[@]}"
+		for format in text csv html; do
+			pcreport "$view" --format=$format -i fresh "${SIDES[@]}" >/dev/null
+			pcreport "$view" --format=$format -i gone "${SIDES[@]}" >/dev/null
+		done
+	done
+	assert_equal "$(pcreport --format=folded -i gone "${SIDES[@]}")" "app;main;gone 2 0"
+	assert_equal "$(pcreport --format=folded -i fresh "${SIDES[@]}")" "app;main;fresh 0 4"
+}
+
+@test "a name that neither side has, or that one side asks for in vain, is refused" {
+	before_and_after
+	assert_refused "-i and -e take whole names" -l -i absent "${SIDES[@]}"
+	assert_refused "No image matches absent" -l '{' session:old absent '}' '{' app '}'
+	assert_refused "the old profile: no sample" -l '{' session:old mode:kernel '}' '{' '}'
+}
