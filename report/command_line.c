@@ -112,6 +112,7 @@ static bool parse_sort(struct command_line *line, const char *text, struct error
 	AUTO(text_list_free) text_list words = { 0 };
 	size_t key;
 
+	line->sort_asked = true;
 	text_split(&words, text, ',');
 	VECTOR_EACH(word, &words) {
 		if (!choose_word(*word, sort_names, COUNT_OF(sort_names), &key, err))
@@ -262,7 +263,12 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		  "--error-bars and --ratio are columns of the summary, -l, -c, --files and "
 		  "--lines, "
 		  "in text, json or csv" },
-		{ view == VIEW_TIMELINE && (options->top || options->significant_only),
+		{ line->sort_asked && !counts,
+		  "--sort is not for --timeline, --locks or --paths, which have one order each" },
+		{ options->reverse && (view == VIEW_TIMELINE || view == VIEW_LOCKS),
+		  "--reverse-sort is not for --timeline or --locks" },
+		{ view == VIEW_TIMELINE && (options->top || options->significant_only ||
+					    (tabular && options->settings.threshold > 0)),
 		  "--timeline shows every interval: narrow it with since: and until:" },
 		{ options->watch_interval && (options->format != FORMAT_TEXT || options->output),
 		  "--watch draws text on the terminal: leave out --format and -o" },

@@ -8,7 +8,7 @@ struct command_line {
 	text_list arguments;
 	text_list words; /* the specification */
 	struct buffer typed;
-	bool symbols_asked, sort_by_address;
+	bool symbols_asked, sort_asked, sort_by_address;
 	size_t sort_count;
 };
 

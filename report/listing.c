@@ -65,6 +65,42 @@ static bool has_several_applications(const struct listing *listing)
 	return false;
 }
 
+/* A module and the vdso are linked at 0, so their offsets are their addresses. */
+static void warn_if_offset(const struct listing *listing, uint32_t number)
+{
+	const struct row *row = listing_row(listing, number);
+
+	if (row->function == TALLY_NONE)
+		return;
+	const struct tally_image *image = tally_image(
+		&row->profile->tally, profile_function(row->profile, row->function)->build);
+
+	if (image->segments.count)
+		return;
+	if (image->kind == IMAGE_KERNEL)
+		profile_warn(
+			row->profile,
+			"the addresses of %s are offsets from _stext: for link-time addresses, "
+			"install the kernel's debug package or give its vmlinux with --image-path",
+			image->key.path);
+	else if (image->kind == IMAGE_FILE)
+		profile_warn(
+			row->profile,
+			"the addresses of %s are offsets in its file: for link-time addresses, "
+			"give a copy of it with --image-path",
+			image->key.path);
+}
+
+static void warn_of_offsets(const struct listing *listing)
+{
+	VECTOR_EACH(number, &listing->shown) {
+		warn_if_offset(listing, *number);
+		VECTOR_EACH(nested, &listing_row(listing, *number)->nested)
+			if (listing_row(listing, *nested)->key.role != ROW_ADDRESS)
+				warn_if_offset(listing, *nested);
+	}
+}
+
 void listing_build(struct listing *listing, const struct report *report, bool by_event)
 {
 	const struct profile *profile = report->profile;
@@ -82,6 +118,8 @@ void listing_build(struct listing *listing, const struct report *report, bool by
 	if (report->before)
 		test_changes(listing);
 	listing_arrange(listing);
+	if (report->options->show_address)
+		warn_of_offsets(listing);
 }
 
 void listing_free(struct listing *listing)

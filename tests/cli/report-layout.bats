@@ -457,3 +457,32 @@ END
 	assert_refused "leave out --format" --watch --format=json
 	assert_refused "choose from text, json, csv" --timeline --format=callgrind
 }
+
+@test "addresses that are only offsets are said to be, and generated code has its real ones" {
+	session <<-'END'
+		image path=vmlinux kind=kernel
+		image path=/bin/linked
+		segment image=/bin/linked offset=0x1000 size=0x1000 address=0x401000
+		image path=[anon] kind=jit
+		symbol image=[anon] name=compiled offset=0x37f0000001000 size=0x100
+		count app=/bin/linked symbol=main samples=4
+		count app=/bin/linked image=[anon] symbol=compiled offset=8 samples=3
+		count app=/bin/lost symbol=main samples=2
+		count image=vmlinux symbol=schedule mode=kernel samples=1
+	END
+	assert_warns "the addresses of vmlinux are offsets from _stext" -d
+	assert_warns "the addresses of /bin/lost are offsets in its file" -l -w
+	assert_json '[]' .warnings -l
+	assert_json '[[],"0x401000","0x7f0000001000","0x7f0000001008"]' \
+		'[.warnings, .rows[].address, .rows[1].details[].address]' -d --top=2
+}
+
+@test "a view refuses an order or a threshold that it would ignore" {
+	session <<<'count app=/bin/app symbol=main samples=1'
+	for view in --timeline --locks --paths; do
+		assert_refused "--sort is not for" $view -s symbol
+	done
+	assert_refused "--reverse-sort is not for" --timeline -r
+	assert_refused "--reverse-sort is not for" --locks -r
+	assert_refused "--timeline shows every interval" --timeline -t1
+}
