@@ -18,6 +18,7 @@
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 
 struct control {
 	const struct order *order;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 
 #define SESSION_ASIDE ".previous"
 

@@ -125,14 +125,8 @@ struct committer *committer_open(const char *path, const struct session_options 
 					 .store_lock = PTHREAD_MUTEX_INITIALIZER,
 					 .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .changed = PTHREAD_COND_INITIALIZER };
-	/* Samples can wait for a reader to finish, as they wait for room on a disk. */
-	const bool usable = committer_begin_run(committer, run, &committer->error) ||
-			    (options->retries && committer->error.code == ETXTBSY);
-
-	if (!usable && err)
-		*err = committer->error;
-	committer->has_thread =
-		usable && thread_start(&committer->thread, commit_slices, committer, err);
+	committer->has_thread = committer_begin_run(committer, run, err) &&
+				thread_start(&committer->thread, commit_slices, committer, err);
 	if (committer->has_thread)
 		return committer;
 	committer_free(committer);

@@ -17,6 +17,7 @@
 #include "lib/base/clock.h"
 #include "lib/store/directory.h"
 #include "lib/store/limits.h"
+#include "lib/store/move.h"
 
 enum {
 	RUNS_AT_ONCE = 256,

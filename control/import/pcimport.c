@@ -11,6 +11,7 @@
 #include "lib/base/message.h"
 #include "lib/base/options.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 
 struct request {
 	const char *directory;

@@ -14,6 +14,7 @@
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 
 enum {
 	MOST_UNTOLD = 32
@@ -123,7 +124,6 @@ bool service_open(struct service *service, const struct service_options *options
 	live->collector = "pcprofd";
 	live->directory = service->directory;
 	live->path_files = true;
-	live->store.retries = true;
 	live->warn = hear_warning;
 	live->context = service;
 	service->live = live_open(live, err);

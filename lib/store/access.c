@@ -68,3 +68,15 @@ bool session_grant_access(int fd, const struct session_options *options, struct 
 	return !fchmod(fd, mode) || errno == EPERM ||
 	       fail_errno(err, "cannot set the file's access");
 }
+
+bool session_copy_access(int from, int to, struct error *err)
+{
+	char list[1024];
+	const ssize_t size = fgetxattr(from, ACL_ATTRIBUTE, list, sizeof list);
+	struct stat status;
+
+	return (!fstat(from, &status) && !fchown(to, status.st_uid, status.st_gid) &&
+		!(size > 0 ? fsetxattr(to, ACL_ATTRIBUTE, list, (size_t)size, 0)
+			   : fchmod(to, status.st_mode & 0777))) ||
+	       fail_errno(err, "cannot set the file's access");
+}

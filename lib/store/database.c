@@ -8,7 +8,6 @@
 #include "lib/store/limits.h"
 
 enum {
-	BUSY_MILLISECONDS = 10000,
 	STEPS_PER_CHECK = 1000,
 	LONGEST_SQL = 1 << 16,
 };
@@ -134,7 +133,7 @@ struct database *database_open(const char *path, int fd, const char *location, i
 		return db;
 	/* Side files stay until they are removed on purpose: readers cannot create them. */
 	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+	sqlite3_busy_timeout(db->handle, DATABASE_BUSY_MILLISECONDS);
 	distrust(db);
 	return db;
 }

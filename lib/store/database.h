@@ -14,11 +14,14 @@
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
 
+enum {
+	DATABASE_BUSY_MILLISECONDS = 10000 /* how long another program's lock is waited for */
+};
+
 struct database {
 	sqlite3 *handle;
 	char *path;
-	/* Closing any descriptor of a file drops SQLite's locks on it, so this outlives `handle`.
-	 */
+	/* Closing any descriptor of the file drops SQLite's locks, so this outlives `handle`. */
 	int fd;
 	struct table statements;
 	int64_t budget; /* the steps and bytes that reading may still take */
@@ -41,9 +44,9 @@ struct sql_value {
 	{                                                                                          \
 		SQLITE_TEXT, 0, (text)                                                             \
 	}
-#define SQL_BLOB(buffer)                                                                           \
+#define SQL_BLOB(bytes, size)                                                                      \
 	{                                                                                          \
-		SQLITE_BLOB, (int64_t)(buffer)->size, (buffer)->bytes                              \
+		SQLITE_BLOB, (int64_t)(size), (bytes)                                              \
 	}
 #define SQL_VALUES(...) ((const struct sql_value[]){ __VA_ARGS__ __VA_OPT__(, ){ 0 } })
 

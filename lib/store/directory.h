@@ -25,7 +25,5 @@ bool session_directory_create_personal(const char *directory, const struct sessi
 				       struct error *err);
 /* Gives another file or directory, such as the log, the access that a session has. */
 bool session_grant_access(int fd, const struct session_options *options, struct error *err);
-
-/* Both refuse a session that a writer has open, and are safe while readers have it open. */
-bool session_move(const char *from, const char *to, bool replace, struct error *err);
-bool session_remove(const char *path, struct error *err);
+/* Gives one open file the owner and access of another. */
+bool session_copy_access(int from, int to, struct error *err);

@@ -56,7 +56,7 @@ static void put_segments(struct database *db, int64_t id, const segment_list *se
 	}
 	if (packed.size)
 		SQL_RUN(db, "UPDATE image SET segments = ?2 WHERE id = ?1 AND segments IS NOT ?2",
-			SQL_INT(id), SQL_BLOB(&packed));
+			SQL_INT(id), SQL_BLOB(packed.bytes, packed.size));
 }
 
 int64_t image_rows_put(struct database *db, const struct tally_image *image)

@@ -1,13 +1,13 @@
 libcommon_a_SOURCES += \
 	lib/store/access.c \
+	lib/store/annex.c \
+	lib/store/annex.h \
 	lib/store/coarsen.c \
 	lib/store/coarsen.h \
 	lib/store/columns.c \
 	lib/store/columns.h \
 	lib/store/daemonrc.c \
 	lib/store/daemonrc.h \
-	lib/store/copy.c \
-	lib/store/copy.h \
 	lib/store/count_order.c \
 	lib/store/count_order.h \
 	lib/store/database.c \
@@ -16,6 +16,8 @@ libcommon_a_SOURCES += \
 	lib/store/directory.h \
 	lib/store/image_rows.c \
 	lib/store/limits.h \
+	lib/store/move.c \
+	lib/store/move.h \
 	lib/store/reader.c \
 	lib/store/reader.h \
 	lib/store/rows.h \

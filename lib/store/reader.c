@@ -8,8 +8,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "lib/store/rows.h"
-#include "lib/store/session_file.h"
+#include "lib/store/annex.h"
 
 enum {
 	FILES_WITHIN_ANY_LIMIT = 128
@@ -38,7 +37,6 @@ struct reading {
 	VECTOR(struct slice_loader) files;
 	VECTOR(struct listed_slice) slices;
 	struct table runs;
-	bool all_images;
 	int64_t start; /* of the earliest run or slice */
 };
 
@@ -88,8 +86,7 @@ static void list_runs(struct reading *reading, struct database *db, int64_t live
 		const int64_t id = row_integer(&row);
 		struct run run = { 0 };
 
-		/* What is said of the whole session is said of each run, whichever a report
-		 * selects. */
+		/* A notice is said of each run, so that it shows whichever a report selects. */
 		SQL_EACH(notice, db, "SELECT text FROM notice")
 			run_add_warning(&run, row_text(&notice));
 		run_rows_get(db, id, &run);
@@ -102,22 +99,16 @@ static void list_runs(struct reading *reading, struct database *db, int64_t live
 	}
 }
 
-static bool list_file(struct reading *reading, const char *path, struct error *err)
+/* Takes over the snapshot's database. */
+static bool list_file(struct reading *reading, struct snapshot snapshot, struct error *err)
 {
 	AUTO(table_free) struct table runs = TABLE_OF(struct stored_run);
 	AUTO_VECTOR slice_row_list rows = { 0 };
-	int64_t live_run;
-	struct database *db = session_file_read(path, &live_run, err);
+	struct database *db = snapshot.db;
 
-	if (!db)
-		return false;
 	VECTOR_PUSH(&reading->files,
 		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
-	list_runs(reading, db, live_run, &runs);
-	if (reading->all_images)
-		SQL_EACH(row, db, "SELECT id FROM image")
-			slice_loader_image(&reading->files.items[reading->files.count - 1],
-					   row_integer(&row));
+	list_runs(reading, db, snapshot.live_run, &runs);
 	slice_rows_list(db, &rows);
 	VECTOR_EACH(row, &rows) {
 		const struct stored_run *run = table_find(&runs, &row->run);
@@ -134,6 +125,27 @@ static bool list_file(struct reading *reading, const char *path, struct error *e
 		reading->start = MIN(reading->start, row->start);
 	}
 	return !db->failed || database_end(db, err);
+}
+
+static bool list_session(struct reading *reading, const char *path, struct error *err)
+{
+	struct snapshot session, annex;
+
+	if (annex_read_both(path, &session, &annex, err) && list_file(reading, session, err))
+		return !annex.db || list_file(reading, annex, err);
+	database_close(annex.db);
+	return false;
+}
+
+static bool load_all_images(struct reading *reading, struct error *err)
+{
+	VECTOR_EACH(file, &reading->files) {
+		SQL_EACH(row, file->db, "SELECT id FROM image")
+			slice_loader_image(file, row_integer(&row));
+		if (file->db->failed)
+			return database_end(file->db, err);
+	}
+	return true;
 }
 
 static int compare_widest_first(const void *left, const void *right)
@@ -230,16 +242,18 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 		.query = query,
 		.tally = tally,
 		.runs = TABLE_OF(struct known_run),
-		/* One file may name what another has hit, and folding cannot be undone. */
-		.all_images = query->parts & READ_ALL_IMAGES ||
-			      (query->parts & READ_FOLDED && path_count > 1),
 		.start = SESSION_LATEST_TIME,
 	};
 
 	if (path_count > FILES_WITHIN_ANY_LIMIT)
 		allow_many_files();
 	for (size_t i = 0; i < path_count; i++)
-		if (!list_file(&reading, paths[i], err))
+		if (!list_session(&reading, paths[i], err))
 			return false;
-	return remove_superseded(&reading, err) && read_slices(&reading, err);
+	/* One file may name what another has hit, and folding cannot be undone. */
+	const bool all_images = query->parts & READ_ALL_IMAGES ||
+				(query->parts & READ_FOLDED && reading.files.count > 1);
+
+	return (!all_images || load_all_images(&reading, err)) &&
+	       remove_superseded(&reading, err) && read_slices(&reading, err);
 }

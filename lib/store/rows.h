@@ -9,6 +9,8 @@
 int64_t run_rows_put(struct database *db, const struct run *run);
 /* Fills a zeroed run, which the caller frees even on failure. */
 void run_rows_get(struct database *db, int64_t id, struct run *run);
+/* The last sequence number of the run with this UUID, or 0. */
+int64_t run_rows_sequence(struct database *db, const char *uuid);
 
 /* Finds or adds the image, stores what it says of its names, and returns its id. */
 int64_t image_rows_put(struct database *db, const struct tally_image *image);
@@ -33,6 +35,9 @@ void slice_rows_list(struct database *db, slice_row_list *slices);
 /* Stores the tally under the given row; an id of 0 asks for a new one. */
 void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
 		    const struct tally *tally);
+/* The same for data that is packed already. `images` holds varint ids. */
+void slice_rows_put_packed(struct database *db, const struct slice_row *row,
+			   const struct buffer *images, struct cursor data);
 void slice_rows_delete(struct database *db, int64_t id);
 int64_t slice_entries(const struct tally *tally);
 

@@ -30,11 +30,10 @@ int64_t run_rows_put(struct database *db, const struct run *run)
 
 	/* Once there are slices, they say when the run ended. */
 	SQL_RUN(db,
-		"UPDATE run SET host = ?, kernel_release = ?, machine = ?, cpu_name = ?, cpu_mhz = "
-		"?,"
-		" cpu_count = ?, collector = ?, target = ?, separate = ?, stack_depth = ?, started "
-		"= ?,"
-		" ended = CASE WHEN sequence THEN ended ELSE ? END, clean = ? WHERE id = ?",
+		"UPDATE run SET host = ?, kernel_release = ?, machine = ?, cpu_name = ?,"
+		" cpu_mhz = ?, cpu_count = ?, collector = ?, target = ?, separate = ?,"
+		" stack_depth = ?, started = ?, ended = CASE WHEN sequence THEN ended ELSE ? END,"
+		" clean = ? WHERE id = ?",
 		SQL_TEXT(run->host), SQL_TEXT(run->kernel_release), SQL_TEXT(run->machine),
 		SQL_TEXT(run->cpu_name), SQL_INT(run->cpu_mhz), SQL_INT(run->cpu_count),
 		SQL_TEXT(run->collector), SQL_TEXT(run->target), SQL_INT(run->separate),
@@ -42,6 +41,11 @@ int64_t run_rows_put(struct database *db, const struct run *run)
 		SQL_INT(session_clamp_time(run->ended)), SQL_INT(run->clean), SQL_INT(id));
 	put_details(db, id, run);
 	return id;
+}
+
+int64_t run_rows_sequence(struct database *db, const char *uuid)
+{
+	return SQL_INTEGER(db, "SELECT sequence FROM run WHERE uuid = ?", SQL_TEXT(uuid));
 }
 
 static void get_events(struct database *db, int64_t id, struct run *run)

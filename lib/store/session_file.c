@@ -100,7 +100,7 @@ static bool lacks_its_log(const char *path, int fd)
 	const ssize_t got = pread(fd, header, sizeof header, 0);
 
 	return got > 0 && schema_header_wants_log(cursor_over(header, (size_t)got)) &&
-	       side_size(path, "-wal") < 0;
+	       !session_file_has_log(path);
 }
 
 /* SQLite would wait for ever on a FIFO. */
@@ -243,7 +243,6 @@ struct database *session_file_connect(const char *path, int fd)
 
 	if (!db->failed)
 		db->failed = !check_sides(real, &db->error);
-	schema_check(db);
 	return db;
 }
 
@@ -271,7 +270,7 @@ static bool remove_side(const char *path, const char *suffix, struct error *err)
 /* The index of a log that was removed may still be in a reader's hands. */
 static bool drop_orphaned_index(const char *path, struct error *err)
 {
-	if (side_size(path, "-wal") >= 0 || side_size(path, "-shm") <= 0)
+	if (session_file_has_log(path) || side_size(path, "-shm") <= 0)
 		return true;
 	AUTO_FREE char *index = xasprintf("%s-shm", path);
 	AUTO_CLOSE int fd = open_plain(index, 0, err);
@@ -298,6 +297,17 @@ bool session_file_remove_sides(const char *path, struct error *err)
 {
 	return remove_side(path, "-wal", err) && remove_side(path, "-shm", err) &&
 	       remove_side(path, "-journal", err);
+}
+
+/* The file goes first: without its log, a reader would take it for a whole session. */
+bool session_file_remove(const char *path, struct error *err)
+{
+	return remove_side(path, "", err) && session_file_remove_sides(path, err);
+}
+
+bool session_file_has_log(const char *path)
+{
+	return side_size(path, "-wal") >= 0;
 }
 
 static bool publish(const char *draft, const char *path, bool replace)
@@ -341,25 +351,18 @@ static bool is_session(const char *path, struct error *err)
 	return db;
 }
 
-/* A closed session can be reopened only between its readers' transactions. */
-static bool start_log(struct database *db, const struct session_options *options, struct error *err)
+bool session_file_start_log(struct database *db, bool patient, struct error *err)
 {
-	const int patience = (int)SQL_INTEGER(db, "PRAGMA busy_timeout");
 	bool logged = false;
 
 	SQL_EACH(row, db, "PRAGMA journal_mode")
 		logged = !strcmp(row_text(&row), "wal");
 	if (logged || db->failed)
 		return database_end(db, err);
-	if (options->retries)
-		sqlite3_busy_timeout(db->handle, ATTEMPTS * PAUSE_MILLISECONDS);
+	sqlite3_busy_timeout(db->handle, patient ? ATTEMPTS * PAUSE_MILLISECONDS : 0);
 	database_script(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
-	sqlite3_busy_timeout(db->handle, patience);
-	if (database_end(db, err))
-		return true;
-	if (err && err->code == EBUSY)
-		err->code = ETXTBSY;
-	return false;
+	sqlite3_busy_timeout(db->handle, DATABASE_BUSY_MILLISECONDS);
+	return database_end(db, err);
 }
 
 struct database *session_file_write(const char *path, const struct session_options *options,
@@ -379,7 +382,8 @@ struct database *session_file_write(const char *path, const struct session_optio
 		return NULL;
 	AUTO_PTR(database) struct database *db = session_file_connect(path, file_take(&fd));
 
-	return start_log(db, options, err) ? TAKE(db) : NULL;
+	schema_check(db);
+	return database_end(db, err) ? TAKE(db) : NULL;
 }
 
 bool session_file_is_in_place(const struct database *db, struct error *err)
@@ -387,7 +391,7 @@ bool session_file_is_in_place(const struct database *db, struct error *err)
 	struct stat named, opened;
 
 	if (!lstat(db->path, &named) && !fstat(db->fd, &opened) && named.st_dev == opened.st_dev &&
-	    named.st_ino == opened.st_ino && side_size(db->path, "-wal") >= 0)
+	    named.st_ino == opened.st_ino && session_file_has_log(db->path))
 		return true;
 	fail(err, "the session %s was removed or replaced while it was being written", db->path);
 	if (err)
@@ -397,13 +401,11 @@ bool session_file_is_in_place(const struct database *db, struct error *err)
 
 bool session_file_empty_log(struct database *db)
 {
-	const int patience = (int)SQL_INTEGER(db, "PRAGMA busy_timeout");
-
 	sqlite3_busy_timeout(db->handle, 0);
 	const int status =
 		sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 
-	sqlite3_busy_timeout(db->handle, patience);
+	sqlite3_busy_timeout(db->handle, DATABASE_BUSY_MILLISECONDS);
 	return status == SQLITE_OK;
 }
 

@@ -4,15 +4,19 @@
 #include "lib/store/database.h"
 #include "lib/store/writer.h"
 
-/* Read-only, inside a transaction, with bounded work. `live_run` gets the id being written, or 0.
- */
+/* Read-only, in a transaction, with bounded work. `live_run` gets the id being written, or 0. */
 struct database *session_file_read(const char *path, int64_t *live_run, struct error *err);
-/* Creates the file if need be, holds the writer's lock, and starts the write-ahead log. */
+/* Creates the file if need be, and holds the writer's lock. */
 struct database *session_file_write(const char *path, const struct session_options *options,
 				    bool *created, struct error *err);
+/*
+ * Call it before writing. The error's code is EBUSY if the session is closed and a reader is in a
+ * transaction, which is waited for a moment if `patient`.
+ */
+bool session_file_start_log(struct database *db, bool patient, struct error *err);
 /* Opens an existing file with the writer's lock, following no link. Returns -1 on failure. */
 int session_file_lock(const char *path, struct error *err);
-/* Takes over a descriptor from session_file_lock. */
+/* Takes over a descriptor from session_file_lock, or -1. */
 struct database *session_file_connect(const char *path, int fd) NEVER_NULL;
 
 /* Tells readers which run is being written, for as long as this process has the file open. */
@@ -25,6 +29,8 @@ uint64_t session_file_size(const struct database *db);
 bool session_file_empty_log(struct database *db);
 /* Leaves a single file. False if a reader or a full disk is in the way, which loses nothing. */
 bool session_file_fold(struct database *db);
+bool session_file_has_log(const char *path);
+bool session_file_remove(const char *path, struct error *err);
 bool session_file_remove_sides(const char *path, struct error *err);
 /* Fails if the file's directory is a "samples" that someone has replaced by a link. */
 bool session_file_check_parent(const char *path, struct error *err);

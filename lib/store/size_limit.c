@@ -23,8 +23,9 @@ enum {
 	HASTE_FACTOR = 4,
 };
 
-void size_limit_configure(const struct size_limit *limit, struct database *db)
+void size_limit_configure(struct size_limit *limit, struct database *db, uint64_t most)
 {
+	*limit = (struct size_limit){ .bytes = most, .generation = limit->generation };
 	const int bytes =
 		(int)(limit->bytes ? MIN(limit->bytes / 16, USUAL_LOG_BYTES) : USUAL_LOG_BYTES);
 

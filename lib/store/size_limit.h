@@ -10,7 +10,7 @@ struct size_limit {
 };
 
 /* Has SQLite keep its log within the share that the limit leaves for it. */
-void size_limit_configure(const struct size_limit *limit, struct database *db);
+void size_limit_configure(struct size_limit *limit, struct database *db, uint64_t most);
 /*
  * Coarsens, then drops the oldest slices, until the session fits. `run` is kept even if empty.
  * Fails if a reader keeps the log from shrinking.

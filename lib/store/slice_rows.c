@@ -43,17 +43,25 @@ void slice_rows_put(struct database *db, struct codec *codec, const struct slice
 	AUTO_VECTOR number_list images = { 0 };
 	AUTO(buffer_free) struct buffer ids = { 0 };
 	AUTO(buffer_free) struct buffer data = { 0 };
+	struct slice_row counted = *row;
 
 	if (!db->failed)
 		db->failed = !slice_pack(codec, tally, (size_t)events, &images, &data, &db->error);
 	VECTOR_EACH(image, &images)
 		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
+	counted.entries = slice_entries(tally);
+	slice_rows_put_packed(db, &counted, &ids, cursor_over(data.bytes, data.size));
+}
+
+void slice_rows_put_packed(struct database *db, const struct slice_row *row,
+			   const struct buffer *images, struct cursor data)
+{
 	SQL_RUN(db, "INSERT INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
 		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
 		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded),
-		SQL_INT(slice_entries(tally)), SQL_INT(row->settled));
-	SQL_RUN(db, "INSERT INTO slice_data VALUES (last_insert_rowid(), ?, ?)", SQL_BLOB(&ids),
-		SQL_BLOB(&data));
+		SQL_INT(row->entries), SQL_INT(row->settled));
+	SQL_RUN(db, "INSERT INTO slice_data VALUES (last_insert_rowid(), ?, ?)",
+		SQL_BLOB(images->bytes, images->size), SQL_BLOB(data.at, data.left));
 }
 
 void slice_rows_delete(struct database *db, int64_t id)

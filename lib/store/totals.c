@@ -148,7 +148,8 @@ static void update_total(struct settler *settler, int64_t total, uint64_t added)
 	SQL_RUN(settler->db,
 		"UPDATE image_total SET samples = samples + ?, unnamed = ?, unnamed_offsets = ? "
 		"WHERE id = ?",
-		SQL_INT(added), SQL_INT(unnamed), SQL_BLOB(&packed), SQL_INT(total));
+		SQL_INT(added), SQL_INT(unnamed), SQL_BLOB(packed.bytes, packed.size),
+		SQL_INT(total));
 	if ((int64_t)added <= 0)
 		SQL_RUN(settler->db, "DELETE FROM image_total WHERE id = ? AND samples = 0",
 			SQL_INT(total));

@@ -1,8 +1,11 @@
 #include "lib/store/writer.h"
 
+#include <errno.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "lib/base/clock.h"
+#include "lib/store/annex.h"
 #include "lib/store/coarsen.h"
 #include "lib/store/session_file.h"
 #include "lib/store/size_limit.h"
@@ -21,10 +24,11 @@ enum {
 };
 
 struct session_writer {
-	struct database *db;
+	struct database *db;      /* the session, or its annex */
+	struct database *blocked; /* the session, while `db` is its annex */
+	struct session_options options;
 	struct codec codec;
 	struct size_limit limit;
-	bool keep_steps;
 	int64_t run; /* its id, or 0 */
 	uint64_t appends;
 	bool over_limit; /* the last attempt to make room failed */
@@ -34,13 +38,88 @@ struct session_writer {
 static void writer_free(struct session_writer *writer)
 {
 	database_close(writer->db);
+	database_close(writer->blocked);
 	codec_free(&writer->codec);
 	free(writer);
 }
 
+static void configure(struct session_writer *writer, uint64_t max_size, bool created)
+{
+	database_script(writer->db,
+			"PRAGMA synchronous = %s; PRAGMA cache_size = -%d;"
+			"PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF",
+			created ? "OFF" : "NORMAL", CACHE_KILOBYTES);
+	size_limit_configure(&writer->limit, writer->db, max_size);
+}
+
+/* The annex gets what the session leaves of the limit, and at least the share of its log. */
+static bool enter_annex(struct session_writer *writer, struct error *err)
+{
+	const uint64_t most = writer->options.max_size;
+	const uint64_t taken = MIN(session_file_size(writer->db), most - most / 4);
+	AUTO_FREE char *path = annex_path(writer->db->path);
+	bool created;
+
+	writer->blocked = writer->db;
+	writer->db = session_file_write(path, &writer->options, &created, err);
+	if (!writer->db || !session_file_start_log(writer->db, true, err))
+		return false;
+	configure(writer, most - taken, created);
+	return database_end(writer->db, err);
+}
+
+static int64_t same_run_in(struct database *session, struct database *annex, int64_t run)
+{
+	SQL_EACH(row, annex, "SELECT uuid FROM run WHERE id = ?", SQL_INT(run))
+		return SQL_INTEGER(session, "SELECT id FROM run WHERE uuid = ?",
+				   SQL_TEXT(row_text(&row)));
+	return 0;
+}
+
+/* Stays in the annex, which is no failure, while a reader still keeps the session closed. */
+static bool leave_annex(struct session_writer *writer, struct error *err)
+{
+	struct database *session = writer->blocked;
+	struct error refusal;
+
+	if (!session_file_start_log(session, false, &refusal)) {
+		/* Reports look for the session that was written last. */
+		futimens(session->fd, NULL);
+		return refusal.code == EBUSY || fail(err, "%s", refusal.message);
+	}
+	/* The commit must be on the disk before the annex goes. */
+	database_script(session, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
+	annex_absorb(session, writer->db, &writer->codec);
+	const int64_t run = same_run_in(session, writer->db, writer->run);
+
+	if (run)
+		session_file_mark_live(session, run);
+	if (!database_end(session, err))
+		return false;
+	annex_remove(session->path, NULL);
+	database_close(writer->db);
+	writer->db = TAKE(writer->blocked);
+	writer->run = run;
+	writer->over_limit = false;
+	configure(writer, writer->options.max_size, false);
+	return database_end(writer->db, err);
+}
+
+static bool is_in_place(const struct session_writer *writer, struct error *err)
+{
+	return (!writer->blocked || session_file_is_in_place(writer->blocked, err)) &&
+	       session_file_is_in_place(writer->db, err);
+}
+
+/* Makes `db` the file that is to be written now. */
+static bool choose_file(struct session_writer *writer, struct error *err)
+{
+	return is_in_place(writer, err) && (!writer->blocked || leave_annex(writer, err));
+}
+
 static bool begin(struct session_writer *writer, struct error *err)
 {
-	if (!session_file_is_in_place(writer->db, err))
+	if (!choose_file(writer, err))
 		return false;
 	SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 	return true;
@@ -62,10 +141,27 @@ static bool settle(struct session_writer *writer, struct error *err)
 
 bool session_settle(struct session_writer *writer, struct error *err)
 {
-	if (!session_file_is_in_place(writer->db, err) || !settle(writer, err))
+	if (!choose_file(writer, err) || !settle(writer, err))
 		return false;
 	make_room(writer, NULL);
 	return true;
+}
+
+static bool start(struct session_writer *writer, bool created, struct error *err)
+{
+	struct error refusal;
+	const bool logged = session_file_start_log(writer->db, true, &refusal);
+
+	if (!logged && refusal.code != EBUSY) {
+		if (err)
+			*err = refusal;
+		return false;
+	}
+	if (!logged || annex_exists(writer->db->path))
+		return enter_annex(writer, err) && leave_annex(writer, err) && settle(writer, err);
+	configure(writer, writer->options.max_size, created);
+	/* The last writer may have been killed with the totals behind. */
+	return created ? database_end(writer->db, err) : settle(writer, err);
 }
 
 struct session_writer *session_writer_open(const char *path, const struct session_options *options,
@@ -78,17 +174,8 @@ struct session_writer *session_writer_open(const char *path, const struct sessio
 		return NULL;
 	struct session_writer *writer = xcalloc(1, sizeof *writer);
 
-	*writer = (struct session_writer){ .db = db,
-					   .limit.bytes = options->max_size,
-					   .keep_steps = options->keep_steps };
-	database_script(
-		db,
-		"PRAGMA synchronous = %s; PRAGMA cache_size = -%d; PRAGMA temp_store = MEMORY;"
-		"PRAGMA secure_delete = OFF",
-		created ? "OFF" : "NORMAL", CACHE_KILOBYTES);
-	size_limit_configure(&writer->limit, db);
-	/* The last writer may have been killed with the totals behind. */
-	if (created ? database_end(db, err) : settle(writer, err))
+	*writer = (struct session_writer){ .db = db, .options = *options };
+	if (start(writer, created, err))
 		return writer;
 	writer_free(writer);
 	return NULL;
@@ -118,6 +205,8 @@ bool session_writer_close(struct session_writer *writer, struct error *err)
 	} else {
 		session_rescue(writer);
 	}
+	if (writer->blocked && session_file_is_in_place(writer->blocked, NULL))
+		session_file_fold(writer->blocked);
 	writer_free(writer);
 	return settled;
 }
@@ -128,6 +217,10 @@ bool session_put_run(struct session_writer *writer, const struct run *run, struc
 		return false;
 	const int64_t id = run_rows_put(writer->db, run);
 
+	/* A run that began in the session goes on counting in the annex. */
+	if (writer->blocked && id != writer->run)
+		SQL_RUN(writer->db, "UPDATE run SET sequence = max(sequence, ?) WHERE id = ?",
+			SQL_INT(run_rows_sequence(writer->blocked, run->uuid)), SQL_INT(id));
 	/* Before the commit, or a reader could take a new run for one that ended uncleanly. */
 	if (id != writer->run)
 		session_file_mark_live(writer->db, id);
@@ -150,7 +243,7 @@ static void tidy(struct session_writer *writer)
 	}
 	if (writer->appends % APPENDS_PER_SETTLING == 0)
 		settle(writer, NULL);
-	if (!writer->keep_steps && earlier % APPENDS_PER_COARSENING == 0) {
+	if (!writer->options.keep_steps && earlier % APPENDS_PER_COARSENING == 0) {
 		SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 		coarsen(writer->db, &writer->codec, 1);
 		database_end(writer->db, NULL);
@@ -165,14 +258,14 @@ static bool has_names(const struct tally_image *image)
 
 bool session_append(struct session_writer *writer, const struct tally *slice, struct error *err)
 {
+	if (!writer->run)
+		return fail(err, "cannot store a slice before its run");
+	if (!choose_file(writer, err) ||
+	    (writer->over_limit && !writer->excess_allowed && !make_room(writer, err)))
+		return false;
 	struct database *db = writer->db;
 	struct slice_row row = { .run = writer->run, .end = session_clamp_time(slice->end) };
 
-	if (!writer->run)
-		return fail(err, "cannot store a slice before its run");
-	if (!session_file_is_in_place(db, err) ||
-	    (writer->over_limit && !writer->excess_allowed && !make_room(writer, err)))
-		return false;
 	SQL_RUN(db, "BEGIN IMMEDIATE");
 	SQL_RUN(db, "UPDATE run SET sequence = sequence + 1, ended = ? WHERE id = ?",
 		SQL_INT(row.end), SQL_INT(row.run));

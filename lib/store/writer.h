@@ -14,15 +14,11 @@ struct session_options {
 	gid_t group;       /* or SESSION_NO_GROUP */
 	uint64_t max_size; /* bytes; 0 for no limit */
 	bool keep_steps;   /* slices do not merge with age */
-	bool retries;      /* the caller will open it again, so a reader is hardly waited for */
 };
 
 struct session_writer;
 
-/*
- * Opens or creates the file. The error's code is EBUSY if another writer has it open, and ETXTBSY
- * if it is closed and a reader is in a transaction.
- */
+/* Opens or creates the file. The error's code is EBUSY if another writer has it open. */
 struct session_writer *session_writer_open(const char *path, const struct session_options *options,
 					   struct error *err);
 /* Settles, leaves a single file where readers allow it, and frees the writer even on failure. */

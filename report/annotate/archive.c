@@ -13,8 +13,8 @@
 
 #include "lib/base/file.h"
 #include "lib/image/lines.h"
-#include "lib/store/copy.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 #include "report/annotate/mirror.h"
 #include "report/naming.h"
 #include "report/sessions.h"

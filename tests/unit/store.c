@@ -1,5 +1,4 @@
 /* Writing sessions and reading them back. */
-#include "lib/store/copy.h"
 #include "lib/store/limits.h"
 #include "tests/unit/store_fixture.h"
 

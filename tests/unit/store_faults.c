@@ -229,6 +229,112 @@ static void an_open_reader_stalls_nothing_and_loses_nothing(void **state)
 	assert_int_equal(ask("SELECT count(*) FROM slice"), 1);
 }
 
+/* Leaves the writer in the annex, and returns the reader that keeps it there. */
+static sqlite3 *write_behind_a_reader(void)
+{
+	open_writer();
+	append(3, SECOND, 10);
+	close_writer();
+	sqlite3 *reader = hold_snapshot();
+
+	open_writer();
+	append(20, SECOND, 10);
+	add_random_symbol();
+	assert_true(size_of(store.path, "-annex") > 0);
+	assert_holds_model(store.path);
+	assert_int_equal(ask_connection(reader, "SELECT count(*) FROM slice"), 3);
+	return reader;
+}
+
+static void assert_is_whole_and_single(void)
+{
+	static const char *const sides[] = { "-wal", "-shm", "-annex", "-annex-wal", "-annex-shm" };
+
+	for (size_t i = 0; i < COUNT_OF(sides); i++)
+		assert_int_equal(size_of(store.path, sides[i]), -1);
+	assert_holds_model(store.path);
+	assert_views_agree();
+}
+
+static bool is_live(void)
+{
+	AUTO(tally_free) struct tally tally;
+
+	read_all(store.path, &tally);
+	return tally.runs.count == 1 && tally.runs.items->live;
+}
+
+static void a_reader_of_a_closed_session_delays_nothing(void **state)
+{
+	sqlite3 *reader = write_behind_a_reader();
+
+	assert_true(is_live());
+	ask_connection(reader, "COMMIT");
+	append(2, SECOND, 10);
+	assert_true(is_live());
+	assert_int_equal(ask_connection(reader, "SELECT count(*) FROM slice"), 25);
+	sqlite3_close(reader);
+	close_writer();
+	assert_is_whole_and_single();
+}
+
+static void an_annex_outlasts_its_writer_and_is_taken_in_once(void **state)
+{
+	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
+	AUTO(buffer_free) struct buffer contents = { 0 };
+	sqlite3 *reader = write_behind_a_reader();
+
+	close_writer();
+	assert_holds_model(store.path);
+	assert_succeeds(file_read(annex, SIZE_MAX - 1, &contents, &err), err);
+	sqlite3_close(reader);
+	open_writer();
+	close_writer();
+	assert_is_whole_and_single();
+	/* As if that writer had been killed before it could remove the annex. */
+	write_file(annex, contents.bytes, contents.size);
+	assert_holds_model(store.path);
+	open_writer();
+	close_writer();
+	assert_is_whole_and_single();
+}
+
+static void copies_and_moves_include_the_annex(void **state)
+{
+	AUTO_FREE char *copy = session_path(store.directory, "copy");
+	AUTO_FREE char *saved = session_path(store.directory, "saved");
+	sqlite3 *reader = write_behind_a_reader();
+
+	assert_succeeds(session_copy(store.path, copy, &store.options, &err), err);
+	close_writer();
+	assert_succeeds(session_move(store.path, saved, false, &err), err);
+	sqlite3_close(reader);
+	assert_int_equal(size_of(store.path, "-annex"), -1);
+	assert_int_equal(rename(saved, store.path), 0);
+	assert_is_whole_and_single();
+	assert_int_equal(rename(copy, store.path), 0);
+	assert_is_whole_and_single();
+}
+
+static void a_damaged_annex_is_named_and_can_be_set_aside(void **state)
+{
+	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
+	AUTO_FREE char *saved = session_path(store.directory, "saved");
+
+	open_writer();
+	close_writer();
+	write_file(annex, "no session", strlen("no session"));
+	assert_false(is_readable());
+	assert_contains(err.message, annex);
+	assert_null(session_writer_open(store.path, &store.options, &err));
+	assert_contains(err.message, annex);
+	assert_succeeds(session_move(store.path, saved, false, &err), err);
+	assert_int_equal(size_of(saved, "-annex"), strlen("no session"));
+	assert_succeeds(session_remove(saved, &err), err);
+	assert_int_equal(size_of(saved, "-annex"), -1);
+	open_writer();
+}
+
 static void a_reader_cannot_push_the_log_past_the_limit(void **state)
 {
 	store.options.max_size = 1 << 20;
@@ -322,6 +428,10 @@ int main(void)
 		STORE_TEST(a_session_being_written_is_protected),
 		STORE_TEST(a_removed_session_is_noticed_and_its_successor_is_safe),
 		STORE_TEST(an_open_reader_stalls_nothing_and_loses_nothing),
+		STORE_TEST(a_reader_of_a_closed_session_delays_nothing),
+		STORE_TEST(an_annex_outlasts_its_writer_and_is_taken_in_once),
+		STORE_TEST(copies_and_moves_include_the_annex),
+		STORE_TEST(a_damaged_annex_is_named_and_can_be_set_aside),
 		STORE_TEST(a_reader_cannot_push_the_log_past_the_limit),
 		STORE_TEST(a_killed_writer_loses_nothing_that_it_committed),
 		STORE_TEST(a_full_disk_loses_nothing_and_writing_resumes),

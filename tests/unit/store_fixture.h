@@ -11,6 +11,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
 #include "lib/store/reader.h"
 #include "tests/tools/describe.h"
 #include "tests/unit/unit.h"

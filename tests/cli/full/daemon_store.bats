@@ -44,17 +44,27 @@ work_until_refused() {
 	! pcontrol --dump 2>/dev/null
 }
 
-@test "the daemon starts and samples while a transaction is open on its closed session" {
+@test "a transaction on the closed session holds up no start, dump, shutdown or --append" {
 	start_daemon
 	pcontrol --shutdown
 	hold_transaction
 	pcontrol --start
 	work 0.2
-	wait_until status_has 'holds a lock'
-	end_transaction
-	wait_until status_lacks 'not being stored'
-	pcontrol --shutdown
+	pcontrol --dump
+	status_lacks 'not being stored'
 	assert_near "$(worked)" "$DUE"
+	pcontrol --shutdown
+	pcrecord --append -d "$PCPROF_DIR" -e "$EVENT" "$BATS_FILE_TMPDIR/early"
+	assert_near "$(worked)" "$DUE"
+	(($(samples_in app early) > 0))
+	pcreport -l >before
+	end_transaction
+	pcontrol --start-daemon
+	pcontrol --shutdown
+	assert_equal "$(echo "$SESSION"*)" "$SESSION"
+	pcreport -l | diff before -
+	assert_equal "$(pcreport --format=json | jq '[.rows[].samples[]] | add')" \
+		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
 }
 
 @test "a reader cannot push a session past --max-size, nor cost a shutdown its samples" {

@@ -1,0 +1,131 @@
+#include "lib/store/annex.h"
+
+#include <sys/stat.h>
+
+#include "lib/store/session_file.h"
+#include "lib/store/totals.h"
+
+struct moved_image {
+	int64_t key; /* its id in the annex */
+	int64_t id;  /* in the session */
+};
+
+char *annex_path(const char *session)
+{
+	return xasprintf("%s" ANNEX_SUFFIX, session);
+}
+
+bool annex_exists(const char *session)
+{
+	AUTO_FREE char *path = annex_path(session);
+	struct stat status;
+
+	return !lstat(path, &status);
+}
+
+/* The annex comes first: if it goes meanwhile, the session has taken in all that it held. */
+bool annex_read_both(const char *path, struct snapshot *session, struct snapshot *annex,
+		     struct error *err)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	*session = *annex = (struct snapshot){ 0 };
+	if (real && annex_exists(real)) {
+		AUTO_FREE char *beside = annex_path(real);
+
+		annex->db = session_file_read(beside, &annex->live_run, err);
+		if (!annex->db && annex_exists(real))
+			return false;
+	}
+	session->db = session_file_read(path, &session->live_run, err);
+	return session->db;
+}
+
+static void absorb_images(struct database *session, struct database *annex, struct table *moved)
+{
+	SQL_EACH(row, annex, "SELECT id FROM image") {
+		const int64_t id = row_integer(&row);
+		AUTO(tally_free) struct tally tally;
+
+		tally_init(&tally);
+		const uint32_t number = image_rows_get(annex, id, true, &tally);
+
+		if (!annex->failed)
+			((struct moved_image *)table_upsert(moved, &id, NULL))->id =
+				image_rows_put(session, tally_image(&tally, number));
+	}
+}
+
+static void absorb_slice(struct database *session, struct database *annex, struct slice_row slice,
+			 int64_t run, const struct table *images)
+{
+	AUTO(buffer_free) struct buffer ids = { 0 };
+
+	SQL_EACH(row, annex, "SELECT images, data FROM slice_data WHERE id = ?",
+		 SQL_INT(slice.id)) {
+		for (struct cursor old_ids = row_blob(&row); old_ids.left;) {
+			const int64_t id = (int64_t)cursor_varint(&old_ids);
+			const struct moved_image *image = table_find(images, &id);
+
+			if (!image) {
+				database_damaged(annex, "an image is missing");
+				return;
+			}
+			buffer_add_varint(&ids, (uint64_t)image->id);
+		}
+		slice.id = 0;
+		slice.run = run;
+		slice.settled = false;
+		slice_rows_put_packed(session, &slice, &ids, row_blob(&row));
+		return;
+	}
+	database_damaged(annex, "a slice's data is missing");
+}
+
+/* A writer that was killed before it removed the annex has left the slices in both files. */
+static void absorb_run(struct database *session, struct database *annex, int64_t annex_id,
+		       const slice_row_list *slices, const struct table *images)
+{
+	AUTO(run_free) struct run run = { 0 };
+
+	run_rows_get(annex, annex_id, &run);
+	const int64_t held = run_rows_sequence(session, run.uuid);
+	const int64_t newest = run_rows_sequence(annex, run.uuid);
+
+	if (annex->failed || held > newest)
+		return;
+	const int64_t id = run_rows_put(session, &run);
+
+	SQL_RUN(session, "UPDATE run SET sequence = ?, ended = ? WHERE id = ?", SQL_INT(newest),
+		SQL_INT(run.ended), SQL_INT(id));
+	VECTOR_EACH(slice, slices)
+		if (slice->run == annex_id && slice->first > held)
+			absorb_slice(session, annex, *slice, id, images);
+}
+
+void annex_absorb(struct database *session, struct database *annex, struct codec *codec)
+{
+	AUTO(table_free) struct table images = TABLE_OF(struct moved_image);
+	AUTO_VECTOR slice_row_list slices = { 0 };
+
+	absorb_images(session, annex, &images);
+	slice_rows_list(annex, &slices);
+	SQL_EACH(row, annex, "SELECT id FROM run ORDER BY id")
+		absorb_run(session, annex, row_integer(&row), &slices, &images);
+	SQL_EACH(row, annex, "SELECT topic, text FROM notice") {
+		const char *topic = row_text(&row);
+
+		SQL_RUN(session, "REPLACE INTO notice VALUES ('annex ' || ?, ?)", SQL_TEXT(topic),
+			SQL_TEXT(row_text(&row)));
+	}
+	if (!session->failed)
+		session->failed = !database_end(annex, &session->error);
+	totals_settle(session, codec);
+}
+
+bool annex_remove(const char *session, struct error *err)
+{
+	AUTO_FREE char *path = annex_path(session);
+
+	return session_file_remove(path, err);
+}
