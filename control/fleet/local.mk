@@ -11,6 +11,8 @@ libfleet_a_SOURCES = \
 	control/fleet/entries_fetch.c \
 	control/fleet/entries_send.c \
 	control/fleet/fleet.h \
+	control/fleet/follow.c \
+	control/fleet/follow.h \
 	control/fleet/names.h \
 	control/fleet/names_fetch.c \
 	control/fleet/names_send.c \

@@ -50,15 +50,6 @@ static void puller_free(struct puller *puller)
 	pool_free(&puller->hosts);
 }
 
-static bool has_label(const struct run *run, const char *label)
-{
-	const char *equals = strchrnul(label, '=');
-	AUTO_FREE char *key = xasprintf(LABEL_PREFIX "%.*s", (int)(equals - label), label);
-	const char *value = run_property(run, key);
-
-	return value && !strcmp(value, equals + 1);
-}
-
 static bool is_wanted(const struct fleet_request *request, const struct run *run)
 {
 	bool matches = !request->hosts.count;
@@ -66,7 +57,7 @@ static bool is_wanted(const struct fleet_request *request, const struct run *run
 	VECTOR_EACH(pattern, &request->hosts)
 		matches |= !fnmatch(*pattern, run->host, 0);
 	VECTOR_EACH(label, &request->labels)
-		matches &= has_label(run, *label);
+		matches &= label_is_on(run, *label);
 	return matches;
 }
 
@@ -120,7 +111,7 @@ static bool open_run(struct puller *puller, uint32_t number, struct error *err)
 	AUTO(run_free) struct run run;
 
 	run_copy(&run, &puller->fleet.runs.items[number]);
-	run_set_property(&run, "fleet.run", run.uuid);
+	run_set_property(&run, RUN_PROPERTY_SOURCE, run.uuid);
 	run_set_property(&run, "fleet.collector", run.collector);
 	run_set_text(&run.collector, PULLED_COLLECTOR);
 	run_renew_uuid(&run);

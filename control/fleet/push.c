@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "control/fleet/fleet.h"
+#include "control/fleet/follow.h"
 #include "control/fleet/names.h"
 #include "control/fleet/records.h"
 #include "control/fleet/wire.h"
@@ -15,6 +16,7 @@
 #include "lib/base/message.h"
 
 #define USUAL_STEP (60 * SECOND)
+#define LOOK_INTERVAL SECOND
 
 enum {
 	MOST_REMEMBERED_RUNS = 1 << 16,
@@ -26,6 +28,7 @@ struct progress {
 	char key[sizeof((struct run){ 0 }.uuid)];
 	uint64_t sent_up_to; /* a sequence number */
 	uint64_t digest;     /* of the run's row */
+	int64_t ended;       /* at the last push */
 };
 
 struct pusher {
@@ -59,15 +62,19 @@ static struct progress *progress_of(struct round *round, uint32_t run)
 	return table_upsert(&round->pusher->progress, round->tally.runs.items[run].uuid, NULL);
 }
 
-/* A repeating push lets the present step fill up, since two halves take more rows than the whole.
+/*
+ * A repeating push lets the present step fill up, since two halves take more rows than the whole.
+ * One that has not grown since the last push belongs to a paused collector, and may never fill.
  */
 static bool list_slice(void *context, const struct tally *tally, const struct session_slice *slice)
 {
 	struct round *round = context;
+	const struct run *run = &tally->runs.items[slice->run];
 	const int64_t step = round->pusher->step;
 
-	if (round->pusher->request->every < step || !tally->runs.items[slice->run].live ||
-	    slice->start / step != tally->runs.items[slice->run].ended / step)
+	if (round->pusher->request->every < step || !run->live ||
+	    slice->start / step != run->ended / step ||
+	    run->ended == progress_of(round, slice->run)->ended)
 		VECTOR_PUSH(&round->slices, *slice);
 	return false;
 }
@@ -157,17 +164,6 @@ static bool make_plan(struct round *round, struct error *err)
 	return true;
 }
 
-static void add_labels(struct run *run, const text_list *labels)
-{
-	VECTOR_EACH(label, labels) {
-		const char *equals = strchrnul(*label, '=');
-		AUTO_FREE char *key =
-			xasprintf(LABEL_PREFIX "%.*s", (int)(equals - *label), *label);
-
-		run_set_property(run, key, equals + 1);
-	}
-}
-
 /* A stale copy of a session, or a host whose clock is wrong, must not replace a later state. */
 static uint64_t run_version(const struct run *run)
 {
@@ -183,12 +179,14 @@ static void queue_runs(struct round *round)
 		struct run *run = &round->tally.runs.items[i];
 		struct progress *progress = progress_of(round, i);
 
-		add_labels(run, &round->pusher->request->labels);
+		VECTOR_EACH(label, &round->pusher->request->labels)
+			label_add(run, *label);
 		runs_encode(&row, run);
 		wire_put(&row, run_version(run), 8);
 		if (progress->digest != wire_digest(&row))
 			buffer_add(&round->outbox.rows[FLEET_RUNS], row.bytes, row.size);
 		progress->digest = wire_digest(&row);
+		progress->ended = run->ended;
 	}
 }
 
@@ -255,7 +253,7 @@ static bool run_round(struct round *round, struct error *err)
 	return true;
 }
 
-static bool push_session(struct pusher *pusher, const char *path, struct error *err)
+static bool try_rounds(struct pusher *pusher, const char *path, struct error *err)
 {
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		AUTO(round_free) struct round round = { .pusher = pusher, .path = path };
@@ -269,37 +267,63 @@ static bool push_session(struct pusher *pusher, const char *path, struct error *
 	return fail(err, "%s kept changing while it was read; push again", path);
 }
 
-/* One bad session does not hold up the others. */
-static bool push_once(struct pusher *pusher, struct error *err)
+static bool push_session(void *context, const char *path, struct error *err)
 {
-	bool pushed = true;
+	struct pusher *pusher = context;
+	const bool pushed = try_rounds(pusher, path, err);
 
-	VECTOR_EACH(path, &pusher->request->sessions) {
-		struct error failure;
-
-		if (push_session(pusher, *path, &failure))
-			continue;
-		if (!pushed && strcmp(failure.message, err->message) != 0)
-			message_warning("%s", err->message);
-		*err = failure;
-		pushed = false;
-		/* Progress was noted for rows that never left, and the server may come back empty.
-		 */
+	/* Progress was noted for rows that never left, and the server may come back empty. */
+	if (!pushed || pusher->progress.count > MOST_REMEMBERED_RUNS) {
 		table_free(&pusher->progress);
 		table_free(&pusher->known_names);
 	}
-	if (pusher->progress.count > MOST_REMEMBERED_RUNS)
-		table_free(&pusher->progress);
 	return pushed;
+}
+
+/* One bad session does not hold up the others. There is a follower for each, or none. */
+static bool push_once(struct pusher *pusher, struct follower *followers, struct error *err)
+{
+	const text_list *sessions = &pusher->request->sessions;
+	bool pushed = true;
+
+	for (size_t i = 0; i < sessions->count; i++) {
+		struct error failure;
+		const bool caught_up = !followers || follower_catch_up(&followers[i], push_session,
+								       pusher, &failure);
+
+		if (push_session(pusher, sessions->items[i], &failure) && caught_up)
+			continue;
+		if (!pushed && !followers && strcmp(failure.message, err->message) != 0)
+			message_warning("%s", err->message);
+		*err = failure;
+		pushed = false;
+	}
+	return pushed;
+}
+
+/* Ends early for a session that was reset, whose disk space is in use until it has been pushed. */
+static void pause_pushing(const struct fleet_request *request, const struct follower *followers)
+{
+	for (int64_t left = request->every; left > 0; left -= LOOK_INTERVAL) {
+		const struct timespec pause = clock_to_timespec(MIN(left, LOOK_INTERVAL));
+
+		nanosleep(&pause, NULL);
+		for (size_t i = 0; i < request->sessions.count; i++)
+			if (follower_has_lost_file(&followers[i]))
+				return;
+	}
 }
 
 static _Noreturn void push_for_ever(struct pusher *pusher)
 {
-	const struct timespec pause = clock_to_timespec(pusher->request->every);
+	const struct fleet_request *request = pusher->request;
+	struct follower *followers = xcalloc(request->sessions.count, sizeof *followers);
 
-	for (bool failing = false;; nanosleep(&pause, NULL)) {
+	for (size_t i = 0; i < request->sessions.count; i++)
+		followers[i] = follower_start(request->sessions.items[i]);
+	for (bool failing = false;; pause_pushing(request, followers)) {
 		struct error err;
-		const bool pushed = push_once(pusher, &err);
+		const bool pushed = push_once(pusher, followers, &err);
 
 		if (!pushed && !failing)
 			message_warning("%s\nThe session keeps the data, and pushing goes on.",
@@ -322,7 +346,7 @@ bool fleet_push(struct server *server, const struct fleet_request *request, stru
 
 	if (request->every)
 		push_for_ever(&pusher);
-	const bool pushed = push_once(&pusher, err);
+	const bool pushed = push_once(&pusher, NULL, err);
 
 	table_free(&pusher.progress);
 	table_free(&pusher.known_names);

@@ -5,8 +5,11 @@
 #include "control/fleet/tables.h"
 #include "lib/base/cursor.h"
 
-#define LABEL_PREFIX "label."
 #define PULLED_COLLECTOR "pcfleet"
+
+/* A label is written KEY=VALUE, and kept among the run's properties. */
+void label_add(struct run *run, const char *label);
+bool label_is_on(const struct run *run, const char *label);
 
 /* A row of `runs`, all but its version. */
 void runs_encode(struct buffer *out, const struct run *run);

@@ -34,6 +34,31 @@ uint32_t fleet_seconds(int64_t time)
 	return (uint32_t)MIN(MAX(time, 0) / SECOND, UINT32_MAX);
 }
 
+static char *label_key(const char *label)
+{
+	return xasprintf("label.%.*s", (int)strcspn(label, "="), label);
+}
+
+static const char *label_value(const char *label)
+{
+	return label + strcspn(label, "=") + 1;
+}
+
+void label_add(struct run *run, const char *label)
+{
+	AUTO_FREE char *key = label_key(label);
+
+	run_set_property(run, key, label_value(label));
+}
+
+bool label_is_on(const struct run *run, const char *label)
+{
+	AUTO_FREE char *key = label_key(label);
+	const char *value = run_property(run, key);
+
+	return value && !strcmp(value, label_value(label));
+}
+
 static void encode_events(struct buffer *out, const struct run *run)
 {
 	PUT_EACH(event, out, &run->events)

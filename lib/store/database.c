@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "lib/base/file.h"
 #include "lib/store/limits.h"
@@ -138,6 +139,23 @@ struct database *database_open(const char *path, int fd, const char *location, i
 	return db;
 }
 
+struct database *database_open_mapped(const char *path, int fd, size_t size)
+{
+	struct database *db = database_open(path, fd, ":memory:", SQLITE_OPEN_READWRITE);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED) {
+		fail_system(db, errno);
+		return db;
+	}
+	db->mapping = bytes;
+	db->mapping_size = size;
+	if (!db->failed)
+		check(db, sqlite3_deserialize(db->handle, "main", bytes, (int64_t)size,
+					      (int64_t)size, SQLITE_DESERIALIZE_READONLY));
+	return db;
+}
+
 void database_close(struct database *db)
 {
 	if (!db)
@@ -146,6 +164,8 @@ void database_close(struct database *db)
 		sqlite3_finalize(prepared->statement);
 	table_free(&db->statements);
 	sqlite3_close(db->handle);
+	if (db->mapping)
+		munmap(db->mapping, db->mapping_size);
 	file_close(&db->fd);
 	free(db->path);
 	free(db);

@@ -23,6 +23,8 @@ struct database {
 	char *path;
 	/* Closing any descriptor of the file drops SQLite's locks, so this outlives `handle`. */
 	int fd;
+	void *mapping; /* of the whole file, if SQLite reads it from there */
+	size_t mapping_size;
 	struct table statements;
 	int64_t budget; /* the steps and bytes that reading may still take */
 	bool failed;
@@ -69,6 +71,8 @@ struct row {
 /* Takes over `fd`. `location` is a URI. Look at `failed` afterwards. */
 struct database *database_open(const char *path, int fd, const char *location,
 			       int flags) NEVER_NULL;
+/* The same, read-only, for a file that has no name to open it by and does not change. */
+struct database *database_open_mapped(const char *path, int fd, size_t size) NEVER_NULL;
 void database_close(struct database *db);
 DEFINE_AUTO(database, database_close)
 

@@ -30,13 +30,20 @@ struct stored_run {
 	uint32_t number;
 };
 
+/* How far the slices that stem from one collected run have been read. */
+struct source {
+	const char *key; /* its UUID */
+	int64_t end;
+	uint32_t run; /* that reached so far */
+};
+
 struct reading {
 	const struct session_query *query;
 	struct tally *tally;
 	struct codec codec;
 	VECTOR(struct slice_loader) files;
 	VECTOR(struct listed_slice) slices;
-	struct table runs;
+	struct table runs, sources;
 	int64_t start; /* of the earliest run or slice */
 };
 
@@ -49,6 +56,7 @@ static void reading_free(struct reading *reading)
 	VECTOR_FREE(&reading->files);
 	VECTOR_FREE(&reading->slices);
 	table_free(&reading->runs);
+	table_free(&reading->sources);
 	codec_free(&reading->codec);
 }
 
@@ -187,6 +195,33 @@ static bool remove_superseded(struct reading *reading, struct error *err)
 	return true;
 }
 
+static void warn_of_repeat(struct run *run)
+{
+	AUTO_FREE char *text = xasprintf(
+		"samples of %s are counted twice: a session from pcfleet pull covers the same time "
+		"as another that is named; leave one out, or select times that they do not share",
+		run->host);
+
+	run_add_warning(run, text);
+}
+
+/* A pulled run has steps of its own, so its slices cannot supersede those that they came from. */
+static void check_for_repeat(struct reading *reading, const struct session_slice *slice)
+{
+	struct run *runs = reading->tally->runs.items;
+	const char *key = pool_intern(&reading->tally->strings,
+				      run_property(&runs[slice->run], RUN_PROPERTY_SOURCE)
+					      ?: runs[slice->run].uuid);
+	struct source *source = table_upsert(&reading->sources, (const void *)&key, NULL);
+
+	if (slice->start < source->end && slice->run != source->run) {
+		warn_of_repeat(&runs[slice->run]);
+		warn_of_repeat(&runs[source->run]);
+	}
+	if (slice->end > source->end)
+		*source = (struct source){ key, slice->end, slice->run };
+}
+
 int64_t session_time_resolve(struct session_time time, int64_t session_start, int64_t unset)
 {
 	int64_t sum;
@@ -212,6 +247,7 @@ static bool read_slices(struct reading *reading, struct error *err)
 		if (slice->start >= until || (slice->end <= since && slice->start < since) ||
 		    (query->want_slice && !query->want_slice(query->context, tally, slice)))
 			continue;
+		check_for_repeat(reading, slice);
 		slice_loader_add(file, listed->id, slice->run);
 		if (file->db->failed)
 			return database_end(file->db, err);
@@ -242,6 +278,7 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 		.query = query,
 		.tally = tally,
 		.runs = TABLE_OF(struct known_run),
+		.sources = TABLE_OF(struct source),
 		.start = SESSION_LATEST_TIME,
 	};
 

@@ -15,6 +15,9 @@ enum separate {
 	SEPARATE_CPU = 8,
 };
 
+/* A run that was summed up from another, as by pcfleet pull, has that one's UUID under this key. */
+#define RUN_PROPERTY_SOURCE "fleet.run"
+
 struct run_event {
 	char *name; /* of what was really counted: CPU_CLOCK when that stood in for cycles */
 	char *description, *mask_description;

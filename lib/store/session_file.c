@@ -93,14 +93,12 @@ static int64_t find_live_run(int fd)
 		       : lock.l_start - FIRST_RUN_BYTE;
 }
 
-/* As after a copy of the main file alone. SQLite would try to create the side files. */
-static bool lacks_its_log(const char *path, int fd)
+static bool wants_log(int fd)
 {
 	uint8_t header[32];
 	const ssize_t got = pread(fd, header, sizeof header, 0);
 
-	return got > 0 && schema_header_wants_log(cursor_over(header, (size_t)got)) &&
-	       !session_file_has_log(path);
+	return got > 0 && schema_header_wants_log(cursor_over(header, (size_t)got));
 }
 
 /* SQLite would wait for ever on a FIFO. */
@@ -130,9 +128,31 @@ static void explain_refusal(const char *path, struct error *err)
 	err->code = EACCES;
 }
 
+static struct database *connect_by_name(const char *path, const char *real, int *fd,
+					struct error *err)
+{
+	if (!check_sides(real, err))
+		return NULL;
+	/* As after a copy of the main file alone. SQLite would try to create the side files. */
+	const char *query = wants_log(*fd) && !session_file_has_log(real) ? "?immutable=1" : "";
+
+	return connect_to(path, file_take(fd), real, query, SQLITE_OPEN_READONLY);
+}
+
+/* Someone may still hold it open, and name it under /proc. Its log went with its name. */
+static struct database *connect_to_removed(const char *path, int *fd, uint64_t size,
+					   struct error *err)
+{
+	if (!wants_log(*fd))
+		return database_open_mapped(path, file_take(fd), size);
+	fail(err, "the session was removed while a collector or a reader had it open");
+	return NULL;
+}
+
 static struct database *try_to_read(const char *path, int64_t *live_run, struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, err);
+	struct stat status;
 
 	if (fd < 0) {
 		explain_refusal(path, err);
@@ -140,16 +160,20 @@ static struct database *try_to_read(const char *path, int64_t *live_run, struct 
 	}
 	AUTO_FREE char *real = realpath(path, NULL);
 
-	if (!(real ? check_sides(real, err) : fail_errno(err, "cannot open %s", path)))
+	if (fstat(fd, &status) || (!real && status.st_nlink)) {
+		fail_errno(err, "cannot open %s", path);
 		return NULL;
-	const char *query = lacks_its_log(real, fd) ? "?immutable=1" : "";
+	}
+	const uint64_t size = total_size(real ?: path, fd);
 	AUTO_PTR(database)
-	struct database *db = connect_to(path, file_take(&fd), real, query, SQLITE_OPEN_READONLY);
+	struct database *db = real ? connect_by_name(path, real, &fd, err)
+				   : connect_to_removed(path, &fd, size, err);
 
+	if (!db)
+		return NULL;
 	/* Asked on both sides of the snapshot, since a run may end or begin meanwhile. */
 	*live_run = find_live_run(db->fd);
-	db->budget = WORK_FOR_ANY_FILE +
-		     WORK_PER_BYTE * (int64_t)(total_size(real, db->fd) % WRITER_BYTE);
+	db->budget = WORK_FOR_ANY_FILE + WORK_PER_BYTE * (int64_t)(size % WRITER_BYTE);
 	SQL_RUN(db, "BEGIN");
 	schema_check(db);
 	database_script(db, "PRAGMA cache_size = 64");

@@ -119,7 +119,7 @@ static bool choose_file(struct session_writer *writer, struct error *err)
 
 static bool begin(struct session_writer *writer, struct error *err)
 {
-	if (!choose_file(writer, err))
+	if (!is_in_place(writer, err))
 		return false;
 	SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 	return true;

@@ -220,6 +220,72 @@ seconds() {
 	wait_until pull_equals minute.db
 }
 
+@test "--every sends the last step of a collector that has paused" {
+	mkfifo input
+	exec 8<>input
+	background sh -c 'exec make-session a.db <input 8>&-'
+	seconds web1 0 11 >&8
+	background pcfleet push --url="$(shard_url 0)" --database="$DATABASE" --every=1s --step=1s a.db
+	seconds web1 0 10 | make-session stored.db
+	wait_until pull_equals stored.db
+}
+
+# follow EVERY: pushes the current session for ever, and returns after the first push.
+follow() {
+	CURRENT=$PCPROF_DIR/samples/current.db
+	seconds web1 0 25 | make-session "$CURRENT"
+	background pcfleet push --url="$(shard_url 0)" --database="$DATABASE" --every="$1" 2>log
+	wait_until pull_equals "$CURRENT"
+}
+
+@test "--every sends the end of a session that is reset" {
+	follow 1h
+	seconds web1 25 20 | make-session "$CURRENT"
+	cp "$CURRENT" whole.db
+	pcontrol --reset
+	wait_until pull_equals whole.db
+	refute_contains "$(<log)" 'is lost'
+}
+
+@test "--every sends sessions that were saved during an outage, and no others" {
+	follow 100ms
+	kill_shard 0
+	seconds web1 25 20 | make-session "$CURRENT"
+	pcontrol --save=first
+	seconds web1 45 5 | sed "1s/uuid=.*/started=$(($(date +%s) + 1))/" | make-session aside.db
+	seconds web2 0 5 | make-session "${CURRENT%/*}/stranger.db"
+	mv aside.db "${CURRENT%/*}/second.db"
+	wait_until grep -q 'pushing goes on' log
+	start_shard 0
+	wait_until pull_equals "${CURRENT%/*}"/{first,second}.db
+	refute_contains "$(<log)" 'is lost'
+}
+
+@test "--every says so when a reset in an outage loses data" {
+	follow 1h
+	kill_shard 0
+	seconds web1 25 20 | make-session "$CURRENT"
+	pcontrol --reset
+	wait_until grep -q 'what had not been pushed of it is lost' log
+}
+
+@test "a report warns when a pulled session repeats its source or another pull" {
+	seconds web1 0 180 | make-session a.db
+	seconds web2 0 180 | make-session b.db
+	fleet push a.db
+	fleet pull -o early.db until:+60s
+	fleet pull -o late.db since:+60s
+	fleet pull -o all.db
+	for sessions in a.db,all.db late.db,a.db all.db,early.db; do
+		assert_contains "$(pcreport session:$sessions 2>&1)" 'samples of web1 are counted twice'
+	done
+	for selection in early.db,late.db all.db,b.db all.db,all.db 'a.db,early.db since:+60s'; do
+		# shellcheck disable=SC2086 # one has two words
+		run -0 pcreport session:$selection
+		refute_contains "$output" twice
+	done
+}
+
 @test "credentials come from a file or the environment" {
 	seconds web1 0 3 | make-session a.db
 	echo 'pusher:s3cret:x' >credentials

@@ -1,0 +1,33 @@
+/*
+ * What a repeating push would miss by following a session's name alone: the end of a session that
+ * has been saved, reset or moved since the last push.
+ *
+ * The followed file is held open, so it can be read once more wherever it went, even if it was
+ * removed. That must not keep its disk space in use, so it is one try. Saved sessions can wait out
+ * an outage: they are found again in the directory, by the runs that they hold.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/base/pool.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+struct follower {
+	const char *path;
+	int held;      /* the file that had the name when it was last looked at, or -1 */
+	int64_t began; /* Unix nanoseconds */
+	struct pool strings;
+	struct table seen;    /* the UUIDs and hosts of the runs that were found under the name */
+	struct table settled; /* files of the directory that need no push in their present state */
+};
+
+struct follower follower_start(const char *path);
+/* Whether the name has stopped leading to the file that is held. */
+bool follower_has_lost_file(const struct follower *follower);
+
+typedef bool session_pusher(void *context, const char *path, struct error *err);
+
+/* Has `push` send what has left the name, and takes hold of what is there now. */
+bool follower_catch_up(struct follower *follower, session_pusher *push, void *context,
+		       struct error *err);
