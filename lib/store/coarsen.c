@@ -21,7 +21,7 @@
 
 enum {
 	MOST_MERGED_ENTRIES = 1 << 18, /* bounds memory */
-	WORK_PER_CALL = 1 << 20,       /* in entries; bounds time */
+	MOST_MERGED_SLICES = 1 << 10,  /* bounds time */
 	WORK_PER_SLICE = 1 << 10,
 	REMEMBERED_PROCESSES = 256,
 };
@@ -54,21 +54,79 @@ static bool is_dead(uint32_t process)
 	return process > 0 && process <= INT32_MAX && kill((pid_t)process, 0) && errno == ESRCH;
 }
 
+struct merger {
+	struct database *db;
+	struct codec *codec;   /* for packing */
+	struct codec unpacker; /* which goes on meanwhile */
+	int64_t work;
+	bool settled;
+};
+
+/* The sum of some slices of one run, whose counts are in memory a share at a time. */
+struct sum {
+	struct count_supply supply;
+	const struct slice_row *slices;
+	size_t count;
+	struct tally tally;
+	struct slice_loader loader;
+};
+
+static void sum_load(struct sum *sum)
+{
+	for (size_t i = 0; i < sum->count; i++)
+		slice_loader_add(&sum->loader, sum->slices[i].id, 0);
+}
+
+static bool sum_refill(struct count_supply *supply)
+{
+	struct sum *sum = (struct sum *)supply;
+
+	if (++sum->loader.filter.share >= sum->loader.filter.shares || sum->loader.db->failed)
+		return false;
+	supply->replaced += sum->tally.counts.count;
+	table_clear(&sum->tally.counts);
+	sum_load(sum);
+	return !sum->loader.db->failed;
+}
+
+/* Loads the first share. */
+static void sum_begin(struct sum *sum, struct merger *merger, const struct slice_row *slices,
+		      size_t count, struct slice_filter filter)
+{
+	*sum = (struct sum){ .supply.refill = sum_refill, .slices = slices, .count = count };
+	slice_tally_init(&sum->tally, merger->db, slices->run);
+	sum->loader = slice_loader_start(merger->db, &merger->unpacker, &sum->tally, 0);
+	sum->loader.filter = filter;
+	sum_load(sum);
+}
+
+static void sum_free(struct sum *sum)
+{
+	slice_loader_free(&sum->loader);
+	tally_free(&sum->tally);
+}
+
 /* The processes that are dead and not among the busiest. */
-static void choose_forgotten(const struct tally *tally, struct table *forgotten)
+static void choose_forgotten(struct merger *merger, const struct slice_row *slices, size_t count,
+			     uint32_t shares, struct table *forgotten)
 {
 	AUTO(table_free) struct table processes = TABLE_OF(struct process);
+	AUTO(sum_free) struct sum sum;
 
-	TABLE_EACH(const struct tally_task, task, &tally->tasks)
+	sum_begin(&sum, merger, slices, count,
+		  (struct slice_filter){ .parts = READ_COUNTS | READ_FOLDED, .shares = shares });
+	TABLE_EACH(const struct tally_task, task, &sum.tally.tasks)
 		table_intern(&processes, &task->tgid, NULL);
 	if (processes.count <= REMEMBERED_PROCESSES)
 		return;
-	TABLE_EACH(const struct tally_count, count, &tally->counts) {
-		struct process *process =
-			table_upsert(&processes, &tally_task(tally, count->key.task)->tgid, NULL);
+	do {
+		TABLE_EACH(const struct tally_count, entry, &sum.tally.counts) {
+			const struct tally_task *task = tally_task(&sum.tally, entry->key.task);
 
-		process->samples += count->samples;
-	}
+			((struct process *)table_upsert(&processes, &task->tgid, NULL))->samples +=
+				entry->samples;
+		}
+	} while (sum_refill(&sum.supply));
 	struct process *ranked = processes.entries;
 
 	qsort(ranked, processes.count, sizeof *ranked, compare_busiest_first);
@@ -77,93 +135,54 @@ static void choose_forgotten(const struct tally *tally, struct table *forgotten)
 			table_intern(forgotten, &ranked[i].key, NULL);
 }
 
-/* Leaves `table` empty and returns what it held. */
-static struct table take_table(struct table *table)
+/* Makes `merged` cover as many of the slices as fit, and returns how many. */
+static size_t choose_merged(const struct slice_row *slices, size_t count, struct slice_row *merged)
 {
-	const struct table taken = *table;
+	size_t taken = 1;
 
-	*table = (struct table){ .entry_size = taken.entry_size, .key_size = taken.key_size };
+	*merged = *slices;
+	for (; taken < MIN(count, MOST_MERGED_SLICES); taken++) {
+		const struct slice_row *slice = &slices[taken];
+
+		if (merged->entries + slice->entries > MOST_MERGED_ENTRIES)
+			break;
+		merged->last = slice->last;
+		merged->start = MIN(merged->start, slice->start);
+		merged->end = MAX(merged->end, slice->end);
+		merged->recorded = session_clamp_time(merged->recorded + slice->recorded);
+		merged->entries += slice->entries;
+		merged->settled &= slice->settled;
+	}
 	return taken;
 }
-
-static void forget_processes(struct tally *tally)
-{
-	AUTO(table_free) struct table forgotten = TABLE_SET_OF(uint32_t);
-
-	choose_forgotten(tally, &forgotten);
-	if (!forgotten.count)
-		return;
-	AUTO(table_free) struct table tasks = take_table(&tally->tasks);
-	AUTO(table_free) struct table counts = take_table(&tally->counts);
-	AUTO(table_free) struct table locks = take_table(&tally->locks);
-	AUTO(table_free) struct table paths = take_table(&tally->paths);
-	AUTO_FREE uint32_t *renumbered = xcalloc(tasks.count, sizeof *renumbered);
-
-	for (uint32_t i = 0; i < tasks.count; i++) {
-		struct tally_task *task = table_at(&tasks, i);
-
-		if (table_find(&forgotten, &task->tgid))
-			task->tgid = task->tid = TALLY_NONE;
-		renumbered[i] = tally_add_task(tally, *task);
-	}
-	TABLE_EACH(struct tally_count, count, &counts) {
-		count->key.task = renumbered[count->key.task];
-		tally_add_count(tally, count->key, count->samples, count->period);
-	}
-	TABLE_EACH(struct tally_lock, lock, &locks) {
-		lock->key.task = renumbered[lock->key.task];
-		tally_add_lock(tally, lock->key, &lock->figures);
-	}
-	TABLE_EACH(struct tally_path, path, &paths) {
-		path->key.task = renumbered[path->key.task];
-		tally_add_path(tally, path->key, &path->figures);
-	}
-}
-
-struct merger {
-	struct database *db;
-	struct codec *codec;
-	int64_t work;
-	bool settled;
-};
 
 /* Merges the first two slices and as many more as fit, and returns how many. */
 static size_t merge(struct merger *merger, const struct slice_row *slices, size_t count,
 		    bool forgets)
 {
-	AUTO(tally_free) struct tally tally;
-	struct slice_row merged = *slices;
-	size_t taken = 0;
+	AUTO(table_free) struct table forgotten = TABLE_SET_OF(uint32_t);
+	struct slice_row merged;
+	const size_t taken = choose_merged(slices, count, &merged);
+	const struct slice_filter filter = {
+		.parts = READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS,
+		.shares = slice_shares(merged.entries),
+		.forgotten = &forgotten,
+	};
 
-	slice_tally_init(&tally, merger->db, slices->run);
-	AUTO(slice_loader_free)
-	struct slice_loader loader =
-		slice_loader_start(merger->db, merger->codec, &tally,
-				   READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS);
-
-	merged.recorded = 0;
-	merged.settled = true;
-	for (; taken < count; taken++) {
-		const struct slice_row *slice = &slices[taken];
-
-		if (taken >= 2 && (merger->work >= 2 * (int64_t)WORK_PER_CALL ||
-				   slice_entries(&tally) + slice->entries > MOST_MERGED_ENTRIES))
-			break;
-		if (!slice->settled && !merger->settled) {
-			totals_settle(merger->db, merger->codec);
-			merger->settled = true;
-		}
-		slice_loader_add(&loader, slice->id, 0);
-		slice_rows_delete(merger->db, slice->id);
-		merged.last = slice->last;
-		merged.start = MIN(merged.start, slice->start);
-		merged.end = MAX(merged.end, slice->end);
-		merged.recorded = session_clamp_time(merged.recorded + slice->recorded);
-		merger->work += slice->entries + WORK_PER_SLICE;
+	if (!merged.settled && !merger->settled) {
+		totals_settle(merger->db, merger->codec);
+		merger->settled = true;
 	}
+	merged.settled = true;
 	if (forgets)
-		forget_processes(&tally);
-	slice_rows_put(merger->db, merger->codec, &merged, &tally);
+		choose_forgotten(merger, slices, taken, filter.shares, &forgotten);
+	AUTO(sum_free) struct sum sum;
+
+	sum_begin(&sum, merger, slices, taken, filter);
+	slice_rows_put(merger->db, merger->codec, &merged, &sum.tally, &sum.supply);
+	for (size_t i = 1; i < taken; i++)
+		slice_rows_delete(merger->db, slices[i].id);
+	merger->work += merged.entries + (int64_t)taken * WORK_PER_SLICE;
 	return taken;
 }
 
@@ -196,7 +215,7 @@ static size_t advance(struct merger *merger, const struct slice_row *slices, con
 	return 1;
 }
 
-bool coarsen(struct database *db, struct codec *codec, int64_t haste)
+int64_t coarsen(struct database *db, struct codec *codec, int64_t haste)
 {
 	struct merger merger = { .db = db, .codec = codec };
 	AUTO_VECTOR slice_row_list slices = { 0 };
@@ -206,7 +225,8 @@ bool coarsen(struct database *db, struct codec *codec, int64_t haste)
 
 	for (size_t i = slices.count; i > 1; i--)
 		ages[i - 2] = session_clamp_time(ages[i - 1] + slices.items[i - 1].recorded);
-	for (size_t i = 0; i < slices.count && merger.work < WORK_PER_CALL && !db->failed;)
+	for (size_t i = 0; i < slices.count && merger.work < COARSEN_WORK && !db->failed;)
 		i += advance(&merger, slices.items + i, ages + i, slices.count - i, haste);
-	return merger.work && !db->failed;
+	codec_free(&merger.unpacker);
+	return db->failed ? 0 : merger.work;
 }

@@ -3,8 +3,13 @@
 
 #include "lib/store/rows.h"
 
+enum {
+	COARSEN_WORK = 1 << 19 /* about as many entries as one call reads */
+};
+
 /*
- * Does a bounded amount of merging, oldest first, inside the caller's transaction, and says whether
- * there was any to do. A `haste` above 1 makes slices age that many times faster.
+ * Does a bounded amount of merging, oldest first, inside the caller's transaction, and returns the
+ * work done: from COARSEN_WORK on, it was cut short. A `haste` above 1 makes slices age that many
+ * times faster.
  */
-bool coarsen(struct database *db, struct codec *codec, int64_t haste);
+int64_t coarsen(struct database *db, struct codec *codec, int64_t haste);

@@ -8,18 +8,38 @@ static bool is_storable(const struct image_symbol *symbol)
 	return symbol->size && last >= symbol->offset && !((last ^ symbol->offset) >> 63);
 }
 
-int64_t image_rows_find_symbol(struct database *db, int64_t image, uint64_t first, uint64_t last)
+/* A symbol that holds any of the offsets from `first` to `last`. */
+static struct stretch find_symbol(struct database *db, int64_t image, uint64_t first, uint64_t last)
 {
 	SQL_EACH(row, db,
 		 "SELECT start, size, id FROM symbol WHERE image = ? AND start <= ?"
 		 " ORDER BY start DESC LIMIT 1",
 		 SQL_INT(image), SQL_INT(last)) {
-		const uint64_t start = (uint64_t)row_integer(&row),
-			       size = (uint64_t)row_integer(&row);
+		const uint64_t start = (uint64_t)row_integer(&row);
+		const uint64_t end = start + (uint64_t)row_integer(&row) - 1;
 
-		return start <= last && start + size - 1 >= first ? row_integer(&row) : 0;
+		if (start <= last && end >= first)
+			return (struct stretch){ start, end, row_integer(&row) };
 	}
-	return 0;
+	return STRETCH_NONE;
+}
+
+void image_rows_seek(struct database *db, int64_t image, uint64_t offset, struct stretch *stretch)
+{
+	if (offset >= stretch->first && offset <= stretch->last)
+		return;
+	*stretch = find_symbol(db, image, offset, offset);
+	if (stretch->symbol)
+		return;
+	*stretch = (struct stretch){ offset, offset >> 63 ? UINT64_MAX : INT64_MAX, 0 };
+	SQL_EACH(row, db,
+		 "SELECT start FROM symbol WHERE image = ? AND start > ? ORDER BY start LIMIT 1",
+		 SQL_INT(image), SQL_INT(offset)) {
+		const uint64_t next = (uint64_t)row_integer(&row);
+
+		if (next > offset && next <= stretch->last)
+			stretch->last = next - 1;
+	}
 }
 
 static void put_symbols(struct database *db, int64_t id, const symbol_list *symbols)
@@ -31,12 +51,12 @@ static void put_symbols(struct database *db, int64_t id, const symbol_list *symb
 
 	VECTOR_EACH(symbol, symbols) {
 		if (!is_storable(symbol) ||
-		    (had_any && image_rows_find_symbol(db, id, symbol->offset,
-						       symbol->offset + symbol->size - 1)))
+		    (had_any &&
+		     find_symbol(db, id, symbol->offset, symbol->offset + symbol->size - 1).symbol))
 			continue;
 		SQL_RUN(db,
-			"INSERT OR IGNORE INTO symbol (image, start, size, name) VALUES (?, ?, ?, "
-			"?)",
+			"INSERT OR IGNORE INTO symbol (image, start, size, name)"
+			" VALUES (?, ?, ?, ?)",
 			SQL_INT(id), SQL_INT(symbol->offset), SQL_INT(symbol->size),
 			SQL_TEXT(symbol->name));
 		added = true;

@@ -31,6 +31,8 @@ enum session_part {
 	 * and its caller is TALLY_NONE.
 	 */
 	READ_FOLDED = 64,
+	READ_ANONYMOUS =
+		128, /* fewer counts: every task's process, thread and CPU are TALLY_NONE */
 };
 
 struct session_slice {

@@ -16,8 +16,17 @@ int64_t run_rows_sequence(struct database *db, const char *uuid);
 int64_t image_rows_put(struct database *db, const struct tally_image *image);
 /* Adds the image to the tally and returns its number there. */
 uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally);
-/* The id of a symbol that holds any of the offsets from `first` to `last`, or 0. */
-int64_t image_rows_find_symbol(struct database *db, int64_t image, uint64_t first, uint64_t last);
+
+/* Offsets of an image that one symbol holds, or that none does. */
+struct stretch {
+	uint64_t first, last;
+	int64_t symbol; /* its id, or 0 */
+};
+
+#define STRETCH_NONE ((struct stretch){ .first = 1 })
+
+/* Moves the stretch, which is of this image or STRETCH_NONE, so that it holds the offset. */
+void image_rows_seek(struct database *db, int64_t image, uint64_t offset, struct stretch *stretch);
 
 struct slice_row {
 	int64_t id, run;
@@ -32,21 +41,23 @@ typedef VECTOR(struct slice_row) slice_row_list;
 
 /* Appends every slice, in the order in which they were written. */
 void slice_rows_list(struct database *db, slice_row_list *slices);
-/* Stores the tally under the given row; an id of 0 asks for a new one. */
+/* Stores the tally under the given row; an id of 0 asks for a new one. See slice_pack. */
 void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
-		    const struct tally *tally);
+		    const struct tally *tally, struct count_supply *more);
 /* The same for data that is packed already. `images` holds varint ids. */
 void slice_rows_put_packed(struct database *db, const struct slice_row *row,
 			   const struct buffer *images, struct cursor data);
 void slice_rows_delete(struct database *db, int64_t id);
 int64_t slice_entries(const struct tally *tally);
+/* In how many shares so many entries should be read, to take only a few megabytes. */
+uint32_t slice_shares(int64_t entries);
 
 /* Reads slices of one database into one tally, fetching each image when it is first used. */
 struct slice_loader {
 	struct database *db;
 	struct codec *codec;
 	struct tally *tally;
-	uint32_t parts;      /* enum session_part */
+	struct slice_filter filter;
 	struct table images; /* of struct loaded_image */
 };
 

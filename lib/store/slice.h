@@ -35,18 +35,37 @@ enum {
 	CALLER_FRAME
 };
 
+/* For a slice whose counts would take too much memory at once. */
+struct count_supply {
+	/* Replaces the tally's counts with the next ones, and adds nothing else. False at the end.
+	 */
+	bool (*refill)(struct count_supply *supply);
+	int64_t replaced; /* how many counts have come and gone */
+};
+
 /*
  * Packs the tally, all of which belongs to one run of `event_count` events. `images` gets the
- * tally's numbers of the images that the data refers to, in the data's order.
+ * tally's numbers of the images that the data refers to, in the data's order. `more` may be NULL.
  */
-bool slice_pack(struct codec *codec, const struct tally *tally, size_t event_count,
-		number_list *images, struct buffer *data, struct error *err);
+bool slice_pack(struct codec *codec, const struct tally *tally, struct count_supply *more,
+		size_t event_count, number_list *images, struct buffer *data, struct error *err);
+
+/* What is taken from a slice. Zeroes, but for `parts`, take it whole. */
+struct slice_filter {
+	uint32_t parts; /* enum session_part */
+	/*
+	 * The counts can be read in several shares, into one tally. Equal keys are in the same
+	 * share, and losses, locks and paths in the first.
+	 */
+	uint32_t share, shares;
+	const struct table *forgotten; /* the processes that lose their ids, as uint32_t */
+};
 
 /* Where unpacked data goes. */
 struct slice_target {
 	struct tally *tally;
-	uint32_t run;              /* in the tally */
-	uint32_t parts;            /* enum session_part */
+	uint32_t run; /* in the tally */
+	struct slice_filter filter;
 	const number_list *images; /* the tally's number for each of the slice's */
 };
 

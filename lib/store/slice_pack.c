@@ -13,7 +13,7 @@ struct packer {
 	uint32_t *image_numbers, *task_numbers, *frame_numbers;
 	uint32_t task_count, frame_count;
 	uint32_t previous_tgid;
-	bool has_callers;
+	size_t flat_counts; /* those that came before the first with a caller */
 	const char *fault;
 };
 
@@ -82,13 +82,12 @@ static uint32_t event_number(struct packer *packer, uint32_t event)
 
 static void mark_caller(struct packer *packer, uint32_t caller, uint32_t frames)
 {
-	packer->has_callers |= caller != TALLY_NONE;
 	if (tally_is_frame(caller) &&
 	    require(packer, caller < frames, "a caller is not an earlier frame"))
 		packer->frame_numbers[caller] = 1;
 }
 
-static void mark_frames(struct packer *packer)
+static void mark_frames(struct packer *packer, bool all)
 {
 	const struct tally *tally = packer->tally;
 
@@ -96,9 +95,11 @@ static void mark_frames(struct packer *packer)
 		mark_caller(packer, count->key.leaf.caller, tally->frames.count);
 	TABLE_EACH(const struct tally_lock, lock, &tally->locks)
 		mark_caller(packer, lock->key.site.caller, tally->frames.count);
-	for (uint32_t i = tally->frames.count; i--;)
+	for (uint32_t i = tally->frames.count; i--;) {
+		packer->frame_numbers[i] |= all;
 		if (packer->frame_numbers[i])
 			mark_caller(packer, tally_frame(tally, i)->caller, i);
+	}
 }
 
 /* Counted back from the newest frame so far, which is most often the caller. */
@@ -189,6 +190,18 @@ static uint64_t common_period(const struct ordered_count *counts, size_t size)
 	return period + 1;
 }
 
+/* The column stays empty in a flat slice. */
+static void put_count_caller(struct packer *packer, uint32_t caller)
+{
+	if (caller == TALLY_NONE && !packer->columns[COLUMN_CALLERS].size) {
+		packer->flat_counts++;
+		return;
+	}
+	for (; packer->flat_counts; packer->flat_counts--)
+		put(packer, COLUMN_CALLERS, CALLER_NONE);
+	put(packer, COLUMN_CALLERS, caller_code(packer, caller));
+}
+
 static void pack_group(struct packer *packer, const struct ordered_count *counts, size_t size)
 {
 	const struct tally_count_key *key = &counts[0].count->key;
@@ -208,9 +221,7 @@ static void pack_group(struct packer *packer, const struct ordered_count *counts
 		put(packer, COLUMN_SAMPLES, counts[i].count->samples);
 		if (!period)
 			put(packer, COLUMN_PERIODS, counts[i].count->period);
-		if (packer->has_callers)
-			put(packer, COLUMN_CALLERS,
-			    caller_code(packer, counts[i].count->key.leaf.caller));
+		put_count_caller(packer, counts[i].count->key.leaf.caller);
 	}
 }
 
@@ -275,10 +286,12 @@ static void pack_path(struct packer *packer, const struct tally_path *path)
 	put(packer, COLUMN_PATHS, 0);
 }
 
-static void pack_entries(struct packer *packer)
+static void pack_entries(struct packer *packer, struct count_supply *more)
 {
 	pack_frames(packer);
-	pack_counts(packer);
+	do
+		pack_counts(packer);
+	while (more && more->refill(more));
 	TABLE_EACH(const struct tally_loss, loss, &packer->tally->losses)
 		pack_loss(packer, loss);
 	TABLE_EACH(const struct tally_lock, lock, &packer->tally->locks)
@@ -287,8 +300,8 @@ static void pack_entries(struct packer *packer)
 		pack_path(packer, path);
 }
 
-bool slice_pack(struct codec *codec, const struct tally *tally, size_t event_count,
-		number_list *images, struct buffer *data, struct error *err)
+bool slice_pack(struct codec *codec, const struct tally *tally, struct count_supply *more,
+		size_t event_count, number_list *images, struct buffer *data, struct error *err)
 {
 	AUTO_FREE uint32_t *image_numbers = xcalloc(tally->images.count, sizeof *image_numbers);
 	AUTO_FREE uint32_t *task_numbers = xcalloc(tally->tasks.count, sizeof *task_numbers);
@@ -304,9 +317,9 @@ bool slice_pack(struct codec *codec, const struct tally *tally, size_t event_cou
 	};
 
 	images->count = 0;
-	mark_frames(&packer);
+	mark_frames(&packer, more);
 	if (!packer.fault)
-		pack_entries(&packer);
+		pack_entries(&packer, more);
 	if (!packer.fault)
 		require(&packer, columns_pack(codec, SLICE_COLUMNS, data), "it is too large");
 	return !packer.fault || fail(err, "cannot store a slice: %s", packer.fault);

@@ -1,7 +1,11 @@
+#include <sys/param.h>
+
 #include "lib/store/reader.h"
 #include "lib/store/rows.h"
 
 enum {
+	ENTRIES_PER_SHARE = 3 << 14,
+	MOST_SHARES = 8, /* each is a pass over the data */
 	ENTRIES_PER_PATH = sizeof(struct tally_path) / sizeof(struct tally_count),
 	ENTRIES_PER_LOCK = sizeof(struct tally_lock) / sizeof(struct tally_count),
 };
@@ -13,11 +17,16 @@ int64_t slice_entries(const struct tally *tally)
 	       (int64_t)tally->paths.count * ENTRIES_PER_PATH;
 }
 
+uint32_t slice_shares(int64_t entries)
+{
+	return (uint32_t)MIN(entries / ENTRIES_PER_SHARE + 1, MOST_SHARES);
+}
+
 void slice_rows_list(struct database *db, slice_row_list *slices)
 {
 	SQL_EACH(row, db,
-		 "SELECT id, run, first, last, started, ended, recorded, entries, settled FROM "
-		 "slice") {
+		 "SELECT id, run, first, last, started, ended, recorded, entries, settled"
+		 " FROM slice") {
 		struct slice_row slice;
 
 		slice.id = row_integer(&row);
@@ -36,7 +45,7 @@ void slice_rows_list(struct database *db, slice_row_list *slices)
 }
 
 void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
-		    const struct tally *tally)
+		    const struct tally *tally, struct count_supply *more)
 {
 	const int64_t events =
 		SQL_INTEGER(db, "SELECT count(*) FROM event WHERE run = ?", SQL_INT(row->run));
@@ -44,23 +53,24 @@ void slice_rows_put(struct database *db, struct codec *codec, const struct slice
 	AUTO(buffer_free) struct buffer ids = { 0 };
 	AUTO(buffer_free) struct buffer data = { 0 };
 	struct slice_row counted = *row;
+	struct error err;
 
-	if (!db->failed)
-		db->failed = !slice_pack(codec, tally, (size_t)events, &images, &data, &db->error);
+	if (!db->failed && !slice_pack(codec, tally, more, (size_t)events, &images, &data, &err))
+		database_fail(db, "%s", err.message);
 	VECTOR_EACH(image, &images)
 		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
-	counted.entries = slice_entries(tally);
+	counted.entries = slice_entries(tally) + (more ? more->replaced : 0);
 	slice_rows_put_packed(db, &counted, &ids, cursor_over(data.bytes, data.size));
 }
 
 void slice_rows_put_packed(struct database *db, const struct slice_row *row,
 			   const struct buffer *images, struct cursor data)
 {
-	SQL_RUN(db, "INSERT INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+	SQL_RUN(db, "REPLACE INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
 		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
 		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded),
 		SQL_INT(row->entries), SQL_INT(row->settled));
-	SQL_RUN(db, "INSERT INTO slice_data VALUES (last_insert_rowid(), ?, ?)",
+	SQL_RUN(db, "REPLACE INTO slice_data VALUES (last_insert_rowid(), ?, ?)",
 		SQL_BLOB(images->bytes, images->size), SQL_BLOB(data.at, data.left));
 }
 
@@ -73,7 +83,9 @@ void slice_rows_delete(struct database *db, int64_t id)
 struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				       struct tally *tally, uint32_t parts)
 {
-	return (struct slice_loader){ db, codec, tally, parts, TABLE_OF(struct loaded_image) };
+	return (struct slice_loader){
+		db, codec, tally, { .parts = parts }, TABLE_OF(struct loaded_image)
+	};
 }
 
 void slice_loader_free(struct slice_loader *loader)
@@ -94,8 +106,8 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
 
 	if (added)
-		image->number =
-			image_rows_get(loader->db, id, loader->parts & READ_SYMBOLS, loader->tally);
+		image->number = image_rows_get(loader->db, id, loader->filter.parts & READ_SYMBOLS,
+					       loader->tally);
 	return image->number;
 }
 
@@ -113,7 +125,7 @@ void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
 {
 	struct database *db = loader->db;
 	AUTO_VECTOR number_list images = { 0 };
-	const struct slice_target target = { loader->tally, run, loader->parts, &images };
+	const struct slice_target target = { loader->tally, run, loader->filter, &images };
 	enum unpack_result result = UNPACK_DAMAGED;
 
 	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice)) {
@@ -126,9 +138,9 @@ void slice_loader_add(struct slice_loader *loader, int64_t slice, uint32_t run)
 	if (result == UNPACK_DAMAGED)
 		database_damaged(db, "a slice's data is missing or malformed");
 	else if (result == UNPACK_TOO_LARGE)
-		database_fail(db,
-			      "the session %s holds more than one report can take (%d distinct "
-			      "entries or %d path "
-			      "counters); select less time with since: and until:",
-			      db->path, SESSION_MOST_ENTRIES, SESSION_MOST_PATHS);
+		database_fail(
+			db,
+			"the session %s holds more than one report can take (%d distinct "
+			"entries or %d path counters); select less time with since: and until:",
+			db->path, SESSION_MOST_ENTRIES, SESSION_MOST_PATHS);
 }

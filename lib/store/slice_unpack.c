@@ -1,3 +1,4 @@
+#include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/store/limits.h"
 #include "lib/store/reader.h"
@@ -58,7 +59,7 @@ static uint16_t get_event(struct unpacker *unpacker, enum slice_column column)
 
 static uint32_t find_caller(struct unpacker *unpacker, uint64_t code)
 {
-	if (code == CALLER_NONE || !(unpacker->target->parts & READ_STACKS))
+	if (code == CALLER_NONE || !(unpacker->target->filter.parts & READ_STACKS))
 		return TALLY_NONE;
 	if (code == CALLER_TRUNCATED)
 		return TALLY_TRUNCATED;
@@ -80,6 +81,15 @@ static bool has_more(const struct unpacker *unpacker, enum slice_column column)
 	       !is_too_large(unpacker->tally);
 }
 
+static uint32_t add_task(const struct slice_target *target, struct tally_task task)
+{
+	if (target->filter.parts & READ_ANONYMOUS)
+		task.tgid = task.tid = task.cpu = TALLY_NONE;
+	else if (target->filter.forgotten && table_find(target->filter.forgotten, &task.tgid))
+		task.tgid = task.tid = TALLY_NONE;
+	return tally_add_task(target->tally, task);
+}
+
 static void unpack_tasks(struct unpacker *unpacker)
 {
 	struct tally_task task = { .run = unpacker->target->run };
@@ -94,7 +104,7 @@ static void unpack_tasks(struct unpacker *unpacker)
 		task.tid = get_u32(unpacker, COLUMN_TASKS) - 1;
 		task.cpu = get_below(unpacker, COLUMN_TASKS, SESSION_MOST_CPUS + 1) - 1;
 		if (!unpacker->damaged)
-			VECTOR_PUSH(&unpacker->tasks, tally_add_task(unpacker->tally, task));
+			VECTOR_PUSH(&unpacker->tasks, add_task(unpacker->target, task));
 	}
 }
 
@@ -177,6 +187,14 @@ static struct tally_count *fold_sum(struct fold *fold, struct tally *tally,
 	return &fold->named;
 }
 
+static bool is_in_share(const struct slice_filter *filter, const struct tally_count_key *key)
+{
+	const uint32_t group[] = { key->task, key->leaf.image };
+
+	return filter->shares < 2 ||
+	       hash_bytes(group, sizeof group) % filter->shares == filter->share;
+}
+
 static void unpack_group(struct unpacker *unpacker, bool has_callers)
 {
 	struct tally_count_key key = { .leaf.caller = TALLY_NONE };
@@ -186,6 +204,7 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 	key.mode = (uint16_t)get_below(unpacker, COLUMN_GROUPS, MODE_KERNEL + 1);
 	key.leaf.image = get_image(unpacker, COLUMN_GROUPS);
 	const uint64_t common = get(unpacker, COLUMN_GROUPS);
+	const bool wanted = is_in_share(&unpacker->target->filter, &key);
 	struct fold fold = { .named.key = key, .unnamed.key = key };
 
 	fold.unnamed.key.leaf.offset = FOLDED_OFFSET;
@@ -200,7 +219,9 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 			key.leaf.caller = find_caller(unpacker, get(unpacker, COLUMN_CALLERS));
 		if (unpacker->damaged)
 			return;
-		if (unpacker->target->parts & READ_FOLDED) {
+		if (!wanted)
+			continue;
+		if (unpacker->target->filter.parts & READ_FOLDED) {
 			struct tally_count *sum = fold_sum(&fold, unpacker->tally, &key.leaf);
 
 			sum->samples += samples;
@@ -264,9 +285,11 @@ static void unpack_path(struct unpacker *unpacker)
 		tally_add_path(unpacker->tally, path.key, &path.figures);
 }
 
-static uint32_t wanted_columns(uint32_t parts)
+static uint32_t wanted_columns(const struct slice_filter *filter)
 {
-	uint32_t wanted = 1 << COLUMN_LOSSES;
+	const uint32_t parts =
+		filter->parts & (filter->share ? READ_COUNTS | READ_STACKS : UINT32_MAX);
+	uint32_t wanted = filter->share ? 0 : 1 << COLUMN_LOSSES;
 
 	if (parts & (READ_COUNTS | READ_LOCKS | READ_PATHS))
 		wanted |= 1 << COLUMN_TASKS;
@@ -289,7 +312,7 @@ enum unpack_result slice_unpack(struct codec *codec, struct cursor data,
 	struct unpacker unpacker = { .target = target, .tally = target->tally };
 
 	unpacker.damaged =
-		!columns_unpack(codec, data, wanted_columns(target->parts), unpacker.columns);
+		!columns_unpack(codec, data, wanted_columns(&target->filter), unpacker.columns);
 	const bool has_callers = unpacker.columns[COLUMN_CALLERS].left;
 
 	unpack_tasks(&unpacker);

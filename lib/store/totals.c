@@ -9,7 +9,8 @@
  */
 #include "lib/store/totals.h"
 
-#include "lib/base/sort.h"
+#include <sys/param.h>
+
 #include "lib/store/count_order.h"
 #include "lib/store/reader.h"
 
@@ -27,67 +28,46 @@ struct hit {
 	uint64_t offset, samples;
 };
 
-struct stored_symbol {
-	uint64_t offset, size;
-	int64_t id;
-};
-
 typedef VECTOR(struct hit) hit_list;
 
 struct settler {
 	struct database *db;
 	struct codec *codec;
-	int64_t image; /* whose symbols these are */
-	VECTOR(struct stored_symbol) symbols;
-	hit_list hits;
+	hit_list hits; /* ascending */
 };
 
 static void settler_free(struct settler *settler)
 {
-	VECTOR_FREE(&settler->symbols);
 	VECTOR_FREE(&settler->hits);
 }
 
-static void load_symbols(struct settler *settler, int64_t image)
-{
-	if (settler->image == image)
-		return;
-	settler->image = image;
-	settler->symbols.count = 0;
-	SQL_EACH(row, settler->db, "SELECT start, size, id FROM symbol WHERE image = ?",
-		 SQL_INT(image)) {
-		struct stored_symbol symbol;
+/* Yields the new hits and a total's unnamed ones in one order, without unpacking them all. */
+struct hit_stream {
+	const hit_list *fresh;
+	size_t taken;
+	struct buffer columns[UNNAMED_COLUMNS];
+	struct cursor offsets, samples;
+	struct hit old; /* the next from the columns; no samples after the last */
+};
 
-		symbol.offset = (uint64_t)row_integer(&row);
-		symbol.size = (uint64_t)row_integer(&row);
-		symbol.id = row_integer(&row);
-		VECTOR_PUSH(&settler->symbols, symbol);
-	}
-	VECTOR_SORT_BY_KEY(&settler->symbols);
+static void stream_free(struct hit_stream *stream)
+{
+	for (size_t i = 0; i < UNNAMED_COLUMNS; i++)
+		buffer_free(&stream->columns[i]);
 }
 
-static int compare_with_symbol(const void *key, const void *item)
+static void stream_advance(struct hit_stream *stream)
 {
-	const uint64_t offset = *(const uint64_t *)key;
-	const struct stored_symbol *symbol = item;
-
-	return offset < symbol->offset ? -1 : offset - symbol->offset >= symbol->size;
+	stream->old.samples = stream->offsets.left ? cursor_varint(&stream->samples) : 0;
+	stream->old.offset += cursor_varint(&stream->offsets);
 }
 
-static const struct stored_symbol *find_symbol(const struct settler *settler, uint64_t offset)
+static void stream_open(struct hit_stream *stream, struct settler *settler, int64_t total)
 {
-	return settler->symbols.count
-		       ? bsearch(&offset, settler->symbols.items, settler->symbols.count,
-				 sizeof *settler->symbols.items, compare_with_symbol)
-		       : NULL;
-}
-
-/* Adds them to the hits, which stay in order. */
-static void load_unnamed(struct settler *settler, int64_t total)
-{
+	struct buffer *copies = stream->columns;
 	struct cursor columns[MOST_COLUMNS];
-	struct hit hit = { 0 };
 
+	*stream = (struct hit_stream){ .fresh = &settler->hits };
 	SQL_EACH(row, settler->db,
 		 "SELECT unnamed_offsets FROM image_total WHERE id = ? AND unnamed",
 		 SQL_INT(total)) {
@@ -95,13 +75,36 @@ static void load_unnamed(struct settler *settler, int64_t total)
 			database_damaged(settler->db, "a total is malformed");
 			return;
 		}
-		while (columns[UNNAMED_OFFSETS].left) {
-			hit.offset += cursor_varint(&columns[UNNAMED_OFFSETS]);
-			hit.samples = cursor_varint(&columns[UNNAMED_SAMPLES]);
-			VECTOR_PUSH(&settler->hits, hit);
-		}
-		VECTOR_SORT_BY_KEY(&settler->hits);
+		/* The codec is needed for packing meanwhile. */
+		for (size_t i = 0; i < UNNAMED_COLUMNS; i++)
+			buffer_add(&copies[i], columns[i].at, columns[i].left);
 	}
+	stream->offsets = cursor_over(copies[UNNAMED_OFFSETS].bytes, copies[UNNAMED_OFFSETS].size);
+	stream->samples = cursor_over(copies[UNNAMED_SAMPLES].bytes, copies[UNNAMED_SAMPLES].size);
+	stream_advance(stream);
+}
+
+/* False at the end. */
+static bool stream_peek(const struct hit_stream *stream, uint64_t *offset)
+{
+	const bool has_fresh = stream->taken < stream->fresh->count;
+
+	*offset = MIN(has_fresh ? stream->fresh->items[stream->taken].offset : UINT64_MAX,
+		      stream->old.samples ? stream->old.offset : UINT64_MAX);
+	return has_fresh || stream->old.samples;
+}
+
+/* Takes the hits up to and including an offset, and returns their samples. */
+static uint64_t stream_take(struct hit_stream *stream, uint64_t last)
+{
+	const hit_list *fresh = stream->fresh;
+	uint64_t samples = 0;
+
+	while (stream->taken < fresh->count && fresh->items[stream->taken].offset <= last)
+		samples += fresh->items[stream->taken++].samples;
+	for (; stream->old.samples && stream->old.offset <= last; stream_advance(stream))
+		samples += stream->old.samples;
+	return samples;
 }
 
 static void add_to_symbol(struct database *db, int64_t total, int64_t symbol, uint64_t samples)
@@ -117,25 +120,22 @@ static void add_to_symbol(struct database *db, int64_t total, int64_t symbol, ui
 }
 
 /* Uses up the settler's hits, whose samples add up to `added`. */
-static void update_total(struct settler *settler, int64_t total, uint64_t added)
+static void update_total(struct settler *settler, int64_t image, int64_t total, uint64_t added)
 {
 	AUTO(buffer_free) struct buffer packed = { 0 };
-	const hit_list *hits = &settler->hits;
-	uint64_t unnamed = 0, previous = 0;
+	AUTO(stream_free) struct hit_stream hits;
+	struct stretch stretch = STRETCH_NONE;
+	uint64_t unnamed = 0, previous = 0, offset;
 
-	load_unnamed(settler, total);
+	stream_open(&hits, settler, total);
 	struct buffer *columns = columns_begin(settler->codec);
 
-	for (size_t i = 0; i < hits->count;) {
-		const uint64_t offset = hits->items[i].offset;
-		const struct stored_symbol *symbol = find_symbol(settler, offset);
-		const uint64_t last = symbol ? symbol->offset + symbol->size - 1 : offset;
-		uint64_t samples = hits->items[i++].samples;
+	while (stream_peek(&hits, &offset)) {
+		image_rows_seek(settler->db, image, offset, &stretch);
+		const uint64_t samples = stream_take(&hits, stretch.symbol ? stretch.last : offset);
 
-		while (i < hits->count && hits->items[i].offset <= last)
-			samples += hits->items[i++].samples;
-		if (samples && symbol) {
-			add_to_symbol(settler->db, total, symbol->id, samples);
+		if (samples && stretch.symbol) {
+			add_to_symbol(settler->db, total, stretch.symbol, samples);
 		} else if (samples) {
 			buffer_add_varint(&columns[UNNAMED_OFFSETS], offset - previous);
 			buffer_add_varint(&columns[UNNAMED_SAMPLES], samples);
@@ -146,8 +146,8 @@ static void update_total(struct settler *settler, int64_t total, uint64_t added)
 	settler->hits.count = 0;
 	columns_pack(settler->codec, UNNAMED_COLUMNS, &packed);
 	SQL_RUN(settler->db,
-		"UPDATE image_total SET samples = samples + ?, unnamed = ?, unnamed_offsets = ? "
-		"WHERE id = ?",
+		"UPDATE image_total SET samples = samples + ?, unnamed = ?, unnamed_offsets = ?"
+		" WHERE id = ?",
 		SQL_INT(added), SQL_INT(unnamed), SQL_BLOB(packed.bytes, packed.size),
 		SQL_INT(total));
 	if ((int64_t)added <= 0)
@@ -202,8 +202,7 @@ static void apply_counts(struct settler *settler, const struct slice_loader *loa
 				    (struct hit){ count->key.leaf.offset, samples });
 			added += samples;
 		}
-		load_symbols(settler, image);
-		update_total(settler,
+		update_total(settler, image,
 			     find_total(settler->db, image, ids[application_of(tally, first)],
 					tally->runs.items->events.items[first->event].name),
 			     added);
@@ -214,20 +213,25 @@ static void apply_counts(struct settler *settler, const struct slice_loader *loa
 static size_t apply_batch(struct settler *settler, const struct slice_row *slices, size_t count,
 			  bool subtract)
 {
+	const uint32_t shares = slice_shares(slices->entries);
 	AUTO(tally_free) struct tally tally;
-	size_t taken = 0;
+	size_t taken = 1;
 
 	slice_tally_init(&tally, settler->db, slices->run);
 	AUTO(slice_loader_free)
-	struct slice_loader loader =
-		slice_loader_start(settler->db, settler->codec, &tally, READ_COUNTS);
+	struct slice_loader loader = slice_loader_start(settler->db, settler->codec, &tally,
+							READ_COUNTS | READ_ANONYMOUS);
 
-	while (taken < count && slices[taken].run == slices->run &&
-	       tally.counts.count < BATCH_COUNTS)
-		slice_loader_add(&loader, slices[taken++].id, 0);
-	if (settler->db->failed)
-		return count;
-	apply_counts(settler, &loader, subtract);
+	for (loader.filter.shares = shares; loader.filter.share < shares; loader.filter.share++) {
+		slice_loader_add(&loader, slices->id, 0);
+		while (shares == 1 && taken < count && slices[taken].run == slices->run &&
+		       tally.counts.count + slices[taken].entries <= BATCH_COUNTS)
+			slice_loader_add(&loader, slices[taken++].id, 0);
+		if (settler->db->failed)
+			return count;
+		apply_counts(settler, &loader, subtract);
+		table_clear(&tally.counts);
+	}
 	return taken;
 }
 
@@ -252,10 +256,8 @@ static void apply_new_symbols(struct settler *settler)
 
 		VECTOR_PUSH(&totals, (struct renamed){ image, row_integer(&row) });
 	}
-	VECTOR_EACH(renamed, &totals) {
-		load_symbols(settler, renamed->image);
-		update_total(settler, renamed->total, 0);
-	}
+	VECTOR_EACH(renamed, &totals)
+		update_total(settler, renamed->image, renamed->total, 0);
 	SQL_RUN(settler->db, "UPDATE image SET settled = 1 WHERE NOT settled");
 }
 

@@ -17,8 +17,8 @@
 enum {
 	APPENDS_PER_COARSENING = 16,
 	APPENDS_PER_SETTLING = 128,
-	/* A new file has nothing to lose to a power cut, so a short recording never waits for the
-	 * disk. */
+	ENTRIES_PER_SETTLING = 1 << 17, /* bounds the time that it takes */
+	/* A new file has little to lose in a power cut, so a short recording waits for no disk. */
 	APPENDS_WITHOUT_SYNC = 16,
 	CACHE_KILOBYTES = 1024,
 };
@@ -31,7 +31,8 @@ struct session_writer {
 	struct size_limit limit;
 	int64_t run; /* its id, or 0 */
 	uint64_t appends;
-	bool over_limit; /* the last attempt to make room failed */
+	int64_t unsettled; /* entries */
+	bool coarsening;   /* the last merging left some to do */
 	bool excess_allowed;
 };
 
@@ -39,6 +40,7 @@ static void writer_free(struct session_writer *writer)
 {
 	database_close(writer->db);
 	database_close(writer->blocked);
+	size_limit_free(&writer->limit);
 	codec_free(&writer->codec);
 	free(writer);
 }
@@ -100,7 +102,6 @@ static bool leave_annex(struct session_writer *writer, struct error *err)
 	database_close(writer->db);
 	writer->db = TAKE(writer->blocked);
 	writer->run = run;
-	writer->over_limit = false;
 	configure(writer, writer->options.max_size, false);
 	return database_end(writer->db, err);
 }
@@ -125,17 +126,17 @@ static bool begin(struct session_writer *writer, struct error *err)
 	return true;
 }
 
-static bool make_room(struct session_writer *writer, struct error *err)
+/* What is stored is safe by now, so a failure waits for a later try. */
+static void make_room(struct session_writer *writer)
 {
-	writer->over_limit =
-		!size_limit_enforce(&writer->limit, writer->db, &writer->codec, writer->run, err);
-	return !writer->over_limit;
+	size_limit_enforce(&writer->limit, writer->db, &writer->codec, writer->run, NULL);
 }
 
 static bool settle(struct session_writer *writer, struct error *err)
 {
 	SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 	totals_settle(writer->db, &writer->codec);
+	writer->unsettled = 0;
 	return database_end(writer->db, err);
 }
 
@@ -143,7 +144,7 @@ bool session_settle(struct session_writer *writer, struct error *err)
 {
 	if (!choose_file(writer, err) || !settle(writer, err))
 		return false;
-	make_room(writer, NULL);
+	make_room(writer);
 	return true;
 }
 
@@ -241,14 +242,16 @@ static void tidy(struct session_writer *writer)
 		database_script(writer->db, "PRAGMA synchronous = NORMAL");
 		database_end(writer->db, NULL);
 	}
-	if (writer->appends % APPENDS_PER_SETTLING == 0)
+	if (writer->appends % APPENDS_PER_SETTLING == 0 ||
+	    writer->unsettled >= ENTRIES_PER_SETTLING)
 		settle(writer, NULL);
-	if (!writer->options.keep_steps && earlier % APPENDS_PER_COARSENING == 0) {
+	if (!writer->options.keep_steps && !writer->limit.shrinking &&
+	    (writer->coarsening || earlier % APPENDS_PER_COARSENING == 0)) {
 		SQL_RUN(writer->db, "BEGIN IMMEDIATE");
-		coarsen(writer->db, &writer->codec, 1);
+		writer->coarsening = coarsen(writer->db, &writer->codec, 1) >= COARSEN_WORK;
 		database_end(writer->db, NULL);
 	}
-	make_room(writer, NULL);
+	make_room(writer);
 }
 
 static bool has_names(const struct tally_image *image)
@@ -261,7 +264,7 @@ bool session_append(struct session_writer *writer, const struct tally *slice, st
 	if (!writer->run)
 		return fail(err, "cannot store a slice before its run");
 	if (!choose_file(writer, err) ||
-	    (writer->over_limit && !writer->excess_allowed && !make_room(writer, err)))
+	    (!writer->excess_allowed && !size_limit_check_log(&writer->limit, writer->db, err)))
 		return false;
 	struct database *db = writer->db;
 	struct slice_row row = { .run = writer->run, .end = session_clamp_time(slice->end) };
@@ -273,9 +276,10 @@ bool session_append(struct session_writer *writer, const struct tally *slice, st
 		SQL_INTEGER(db, "SELECT sequence FROM run WHERE id = ?", SQL_INT(row.run));
 	row.start = MIN(session_clamp_time(slice->start), row.end);
 	row.recorded = MIN(row.end - row.start, LONGEST_RECORDED);
-	slice_rows_put(db, &writer->codec, &row, slice);
+	slice_rows_put(db, &writer->codec, &row, slice, NULL);
 	if (!database_end(db, err))
 		return false;
+	writer->unsettled += slice_entries(slice);
 	tidy(writer);
 	return true;
 }
@@ -287,10 +291,7 @@ bool session_add_names(struct session_writer *writer, const struct tally *names,
 	TABLE_EACH(const struct tally_image, image, &names->images)
 		if (has_names(image))
 			image_rows_put(writer->db, image);
-	if (!database_end(writer->db, err))
-		return false;
-	make_room(writer, NULL);
-	return true;
+	return database_end(writer->db, err);
 }
 
 uint64_t session_names_generation(const struct session_writer *writer)

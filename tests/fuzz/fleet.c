@@ -34,7 +34,7 @@ static void decode_entries(enum fleet_table table, struct cursor reply)
 	tally_init(&interval->tally);
 	run_set_add(&request.runs, &(struct run){ .uuid = UUID }, 0);
 	if (entries_decode(table, reply, &request, NULL))
-		slice_pack(&codec, &interval->tally, 1, &images, &data, NULL);
+		slice_pack(&codec, &interval->tally, NULL, 1, &images, &data, NULL);
 	tally_free(&interval->tally);
 	table_free(&request.intervals);
 	run_set_free(&request.runs);

@@ -52,7 +52,8 @@ void write_seeds(void)
 		tally_add_path(
 			&tally, (struct tally_path_key){ "path", task, 0 },
 			&(struct path_figures){ .count = 2, .histogram = { [3] = 1, [255] = 1 } });
-		if (!(i & (i + 1)) && slice_pack(&codec, &tally, EVENTS, &images, &data, NULL))
+		if (!(i & (i + 1)) &&
+		    slice_pack(&codec, &tally, NULL, EVENTS, &images, &data, NULL))
 			add_seed(data.bytes, data.size);
 	}
 }
@@ -64,9 +65,10 @@ static void check_round_trip(struct codec *codec, const struct tally *tally)
 	AUTO_VECTOR number_list images = { 0 };
 
 	start_tally(&again);
-	if (!slice_pack(codec, tally, EVENTS, &images, &data, NULL) ||
+	if (!slice_pack(codec, tally, NULL, EVENTS, &images, &data, NULL) ||
 	    slice_unpack(codec, cursor_over(data.bytes, data.size),
-			 &(struct slice_target){ &again, 0, PARTS, &images }) != UNPACK_DONE)
+			 &(struct slice_target){ &again, 0, { .parts = PARTS }, &images }) !=
+		    UNPACK_DONE)
 		abort();
 	AUTO_FREE char *before = describe_entries(tally);
 	AUTO_FREE char *after = describe_entries(&again);
@@ -85,8 +87,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		AUTO(tally_free) struct tally tally;
 
 		start_tally(&tally);
-		slice_unpack(&codec, cursor_over(data, size),
-			     &(struct slice_target){ &tally, 0, readings[i], &images });
+		slice_unpack(
+			&codec, cursor_over(data, size),
+			&(struct slice_target){ &tally, 0, { .parts = readings[i] }, &images });
 		check_round_trip(&codec, &tally);
 	}
 	return 0;
