@@ -37,6 +37,11 @@ session_bytes() {
 	cat "$SESSION"* | wc -c
 }
 
+is_within_limit() {
+	pcontrol --dump
+	(($(session_bytes) <= LIMIT))
+}
+
 # Adds what it has burnt to $spent.
 work_until_refused() {
 	work 0.004
@@ -134,7 +139,7 @@ work_until_refused() {
 	(($(session_bytes) > LIMIT))
 	start_daemon --max-size=$LIMIT
 	work 0.1
-	pcontrol --dump
+	wait_until is_within_limit
 	assert_between "$(session_bytes)" $((LIMIT / 2)) $LIMIT
 	assert_contains "$(pcreport 2>&1)" 'reached its size limit'
 	assert_near "$(worked count:$((PERIOD_US * 1000)) 2>/dev/null)" "$DUE"
