@@ -291,7 +291,10 @@ bool session_add_names(struct session_writer *writer, const struct tally *names,
 	TABLE_EACH(const struct tally_image, image, &names->images)
 		if (has_names(image))
 			image_rows_put(writer->db, image);
-	return database_end(writer->db, err);
+	if (!database_end(writer->db, err))
+		return false;
+	size_limit_check_log(&writer->limit, writer->db, NULL);
+	return true;
 }
 
 uint64_t session_names_generation(const struct session_writer *writer)

@@ -37,9 +37,9 @@ session_bytes() {
 	cat "$SESSION"* | wc -c
 }
 
-is_within_limit() {
+has_shrunk() {
 	pcontrol --dump
-	(($(session_bytes) <= LIMIT))
+	(($(stat -c %s "$SESSION") <= LIMIT * 13 / 16))
 }
 
 # Adds what it has burnt to $spent.
@@ -139,7 +139,7 @@ work_until_refused() {
 	(($(session_bytes) > LIMIT))
 	start_daemon --max-size=$LIMIT
 	work 0.1
-	wait_until is_within_limit
+	wait_until has_shrunk
 	assert_between "$(session_bytes)" $((LIMIT / 2)) $LIMIT
 	assert_contains "$(pcreport 2>&1)" 'reached its size limit'
 	assert_near "$(worked count:$((PERIOD_US * 1000)) 2>/dev/null)" "$DUE"
