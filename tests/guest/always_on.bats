@@ -37,9 +37,10 @@ setup_file() {
 		kill -TERM "$pid"
 		while [[ -e /proc/$pid ]]; do sleep 0.1; done
 	END
-	# With instruction counting, a busy host costs the guest no timer ticks.
+	# With instruction counting, a busy host costs the guest no timer ticks. A period that divides
+	# the scheduler's tick would keep in step with it, and gain or lose a fifth of the samples.
 	GUEST_ICOUNT=shift=3 GUEST_SMP=1 in_guest amd64 <<'SCRIPT'
-pcontrol --event=CPU_CLOCK:2000000 --callgraph=8 --group=nogroup --locks --lock-sample=1,0,1
+pcontrol --event=CPU_CLOCK:1730003 --callgraph=8 --group=nogroup --locks --lock-sample=1,0,1
 container=test SYSTEMD_UNIT_PATH=$PWD/units timeout -s KILL 100 \
 	unshare --pid --fork --mount-proc --kill-child /usr/lib/systemd/systemd --unit=scenario.service || true
 SCRIPT
@@ -65,7 +66,7 @@ setup() {
 @test "a clock step loses no samples, and holds up no dump" {
 	recall dump
 	assert_equal "$status" 0
-	due=$(awk '{ sum += $1 } END { printf "%d", sum / 2000 }' truth)
+	due=$(awk '{ sum += $1 } END { printf "%d", sum / 1730 }' truth)
 	assert_between "$(samples_in image on_demand)" $((due * 8 / 10)) $((due * 11 / 10))
 }
 

@@ -16,7 +16,7 @@ spin_on() { for _ in {1..12}; do taskset -c "$1" "$2" 0.05 >/dev/null; done; }
 nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
 modprobe -a algif_hash
 cpu 1 0
-pcontrol --setup --separate=library,cpu -e CPU_CLOCK:4000037 >/dev/null
+pcontrol --setup --separate=library,cpu -e CPU_CLOCK:3730003 >/dev/null
 pcontrol --start >/dev/null
 modprobe wp512
 ./in_module
