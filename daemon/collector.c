@@ -82,6 +82,9 @@ struct collector *collector_open(const struct collector_options *options, struct
 	collector->kept_images = options->images;
 	collector->build_ids = TABLE_OF(struct recorded_build_id);
 	warnings_init(&collector->warnings, options->warn, options->context);
+	collector->warnings.setting_up = true;
+	VECTOR_EACH(text, &collector->run.warnings)
+		run_add_warning(&collector->warnings.standing, *text);
 	slice_init(&collector->slice);
 	set_up_attribution(collector, options);
 	VECTOR_EACH(event, &collector->run.events)
@@ -113,6 +116,11 @@ void collector_warn(struct collector *collector, const char *format, ...)
 	vsnprintf(warning.message, sizeof warning.message, format, args);
 	va_end(args);
 	warnings_add(&collector->warnings, "%s", warning.message);
+}
+
+void collector_set_up(struct collector *collector, bool setting_up)
+{
+	warnings_set_up(&collector->warnings, setting_up);
 }
 
 static void submit_slice(struct collector *collector)
@@ -159,7 +167,6 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 		tally->start = start;
 	tally->end = collector->run.ended = end;
 	collector->slice_flushed = true;
-	collector->wall_offset = clock_wall() - clock_monotonic();
 	if (collector->processes.live ? committer_is_idle(collector->committer)
 				      : committer_wait(collector->committer, NULL))
 		submit_slice(collector);
@@ -212,6 +219,7 @@ bool collector_switch_session(struct collector *collector,
 
 	run_renew_uuid(&collector->run);
 	run_clear_properties(&collector->run);
+	warnings_renew(&collector->warnings, &collector->run);
 	collector->run.clean = false;
 	collector->run.started = collector->run.ended = clock_wall();
 	return committer_begin_run(collector->committer, &collector->run, moved ? err : NULL) &&

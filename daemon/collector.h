@@ -51,6 +51,8 @@ bool collector_close(struct collector *collector, struct error *err);
 /* The run, for adding events and properties. Changes are stored with the next slice. */
 struct run *collector_edit_run(struct collector *collector);
 void collector_warn(struct collector *collector, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Warnings given during a set-up, as at first, are repeated in the runs after a session switch. */
+void collector_set_up(struct collector *collector, bool setting_up);
 /* A recording's word on the build ID of a path, for maps that carry none. Give it beforehand. */
 void collector_set_build_id(struct collector *collector, const char *path, const uint8_t *build_id,
 			    size_t size);

@@ -55,7 +55,6 @@ struct collector {
 	VECTOR(struct deferred_sample) deferred;
 	bool slice_flushed;  /* it has its times, but the store was not ready for it */
 	int64_t time;        /* of the newest record */
-	int64_t wall_offset; /* live: from that clock to Unix time */
 	_Atomic uint64_t samples, lost;
 
 	struct recent_frame recent_frames[RECENT_FRAMES]; /* by distance from the root */

@@ -140,8 +140,12 @@ static void handle_sample(struct collector *collector, const struct record *reco
 /* A recording's clock is not the wall's, so there it is the end of the slice, generously. */
 static int64_t unix_time(const struct collector *collector)
 {
-	return collector->processes.live ? collector->time + collector->wall_offset
-					 : collector->run.ended + 2 * SECOND;
+	if (!collector->processes.live)
+		return collector->run.ended + 2 * SECOND;
+	/* The clocks are compared anew each time, since the wall's can step. */
+	const int64_t age = clock_monotonic() - collector->time;
+
+	return clock_wall() - age;
 }
 
 /* A recording cannot say when a process began. */
@@ -261,7 +265,6 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	struct processes *processes = &collector->processes;
 	AUTO_VECTOR number_list all = { 0 };
 
-	collector->wall_offset = clock_wall() - clock_monotonic();
 	processes->scanned = clock_wall();
 	kernel_forget_generated(&collector->kernel);
 	if (targets)

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "daemon/thread.h"
+
 void warnings_init(struct warnings *warnings, void (*listener)(void *context, const char *text),
 		   void *context)
 {
@@ -14,6 +16,7 @@ void warnings_init(struct warnings *warnings, void (*listener)(void *context, co
 void warnings_free(struct warnings *warnings)
 {
 	run_free(&warnings->seen);
+	run_free(&warnings->standing);
 }
 
 void warnings_add(struct warnings *warnings, const char *format, ...)
@@ -26,19 +29,43 @@ void warnings_add(struct warnings *warnings, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	pthread_mutex_lock(&warnings->lock);
+	HOLD(&warnings->lock);
+
+	if (warnings->setting_up)
+		run_add_warning(&warnings->standing, text);
 	if (run_add_warning(&warnings->seen, text) && warnings->listener)
 		warnings->listener(warnings->context, text);
-	pthread_mutex_unlock(&warnings->lock);
+}
+
+void warnings_set_up(struct warnings *warnings, bool setting_up)
+{
+	HOLD(&warnings->lock);
+
+	warnings->setting_up = setting_up;
+}
+
+static bool add_all(struct run *to, const struct run *from)
+{
+	bool gained = false;
+
+	VECTOR_EACH(text, &from->warnings)
+		gained |= run_add_warning(to, *text);
+	return gained;
+}
+
+void warnings_renew(struct warnings *warnings, struct run *run)
+{
+	HOLD(&warnings->lock);
+
+	text_list_free(&warnings->seen.warnings);
+	text_list_free(&run->warnings);
+	add_all(&warnings->seen, &warnings->standing);
+	add_all(run, &warnings->standing);
 }
 
 bool warnings_copy_to(struct warnings *warnings, struct run *run)
 {
-	bool gained = false;
+	HOLD(&warnings->lock);
 
-	pthread_mutex_lock(&warnings->lock);
-	VECTOR_EACH(text, &warnings->seen.warnings)
-		gained |= run_add_warning(run, *text);
-	pthread_mutex_unlock(&warnings->lock);
-	return gained;
+	return add_all(run, &warnings->seen);
 }

@@ -245,7 +245,11 @@ bool live_start(struct live *live, struct error *err)
 		return true;
 	if (sampler_cpus_changed(&live->sampler) && !drain_follow_cpus(&live->drain, err))
 		return false;
-	if (!probes_start(&live->probes, live->collector, err))
+	collector_set_up(live->collector, true);
+	const bool probing = probes_start(&live->probes, live->collector, err);
+
+	collector_set_up(live->collector, false);
+	if (!probing)
 		return false;
 	if (!sampler_enable(&live->sampler, true, err)) {
 		sampler_enable(&live->sampler, false, NULL);
@@ -306,7 +310,11 @@ bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, st
 
 	if (live->running)
 		end_slice(live, true);
-	return probes_set_lock_sampling(&live->probes, live->collector, sampling, err);
+	collector_set_up(live->collector, true);
+	const bool set = probes_set_lock_sampling(&live->probes, live->collector, sampling, err);
+
+	collector_set_up(live->collector, false);
+	return set;
 }
 
 void live_progress(struct live *live, struct collector_progress *progress)

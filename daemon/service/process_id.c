@@ -55,9 +55,14 @@ static bool read_stat(uint32_t pid, struct process_stat *stat)
 /* The random first 32 bits of the boot ID, placed above any likely start time. */
 static uint64_t boot_mark(void)
 {
-	AUTO_FREE char *boot_id = file_read_line("/proc/sys/kernel/random/boot_id");
+	static _Atomic uint64_t mark;
 
-	return boot_id ? (uint64_t)strtoull(boot_id, NULL, 16) << 32 : 0;
+	if (!mark) {
+		AUTO_FREE char *boot_id = file_read_line("/proc/sys/kernel/random/boot_id");
+
+		mark = boot_id ? (uint64_t)strtoull(boot_id, NULL, 16) << 32 : 0;
+	}
+	return mark;
 }
 
 bool process_id_of(uint32_t pid, struct process_id *id)

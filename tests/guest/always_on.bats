@@ -70,6 +70,10 @@ setup() {
 	assert_between "$(samples_in image on_demand)" $((due * 8 / 10)) $((due * 11 / 10))
 }
 
+@test "a program that starts just after a clock step has its names" {
+	refute_contains "$(pcreport -l on_demand)" '(no symbols)'
+}
+
 @test "after a clock step the timeline holds every sample, in intervals that run forwards" {
 	pcreport --timeline --format=json >timeline
 	jq -e 'all(.rows[]; .start <= .end)' timeline

@@ -218,6 +218,26 @@ static void hidden_addresses_cost_names_and_are_never_stored(void **state)
 	assert_true(!place.offset && !place.symbol.name);
 }
 
+static void only_warnings_about_the_set_up_outlast_a_run(void **state)
+{
+	AUTO(warnings_free) struct warnings warnings;
+	AUTO(run_free) struct run run = { 0 };
+
+	warnings_init(&warnings, NULL, NULL);
+	warnings_set_up(&warnings, true);
+	warnings_add(&warnings, "hidden");
+	warnings_set_up(&warnings, false);
+	warnings_add(&warnings, "lost");
+	warnings_copy_to(&warnings, &run);
+	assert_int_equal(run.warnings.count, 2);
+	warnings_renew(&warnings, &run);
+	assert_false(warnings_copy_to(&warnings, &run));
+	assert_int_equal(run.warnings.count, 1);
+	assert_string_equal(run.warnings.items[0], "hidden");
+	warnings_add(&warnings, "lost");
+	assert_true(warnings_copy_to(&warnings, &run));
+}
+
 /* A few functions have aliases, between which the two may choose differently. */
 static void asking_the_kernel_agrees_with_its_list(void **state)
 {
@@ -264,6 +284,7 @@ int main(void)
 		cmocka_unit_test(endless_maps_get_a_burst_and_then_a_quarter_of_the_time),
 		cmocka_unit_test(kernel_addresses_become_offsets_with_names),
 		cmocka_unit_test(hidden_addresses_cost_names_and_are_never_stored),
+		cmocka_unit_test(only_warnings_about_the_set_up_outlast_a_run),
 		cmocka_unit_test(asking_the_kernel_agrees_with_its_list),
 	};
 

@@ -79,4 +79,9 @@ assert_counted() {
 	run_as_user 'for kind in corrupt huge fifo; do sh spoil $kind; done'
 	assert_counted jit $((3 * 4800))
 	assert_contains "$(pcreport 2>&1)" "perf-$(sed -n 2p pids).map is damaged"
+
+	assert_contains "$(sqlite3 -readonly "$PCPROF_DIR/samples/current.db" .dump)" 'is damaged'
+	pcontrol --reset
+	pcontrol --dump
+	refute_contains "$(sqlite3 -readonly "$PCPROF_DIR/samples/current.db" .dump)" 'is damaged'
 }
