@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/cgroup.h"
 #include "daemon/paths/spec.h"
+#include "daemon/process/cgroup.h"
 #include "daemon/service/place.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"

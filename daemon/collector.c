@@ -5,7 +5,7 @@
 
 #include "daemon/collector_state.h"
 #include "daemon/jit/jit.h"
-#include "daemon/procfs.h"
+#include "daemon/process/descent.h"
 #include "lib/base/clock.h"
 
 /* Records queue up meanwhile, so a stall costs no samples. */
@@ -161,7 +161,7 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 	TABLE_EACH(struct process_entry, entry, &collector->processes.by_pid)
 		name_generated_code(collector, entry->process);
 	processes_end_slice(&collector->processes, end);
-	procfs_adopt_children(&collector->processes);
+	descent_adopt_children(&collector->processes);
 	/* A clock that stepped back meanwhile must not turn the range round. */
 	if (!collector->slice_flushed || tally->start > end)
 		tally->start = start;

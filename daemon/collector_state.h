@@ -2,9 +2,9 @@
 #pragma once
 
 #include "daemon/collector.h"
-#include "daemon/finder.h"
 #include "daemon/jit/budget.h"
 #include "daemon/kernel/kernel.h"
+#include "daemon/process/finder.h"
 #include "daemon/slice.h"
 
 #define UNKNOWN_IMAGE "[unknown]"
@@ -53,8 +53,8 @@ struct collector {
 
 	struct slice slice;
 	VECTOR(struct deferred_sample) deferred;
-	bool slice_flushed;  /* it has its times, but the store was not ready for it */
-	int64_t time;        /* of the newest record */
+	bool slice_flushed; /* it has its times, but the store was not ready for it */
+	int64_t time;       /* of the newest record */
 	_Atomic uint64_t samples, lost;
 
 	struct recent_frame recent_frames[RECENT_FRAMES]; /* by distance from the root */

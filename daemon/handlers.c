@@ -1,6 +1,7 @@
 /* What each kind of record does to the collector. */
 #include "daemon/collector_state.h"
-#include "daemon/procfs.h"
+#include "daemon/process/descent.h"
+#include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
 
 /* While the store takes nothing, the slice may grow this far; then samples count as lost. */
@@ -214,7 +215,7 @@ static void handle_loss(struct collector *collector, const struct record *record
 	if (!collector->processes.live)
 		return;
 	collector->processes.losses++;
-	procfs_adopt_children(&collector->processes);
+	descent_adopt_children(&collector->processes);
 }
 
 void collector_follow(struct collector *collector, uint32_t pid)
@@ -268,7 +269,7 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	processes->scanned = clock_wall();
 	kernel_forget_generated(&collector->kernel);
 	if (targets)
-		procfs_resume_targets(processes, targets, &all);
+		descent_resume_targets(processes, targets, &all);
 	else
 		procfs_processes(&all);
 	processes_free(processes);

@@ -1,17 +1,9 @@
 libcollector_a_SOURCES += \
-	daemon/address_map.c \
-	daemon/address_map.h \
-	daemon/binary.c \
-	daemon/binary.h \
-	daemon/cgroup.c \
-	daemon/cgroup.h \
 	daemon/collector.c \
 	daemon/collector.h \
 	daemon/collector_state.h \
 	daemon/committer.c \
 	daemon/committer.h \
-	daemon/finder.c \
-	daemon/finder.h \
 	daemon/handlers.c \
 	daemon/inspector/answers.c \
 	daemon/inspector/answers.h \
@@ -54,23 +46,33 @@ libcollector_a_SOURCES += \
 	daemon/place.c \
 	daemon/probe.c \
 	daemon/probe.h \
-	daemon/process.c \
-	daemon/process.h \
-	daemon/procfs.c \
-	daemon/procfs.h \
+	daemon/process/address_map.c \
+	daemon/process/address_map.h \
+	daemon/process/binary.c \
+	daemon/process/binary.h \
+	daemon/process/cgroup.c \
+	daemon/process/cgroup.h \
+	daemon/process/descent.c \
+	daemon/process/descent.h \
+	daemon/process/finder.c \
+	daemon/process/finder.h \
+	daemon/process/process.c \
+	daemon/process/process.h \
+	daemon/process/procfs.c \
+	daemon/process/procfs.h \
+	daemon/process/shared_file.c \
+	daemon/process/shared_file.h \
+	daemon/process/unwind_cache.c \
+	daemon/process/unwind_cache.h \
+	daemon/process/vdso.c \
+	daemon/process/vdso.h \
 	daemon/record.c \
 	daemon/record.h \
-	daemon/shared_file.c \
-	daemon/shared_file.h \
 	daemon/slice.c \
 	daemon/slice.h \
 	daemon/stack.c \
 	daemon/thread.c \
 	daemon/thread.h \
-	daemon/unwind_cache.c \
-	daemon/unwind_cache.h \
-	daemon/vdso.c \
-	daemon/vdso.h \
 	daemon/warnings.c \
 	daemon/warnings.h
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "daemon/binary.h"
 #include "daemon/committer.h"
+#include "daemon/process/binary.h"
 
 typedef VECTOR(uint64_t) offset_list;
 

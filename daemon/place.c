@@ -3,7 +3,7 @@
 
 #include "daemon/collector_state.h"
 #include "daemon/jit/jit.h"
-#include "daemon/procfs.h"
+#include "daemon/process/procfs.h"
 
 /* Only lost records or an mremap leave the maps wrong, and procfs is asked once a slice at most. */
 static const struct mapping *find_mapping(struct collector *collector, struct process *process,

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "daemon/bpf/target_scope.h"
-#include "daemon/cgroup.h"
+#include "daemon/process/cgroup.h"
 #include "lib/base/file.h"
 
 BPF_EMBED(target_filter, "daemon/bpf/targets.bpf.o");

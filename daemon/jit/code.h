@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "daemon/binary.h"
 #include "daemon/jit/budget.h"
 #include "daemon/jit/listing.h"
+#include "daemon/process/binary.h"
 
 struct jit_code;
 

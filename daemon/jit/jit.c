@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/procfs.h"
+#include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 

@@ -1,8 +1,8 @@
 /* Follows the files in which a process lists its generated code. */
 #pragma once
 
-#include "daemon/finder.h"
 #include "daemon/jit/code.h"
+#include "daemon/process/finder.h"
 
 #define JIT_IMAGE "[anon]"
 

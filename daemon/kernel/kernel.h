@@ -1,9 +1,9 @@
 /* Kernel addresses: which image each is in, at what offset, and under what name. */
 #pragma once
 
-#include "daemon/address_map.h"
 #include "daemon/kernel/kallsyms.h"
 #include "daemon/kernel/running.h"
+#include "daemon/process/address_map.h"
 
 /* How the name of the kernel's map starts in a recording. */
 #define RECORDED_KERNEL "[kernel.kallsyms]"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/probe.h"
-#include "daemon/procfs.h"
+#include "daemon/process/procfs.h"
 #include "events/open.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"

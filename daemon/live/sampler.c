@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/cgroup.h"
 #include "daemon/live/flag_leak.h"
-#include "daemon/procfs.h"
+#include "daemon/process/cgroup.h"
+#include "daemon/process/procfs.h"
 #include "events/cpu.h"
 #include "events/open.h"
 #include "lib/base/file.h"

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "daemon/cgroup.h"
 #include "daemon/collector_state.h"
+#include "daemon/process/cgroup.h"
 #include "lib/base/file.h"
 
 enum {

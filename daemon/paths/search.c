@@ -9,10 +9,11 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "daemon/cgroup.h"
 #include "daemon/collector_state.h"
 #include "daemon/paths/membership.h"
-#include "daemon/procfs.h"
+#include "daemon/process/cgroup.h"
+#include "daemon/process/descent.h"
+#include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/pc/protocol.h"
@@ -107,7 +108,7 @@ void search_begin(struct search *search, const struct live_options *options,
 	if (by_cgroup || options->scope == SCOPE_SYSTEM)
 		procfs_processes(&pids);
 	else if (options->scope == SCOPE_PROCESSES)
-		procfs_resume_targets(&collector->processes, &options->pids, &pids);
+		descent_resume_targets(&collector->processes, &options->pids, &pids);
 	VECTOR_EACH(pid, &pids)
 		if (!by_cgroup || membership_in_cgroup(search->cgroup, collector, *pid))
 			search_process(intake, *pid);

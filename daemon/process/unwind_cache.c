@@ -3,7 +3,7 @@
  * things. So each is kept as four bytes, which also keeps a search within a few cache lines.
  * Even those are cold each time the collector wakes, so the latest answers are kept as well.
  */
-#include "daemon/unwind_cache.h"
+#include "daemon/process/unwind_cache.h"
 
 #include "lib/base/memory.h"
 

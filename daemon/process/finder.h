@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "daemon/process.h"
+#include "daemon/process/process.h"
 
 struct finder {
 	struct binaries *binaries;

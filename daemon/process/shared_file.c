@@ -1,4 +1,4 @@
-#include "daemon/shared_file.h"
+#include "daemon/process/shared_file.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* What procfs says about a running process. */
 #pragma once
 
-#include "daemon/process.h"
+#include "daemon/process/process.h"
 #include "lib/base/parse.h"
 
 /* Each appends; a process that is gone has none. */
@@ -20,14 +20,5 @@ bool procfs_status(uint32_t pid, struct procfs_status *status);
 /* Unix time, to within a clock tick; 0 if unknown. */
 int64_t procfs_start_time(uint32_t pid);
 
-/*
- * Appends the processes to follow: at first the targets; after a pause, those still running that
- * were being followed, and the children that they have had since.
- */
-void procfs_resume_targets(const struct processes *processes, const number_list *targets,
-			   number_list *pids);
-
 /* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
 void procfs_read_process(const struct processes *processes, struct process *process);
-/* Follows the targets' descendants whose fork records were lost. Looks once a slice at most. */
-void procfs_adopt_children(struct processes *processes);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/binary.h"
+#include "daemon/process/binary.h"
 #include "daemon/record.h"
 
 /* What one map record said. The pieces of a mapping, and their copies in children, share it. */

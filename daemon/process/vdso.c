@@ -1,4 +1,4 @@
-#include "daemon/vdso.h"
+#include "daemon/process/vdso.h"
 
 #include <sys/mman.h>
 #include <sys/uio.h>

@@ -1,4 +1,4 @@
-#include "daemon/binary.h"
+#include "daemon/process/binary.h"
 
 #include <search.h>
 

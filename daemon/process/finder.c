@@ -1,4 +1,4 @@
-#include "daemon/finder.h"
+#include "daemon/process/finder.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/procfs.h"
-#include "daemon/vdso.h"
+#include "daemon/process/procfs.h"
+#include "daemon/process/vdso.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/address_map.h"
+#include "daemon/process/address_map.h"
 
 #define DELETED " (deleted)"
 

@@ -1,4 +1,4 @@
-#include "daemon/process.h"
+#include "daemon/process/process.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -8,8 +8,8 @@
 #include <sys/queue.h>
 
 #include "daemon/inspector/questions.h"
-#include "daemon/shared_file.h"
-#include "daemon/unwind_cache.h"
+#include "daemon/process/shared_file.h"
+#include "daemon/process/unwind_cache.h"
 
 struct binary {
 	enum image_kind kind;

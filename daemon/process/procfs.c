@@ -1,4 +1,4 @@
-#include "daemon/procfs.h"
+#include "daemon/process/procfs.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -115,32 +115,6 @@ int64_t procfs_start_time(uint32_t pid)
 	return clock_wall() - clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
-/* A pid that started after the pause is no longer the process that was followed. */
-static bool is_followed(const struct processes *processes, uint32_t pid)
-{
-	const int64_t paused = processes->slice_ended;
-	struct procfs_status status;
-
-	while (procfs_start_time(pid) > paused) {
-		if (!procfs_status(pid, &status))
-			return false;
-		pid = status.parent_pid;
-	}
-	return processes_find(processes, pid) != NULL;
-}
-
-void procfs_resume_targets(const struct processes *processes, const number_list *targets,
-			   number_list *pids)
-{
-	AUTO_VECTOR number_list all = { 0 };
-
-	if (processes->targets_only)
-		procfs_processes(&all);
-	VECTOR_EACH(pid, processes->targets_only ? &all : targets)
-		if (!processes->targets_only || is_followed(processes, *pid))
-			VECTOR_PUSH(pids, *pid);
-}
-
 /* procfs writes a newline in a path as \012, and escapes nothing else. */
 static void unescape(char *path)
 {
@@ -204,34 +178,4 @@ void procfs_read_process(const struct processes *processes, struct process *proc
 		process_add_thread(process, *tid);
 	if (thread != process->pid)
 		table_remove(&process->threads, &process->pid);
-}
-
-/* Children that a target had before it was attached to are not followed. */
-static bool descends_from_target(const struct processes *processes, uint32_t pid)
-{
-	const int64_t since = processes->scanned - SECOND / sysconf(_SC_CLK_TCK);
-	const struct process *ancestor;
-	struct procfs_status status;
-
-	while (!(ancestor = processes_find(processes, pid))) {
-		if (procfs_start_time(pid) < since || !procfs_status(pid, &status))
-			return false;
-		pid = status.parent_pid;
-	}
-	return !ancestor->exited;
-}
-
-void procfs_adopt_children(struct processes *processes)
-{
-	AUTO_VECTOR number_list all = { 0 };
-
-	if (!processes->targets_only || processes->losses_sought == processes->losses ||
-	    processes->sought == processes->slice)
-		return;
-	processes->sought = processes->slice;
-	processes->losses_sought = processes->losses;
-	procfs_processes(&all);
-	VECTOR_EACH(pid, &all)
-		if (!processes_find(processes, *pid) && descends_from_target(processes, *pid))
-			procfs_read_process(processes, processes_add(processes, *pid));
 }

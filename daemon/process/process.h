@@ -1,7 +1,7 @@
 /* The processes being profiled, kept in step with fork, exec, mmap and exit records. */
 #pragma once
 
-#include "daemon/address_map.h"
+#include "daemon/process/address_map.h"
 
 enum {
 	COMM_SIZE = 16

@@ -1,0 +1,15 @@
+/* Which processes descend from the targets, for the times when no fork record says so. */
+#pragma once
+
+#include "daemon/process/process.h"
+#include "lib/base/parse.h"
+
+/*
+ * Appends the processes to follow: at first the targets; after a pause, those still running that
+ * were being followed, and the children that they have had since.
+ */
+void descent_resume_targets(const struct processes *processes, const number_list *targets,
+			    number_list *pids);
+
+/* Follows the targets' descendants whose fork records were lost. Looks once a slice at most. */
+void descent_adopt_children(struct processes *processes);
