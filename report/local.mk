@@ -16,6 +16,8 @@ libreport_a_SOURCES += \
 	report/figures.c \
 	report/figures.h \
 	report/grouping.c \
+	report/heap.c \
+	report/heap.h \
 	report/list.c \
 	report/listing.c \
 	report/listing.h \

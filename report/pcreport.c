@@ -3,6 +3,7 @@
 #include "lib/base/message.h"
 #include "report/command_line.h"
 #include "report/dispatch.h"
+#include "report/heap.h"
 #include "report/sessions.h"
 #include "report/truncation.h"
 #include "report/watch.h"
@@ -56,6 +57,8 @@ static bool run(const struct command_line *line, struct error *err)
 		return watch(options, &line->words, err);
 	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
 		return fail(err, "pprof output is binary: write it to a file with -o FILE");
+	if (options->view == VIEW_CALL_GRAPH || options->format >= FORMAT_FOLDED)
+		heap_prefer_huge_pages();
 	if (!job_load(&job, err) || !write_report(&job, err))
 		return false;
 	job_list_messages(&job, &messages);
