@@ -125,11 +125,17 @@ void collector_set_up(struct collector *collector, bool setting_up)
 
 static void submit_slice(struct collector *collector)
 {
+	struct tally *tally = &collector->slice.tally;
+	const uint32_t frames = tally->frames.count, counts = tally->counts.count;
+
 	collector->run_changed |= warnings_copy_to(&collector->warnings, &collector->run);
 	slice_end(&collector->slice, collector->namer, !collector->processes.live);
-	committer_submit(collector->committer, &collector->slice.tally,
+	committer_submit(collector->committer, tally,
 			 collector->run_changed ? &collector->run : NULL);
 	collector->run_changed = collector->slice_flushed = false;
+	/* One second is much like the last. */
+	table_reserve(&tally->frames, frames);
+	table_reserve(&tally->counts, counts);
 }
 
 /* A disk can stay full for weeks, and the machine must not run out of memory as well. */

@@ -105,6 +105,8 @@ void search_begin(struct search *search, const struct live_options *options,
 	*search = (struct search){ .options = options,
 				   .cgroup = by_cgroup ? cgroup_open(options->cgroup, NULL) : -1,
 				   .began = clock_wall() };
+	stat("/proc/self/ns/net", &search->network);
+	stat("/proc/self/ns/user", &search->users);
 	if (by_cgroup || options->scope == SCOPE_SYSTEM)
 		procfs_processes(&pids);
 	else if (options->scope == SCOPE_PROCESSES)
@@ -119,13 +121,12 @@ void search_end(struct search *search)
 	file_close(&search->cgroup);
 }
 
-static bool is_in_other_namespace(uint32_t pid, const char *kind)
+static bool is_in_other_namespace(uint32_t pid, const char *kind, const struct stat *ours)
 {
-	AUTO_FREE char *ours = xasprintf("/proc/self/ns/%s", kind);
-	AUTO_FREE char *theirs = xasprintf("/proc/%" PRIu32 "/ns/%s", pid, kind);
-	struct stat a, b;
+	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/ns/%s", pid, kind);
+	struct stat theirs;
 
-	return !stat(theirs, &a) && !stat(ours, &b) && !file_status_is_same(&a, &b);
+	return !stat(path, &theirs) && !file_status_is_same(&theirs, ours);
 }
 
 /* At each harvest in a program's first seconds, and later after a quarter of its age. */
@@ -152,8 +153,9 @@ void search_unheard(struct search *search, struct collector *collector, struct i
 		const struct process *process = entry->process;
 
 		if (process->executable && !process->exited && is_due(search, process, now) &&
-		    (!intake_is_listening(intake) || is_in_other_namespace(process->pid, "net") ||
-		     is_in_other_namespace(process->pid, "user")) &&
+		    (!intake_is_listening(intake) ||
+		     is_in_other_namespace(process->pid, "net", &search->network) ||
+		     is_in_other_namespace(process->pid, "user", &search->users)) &&
 		    search_wants(search, collector, process->pid))
 			search_process(intake, process->pid);
 	}

@@ -1,13 +1,16 @@
 /* Finding, in procfs, the regions that the targets could not offer. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "daemon/paths/intake.h"
 #include "daemon/probe.h"
 
 struct search {
 	const struct live_options *options;
-	int cgroup;              /* or -1 */
-	int64_t began, searched; /* Unix time */
+	int cgroup;                 /* or -1 */
+	int64_t began, searched;    /* Unix time */
+	struct stat network, users; /* our own namespaces */
 };
 
 /* Before the collector's own scan: admits the regions of the targets that are already running. */

@@ -41,10 +41,15 @@ static struct table_slot *slot_of(const struct table *table, const void *key)
 	return probe(table, key, hash_bytes(key, table->key_size));
 }
 
-static void grow(struct table *table)
+void table_reserve(struct table *table, uint32_t count)
 {
-	assert(table->entry_size && table->capacity <= UINT32_MAX / 2);
-	const uint32_t capacity = table->capacity ? table->capacity * 2 : 8;
+	uint32_t capacity = table->capacity ?: 8;
+
+	if (count <= table->capacity)
+		return;
+	assert(table->entry_size && count <= UINT32_MAX / 2 + 1);
+	while (capacity < count)
+		capacity *= 2;
 	const size_t slot_count = (size_t)capacity * 2;
 	struct table_slot *slots = xreallocarray(NULL, slot_count, sizeof *slots);
 
@@ -89,7 +94,7 @@ uint32_t table_intern(struct table *table, const void *key, bool *added)
 	if (!absent)
 		return slot->entry - 1;
 	if (!slot || table->count == table->capacity) {
-		grow(table);
+		table_reserve(table, table->count + 1);
 		slot = probe(table, key, hash);
 	}
 	char *entry = table_at(table, table->count);

@@ -47,6 +47,8 @@ uint32_t table_intern(struct table *table, const void *key, bool *added);
 /* As table_intern, but returns the entry. */
 void *table_upsert(struct table *table, const void *key, bool *added)
 	__attribute__((returns_nonnull));
+/* Makes room for that many entries in all, to spare growing in steps. */
+void table_reserve(struct table *table, uint32_t count);
 /* The last entry takes the removed one's number. */
 void table_remove(struct table *table, const void *key);
 /* Both leave the table empty and usable; only table_free returns the memory. */
