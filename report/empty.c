@@ -72,17 +72,20 @@ static void explain_runs(const struct profile *profile, struct buffer *out)
 {
 	const struct spec *spec = profile->request.spec;
 	text_list hosts = { 0 }, events = { 0 };
-	uint32_t separate = 0;
+	uint32_t separate = 0, modes = 0;
 
 	VECTOR_EACH(run, &profile->tally.runs) {
 		separate |= run->separate;
 		if (!profile->runs.count && spec->hosts.count)
 			collect(&hosts, xstrdup(run->host));
-		VECTOR_EACH(event, &run->events)
+		VECTOR_EACH(event, &run->events) {
+			modes |= (uint32_t)event->kernel << MODE_KERNEL | (uint32_t)event->user
+										  << MODE_USER;
 			if (profile->runs.count && !profile->events.count)
 				collect(&events,
 					xasprintf("event:%s count:%" PRIu64 " unit-mask:%" PRIu64,
 						  event->name, event->count, event->unit_mask));
+		}
 	}
 	add_listed(out, "\nThe session's hosts: ", &hosts);
 	add_listed(out, "\nThe session's events: ", &events);
@@ -92,8 +95,14 @@ static void explain_runs(const struct profile *profile, struct buffer *out)
 	if (spec->tids.count && !(separate & SEPARATE_THREAD))
 		buffer_add_text(out, "\ntid: needs a session recorded with pcontrol "
 				     "--separate=thread or pcrecord --separate-thread");
-	if (spec->modes == 1U << MODE_KERNEL && !(separate & SEPARATE_KERNEL) &&
-	    (spec->images.count || spec->applications.count))
+	if (spec->modes && !(spec->modes & modes))
+		buffer_add_text(out, spec->modes == 1U << MODE_KERNEL
+					     ? "\nKernel code was not sampled: record as root, "
+					       "with an event whose kernel flag is 1"
+					     : "\nUser code was not sampled: record with an event "
+					       "whose user flag is 1");
+	else if (spec->modes == 1U << MODE_KERNEL && !(separate & SEPARATE_KERNEL) &&
+		 (spec->images.count || spec->applications.count))
 		buffer_add_text(out,
 				"\nKernel samples belong to an application only after pcontrol "
 				"--separate=kernel; tgid: selects those of a process");

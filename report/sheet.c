@@ -144,7 +144,7 @@ static void add_event(struct sheet *sheet, uint32_t number)
 	sheet_number(sheet, "throttles", event->throttles);
 	sheet_number(sheet, "unit_mask", event->event->unit_mask);
 	sheet_flag(sheet, "frequency", event->event->frequency);
-	sheet_number(sheet, "period", event->period);
+	sheet_number(sheet, "total_period", event->period);
 	sheet_real(sheet, "scale", event->scale);
 	if (report->before) {
 		const uint32_t old = compare_event(report->before, report->profile, number);

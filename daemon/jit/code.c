@@ -3,12 +3,11 @@
 #include <search.h>
 
 enum {
-	ADDRESS_BITS = 48,
 	LAST_GENERATION = 0xffff,
 	MOST_UNNAMED = 1 << 17
 };
 
-#define ADDRESS_LIMIT (UINT64_C(1) << ADDRESS_BITS)
+#define ADDRESS_LIMIT (UINT64_C(1) << JIT_ADDRESS_BITS)
 
 struct function {
 	uint64_t start, end;
@@ -159,7 +158,7 @@ static bool was_there(const struct function *function, int64_t time)
 
 static struct image_symbol symbol_of(const struct function *function, uint64_t generation)
 {
-	return (struct image_symbol){ generation << ADDRESS_BITS | function->start,
+	return (struct image_symbol){ generation << JIT_ADDRESS_BITS | function->start,
 				      function->end - function->start, function->name };
 }
 

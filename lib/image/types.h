@@ -15,7 +15,8 @@
 #include "lib/base/vector.h"
 
 /* Of an offset in an IMAGE_JIT. */
-#define JIT_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+#define JIT_ADDRESS_BITS 48
+#define JIT_ADDRESS_MASK ((UINT64_C(1) << JIT_ADDRESS_BITS) - 1)
 
 /*
  * How much of a file's DWARF will be read; each includes those before. Past the first the file is

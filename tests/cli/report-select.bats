@@ -108,6 +108,13 @@ timed_session() {
 	assert_refused "misplaced" '{' '}' '{' '}' '{' '}'
 }
 
+@test "asking for a mode that was not sampled says so" {
+	printf '%s\n' 'event CPU_CLOCK kernel=0' 'count samples=1' | session
+	assert_refused "Kernel code was not sampled" mode:kernel
+	printf '%s\n' 'event CPU_CLOCK user=0' 'count samples=1 mode=kernel' | session other
+	assert_refused "User code was not sampled" session:other mode:user
+}
+
 @test "sessions are found by name, glob and path, and add up" {
 	echo "count samples=1" | session
 	echo "count samples=2" | session run1
