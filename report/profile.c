@@ -31,6 +31,12 @@ static uint32_t parts_for(uint32_t needs)
 	       (needs & NEED_NO_ADDRESSES ? READ_FOLDED : 0);
 }
 
+static bool needs_processes(const struct profile_request *request)
+{
+	return !(request->needs & NEED_NO_ADDRESSES) || request->spec->tgids.count ||
+	       request->spec->tids.count;
+}
+
 static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
 {
 	struct reading *reading = context;
@@ -55,7 +61,8 @@ static bool read_sessions(struct profile *profile, struct reading *reading, stru
 {
 	const struct profile_request *request = &profile->request;
 	const struct session_query query = {
-		.parts = parts_for(request->needs),
+		.parts = parts_for(request->needs) |
+			 (needs_processes(request) ? 0 : READ_NO_PROCESSES),
 		.since = request->spec->since,
 		.until = request->spec->until,
 		.want_slice = want_slice,

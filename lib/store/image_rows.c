@@ -1,5 +1,9 @@
 #include "lib/store/rows.h"
 
+enum {
+	ROWS_PER_SEEK = 8
+};
+
 /* SQLite orders offsets as signed numbers, which is right as long as no symbol spans a wrap. */
 static bool is_storable(const struct image_symbol *symbol)
 {
@@ -42,17 +46,39 @@ void image_rows_seek(struct database *db, int64_t image, uint64_t offset, struct
 	}
 }
 
+typedef VECTOR(uint64_t) start_list;
+
+/* Most symbols that come are stored already, and reading on is far cheaper than seeking each. */
+static void list_stored(struct database *db, int64_t id, const symbol_list *symbols,
+			start_list *starts)
+{
+	SQL_EACH(row, db,
+		 "SELECT start FROM symbol WHERE image = ? AND start BETWEEN ? AND ?"
+		 " ORDER BY start LIMIT ?",
+		 SQL_INT(id), SQL_INT(symbols->items[0].offset),
+		 SQL_INT(symbols->items[symbols->count - 1].offset),
+		 SQL_INT(symbols->count * ROWS_PER_SEEK))
+		VECTOR_PUSH(starts, (uint64_t)row_integer(&row));
+}
+
 static void put_symbols(struct database *db, int64_t id, const symbol_list *symbols)
 {
 	if (!symbols->count)
 		return;
 	const bool had_any = SQL_INTEGER(db, "SELECT 1 FROM symbol WHERE image = ?", SQL_INT(id));
+	AUTO_VECTOR start_list stored = { 0 };
+	size_t next = 0;
 	bool added = false;
 
+	if (had_any)
+		list_stored(db, id, symbols, &stored);
 	VECTOR_EACH(symbol, symbols) {
-		if (!is_storable(symbol) ||
-		    (had_any &&
-		     find_symbol(db, id, symbol->offset, symbol->offset + symbol->size - 1).symbol))
+		const uint64_t last = symbol->offset + symbol->size - 1;
+
+		while (next < stored.count && stored.items[next] < symbol->offset)
+			next++;
+		if (!is_storable(symbol) || (next < stored.count && stored.items[next] <= last) ||
+		    (had_any && find_symbol(db, id, symbol->offset, last).symbol))
 			continue;
 		SQL_RUN(db,
 			"INSERT OR IGNORE INTO symbol (image, start, size, name)"

@@ -31,8 +31,8 @@ enum session_part {
 	 * and its caller is TALLY_NONE.
 	 */
 	READ_FOLDED = 64,
-	READ_ANONYMOUS =
-		128, /* fewer counts: every task's process, thread and CPU are TALLY_NONE */
+	/* Far fewer counts: a task's `tgid` is TALLY_NONE unless its run separates threads. */
+	READ_NO_PROCESSES = 128,
 };
 
 struct session_slice {

@@ -83,9 +83,11 @@ static bool has_more(const struct unpacker *unpacker, enum slice_column column)
 
 static uint32_t add_task(const struct slice_target *target, struct tally_task task)
 {
-	if (target->filter.parts & READ_ANONYMOUS)
-		task.tgid = task.tid = task.cpu = TALLY_NONE;
-	else if (target->filter.forgotten && table_find(target->filter.forgotten, &task.tgid))
+	const struct slice_filter *filter = &target->filter;
+	const bool separated = target->tally->runs.items[target->run].separate & SEPARATE_THREAD;
+
+	if ((filter->parts & READ_NO_PROCESSES && !separated) ||
+	    (filter->forgotten && table_find(filter->forgotten, &task.tgid)))
 		task.tgid = task.tid = TALLY_NONE;
 	return tally_add_task(target->tally, task);
 }

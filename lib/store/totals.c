@@ -220,7 +220,7 @@ static size_t apply_batch(struct settler *settler, const struct slice_row *slice
 	slice_tally_init(&tally, settler->db, slices->run);
 	AUTO(slice_loader_free)
 	struct slice_loader loader = slice_loader_start(settler->db, settler->codec, &tally,
-							READ_COUNTS | READ_ANONYMOUS);
+							READ_COUNTS | READ_NO_PROCESSES);
 
 	for (loader.filter.shares = shares; loader.filter.share < shares; loader.filter.share++) {
 		slice_loader_add(&loader, slices->id, 0);

@@ -201,9 +201,36 @@ static void data_that_packs_too_well_is_still_readable(void **state)
 	assert_views_agree();
 }
 
+static void processes_fold_away_unless_threads_are_separated(void **state)
+{
+	const struct session_query query = { .parts = READ_COUNTS | READ_NO_PROCESSES };
+	AUTO(tally_free) struct tally tally;
+	uint64_t samples = 0, with_process[2] = { 0 };
+
+	open_writer();
+	append(1, SECOND, 100);
+	run_renew_uuid(store.model.runs.items);
+	store.model.runs.items->separate |= SEPARATE_THREAD;
+	assert_succeeds(session_put_run(store.writer, store.model.runs.items, &err), err);
+	append(1, SECOND, 100);
+	tally_init(&tally);
+	assert_succeeds(session_read((const char *const *)&store.path, 1, &query, &tally, &err),
+			err);
+	TABLE_EACH(const struct tally_count, count, &tally.counts)
+		samples += count->samples;
+	TABLE_EACH(const struct tally_count, count, &store.model.counts)
+		samples -= count->samples;
+	TABLE_EACH(const struct tally_task, task, &tally.tasks)
+		with_process[task->run] += task->tgid != TALLY_NONE;
+	assert_int_equal(samples, 0);
+	assert_int_equal(with_process[0], 0);
+	assert_true(with_process[1] >= 4);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		STORE_TEST(processes_fold_away_unless_threads_are_separated),
 		STORE_TEST(what_is_written_is_read),
 		STORE_TEST(views_follow_names_that_come_late),
 		STORE_TEST(views_use_each_runs_own_separation),
