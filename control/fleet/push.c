@@ -31,11 +31,17 @@ struct progress {
 	int64_t ended;       /* at the last push */
 };
 
+struct sent_symbols {
+	const char *key; /* the session's path, in the pusher's pool */
+	struct symbol_mark mark;
+};
+
 struct pusher {
 	struct server *server;
 	const struct fleet_request *request;
 	int64_t step;
-	struct table progress, known_names;
+	struct table progress, known_names, sent_symbols;
+	struct pool paths;
 	size_t batches; /* sent */
 };
 
@@ -48,6 +54,14 @@ struct round {
 	struct outbox outbox;
 	bool overtaken; /* planned slices merged before they were read */
 };
+
+static void pusher_forget(struct pusher *pusher)
+{
+	table_free(&pusher->progress);
+	table_free(&pusher->known_names);
+	table_free(&pusher->sent_symbols);
+	pool_free(&pusher->paths);
+}
 
 static void round_free(struct round *round)
 {
@@ -81,8 +95,12 @@ static bool list_slice(void *context, const struct tally *tally, const struct se
 
 static bool survey(struct round *round, struct error *err)
 {
+	const char *key = pool_intern(&round->pusher->paths, round->path);
+	struct sent_symbols *sent =
+		table_upsert(&round->pusher->sent_symbols, (const void *)&key, NULL);
 	const struct session_query query = {
 		.parts = READ_SYMBOLS | READ_ALL_IMAGES,
+		.symbol_mark = &sent->mark,
 		.since = round->pusher->request->since,
 		.until = round->pusher->request->until,
 		.want_slice = list_slice,
@@ -273,10 +291,8 @@ static bool push_session(void *context, const char *path, struct error *err)
 	const bool pushed = try_rounds(pusher, path, err);
 
 	/* Progress was noted for rows that never left, and the server may come back empty. */
-	if (!pushed || pusher->progress.count > MOST_REMEMBERED_RUNS) {
-		table_free(&pusher->progress);
-		table_free(&pusher->known_names);
-	}
+	if (!pushed || pusher->progress.count > MOST_REMEMBERED_RUNS)
+		pusher_forget(pusher);
 	return pushed;
 }
 
@@ -342,14 +358,14 @@ bool fleet_push(struct server *server, const struct fleet_request *request, stru
 		.step = request->step ?: USUAL_STEP,
 		.progress = TABLE_OF(struct progress),
 		.known_names = TABLE_SET_OF(struct name_key),
+		.sent_symbols = TABLE_OF(struct sent_symbols),
 	};
 
 	if (request->every)
 		push_for_ever(&pusher);
 	const bool pushed = push_once(&pusher, NULL, err);
 
-	table_free(&pusher.progress);
-	table_free(&pusher.known_names);
+	pusher_forget(&pusher);
 	if (pushed && pusher.batches)
 		printf("Pushed %zu %s.\n", pusher.batches,
 		       pusher.batches == 1 ? "batch" : "batches");

@@ -48,7 +48,7 @@ static void absorb_images(struct database *session, struct database *annex, stru
 		AUTO(tally_free) struct tally tally;
 
 		tally_init(&tally);
-		const uint32_t number = image_rows_get(annex, id, true, &tally);
+		const uint32_t number = image_rows_get(annex, id, EVERY_SYMBOL, &tally);
 
 		if (!annex->failed)
 			((struct moved_image *)table_upsert(moved, &id, NULL))->id =

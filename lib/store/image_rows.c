@@ -149,13 +149,15 @@ static int compare_symbols(const void *left, const void *right)
 }
 
 /* Another session may have given the image some already. Of two that overlap, the lower stays. */
-static void get_symbols(struct database *db, int64_t id, struct tally *tally, symbol_list *symbols)
+static void get_symbols(struct database *db, int64_t id, int64_t after, struct tally *tally,
+			symbol_list *symbols)
 {
 	bool ascending = true;
 	size_t kept = 0;
 
-	SQL_EACH(row, db, "SELECT start, size, name FROM symbol WHERE image = ? ORDER BY start",
-		 SQL_INT(id)) {
+	SQL_EACH(row, db,
+		 "SELECT start, size, name FROM symbol WHERE image = ? AND +id > ? ORDER BY start",
+		 SQL_INT(id), SQL_INT(after)) {
 		struct image_symbol symbol;
 
 		symbol.offset = (uint64_t)row_integer(&row);
@@ -175,7 +177,7 @@ static void get_symbols(struct database *db, int64_t id, struct tally *tally, sy
 	symbols->count = kept;
 }
 
-uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally)
+uint32_t image_rows_get(struct database *db, int64_t id, int64_t symbols_after, struct tally *tally)
 {
 	SQL_EACH(row, db,
 		 "SELECT kind, path, identity, names, file, segments FROM image WHERE id = ?",
@@ -193,8 +195,8 @@ uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, stru
 			image->file = pool_intern(&tally->strings, file);
 		if (!image->segments.count)
 			get_segments(db, row_blob(&row), &image->segments);
-		if (with_symbols)
-			get_symbols(db, id, tally, &image->symbols);
+		if (symbols_after != NO_SYMBOL)
+			get_symbols(db, id, symbols_after, tally, &image->symbols);
 		return number;
 	}
 	database_damaged(db, "an image is missing");

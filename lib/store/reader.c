@@ -145,6 +145,27 @@ static bool list_session(struct reading *reading, const char *path, struct error
 	return false;
 }
 
+/* While the marked symbol is there, SQLite gives every new one a higher id. */
+static void resume_symbols(struct reading *reading, struct symbol_mark *mark)
+{
+	struct slice_loader *file = reading->files.items;
+	const struct symbol_mark before = *mark;
+
+	*mark = (struct symbol_mark){ 0 };
+	if (reading->files.count != 1 || !reading->tally->runs.count)
+		return;
+	memcpy(mark->first_run, reading->tally->runs.items->uuid, sizeof mark->first_run);
+	if (!strcmp(before.first_run, mark->first_run) &&
+	    SQL_INTEGER(file->db, "SELECT 1 FROM symbol WHERE id = ? AND image = ? AND start = ?",
+			SQL_INT(before.id), SQL_INT(before.image), SQL_INT(before.start)))
+		file->symbols_after = before.id;
+	SQL_EACH(row, file->db, "SELECT id, image, start FROM symbol ORDER BY id DESC LIMIT 1") {
+		mark->id = row_integer(&row);
+		mark->image = row_integer(&row);
+		mark->start = row_integer(&row);
+	}
+}
+
 static bool load_all_images(struct reading *reading, struct error *err)
 {
 	VECTOR_EACH(file, &reading->files) {
@@ -287,6 +308,8 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 	for (size_t i = 0; i < path_count; i++)
 		if (!list_session(&reading, paths[i], err))
 			return false;
+	if (query->symbol_mark)
+		resume_symbols(&reading, query->symbol_mark);
 	/* One file may name what another has hit, and folding cannot be undone. */
 	const bool all_images = query->parts & READ_ALL_IMAGES ||
 				(query->parts & READ_FOLDED && reading.files.count > 1);

@@ -41,9 +41,20 @@ struct session_slice {
 	int64_t start, end;
 };
 
+/* Where a reader of a growing session has got to in its symbols. All zeroes is the beginning. */
+struct symbol_mark {
+	char first_run[sizeof((struct run){ 0 }.uuid)]; /* tells one session from another */
+	int64_t id, image, start;                       /* of the newest symbol */
+};
+
 struct session_query {
 	uint32_t parts;
 	struct session_time since, until; /* slices that overlap the range are read whole */
+	/*
+	 * Optional: symbols up to the mark may be left out, and the mark moves past all of them.
+	 * One from another session leaves out nothing.
+	 */
+	struct symbol_mark *symbol_mark;
 	/* Optional: called before each slice in the range, which is skipped if it says no. */
 	bool (*want_slice)(void *context, const struct tally *tally,
 			   const struct session_slice *slice);

@@ -14,8 +14,12 @@ int64_t run_rows_sequence(struct database *db, const char *uuid);
 
 /* Finds or adds the image, stores what it says of its names, and returns its id. */
 int64_t image_rows_put(struct database *db, const struct tally_image *image);
-/* Adds the image to the tally and returns its number there. */
-uint32_t image_rows_get(struct database *db, int64_t id, bool with_symbols, struct tally *tally);
+/* Adds the image and its symbols with higher ids to the tally, and returns its number there. */
+uint32_t image_rows_get(struct database *db, int64_t id, int64_t symbols_after,
+			struct tally *tally);
+
+#define EVERY_SYMBOL INT64_MIN
+#define NO_SYMBOL INT64_MAX
 
 /* Offsets of an image that one symbol holds, or that none does. */
 struct stretch {
@@ -58,7 +62,8 @@ struct slice_loader {
 	struct codec *codec;
 	struct tally *tally;
 	struct slice_filter filter;
-	struct table images; /* of struct loaded_image */
+	int64_t symbols_after; /* the id up to which symbols are left out */
+	struct table images;   /* of struct loaded_image */
 };
 
 struct loaded_image {

@@ -83,9 +83,13 @@ void slice_rows_delete(struct database *db, int64_t id)
 struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				       struct tally *tally, uint32_t parts)
 {
-	return (struct slice_loader){
-		db, codec, tally, { .parts = parts }, TABLE_OF(struct loaded_image)
-	};
+	return (struct slice_loader){ .db = db,
+				      .codec = codec,
+				      .tally = tally,
+				      .filter.parts = parts,
+				      .symbols_after =
+					      parts & READ_SYMBOLS ? EVERY_SYMBOL : NO_SYMBOL,
+				      .images = TABLE_OF(struct loaded_image) };
 }
 
 void slice_loader_free(struct slice_loader *loader)
@@ -106,8 +110,8 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
 
 	if (added)
-		image->number = image_rows_get(loader->db, id, loader->filter.parts & READ_SYMBOLS,
-					       loader->tally);
+		image->number =
+			image_rows_get(loader->db, id, loader->symbols_after, loader->tally);
 	return image->number;
 }
 

@@ -227,9 +227,47 @@ static void processes_fold_away_unless_threads_are_separated(void **state)
 	assert_true(with_process[1] >= 4);
 }
 
+static size_t symbols_since(struct symbol_mark *mark)
+{
+	const struct session_query query = { .parts = READ_SYMBOLS | READ_ALL_IMAGES,
+					     .symbol_mark = mark };
+	AUTO(tally_free) struct tally tally;
+
+	tally_init(&tally);
+	assert_succeeds(session_read((const char *const *)&store.path, 1, &query, &tally, &err),
+			err);
+	return tally_image(&tally, 0)->symbols.count;
+}
+
+static void add_symbol_at(uint64_t offset)
+{
+	tally_add_symbol(&store.model, tally_add_image(&store.model, IMAGE_FILE, "/bin/a", ""),
+			 (struct image_symbol){ offset, 1, "f" });
+	assert_succeeds(session_add_names(store.writer, &store.model, &err), err);
+}
+
+static void a_mark_skips_only_the_symbols_that_were_read(void **state)
+{
+	struct symbol_mark mark = { 0 };
+
+	open_writer();
+	add_symbol_at(5);
+	add_symbol_at(7);
+	assert_int_equal(symbols_since(&mark), 2);
+	assert_int_equal(symbols_since(&mark), 0);
+	add_symbol_at(6);
+	assert_int_equal(symbols_since(&mark), 1);
+	/* Another symbol has the marked id now. */
+	ask("UPDATE symbol SET start = 9 WHERE start = 6");
+	assert_int_equal(symbols_since(&mark), 3);
+	ask("UPDATE run SET uuid = 'of another session'");
+	assert_int_equal(symbols_since(&mark), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		STORE_TEST(a_mark_skips_only_the_symbols_that_were_read),
 		STORE_TEST(processes_fold_away_unless_threads_are_separated),
 		STORE_TEST(what_is_written_is_read),
 		STORE_TEST(views_follow_names_that_come_late),
