@@ -126,14 +126,14 @@ static const struct aggregation {
 			   decode_loss },
 	[FLEET_LOCKS] = { "locks", TASK_COLUMNS ", " PLACE_COLUMNS ", name, id, type",
 			  "sum(contentions_sampled), sum(contentions), sum(wait_ns), "
-			  "max(max_wait_ns), sum(acquisitions_sampled), "
-			  "sum(acquisitions), sum(holds), sum(hold_ns), max(max_hold_ns)",
+			  "max(max_wait_ns), sum(acquisitions_sampled), sum(acquisitions), "
+			  "sum(holds), sum(hold_ns), max(max_hold_ns)",
 			  decode_lock },
 	[FLEET_PATHS] = { "paths", TASK_COLUMNS ", name, source",
-			  "sum(measured), sum(discarded), sum(total_ns), minIf(min_ns, measured > "
-			  "0), max(max_ns), sum(byte_count), "
-			  "sum(bytes), minIf(min_bytes, byte_count > 0), max(max_bytes), "
-			  "sumMap(buckets, bucket_counts)",
+			  "sum(measured), sum(discarded), sum(total_ns), minIf(min_ns, "
+			  "measured > 0), max(max_ns), sum(byte_count), sum(bytes), "
+			  "minIf(min_bytes, byte_count > 0), max(max_bytes), sumMap(buckets, "
+			  "bucket_counts)",
 			  decode_path },
 };
 
@@ -173,10 +173,9 @@ bool entries_fetch(struct server *server, struct entries_request *request, struc
 		const struct aggregation *sum = &aggregations[table];
 		AUTO_FREE char *sql =
 			xasprintf("SELECT run, toUInt32(intDiv(toUInt32(time), %u)) AS "
-				  "step_number, %s, %s FROM %s FINAL "
-				  "WHERE run IN wanted_runs AND time >= toDateTime(%u) AND time <= "
-				  "toDateTime(%u) AND batch IN wanted_batches "
-				  "GROUP BY run, step_number, %s",
+				  "step_number, %s, %s FROM %s FINAL WHERE run IN wanted_runs "
+				  "AND time >= toDateTime(%u) AND time <= toDateTime(%u) AND "
+				  "batch IN wanted_batches GROUP BY run, step_number, %s",
 				  request->step_seconds, sum->keys, sum->sums, sum->table,
 				  fleet_seconds(request->earliest), fleet_seconds(request->latest),
 				  sum->keys);

@@ -62,8 +62,7 @@ static void put_task(struct sender *sender, struct buffer *out, uint32_t number)
 	wire_put(out, task->cpu, 4);
 }
 
-/* Outermost first, so that the server sorts stacks with a common root together and packs them well.
- */
+/* Outermost first, so that the server sorts stacks with one root together and packs them well. */
 static void put_place(struct sender *sender, struct buffer *out, const struct tally_frame *place)
 {
 	number_list *stack = &sender->stack;

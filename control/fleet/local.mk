@@ -8,6 +8,7 @@ noinst_LIBRARIES += libfleet.a
 libfleet_a_SOURCES = \
 	control/fleet/batches.c \
 	control/fleet/batches.h \
+	control/fleet/batches_fetch.c \
 	control/fleet/entries_fetch.c \
 	control/fleet/entries_send.c \
 	control/fleet/fleet.h \
@@ -20,6 +21,7 @@ libfleet_a_SOURCES = \
 	control/fleet/push.c \
 	control/fleet/records.h \
 	control/fleet/run_records.c \
+	control/fleet/run_set.c \
 	control/fleet/server.c \
 	control/fleet/server.h \
 	control/fleet/tables.c \

@@ -94,16 +94,15 @@ static bool fetch(struct catalogue *catalogue, struct server *server, const char
 
 bool catalogue_fetch(struct catalogue *catalogue, struct server *server, struct error *err)
 {
-	const bool fetched =
-		!catalogue->unfetched.size ||
-		(fetch(catalogue, server,
-		       "SELECT image, path, identity, kind, names, file, segments FROM images "
-		       "WHERE image IN wanted_images",
-		       decode_image, err) &&
-		 fetch(catalogue, server,
-		       "SELECT image, start, size, name FROM symbols WHERE image IN wanted_images "
-		       "ORDER BY image, start",
-		       decode_symbol, err));
+	const bool fetched = !catalogue->unfetched.size ||
+			     (fetch(catalogue, server,
+				    "SELECT image, path, identity, kind, names, file, "
+				    "segments FROM images WHERE image IN wanted_images",
+				    decode_image, err) &&
+			      fetch(catalogue, server,
+				    "SELECT image, start, size, name FROM symbols WHERE image IN "
+				    "wanted_images ORDER BY image, start",
+				    decode_symbol, err));
 
 	catalogue->unfetched.size = 0;
 	return fetched;
@@ -118,8 +117,8 @@ bool catalogue_resolve(const struct catalogue *catalogue, struct tally *tally, s
 		if (!entry || entry->number == TALLY_NONE)
 			return fail(err,
 				    "the server has counts for an image that its table of images "
-				    "lacks; "
-				    "push again from the hosts, which sends their names again");
+				    "lacks; push again from the hosts, which sends their names "
+				    "again");
 		image->key = tally_image(&catalogue->tally, entry->number)->key;
 		image->kind = tally_image(&catalogue->tally, entry->number)->kind;
 	}

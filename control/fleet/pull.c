@@ -128,9 +128,9 @@ static bool store_interval(struct puller *puller, struct interval *interval, str
 	if (entries_checksum(&interval->tally) != interval->checksum)
 		return fail(
 			err,
-			"the server's rows for %s do not add up to what that host pushed; a shard "
-			"may have "
-			"lost data, or old partitions were dropped from only some of the tables",
+			"the server's rows for %s do not add up to what that host pushed; a "
+			"shard may have lost data, or old partitions were dropped from only some "
+			"of the tables",
 			run->host);
 	TABLE_EACH(const struct tally_count, count, &interval->tally.counts)
 		puller->samples += count->samples;

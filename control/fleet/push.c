@@ -113,8 +113,7 @@ static bool survey(struct round *round, struct error *err)
 		if (!strcmp(run->collector, PULLED_COLLECTOR))
 			return fail(err,
 				    "%s was pulled from a fleet, and pushing it would count its "
-				    "samples twice; "
-				    "push the hosts' own sessions",
+				    "samples twice; push the hosts' own sessions",
 				    round->path);
 	VECTOR_SORT(&round->slices, range_compare);
 	return true;
@@ -155,9 +154,9 @@ static void plan_runs(struct round *round, const batch_list *batches)
 					 batch - first_batch, round->pusher->step, &round->plan);
 	}
 	if (stranded)
-		message_warning("%zu slices of %s are left out: the server has part of them, in a "
-				"batch with data that "
-				"has been dropped here or lies outside since: and until:",
+		message_warning("%zu slices of %s are left out: the server has part of them, in "
+				"a batch with data that has been dropped here or lies outside "
+				"since: and until:",
 				stranded, round->path);
 }
 

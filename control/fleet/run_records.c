@@ -22,13 +22,6 @@ enum {
 	buffer_add_varint(out, (vector)->count);                                                   \
 	VECTOR_EACH(item, vector)
 
-struct member {
-	struct uuid {
-		char text[sizeof((struct run){ 0 }.uuid)];
-	} key;
-	uint32_t number;
-};
-
 uint32_t fleet_seconds(int64_t time)
 {
 	return (uint32_t)MIN(MAX(time, 0) / SECOND, UINT32_MAX);
@@ -142,13 +135,6 @@ static void decode_events(struct cursor *in, struct pool *pool, struct run *run)
 	}
 }
 
-static int64_t decode_time(struct cursor *in)
-{
-	const uint64_t time = cursor_u64(in);
-
-	return time < SESSION_LATEST_TIME ? (int64_t)time : SESSION_LATEST_TIME;
-}
-
 static void decode_run(struct cursor *in, struct pool *pool, struct run *run)
 {
 	char **const texts[] = { RUN_TEXTS(run) };
@@ -160,8 +146,8 @@ static void decode_run(struct cursor *in, struct pool *pool, struct run *run)
 	run->cpu_count = cursor_u32(in);
 	run->separate = cursor_u32(in);
 	run->stack_depth = cursor_u32(in);
-	run->started = decode_time(in);
-	run->ended = decode_time(in);
+	run->started = wire_time(in);
+	run->ended = wire_time(in);
 	run->clean = cursor_u8(in);
 	run->live = cursor_u8(in);
 	decode_events(in, pool, run);
@@ -193,78 +179,11 @@ bool runs_fetch(struct server *server, struct tally *tally, struct error *err)
 
 	return server_query(server,
 			    "SELECT run, host, kernel_release, machine, cpu_name, collector, "
-			    "target, cpu_mhz, cpu_count, "
-			    "separate, stack_depth, started, ended, clean, live, event_names, "
-			    "event_descriptions, "
-			    "event_mask_descriptions, event_counts, event_unit_masks, event_flags, "
-			    "warnings, property_keys, "
-			    "property_values, version FROM runs FINAL ORDER BY started, host, run",
+			    "target, cpu_mhz, cpu_count, separate, stack_depth, started, ended, "
+			    "clean, live, event_names, event_descriptions, "
+			    "event_mask_descriptions, event_counts, event_unit_masks, "
+			    "event_flags, warnings, property_keys, property_values, "
+			    "version FROM runs FINAL ORDER BY started, host, run",
 			    NULL, &reply, err) &&
 	       runs_decode(cursor_over(reply.bytes, reply.size), tally, err);
-}
-
-struct run_set run_set_empty(void)
-{
-	return (struct run_set){ .numbers = TABLE_OF(struct member) };
-}
-
-void run_set_add(struct run_set *set, const struct run *run, uint32_t number)
-{
-	struct uuid uuid = { 0 };
-	bool added;
-
-	memcpy(uuid.text, run->uuid, strlen(run->uuid));
-	((struct member *)table_upsert(&set->numbers, &uuid, &added))->number = number;
-	if (added)
-		wire_put_text(&set->rows, run->uuid);
-}
-
-uint32_t run_set_read(const struct run_set *set, struct cursor *in)
-{
-	struct cursor text = cursor_part(in, cursor_varint(in));
-	struct uuid uuid = { 0 };
-
-	cursor_copy(&text, uuid.text, MIN(text.left, sizeof uuid.text));
-	const struct member *member = table_find(&set->numbers, &uuid);
-
-	if (!member)
-		cursor_fail(in);
-	return member ? member->number : 0;
-}
-
-void run_set_free(struct run_set *set)
-{
-	buffer_free(&set->rows);
-	table_free(&set->numbers);
-}
-
-bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition,
-		   batch_list *batches, struct error *err)
-{
-	AUTO_FREE char *sql = xasprintf(
-		"SELECT run, batch, first_slice, last_slice, started, ended, entries, checksum "
-		"FROM batches WHERE run IN wanted_runs AND %s",
-		condition);
-	AUTO(buffer_free) struct buffer reply = { 0 };
-
-	if (!server_query(server, sql,
-			  (const struct attachment[]){ RUN_SET_ATTACHMENT(runs), { 0 } }, &reply,
-			  err))
-		return false;
-	struct cursor in = cursor_over(reply.bytes, reply.size);
-
-	while (in.left) {
-		struct batch batch = { .range.run = run_set_read(runs, &in) };
-
-		batch.id = cursor_u64(&in);
-		batch.range.first = cursor_u64(&in);
-		batch.range.last = cursor_u64(&in);
-		batch.range.start = decode_time(&in);
-		batch.range.end = decode_time(&in);
-		batch.entries = cursor_u32(&in);
-		batch.checksum = cursor_u64(&in);
-		VECTOR_PUSH(batches, batch);
-	}
-	batches_keep_valid(batches);
-	return wire_check(&in, err);
 }

@@ -47,9 +47,9 @@ static bool check_url(CURLU *url, const char *text, struct error *err)
 				 "https://clickhouse.example.com:8443");
 	if (has_part(url, CURLUPART_USER, "") || has_part(url, CURLUPART_PASSWORD, "") ||
 	    has_part(url, CURLUPART_QUERY, "password="))
-		return fail(err,
-			    "every user can read a command line, so --url may hold no credentials; "
-			    "use --credentials=FILE, or set PCFLEET_USER and PCFLEET_PASSWORD");
+		return fail(err, "every user can read a command line, so --url may hold no "
+				 "credentials; use --credentials=FILE, or set PCFLEET_USER and "
+				 "PCFLEET_PASSWORD");
 	return true;
 }
 
@@ -145,8 +145,8 @@ static bool finish(struct server *server, CURLU *url, struct buffer *reply, stru
 	curl_url_cleanup(url);
 	if (reply->size > LARGEST_REPLY)
 		return fail(err,
-			    "%s sent more than 1 GiB in one reply; ask for less time, or a shorter "
-			    "--step",
+			    "%s sent more than 1 GiB in one reply; ask for less time, or a "
+			    "shorter --step",
 			    server->options.url);
 	if (result != CURLE_OK)
 		return fail(err, "cannot reach %s: %s", server->options.url,

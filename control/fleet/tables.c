@@ -32,17 +32,15 @@ static const struct definition {
 	[FLEET_SYMBOLS] = { "symbols", "image UInt64, start UInt64, size UInt64, name String",
 			    "ReplacingMergeTree ORDER BY (image, start)", "intHash64(image)" },
 	[FLEET_RUNS] = { "runs",
-			 "run String, host String, kernel_release String, machine String, cpu_name "
-			 "String, collector String, "
-			 "target String, cpu_mhz UInt32, cpu_count UInt32, separate UInt32, "
-			 "stack_depth UInt32, started Int64, "
+			 "run String, host String, kernel_release String, machine String, "
+			 "cpu_name String, collector String, target String, cpu_mhz UInt32, "
+			 "cpu_count UInt32, separate UInt32, stack_depth UInt32, started Int64, "
 			 "ended Int64, clean UInt8, live UInt8, event_names Array(String), "
 			 "event_descriptions Array(String), "
 			 "event_mask_descriptions Array(String), event_counts Array(UInt64), "
-			 "event_unit_masks Array(UInt64), "
-			 "event_flags Array(UInt8), warnings Array(String), property_keys "
-			 "Array(String), property_values Array(String), "
-			 "version UInt64",
+			 "event_unit_masks Array(UInt64), event_flags Array(UInt8), "
+			 "warnings Array(String), property_keys Array(String), "
+			 "property_values Array(String), version UInt64",
 			 "ReplacingMergeTree(version) ORDER BY run", BY_RUN },
 	[FLEET_COUNTS] = { "counts",
 			   BATCH TASK PLACE
@@ -56,19 +54,20 @@ static const struct definition {
 			  BATCH TASK PLACE
 			  "name String, id UInt64, type UInt8, contentions_sampled UInt64, "
 			  "contentions UInt64, wait_ns UInt64, max_wait_ns UInt64, "
-			  "acquisitions_sampled UInt64, acquisitions UInt64, "
-			  "holds UInt64, hold_ns UInt64, max_hold_ns UInt64",
+			  "acquisitions_sampled UInt64, acquisitions UInt64, holds UInt64, "
+			  "hold_ns UInt64, max_hold_ns UInt64",
 			  BY_WEEK(", name, id, type, " TASK_COLUMNS ", " PLACE_COLUMNS), BY_RUN },
 	[FLEET_PATHS] = { "paths",
-			  BATCH TASK "name String, source UInt32, measured UInt64, discarded "
-				     "UInt64, total_ns UInt64, "
-				     "min_ns UInt64, max_ns UInt64, byte_count UInt64, bytes "
-				     "UInt64, min_bytes UInt64, max_bytes UInt64, "
-				     "buckets Array(UInt16), bucket_counts Array(UInt64)",
+			  BATCH TASK
+			  "name String, source UInt32, measured UInt64, discarded UInt64, "
+			  "total_ns UInt64, min_ns UInt64, max_ns UInt64, "
+			  "byte_count UInt64, bytes UInt64, min_bytes UInt64, "
+			  "max_bytes UInt64, buckets Array(UInt16), "
+			  "bucket_counts Array(UInt64)",
 			  BY_WEEK(", name, source, " TASK_COLUMNS), BY_RUN },
 	[FLEET_BATCHES] = { "batches",
-			    BATCH "first_slice UInt64, last_slice UInt64, started Int64, ended "
-				  "Int64, entries UInt32, checksum UInt64",
+			    BATCH "first_slice UInt64, last_slice UInt64, started Int64, "
+				  "ended Int64, entries UInt32, checksum UInt64",
 			    BY_WEEK(""), BY_RUN },
 };
 
@@ -107,9 +106,10 @@ static bool count_rows(struct server *server, const char *sql, uint64_t *count, 
 static bool check_layout(struct server *server, const char *database, const char *cluster,
 			 struct error *err)
 {
-	AUTO_FREE char *misfits = xasprintf("SELECT count() FROM system.tables WHERE database = "
-					    "'%s' AND name = 'counts' AND engine %s 'Distributed'",
-					    database, cluster ? "!=" : "=");
+	AUTO_FREE char *misfits =
+		xasprintf("SELECT count() FROM system.tables WHERE database = '%s' AND "
+			  "name = 'counts' AND engine %s 'Distributed'",
+			  database, cluster ? "!=" : "=");
 	AUTO_FREE char *members = xasprintf(
 		"SELECT count() FROM system.clusters WHERE cluster = '%s'", cluster ? cluster : "");
 	uint64_t count;
@@ -118,8 +118,8 @@ static bool check_layout(struct server *server, const char *database, const char
 		return false;
 	if (count)
 		return fail(err,
-			    "the database %s was set up %s --cluster; do the same again, or choose "
-			    "another with --database",
+			    "the database %s was set up %s --cluster; do the same again, or "
+			    "choose another with --database",
 			    database, cluster ? "without" : "with");
 	if (!cluster)
 		return true;
@@ -129,8 +129,8 @@ static bool check_layout(struct server *server, const char *database, const char
 		message_plain("Cluster %s has %llu servers: run the same init on each of them.",
 			      cluster, (unsigned long long)count);
 	return count || fail(err,
-			     "the server knows no cluster %s; define it under <remote_servers> in "
-			     "its configuration",
+			     "the server knows no cluster %s; define it under <remote_servers> "
+			     "in its configuration",
 			     cluster);
 }
 

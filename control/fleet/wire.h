@@ -4,6 +4,7 @@
 #include "lib/base/buffer.h"
 #include "lib/base/cursor.h"
 #include "lib/base/pool.h"
+#include "lib/store/limits.h"
 
 /* The low `size` bytes of the value. */
 static inline void wire_put(struct buffer *out, uint64_t value, size_t size)
@@ -22,6 +23,13 @@ static inline const char *wire_text(struct cursor *in, struct pool *pool)
 	const struct cursor text = cursor_part(in, cursor_varint(in));
 
 	return text.left ? pool_intern_bytes(pool, (const char *)text.at, text.left) : "";
+}
+
+static inline int64_t wire_time(struct cursor *in)
+{
+	const uint64_t time = cursor_u64(in);
+
+	return time < SESSION_LATEST_TIME ? (int64_t)time : SESSION_LATEST_TIME;
 }
 
 /* A cursor over the items of an array of numbers. */

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/store/session_file.h"
+#include "lib/store/side_files.h"
 #include "lib/store/totals.h"
 
 struct moved_image {
@@ -127,5 +128,5 @@ bool annex_remove(const char *session, struct error *err)
 {
 	AUTO_FREE char *path = annex_path(session);
 
-	return session_file_remove(path, err);
+	return side_files_remove_all(path, err);
 }

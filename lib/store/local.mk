@@ -28,6 +28,8 @@ libcommon_a_SOURCES += \
 	lib/store/schema.h \
 	lib/store/session_file.c \
 	lib/store/session_file.h \
+	lib/store/side_files.c \
+	lib/store/side_files.h \
 	lib/store/size_limit.c \
 	lib/store/size_limit.h \
 	lib/store/slice.h \

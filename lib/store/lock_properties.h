@@ -10,6 +10,5 @@
 
 /* The id of an unnamed lock that stands for all those that got no id of their own. */
 #define LOCK_ID_OTHERS 0
-/* The ids of futexes in the two halves of one 64-bit word differ in this bit, as their addresses
- * do. */
+/* The ids of futexes in the halves of one 64-bit word differ in this bit, like their addresses. */
 #define LOCK_ID_UPPER_HALF 4U

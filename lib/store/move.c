@@ -10,6 +10,7 @@
 #include "lib/store/annex.h"
 #include "lib/store/directory.h"
 #include "lib/store/session_file.h"
+#include "lib/store/side_files.h"
 
 /* Anything but a file that a writer holds may go, even a planted link: it is not followed. */
 static bool lock_if_present(const char *path, int *fd, struct error *err)
@@ -31,7 +32,7 @@ bool session_remove(const char *path, struct error *err)
 	AUTO_CLOSE int fd = -1;
 
 	return lock_if_present(path, &fd, err) && annex_remove(path, err) &&
-	       session_file_remove(path, err);
+	       side_files_remove_all(path, err);
 }
 
 static bool copy_pages(const struct database *source, struct database *target, struct error *err)
@@ -86,8 +87,8 @@ static bool move_by_copy(int source, const char *from, const char *to, struct er
 		return fail_errno(err, "cannot create %s", to);
 	if (fill_draft(from, draft, err) && session_copy_access(source, fd, err) &&
 	    rename_file(draft, to, err))
-		return annex_remove(from, err) && session_file_remove(from, err);
-	session_file_remove(draft, NULL);
+		return annex_remove(from, err) && side_files_remove_all(from, err);
+	side_files_remove_all(draft, NULL);
 	return fail_context(err, "cannot move %s to %s", from, to);
 }
 
@@ -103,7 +104,7 @@ static bool move_as_it_is(const char *from, const char *to, struct error *err)
 		if ((!i || !access(old_name, F_OK)) && !rename_file(old_name, new_name, err))
 			return false;
 	}
-	return annex_remove(from, err) && session_file_remove_sides(from, err);
+	return annex_remove(from, err) && side_files_remove(from, err);
 }
 
 static bool is_readable(const char *path)
@@ -140,11 +141,11 @@ bool session_move(const char *from, const char *to, bool replace, struct error *
 		return fail_errno(err, "cannot move %s", from);
 	if (!S_ISREG(status.st_mode))
 		return fail(err, "%s is not a regular file; remove it", from);
-	if (!annex_remove(to, err) || !session_file_remove_sides(to, err))
+	if (!annex_remove(to, err) || !side_files_remove(to, err))
 		return false;
 	const bool annexed = annex_exists(from);
 
-	if (source < 0 || (!annexed && !session_file_has_log(from)) || !is_readable(from))
+	if (source < 0 || (!annexed && !side_files_have_log(from)) || !is_readable(from))
 		return move_as_it_is(from, to, err);
 	return !annexed && fold(from, source) ? rename_file(from, to, err)
 					      : move_by_copy(source, from, to, err);
@@ -161,6 +162,6 @@ bool session_copy(const char *from, const char *to, const struct session_options
 	if (fill_draft(from, draft, err) && session_grant_access(fd, options, err) &&
 	    session_move(draft, to, true, err))
 		return true;
-	session_file_remove(draft, NULL);
+	side_files_remove_all(draft, NULL);
 	return fail_context(err, "cannot copy %s to %s", from, to);
 }

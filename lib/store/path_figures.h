@@ -17,8 +17,7 @@ enum path_source {
 	PATH_SOURCE_COUNT
 };
 
-/* What measuring costs: the time that an empty path reads, and the time that each pass is delayed.
- */
+/* What measuring costs: the time that an empty path reads, and the delay to each pass. */
 struct path_cost {
 	uint64_t floor_ns, cost_ns;
 };

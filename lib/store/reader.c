@@ -208,8 +208,7 @@ static bool remove_superseded(struct reading *reading, struct error *err)
 		else if (before->last < listed->slice.last)
 			return fail(err,
 				    "a slice of %s partly overlaps another of the same run, so "
-				    "they cannot be added up; "
-				    "name only one copy of the session",
+				    "they cannot be added up; name only one copy of the session",
 				    reading->files.items[listed->file].db->path);
 	}
 	reading->slices.count = kept;
@@ -219,8 +218,9 @@ static bool remove_superseded(struct reading *reading, struct error *err)
 static void warn_of_repeat(struct run *run)
 {
 	AUTO_FREE char *text = xasprintf(
-		"samples of %s are counted twice: a session from pcfleet pull covers the same time "
-		"as another that is named; leave one out, or select times that they do not share",
+		"samples of %s are counted twice: a session from pcfleet pull covers the same "
+		"time as another that is named; leave one out, or select times that they do not "
+		"share",
 		run->host);
 
 	run_add_warning(run, text);

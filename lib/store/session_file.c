@@ -19,6 +19,7 @@
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
 #include "lib/store/schema.h"
+#include "lib/store/side_files.h"
 
 #define WRITER_BYTE (INT64_C(1) << 48)
 #define FIRST_RUN_BYTE (WRITER_BYTE + 2)
@@ -30,33 +31,9 @@ enum {
 	PAUSE_MILLISECONDS = 10,
 };
 
-static const char *const log_suffixes[] = { "-wal", "-shm" };
-
-/* -1 if there is no such file. */
-static int64_t side_size(const char *path, const char *suffix)
-{
-	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
-	struct stat status;
-
-	return lstat(side, &status) ? -1 : status.st_size;
-}
-
-static uint64_t total_size(const char *path, int fd)
-{
-	struct stat status;
-	uint64_t total = fstat(fd, &status) ? 0 : (uint64_t)status.st_size;
-
-	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
-		const int64_t size = side_size(path, log_suffixes[i]);
-
-		total += size > 0 ? (uint64_t)size : 0;
-	}
-	return total;
-}
-
 uint64_t session_file_size(const struct database *db)
 {
-	return total_size(db->path, db->fd);
+	return side_files_total_size(db->path, db->fd);
 }
 
 static struct database *connect_to(const char *path, int fd, const char *real_path,
@@ -101,22 +78,6 @@ static bool wants_log(int fd)
 	return got > 0 && schema_header_wants_log(cursor_over(header, (size_t)got));
 }
 
-/* SQLite would wait for ever on a FIFO. */
-static bool check_side(const char *path, const char *suffix, struct error *err)
-{
-	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
-	struct stat status;
-
-	return lstat(side, &status) || S_ISREG(status.st_mode) ||
-	       fail(err, "%s is not a regular file; remove it", side);
-}
-
-static bool check_sides(const char *path, struct error *err)
-{
-	return check_side(path, "-wal", err) && check_side(path, "-shm", err) &&
-	       check_side(path, "-journal", err);
-}
-
 static void explain_refusal(const char *path, struct error *err)
 {
 	if (err->code != EACCES)
@@ -131,10 +92,10 @@ static void explain_refusal(const char *path, struct error *err)
 static struct database *connect_by_name(const char *path, const char *real, int *fd,
 					struct error *err)
 {
-	if (!check_sides(real, err))
+	if (!side_files_check(real, err))
 		return NULL;
 	/* As after a copy of the main file alone. SQLite would try to create the side files. */
-	const char *query = wants_log(*fd) && !session_file_has_log(real) ? "?immutable=1" : "";
+	const char *query = wants_log(*fd) && !side_files_have_log(real) ? "?immutable=1" : "";
 
 	return connect_to(path, file_take(fd), real, query, SQLITE_OPEN_READONLY);
 }
@@ -164,7 +125,7 @@ static struct database *try_to_read(const char *path, int64_t *live_run, struct 
 		fail_errno(err, "cannot open %s", path);
 		return NULL;
 	}
-	const uint64_t size = total_size(real ?: path, fd);
+	const uint64_t size = side_files_total_size(real ?: path, fd);
 	AUTO_PTR(database)
 	struct database *db = real ? connect_by_name(path, real, &fd, err)
 				   : connect_to_removed(path, &fd, size, err);
@@ -219,27 +180,10 @@ bool session_file_check_parent(const char *path, struct error *err)
 		    parent);
 }
 
-/* A hard link could lead to any file, as a symbolic one could. */
-static int open_plain(const char *path, int flags, struct error *err)
-{
-	AUTO_CLOSE int fd =
-		open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600);
-	struct stat status;
-
-	if (fd < 0 && errno == ELOOP)
-		fail(err, "%s is a symbolic link, which pcprof does not follow; remove it", path);
-	else if (fd < 0 || fstat(fd, &status))
-		fail_errno(err, "cannot open %s", path);
-	else if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
-		fail(err, "%s is not a regular file with a single name; remove it", path);
-	else
-		return file_take(&fd);
-	return -1;
-}
-
 int session_file_lock(const char *path, struct error *err)
 {
-	AUTO_CLOSE int fd = session_file_check_parent(path, err) ? open_plain(path, 0, err) : -1;
+	AUTO_CLOSE int fd =
+		session_file_check_parent(path, err) ? plain_file_open(path, 0, err) : -1;
 
 	if (fd < 0 || set_lock(fd, F_WRLCK, WRITER_BYTE, 1))
 		return file_take(&fd);
@@ -266,72 +210,8 @@ struct database *session_file_connect(const char *path, int fd)
 	struct database *db = connect_to(real, fd, real, "", SQLITE_OPEN_READWRITE);
 
 	if (!db->failed)
-		db->failed = !check_sides(real, &db->error);
+		db->failed = !side_files_check(real, &db->error);
 	return db;
-}
-
-/* The owner of a file can always change it, so another user's is not ours to write. */
-static bool claim(int fd, const char *path, const struct session_options *options,
-		  struct error *err)
-{
-	struct stat status;
-
-	if (!fstat(fd, &status) && status.st_uid != geteuid() && status.st_uid != 0)
-		return fail(
-			err,
-			"%s belongs to another user; remove it, or name another session directory",
-			path);
-	return session_grant_access(fd, options, err) || fail_context(err, "%s", path);
-}
-
-static bool remove_side(const char *path, const char *suffix, struct error *err)
-{
-	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
-
-	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
-}
-
-/* The index of a log that was removed may still be in a reader's hands. */
-static bool drop_orphaned_index(const char *path, struct error *err)
-{
-	if (session_file_has_log(path) || side_size(path, "-shm") <= 0)
-		return true;
-	AUTO_FREE char *index = xasprintf("%s-shm", path);
-	AUTO_CLOSE int fd = open_plain(index, 0, err);
-
-	return fd >= 0 && remove_side(path, "-shm", err);
-}
-
-static bool prepare_sides(const char *path, const struct session_options *options,
-			  struct error *err)
-{
-	if (!drop_orphaned_index(path, err))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
-		AUTO_FREE char *side = xasprintf("%s%s", path, log_suffixes[i]);
-		AUTO_CLOSE int fd = open_plain(side, O_CREAT, err);
-
-		if (fd < 0 || !claim(fd, side, options, err))
-			return false;
-	}
-	return true;
-}
-
-bool session_file_remove_sides(const char *path, struct error *err)
-{
-	return remove_side(path, "-wal", err) && remove_side(path, "-shm", err) &&
-	       remove_side(path, "-journal", err);
-}
-
-/* The file goes first: without its log, a reader would take it for a whole session. */
-bool session_file_remove(const char *path, struct error *err)
-{
-	return remove_side(path, "", err) && session_file_remove_sides(path, err);
-}
-
-bool session_file_has_log(const char *path)
-{
-	return side_size(path, "-wal") >= 0;
 }
 
 static bool publish(const char *draft, const char *path, bool replace)
@@ -355,7 +235,7 @@ static int create(const char *path, bool replace, const struct session_options *
 	    file_write_all(fd, contents.bytes, contents.size, err) &&
 	    ((set_lock(fd, F_WRLCK, WRITER_BYTE, 1) && publish(draft, path, replace)) ||
 	     fail_errno(err, "cannot put it in place")) &&
-	    session_file_remove_sides(path, err))
+	    side_files_remove(path, err))
 		return file_take(&fd);
 	if (fd < 0) {
 		fail_errno(err, "cannot create %s", path);
@@ -401,8 +281,9 @@ struct database *session_file_write(const char *path, const struct session_optio
 	AUTO_CLOSE int fd =
 		*created ? create(path, exists, options, err) : session_file_lock(path, err);
 
-	if (fd < 0 || !(*created || (is_session(path, err) && claim(fd, path, options, err))) ||
-	    !prepare_sides(path, options, err))
+	if (fd < 0 ||
+	    !(*created || (is_session(path, err) && plain_file_claim(fd, path, options, err))) ||
+	    !side_files_prepare(path, options, err))
 		return NULL;
 	AUTO_PTR(database) struct database *db = session_file_connect(path, file_take(&fd));
 
@@ -415,7 +296,7 @@ bool session_file_is_in_place(const struct database *db, struct error *err)
 	struct stat named, opened;
 
 	if (!lstat(db->path, &named) && !fstat(db->fd, &opened) && named.st_dev == opened.st_dev &&
-	    named.st_ino == opened.st_ino && session_file_has_log(db->path))
+	    named.st_ino == opened.st_ino && side_files_have_log(db->path))
 		return true;
 	fail(err, "the session %s was removed or replaced while it was being written", db->path);
 	if (err)
@@ -442,7 +323,7 @@ bool session_file_fold(struct database *db)
 
 		database_script(db, "PRAGMA journal_mode = MEMORY");
 		if (database_end(db, &err))
-			return session_file_remove_sides(db->path, NULL);
+			return side_files_remove(db->path, NULL);
 		if (err.code != EBUSY)
 			break;
 		sqlite3_sleep(PAUSE_MILLISECONDS);

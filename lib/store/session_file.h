@@ -1,4 +1,4 @@
-/* Opening and closing a session's file and the side files that SQLite keeps next to it. */
+/* Opening and closing a session's file. */
 #pragma once
 
 #include "lib/store/database.h"
@@ -29,8 +29,5 @@ uint64_t session_file_size(const struct database *db);
 bool session_file_empty_log(struct database *db);
 /* Leaves a single file. False if a reader or a full disk is in the way, which loses nothing. */
 bool session_file_fold(struct database *db);
-bool session_file_has_log(const char *path);
-bool session_file_remove(const char *path, struct error *err);
-bool session_file_remove_sides(const char *path, struct error *err);
 /* Fails if the file's directory is a "samples" that someone has replaced by a link. */
 bool session_file_check_parent(const char *path, struct error *err);

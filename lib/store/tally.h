@@ -109,8 +109,8 @@ enum {
 /* The minima mean something only once `count` (or `byte_count`) is above 0. */
 struct path_figures {
 	uint64_t count, discarded, total_ns, min_ns, max_ns;
-	uint64_t byte_count, bytes, min_bytes,
-		max_bytes;                /* of measurements that carried a volume */
+	/* Of the measurements that carried a volume. */
+	uint64_t byte_count, bytes, min_bytes, max_bytes;
 	uint64_t histogram[PATH_BUCKETS]; /* of durations */
 };
 
