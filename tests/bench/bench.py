@@ -17,7 +17,7 @@ from running import BUILD, CPUS, output
 from subjects import Options
 
 WORKLOADS = ["g++", "python", "build", "threads"]
-ON_REQUEST = ["slowdown-warm", "locks"]
+ON_REQUEST = ["slowdown-warm", "locks", "memory-all"]
 ROWS: dict[str, Callable[[Options], None]] = {
     "slowdown": disturbance.slowdown,
     "cpu": disturbance.collector_cpu,
@@ -31,6 +31,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "startup": disturbance.startup,
     "lost": disturbance.lost,
     "memory": growth.memory,
+    "memory-all": growth.memory_with_all_stacks,
     "scaling": growth.scaling,
     "stream": growth.stream,
     "slowdown-warm": disturbance.warm_slowdown,
@@ -44,7 +45,7 @@ def parse_arguments() -> tuple[list[str], Options]:
         prog="bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "\n".join(f"  {name:<15}{row.__doc__}" for name, row in ROWS.items()))
     parser.add_argument("rows", nargs="*", metavar="ROW",
-                        help=f"by default, all but {' and '.join(ON_REQUEST)}")
+                        help=f"by default, all but {', '.join(ON_REQUEST)}")
     parser.add_argument("--workload", action="append", choices=WORKLOADS,
                         help="only this one; repeatable")
     parser.add_argument("--effort", type=int, default=1, metavar="N",

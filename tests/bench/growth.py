@@ -33,15 +33,15 @@ def resident(daemon: int) -> tuple[int, int]:
     return (anonymous + sum(in_files.values())) * 1024, anonymous * 1024
 
 
-def daemon_peak(options: Options, stacks: bool) -> tuple[int, int]:
-    """While the workloads run all at once. Stacks are taken only of them."""
+def daemon_peak(options: Options, stacks: bool, everyone: bool) -> tuple[int, int]:
+    """While the workloads run all at once."""
     control = ["pcontrol", f"--session-dir={os.environ['PCPROF_DIR']}"]
     loads = [shlex.join(watched(workload(name).long, "/dev/null", "for", 15 * options.effort))
              for name in options.workloads]
     script = "read go && { " + " & ".join(loads) + " & wait; }"
     with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE,
                           stdout=subprocess.DEVNULL) as shell:
-        scope = ["--callgraph=1024", f"--pid={shell.pid}"] if stacks else ["--callgraph=0"]
+        scope = [f"--callgraph={1024 * stacks}", f"--pid={'none' if everyone else shell.pid}"]
         output([*control, "--start", f"--event={event(DEFAULT_PERIOD)}", *scope])
         try:
             pid = int(re.findall(r"pid (\d+)", output([*control, "--status"]))[0])
@@ -57,16 +57,27 @@ def daemon_peak(options: Options, stacks: bool) -> tuple[int, int]:
             output([*control, "--setup", "--pid=none"])
 
 
-def memory(options: Options) -> None:
-    """The daemon's resident memory"""
+def show_memory(options: Options, *cases: tuple[bool, bool]) -> None:
     heading("The daemon's peak memory with its sandboxes, rings aside", "resident", "anonymous",
             "target")
     if os.geteuid():
         line("not measured: it needs root")
         return
-    for label, stacks, target in ("flat, system-wide", False, 32e6), ("stacks, --pid", True, 96e6):
-        total, anonymous = daemon_peak(options, stacks)
-        line(label, size(total), size(anonymous), size(target), verdict(total <= target))
+    for stacks, everyone in cases:
+        total, anonymous = daemon_peak(options, stacks, everyone)
+        target = 96e6 if stacks else 32e6
+        line(f"{'stacks' if stacks else 'flat'}, {'system-wide' if everyone else '--pid'}",
+             size(total), size(anonymous), size(target), verdict(total <= target))
+
+
+def memory(options: Options) -> None:
+    """The daemon's resident memory. Stacks are taken only of the workloads"""
+    show_memory(options, (False, True), (True, False))
+
+
+def memory_with_all_stacks(options: Options) -> None:
+    """The same with every process's stacks, so for a guest or a machine of your own"""
+    show_memory(options, (True, True))
 
 
 def feed(duration: int, cpus: int, processes: int) -> Command:

@@ -109,9 +109,9 @@ timed_session() {
 }
 
 @test "asking for a mode that was not sampled says so" {
-	printf '%s\n' 'event CPU_CLOCK kernel=0' 'count samples=1' | session
+	printf '%s\n' 'event name=CPU_CLOCK kernel=0' 'count samples=1' | session
 	assert_refused "Kernel code was not sampled" mode:kernel
-	printf '%s\n' 'event CPU_CLOCK user=0' 'count samples=1 mode=kernel' | session other
+	printf '%s\n' 'event name=CPU_CLOCK user=0' 'count samples=1 mode=kernel' | session other
 	assert_refused "User code was not sampled" session:other mode:user
 }
 
