@@ -1,6 +1,7 @@
 /* pcprofd: the profiling daemon. pcontrol or a service manager starts it. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 enum {
 	OPTION_SESSION_DIR = OPTION_FIRST_LONG,
 	OPTION_PAUSED,
+	SMALLEST_MAPPED_BLOCK = 1 << 20,
 };
 
 static const struct option_spec option_specs[] = {
@@ -181,6 +183,8 @@ int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
 	file_reserve_streams();
+	/* Left to adapt, malloc would keep for good what merging old slices needs for a moment. */
+	mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 
 	struct service_options options = { 0 };
 	struct error err;
