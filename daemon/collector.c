@@ -134,7 +134,7 @@ static void submit_slice(struct collector *collector)
 			 collector->run_changed ? &collector->run : NULL);
 	collector->run_changed = collector->slice_flushed = false;
 	/* One second is much like the last. */
-	table_reserve(&tally->frames, frames);
+	VECTOR_RESERVE(&tally->frames, frames);
 	table_reserve(&tally->counts, counts);
 }
 

@@ -78,8 +78,8 @@ void slice_end(struct slice *slice, struct namer *namer, bool patient)
 
 	TABLE_EACH(struct tally_count, count, &slice->tally.counts)
 		note_offset(slice, &count->key.leaf);
-	TABLE_EACH(struct tally_frame, frame, &slice->tally.frames)
-		note_offset(slice, frame);
+	VECTOR_EACH(node, &slice->tally.frames)
+		note_offset(slice, &node->frame);
 	TABLE_EACH(struct tally_lock, lock, &slice->tally.locks)
 		note_offset(slice, &lock->key.site);
 	VECTOR_EACH(job, &slice->jobs) {

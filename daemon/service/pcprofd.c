@@ -185,6 +185,7 @@ int main(int argc, char **argv)
 	file_reserve_streams();
 	/* Left to adapt, malloc would keep for good what merging old slices needs for a moment. */
 	mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 
 	struct service_options options = { 0 };
 	struct error err;

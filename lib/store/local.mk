@@ -14,6 +14,8 @@ libcommon_a_SOURCES += \
 	lib/store/database.h \
 	lib/store/directory.c \
 	lib/store/directory.h \
+	lib/store/frame_tree.c \
+	lib/store/frame_tree.h \
 	lib/store/image_rows.c \
 	lib/store/limits.h \
 	lib/store/move.c \

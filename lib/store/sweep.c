@@ -127,8 +127,8 @@ static void mark_places(struct symbol_sweep *sweep, const struct slice_loader *l
 
 	TABLE_EACH(const struct tally_lock, lock, &loader->tally->locks)
 		VECTOR_PUSH(&places, lock->key.site);
-	TABLE_EACH(const struct tally_frame, frame, &loader->tally->frames)
-		VECTOR_PUSH(&places, *frame);
+	VECTOR_EACH(node, &loader->tally->frames)
+		VECTOR_PUSH(&places, node->frame);
 	VECTOR_SORT(&places, compare_places);
 	VECTOR_EACH(place, &places) {
 		if (place > places.items && place->image != place[-1].image)

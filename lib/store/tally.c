@@ -7,7 +7,7 @@ void tally_init(struct tally *tally)
 	*tally = (struct tally){
 		.images = TABLE_OF(struct tally_image),
 		.tasks = TABLE_SET_OF(struct tally_task),
-		.frames = TABLE_SET_OF(struct tally_frame),
+		.frames = frame_tree_empty(),
 		.counts = TABLE_OF(struct tally_count),
 		.losses = TABLE_OF(struct tally_loss),
 		.locks = TABLE_OF(struct tally_lock),
@@ -26,7 +26,7 @@ void tally_free(struct tally *tally)
 	VECTOR_FREE(&tally->runs);
 	table_free(&tally->images);
 	table_free(&tally->tasks);
-	table_free(&tally->frames);
+	frame_tree_free(&tally->frames);
 	table_free(&tally->counts);
 	table_free(&tally->losses);
 	table_free(&tally->locks);
@@ -60,7 +60,7 @@ uint32_t tally_add_task(struct tally *tally, struct tally_task task)
 
 uint32_t tally_add_frame(struct tally *tally, struct tally_frame frame)
 {
-	return table_intern(&tally->frames, &frame, NULL);
+	return frame_tree_add(&tally->frames, frame);
 }
 
 void tally_add_count(struct tally *tally, struct tally_count_key key, uint64_t samples,

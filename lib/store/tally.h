@@ -12,6 +12,7 @@
 #include "lib/base/pool.h"
 #include "lib/base/table.h"
 #include "lib/image/types.h"
+#include "lib/store/frame_tree.h"
 #include "lib/store/run.h"
 
 /* No image, no caller, or an id that was not recorded. */
@@ -41,13 +42,6 @@ struct tally_task {
 	uint32_t run;
 	uint32_t executable; /* an image; TALLY_NONE for a kernel thread */
 	uint32_t tgid, tid, cpu;
-};
-
-/* A place in the code and how it was reached. As a table entry, a node of the stack tree. */
-struct tally_frame {
-	uint64_t offset; /* a caller's lies inside its call instruction */
-	uint32_t image;
-	uint32_t caller; /* an earlier frame, TALLY_TRUNCATED, or TALLY_NONE */
 };
 
 struct tally_count {
@@ -126,7 +120,8 @@ struct tally_path {
 struct tally {
 	struct pool strings;
 	VECTOR(struct run) runs; /* empty in a collector's slice, whose run is always number 0 */
-	struct table images, tasks, frames;
+	struct table images, tasks;
+	struct frame_tree frames;
 	struct table counts, losses, locks, paths;
 	int64_t start, end; /* the Unix nanoseconds covered */
 };
@@ -179,5 +174,5 @@ static inline const struct tally_task *tally_task(const struct tally *tally, uin
 
 static inline const struct tally_frame *tally_frame(const struct tally *tally, uint32_t frame)
 {
-	return table_at(&tally->frames, frame);
+	return &tally->frames.items[frame].frame;
 }

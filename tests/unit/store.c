@@ -49,6 +49,27 @@ static void views_use_each_runs_own_separation(void **state)
 	assert_views_agree();
 }
 
+static void a_frame_tree_numbers_frames_as_a_plain_table_does(void **state)
+{
+	AUTO(frame_tree_free) struct frame_tree tree = frame_tree_empty();
+	AUTO(table_free) struct table model = TABLE_SET_OF(struct tally_frame);
+	uint64_t seed = 1;
+
+	for (int stack = 0; stack < 5000; stack++) {
+		uint32_t caller = below(&seed, 4) ? TALLY_NONE : TALLY_TRUNCATED;
+
+		for (uint64_t depth = below(&seed, 12); depth; depth--) {
+			const struct tally_frame frame = { below(&seed, 3),
+							   (uint32_t)below(&seed, 2), caller };
+
+			caller = frame_tree_add(&tree, frame);
+			assert_int_equal(caller, table_intern(&model, &frame, NULL));
+			assert_memory_equal(&tree.items[caller].frame, &frame, sizeof frame);
+		}
+	}
+	assert_int_equal(tree.count, model.count);
+}
+
 static void overlapping_symbols_are_skipped(void **state)
 {
 	static const struct image_symbol symbols[] = {
@@ -272,6 +293,7 @@ int main(void)
 		STORE_TEST(what_is_written_is_read),
 		STORE_TEST(views_follow_names_that_come_late),
 		STORE_TEST(views_use_each_runs_own_separation),
+		cmocka_unit_test(a_frame_tree_numbers_frames_as_a_plain_table_does),
 		STORE_TEST(overlapping_symbols_are_skipped),
 		STORE_TEST(a_range_takes_the_slices_that_reach_into_it),
 		STORE_TEST(copies_of_a_run_count_once_even_after_merging),
