@@ -1,5 +1,6 @@
 #include "daemon/live.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 
@@ -17,7 +18,9 @@
 #define CLOCK_DRIFT (100 * MILLISECOND)
 
 enum {
-	MOST_CATCH_UP_ROUNDS = 8
+	MOST_CATCH_UP_ROUNDS = 8,
+	KEPT_HEAP = 1 << 20,
+	KEPT_HEAP_WITH_STACKS = 4 << 20
 };
 
 struct live {
@@ -213,10 +216,23 @@ static void live_free(struct live *live)
 	free(live);
 }
 
+/*
+ * Left to adapt, malloc would keep for good what merging old slices needs for a moment, and yet
+ * return, to be faulted in again, the blocks that stack copies need ten times a second.
+ */
+static void tune_heap(const struct live_options *options)
+{
+	const int kept = options->stack_depth ? KEPT_HEAP_WITH_STACKS : KEPT_HEAP;
+
+	mallopt(M_MMAP_THRESHOLD, kept);
+	mallopt(M_TRIM_THRESHOLD, kept);
+}
+
 struct live *live_open(const struct live_options *options, struct error *err)
 {
 	struct live *live = xcalloc(1, sizeof *live);
 
+	tune_heap(options);
 	live->options = *options;
 	pthread_mutex_init(&live->lock, NULL);
 	if (sampler_open(&live->sampler, &live->options, err) &&

@@ -1,7 +1,6 @@
 /* pcprofd: the profiling daemon. pcontrol or a service manager starts it. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,7 +13,6 @@
 enum {
 	OPTION_SESSION_DIR = OPTION_FIRST_LONG,
 	OPTION_PAUSED,
-	SMALLEST_MAPPED_BLOCK = 1 << 20,
 };
 
 static const struct option_spec option_specs[] = {
@@ -183,9 +181,6 @@ int main(int argc, char **argv)
 {
 	inspector_serve_if_asked(argc, argv);
 	file_reserve_streams();
-	/* Left to adapt, malloc would keep for good what merging old slices needs for a moment. */
-	mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
-	mallopt(M_TRIM_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 
 	struct service_options options = { 0 };
 	struct error err;

@@ -123,18 +123,20 @@ void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code,
 	/* An idiom can straddle the edge of a page, though not that of a function. */
 	const uint64_t back = part.from % SMALLEST_PAGE ? 0 : LONGEST_IDIOM;
 	const uint64_t first = part.from > back ? part.from - back : 0;
+	bool begins_idiom[UINT8_MAX + 1] = { 0 };
 
+	for (size_t i = 0; i < COUNT_OF(idioms); i++)
+		begins_idiom[(uint8_t)idioms[i].bytes[0]] = true;
 	for (uint64_t at = first; part.from < part.to && at - first <= part.to - first; at++) {
 		const uint64_t position = at - code.address;
 
-		for (size_t i = 0; i < COUNT_OF(idioms) && position < code.size; i++) {
-			const struct idiom *idiom = &idioms[i];
-
+		if (position >= code.size || !begins_idiom[code.bytes[position]])
+			continue;
+		for (const struct idiom *idiom = idioms; idiom < idioms + COUNT_OF(idioms); idiom++)
 			if (code.bytes[position] == (uint8_t)idiom->bytes[0] &&
 			    idiom->elf_machine == machine->elf_machine &&
 			    holds(code, at, idiom->bytes, idiom->size))
 				add_idiom(machine, idiom, at, &part);
-		}
 	}
 	add_unknown(&part, end);
 	output->from = part.from;
