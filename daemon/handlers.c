@@ -3,6 +3,7 @@
 #include "daemon/process/descent.h"
 #include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
+#include "lib/base/tasks.h"
 
 /* While the store takes nothing, the slice may grow this far; then samples count as lost. */
 enum {
@@ -271,7 +272,7 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	if (targets)
 		descent_resume_targets(processes, targets, &all);
 	else
-		procfs_processes(&all);
+		tasks_list_processes(&all);
 	processes_free(processes);
 	processes->targets_only = targets != NULL;
 	VECTOR_EACH(pid, &all) {

@@ -1,6 +1,5 @@
 #include "control/count/meters.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
@@ -10,6 +9,7 @@
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
+#include "lib/base/tasks.h"
 
 enum {
 	MOST_ATTEMPTS = 5
@@ -25,20 +25,6 @@ static bool holds(const number_list *sorted, uint32_t id)
 	return sorted->count && bsearch(&id, sorted->items, sorted->count, sizeof id, compare_ids);
 }
 
-static void add_threads(uint32_t pid, number_list *threads)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/task", pid);
-	DIR *directory = opendir(path);
-	uint64_t tid;
-
-	if (!directory)
-		return;
-	for (const struct dirent *entry; (entry = readdir(directory));)
-		if (parse_number(entry->d_name, 1, INT32_MAX, &tid, NULL))
-			VECTOR_PUSH(threads, (uint32_t)tid);
-	closedir(directory);
-}
-
 /* The target's threads or CPUs, ascending and each once. */
 static number_list list_owners(const struct count_target *target)
 {
@@ -47,7 +33,7 @@ static number_list list_owners(const struct count_target *target)
 
 	VECTOR_EACH(id, &target->ids) {
 		if (target->scope == COUNT_PROCESSES)
-			add_threads(*id, &owners);
+			tasks_list_threads(*id, &owners);
 		else
 			VECTOR_PUSH(&owners, *id);
 	}

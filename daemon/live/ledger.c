@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "daemon/probe.h"
-#include "daemon/process/procfs.h"
 #include "events/open.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/tasks.h"
 
 #define READ_INTERVAL (10 * SECOND)
 
@@ -48,7 +48,7 @@ static void open_target_clocks(struct ledger *ledger)
 	AUTO_VECTOR number_list threads = { 0 };
 
 	VECTOR_EACH(pid, &ledger->sampler->plan.options->pids)
-		procfs_threads(*pid, &threads);
+		tasks_list_threads(*pid, &threads);
 	if (threads.count > MOST_TARGET_CLOCKS)
 		return;
 	VECTOR_EACH(thread, &threads) {

@@ -15,6 +15,7 @@
 #include "events/cpu.h"
 #include "events/open.h"
 #include "lib/base/file.h"
+#include "lib/base/tasks.h"
 
 /* Threads that covered ones start inherit their events, so a busy program never has to settle. */
 enum {
@@ -183,7 +184,7 @@ static bool attach_threads(struct sampler *sampler, struct error *err)
 		const size_t before = sampler->threads.count;
 
 		VECTOR_EACH(pid, &sampler->plan.options->pids)
-			procfs_threads(*pid, &threads);
+			tasks_list_threads(*pid, &threads);
 		VECTOR_EACH(thread, &threads) {
 			table_intern(&attached, thread, &added);
 			if (!added)

@@ -16,6 +16,7 @@
 #include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/tasks.h"
 #include "lib/pc/protocol.h"
 
 #define REGION_LINK "/memfd:" REGION_FILE_NAME " (deleted)"
@@ -108,7 +109,7 @@ void search_begin(struct search *search, const struct live_options *options,
 	stat("/proc/self/ns/net", &search->network);
 	stat("/proc/self/ns/user", &search->users);
 	if (by_cgroup || options->scope == SCOPE_SYSTEM)
-		procfs_processes(&pids);
+		tasks_list_processes(&pids);
 	else if (options->scope == SCOPE_PROCESSES)
 		descent_resume_targets(&collector->processes, &options->pids, &pids);
 	VECTOR_EACH(pid, &pids)

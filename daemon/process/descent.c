@@ -4,6 +4,7 @@
 
 #include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
+#include "lib/base/tasks.h"
 
 /* A pid that started after the pause is no longer the process that was followed. */
 static bool is_followed(const struct processes *processes, uint32_t pid)
@@ -25,7 +26,7 @@ void descent_resume_targets(const struct processes *processes, const number_list
 	AUTO_VECTOR number_list all = { 0 };
 
 	if (processes->targets_only)
-		procfs_processes(&all);
+		tasks_list_processes(&all);
 	VECTOR_EACH(pid, processes->targets_only ? &all : targets)
 		if (!processes->targets_only || is_followed(processes, *pid))
 			VECTOR_PUSH(pids, *pid);
@@ -55,7 +56,7 @@ void descent_adopt_children(struct processes *processes)
 		return;
 	processes->sought = processes->slice;
 	processes->losses_sought = processes->losses;
-	procfs_processes(&all);
+	tasks_list_processes(&all);
 	VECTOR_EACH(pid, &all)
 		if (!processes_find(processes, *pid) && descends_from_target(processes, *pid))
 			procfs_read_process(processes, processes_add(processes, *pid));

@@ -1,6 +1,5 @@
 #include "daemon/process/procfs.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,36 +7,12 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/tasks.h"
 
 enum {
 	LARGEST_FILE = 64 << 20,
 	START_TIME_FIELD = 22
 };
-
-static void list_numbers(const char *directory, number_list *numbers)
-{
-	DIR *listing = opendir(directory);
-	uint64_t number;
-
-	if (!listing)
-		return;
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (parse_number(entry->d_name, 1, INT32_MAX, &number, NULL))
-			VECTOR_PUSH(numbers, (uint32_t)number);
-	closedir(listing);
-}
-
-void procfs_processes(number_list *pids)
-{
-	list_numbers("/proc", pids);
-}
-
-void procfs_threads(uint32_t pid, number_list *tids)
-{
-	AUTO_FREE char *directory = xasprintf("/proc/%" PRIu32 "/task", pid);
-
-	list_numbers(directory, tids);
-}
 
 static bool read_executable(uint32_t tid, char path[PATH_MAX])
 {
@@ -55,7 +30,7 @@ uint32_t procfs_live_thread(uint32_t pid)
 
 	if (read_executable(pid, path))
 		return pid;
-	procfs_threads(pid, &tids);
+	tasks_list_threads(pid, &tids);
 	VECTOR_EACH(tid, &tids)
 		if (*tid != pid && read_executable(*tid, path))
 			return *tid;
@@ -173,7 +148,7 @@ void procfs_read_process(const struct processes *processes, struct process *proc
 		map_source_release(source);
 	}
 	process->awaiting_executable = !process->executable;
-	procfs_threads(process->pid, &tids);
+	tasks_list_threads(process->pid, &tids);
 	VECTOR_EACH(tid, &tids)
 		process_add_thread(process, *tid);
 	if (thread != process->pid)

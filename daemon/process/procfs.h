@@ -2,11 +2,7 @@
 #pragma once
 
 #include "daemon/process/process.h"
-#include "lib/base/parse.h"
 
-/* Each appends; a process that is gone has none. */
-void procfs_processes(number_list *pids);
-void procfs_threads(uint32_t pid, number_list *tids);
 /* A thread whose entries still describe the process: the leader's are empty once it has exited. */
 uint32_t procfs_live_thread(uint32_t pid);
 

@@ -25,6 +25,8 @@ libcommon_a_SOURCES += \
 	lib/base/sort.h \
 	lib/base/table.c \
 	lib/base/table.h \
+	lib/base/tasks.c \
+	lib/base/tasks.h \
 	lib/base/text.c \
 	lib/base/text.h \
 	lib/base/vector.c \

@@ -100,8 +100,7 @@ static void consider(struct elf_image *image, const char *path, bool expected)
 		return;
 	AUTO_PTR(elf_file) struct elf_file *candidate = elf_image_open_companion(image, path);
 
-	if (!candidate || (candidate->status.st_ino == image->file->status.st_ino &&
-			   candidate->status.st_dev == image->file->status.st_dev))
+	if (!candidate || file_status_is_same(&candidate->status, &image->file->status))
 		return;
 	if (!candidate->sections.count) {
 		if (expected)

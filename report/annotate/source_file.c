@@ -140,7 +140,7 @@ static bool may_show(int fd, const char *path, struct elf_image *binary,
 
 	/* A link may have been redirected since the file was opened. */
 	if (!real_path || fstat(fd, &opened) || lstat(real_path, &named) ||
-	    opened.st_dev != named.st_dev || opened.st_ino != named.st_ino)
+	    !file_status_is_same(&opened, &named))
 		return false;
 	return opened.st_uid == user || is_under_any(&search->directories, real_path) ||
 	       is_public(&opened, real_path, user);

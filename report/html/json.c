@@ -39,7 +39,8 @@ void json_count(struct buffer *out, const char *key, uint64_t value)
 	buffer_add(out, digits + first, sizeof digits - first);
 }
 
-void json_index(struct buffer *out, const char *key, uint32_t value)
+/* TALLY_NONE is -1. */
+static void json_index(struct buffer *out, const char *key, uint32_t value)
 {
 	if (value != TALLY_NONE) {
 		json_count(out, key, value);

@@ -9,8 +9,6 @@ void json_next(struct buffer *out, const char *key);
 void json_open(struct buffer *out, const char *key, char bracket);
 void json_close(struct buffer *out, char bracket);
 void json_count(struct buffer *out, const char *key, uint64_t value);
-/* TALLY_NONE is -1. */
-void json_index(struct buffer *out, const char *key, uint32_t value);
 void json_seconds(struct buffer *out, const char *key, int64_t nanoseconds);
 /* Shown as a terminal would show it, with \xNN for what is not printable. */
 void json_name(struct buffer *out, const char *key, const char *text);
