@@ -113,6 +113,17 @@ static void install(struct jit_code *code, struct function *function)
 	code->changed = true;
 }
 
+static void advance(struct jit_code *code, int64_t time)
+{
+	while (code->next_coming < code->coming.count &&
+	       code->coming.items[code->next_coming]->from <= time)
+		install(code, code->coming.items[code->next_coming++]);
+	if (code->next_coming > code->coming.count / 2) {
+		VECTOR_SPLICE(&code->coming, 0, code->next_coming, 0);
+		code->next_coming = 0;
+	}
+}
+
 bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t listed_by)
 {
 	if (!entry->size || entry->start >= ADDRESS_LIMIT ||
@@ -122,7 +133,9 @@ bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t 
 	const char *name = full ? "" : entry->name;
 
 	/* Past the limit, an entry only takes the name from what it replaces. */
-	if (full && (entry->time || !find(code, entry->start, entry->start + entry->size)))
+	if (full)
+		advance(code, entry->time);
+	if (full && !find(code, entry->start, entry->start + entry->size))
 		return false;
 	struct function *function = xcalloc(1, sizeof *function + strlen(name) + 1);
 
@@ -133,22 +146,11 @@ bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t 
 	memcpy(function->name, name, strlen(name) + 1);
 	code->bytes += footprint(name);
 	code->budget->bytes += footprint(name);
-	if (function->timed)
+	if (function->timed && !full)
 		VECTOR_PUSH(&code->coming, function);
 	else
 		install(code, function);
 	return !full;
-}
-
-static void advance(struct jit_code *code, int64_t time)
-{
-	while (code->next_coming < code->coming.count &&
-	       code->coming.items[code->next_coming]->from <= time)
-		install(code, code->coming.items[code->next_coming++]);
-	if (code->next_coming > code->coming.count / 2) {
-		VECTOR_SPLICE(&code->coming, 0, code->next_coming, 0);
-		code->next_coming = 0;
-	}
 }
 
 static bool was_there(const struct function *function, int64_t time)

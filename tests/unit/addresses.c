@@ -95,6 +95,21 @@ static void a_sample_that_may_be_of_either_function_gets_no_name(void **state)
 	jit_code_free(code);
 }
 
+static void a_dumped_function_that_does_not_fit_takes_the_old_name_away(void **state)
+{
+	struct jit_budget budget = { 0 };
+	struct jit_code *code = jit_code_new(NULL, &budget);
+
+	jit_code_add(code, &(struct jit_entry){ 0x1000, 16, 10, "old" }, 0);
+	jit_code_add(code, &(struct jit_entry){ 0x2000, 16, 11, "kept" }, 0);
+	budget.bytes += JIT_BYTES_ALL;
+	assert_false(jit_code_add(code, &(struct jit_entry){ 0x1000, 16, 20, "new" }, 0));
+	assert_null(jit_code_place(code, 0x1004, 30).symbol.name);
+	assert_string_equal(jit_code_place(code, 0x2004, 30).symbol.name, "kept");
+	jit_code_free(code);
+	assert_int_equal(budget.bytes, JIT_BYTES_ALL);
+}
+
 static void an_unread_part_of_a_map_withholds_names(void **state)
 {
 	struct jit_budget budget = { 0 };
@@ -279,6 +294,7 @@ int main(void)
 		cmocka_unit_test(address_map_agrees_with_a_byte_by_byte_model),
 		cmocka_unit_test(generated_functions_never_share_offsets),
 		cmocka_unit_test(a_sample_that_may_be_of_either_function_gets_no_name),
+		cmocka_unit_test(a_dumped_function_that_does_not_fit_takes_the_old_name_away),
 		cmocka_unit_test(an_unread_part_of_a_map_withholds_names),
 		cmocka_unit_test(all_runtimes_share_one_allowance_of_memory),
 		cmocka_unit_test(endless_maps_get_a_burst_and_then_a_quarter_of_the_time),
