@@ -9,6 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
+#include "lib/store/annex.h"
 #include "lib/store/directory.h"
 
 /* A rename changes it, as a write does. */
@@ -31,13 +32,25 @@ static char *held_path(const struct follower *follower)
 	return xasprintf("/proc/self/fd/%d", follower->held);
 }
 
-bool follower_has_lost_file(const struct follower *follower)
+static void note_annex(struct follower *follower)
+{
+	AUTO_FREE char *real = realpath(follower->path, NULL);
+
+	if (real)
+		follower->annexed = annex_exists(real);
+}
+
+bool follower_has_lost_file(struct follower *follower)
 {
 	struct stat held, named;
 
-	return !fstat(follower->held, &held) &&
-	       (stat(follower->path, &named) || held.st_dev != named.st_dev ||
-		held.st_ino != named.st_ino);
+	if (fstat(follower->held, &held))
+		return false;
+	if (stat(follower->path, &named) || held.st_dev != named.st_dev ||
+	    held.st_ino != named.st_ino)
+		return true;
+	note_annex(follower);
+	return false;
 }
 
 static bool skip_slice(void *context, const struct tally *tally, const struct session_slice *slice)
@@ -59,12 +72,14 @@ static void note_runs(struct follower *follower)
 {
 	AUTO(tally_free) struct tally tally;
 
+	note_annex(follower);
 	if (!read_runs(follower->path, &tally))
 		return;
 	VECTOR_EACH(run, &tally.runs) {
 		const char *const texts[] = { pool_intern(&follower->strings, run->uuid),
 					      pool_intern(&follower->strings, run->host) };
 
+		follower->held_run = texts[0];
 		for (size_t i = 0; i < COUNT_OF(texts); i++)
 			table_intern(&follower->seen, (const void *)&texts[i], NULL);
 	}
@@ -140,13 +155,37 @@ static void find_saved(struct follower *follower, saved_list *saved)
 	closedir(entries);
 }
 
+static bool is_among(const saved_list *saved, const char *uuid)
+{
+	VECTOR_EACH(session, saved) {
+		AUTO(tally_free) struct tally tally;
+
+		if (read_runs(session->path, &tally))
+			VECTOR_EACH(run, &tally.runs)
+				if (!strcmp(run->uuid, uuid))
+					return true;
+	}
+	return false;
+}
+
+static bool push_lost(const struct follower *follower, session_pusher *push, void *context,
+		      struct error *err)
+{
+	AUTO_FREE char *path = held_path(follower);
+
+	return push(context, path, err) &&
+	       (!follower->annexed ||
+		fail(err, "a program that was reading it had kept its newest data in an annex"));
+}
+
 bool follower_catch_up(struct follower *follower, session_pusher *push, void *context,
 		       struct error *err)
 {
 	AUTO(saved_list_free) saved_list saved = { 0 };
-	AUTO_FREE char *lost = follower_has_lost_file(follower) ? held_path(follower) : NULL;
+	const bool lost = follower_has_lost_file(follower);
+	const char *lost_run = lost ? TAKE(follower->held_run) : NULL;
 	struct error failure;
-	const bool missed = lost && !push(context, lost, &failure);
+	const bool missed = lost && !push_lost(follower, push, context, &failure);
 
 	if (lost)
 		file_close(&follower->held);
@@ -154,7 +193,7 @@ bool follower_catch_up(struct follower *follower, session_pusher *push, void *co
 		follower->held = open(follower->path, O_PATH | O_CLOEXEC);
 	note_runs(follower);
 	find_saved(follower, &saved);
-	if (missed && !saved.count)
+	if (missed && !(lost_run ? is_among(&saved, lost_run) : saved.count != 0))
 		message_warning("%s was reset or removed, and what had not been pushed of it is "
 				"lost: %s",
 				follower->path, failure.message);

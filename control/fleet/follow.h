@@ -15,8 +15,10 @@
 
 struct follower {
 	const char *path;
-	int held;      /* the file that had the name when it was last looked at, or -1 */
-	int64_t began; /* Unix nanoseconds */
+	int held;             /* the file that had the name when it was last looked at, or -1 */
+	int64_t began;        /* Unix nanoseconds */
+	bool annexed;         /* the held file had an annex, which goes with its name */
+	const char *held_run; /* the UUID of its newest run, or NULL */
 	struct pool strings;
 	struct table seen;    /* the UUIDs and hosts of the runs that were found under the name */
 	struct table settled; /* files of the directory that need no push in their present state */
@@ -24,7 +26,7 @@ struct follower {
 
 struct follower follower_start(const char *path);
 /* Whether the name has stopped leading to the file that is held. */
-bool follower_has_lost_file(const struct follower *follower);
+bool follower_has_lost_file(struct follower *follower);
 
 typedef bool session_pusher(void *context, const char *path, struct error *err);
 

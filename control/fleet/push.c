@@ -317,7 +317,7 @@ static bool push_once(struct pusher *pusher, struct follower *followers, struct 
 }
 
 /* Ends early for a session that was reset, whose disk space is in use until it has been pushed. */
-static void pause_pushing(const struct fleet_request *request, const struct follower *followers)
+static void pause_pushing(const struct fleet_request *request, struct follower *followers)
 {
 	for (int64_t left = request->every; left > 0; left -= LOOK_INTERVAL) {
 		const struct timespec pause = clock_to_timespec(MIN(left, LOOK_INTERVAL));

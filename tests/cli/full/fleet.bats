@@ -269,6 +269,29 @@ follow() {
 	wait_until grep -q 'what had not been pushed of it is lost' log
 }
 
+@test "--every says so too when a saved session is waiting" {
+	follow 100ms
+	kill_shard 0
+	seconds web1 25 20 | make-session "$CURRENT"
+	pcontrol --save=first
+	seconds web2 0 5 | make-session "$CURRENT"
+	holds_current() {
+		find /proc/$!/fd -lname "$CURRENT" | grep -q .
+	}
+	wait_until holds_current
+	pcontrol --reset
+	wait_until grep -q 'what had not been pushed of it is lost' log
+}
+
+@test "--every says so when a reset takes an annex with it" {
+	seconds web1 0 25 | make-session a.db
+	seconds web2 0 5 | make-session a.db-annex
+	background pcfleet push --url="$(shard_url 0)" --database="$DATABASE" --every=1h a.db 2>log
+	wait_until pull_equals a.db
+	rm a.db a.db-annex
+	wait_until grep -q 'what had not been pushed of it is lost' log
+}
+
 @test "a report warns when a pulled session repeats its source or another pull" {
 	seconds web1 0 180 | make-session a.db
 	seconds web2 0 180 | make-session b.db
