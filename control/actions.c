@@ -17,6 +17,7 @@
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
+#include "lib/store/annex.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 
@@ -301,7 +302,8 @@ static bool reset(struct control *control, struct error *err)
 
 	if (is_up(control))
 		return renew_live(control, COMMAND_RESET, err);
-	return is_missing(current) || session_remove(current, err) || suggest_root(err);
+	return (is_missing(current) && !annex_exists(current)) || session_remove(current, err) ||
+	       suggest_root(err);
 }
 
 static bool save(struct control *control, struct error *err)

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "lib/store/annex.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 
@@ -28,6 +29,12 @@ static bool move_if_there(const char *from, const char *to, struct error *err)
 	return !exists(from) || session_move(from, to, true, err);
 }
 
+/* The next session of that name would take it in. */
+static bool remove_stray_annex(const char *session, struct error *err)
+{
+	return !annex_exists(session) || session_remove(session, err);
+}
+
 bool rotation_begin(struct rotation *rotation, const char *directory, struct error *err)
 {
 	*rotation = (struct rotation){
@@ -36,7 +43,8 @@ bool rotation_begin(struct rotation *rotation, const char *directory, struct err
 		.previous = session_path(directory, SESSION_PREVIOUS),
 	};
 	return (move_if_there(rotation->aside, rotation->previous, err) &&
-		move_if_there(rotation->current, rotation->aside, err)) ||
+		move_if_there(rotation->current, rotation->aside, err) &&
+		remove_stray_annex(rotation->current, err)) ||
 	       end(rotation, false);
 }
 

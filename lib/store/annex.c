@@ -24,6 +24,39 @@ bool annex_exists(const char *session)
 	return !lstat(path, &status);
 }
 
+/* Whoever may create files in the directory could have put it there. */
+static bool check_origin(const char *session, const char *path, const struct stat *annex,
+			 struct error *err)
+{
+	struct stat status;
+
+	if (!S_ISREG(annex->st_mode))
+		return fail(err, "%s is not a regular file; remove it", path);
+	return stat(session, &status) || status.st_uid == annex->st_uid ||
+	       fail(err, "%s has another owner than its session; remove it", path);
+}
+
+/* One that has gone by the time that it is open counts as none. */
+static bool read_annex(const char *session, struct snapshot *annex, struct error *err)
+{
+	AUTO_FREE char *path = annex_path(session);
+	struct stat named, opened;
+
+	if (lstat(path, &named))
+		return true;
+	if (!check_origin(session, path, &named, err))
+		return false;
+	AUTO_PTR(database) struct database *db = session_file_read(path, &annex->live_run, err);
+
+	if (!annex_exists(session))
+		return true;
+	if (db && (fstat(db->fd, &opened) || opened.st_dev != named.st_dev ||
+		   opened.st_ino != named.st_ino))
+		return fail(err, "%s was replaced while it was being opened; try again", path);
+	annex->db = TAKE(db);
+	return annex->db;
+}
+
 /* The annex comes first: if it goes meanwhile, the session has taken in all that it held. */
 bool annex_read_both(const char *path, struct snapshot *session, struct snapshot *annex,
 		     struct error *err)
@@ -31,13 +64,8 @@ bool annex_read_both(const char *path, struct snapshot *session, struct snapshot
 	AUTO_FREE char *real = realpath(path, NULL);
 
 	*session = *annex = (struct snapshot){ 0 };
-	if (real && annex_exists(real)) {
-		AUTO_FREE char *beside = annex_path(real);
-
-		annex->db = session_file_read(beside, &annex->live_run, err);
-		if (!annex->db && annex_exists(real))
-			return false;
-	}
+	if (real && !read_annex(real, annex, err))
+		return false;
 	session->db = session_file_read(path, &session->live_run, err);
 	return session->db;
 }

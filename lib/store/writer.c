@@ -202,7 +202,11 @@ bool session_writer_close(struct session_writer *writer, struct error *err)
 	if (session_file_is_in_place(writer->db, NULL)) {
 		database_script(writer->db, "PRAGMA incremental_vacuum");
 		database_end(writer->db, NULL);
-		session_file_fold(writer->db);
+		/* An annex keeps its log, or a reader could shut the next writer out of it too. */
+		if (writer->blocked)
+			session_file_empty_log(writer->db);
+		else
+			session_file_fold(writer->db);
 	} else {
 		session_rescue(writer);
 	}

@@ -102,6 +102,13 @@ Daemon started."
 	[[ ! -e $PCPROF_DIR/samples/current.db ]]
 }
 
+@test "reset removes an annex whose session is gone" {
+	mkdir -p "$PCPROF_DIR/samples"
+	echo 'count image=/bin/old' | make-session "$PCPROF_DIR/samples/current.db-annex"
+	pcontrol --reset
+	assert_equal "$(ls "$PCPROF_DIR/samples")" ''
+}
+
 @test "the setup is remembered and shown as opcontrol shows it" {
 	ln -s "$BATS_FILE_TMPDIR/early" link
 	pcontrol --setup -e cpu_clock:100000 -p kernel,cpu --no-vmlinux -i link -c 8

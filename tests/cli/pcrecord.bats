@@ -74,6 +74,14 @@ Next: pcreport -l -t1"
 	assert_equal "$(early session:previous)" "$first"
 }
 
+@test "a new recording does not inherit the annex of a session that is gone" {
+	mkdir -p pcprof_data/samples
+	echo 'count image=/bin/old' | make-session pcprof_data/samples/current.db-annex
+	pcrecord -e "$EVENT" ./early
+	refute_contains "$(dump-session pcprof_data/samples/current.db)" /bin/old
+	assert_equal "$(ls pcprof_data/samples)" current.db
+}
+
 @test "a typo or a refusal loses neither session" {
 	pcrecord ./early
 	pcrecord ./early

@@ -335,6 +335,74 @@ static void a_damaged_annex_is_named_and_can_be_set_aside(void **state)
 	open_writer();
 }
 
+static void a_reader_of_the_annex_delays_nothing(void **state)
+{
+	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
+	sqlite3 *reader = write_behind_a_reader();
+
+	close_writer();
+	sqlite3 *second = connect_plainly(annex);
+
+	ask_connection(second, "BEGIN");
+	assert_int_equal(ask_connection(second, "SELECT count(*) FROM slice"), 20);
+	open_writer();
+	append(2, SECOND, 10);
+	assert_holds_model(store.path);
+	sqlite3_close(reader);
+	close_writer();
+	sqlite3_close(second);
+	assert_is_whole_and_single();
+}
+
+/* Leaves a closed session, and returns the path of another that has one slice. */
+static char *make_two_sessions(void)
+{
+	char *other = session_path(store.directory, "other");
+
+	open_writer();
+	append(1, SECOND, 10);
+	close_writer();
+	assert_succeeds(session_move(store.path, other, false, &err), err);
+	open_writer();
+	close_writer();
+	return other;
+}
+
+static void assert_annex_is_not_taken_in(const char *reason)
+{
+	AUTO_FREE char *saved = session_path(store.directory, "saved");
+
+	assert_false(is_readable());
+	assert_contains(err.message, reason);
+	assert_false(session_copy(store.path, saved, &store.options, &err));
+	assert_contains(err.message, reason);
+	assert_null(session_writer_open(store.path, &store.options, &err));
+	assert_contains(err.message, "remove it");
+	assert_succeeds(session_move(store.path, saved, false, &err), err);
+	assert_int_equal(rename(saved, store.path), 0);
+	assert_int_equal(ask("SELECT count(*) FROM slice"), 0);
+}
+
+static void a_link_in_place_of_the_annex_is_not_followed(void **state)
+{
+	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
+	AUTO_FREE char *other = make_two_sessions();
+
+	assert_int_equal(symlink(other, annex), 0);
+	assert_annex_is_not_taken_in("not a regular file");
+}
+
+static void another_users_annex_is_not_taken_in(void **state)
+{
+	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
+	AUTO_FREE char *other = make_two_sessions();
+
+	if (chown(other, geteuid() + 1, SESSION_NO_GROUP))
+		skip();
+	assert_int_equal(rename(other, annex), 0);
+	assert_annex_is_not_taken_in("another owner");
+}
+
 static void a_reader_cannot_push_the_log_past_the_limit(void **state)
 {
 	store.options.max_size = 1 << 20;
@@ -432,6 +500,9 @@ int main(void)
 		STORE_TEST(an_annex_outlasts_its_writer_and_is_taken_in_once),
 		STORE_TEST(copies_and_moves_include_the_annex),
 		STORE_TEST(a_damaged_annex_is_named_and_can_be_set_aside),
+		STORE_TEST(a_reader_of_the_annex_delays_nothing),
+		STORE_TEST(a_link_in_place_of_the_annex_is_not_followed),
+		STORE_TEST(another_users_annex_is_not_taken_in),
 		STORE_TEST(a_reader_cannot_push_the_log_past_the_limit),
 		STORE_TEST(a_killed_writer_loses_nothing_that_it_committed),
 		STORE_TEST(a_full_disk_loses_nothing_and_writing_resumes),
