@@ -20,7 +20,7 @@ readonly TEST_PACKAGES=(
 	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
 	# Guests
 	qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
-	gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
+	gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Packaging and odd jobs
 	build-essential debhelper git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
 )

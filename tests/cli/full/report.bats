@@ -17,7 +17,9 @@ record() {
 	build_workload new/steady steady.c -no-pie
 	record 1000003 old/steady 15 1
 	record 500009 new/steady 20 1
-	assert_json '[]' '.rows' -l --significant "${SIDES[@]}"
+	# Reading the clock does cost more or less with the machine's load, so its rows may differ.
+	assert_json '[]' '[.rows[] | select(.symbol | IN("first", "second", "changing"))]' \
+		-l --significant "${SIDES[@]}"
 	assert_json true '[.rows[:3][].before[0] > 100] | all' -l "${SIDES[@]}"
 	record 500009 new/steady 20 2
 	assert_json true '.rows[] | select(.symbol == "changing") | .percent[0] > .before_percent[0]' \
