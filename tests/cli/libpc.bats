@@ -52,8 +52,12 @@ END
 }
 
 @test "a millisecond reads as a millisecond, on either clock" {
-	assert_contains "$(counted pin=0 wait=20 dump)" "(1ms/"
-	assert_contains "$(PCPROF_PC_CLOCK=monotonic counted pin=0 wait=20 dump)" "(1ms/"
+	# The cycle counter's rate is measured, so the shortest may come out just under.
+	local shortest='\((1ms|99[0-9](\.[0-9])?us)/'
+	for setting in A=1 PCPROF_PC_CLOCK=monotonic; do
+		run -0 env "$setting" counted pin=0 wait=50 dump
+		[[ $output =~ $shortest ]] || complain "$output"
+	done
 }
 
 @test "a measurement that ends on another CPU is discarded" {
