@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "lib/base/file.h"
 #include "lib/store/session_file.h"
 #include "lib/store/side_files.h"
 #include "lib/store/totals.h"
@@ -50,8 +51,7 @@ static bool read_annex(const char *session, struct snapshot *annex, struct error
 
 	if (!annex_exists(session))
 		return true;
-	if (db && (fstat(db->fd, &opened) || opened.st_dev != named.st_dev ||
-		   opened.st_ino != named.st_ino))
+	if (db && (fstat(db->fd, &opened) || !file_status_is_same(&opened, &named)))
 		return fail(err, "%s was replaced while it was being opened; try again", path);
 	annex->db = TAKE(db);
 	return annex->db;
