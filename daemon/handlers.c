@@ -207,7 +207,7 @@ static void handle_map(struct collector *collector, const struct record *record)
 		count_deferred(collector, process);
 }
 
-/* Map, fork and exec records may have been among those lost. */
+/* Map, fork, exec and symbol records may have been among those lost. */
 static void handle_loss(struct collector *collector, const struct record *record)
 {
 	if (record->lost)
@@ -216,6 +216,7 @@ static void handle_loss(struct collector *collector, const struct record *record
 	if (!collector->processes.live)
 		return;
 	collector->processes.losses++;
+	collector->kernel.missed_records = true;
 	descent_adopt_children(&collector->processes);
 }
 
@@ -268,7 +269,7 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	AUTO_VECTOR number_list all = { 0 };
 
 	processes->scanned = clock_wall();
-	kernel_forget_generated(&collector->kernel);
+	kernel_scan_generated(&collector->kernel);
 	if (targets)
 		descent_resume_targets(processes, targets, &all);
 	else

@@ -297,3 +297,13 @@ bool kallsyms_find_function(struct kallsyms *kallsyms, uint64_t address, uint64_
 	return kallsyms_find(in_core ? &kallsyms->core : kallsyms_loadable(kallsyms), address,
 			     longest, symbol);
 }
+
+bool kallsyms_find_generated(struct kallsyms *kallsyms, uint64_t start, uint64_t longest,
+			     struct kallsyms_symbol *symbol)
+{
+	if (kallsyms->query && symbol_query_find(kallsyms->query, start, symbol) &&
+	    symbol->address == start)
+		return true;
+	return kallsyms_find(kallsyms_loadable(kallsyms), start, longest, symbol) &&
+	       symbol->address == start;
+}

@@ -45,6 +45,10 @@ void kallsyms_locate(struct kallsyms *kallsyms);
  * call. */
 bool kallsyms_find_function(struct kallsyms *kallsyms, uint64_t address, uint64_t longest,
 			    struct kallsyms_symbol *symbol);
+/* The same for generated code that starts at the address. Its size is `longest` at most only if
+ * that had to be guessed. */
+bool kallsyms_find_generated(struct kallsyms *kallsyms, uint64_t start, uint64_t longest,
+			     struct kallsyms_symbol *symbol);
 /* Each reads its table on first use. */
 const struct kallsyms_table *kallsyms_loadable(struct kallsyms *kallsyms);
 const struct kallsyms_table *kallsyms_data(struct kallsyms *kallsyms);

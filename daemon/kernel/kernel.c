@@ -7,11 +7,13 @@
 #include "lib/base/file.h"
 
 #define MODULE_CHECK_INTERVAL (100 * MILLISECOND)
+#define BPF_LISTING_INTERVAL SECOND
 
 /* kallsyms gives no sizes. */
 enum {
 	LONGEST_FUNCTION = 1 << 20,
 	LONGEST_GENERATED = 64 << 10,
+	LONGEST_TRAMPOLINE = 4 << 10,
 	LARGEST_VARIABLE = 1 << 20
 };
 
@@ -21,6 +23,7 @@ void kernel_free(struct kernel *kernel)
 	address_map_free(&kernel->modules);
 	address_map_free(&kernel->generated);
 	VECTOR_FREE(&kernel->running);
+	VECTOR_FREE(&kernel->unnamed_bpf);
 	kallsyms_free(&kernel->kallsyms);
 }
 
@@ -114,18 +117,55 @@ static void follow_modules(struct kernel *kernel)
 	}
 }
 
-/* Only code that is generated during the run is announced by a record. */
+/* Records announce only what is generated while they are being taken, and some are lost. */
+static void list_bpf(struct kernel *kernel)
+{
+	kernel->unnamed_bpf.count = 0;
+	if (kernel->kallsyms.may_query)
+		loaded_bpf_list(&kernel->unnamed_bpf);
+	kernel->bpf_listed = clock_monotonic();
+	kernel->missed_records = false;
+}
+
+/* One that has gone since it was listed keeps the shorter name that it had there. */
+static void name_listed_bpf(struct kernel *kernel)
+{
+	VECTOR_EACH(function, &kernel->unnamed_bpf) {
+		const struct mapping *known = address_map_find(&kernel->generated, function->start);
+		struct kallsyms_symbol symbol;
+
+		if (!function->size ||
+		    (known && known->start == function->start &&
+		     !strncmp(known->source->binary->path, function->name, BPF_TAGGED_LENGTH)))
+			continue;
+		const bool is_there = kallsyms_find_generated(&kernel->kallsyms, function->start,
+							      function->size, &symbol) &&
+				      !strncmp(symbol.name, function->name, BPF_TAGGED_LENGTH);
+
+		add_code(kernel, IMAGE_JIT, is_there ? symbol.name : function->name, "",
+			 function->start, function->size);
+	}
+	VECTOR_FREE(&kernel->unnamed_bpf);
+}
+
+/*
+ * What only kallsyms knows: trampolines, and programs that could not be listed. The space after one
+ * may hold code with no symbol, such as a seccomp filter, so a guess at its size is kept short.
+ */
 static void find_older_generated_code(struct kernel *kernel)
 {
 	const struct kallsyms_table *table = kallsyms_loadable(&kernel->kallsyms);
 
 	kernel->knows_older_generated = true;
 	for (size_t i = 0; i < table->entries.count; i++) {
-		const struct kallsyms_symbol symbol = kallsyms_at(table, i, LONGEST_GENERATED);
+		const struct kallsyms_symbol listed = kallsyms_at(table, i, LONGEST_TRAMPOLINE);
+		struct kallsyms_symbol symbol;
 
-		if ((!strcmp(symbol.owner, "bpf") ||
-		     text_starts_with(symbol.owner, "__builtin__")) &&
-		    !address_map_find(&kernel->generated, symbol.address))
+		if ((!strcmp(listed.owner, "bpf") ||
+		     text_starts_with(listed.owner, "__builtin__")) &&
+		    !address_map_find(&kernel->generated, listed.address) &&
+		    kallsyms_find_generated(&kernel->kallsyms, listed.address, listed.size,
+					    &symbol))
 			add_code(kernel, IMAGE_JIT, symbol.name, "", symbol.address, symbol.size);
 	}
 }
@@ -134,18 +174,24 @@ void kernel_note_symbol(struct kernel *kernel, const struct record *record)
 {
 	const uint64_t start = record->kernel_symbol.start, size = record->kernel_symbol.size;
 
-	if (record->kernel_symbol.removed)
-		address_map_put(&kernel->generated,
-				(struct mapping){ .start = start, .end = start + size });
-	else if (*record->kernel_symbol.name)
-		add_code(kernel, IMAGE_JIT, record->kernel_symbol.name, "", start, size);
+	if (!record->kernel_symbol.removed) {
+		if (*record->kernel_symbol.name)
+			add_code(kernel, IMAGE_JIT, record->kernel_symbol.name, "", start, size);
+		return;
+	}
+	address_map_put(&kernel->generated,
+			(struct mapping){ .start = start, .end = start + size });
+	VECTOR_EACH(function, &kernel->unnamed_bpf)
+		if (function->start == start)
+			function->size = 0;
 }
 
-void kernel_forget_generated(struct kernel *kernel)
+void kernel_scan_generated(struct kernel *kernel)
 {
 	address_map_free(&kernel->generated);
 	kallsyms_forget_modules(&kernel->kallsyms);
 	kernel->knows_older_generated = false;
+	list_bpf(kernel);
 }
 
 /* perf anchors the kernel by one symbol, whose name it appends to the map's. */
@@ -267,6 +313,10 @@ struct place kernel_place(struct kernel *kernel, uint64_t address)
 
 	if (kernel->live && kernel->base && !in_core) {
 		follow_modules(kernel);
+		if (kernel->missed_records &&
+		    clock_monotonic() - kernel->bpf_listed >= BPF_LISTING_INTERVAL)
+			list_bpf(kernel);
+		name_listed_bpf(kernel);
 		if (!kernel->knows_older_generated && !loadable_place(kernel, address).symbol.name)
 			find_older_generated_code(kernel);
 	}

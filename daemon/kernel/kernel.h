@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/kernel/kallsyms.h"
+#include "daemon/kernel/loaded_bpf.h"
 #include "daemon/kernel/running.h"
 #include "daemon/process/address_map.h"
 
@@ -23,7 +24,10 @@ struct kernel {
 	address_map modules, generated;
 	module_list running;
 	int64_t modules_checked;
+	bpf_function_list unnamed_bpf; /* not yet in `generated`; the size of a removed one is 0 */
+	int64_t bpf_listed;
 	bool knows_older_generated;
+	bool missed_records; /* the owner sets it when records are lost */
 };
 
 void kernel_free(struct kernel *kernel);
@@ -36,8 +40,8 @@ bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *e
 void kernel_map(struct kernel *kernel, struct map_source *source, uint64_t offset);
 /* Generated code, such as a BPF program, has come or gone. */
 void kernel_note_symbol(struct kernel *kernel, const struct record *record);
-/* For after a time in which that went unreported: kallsyms will be asked again. */
-void kernel_forget_generated(struct kernel *kernel);
+/* For when such records start to be taken: what is there now may be gone by its first sample. */
+void kernel_scan_generated(struct kernel *kernel);
 
 /* The binary is NULL for an address in nothing known. The name lasts until the next call. */
 struct place kernel_place(struct kernel *kernel, uint64_t address);

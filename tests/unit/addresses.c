@@ -210,6 +210,7 @@ static void kernel_addresses_become_offsets_with_names(void **state)
 	assert_string_equal(place.symbol.name, "__x64_sys_read");
 	assert_string_equal(kernel_place(&fake.kernel, 0x91000000).symbol.name, "startup_64");
 	assert_string_equal(kernel_place(&fake.kernel, 0xc0000010).binary->path, "bpf_prog_1_old");
+	assert_null(kernel_place(&fake.kernel, 0xc0001000).binary);
 	assert_null(kernel_place(&fake.kernel, 0x91000400).binary);
 	assert_true(kernel_is_idle_loop(&fake.kernel, 0x91000201));
 	assert_false(kernel_is_idle_loop(&fake.kernel, 0x91000301));

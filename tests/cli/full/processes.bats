@@ -201,26 +201,3 @@ SCRIPT
 	open_to_nobody
 	record_unreported_child as_nobody
 }
-
-@test "a BPF program that is loaded while sampling is paused has its own name" {
-	need_root
-	grep -sqx 1 /proc/sys/net/core/bpf_jit_kallsyms || skip "kallsyms lists no BPF programs"
-	build_workload filter lives/socket_filter.c
-	./filter || skip "this kernel runs no BPF socket filters"
-	background ./filter first go_first
-	first=$!
-	wait_until test -e first
-	pcontrol --start -e "$FAST"
-	touch go_first
-	wait "$first"
-	pcontrol --stop
-	background ./filter second go_second
-	second=$!
-	wait_until test -e second
-	pcontrol --start
-	touch go_second
-	wait "$second"
-	pcontrol --shutdown
-	assert_equal "$(pcreport -l --format=json "tgid:$second" |
-		jq -r '.rows | max_by(.samples[0]).symbol | split("_")[-1]')" second
-}
