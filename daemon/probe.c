@@ -17,20 +17,28 @@ bool collector_is_target(struct collector *collector, uint32_t pid)
 	return process ? !process->held : !collector->processes.targets_only;
 }
 
-uint32_t collector_task(struct collector *collector, uint32_t pid, uint32_t tid, uint32_t cpu)
+void collector_keep_programs(struct collector *collector)
 {
-	return task_of(collector, processes_find(&collector->processes, pid),
-		       (struct tally_task){ .tgid = pid, .tid = tid, .cpu = cpu });
+	collector->processes.keeps_former = true;
 }
 
-struct tally_frame collector_frame(struct collector *collector, uint32_t pid, enum cpu_mode mode,
-				   uint64_t address, uint32_t caller)
+struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time)
 {
-	const struct place place =
-		mode == MODE_KERNEL
-			? place_of_kernel(collector, address)
-			: place_of_user(collector, processes_find(&collector->processes, pid),
-					address);
+	return processes_find_at(&collector->processes, pid, time);
+}
+
+uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
+			uint32_t cpu)
+{
+	return task_of(collector, program,
+		       (struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
+}
+
+struct tally_frame collector_frame(struct collector *collector, struct process *program,
+				   enum cpu_mode mode, uint64_t address, uint32_t caller)
+{
+	const struct place place = mode == MODE_KERNEL ? place_of_kernel(collector, address)
+						       : place_of_user(collector, program, address);
 
 	return slice_frame(&collector->slice, &place, caller);
 }
@@ -60,16 +68,35 @@ const char *collector_kernel_variable(struct collector *collector, uint64_t addr
 		       : NULL;
 }
 
-/* Only code is in the maps, and a file's data follows its code. */
-const char *collector_user_variable(struct collector *collector, uint32_t pid, uint64_t address)
+uint64_t collector_kernel_layout(struct collector *collector)
 {
-	const struct process *process = processes_find(&collector->processes, pid);
-	const struct mapping *code = process ? address_map_before(&process->maps, address) : NULL;
+	return kernel_module_changes(&collector->kernel);
+}
+
+/* Only code is in the maps, and a file's data follows its code. */
+static const struct mapping *code_before(const struct process *program, uint64_t address)
+{
+	const struct mapping *code = program ? address_map_before(&program->maps, address) : NULL;
+
+	return code && code->source->kind == IMAGE_FILE ? code : NULL;
+}
+
+uint64_t collector_user_layout(const struct process *program, uint64_t address)
+{
+	const struct mapping *code = code_before(program, address);
+
+	return code ? (uint64_t)code->source->mapped_at ^ code->start ^ code->source->inode : 0;
+}
+
+const char *collector_user_variable(struct collector *collector, const struct process *program,
+				    uint64_t address)
+{
+	const struct mapping *code = code_before(program, address);
 	uint64_t inside = 0;
 
-	if (!code || code->source->kind != IMAGE_FILE)
+	if (!code)
 		return NULL;
-	struct binary *binary = finder_binary(&collector->finder, process, code->source);
+	struct binary *binary = finder_binary(&collector->finder, program, code->source);
 	const uint64_t distance = address - code->start;
 
 	if (binary->reach_from != code->offset)

@@ -8,6 +8,10 @@
 
 #include "daemon/live.h"
 
+#define PROBE_PRESENT INT64_MAX
+
+struct process;
+
 /* The first member of a probe's own struct. */
 struct probe {
 	const struct probe_operations *operations;
@@ -27,19 +31,31 @@ struct tally *collector_slice(struct collector *collector);
 
 /* Processes are known until the second flush after they exit. */
 bool collector_is_target(struct collector *collector, uint32_t pid);
-/* Any of the ids may be TALLY_NONE. They are stored as given, whatever the run separates. */
-uint32_t collector_task(struct collector *collector, uint32_t pid, uint32_t tid, uint32_t cpu);
+/* Makes collector_program know, until each flush, what processes ran before they called exec. */
+void collector_keep_programs(struct collector *collector);
+/*
+ * What the pid ran at a monotonic time since the last flush, or runs at PROBE_PRESENT. NULL, which
+ * the functions below accept, if that is not known.
+ */
+struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time);
+/* Either id may be TALLY_NONE. They are stored as given, whatever the run separates. */
+uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
+			uint32_t cpu);
 
 /* The frame for an address; pass a return address less one. */
-struct tally_frame collector_frame(struct collector *collector, uint32_t pid, enum cpu_mode mode,
-				   uint64_t address, uint32_t caller);
+struct tally_frame collector_frame(struct collector *collector, struct process *program,
+				   enum cpu_mode mode, uint64_t address, uint32_t caller);
 /* Unwinds a probe's own copy of registers and stack, as unwind_user_stack does. */
-uint32_t collector_unwind(struct collector *collector, uint32_t pid,
+uint32_t collector_unwind(struct collector *collector, struct process *program,
 			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
 			  bool *whole);
 
 /* Each returns NULL for no name, else text that lasts as long as the slice. */
 const char *collector_kernel_function(struct collector *collector, uint64_t address);
-/* The global at an address: "name", or "name+0x10" inside it. Remember the answers: they cost. */
+/* The global at an address: "name", or "name+0x10" inside it. */
 const char *collector_kernel_variable(struct collector *collector, uint64_t address);
-const char *collector_user_variable(struct collector *collector, uint32_t pid, uint64_t address);
+const char *collector_user_variable(struct collector *collector, const struct process *program,
+				    uint64_t address);
+/* Those two are slow. An answer holds for as long as the matching number here stays the same. */
+uint64_t collector_kernel_layout(struct collector *collector);
+uint64_t collector_user_layout(const struct process *program, uint64_t address);

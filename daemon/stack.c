@@ -46,12 +46,11 @@ static uint32_t user_frames(struct collector *collector, struct process *process
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
 }
 
-uint32_t collector_unwind(struct collector *collector, uint32_t pid,
+uint32_t collector_unwind(struct collector *collector, struct process *program,
 			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
 			  bool *whole)
 {
-	return user_frames(collector, processes_find(&collector->processes, pid), sample, frames,
-			   most, whole);
+	return user_frames(collector, program, sample, frames, most, whole);
 }
 
 /* Innermost first. Returns how many the chain has, which may be more than fit. */

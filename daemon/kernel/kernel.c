@@ -103,6 +103,7 @@ static void follow_modules(struct kernel *kernel)
 	     !memcmp(modules.items, kernel->running.items, modules.count * sizeof *modules.items)))
 		return;
 	kernel->running.count = 0;
+	kernel->module_changes++;
 	kallsyms_forget_modules(&kernel->kallsyms);
 	VECTOR_EACH(module, &modules) {
 		VECTOR_PUSH(&kernel->running, *module);
@@ -334,6 +335,12 @@ struct place kernel_place(struct kernel *kernel, uint64_t address)
 		return (struct place){ 0 };
 	return named_place(kernel, kernel->core, address - kernel->base,
 			   kernel->kallsyms.etext - kernel->kallsyms.stext);
+}
+
+uint64_t kernel_module_changes(struct kernel *kernel)
+{
+	follow_modules(kernel);
+	return kernel->module_changes;
 }
 
 bool kernel_find_function(struct kernel *kernel, uint64_t address, struct kallsyms_symbol *symbol)

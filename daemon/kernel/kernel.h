@@ -24,6 +24,7 @@ struct kernel {
 	address_map modules, generated;
 	module_list running;
 	int64_t modules_checked;
+	uint64_t module_changes;
 	bpf_function_list unnamed_bpf; /* not yet in `generated`; the size of a removed one is 0 */
 	int64_t bpf_listed;
 	bool knows_older_generated;
@@ -47,6 +48,8 @@ void kernel_scan_generated(struct kernel *kernel);
 struct place kernel_place(struct kernel *kernel, uint64_t address);
 /* Whether a CPU with nothing to run is waiting there, and not handling an interrupt. */
 bool kernel_is_idle_loop(struct kernel *kernel, uint64_t address);
+/* Grows when a module has come or gone. */
+uint64_t kernel_module_changes(struct kernel *kernel);
 /* From kallsyms, whatever the source of other names. */
 bool kernel_find_function(struct kernel *kernel, uint64_t address, struct kallsyms_symbol *symbol);
 bool kernel_find_variable(struct kernel *kernel, uint64_t address, struct kallsyms_symbol *symbol);

@@ -4,7 +4,7 @@
 
 struct known_site {
 	uint64_t key; /* the stack's hash */
-	struct tally_frame frame;
+	struct lock_site site;
 };
 
 struct attribution {
@@ -32,28 +32,33 @@ static enum lock_type type_of(uint32_t flags)
 	return flags & LOCK_FLAG_SPIN ? LOCK_SPIN : LOCK_SEMAPHORE;
 }
 
-static struct tally_frame find_site(struct attribution *attribution, const struct lock_key *key)
+static struct lock_site find_site(struct attribution *attribution, const struct lock_key *key)
 {
 	bool added;
-	struct known_site *site = table_upsert(&attribution->sites, &key->stack, &added);
+	struct known_site *known = table_upsert(&attribution->sites, &key->stack, &added);
 
 	if (added)
-		site->frame = callers_find(attribution->instruments, attribution->collector, key);
-	return site->frame;
+		known->site = callers_find(attribution->instruments, attribution->collector, key);
+	return known->site;
 }
 
 static void take_entry(void *context, const struct lock_entry *entry)
 {
 	struct attribution *attribution = context;
 	const struct lock_totals *totals = &entry->totals;
+	struct collector *collector = attribution->collector;
+	const struct lock_site site = find_site(attribution, &entry->key);
+	struct process *program =
+		entry->key.flags & LOCK_FLAG_FUTEX
+			? site.program
+			: collector_program(collector, entry->key.pid, PROBE_PRESENT);
 	const struct lock_identity lock =
-		lock_registry_identify(attribution->registry, attribution->collector, entry);
+		lock_registry_identify(attribution->registry, collector, site.program, entry);
 	const struct tally_lock_key key = {
-		.site = find_site(attribution, &entry->key),
+		.site = site.frame,
 		.name = lock.name,
 		.id = lock.id,
-		.task = collector_task(attribution->collector, entry->key.pid, TALLY_NONE,
-				       TALLY_NONE),
+		.task = collector_task(collector, program, entry->key.pid, TALLY_NONE),
 		.type = type_of(entry->key.flags),
 	};
 	const bool acquired = attribution->with_acquisitions && key.type == LOCK_SPIN;
@@ -69,7 +74,7 @@ static void take_entry(void *context, const struct lock_entry *entry)
 		.max_hold_ns = totals->max_hold_ns,
 	};
 
-	tally_add_lock(collector_slice(attribution->collector), key, &figures);
+	tally_add_lock(collector_slice(collector), key, &figures);
 }
 
 void attribute_locks(struct lock_registry *registry, struct instruments *instruments,

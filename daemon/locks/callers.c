@@ -64,8 +64,9 @@ static uint32_t count_own_frames(struct collector *collector, const uint64_t *fr
 	return locking ? locking : tracing;
 }
 
-static struct tally_frame link_frames(struct collector *collector, uint32_t pid, enum cpu_mode mode,
-				      const uint64_t *frames, uint32_t depth, bool whole)
+static struct tally_frame link_frames(struct collector *collector, struct process *program,
+				      enum cpu_mode mode, const uint64_t *frames, uint32_t depth,
+				      bool whole)
 {
 	struct tally *slice = collector_slice(collector);
 	uint32_t caller = whole ? TALLY_NONE : TALLY_TRUNCATED;
@@ -77,8 +78,8 @@ static struct tally_frame link_frames(struct collector *collector, uint32_t pid,
 		};
 	while (--depth)
 		caller = tally_add_frame(
-			slice, collector_frame(collector, pid, mode, frames[depth], caller));
-	return collector_frame(collector, pid, mode, frames[0], caller);
+			slice, collector_frame(collector, program, mode, frames[depth], caller));
+	return collector_frame(collector, program, mode, frames[0], caller);
 }
 
 static struct tally_frame find_kernel_site(const struct instruments *instruments,
@@ -93,7 +94,7 @@ static struct tally_frame find_kernel_site(const struct instruments *instruments
 			frames[depth] = stack.frames[depth] - 1;
 	const uint32_t own = count_own_frames(collector, frames, depth);
 
-	return link_frames(collector, key->pid, MODE_KERNEL, frames + own, depth - own,
+	return link_frames(collector, NULL, MODE_KERNEL, frames + own, depth - own,
 			   depth < KERNEL_STACK_DEPTH);
 }
 
@@ -104,15 +105,18 @@ static struct tally_frame find_kernel_site(const struct instruments *instruments
 #endif
 
 /* The lock's own frames stay: only a report knows their names. */
-static struct tally_frame find_user_site(const struct instruments *instruments,
-					 struct collector *collector, const struct lock_key *key)
+static struct lock_site find_user_site(const struct instruments *instruments,
+				       struct collector *collector, const struct lock_key *key)
 {
 	struct user_stack stack;
 	uint64_t frames[USER_STACK_DEPTH];
 	uint32_t depth = 0;
 	bool whole = false;
+	const bool kept = instruments_user_stack(instruments, key->stack, &stack);
+	struct process *program = collector_program(collector, key->pid,
+						    kept ? (int64_t)stack.taken_ns : PROBE_PRESENT);
 
-	if (instruments_user_stack(instruments, key->stack, &stack)) {
+	if (kept) {
 		const struct record_sample sample = {
 			.address = stack.registers[USER_REGISTERS - 1],
 			.register_abi = PERF_SAMPLE_REGS_ABI_64,
@@ -122,15 +126,17 @@ static struct tally_frame find_user_site(const struct instruments *instruments,
 			.stack_limit = sizeof stack.words,
 		};
 
-		depth = collector_unwind(collector, key->pid, &sample, frames, USER_STACK_DEPTH,
+		depth = collector_unwind(collector, program, &sample, frames, USER_STACK_DEPTH,
 					 &whole);
 	}
-	return link_frames(collector, key->pid, MODE_USER, frames, depth, whole);
+	return (struct lock_site){ link_frames(collector, program, MODE_USER, frames, depth, whole),
+				   program };
 }
 
-struct tally_frame callers_find(const struct instruments *instruments, struct collector *collector,
-				const struct lock_key *key)
+struct lock_site callers_find(const struct instruments *instruments, struct collector *collector,
+			      const struct lock_key *key)
 {
-	return key->flags & LOCK_FLAG_FUTEX ? find_user_site(instruments, collector, key)
-					    : find_kernel_site(instruments, collector, key);
+	if (key->flags & LOCK_FLAG_FUTEX)
+		return find_user_site(instruments, collector, key);
+	return (struct lock_site){ .frame = find_kernel_site(instruments, collector, key) };
 }

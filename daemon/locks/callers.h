@@ -4,6 +4,10 @@
 #include "daemon/locks/instruments.h"
 #include "daemon/probe.h"
 
-/* The innermost frame; one in an unknown image if the stack is gone. */
-struct tally_frame callers_find(const struct instruments *instruments, struct collector *collector,
-				const struct lock_key *key);
+struct lock_site {
+	struct tally_frame frame; /* the innermost; in an unknown image if the stack is gone */
+	struct process *program;  /* whose stack it is; NULL if that is unknown, or the kernel's */
+};
+
+struct lock_site callers_find(const struct instruments *instruments, struct collector *collector,
+			      const struct lock_key *key);

@@ -31,6 +31,11 @@ struct vm_area_struct {
 	unsigned long vm_start, vm_end, vm_flags;
 } KERNEL_STRUCT;
 
+struct task_struct___program {
+	struct task_struct___program *group_leader;
+	__u64 start_time, self_exec_id;
+} KERNEL_STRUCT;
+
 struct futex_call {
 	__u64 address;
 	__u32 operation, value;
@@ -146,6 +151,14 @@ static long scan_word(__u32 index, void *context)
 	return 0;
 }
 
+/* Two programs that have one pid in turn may have the same addresses as well. */
+static __always_inline __u64 hash_program(__u32 pid)
+{
+	const struct task_struct___program *task = (const void *)bpf_get_current_task_btf();
+
+	return mix(mix(pid, task->group_leader->start_time), task->self_exec_id);
+}
+
 /* Stores the top of the user stack and returns its hash. */
 static __always_inline __u64 keep_user_stack(const struct pt_regs *user, struct processor *cpu,
 					     __u32 pid)
@@ -164,8 +177,10 @@ static __always_inline __u64 keep_user_stack(const struct pt_regs *user, struct 
 			size = 0;
 	}
 	stack->size = size;
+	stack->taken_ns = bpf_ktime_get_ns();
 	struct scan scan = {
-		.hash = mix(mix(pid, stack->registers[3]), LINK_REGISTER(stack->registers)),
+		.hash = mix(mix(hash_program(pid), stack->registers[3]),
+			    LINK_REGISTER(stack->registers)),
 	};
 
 	bpf_loop(size / sizeof(__u64), scan_word, &scan, 0);

@@ -125,6 +125,7 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 
 	if (locks->running)
 		return true;
+	collector_keep_programs(collector);
 	if (!instruments_watch_contention(&locks->instruments, err))
 		return false;
 	if (!instruments_watch_futexes(&locks->instruments, &cause))

@@ -19,6 +19,7 @@ struct known_lock {
 		uint64_t pid; /* 0 for the kernel's locks */
 	} key;
 	struct lock_identity identity;
+	uint64_t layout;    /* of what lay at the address when it was named */
 	uint32_t last_seen; /* a harvest's number */
 };
 
@@ -63,6 +64,7 @@ static uint32_t new_id(struct lock_registry *registry, struct lock_place place)
 
 struct lock_identity lock_registry_identify(struct lock_registry *registry,
 					    struct collector *collector,
+					    const struct process *program,
 					    const struct lock_entry *entry)
 {
 	const struct lock_key *key = &entry->key;
@@ -71,20 +73,25 @@ struct lock_identity lock_registry_identify(struct lock_registry *registry,
 	struct known_lock *known = table_find(&registry->locks, &lock.key);
 
 	lock.last_seen = registry->harvests;
-	if (known) {
+	lock.layout = user ? collector_user_layout(program, key->address)
+			   : collector_kernel_layout(collector);
+	if (known && known->layout == lock.layout) {
 		known->last_seen = registry->harvests;
 		return known->identity;
 	}
-	const char *name = user ? collector_user_variable(collector, key->pid, lock.key.address)
-				: collector_kernel_variable(collector, lock.key.address);
+	const char *name = user ? collector_user_variable(collector, program, key->address)
+				: collector_kernel_variable(collector, key->address);
+	const bool stays_unnamed = known && !name && !*known->identity.name;
 	const bool has_room =
+		known ||
 		registry->locks.count < (entry->totals.contentions ? MOST_LOCKS : MOST_QUIET_LOCKS);
 
 	lock.identity.name = pool_intern(&registry->names, name ? name : "");
 	/* A global's place in its page tells namesakes apart, and survives every randomization. */
-	lock.identity.id = name       ? lock.key.address & PAGE_OFFSET_MASK
-			   : has_room ? new_id(registry, lock.key)
-				      : LOCK_ID_OTHERS;
+	lock.identity.id = name            ? lock.key.address & PAGE_OFFSET_MASK
+			   : stays_unnamed ? known->identity.id
+			   : has_room      ? new_id(registry, lock.key)
+					   : LOCK_ID_OTHERS;
 	if (has_room)
 		*(struct known_lock *)table_upsert(&registry->locks, &lock.key, NULL) = lock;
 	return lock.identity;

@@ -21,6 +21,8 @@ void lock_registry_free(struct lock_registry *registry);
 
 /* Forgets the locks that have long been absent, if room is short. */
 void lock_registry_begin_harvest(struct lock_registry *registry);
+/* `program` is that of a futex. */
 struct lock_identity lock_registry_identify(struct lock_registry *registry,
 					    struct collector *collector,
+					    const struct process *program,
 					    const struct lock_entry *entry);

@@ -52,6 +52,7 @@ struct kernel_stack {
 struct user_stack {
 	/* In perf's order: bx, bp, sp and ip on x86-64; x29, x30, sp and pc on arm64. */
 	__u64 registers[USER_REGISTERS];
-	__u64 size; /* of what was copied, in bytes */
+	__u64 taken_ns; /* tells which program it is of, if the process has called exec */
+	__u64 size;     /* of what was copied, in bytes */
 	__u64 words[USER_STACK_WORDS];
 };

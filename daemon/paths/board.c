@@ -115,7 +115,8 @@ void board_add(struct board *board, struct collector *collector, struct path_del
 	}
 	const char *name = pool_intern(&board->names, delivery.name);
 	const uint32_t pid = slice->paths.count < CROWDED_SLICE ? delivery.pid : TALLY_NONE;
-	const uint32_t task = collector_task(collector, pid, TALLY_NONE, delivery.cpu);
+	const uint32_t task = collector_task(
+		collector, collector_program(collector, pid, PROBE_PRESENT), pid, delivery.cpu);
 
 	tally_add_path(slice, (struct tally_path_key){ name, task, delivery.source },
 		       delivery.figures);

@@ -23,13 +23,40 @@ static void end_program(const struct processes *processes, struct process *proce
 	table_clear(&process->threads);
 }
 
+/* With the programs that it ran before. Accepts NULL. */
+static void free_process(const struct processes *processes, struct process *process)
+{
+	while (process) {
+		struct process *former = process->former;
+
+		end_program(processes, process);
+		map_source_release(process->executable);
+		table_free(&process->threads);
+		free(process);
+		process = former;
+	}
+}
+
 static void forget(struct processes *processes, struct process *process)
 {
 	table_remove(&processes->by_pid, &process->pid);
-	end_program(processes, process);
-	map_source_release(process->executable);
-	table_free(&process->threads);
-	free(process);
+	free_process(processes, process);
+}
+
+static void keep_former(const struct processes *processes, struct process *process)
+{
+	struct process *former = xcalloc(1, sizeof *former);
+
+	*former = (struct process){ .pid = process->pid,
+				    .parent_pid = process->parent_pid,
+				    .started = process->started,
+				    .began = process->began,
+				    .executable = map_source_hold(process->executable),
+				    .threads = TABLE_SET_OF(uint32_t),
+				    .exited = processes->slice,
+				    .former = process->former };
+	address_map_copy(&former->maps, &process->maps);
+	process->former = former;
 }
 
 static struct process *process_at(const struct processes *processes, uint32_t index)
@@ -49,6 +76,15 @@ struct process *processes_find(const struct processes *processes, uint32_t pid)
 	const struct process_entry *entry = table_find(&processes->by_pid, &pid);
 
 	return entry ? entry->process : NULL;
+}
+
+struct process *processes_find_at(const struct processes *processes, uint32_t pid, int64_t time)
+{
+	struct process *process = processes_find(processes, pid);
+
+	while (process && time < process->began)
+		process = process->former;
+	return process;
 }
 
 struct process *processes_add(struct processes *processes, uint32_t pid)
@@ -106,6 +142,7 @@ void processes_fork(struct processes *processes, const struct record *record, in
 	process = processes_add(processes, record->pid);
 	process->parent_pid = record->fork.parent_pid;
 	process->started = record->fork.copies_maps ? now : 0;
+	process->began = record->time;
 	if (!parent || !record->fork.copies_maps)
 		return;
 	memcpy(process->comm, parent->comm, sizeof process->comm);
@@ -122,8 +159,11 @@ void processes_comm(struct processes *processes, const struct record *record, in
 		return;
 	/* The old executable stays until the new one is mapped. */
 	if (record->comm.exec) {
+		if (processes->keeps_former)
+			keep_former(processes, process);
 		end_program(processes, process);
 		process->started = now;
+		process->began = record->time;
 		process->awaiting_executable = process->in_exec = true;
 		process->held = false;
 		process->losses = processes->losses;
@@ -197,6 +237,7 @@ void processes_end_slice(struct processes *processes, int64_t now)
 	for (uint32_t i = processes->by_pid.count; i--;) {
 		struct process *process = process_at(processes, i);
 
+		free_process(processes, TAKE(process->former));
 		if (process->exited && process->exited < processes->slice)
 			forget(processes, process);
 		else if (sweep && !process->exited && has_vanished(process))

@@ -10,6 +10,7 @@ enum {
 struct process {
 	uint32_t pid, parent_pid;
 	int64_t started; /* Unix time of its fork or exec; 0 if that was before collection */
+	int64_t began;   /* the same by the records' clock */
 	char comm[COMM_SIZE];
 	address_map maps;
 	struct map_source *executable; /* NULL in a kernel thread */
@@ -22,6 +23,7 @@ struct process {
 	uint64_t losses;    /* the table's, when its maps were last known to be right */
 	struct jit *jit;    /* or NULL */
 	struct map_source *jit_dump;
+	struct process *former; /* as it was before an exec in this slice, or NULL */
 
 	/* The last task that it was counted as, to save looking it up. */
 	uint64_t task_slice;
@@ -32,6 +34,7 @@ struct processes {
 	struct table by_pid;
 	bool live;
 	bool targets_only;   /* ignore all but those added and their descendants */
+	bool keeps_former;   /* for probes, which report on a slice only at its end */
 	uint64_t slice;      /* counts from 1 */
 	int64_t slice_ended; /* Unix time */
 	uint64_t losses;     /* how often records have been lost */
@@ -52,6 +55,8 @@ void processes_init(struct processes *processes);
 void processes_free(struct processes *processes);
 
 struct process *processes_find(const struct processes *processes, uint32_t pid);
+/* The program that the pid ran at a time in this slice, by the records' clock. NULL if unknown. */
+struct process *processes_find_at(const struct processes *processes, uint32_t pid, int64_t time);
 struct process *processes_add(struct processes *processes, uint32_t pid);
 /* Finds the process, and adds an unknown one unless only targets are followed. */
 struct process *processes_meet(struct processes *processes, uint32_t pid);

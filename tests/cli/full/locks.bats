@@ -138,3 +138,20 @@ order_rounds() {
 	assert_between "$(lock_figure report '(other locks)' .contentions)" 928 3000
 	assert_equal "$(pcreport --locks --format=json mode:user --top=1 | jq '.callers[0].contentions')" 132000
 }
+
+# A wait lasts a millisecond or more, so with 1,500 the first program's lock is known before the exec.
+@test "waits before and after an exec belong to their own programs, locks and callers" {
+	for layout in -no-pie -pie; do
+		build_workload one lock_successor.c -DLOCK=lock_one -DWAITER=wait_one $layout
+		build_workload two lock_successor.c -DLOCK=lock_two -DWAITER=wait_two $layout
+		for waits in 3 1500; do
+			pcrecord --locks --lock-sample=1,0,1 ./one $waits ./two 5 ./one 7 ./two 11
+			for expected in "one $((waits + 7))" "two 16"; do
+				read -r name count <<<"$expected"
+				assert_equal "$(pcreport --locks --format=json mode:user "image:$PWD/$name" |
+					jq -c '[.rows[] | .lock, .contentions, .callers[].symbol]')" \
+					"[\"lock_$name\",$count,\"wait_$name\"]"
+			done
+		done
+	done
+}
