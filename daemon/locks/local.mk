@@ -2,7 +2,7 @@ LOCK_BPF_BUILT = \
 	daemon/locks/acquisitions.bpf.o \
 	daemon/locks/contention.bpf.o \
 	daemon/locks/futexes.bpf.o
-BPF_BUILT += $(LOCK_BPF_BUILT)
+BPF_BUILT += $(LOCK_BPF_BUILT) tests/unit/lock_pairing.bpf.o
 BPF_INCLUDED += daemon/locks/tables.h daemon/locks/waits.bpf.h
 
 libcommon_a_SOURCES += lib/store/lock_properties.h
@@ -15,6 +15,12 @@ libcollector_a_SOURCES += \
 	daemon/locks/locks.c \
 	daemon/locks/registry.c daemon/locks/registry.h
 daemon/locks/instruments.$(OBJEXT): $(LOCK_BPF_BUILT)
+
+check_PROGRAMS += tests/unit/lock_pairing
+tests_unit_lock_pairing_SOURCES = tests/unit/lock_pairing.c
+tests_unit_lock_pairing_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
+tests/unit/lock_pairing.$(OBJEXT): tests/unit/lock_pairing.bpf.o
+tests/unit/lock_pairing.bpf.o: daemon/locks/contention.bpf.c
 else
 libcollector_a_SOURCES += daemon/locks/without_bpf.c
 endif
