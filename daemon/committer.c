@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
+#include "daemon/run_sums.h"
 #include "daemon/thread.h"
 #include "lib/base/clock.h"
 #include "lib/store/directory.h"
@@ -14,9 +15,10 @@ struct committer {
 	pthread_t thread;
 	bool has_thread;
 
-	pthread_mutex_t store_lock;    /* held across SQLite calls; guards the next five */
+	pthread_mutex_t store_lock;    /* held across SQLite calls; guards the next six */
 	struct session_writer *writer; /* NULL between runs, and after its file was removed */
 	struct run run;
+	struct run_sums sums;
 	bool run_changed, between_runs;
 	uint64_t openings;
 
@@ -59,12 +61,16 @@ static void replace_run(struct committer *committer, const struct run *run)
 {
 	run_free(&committer->run);
 	run_copy(&committer->run, run);
+	run_sums_update(&committer->sums, &committer->run);
 	committer->run_changed = true;
 }
 
 static bool try_append(struct committer *committer, struct error *err)
 {
-	return prepare(committer, err) && session_append(committer->writer, &committer->slice, err);
+	if (!prepare(committer, err) || !session_append(committer->writer, &committer->slice, err))
+		return false;
+	run_sums_note_stored(&committer->sums);
+	return true;
 }
 
 static bool store_slice(struct committer *committer, struct error *err)
@@ -81,6 +87,7 @@ static bool store_slice(struct committer *committer, struct error *err)
 	session_writer_close(TAKE(committer->writer), NULL);
 	run_renew_uuid(&committer->run);
 	committer->run.started = committer->slice.start;
+	run_sums_restart(&committer->sums, &committer->run);
 	return try_append(committer, err);
 }
 
@@ -250,6 +257,7 @@ bool committer_begin_run(struct committer *committer, const struct run *run, str
 {
 	HOLD(&committer->store_lock);
 
+	committer->sums = (struct run_sums){ 0 };
 	replace_run(committer, run);
 	committer->between_runs = false;
 	return prepare(committer, err);

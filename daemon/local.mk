@@ -68,6 +68,8 @@ libcollector_a_SOURCES += \
 	daemon/process/vdso.h \
 	daemon/record.c \
 	daemon/record.h \
+	daemon/run_sums.c \
+	daemon/run_sums.h \
 	daemon/slice.c \
 	daemon/slice.h \
 	daemon/stack.c \

@@ -196,6 +196,13 @@ static void refresh_probes(void *context)
 	probes_harvest(&live->probes, live->collector);
 }
 
+void live_serve_files(struct live *live)
+{
+	probes_end_files(&live->probes);
+	probes_serve_files(&live->probes, &live->options, live->collector,
+			   (struct path_refresh){ refresh_probes, live });
+}
+
 static void end_threads(struct live *live)
 {
 	probes_end_files(&live->probes);
@@ -246,8 +253,7 @@ struct live *live_open(const struct live_options *options, struct error *err)
 		live_free(live);
 		return NULL;
 	}
-	probes_serve_files(&live->probes, &live->options, live->collector,
-			   (struct path_refresh){ refresh_probes, live });
+	live_serve_files(live);
 	return live;
 }
 

@@ -135,13 +135,14 @@ bool service_open(struct service *service, const struct service_options *options
 	return service->live && (options->paused || service_start(service, err));
 }
 
-/* The collector begins a new session by itself; the lock, the socket and the log must follow. */
+/* The collector begins a new session by itself; the other files must follow. */
 static bool recover_directory(struct service *service, struct error *err)
 {
 	if (lock_is_intact(&service->lock))
 		return true;
 	if (!claim_directory(service, err))
 		return false;
+	live_serve_files(service->live);
 	hear_warning(service, "the session directory or its lock was removed while in use");
 	return true;
 }

@@ -201,6 +201,7 @@ remove_home() {
 	pcontrol --dump
 	assert_near "$(worked)" "$DUE"
 	assert_equal "$(<"$PCPROF_DIR/lock")" "$pid"
+	cat "$PCPROF_DIR"/perf/{all,0,reset}
 	remove_home "$pid"
 	assert_contains "$(pcontrol --shutdown)" 'Killing daemon.'
 	has_ended "$pid"

@@ -65,6 +65,19 @@ order_rounds() {
 	refute_contains "$(dump-session "$PCPROF_DIR/samples/current.db")" ' locks.'
 }
 
+@test "nor has one that takes the place of a removed session" {
+	start_shell
+	pcontrol --start --pid="$!" --locks --lock-sample=1,0,1
+	sleep 3
+	before=$EPOCHREALTIME
+	pcontrol --dump
+	rm "$PCPROF_DIR"/samples/current.db*
+	order_rounds 20
+	pcontrol --shutdown
+	pcreport --locks --format=json >report
+	assert_between "$(jq .duration_ns report)" 1e8 "$(awk "BEGIN { print ($EPOCHREALTIME - $before) * 1e9 }")"
+}
+
 @test "kernel contention adds up to what perf records beside it" {
 	need_perf_lock
 	perf lock record -m 2048 -o perf.data -- \
