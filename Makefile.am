@@ -15,6 +15,8 @@ bin_PROGRAMS =
 check_PROGRAMS =
 lib_LTLIBRARIES =
 dist_man_MANS = man/pcprof.7
+nobase_doc_DATA = README.md $(patsubst $(srcdir)/%,%,\
+	$(wildcard $(addprefix $(srcdir)/docs/,*.md *.png tutorial/*.c tutorial/*.png)))
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README README.md bootstrap .ci/run .clang-format .clang-tidy .shellcheckrc \

@@ -21,6 +21,7 @@ install_and_remove_source() {
 	unpack_tarball source
 	install_and_remove_source "$PWD/prefix"
 	assert_commands_documented prefix
+	diff -r "$SOURCE_DIR/docs" prefix/share/doc/pcprof/docs
 	PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig assert_libpc_links
 	assert_main_job_runs "$PWD/prefix/bin"
 }
