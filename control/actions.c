@@ -84,10 +84,10 @@ static bool wait_for_turn(struct control *control, struct error *err)
 		return true;
 	if (stores && !place_make_directory(session_home(), err))
 		return suggest_root(err);
-	control->turn = place_open_private(path, O_RDWR | O_CREAT, err);
+	control->turn = place_open_private(path, O_CREAT, err);
 	/* Root may be at work in another user's home. */
 	if (control->turn < 0)
-		control->turn = place_open_private(path, O_RDWR, NULL);
+		control->turn = place_open_private(path, 0, NULL);
 	if (control->turn < 0)
 		return !stores || suggest_root(err);
 	return !TEMP_FAILURE_RETRY(flock(control->turn, LOCK_EX)) ||

@@ -39,20 +39,15 @@ static bool is_listed(const text_list *paths, const char *path)
 }
 
 static bool is_kept(const struct collector *collector, const struct process *process,
-		    const struct binary *binary, bool in_kernel)
+		    const struct binary *binary, enum cpu_mode mode)
 {
 	const text_list *kept = collector->kept_images;
-	const uint32_t separate = collector->run.separate;
 
 	if (!kept || !kept->count || is_listed(kept, binary->path) ||
 	    is_listed(kept, binary->file_path))
 		return true;
-	const bool charged =
-		separate & SEPARATE_KERNEL ||
-		(!in_kernel && (separate & SEPARATE_LIBRARY || binary->kind != IMAGE_FILE));
-
-	return charged && process && process->executable &&
-	       is_listed(kept, process->executable->path);
+	return tally_is_nested(mode, binary->kind, collector->run.separate) && process &&
+	       process->executable && is_listed(kept, process->executable->path);
 }
 
 static struct place place_of(struct collector *collector, struct process *process,
@@ -113,14 +108,16 @@ static void handle_sample(struct collector *collector, const struct record *reco
 				   &(struct tally_loss){ .key.event = record->event, .lost = 1 });
 		return;
 	}
-	const bool in_kernel = record->mode != RECORD_USER && record->mode != RECORD_GUEST_USER;
+	const enum cpu_mode mode = record->mode == RECORD_USER || record->mode == RECORD_GUEST_USER
+					   ? MODE_USER
+					   : MODE_KERNEL;
 	const struct place place = place_of(collector, process, record);
 
-	if (!is_kept(collector, process, place.binary, in_kernel))
+	if (!is_kept(collector, process, place.binary, mode))
 		return;
 	struct tally_count_key key = { .leaf = slice_frame(&collector->slice, &place, TALLY_NONE),
 				       .event = (uint16_t)record->event,
-				       .mode = in_kernel ? MODE_KERNEL : MODE_USER };
+				       .mode = mode };
 
 	if (has_bit(collector->stack_events, record->event))
 		key.leaf.caller = stack_of(collector, process, record);

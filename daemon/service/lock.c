@@ -35,7 +35,7 @@ static bool set_lock(int fd, int command, enum lock_byte byte, short type)
 static int open_guarded(const char *path, int flags, struct error *err)
 {
 	for (;;) {
-		AUTO_CLOSE int fd = place_open_private(path, O_RDWR | flags, err);
+		AUTO_CLOSE int fd = place_open_private(path, flags, err);
 
 		if (fd < 0)
 			return -1;

@@ -26,7 +26,7 @@ bool log_open(struct log *log, const char *directory, const struct session_optio
 	      struct error *err)
 {
 	AUTO_FREE char *path = log_path(directory);
-	AUTO_CLOSE int fd = place_open_private(path, O_RDWR | O_CREAT | O_APPEND, err);
+	AUTO_CLOSE int fd = place_open_private(path, O_CREAT | O_APPEND, err);
 
 	if (fd < 0 || !session_grant_access(fd, store, err))
 		return false;

@@ -1,6 +1,5 @@
 #include "daemon/service/place.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,21 +17,13 @@ bool place_make_directory(const char *path, struct error *err)
 
 int place_open_private(const char *path, int flags, struct error *err)
 {
-	AUTO_CLOSE int fd =
-		open(path, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
+	AUTO_CLOSE int fd = file_open_plain(path, flags, err);
 	struct stat status;
 
-	if (fd < 0 && errno == ELOOP)
-		fail(err, "%s is a symbolic link: remove it", path);
-	else if (fd < 0 || fstat(fd, &status))
-		fail_errno(err, "cannot open %s", path);
-	else if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
-		fail(err, "%s is a link or a special file: remove it", path);
-	else if (flags & O_CREAT && status.st_uid != geteuid())
-		fail(err, "%s belongs to user %u: remove it, or use another directory", path,
-		     status.st_uid);
-	else
+	if (fd < 0 || !(flags & O_CREAT) || fstat(fd, &status) || status.st_uid == geteuid())
 		return file_take(&fd);
+	fail(err, "%s belongs to user %u: remove it, or use another directory", path,
+	     status.st_uid);
 	return -1;
 }
 

@@ -9,7 +9,7 @@
 bool place_make_directory(const char *path, struct error *err);
 
 /*
- * Opens a file that only its owner may read, or returns -1. A link, a special file or another
+ * Opens a private file to read and write, or returns -1. A link, a special file or another
  * user's file in its place is refused. With O_CREAT, `path` is created if missing.
  */
 int place_open_private(const char *path, int flags, struct error *err);

@@ -168,3 +168,21 @@ bool file_is_same(const char *a, const char *b)
 
 	return !stat(a, &first) && !stat(b, &second) && file_status_is_same(&first, &second);
 }
+
+/* A hard link could lead to any file, as a symbolic one could. */
+int file_open_plain(const char *path, int flags, struct error *err)
+{
+	AUTO_CLOSE int fd =
+		open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600);
+	struct stat status;
+
+	if (fd < 0 && errno == ELOOP)
+		fail(err, "%s is a symbolic link, which pcprof does not follow; remove it", path);
+	else if (fd < 0 || fstat(fd, &status))
+		fail_errno(err, "cannot open %s", path);
+	else if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
+		fail(err, "%s is not a regular file with a single name; remove it", path);
+	else
+		return file_take(&fd);
+	return -1;
+}

@@ -183,7 +183,7 @@ bool session_file_check_parent(const char *path, struct error *err)
 int session_file_lock(const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd =
-		session_file_check_parent(path, err) ? plain_file_open(path, 0, err) : -1;
+		session_file_check_parent(path, err) ? file_open_plain(path, 0, err) : -1;
 
 	if (fd < 0 || set_lock(fd, F_WRLCK, WRITER_BYTE, 1))
 		return file_take(&fd);

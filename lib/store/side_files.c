@@ -48,24 +48,6 @@ bool side_files_check(const char *path, struct error *err)
 	       check_side(path, "-journal", err);
 }
 
-/* A hard link could lead to any file, as a symbolic one could. */
-int plain_file_open(const char *path, int flags, struct error *err)
-{
-	AUTO_CLOSE int fd =
-		open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0600);
-	struct stat status;
-
-	if (fd < 0 && errno == ELOOP)
-		fail(err, "%s is a symbolic link, which pcprof does not follow; remove it", path);
-	else if (fd < 0 || fstat(fd, &status))
-		fail_errno(err, "cannot open %s", path);
-	else if (!S_ISREG(status.st_mode) || status.st_nlink > 1)
-		fail(err, "%s is not a regular file with a single name; remove it", path);
-	else
-		return file_take(&fd);
-	return -1;
-}
-
 /* The owner of a file can always change it, so another user's is not ours to write. */
 bool plain_file_claim(int fd, const char *path, const struct session_options *options,
 		      struct error *err)
@@ -93,7 +75,7 @@ static bool drop_orphaned_index(const char *path, struct error *err)
 	if (side_files_have_log(path) || side_size(path, "-shm") <= 0)
 		return true;
 	AUTO_FREE char *index = xasprintf("%s-shm", path);
-	AUTO_CLOSE int fd = plain_file_open(index, 0, err);
+	AUTO_CLOSE int fd = file_open_plain(index, 0, err);
 
 	return fd >= 0 && remove_side(path, "-shm", err);
 }
@@ -104,7 +86,7 @@ bool side_files_prepare(const char *path, const struct session_options *options,
 		return false;
 	for (size_t i = 0; i < COUNT_OF(log_suffixes); i++) {
 		AUTO_FREE char *side = xasprintf("%s%s", path, log_suffixes[i]);
-		AUTO_CLOSE int fd = plain_file_open(side, O_CREAT, err);
+		AUTO_CLOSE int fd = file_open_plain(side, O_CREAT, err);
 
 		if (fd < 0 || !plain_file_claim(fd, side, options, err))
 			return false;

@@ -3,9 +3,7 @@
 
 #include "lib/store/writer.h"
 
-/* Opens a session or a side file to write, unless it is a link of either kind. -1 on failure. */
-int plain_file_open(const char *path, int flags, struct error *err);
-/* Gives it the access in `options`, unless it is another user's. */
+/* Gives a session or a side file the access in `options`, unless it is another user's. */
 bool plain_file_claim(int fd, const char *path, const struct session_options *options,
 		      struct error *err);
 

@@ -141,14 +141,18 @@ const struct image_symbol *tally_find_symbol(const struct tally_image *image, ui
 	return symbol_list_find(&image->symbols, offset);
 }
 
+bool tally_is_nested(enum cpu_mode mode, enum image_kind kind, uint32_t separate)
+{
+	return separate & SEPARATE_KERNEL ||
+	       (mode == MODE_USER && (separate & SEPARATE_LIBRARY || kind != IMAGE_FILE));
+}
+
 uint32_t tally_application(const struct tally *tally, const struct tally_count_key *key,
 			   uint32_t separate)
 {
 	const uint32_t executable = tally_task(tally, key->task)->executable;
-	bool nested = separate & SEPARATE_KERNEL;
+	const bool nested =
+		tally_is_nested(key->mode, tally_image(tally, key->leaf.image)->kind, separate);
 
-	if (key->mode == MODE_USER)
-		nested |= (separate & SEPARATE_LIBRARY) ||
-			  tally_image(tally, key->leaf.image)->kind != IMAGE_FILE;
 	return nested && executable != TALLY_NONE ? executable : key->leaf.image;
 }

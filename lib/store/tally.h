@@ -153,7 +153,9 @@ void tally_add_symbol(struct tally *tally, uint32_t image, struct image_symbol s
 /* NULL where no symbol holds the offset. */
 const struct image_symbol *tally_find_symbol(const struct tally_image *image, uint64_t offset);
 
-/* The image that a count is charged to under the given `enum separate` bits. */
+/* Whether such code is charged to the program that ran it, under the given `enum separate` bits. */
+bool tally_is_nested(enum cpu_mode mode, enum image_kind kind, uint32_t separate);
+/* The image that a count is charged to under those bits. */
 uint32_t tally_application(const struct tally *tally, const struct tally_count_key *key,
 			   uint32_t separate);
 
