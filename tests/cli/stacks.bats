@@ -18,7 +18,7 @@ teardown() {
 }
 
 @test "one leaf is divided between its two callers, one of them behind qsort" {
-	pcrecord -g ./stacks split 0.4 >share
+	pcrecord -g -e CPU_CLOCK ./stacks split 0.4 >share
 	pcreport --format=folded >folded
 	assert_split folded "$(<share)"
 }

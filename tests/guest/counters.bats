@@ -3,11 +3,20 @@
 # shellcheck disable=SC2154 # recall sets stderr
 load helpers
 
-TOTAL=800000000
+has_counters() {
+	((EUID == 0)) && pchelp -e RETIRED_INSTRUCTIONS &>/dev/null
+}
+
+# A real CPU is shared with other work, and each switch moves part of a period from one task to
+# another, so it takes many more samples. Their rate stays below what the kernel would throttle.
+TOTAL=800000000 COUNT=1000003
+if has_counters; then
+	TOTAL=24000000000 COUNT=3000017
+fi
 
 # The emulator reports an instruction overflow only at the next interrupt, so cycles come along.
 scenario() {
-	echo "TOTAL=$TOTAL"
+	echo "TOTAL=$TOTAL COUNT=$COUNT"
 	cat <<'SCRIPT'
 step list pchelp
 step defaults pchelp -e cycles instructions
@@ -15,7 +24,7 @@ step count pccount -b ./instructions "$TOTAL"
 step shared pccount -e "$(printf 'instructions:0:%s,' 1:1 0:1)$(printf 'r%x,' {17..40})cycles" \
 	./instructions "$TOTAL"
 pcontrol --setup --no-vmlinux --separate=library \
-	--event=CPU_CLK_UNHALTED:1000003 --event=RETIRED_INSTRUCTIONS:1000003
+	--event=CPU_CLK_UNHALTED:"$COUNT" --event=RETIRED_INSTRUCTIONS:"$COUNT"
 step start pcontrol --start
 ./instructions "$TOTAL"
 pcontrol --shutdown
@@ -31,7 +40,7 @@ SCRIPT
 }
 
 setup_file() {
-	if ((EUID == 0)) && pchelp -e RETIRED_INSTRUCTIONS &>/dev/null; then
+	if has_counters; then
 		guest_workload native instructions instructions.c
 		guest_workload native mutexes mutexes.c
 		scenario | cat "$SOURCE_DIR/tests/guest/prelude.bash" - >"$GUEST_DIR/script"

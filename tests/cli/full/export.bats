@@ -7,7 +7,7 @@ setup_file() {
 	export PCPROF_DIR=$BATS_FILE_TMPDIR/home
 	cd "$BATS_FILE_TMPDIR" || return
 	build_workload hot_line hot_line.c
-	pcrecord -g ./hot_line 0.6
+	pcrecord -g -e CPU_CLOCK ./hot_line 0.6
 	LEAF=$(samples_in symbol leaf)
 	export LEAF
 }
@@ -89,7 +89,7 @@ assert_source_shown() {
 	mkdir -m 755 src
 	install -m 600 "$WORKLOADS/hot_line.c" src
 	WORKLOADS=$PWD/src build_workload hot_line hot_line.c
-	pcrecord ./hot_line 0.1
+	pcrecord -e CPU_CLOCK ./hot_line 0.1
 	assert_source_shown yes
 	chown 65534 hot_line
 	assert_source_shown no

@@ -30,7 +30,7 @@ drive() {
 @test "clicking a recorded function shows its hot line; changed and lost sources are said" {
 	cp "$WORKLOADS/hot_line.c" .
 	WORKLOADS=$PWD build_workload hot_line hot_line.c
-	pcrecord -g ./hot_line 0.6
+	pcrecord -g -e CPU_CLOCK ./hot_line 0.6
 	drive hotLine
 	touch -d tomorrow hot_line.c
 	drive staleSource

@@ -195,7 +195,7 @@ has_samples() {
 	build_workload libother.so names/other.c -shared -fPIC
 	build_workload program names/main.c "$PWD/libother.so"
 	background ./program 60
-	background pcrecord -g -p $!
+	background pcrecord -g -e CPU_CLOCK -p $!
 	wait_until has_samples
 	pcarchive -x -o kept
 	assert_equal "$(ls kept/var/lib/pcprof/samples)" current.db

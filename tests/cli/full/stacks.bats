@@ -19,10 +19,15 @@ teardown() {
 	leave_sandbox
 }
 
-# profile ARGUMENTS...: leaves the stacks in `folded` and the command's output in `share`.
-profile() {
+# profile_by_default ARGUMENTS...: leaves the stacks in `folded` and the command's output in `share`.
+profile_by_default() {
 	pcrecord -g "$@" >share 2>log || complain "$(<log)"
 	pcreport --format=folded >folded 2>log || complain "$(<log)"
+}
+
+# A hardware counter's interrupt comes late, and inside other interrupts, which blurs exact stacks.
+profile() {
+	profile_by_default -e "${EVENT:-CPU_CLOCK}" "$@"
 }
 
 # shape NAME [OPTIONS...]
@@ -131,7 +136,7 @@ assert_nearly_all_whole() {
 @test "threads, vfork and the vdso have whole stacks" {
 	shape thread
 	assert_stacks folded ';leaf' '^stacks;[^;]*(clone|thread_start|libc)[^;]*;([^;]+;)+thread_main;leaf'
-	shape vfork -e CPU_CLOCK:50000
+	EVENT=CPU_CLOCK:50000 shape vfork
 	assert_stacks folded 'vfork' "$FROM_MAIN;forking;" 0.9
 	shape vdso
 	assert_stacks folded 'clock_gettime' "$FROM_MAIN;clocking;"
@@ -187,7 +192,7 @@ assert_nearly_all_whole() {
 
 @test "99% of a g++ compile's stacks are whole" {
 	need_program g++
-	profile g++ -O2 -DTYPES=3 -c "$WORKLOADS/big.cc" -o big.o
+	profile_by_default g++ -O2 -DTYPES=3 -c "$WORKLOADS/big.cc" -o big.o
 	assert_nearly_all_whole
 }
 
@@ -196,7 +201,7 @@ assert_nearly_all_whole() {
 	local script='import json, re, time
 while time.process_time() < 1:
     sorted(re.findall(r"\w+", json.dumps([{str(i): [i] * 5} for i in range(2000)])), key=lambda s: s[::-1])'
-	profile /usr/bin/python3 -c "$script"
+	profile_by_default /usr/bin/python3 -c "$script"
 	assert_nearly_all_whole
 
 	need_root
