@@ -52,11 +52,10 @@ static bool claim_directory(struct service *service, struct error *err)
 		if (!lock_take(&service->lock, service->directory, err))
 			return false;
 		file_close(&service->listener);
-		service->listener = socket_listen(service->directory, err);
-		if (service->listener < 0)
-			return false;
 	}
-	return session_directory_create(service->directory, store, err) &&
+	if (service->listener < 0)
+		service->listener = socket_listen(service->directory, err);
+	return service->listener >= 0 && session_directory_create(service->directory, store, err) &&
 	       log_open(&service->log, service->directory, store, err);
 }
 
@@ -138,9 +137,10 @@ bool service_open(struct service *service, const struct service_options *options
 /* The collector begins a new session by itself; the other files must follow. */
 static bool recover_directory(struct service *service, struct error *err)
 {
-	if (lock_is_intact(&service->lock))
+	if (lock_is_intact(&service->lock) && !service->recovering)
 		return true;
-	if (!claim_directory(service, err))
+	service->recovering = !claim_directory(service, err);
+	if (service->recovering)
 		return false;
 	live_serve_files(service->live);
 	hear_warning(service, "the session directory or its lock was removed while in use");

@@ -20,6 +20,7 @@ struct service {
 	int listener, abstract_listener;
 	struct live *live; /* NULL once it has been shut down */
 	bool running, verbose;
+	bool recovering; /* the directory was removed, and not all of it is back */
 	bool in_trouble; /* as last logged */
 
 	pthread_mutex_t mutex;
