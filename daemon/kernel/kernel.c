@@ -118,12 +118,25 @@ static void follow_modules(struct kernel *kernel)
 	}
 }
 
+static void forget_bpf(struct kernel *kernel)
+{
+	for (size_t i = kernel->generated.count; i--;) {
+		const struct mapping code = kernel->generated.items[i];
+
+		if (text_starts_with(code.source->binary->path, BPF_NAME_PREFIX))
+			address_map_put(&kernel->generated,
+					(struct mapping){ .start = code.start, .end = code.end });
+	}
+}
+
 /* Records announce only what is generated while they are being taken, and some are lost. */
 static void list_bpf(struct kernel *kernel)
 {
 	kernel->unnamed_bpf.count = 0;
 	if (kernel->kallsyms.may_query)
 		loaded_bpf_list(&kernel->unnamed_bpf);
+	if (kernel->unnamed_bpf.count)
+		forget_bpf(kernel);
 	kernel->bpf_listed = clock_monotonic();
 	kernel->missed_records = false;
 }
@@ -132,12 +145,9 @@ static void list_bpf(struct kernel *kernel)
 static void name_listed_bpf(struct kernel *kernel)
 {
 	VECTOR_EACH(function, &kernel->unnamed_bpf) {
-		const struct mapping *known = address_map_find(&kernel->generated, function->start);
 		struct kallsyms_symbol symbol;
 
-		if (!function->size ||
-		    (known && known->start == function->start &&
-		     !strncmp(known->source->binary->path, function->name, BPF_TAGGED_LENGTH)))
+		if (!function->size)
 			continue;
 		const bool is_there = kallsyms_find_generated(&kernel->kallsyms, function->start,
 							      function->size, &symbol) &&

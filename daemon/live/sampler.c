@@ -36,6 +36,7 @@ static void close_cpu(struct sampled_cpu *cpu)
 	VECTOR_EACH(counter, &cpu->counters)
 		file_close(&counter->fd);
 	VECTOR_FREE(&cpu->counters);
+	file_close(&cpu->announcer_fd);
 	ring_unmap(&cpu->ring);
 	file_close(&cpu->ring_fd);
 }
@@ -91,13 +92,31 @@ static bool explain_locked_memory(const struct sampling_plan *plan, struct error
 	return false;
 }
 
+/* Targets run BPF programs that others load. Without privilege, those go unannounced. */
+static bool open_announcer(struct sampler *sampler, struct sampled_cpu *cpu, struct error *err)
+{
+	struct perf_event_attr attr = plan_ring_attr(&sampler->plan);
+
+	attr.ksymbol = 1;
+	cpu->announcer_fd = event_open(&attr, -1, (int32_t)cpu->cpu, 0);
+	if (cpu->announcer_fd < 0)
+		return true;
+	if (ioctl(cpu->announcer_fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
+		return fail_errno(err, "cannot attach an event to the ring of CPU %" PRIu32,
+				  cpu->cpu);
+	return register_id(sampler, cpu->announcer_fd,
+			   (uint32_t)sampler->plan.options->events->count, err);
+}
+
 /* When events follow tasks, the ring belongs to an idle event of our own, which outlives theirs. */
 static bool open_ring(struct sampler *sampler, uint32_t number, struct error *err)
 {
 	const struct live_options *options = sampler->plan.options;
 	const struct perf_event_attr attr = plan_ring_attr(&sampler->plan);
 	const int32_t pid = sampler->plan.per_task ? getpid() : -1;
-	struct sampled_cpu cpu = { .cpu = number, .incarnation = incarnation_of(number) };
+	struct sampled_cpu cpu = { .cpu = number,
+				   .incarnation = incarnation_of(number),
+				   .announcer_fd = -1 };
 
 	cpu.ring_fd = event_open(&attr, pid, (int32_t)number, 0);
 	if (cpu.ring_fd < 0)
@@ -112,7 +131,9 @@ static bool open_ring(struct sampler *sampler, uint32_t number, struct error *er
 	if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu.ring_fd,
 		      &(struct epoll_event){ .events = EPOLLIN }))
 		return fail_errno(err, "cannot watch the ring of CPU %" PRIu32, number);
-	return register_id(sampler, cpu.ring_fd, (uint32_t)options->events->count, err);
+	return register_id(sampler, cpu.ring_fd, (uint32_t)options->events->count, err) &&
+	       (!sampler->plan.per_task ||
+		open_announcer(sampler, &sampler->cpus.items[sampler->cpus.count - 1], err));
 }
 
 static bool open_rings(struct sampler *sampler, const number_list *cpus, struct error *err)
@@ -264,6 +285,14 @@ static bool switch_counters(const struct sampled_cpu *cpu, unsigned long request
 	return true;
 }
 
+static bool switch_reporter(const struct sampler *sampler, const struct sampled_cpu *cpu,
+			    unsigned long request)
+{
+	const int fd = sampler->plan.per_task ? cpu->announcer_fd : cpu->ring_fd;
+
+	return fd < 0 || !ioctl(fd, request, 0);
+}
+
 /* Processes are reported on before the first sample, on every CPU, and after the last. */
 bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
 {
@@ -273,14 +302,12 @@ bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
 	bool done = true;
 
 	sampler->enabled = enable;
-	if (enable && waits_for_exec)
-		return true;
 	for (uint32_t pass = 0; pass < 2; pass++) {
 		VECTOR_EACH(cpu, &sampler->cpus) {
-			if (pass == (enable ? 1U : 0U))
+			if (pass != (enable ? 1U : 0U))
+				done &= switch_reporter(sampler, cpu, request);
+			else if (!enable || !waits_for_exec)
 				done &= switch_counters(cpu, request);
-			else if (!sampler->plan.per_task)
-				done &= !ioctl(cpu->ring_fd, request, 0);
 		}
 	}
 	return done || fail_errno(err, "cannot %s the events", enable ? "start" : "stop");
@@ -364,7 +391,7 @@ bool sampler_follow_cpus(struct sampler *sampler, struct error *err)
 
 		if (!fill_cpu(sampler, cpu, err))
 			return false;
-		if (sampler->enabled && (ioctl(cpu->ring_fd, PERF_EVENT_IOC_ENABLE, 0) ||
+		if (sampler->enabled && (!switch_reporter(sampler, cpu, PERF_EVENT_IOC_ENABLE) ||
 					 !switch_counters(cpu, PERF_EVENT_IOC_ENABLE)))
 			return fail_errno(err, "cannot start the events of CPU %" PRIu32, *number);
 	}

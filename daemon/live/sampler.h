@@ -21,6 +21,7 @@ struct sampled_cpu {
 	uint32_t cpu;
 	ino_t incarnation; /* changes when the CPU goes offline, which ends its events for good */
 	int ring_fd;
+	int announcer_fd; /* tells of generated kernel code if the ring's own event cannot; or -1 */
 	struct ring ring;
 	VECTOR(struct counter) counters;
 };

@@ -33,14 +33,14 @@ is_unloaded() {
 	! grep -q "bpf_prog_[0-9a-f]*_$1\b" /proc/kallsyms
 }
 
-# assert_named NAME PID: the filter is larger than any guess at its size, and all of it has the name.
+# assert_named NAME [SPECIFICATION]: the filter is larger than any guess at its size, and all of it has the name.
 assert_named() {
 	local named
-	named=$(pcreport -l --format=json "tgid:$2" mode:kernel |
+	named=$(pcreport -l --format=json "${@:2}" mode:kernel |
 		jq --arg pattern "^bpf_prog_[0-9a-f]{16}_$1\$" \
 			'[.rows[] | select(.symbol | test($pattern)).samples[0]] | add // 0')
 	assert_between "$named" 50 1e9
-	assert_between "$(samples_in image '[unknown]' "tgid:$2" mode:kernel)" 0 $((named / 50))
+	assert_between "$(samples_in image '[unknown]' "${@:2}" mode:kernel)" 0 $((named / 50))
 }
 
 @test "a program that is loaded while sampling is paused has its own name" {
@@ -54,8 +54,8 @@ assert_named() {
 	pcontrol --start
 	run_filter second "$second"
 	pcontrol --shutdown
-	assert_named first "$first"
-	assert_named second "$second"
+	assert_named first "tgid:$first"
+	assert_named second "tgid:$second"
 }
 
 @test "so has one that is gone before its samples are read" {
@@ -69,5 +69,19 @@ assert_named() {
 	wait_until is_unloaded "gone$$"
 	kill -CONT "$daemon"
 	pcontrol --shutdown
-	assert_named "gone$$" "$filter"
+	assert_named "gone$$" "tgid:$filter"
+}
+
+@test "with stacks, a program that takes another's place does not get its name" {
+	load_filter "old$$"
+	old=$!
+	background pcrecord -g -e CPU_CLOCK sh -c "until [ -e go_new ]; do sleep 0.02; done
+		./filter new go_new; ./filter new go_new" 2>record.log
+	recorder=$!
+	wait_until grep -q 'Profiler started' record.log
+	kill "$old"
+	wait_until is_unloaded "old$$"
+	touch go_new
+	wait "$recorder"
+	assert_named new
 }
