@@ -15,7 +15,7 @@ static const struct mapping *find_mapping(struct collector *collector, struct pr
 	    !collector->processes.live || !sampled || process->exited || !process->pid ||
 	    process->maps_read == collector->processes.slice)
 		return mapping;
-	procfs_read_process(&collector->processes, process);
+	procfs_explain_sample(&collector->processes, process, address);
 	return address_map_find(&process->maps, address);
 }
 

@@ -119,38 +119,108 @@ static bool parse_executable_map(char *line, struct record_map *map)
 	return true;
 }
 
-void procfs_read_process(const struct processes *processes, struct process *process)
+struct listed_maps {
+	uint32_t thread;
+	struct buffer text; /* holds the paths */
+	VECTOR(struct record_map) maps;
+};
+
+static void listed_maps_free(struct listed_maps *listed)
 {
-	AUTO(buffer_free) struct buffer contents = { 0 };
+	buffer_free(&listed->text);
+	VECTOR_FREE(&listed->maps);
+}
+
+static struct listed_maps list_maps(uint32_t pid)
+{
+	struct listed_maps listed = { .thread = procfs_live_thread(pid) };
+
+	for (char *rest = read_entry(listed.thread, "maps", &listed.text); rest;) {
+		struct record_map map = { 0 };
+
+		if (parse_executable_map(strsep(&rest, "\n"), &map))
+			VECTOR_PUSH(&listed.maps, map);
+	}
+	return listed;
+}
+
+static void adopt_maps(const struct processes *processes, struct process *process,
+		       const struct listed_maps *listed)
+{
 	AUTO_VECTOR number_list tids = { 0 };
-	const uint32_t thread = procfs_live_thread(process->pid);
 	const int64_t now = clock_wall();
-	char *rest = read_entry(thread, "maps", &contents), executable[PATH_MAX];
+	char executable[PATH_MAX];
 
 	process->maps_read = processes->slice;
 	process->losses = processes->losses;
-	if (!*rest)
+	if (!listed->maps.count)
 		return;
 	address_map_free(&process->maps);
-	const bool known = read_executable(thread, executable);
+	const bool known = read_executable(listed->thread, executable);
 
-	while (rest) {
-		struct record_map map = { 0 };
-
-		if (!parse_executable_map(strsep(&rest, "\n"), &map))
-			continue;
-		struct map_source *source = map_source_new(&map);
+	VECTOR_EACH(map, &listed->maps) {
+		struct map_source *source = map_source_new(map);
 
 		source->mapped_at = now;
 		if (known)
-			process->awaiting_executable = !strcmp(map.path, executable);
-		process_map(processes, process, source, map.offset);
+			process->awaiting_executable = !strcmp(map->path, executable);
+		process_map(processes, process, source, map->offset);
 		map_source_release(source);
 	}
 	process->awaiting_executable = !process->executable;
 	tasks_list_threads(process->pid, &tids);
 	VECTOR_EACH(tid, &tids)
 		process_add_thread(process, *tid);
-	if (thread != process->pid)
+	if (listed->thread != process->pid)
 		table_remove(&process->threads, &process->pid);
+}
+
+void procfs_read_process(const struct processes *processes, struct process *process)
+{
+	AUTO(listed_maps_free) struct listed_maps listed = list_maps(process->pid);
+
+	adopt_maps(processes, process, &listed);
+}
+
+static const struct record_map *listed_over(const struct listed_maps *listed, uint64_t start,
+					    uint64_t end)
+{
+	VECTOR_EACH(map, &listed->maps)
+		if (map->start < end && start < map->start + map->size)
+			return map;
+	return NULL;
+}
+
+/* A record may lack the inode, and gives the path from another root than procfs does. */
+static bool is_same_program(const struct process *process, const struct listed_maps *listed)
+{
+	const struct map_source *known = process->executable;
+	const struct record_map *map = listed_over(listed, known->start, known->end);
+
+	if (!map)
+		return false;
+	struct map_source *there = map_source_new(map);
+	const bool same = (known->inode && known->inode == there->inode) ||
+			  !strcmp(text_base_name(known->path), text_base_name(there->path));
+
+	map_source_release(there);
+	return same;
+}
+
+void procfs_explain_sample(const struct processes *processes, struct process *process,
+			   uint64_t address)
+{
+	AUTO(listed_maps_free) struct listed_maps listed = list_maps(process->pid);
+	const bool has_moved_on = listed.maps.count && !process->awaiting_executable &&
+				  !is_same_program(process, &listed);
+	/* The exec's record may have been lost, and then only the address tells which came first.
+	 */
+	const bool sample_is_older = process->losses == processes->losses ||
+				     (address_map_find(&process->maps, address) &&
+				      !listed_over(&listed, address, address + 1));
+
+	if (has_moved_on && sample_is_older)
+		process->maps_read = processes->slice;
+	else
+		adopt_maps(processes, process, &listed);
 }

@@ -18,3 +18,7 @@ int64_t procfs_start_time(uint32_t pid);
 
 /* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
 void procfs_read_process(const struct processes *processes, struct process *process);
+/* The same for a sample's sake, unless the process has become another program since it was taken.
+ */
+void procfs_explain_sample(const struct processes *processes, struct process *process,
+			   uint64_t address);

@@ -40,6 +40,19 @@ teardown() {
 	assert_spun renamed 0.2 image:"$PWD/lives"
 }
 
+@test "samples that are read after an exec stay with the program before it" {
+	background pcrecord -e "$FAST" --cpu-buffer-size=65536 \
+		sh -c "kill -STOP \$PPID; exec ./lives moved ./second 0.2 ready go" 2>record.log
+	recorder=$!
+	wait_until test -e ready
+	kill -CONT "$recorder"
+	wait_until pcreport image:"$PWD/lives" &>/dev/null
+	touch go
+	wait "$recorder"
+	assert_spun in_child 0.2 image:"$PWD/lives"
+	assert_spun omega 0.2 image:"$PWD/second"
+}
+
 @test "two programs that have one pid in turn are told apart" {
 	need_root
 	unshare -pf --mount-proc pcrecord -e "$FAST" ./lives reuse ./first ./second

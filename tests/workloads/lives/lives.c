@@ -182,13 +182,35 @@ static void from_memory(char **arguments)
 	err(1, "memfd");
 }
 
+DISTINCT static void count_down(long rounds)
+{
+	while (rounds--)
+		__asm__ volatile("");
+}
+
+/* moved PROGRAM ARGUMENT...: runs code that it has moved, which no record reports, then PROGRAM. */
+static void moved(char **arguments)
+{
+	const int access = PROT_READ | PROT_WRITE | PROT_EXEC, kind = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *code = mmap(NULL, 4096, access, kind, -1, 0);
+
+	memcpy(code, (void *)count_down, 128);
+	code = mremap(code, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED,
+		      mmap(NULL, 4096, PROT_NONE, kind, -1, 0));
+	__builtin___clear_cache(code, code + 128);
+	((void (*)(long))code)(50000000);
+	in_child(0.2);
+	execv(arguments[0], arguments);
+	err(1, "%s", arguments[0]);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(char **arguments);
 } modes[] = {
 	{ "plugins", plugins },   { "family", family }, { "reuse", reuse },
 	{ "brief", brief },       { "crowd", crowd },   { "leaderless", leaderless },
-	{ "memfd", from_memory },
+	{ "memfd", from_memory }, { "moved", moved },
 };
 
 int main(int argc, char **argv)
