@@ -24,7 +24,11 @@ void collector_keep_programs(struct collector *collector)
 
 struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time)
 {
-	return processes_find_at(&collector->processes, pid, time);
+	if (time != PROBE_ANY_TIME)
+		return processes_find_at(&collector->processes, pid, time);
+	struct process *only = processes_find(&collector->processes, pid);
+
+	return only && !only->former ? only : NULL;
 }
 
 uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
@@ -34,9 +38,17 @@ uint32_t collector_task(struct collector *collector, struct process *program, ui
 		       (struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
 }
 
+/* A probe does not say when in the slice a thing happened, so it may have been in either file. */
+static bool is_in_doubt(const struct collector *collector, const struct mapping *mapping)
+{
+	return mapping && mapping->source->displaced == collector->processes.slice;
+}
+
 struct tally_frame collector_frame(struct collector *collector, struct process *program,
 				   enum cpu_mode mode, uint64_t address, uint32_t caller)
 {
+	if (program && is_in_doubt(collector, address_map_find(&program->maps, address)))
+		program = NULL;
 	const struct place place = mode == MODE_KERNEL ? place_of_kernel(collector, address)
 						       : place_of_user(collector, program, address);
 
@@ -74,16 +86,19 @@ uint64_t collector_kernel_layout(struct collector *collector)
 }
 
 /* Only code is in the maps, and a file's data follows its code. */
-static const struct mapping *code_before(const struct process *program, uint64_t address)
+static const struct mapping *code_before(const struct collector *collector,
+					 const struct process *program, uint64_t address)
 {
 	const struct mapping *code = program ? address_map_before(&program->maps, address) : NULL;
 
-	return code && code->source->kind == IMAGE_FILE ? code : NULL;
+	return code && code->source->kind == IMAGE_FILE && !is_in_doubt(collector, code) ? code
+											 : NULL;
 }
 
-uint64_t collector_user_layout(const struct process *program, uint64_t address)
+uint64_t collector_user_layout(const struct collector *collector, const struct process *program,
+			       uint64_t address)
 {
-	const struct mapping *code = code_before(program, address);
+	const struct mapping *code = code_before(collector, program, address);
 
 	return code ? (uint64_t)code->source->mapped_at ^ code->start ^ code->source->inode : 0;
 }
@@ -91,7 +106,7 @@ uint64_t collector_user_layout(const struct process *program, uint64_t address)
 const char *collector_user_variable(struct collector *collector, const struct process *program,
 				    uint64_t address)
 {
-	const struct mapping *code = code_before(program, address);
+	const struct mapping *code = code_before(collector, program, address);
 	uint64_t inside = 0;
 
 	if (!code)

@@ -9,6 +9,7 @@
 #include "daemon/live.h"
 
 #define PROBE_PRESENT INT64_MAX
+#define PROBE_ANY_TIME INT64_MIN
 
 struct process;
 
@@ -34,8 +35,8 @@ bool collector_is_target(struct collector *collector, uint32_t pid);
 /* Makes collector_program know, until each flush, what processes ran before they called exec. */
 void collector_keep_programs(struct collector *collector);
 /*
- * What the pid ran at a monotonic time since the last flush, or runs at PROBE_PRESENT. NULL, which
- * the functions below accept, if that is not known.
+ * What the pid ran at a monotonic time since the last flush, or at one of the two times above.
+ * NULL, which the functions below accept, if that is not known.
  */
 struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time);
 /* Either id may be TALLY_NONE. They are stored as given, whatever the run separates. */
@@ -58,4 +59,5 @@ const char *collector_user_variable(struct collector *collector, const struct pr
 				    uint64_t address);
 /* Those two are slow. An answer holds for as long as the matching number here stays the same. */
 uint64_t collector_kernel_layout(struct collector *collector);
-uint64_t collector_user_layout(const struct process *program, uint64_t address);
+uint64_t collector_user_layout(const struct collector *collector, const struct process *program,
+			       uint64_t address);

@@ -73,7 +73,7 @@ struct lock_identity lock_registry_identify(struct lock_registry *registry,
 	struct known_lock *known = table_find(&registry->locks, &lock.key);
 
 	lock.last_seen = registry->harvests;
-	lock.layout = user ? collector_user_layout(program, key->address)
+	lock.layout = user ? collector_user_layout(collector, program, key->address)
 			   : collector_kernel_layout(collector);
 	if (known && known->layout == lock.layout) {
 		known->last_seen = registry->harvests;

@@ -17,6 +17,7 @@ struct map_source {
 	int64_t mapped_at;     /* Unix time */
 	struct binary *binary; /* in use; NULL until it is needed */
 	uint64_t searched;     /* the slice in which its file was last looked for */
+	uint64_t displaced;    /* the slice in which it took another file's place, or 0 */
 	char build_id[2 * LONGEST_BUILD_ID + 1];
 	char path[];
 };

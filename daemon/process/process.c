@@ -206,6 +206,14 @@ static bool is_executable(const struct processes *processes, const struct proces
 		!is_named_after(process, process->executable));
 }
 
+static bool displaces_file(const struct process *process, const struct map_source *source)
+{
+	const struct mapping *before = address_map_before(&process->maps, source->end - 1);
+
+	return before && before->end > source->start && before->source->kind == IMAGE_FILE &&
+	       strcmp(before->source->path, source->path) != 0;
+}
+
 void process_map(const struct processes *processes, struct process *process,
 		 struct map_source *source, uint64_t offset)
 {
@@ -213,6 +221,8 @@ void process_map(const struct processes *processes, struct process *process,
 		address_map_free(&process->maps);
 		process->losses = processes->losses - 1;
 	}
+	if (processes->keeps_former && displaces_file(process, source))
+		source->displaced = processes->slice;
 	address_map_put(&process->maps,
 			(struct mapping){ source->start, source->end, offset, source });
 	if (is_jit_dump(source)) {

@@ -1,6 +1,7 @@
 /*
  * lock_successor WAITS [PROGRAM ARGUMENT...]: waits that often on the mutex LOCK, in the function
  * WAITER, and then becomes PROGRAM. Builds that differ only in those two names have one layout.
+ * As a library, it waits once in each call of its entry.
  */
 #include <err.h>
 #include <linux/futex.h>
@@ -18,6 +19,14 @@ DISTINCT void WAITER(long waits)
 		syscall(SYS_futex, &LOCK, FUTEX_WAIT_PRIVATE, 2,
 			&(struct timespec){ .tv_nsec = 1000000 });
 }
+
+static double wait_once(double unused)
+{
+	WAITER(1);
+	return unused;
+}
+
+double (*const entry)(double) = wait_once;
 
 int main(int argc, char **argv)
 {

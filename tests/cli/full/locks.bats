@@ -168,3 +168,15 @@ order_rounds() {
 		done
 	done
 }
+
+@test "two libraries that take turns at one address never get each other's waits" {
+	build_workload lives lives/lives.c
+	for name in one two; do
+		build_workload $name.so lock_successor.c -DLOCK=lock_$name -DWAITER=wait_$name -shared -fPIC
+	done
+	pcrecord --locks --lock-sample=1,0,1 ./lives plugins ./one.so ./two.so
+	pcreport --locks --format=json mode:user >report
+	assert_equal "$(jq '[.rows[].contentions] | add' report)" 60
+	assert_equal "$(jq -c '[.rows[] | ., .callers[] |
+		select((.lock // .symbol | test("^(lock|wait)_")) and .contentions > 30)]' report)" '[]'
+}
