@@ -38,10 +38,11 @@ uint32_t collector_task(struct collector *collector, struct process *program, ui
 		       (struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
 }
 
-/* A probe does not say when in the slice a thing happened, so it may have been in either file. */
+/* A harvest is of this slice and the end of the last, so it may be about either file. */
 static bool is_in_doubt(const struct collector *collector, const struct mapping *mapping)
 {
-	return mapping && mapping->source->displaced == collector->processes.slice;
+	return mapping && mapping->source->displaced &&
+	       mapping->source->displaced + 1 >= collector->processes.slice;
 }
 
 struct tally_frame collector_frame(struct collector *collector, struct process *program,

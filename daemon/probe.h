@@ -22,6 +22,11 @@ struct probe_operations {
 	/* With SCOPE_COMMAND, the child has not yet called exec. */
 	bool (*start)(struct probe *probe, struct collector *collector, struct error *err);
 	void (*stop)(struct probe *probe);
+	/*
+	 * Optional: sets aside what the next harvest will add. The collector then catches up, so it
+	 * knows every process and mapping that those figures refer to.
+	 */
+	void (*cut)(struct probe *probe);
 	/* Adds what has happened since the last harvest. Also called once after each stop. */
 	void (*harvest)(struct probe *probe, struct collector *collector);
 	void (*close)(struct probe *probe);
@@ -32,11 +37,11 @@ struct tally *collector_slice(struct collector *collector);
 
 /* Processes are known until the second flush after they exit. */
 bool collector_is_target(struct collector *collector, uint32_t pid);
-/* Makes collector_program know, until each flush, what processes ran before they called exec. */
+/* Makes collector_program know a program for as long after its exec as after its exit. */
 void collector_keep_programs(struct collector *collector);
 /*
- * What the pid ran at a monotonic time since the last flush, or at one of the two times above.
- * NULL, which the functions below accept, if that is not known.
+ * What the pid ran at a recent monotonic time, or at one of the two times above. NULL, which the
+ * functions below accept, if that is not known.
  */
 struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time);
 /* Either id may be TALLY_NONE. They are stored as given, whatever the run separates. */

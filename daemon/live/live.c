@@ -73,13 +73,15 @@ static void begin_slice(struct live *live)
 }
 
 /*
- * Probes report up to the moment of their harvest, so the processes that they name must be known by
- * then. Handling records can take long, as when symbols are read, and more have come meanwhile.
+ * Some probes report up to the moment of their harvest, so the processes that they name must be
+ * known by then. Handling records can take long, as when symbols are read, and more have come
+ * meanwhile.
  */
 static void catch_up(struct live *live, bool exact)
 {
 	const bool probed = live->options.locks || live->options.paths.count;
 
+	probes_cut(&live->probes);
 	for (uint32_t round = 0; round < MOST_CATCH_UP_ROUNDS; round++) {
 		const int64_t began = clock_monotonic();
 

@@ -86,6 +86,13 @@ void probes_stop(struct probes *probes)
 		(*probe)->operations->stop(*probe);
 }
 
+void probes_cut(struct probes *probes)
+{
+	VECTOR_EACH(probe, &probes->open)
+		if ((*probe)->operations->cut)
+			(*probe)->operations->cut(*probe);
+}
+
 void probes_harvest(struct probes *probes, struct collector *collector)
 {
 	board_follow_run(probes->board, collector);

@@ -23,6 +23,7 @@ void probes_end_files(struct probes *probes);
 
 bool probes_start(struct probes *probes, struct collector *collector, struct error *err);
 void probes_stop(struct probes *probes);
+void probes_cut(struct probes *probes);
 void probes_harvest(struct probes *probes, struct collector *collector);
 /* Called just after a harvest, so that counts at the old rates are already scaled. */
 bool probes_set_lock_sampling(struct probes *probes, struct collector *collector,

@@ -164,16 +164,25 @@ void instruments_detach(struct instruments *instruments)
 			break;
 }
 
+void instruments_set_aside(struct instruments *instruments)
+{
+	if (instruments->set_aside)
+		return;
+	instruments->set_aside = true;
+	instruments->control.side = !instruments->control.side;
+	send_control(instruments, NULL);
+}
+
 void instruments_drain(struct instruments *instruments,
 		       void (*take)(void *context, const struct lock_entry *entry), void *context)
 {
-	const int full = map_fd(instruments, instruments->control.side ? "totals_1" : "totals_0");
+	instruments_set_aside(instruments);
+	const int full = map_fd(instruments, instruments->control.side ? "totals_0" : "totals_1");
 	AUTO_FREE struct lock_key *keys = xcalloc(BATCH, sizeof *keys);
 	AUTO_FREE struct lock_totals *totals = xcalloc(BATCH, sizeof *totals);
 	uint32_t place = 0;
 
-	instruments->control.side = !instruments->control.side;
-	send_control(instruments, NULL);
+	instruments->set_aside = false;
 	for (int result = 0; !result;) {
 		uint32_t count = BATCH;
 

@@ -7,6 +7,7 @@
 struct instruments {
 	struct programs targets, contention, futexes, acquisitions;
 	struct lock_control control;
+	bool set_aside;    /* the table of totals that is not being filled is still to be drained */
 	uint32_t capacity; /* of each table of totals */
 };
 
@@ -28,7 +29,9 @@ bool instruments_watch_futexes(struct instruments *instruments, struct error *er
 bool instruments_watch_acquisitions(struct instruments *instruments, struct error *err);
 void instruments_detach(struct instruments *instruments);
 
-/* Hands over, and forgets, everything that has been tallied. */
+/* What is tallied from now on is left for the drain after the next. */
+void instruments_set_aside(struct instruments *instruments);
+/* Hands over, and forgets, what was set aside, or else everything that has been tallied. */
 void instruments_drain(struct instruments *instruments,
 		       void (*take)(void *context, const struct lock_entry *entry), void *context);
 /* Events that found a table full, since the start. */

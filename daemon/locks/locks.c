@@ -77,6 +77,15 @@ static void report_losses(struct lock_probe *locks, struct collector *collector)
 	targets_warn_of_missed(&locks->instruments.targets, collector);
 }
 
+static void cut(struct probe *probe)
+{
+	struct lock_probe *locks = (struct lock_probe *)probe;
+
+	account_time(locks);
+	if (locks->active_ns)
+		instruments_set_aside(&locks->instruments);
+}
+
 static void harvest(struct probe *probe, struct collector *collector)
 {
 	struct lock_probe *locks = (struct lock_probe *)probe;
@@ -157,7 +166,7 @@ static void close_probe(struct probe *probe)
 struct probe *locks_open(const struct live_options *options, struct error *err)
 {
 	static const struct probe_operations operations = {
-		.start = start, .stop = stop, .harvest = harvest, .close = close_probe
+		.start = start, .stop = stop, .cut = cut, .harvest = harvest, .close = close_probe
 	};
 	struct lock_probe *locks = xcalloc(1, sizeof *locks);
 

@@ -240,6 +240,13 @@ static bool has_vanished(const struct process *process)
 	       errno == ESRCH;
 }
 
+static void forget_old_programs(const struct processes *processes, struct process *process)
+{
+	while (process->former && process->former->exited == processes->slice)
+		process = process->former;
+	free_process(processes, TAKE(process->former));
+}
+
 void processes_end_slice(struct processes *processes, int64_t now)
 {
 	const bool sweep = processes->live && processes->slice % SWEEP_SLICES == 0;
@@ -247,7 +254,7 @@ void processes_end_slice(struct processes *processes, int64_t now)
 	for (uint32_t i = processes->by_pid.count; i--;) {
 		struct process *process = process_at(processes, i);
 
-		free_process(processes, TAKE(process->former));
+		forget_old_programs(processes, process);
 		if (process->exited && process->exited < processes->slice)
 			forget(processes, process);
 		else if (sweep && !process->exited && has_vanished(process))

@@ -23,7 +23,7 @@ struct process {
 	uint64_t losses;    /* the table's, when its maps were last known to be right */
 	struct jit *jit;    /* or NULL */
 	struct map_source *jit_dump;
-	struct process *former; /* as it was before an exec in this slice, or NULL */
+	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
 
 	/* The last task that it was counted as, to save looking it up. */
 	uint64_t task_slice;
@@ -55,7 +55,7 @@ void processes_init(struct processes *processes);
 void processes_free(struct processes *processes);
 
 struct process *processes_find(const struct processes *processes, uint32_t pid);
-/* The program that the pid ran at a time in this slice, by the records' clock. NULL if unknown. */
+/* The program that the pid ran at a recent time, by the records' clock. NULL if unknown. */
 struct process *processes_find_at(const struct processes *processes, uint32_t pid, int64_t time);
 struct process *processes_add(struct processes *processes, uint32_t pid);
 /* Finds the process, and adds an unknown one unless only targets are followed. */
