@@ -117,7 +117,7 @@ char *demangle(const char *name, enum demangle_style style)
 	AUTO_FREE char *bare = xstrndup(name, length);
 	AUTO(buffer_free) struct buffer out = { 0 };
 
-	if (length > MANGLED_LIMIT || !demangle_bare(bare, style, &out))
+	if (length > MANGLED_LIMIT || !demangle_bare(bare, style, &out) || !out.size)
 		return xstrdup(name);
 	buffer_add_text(&out, name + length);
 	return buffer_take_text(&out);
