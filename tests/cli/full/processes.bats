@@ -160,10 +160,11 @@ teardown() {
 @test "a reader that stalls costs names, not samples" {
 	named alpha first
 	named omega second
-	background pcrecord -e "$FAST" bash -c './first 0.1; ./second 0.5 ready go' 2>record.log
+	# The second program starts only after the stall, so that there is a question left to ask.
+	background pcrecord -e "$FAST" bash -c './first 0.1; ./first 0 ready go; ./second 0.5' 2>record.log
 	recorder=$!
 	wait_until test -e ready
-	wait_until pgrep -P "$recorder" pcprof-insp
+	wait_until assert_spun alpha 0.1 2>/dev/null
 	kill -STOP "$(pgrep -o -P "$recorder" pcprof-insp)"
 	touch go
 	wait "$recorder"
