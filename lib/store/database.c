@@ -1,6 +1,7 @@
 #include "lib/store/database.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -120,10 +121,18 @@ static void distrust(struct database *db)
 	database_script(db, "PRAGMA cell_size_check = ON");
 }
 
+/* Otherwise each of SQLite's many small allocations takes a lock, for figures that nobody reads. */
+static void forgo_memory_statistics(void)
+{
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 struct database *database_open(const char *path, int fd, const char *location, int flags)
 {
+	static pthread_once_t configured = PTHREAD_ONCE_INIT;
 	struct database *db = xcalloc(1, sizeof *db);
 
+	pthread_once(&configured, forgo_memory_statistics);
 	db->path = xstrdup(path);
 	db->fd = fd;
 	db->statements = TABLE_OF(struct prepared);

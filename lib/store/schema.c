@@ -69,7 +69,7 @@ bool schema_empty_file(struct buffer *out, struct error *err)
 
 	database_script(db,
 			"PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
-			"PRAGMA application_id = %d; PRAGMA user_version = %d",
+			"BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
 			SESSION_PAGE_SIZE, APPLICATION_ID, FORMAT_VERSION);
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		database_script(db, "%s", tables[i]);
