@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -254,6 +255,27 @@ static char *name_session(struct archive *archive, const char *home, const char 
 	}
 }
 
+/* Nearly every session is called "current", so the one that is there may be another profile. */
+static bool keep_replaced(struct archive *archive, const char *home, const char *target,
+			  struct error *err)
+{
+	if (access(target, F_OK))
+		return true;
+	AUTO_FREE char *stem = sessions_name_of(target);
+	AUTO_FREE char *name = NULL, *path = NULL;
+
+	for (uint32_t number = 1; !path || !access(path, F_OK); number++) {
+		free(name);
+		free(path);
+		name = xasprintf("%s.%" PRIu32, stem, number);
+		path = session_path(home, name);
+	}
+	is_new(archive, path);
+	profile_warn(archive->profile, "the archive had a session %s, which is now session:%s",
+		     stem, name);
+	return session_move(target, path, false, err);
+}
+
 bool archive_add_sessions(struct archive *archive, struct error *err)
 {
 	const struct session_options options = session_default_options();
@@ -268,7 +290,8 @@ bool archive_add_sessions(struct archive *archive, struct error *err)
 
 		if (!mirror_make_parent(target, err) ||
 		    (!file_is_same(*source, target) &&
-		     !session_copy(*source, target, &options, err)))
+		     (!keep_replaced(archive, home, target, err) ||
+		      !session_copy(*source, target, &options, err))))
 			return false;
 		count_bytes(archive, target);
 	}
