@@ -199,13 +199,16 @@ static char *name_row(const struct lock_row *row, const struct settings *setting
 	return xasprintf("#%08" PRIx64 " in %s", row->key.id, row->callers.items[0].name);
 }
 
-/* By its name as shown, its symbol as stored, or its id alone. */
+/* By its name as shown, its symbol as stored, its id alone, or its type in brackets. */
 static bool is_listed(const text_list *names, const struct lock_row *row)
 {
 	AUTO_FREE char *id = xstrndup(row->name, *row->name == '#' ? strcspn(row->name, " ") : 0);
+	AUTO_FREE char *type = xasprintf("[%s]", row->key.kind->name);
 
 	return names_include(names, row->name) || (*id && names_include(names, id)) ||
-	       (*row->key.symbol && names_include(names, row->key.symbol));
+	       (*row->key.symbol && names_include(names, row->key.symbol)) ||
+	       names_include(names, type) ||
+	       (row->key.kind->idle && names_include(names, IDLE_WAITS));
 }
 
 static bool is_wanted(const struct lock_row *row, const struct settings *settings)

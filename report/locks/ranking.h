@@ -4,6 +4,9 @@
 #include "report/locks/figures.h"
 #include "report/report.h"
 
+/* For -i and -e: every kind of lock that is idle. */
+#define IDLE_WAITS "[idle]"
+
 /* One function's waits for one lock, or for every lock of one kind. */
 struct lock_caller {
 	const char *name;

@@ -1,6 +1,7 @@
 /* Lock waits as stacks, for flame graphs and pprof. */
 #include "report/export/stacks.h"
 
+#include "report/escape.h"
 #include "report/locks/locks.h"
 #include "report/locks/ranking.h"
 
@@ -35,6 +36,21 @@ static void add_lock(struct stack_set *set, const struct lock_row *row)
 	}
 }
 
+static void note_idle_share(const struct lock_ranking *ranking, struct profile *profile)
+{
+	uint64_t idle = 0, all = 0;
+
+	VECTOR_EACH(row, &ranking->rows) {
+		all += (*row)->figures.wait_ns;
+		idle += (*row)->key.kind->idle ? (*row)->figures.wait_ns : 0;
+	}
+	if (idle && idle < all)
+		profile_note(profile,
+			     "%.3g%% of this time is idle waits; -e '" IDLE_WAITS
+			     "' leaves them out.",
+			     percent_of(idle, all));
+}
+
 static bool gather(struct stack_set *set, const struct report *report, struct error *err)
 {
 	AUTO(lock_ranking_free) struct lock_ranking ranking;
@@ -46,6 +62,7 @@ static bool gather(struct stack_set *set, const struct report *report, struct er
 		return false;
 	VECTOR_EACH(row, &ranking.rows)
 		add_lock(set, *row);
+	note_idle_share(&ranking, report->profile);
 	return true;
 }
 

@@ -117,3 +117,14 @@ setup() {
 	run -0 --separate-stderr env TZ=UTC pcreport --locks since:+0s
 	assert_contains "$output" "Covering 2023-11-14T22:13:20+0000 to 2023-11-14T22:13:21+0000 (1s)"
 }
+
+@test "locks can be chosen by type, and stacks say how much is idle" {
+	types() { pcreport --locks --format=json "$@" 2>/dev/null | jq -r '[.rows[].type] | join(" ")'; }
+	assert_equal "$(types -i '[user-mutex],[idle]')" "user-mutex user-condition"
+	assert_equal "$(types -e '[user-mutex],[spinlock],[user-condition]')" mutex
+	run -0 --separate-stderr pcreport --locks --format=folded
+	assert_contains "$stderr" "95% of this time is idle waits; -e '[idle]' leaves them out."
+	run -0 --separate-stderr pcreport --locks --format=folded -e '[idle]'
+	assert_equal "$(awk '{ sum += $NF } END { print sum }' <<<"$output")" 100000000
+	[[ $stderr != *idle* ]]
+}
