@@ -29,7 +29,7 @@ struct recorder {
 	struct lock lock;
 	struct rotation rotation;
 	struct live *live;
-	bool timed_out, store_failing;
+	bool watches_locks, timed_out, store_failing;
 };
 
 static void recorder_free(struct recorder *recorder)
@@ -104,6 +104,7 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
 	recorder->live = live_open(&recorder->job.options, err);
 	if (!recorder->live || !live_start(recorder->live, err))
 		return false;
+	recorder->watches_locks = live_watches_locks(recorder->live);
 	message_plain("pcrecord: Profiler started");
 	return !recorder->child.held || child_release(&recorder->child, err);
 }
@@ -210,19 +211,21 @@ static int see_command_out(struct recorder *recorder)
 	return child_exit_status(child);
 }
 
-static void suggest_report(const struct recorder_request *request)
+static void suggest_report(const struct recorder *recorder)
 {
+	const struct recorder_request *request = recorder->request;
 	AUTO_FREE char *command =
-		next_report(request->directory, request->setup.locks         ? "--locks"
+		next_report(request->directory, recorder->watches_locks      ? "--locks"
 						: request->setup.paths.count ? "--paths"
-						: request->setup.stack_depth ? "-c -t1"
+						: request->setup.stack_depth ? "-c --inclusive -t1"
 									     : "-l -t1");
 
 	message_plain("Next: %s", command);
 }
 
-static void summarize(const struct recorder_request *request, const struct collector_progress *last)
+static void summarize(const struct recorder *recorder, const struct collector_progress *last)
 {
+	const struct recorder_request *request = recorder->request;
 	AUTO_FREE char *session = session_path(request->directory, SESSION_CURRENT);
 
 	message_plain("\nProfiling done.\nTook %" PRIu64 " sample%s into %s.", last->samples,
@@ -231,8 +234,8 @@ static void summarize(const struct recorder_request *request, const struct colle
 		message_warning("%" PRIu64 " samples were lost: give the event a larger count, or "
 				"raise --cpu-buffer-size",
 				last->lost);
-	if (last->samples || request->setup.locks || request->setup.paths.count)
-		suggest_report(request);
+	if (last->samples || recorder->watches_locks || request->setup.paths.count)
+		suggest_report(recorder);
 	else
 		message_plain("Samples come only from time on a CPU, and the target used too "
 			      "little. Give it more work, or sample faster: -e CPU_CLOCK:50000");
@@ -254,6 +257,6 @@ int recorder_run(const struct recorder_request *request)
 
 	if (!saved)
 		return message_error("the end of the profile was not saved: %s", err.message);
-	summarize(request, &last);
+	summarize(&recorder, &last);
 	return status;
 }

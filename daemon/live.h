@@ -86,6 +86,8 @@ bool live_switch_session(struct live *live, bool (*move)(void *context, struct e
 /* Makes DIR/perf/ anew, if the options ask for it. Opening has done that once. */
 void live_serve_files(struct live *live);
 
+/* False if locks were not asked for, or cannot be measured. */
+bool live_watches_locks(struct live *live);
 bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err);
 /* Never waits for the store. The figures are at most a quarter of a second old. */
 void live_progress(struct live *live, struct collector_progress *progress);

@@ -5,12 +5,27 @@
 #include "report/escape.h"
 #include "report/listing.h"
 
-/* The first column's weight; the old one for a row that is gone, since that is what it shows. */
+/* A lone event may be spread over a column for each CPU or thread. */
+static size_t first_event_columns(const struct listing *listing)
+{
+	return listing->report->profile->events.count == 1 ? listing->column_count : 1;
+}
+
+static uint64_t first_event_weight(const struct listing *listing, const struct amount *amounts)
+{
+	uint64_t weight = 0;
+
+	for (size_t column = 0; column < first_event_columns(listing); column++)
+		weight += amounts[column].weight;
+	return weight;
+}
+
+/* The old weight for a row that is gone, since that is what it shows. */
 static uint64_t weight_of(const struct listing *listing, uint32_t row)
 {
-	return listing_amounts(listing,
-			       row)[listing_is_gone(listing, row) ? listing->column_count : 0]
-		.weight;
+	const size_t side = listing_is_gone(listing, row) ? listing->column_count : 0;
+
+	return first_event_weight(listing, listing_amounts(listing, row) + side);
 }
 
 static int compare_texts(const char *a, const char *b)
@@ -117,18 +132,6 @@ static void sort_rows(struct listing *listing, row_list *rows,
 		qsort_r(rows->items, rows->count, sizeof *rows->items, compare, listing);
 }
 
-/* A lone event may be spread over a column for each CPU or thread. */
-static uint64_t first_event_weight(const struct listing *listing, const struct amount *amounts)
-{
-	const size_t count =
-		listing->report->profile->events.count == 1 ? listing->column_count : 1;
-	uint64_t weight = 0;
-
-	for (size_t column = 0; column < count; column++)
-		weight += amounts[column].weight;
-	return weight;
-}
-
 /* The first event's share; in a comparison, the larger of the two. */
 static double heat_of(const struct listing *listing, uint32_t row)
 {
@@ -191,7 +194,8 @@ static bool reaches_threshold(const struct listing *listing, uint32_t row)
 		return true;
 	const struct amount *amounts = listing_amounts(listing, row);
 	const struct amount *base = threshold_base(listing, row);
-	const size_t columns = report->options->view == VIEW_SUMMARY ? 1 : listing->column_count;
+	const size_t columns = report->options->view == VIEW_SUMMARY ? first_event_columns(listing)
+								     : listing->column_count;
 
 	for (size_t column = 0; column < columns; column++) {
 		const size_t old = listing->column_count + column;
@@ -233,7 +237,7 @@ static void choose_main_rows(struct listing *listing, const bool *changed)
 		const struct row *row = listing_row(listing, number);
 
 		if (row->key.role != ROW_MAIN ||
-		    (options->view == VIEW_CALL_GRAPH &&
+		    (report_follows_stacks(options) &&
 		     !profile_wants_function(row->profile, row->function)))
 			continue;
 		listing->tested_count++;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "report/escape.h"
+#include "report/stack_coverage.h"
 #include "report/times.h"
 
 struct event_time {
@@ -116,35 +117,6 @@ static void warn_of_forgotten_processes(struct profile *profile)
 	}
 }
 
-static void count_stacks(struct profile *profile)
-{
-	VECTOR_EACH(sample, &profile->samples) {
-		const uint32_t caller = sample->leaf.caller;
-
-		if (caller == TALLY_NONE)
-			continue;
-		if (profile_is_truncated(profile, caller))
-			profile->truncated_stacks += sample->samples;
-		else
-			profile->whole_stacks += sample->samples;
-	}
-}
-
-static void note_stacks(struct profile *profile)
-{
-	count_stacks(profile);
-	const uint64_t stacks = profile->whole_stacks + profile->truncated_stacks;
-	/* Rounded down, so that 100% means every one. */
-	const double share =
-		(double)(uint64_t)(percent_of(profile->whole_stacks, stacks) * 10) / 10;
-
-	if (stacks)
-		profile_note(profile, "%.1f%% of stacks are whole (%" PRIu64 " of %" PRIu64 ")%s",
-			     share, profile->whole_stacks, stacks,
-			     profile->truncated_stacks ? "; the rest begin at " TRUNCATED_FRAME "."
-						       : ".");
-}
-
 static const char *how_to_name(const struct tally_image *image)
 {
 	switch (image->kind) {
@@ -212,7 +184,7 @@ void caveats_gather(const struct selection *selection)
 	warn_of_losses(selection);
 	warn_of_forgotten_processes(profile);
 	if (needs & NEED_STACKS)
-		note_stacks(profile);
+		stack_coverage_assess(profile);
 	if (needs & NEED_SYMBOLS)
 		advise_on_names(profile);
 	VECTOR_EACH(pattern, &selection->unmatched)

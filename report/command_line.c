@@ -10,6 +10,7 @@ enum {
 	OPTION_TIMELINE,
 	OPTION_LOCKS,
 	OPTION_PATHS,
+	OPTION_INCLUSIVE,
 	OPTION_ERROR_BARS,
 	OPTION_RATIO,
 	OPTION_NO_INLINE,
@@ -30,6 +31,7 @@ static const struct option_spec own_options[] = {
 	{ OPTION_LOCKS, "locks", NULL, "list contended locks and their callers" },
 	{ OPTION_PATHS, "paths", NULL, "list code-path counters" },
 	{ 0, NULL, NULL, "Columns" },
+	{ OPTION_INCLUSIVE, "inclusive", NULL, "count a symbol with all that it calls" },
 	{ 'g', "debug-info", NULL, "add the source file and line" },
 	{ 'w', "show-address", NULL, "add the address" },
 	{ 'a', "accumulated", NULL, "add running sums" },
@@ -168,6 +170,7 @@ static bool *flag_of(struct command_line *line, int id)
 		{ 'f', &options->long_filenames },
 		{ 'r', &options->reverse },
 		{ 'n', &options->no_header },
+		{ OPTION_INCLUSIVE, &options->inclusive },
 		{ OPTION_ERROR_BARS, &options->error_bars },
 		{ OPTION_RATIO, &options->ratio },
 		{ OPTION_SIGNIFICANT, &options->significant_only },
@@ -205,6 +208,7 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	case OPTION_TOP:
 		return parse_number(value, 1, UINT32_MAX, &options->top, err);
 	case OPTION_FORMAT:
+		line->format_asked = true;
 		return set_format(options, value, err);
 	case 'X':
 		return set_format(options, "xml", err);
@@ -228,7 +232,8 @@ static bool settle_view(struct command_line *line, struct error *err)
 	options->show_address |= options->details;
 	if (options->details && options->view != VIEW_SUMMARY)
 		return fail(err, "--details cannot be combined with %s", view_name(options->view));
-	if ((line->symbols_asked && !implies_symbols) || options->details)
+	if ((line->symbols_asked && !implies_symbols) || options->details ||
+	    (options->inclusive && options->view == VIEW_SUMMARY))
 		return set_view(options, VIEW_SYMBOLS, err) || fail_context(err, "--symbols");
 	return true;
 }
@@ -251,6 +256,10 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		{ options->show_address && !symbols,
 		  "--show-address needs a list of symbols: add -l" },
 		{ line->sort_by_address && !symbols, "--sort=vma needs a list of symbols: add -l" },
+		{ options->inclusive && (!symbols || !tabular || options->details),
+		  "--inclusive is for -l and -c, in text, json or csv" },
+		{ options->inclusive && options->accumulated,
+		  "--inclusive counts overlap, so they cannot be --accumulated" },
 		{ options->accumulated && options->format != FORMAT_TEXT,
 		  "--accumulated is for text reports only" },
 		{ options->accumulated && (view == VIEW_SUMMARY || !counts),
@@ -328,6 +337,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 			"and { OLD } { NEW } compares two.",
 		.examples = "pcreport -t1\n"
 			    "pcreport -l -t1 ./server\n"
+			    "pcreport --inclusive -t5\n"
 			    "pcreport --lines --top=20 mode:user since:5m\n"
 			    "pcreport -l --significant { session:previous } { session:current }\n"
 			    "pcreport --format=html -o hot.html\n",
@@ -350,6 +360,19 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	for (enum sort_key key = SORT_SAMPLE; key < SORT_KEY_COUNT; key++)
 		add_sort_key(line, key);
 	return settle_view(line, err) && check_combinations(line, err);
+}
+
+enum format command_line_format_meant(const struct command_line *line)
+{
+	const struct report_options *options = &line->options;
+	const char *dot = options->output ? strrchr(text_base_name(options->output), '.') : NULL;
+	size_t format;
+
+	return dot && !line->format_asked && options->format == FORMAT_TEXT &&
+			       choose_word(dot + 1, format_names, COUNT_OF(format_names), &format,
+					   NULL)
+		       ? (enum format)format
+		       : options->format;
 }
 
 void command_line_free(struct command_line *line)

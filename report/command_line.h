@@ -8,12 +8,14 @@ struct command_line {
 	text_list arguments;
 	text_list words; /* the specification */
 	struct buffer typed;
-	bool symbols_asked, sort_asked, sort_by_address;
+	bool symbols_asked, format_asked, sort_asked, sort_by_address;
 	size_t sort_count;
 };
 
 /* Free it after a failure too. */
 bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err);
+/* The format that the name given to -o suggests, if none was chosen; else the one in force. */
+enum format command_line_format_meant(const struct command_line *line);
 void command_line_free(struct command_line *line);
 
 /* For messages. */

@@ -4,11 +4,12 @@
 
 #include "lib/base/clock.h"
 #include "report/command_line.h"
-#include "report/compare.h"
+#include "report/comparable.h"
 #include "report/export/export.h"
 #include "report/html/html.h"
 #include "report/locks/locks.h"
 #include "report/paths/paths.h"
+#include "report/stack_coverage.h"
 #include "report/views.h"
 
 #define BIT(number) (1U << (number))
@@ -38,8 +39,8 @@ static const struct route {
 	{ BIT(VIEW_LOCKS), TABLE_FORMATS, locks_data, 0, true },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_FOLDED), locks_folded, 0, false },
 	{ BIT(VIEW_LOCKS), BIT(FORMAT_PPROF), locks_pprof, NEED_VERSIONS, false },
-	{ BIT(VIEW_PATHS), BIT(FORMAT_TEXT), paths_text, 0, false },
-	{ BIT(VIEW_PATHS), TABLE_FORMATS, paths_data, 0, false },
+	{ BIT(VIEW_PATHS), BIT(FORMAT_TEXT), paths_text, 0, true },
+	{ BIT(VIEW_PATHS), TABLE_FORMATS, paths_data, 0, true },
 };
 
 static const uint32_t view_needs[] = {
@@ -97,7 +98,7 @@ bool job_plan(struct job *job, const struct report_options *options, const text_
 static bool shows_stacks_by_name(const struct report_options *options)
 {
 	return options->format == FORMAT_FOLDED ||
-	       (options->view == VIEW_CALL_GRAPH && options->format <= FORMAT_CSV);
+	       (report_follows_stacks(options) && options->format <= FORMAT_CSV);
 }
 
 static struct profile *load_side(const struct job *job, const struct spec *spec, uint32_t needs,
@@ -125,10 +126,11 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 		request.needs |= NEED_NO_LINES;
 	if (options->show_address)
 		request.needs |= NEED_VERSIONS;
-	if (options->view == VIEW_CALL_GRAPH && tabular)
-		request.needs |= NEED_EVERY_SYMBOL;
-	if (tabular && !options->details &&
-	    (BIT(options->view) & (BIT(VIEW_SUMMARY) | BIT(VIEW_SYMBOLS) | BIT(VIEW_TIMELINE))))
+	if (report_follows_stacks(options) && tabular)
+		request.needs |= NEED_STACKS | NEED_EVERY_SYMBOL;
+	else if (tabular && !options->details &&
+		 (BIT(options->view) &
+		  (BIT(VIEW_SUMMARY) | BIT(VIEW_SYMBOLS) | BIT(VIEW_TIMELINE))))
 		request.needs |= NEED_NO_ADDRESSES;
 	if (job->specs.differential)
 		request.needs |= NEED_UNSPLIT;
@@ -137,27 +139,6 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 	if (!profile && job->specs.differential)
 		fail_context(err, "the %s profile", spec == &job->specs.before ? "old" : "new");
 	return profile;
-}
-
-static bool check_comparable(const struct report *report, struct error *err)
-{
-	const struct profile *before = report->before;
-	struct profile *after = report->profile;
-	size_t shared = 0;
-
-	for (uint32_t event = 0; event < after->events.count; event++) {
-		if (compare_event(before, after, event) != TALLY_NONE)
-			shared++;
-		else
-			profile_warn(after, "the old profile did not count %s",
-				     after->events.items[event].event->name);
-	}
-	if (shared || !before->samples.count || !after->samples.count)
-		return true;
-	return fail(err,
-		    "profile classes are incompatible: the old profile counted %s and the new one "
-		    "%s. Record both with the same event",
-		    before->events.items->event->name, after->events.items->event->name);
 }
 
 /*
@@ -174,12 +155,13 @@ static bool load_both_sides(struct job *job, struct error *err)
 		return false;
 	report->profile = load_side(job, &job->specs.after,
 				    profile_is_empty(report->before) ? 0 : lenient, err);
-	return report->profile && check_comparable(report, err);
+	return report->profile && comparable_check(report, err);
 }
 
 static bool lacks_stacks(const struct profile *profile)
 {
-	return profile->samples.count && !profile->whole_stacks && !profile->truncated_stacks;
+	return profile->samples.count && !profile->whole_stacks && !profile->truncated_stacks &&
+	       !stack_coverage_was_asked(profile);
 }
 
 bool job_load(struct job *job, struct error *err)
@@ -194,7 +176,7 @@ bool job_load(struct job *job, struct error *err)
 		return fail(err,
 			    "--ratio needs two events, such as cycles and instructions, and this "
 			    "profile has one. 'pchelp' lists those that this machine can count");
-	if (report->options->view == VIEW_CALL_GRAPH && lacks_stacks(report->profile))
+	if (report_follows_stacks(report->options) && lacks_stacks(report->profile))
 		profile_warn(report->profile, "these samples have no call stacks: record with "
 					      "pcrecord -g or pcontrol --callgraph=N");
 	return true;

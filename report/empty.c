@@ -79,8 +79,7 @@ static void explain_runs(const struct profile *profile, struct buffer *out)
 		if (!profile->runs.count && spec->hosts.count)
 			collect(&hosts, xstrdup(run->host));
 		VECTOR_EACH(event, &run->events) {
-			modes |= (uint32_t)event->kernel << MODE_KERNEL | (uint32_t)event->user
-										  << MODE_USER;
+			modes |= run_event_modes(event);
 			if (profile->runs.count && !profile->events.count)
 				collect(&events,
 					xasprintf("event:%s count:%" PRIu64 " unit-mask:%" PRIu64,
@@ -153,7 +152,8 @@ static bool explain_session(const struct profile *profile, struct error *err)
 					: NULL;
 
 	if (run && run->live)
-		buffer_add_text(&advice, "It is being recorded: run the workload, and try again.");
+		buffer_add_text(&advice, "A collector has it open: run the workload while it "
+					 "samples, and try again.");
 	else
 		buffer_add_text(&advice, "Profile something that runs for longer, or sample more "
 					 "often with a smaller event count.");

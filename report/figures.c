@@ -134,5 +134,7 @@ struct figure_text figure_text(const struct listing *listing, const struct figur
 		return column_text(listing, figure, row, running);
 	const double ratio = figure_ratio(listing, row);
 
-	return isnan(ratio) ? text_of("%7s", "-") : text_of("%7.4f", ratio);
+	if (isnan(ratio))
+		return text_of("%7s", "-");
+	return ratio > 0 && ratio < 0.01 ? text_of("%.2e", ratio) : text_of("%7.4f", ratio);
 }

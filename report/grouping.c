@@ -63,7 +63,7 @@ static uint32_t find_row(struct side *side, const struct row_key *key, uint32_t 
 		row->profile = side->profile;
 		row->function = function;
 		row->base = base;
-		row->inclusive = TALLY_NONE;
+		row->self = row->inclusive = TALLY_NONE;
 		VECTOR_SPLICE(&listing->amounts, number * width, 0, width);
 		memset(listing_amounts(listing, number), 0, width * sizeof(struct amount));
 	}
@@ -205,6 +205,7 @@ static uint32_t intern_node(struct side *side, const struct node_key *identity)
 		node->self = find_relative(side, node->row, ROW_SELF, identity->function);
 		node->inclusive = find_sum(side, node->row, ROW_INCLUSIVE);
 		node->last_callee = TALLY_NONE;
+		listing_row(side->listing, node->row)->self = node->self;
 		listing_row(side->listing, node->row)->inclusive = node->inclusive;
 	}
 	return number;
@@ -254,40 +255,67 @@ static void count_call(struct side *side, uint32_t caller, uint32_t callee)
 	count_once(side, arc->among_callees);
 }
 
+/* An old build's DWARF is usually gone, and the sides of a comparison must have like frames. */
+static bool is_shown(const struct side *side, const struct profile_frame *frame)
+{
+	return !frame->inlined || !side->listing->report->before;
+}
+
+static void group_by_frame(struct side *side)
+{
+	profile_stack(side->profile, side->sample->leaf, &side->frames);
+	VECTOR_EACH(frame, &side->frames) {
+		if (!is_shown(side, frame))
+			continue;
+		const struct row_key key = symbol_key(side, frame->function);
+
+		count_once(side, find_row(side, &key, frame->function, TALLY_NONE));
+	}
+}
+
 static void group_by_call(struct side *side)
 {
 	const bool is_whole = profile_stack(side->profile, side->sample->leaf, &side->frames);
 	uint32_t callee = TALLY_NONE, row = TALLY_NONE;
 
 	VECTOR_EACH(frame, &side->frames) {
-		/* An old build's DWARF is usually gone, and the sides must have like frames. */
-		if (frame->inlined && side->listing->report->before)
+		if (!is_shown(side, frame))
 			continue;
 		const uint32_t caller = find_node(side, frame->function);
 		const struct node *node = table_at(&side->nodes, caller);
 
 		row = node->row;
 		count_once(side, node->inclusive);
-		if (callee == TALLY_NONE) {
-			count_in(side, row);
+		if (callee == TALLY_NONE || side->listing->report->options->inclusive)
+			count_once(side, row);
+		if (callee == TALLY_NONE)
 			count_once(side, node->self);
-		} else {
+		else
 			count_call(side, caller, callee);
-		}
 		callee = caller;
 	}
 	if (!is_whole)
 		count_once(side, find_relative(side, row, ROW_CALLER, TALLY_NONE));
 }
 
-static void group_samples(struct side *side)
+typedef void grouper(struct side *side);
+
+static grouper *grouper_for(const struct report_options *options)
 {
-	static void (*const groupers[])(struct side *) = {
+	static grouper *const groupers[] = {
 		[VIEW_SUMMARY] = group_by_image,   [VIEW_SYMBOLS] = group_by_symbol,
 		[VIEW_CALL_GRAPH] = group_by_call, [VIEW_FILES] = group_by_source,
 		[VIEW_LINES] = group_by_source,
 	};
+
+	return options->inclusive && options->view == VIEW_SYMBOLS ? group_by_frame
+								   : groupers[options->view];
+}
+
+static void group_samples(struct side *side)
+{
 	struct listing *listing = side->listing;
+	grouper *const group = grouper_for(listing->report->options);
 
 	side->nodes = TABLE_OF(struct node);
 	side->arcs = TABLE_OF(struct arc);
@@ -303,7 +331,7 @@ static void group_samples(struct side *side)
 		add_amount(side, listing->totals);
 		if (memcmp(&side->part, &whole_profile, sizeof whole_profile) != 0)
 			count_in(side, find_sum(side, TALLY_NONE, ROW_PART));
-		groupers[listing->report->options->view](side);
+		group(side);
 	}
 	table_free(&side->nodes);
 	table_free(&side->arcs);

@@ -37,7 +37,7 @@ void begin_text_listing(struct listing *listing, const struct report *report, st
 		profile_note(report->profile, "No row changed by more than sampling noise.");
 	else if (!listing->shown.count && options->settings.threshold > 0)
 		profile_note(report->profile, "No row reaches the threshold: try a lower -t.");
-	else if (!listing->shown.count && options->view == VIEW_CALL_GRAPH)
+	else if (!listing->shown.count && report_follows_stacks(options))
 		profile_note(report->profile,
 			     "No symbol passes -i and -e, which take whole names.");
 }

@@ -46,9 +46,9 @@ struct row {
 	struct row_key key;
 	struct profile *profile; /* the side that `function` belongs to: the new one if both */
 	uint32_t function;
-	uint32_t base;      /* the row that its percentages are of; TALLY_NONE for the totals */
-	uint32_t inclusive; /* in a call graph, its ROW_INCLUSIVE */
-	size_t last_sample; /* so that a recursive stack counts once */
+	uint32_t base; /* the row that its percentages are of; TALLY_NONE for the totals */
+	uint32_t self, inclusive; /* in a call graph, its ROW_SELF and ROW_INCLUSIVE */
+	size_t last_sample;       /* so that a recursive stack counts once */
 	bool significant;
 	row_list nested; /* in the order shown */
 };

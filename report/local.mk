@@ -6,6 +6,7 @@ libreport_a_SOURCES += \
 	report/columns.h \
 	report/command_line.c \
 	report/command_line.h \
+	report/comparable.c \
 	report/compare.c \
 	report/compare.h \
 	report/dispatch.c \
@@ -40,6 +41,7 @@ libreport_a_SOURCES += \
 	report/sheet.h \
 	report/sources.c \
 	report/spec.c \
+	report/stack_coverage.c \
 	report/spec.h \
 	report/summary.c \
 	report/timeline.c \

@@ -84,26 +84,54 @@ bool pattern_mark_images(const struct tally *tally, const char *pattern, uint8_t
 	return mark_where(tally, has_path, program, mark, marks);
 }
 
-static const char *common_name(const char *name)
+/* What precedes the event in perf's "cpu_core/cycles/", with its slash. */
+static size_t pmu_length(const char *name)
+{
+	const char *slash = strchr(name, '/');
+
+	return slash ? (size_t)(slash - name) + 1 : 0;
+}
+
+/* Without what perf adds, as in "cycles:ppp", "cpu/cycles/P" and "cpu_core/cycles:u/". */
+static char *bare_name(const char *name)
+{
+	name += pmu_length(name);
+	char *bare = xstrndup(name, strcspn(name, "/"));
+	char *modifiers = strrchr(bare, ':');
+
+	if (modifiers && !modifiers[1 + strspn(modifiers + 1, "ukhIGHpPSDWeb")])
+		*modifiers = '\0';
+	for (char *dash = bare; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return bare;
+}
+
+static const char *common_name(const char *bare)
 {
 	static const char *const aliases[][2] = {
-		{ "CPU_CLK_UNHALTED", "cycles" },   { "CPU_CYCLES", "cycles" },
-		{ "cpu-cycles", "cycles" },         { "RETIRED_INSTRUCTIONS", "instructions" },
-		{ "INST_RETIRED", "instructions" }, { "CPU_CLOCK", "cpu-clock" },
+		{ "CPU_CLK_UNHALTED", "cycles" },
+		{ "CPU_CYCLES", "cycles" },
+		{ "RETIRED_INSTRUCTIONS", "instructions" },
+		{ "INST_RETIRED", "instructions" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(aliases); i++)
-		if (!strcasecmp(name, aliases[i][0]))
+		if (!strcasecmp(bare, aliases[i][0]))
 			return aliases[i][1];
-	return name;
+	return bare;
 }
 
 bool event_names_are_alike(const char *a, const char *b)
 {
-	return !strcasecmp(common_name(a), common_name(b));
+	AUTO_FREE char *first = bare_name(a), *second = bare_name(b);
+
+	return !strcasecmp(common_name(first), common_name(second)) &&
+	       (!pmu_length(a) || !pmu_length(b) || !strncmp(a, b, pmu_length(a)));
 }
 
+/* A pattern that has perf's additions means them. */
 bool pattern_matches_event(const char *pattern, const char *name)
 {
-	return !fnmatch(pattern, name, FNM_CASEFOLD) || event_names_are_alike(pattern, name);
+	return !fnmatch(pattern, name, FNM_CASEFOLD) ||
+	       (!strpbrk(pattern, ":/") && event_names_are_alike(pattern, name));
 }

@@ -10,7 +10,7 @@
  */
 bool pattern_mark_images(const struct tally *tally, const char *pattern, uint8_t mark,
 			 uint8_t *marks);
-/* Case aside, and taking the common names for cycles, instructions and the timer as one. */
+/* Case and perf's modifiers aside, and taking the common names for an event as one. */
 bool event_names_are_alike(const char *a, const char *b);
 /* A glob that ignores case, or a name that is alike. */
 bool pattern_matches_event(const char *pattern, const char *name);

@@ -57,13 +57,18 @@ static bool run(const struct command_line *line, struct error *err)
 		return watch(options, &line->words, err);
 	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
 		return fail(err, "pprof output is binary: write it to a file with -o FILE");
-	if (options->view == VIEW_CALL_GRAPH || options->format >= FORMAT_FOLDED)
+	if (report_follows_stacks(options) || options->format >= FORMAT_FOLDED)
 		heap_prefer_huge_pages();
 	if (!job_load(&job, err) || !write_report(&job, err))
 		return false;
 	job_list_messages(&job, &messages);
 	VECTOR_EACH(message, &messages)
 		message_plain("%s", *message);
+	const enum format meant = command_line_format_meant(line);
+
+	if (meant != options->format)
+		message_warning("%s holds text: for %s, add --format=%s", options->output,
+				format_name(meant), format_name(meant));
 	return true;
 }
 

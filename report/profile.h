@@ -196,6 +196,12 @@ void profile_add_frames(struct profile *profile, uint32_t image, uint64_t offset
  */
 bool profile_stack(struct profile *profile, struct tally_frame leaf, frame_list *frames);
 
+/* A bit for each cpu_mode that the event samples, as in a specification's `modes`. */
+static inline uint32_t run_event_modes(const struct run_event *event)
+{
+	return (uint32_t)event->kernel << MODE_KERNEL | (uint32_t)event->user << MODE_USER;
+}
+
 static inline bool profile_is_empty(const struct profile *profile)
 {
 	return !profile->samples.count && !profile->locks.count && !profile->paths.count;

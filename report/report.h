@@ -44,6 +44,7 @@ struct report_options {
 	bool details, debug_info, show_address, accumulated; /* -d, -g, -w, -a */
 	bool global_percent, long_filenames, no_header;      /* -%, -f, -n */
 	bool error_bars, ratio, significant_only;
+	bool inclusive; /* a symbol has the samples of every stack that holds it */
 	enum sort_key sort[SORT_KEY_COUNT]; /* every key once, those of -s first */
 	bool sort_by_source;                /* -s names debug */
 	bool reverse;
@@ -64,6 +65,12 @@ struct report {
  * profiles' notes and warnings on stderr.
  */
 typedef bool renderer(const struct report *report, FILE *out, struct error *err);
+
+/* Whether a listing has rows for callers too, and -i and -e choose among rows, not samples. */
+static inline bool report_follows_stacks(const struct report_options *options)
+{
+	return options->view == VIEW_CALL_GRAPH || options->inclusive;
+}
 
 /* The path of an image or source file as text shows it: its last part, unless -f. May be NULL. */
 static inline const char *report_path(const struct report *report, const char *path)

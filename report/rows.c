@@ -167,7 +167,7 @@ static void add_relation(struct rows *rows, const struct row *entry, const char 
 			 uint32_t number)
 {
 	const struct row *row = listing_row(&rows->listing, number);
-	const bool other = row_is_nested(row);
+	const bool other = row->key.role == ROW_CALLER || row->key.role == ROW_CALLEE;
 
 	sheet_begin_row(&rows->sheet);
 	add_identity(rows, entry);
@@ -183,7 +183,7 @@ static void add_relations(struct rows *rows, uint32_t number)
 {
 	const struct row *entry = listing_row(&rows->listing, number);
 
-	add_relation(rows, entry, "self", number);
+	add_relation(rows, entry, "self", entry->self);
 	add_relation(rows, entry, "total", entry->inclusive);
 	VECTOR_EACH(nested, &entry->nested) {
 		const enum row_role role = listing_row(&rows->listing, *nested)->key.role;

@@ -7,6 +7,18 @@
 #include "report/compare.h"
 #include "report/escape.h"
 
+/* Events may differ only in count, mask or modes, and readers of CSV go by the heading. */
+static char *event_heading(const struct profile *profile, const char *list, size_t event)
+{
+	const char *name = profile->events.items[event].event->name;
+	size_t namesakes = 0;
+
+	for (size_t i = 0; i < event; i++)
+		namesakes += !strcmp(profile->events.items[i].event->name, name);
+	return namesakes ? xasprintf("%s:%s#%zu", list, name, namesakes + 1)
+			 : xasprintf("%s:%s", list, name);
+}
+
 static void add_heading(struct sheet *sheet, const char *key)
 {
 	const struct profile *profile = sheet->report->profile;
@@ -18,8 +30,7 @@ static void add_heading(struct sheet *sheet, const char *key)
 		escape_csv(&sheet->headings, key ?: sheet->list);
 		return;
 	}
-	AUTO_FREE char *heading =
-		xasprintf("%s:%s", sheet->list, profile->events.items[event].event->name);
+	AUTO_FREE char *heading = event_heading(profile, sheet->list, event);
 
 	escape_csv(&sheet->headings, heading);
 }
@@ -143,6 +154,8 @@ static void add_event(struct sheet *sheet, uint32_t number)
 	sheet_number(sheet, "lost", event->lost);
 	sheet_number(sheet, "throttles", event->throttles);
 	sheet_number(sheet, "unit_mask", event->event->unit_mask);
+	sheet_flag(sheet, "kernel", event->event->kernel);
+	sheet_flag(sheet, "user", event->event->user);
 	sheet_flag(sheet, "frequency", event->event->frequency);
 	sheet_number(sheet, "total_period", event->period);
 	sheet_real(sheet, "scale", event->scale);

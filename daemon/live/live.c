@@ -328,6 +328,13 @@ bool live_switch_session(struct live *live, bool (*move)(void *context, struct e
 	return collector_switch_session(live->collector, move, context, err);
 }
 
+bool live_watches_locks(struct live *live)
+{
+	HOLD(&live->lock);
+
+	return live->probes.locks;
+}
+
 bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err)
 {
 	HOLD(&live->lock);

@@ -83,7 +83,8 @@ bool elf_image_find_function(struct elf_image *image, const char *name, uint64_t
 		return find_loaded_function(image, name, offset) ||
 		       fail(err, "%s has no function named %s%s", path, name,
 			    image->names == NAMES_FULL
-				    ? ""
+				    ? "; for C++ or Rust, give the mangled name, as 'pcreport -l "
+				      "-D none' shows it"
 				    : "; it is stripped, so install its debug file");
 	if (match.ambiguous)
 		return fail(err, "%s has several functions named %s", path, name);

@@ -90,7 +90,12 @@ void annotation_free(struct annotation *annotation)
 
 uint64_t annotation_weight(const struct annotation *annotation, figure_row row)
 {
-	return figures_at(annotation, row)->weight;
+	uint64_t weight = 0;
+
+	for (size_t i = 0; i < annotation->profile->columns.count; i++)
+		if (annotation->profile->columns.items[i].event == 0)
+			weight += figures_at(annotation, row)[i].weight;
+	return weight;
 }
 
 static double share(const struct annotation *annotation, figure_row row, size_t column)

@@ -52,7 +52,7 @@ void annotation_free(struct annotation *annotation);
 
 /* Adds `more` to `*sum`, which is given a row if it is NO_FIGURES. */
 void annotation_add(struct annotation *annotation, figure_row *sum, figure_row more);
-/* The first column's weight, by which things are ordered. */
+/* The first event's weight over all CPUs and threads, by which things are ordered. */
 uint64_t annotation_weight(const struct annotation *annotation, figure_row row);
 bool annotation_reaches_threshold(const struct annotation *annotation, figure_row row);
 /* Whether --include-file and --exclude-file let it through. `path` may be NULL. */

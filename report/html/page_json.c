@@ -145,6 +145,7 @@ static bool add_view(const struct page *page, const char *key, enum view view, r
 		return fail_errno(err, "cannot gather the %s", key);
 	options.view = view;
 	options.format = FORMAT_JSON;
+	options.significant_only = false;
 	const bool rendered = render(&report, stream, err);
 
 	if (fclose(stream) != 0)

@@ -1,6 +1,6 @@
 /* The path report for programs: JSON and CSV. */
+#include "report/paths/change.h"
 #include "report/paths/paths.h"
-#include "report/paths/rows.h"
 #include "report/sheet.h"
 
 static void add_if_known(struct sheet *sheet, const char *key, bool known, uint64_t value)
@@ -9,6 +9,21 @@ static void add_if_known(struct sheet *sheet, const char *key, bool known, uint6
 		sheet_number(sheet, key, value);
 	else
 		sheet_text(sheet, key, NULL);
+}
+
+static void add_change(struct sheet *sheet, const struct path_row *row)
+{
+	const struct path_figures *before = &row->before;
+
+	sheet_begin_list(sheet, "before");
+	sheet_number(sheet, sheet->json ? NULL : "before", before->total_ns);
+	sheet_end_list(sheet);
+	sheet_number(sheet, "before_count", before->count);
+	sheet_number(sheet, "before_bytes", before->bytes);
+	add_if_known(sheet, "before_median_ns", before->count, path_percentile(before, 0.5));
+	add_if_known(sheet, "before_p99_ns", before->count, path_percentile(before, 0.99));
+	sheet_real(sheet, "change_percent", path_row_change(row));
+	sheet_flag(sheet, "significant", row->significant);
 }
 
 static void add_row(struct sheet *sheet, const struct path_row *row)
@@ -31,6 +46,8 @@ static void add_row(struct sheet *sheet, const struct path_row *row)
 	sheet_text(sheet, "source", path_source_name((uint32_t)row->key.source));
 	add_if_known(sheet, "probe_cost_ns", row->cost.cost_ns, row->cost.cost_ns);
 	add_if_known(sheet, "probe_floor_ns", row->cost.cost_ns, row->cost.floor_ns);
+	if (sheet->report->before)
+		add_change(sheet, row);
 	sheet_end_row(sheet);
 }
 

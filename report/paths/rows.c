@@ -1,6 +1,9 @@
 #include "report/paths/rows.h"
 
+#include <sys/param.h>
+
 #include "report/escape.h"
+#include "report/paths/change.h"
 
 static void note_cost(struct path_row *row, const struct run *run)
 {
@@ -31,13 +34,31 @@ static void add_up(struct path_rows *rows, const struct profile *profile)
 	}
 }
 
+static void add_old(struct path_rows *rows, const struct report *report)
+{
+	VECTOR_EACH(path, &report->before->paths) {
+		const struct path_row_key key = { pool_intern(&report->profile->tally.strings,
+							      (*path)->key.name),
+						  (*path)->key.source };
+		struct path_row *row = table_upsert(&rows->all, &key, NULL);
+
+		path_figures_add(&row->before, &(*path)->figures);
+	}
+	path_rows_judge(rows);
+}
+
+static uint64_t longer_total(const struct path_row *row)
+{
+	return MAX(row->figures.total_ns, row->before.total_ns);
+}
+
 static int compare_longest_first(const void *first, const void *second)
 {
 	const struct path_row *a = *(const struct path_row *const *)first;
 	const struct path_row *b = *(const struct path_row *const *)second;
 
-	if (a->figures.total_ns != b->figures.total_ns)
-		return COMPARE(b->figures.total_ns, a->figures.total_ns);
+	if (longer_total(a) != longer_total(b))
+		return COMPARE(longer_total(b), longer_total(a));
 	return strcmp(a->key.name, b->key.name) ?: COMPARE(a->key.source, b->key.source);
 }
 
@@ -58,10 +79,13 @@ void path_rows_build(struct path_rows *rows, const struct report *report)
 
 	*rows = (struct path_rows){ .all = TABLE_OF(struct path_row) };
 	add_up(rows, report->profile);
+	if (report->before)
+		add_old(rows, report);
 	TABLE_EACH(const struct path_row, row, &rows->all)
-		total_ns += row->figures.total_ns;
+		total_ns += longer_total(row);
 	TABLE_EACH(const struct path_row, row, &rows->all)
-		if (percent_of(row->figures.total_ns, total_ns) >= options->settings.threshold)
+		if (percent_of(longer_total(row), total_ns) >= options->settings.threshold &&
+		    (row->significant || !options->significant_only))
 			VECTOR_PUSH(&rows->shown, row);
 	VECTOR_SORT(&rows->shown, compare_longest_first);
 	if (options->top && rows->shown.count > options->top)

@@ -11,6 +11,9 @@ struct path_row {
 	} key;
 	struct path_figures figures;
 	struct path_cost cost; /* the highest of its runs; zero if unknown */
+	/* In a comparison. */
+	struct path_figures before;
+	bool significant;
 };
 
 struct path_rows {

@@ -157,6 +157,18 @@ $FIRST
 	assert_contains "$(pcannotate archive:kept)" "$FIRST"
 }
 
+@test "archiving again keeps the sessions that the archive had" {
+	for samples in 1 2 3; do
+		rm -rf "$PCPROF_DIR"
+		echo "count symbol=f samples=$samples" | make-session "$PCPROF_DIR/samples/current.db"
+		run -0 pcarchive -o kept
+	done
+	assert_contains "$output" "the archive had a session current, which is now session:current.2"
+	assert_equal "$(samples_in symbol f archive:kept session:current.1)" 1
+	assert_equal "$(samples_in symbol f archive:kept session:current.2)" 2
+	assert_equal "$(samples_in symbol f archive:kept)" 3
+}
+
 @test "a path in a session cannot lead out of the archive" {
 	gcc -o program src/a.c
 	mkdir -p deep/er
@@ -165,6 +177,17 @@ $FIRST
 		make-session "$PCPROF_DIR/samples/current.db"
 	run -0 pcarchive -o deep/er/kept
 	assert_equal "$(find . -mindepth 2 -name program)" "./deep/er/kept$PWD/program"
+}
+
+@test "the function that is hottest over all CPUs comes first" {
+	gcc -g -fPIE -pie -o program src/a.c
+	make-session "$PCPROF_DIR/samples/current.db" <<END
+run separate=cpu
+image path=$PWD/program identity=$(build_id_of program) names=unread
+count app=$PWD/program offset=0x$(address_of program first) samples=3 cpu=0
+count app=$PWD/program offset=0x$(address_of program second) samples=50 cpu=1
+END
+	assert_equal "$(pcannotate -a | grep -oE '<(first|second)>:' | xargs)" "<second>: <first>:"
 }
 
 @test "each event has its own columns" {

@@ -76,5 +76,6 @@ record() {
 	run -0 --separate-stderr as_nobody pcrecord --locks --lock-sample=1,0,1 \
 		bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
 	assert_contains "$stderr" "BPF needs root"
+	assert_contains "$stderr" "Next: pcreport -l -t1"
 	assert_between "$(pcreport --format=json | jq '.events[0].samples')" 5 1e9
 }

@@ -143,3 +143,67 @@ END
 	assert_refused "No image matches absent" -l '{' session:old absent '}' '{' app '}'
 	assert_refused "the old profile: no sample" -l '{' session:old mode:kernel '}' '{' '}'
 }
+
+@test "perf's modifiers and PMU names do not keep events apart" {
+	echo $'event name=CPU_CLK_UNHALTED count=1000\ncount symbol=f samples=7' | session
+	for name in cycles:ppp cpu/cycles/P cpu_core/cycles:u/ cpu-cycles:pppH; do
+		rm -f "$PCPROF_DIR/samples/old.db"
+		echo "event name=$name count=1000"$'\ncount symbol=f samples=5' | session old
+		assert_json '[7,5]' '.rows[0] | .samples + .before' -l "${SIDES[@]}"
+		assert_total 5 session:old event:cycles
+	done
+	assert_refused "too strict" session:old event:cycles:k
+	echo $'event name=cycles:other count=1000\ncount symbol=f samples=5' | session other
+	assert_refused "incompatible" '{' session:other '}' '{' '}'
+}
+
+@test "the halves of a hybrid CPU are compared with their own kind, and one left out is named" {
+	hybrid() {
+		session "$1" <<-END
+			event name=cpu_$2/cycles/ count=1000
+			event name=cpu_$3/cycles/ count=1000
+			count symbol=f samples=1
+			count symbol=f event=1 samples=2
+		END
+	}
+	hybrid old atom core
+	hybrid current core atom
+	assert_json '[1,2,2,1]' '.rows[0] | .samples + .before' -l "${SIDES[@]}"
+	echo $'event name=CPU_CLK_UNHALTED count=1000\ncount symbol=f samples=7' | session whole
+	assert_warns "2 samples of cpu_core/cycles/ are left out" '{' session:old '}' '{' session:whole '}'
+}
+
+@test "a comparison warns when only one side sampled the kernel" {
+	echo $'event name=CPU_CLOCK count=1000 kernel=0\ncount symbol=f samples=5' | session old
+	echo $'event name=CPU_CLOCK count=1000\ncount symbol=f samples=5' | session
+	assert_warns "sampled user code only in the old profile and user and kernel code in the new" "${SIDES[@]}"
+	assert_json '[]' .warnings mode:user "${SIDES[@]}"
+}
+
+@test "paths are compared by their mean, and judged by their histograms" {
+	session old <<-'END'
+		path name=slower count=1000 total_ns=600000 min_ns=580 max_ns=630 histogram=57:1000
+		path name=steady count=1000 total_ns=800000 min_ns=580 max_ns=1000 histogram=57:500,63:500
+		path name=rare count=20 total_ns=12000 min_ns=580 max_ns=630 histogram=57:20
+		path name=gone count=1 total_ns=600 min_ns=600 max_ns=600 histogram=57:1
+	END
+	session <<-'END'
+		path name=slower count=2000 total_ns=1980000 min_ns=970 max_ns=1000 histogram=63:2000
+		path name=steady count=1000 total_ns=804000 min_ns=580 max_ns=1000 histogram=57:490,63:510
+		path name=rare count=1 total_ns=990 min_ns=990 max_ns=990 histogram=63:1
+		path name=fresh count=2 total_ns=1200 min_ns=600 max_ns=600 histogram=57:2
+	END
+	assert_report --paths "${SIDES[@]}" <<'END'
+  old count   new count   old mean   new mean    diff %   path
+       1000        2000      600ns      990ns     +65.0*  slower (libpc)
+       1000        1000      800ns      804ns      +0.5   steady (libpc)
+         20           1      600ns      990ns     +65.0   rare (libpc)
+          0           2          -      600ns       +++*  fresh (libpc)
+          1           0      600ns          -       ---*  gone (libpc)
+
+* marks a change in the times that chance does not explain.
+END
+	assert_json '[["slower",[600000],1000,65],["fresh",[0],0,null],["gone",[600],1,null]]' \
+		'[.rows[] | [.name, .before, .before_count, .change_percent]]' --paths --significant "${SIDES[@]}"
+	assert_contains "$(pcreport --paths --format=csv "${SIDES[@]}" | head -n 1)" ,before,before_count,
+}

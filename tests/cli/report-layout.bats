@@ -486,3 +486,40 @@ END
 	assert_refused "--reverse-sort is not for" --locks -r
 	assert_refused "--timeline shows every interval" --timeline -t1
 }
+
+@test "rows are ranked by all of their CPUs or threads, and not by the first" {
+	session <<-'END'
+		run separate=cpu
+		count app=/bin/light symbol=little cpu=0 samples=6
+		count app=/bin/heavy symbol=much cpu=1 samples=90
+		count app=/bin/spread symbol=both cpu=0 samples=4
+		count app=/bin/spread symbol=both cpu=1 samples=10
+	END
+	assert_equal "$(pcreport -n -t1 | awk '{ print $NF }' | xargs)" "heavy spread light"
+	assert_equal "$(pcreport -n -t70 | awk '{ print $NF }' | xargs)" "heavy"
+	assert_equal "$(pcreport -n -l -t1 | awk '{ print $NF }' | xargs)" "much both little"
+}
+
+@test "events of one name have CSV headings of their own, and a small ratio keeps its digits" {
+	session <<-'END'
+		event name=CPU_CLOCK count=1000000
+		event name=CPU_CLOCK count=10 kernel=0
+		count symbol=f samples=8
+		count symbol=f event=1 samples=2
+	END
+	assert_equal "$(pcreport --format=csv | head -n 1)" \
+		"app,image,samples:CPU_CLOCK,samples:CPU_CLOCK#2,percent:CPU_CLOCK,percent:CPU_CLOCK#2"
+	assert_json '[[true,true],[false,true]]' '[.events[] | [.kernel, .user]]'
+	assert_contains "$(pcreport -l --ratio)" " 2.50e-06 "
+}
+
+@test "text in a file that is named for another format draws a warning" {
+	echo 'count symbol=f samples=1' | session
+	assert_warns "hot.html holds text: for html, add --format=html" -o hot.html
+	for options in "--format=text -o hot.html" "--format=json -o hot.html" "-o hot.txt" "-o a.html/hot"; do
+		mkdir -p a.html
+		# shellcheck disable=SC2086 # several words
+		run -0 pcreport $options
+		assert_equal "$output" ""
+	done
+}

@@ -1,0 +1,9 @@
+/* How many of a profile's samples have stacks, and how many of those are whole. */
+#pragma once
+
+#include "report/profile.h"
+
+/* Counts and remarks on them. A sample with no stack, among others that have one, is truncated. */
+void stack_coverage_assess(struct profile *profile);
+/* Whether any selected run was recorded with stacks. */
+bool stack_coverage_was_asked(const struct profile *profile);
