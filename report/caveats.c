@@ -11,6 +11,14 @@ struct event_time {
 	uint64_t enabled, running;
 };
 
+static bool is_imported(const struct profile *profile)
+{
+	VECTOR_EACH(run, &profile->runs)
+		if (strcmp(profile->tally.runs.items[*run].collector, "pcimport") != 0)
+			return false;
+	return true;
+}
+
 static void warn_of_event(struct profile *profile, struct profile_event *event,
 			  struct event_time time, uint64_t taken)
 {
@@ -20,8 +28,9 @@ static void warn_of_event(struct profile *profile, struct profile_event *event,
 		profile_warn(profile,
 			     "%" PRIu64
 			     " samples of %s were lost (%.3g%% of all), so counts are too "
-			     "low: record with a larger event count or --cpu-buffer-size",
-			     event->lost, name, percent_of(event->lost, event->lost + taken));
+			     "low: record with a larger event count or %s",
+			     event->lost, name, percent_of(event->lost, event->lost + taken),
+			     is_imported(profile) ? "perf's --mmap-pages" : "--cpu-buffer-size");
 	if (event->throttles)
 		profile_warn(profile,
 			     "the kernel throttled %s %" PRIu64 " times, so busy periods have too "
@@ -100,6 +109,31 @@ static void warn_of_runs(struct profile *profile)
 			"%zu runs ended uncleanly, the latest at %s: their last seconds may be "
 			"missing",
 			unclean_count, time_text(unclean->ended, TIME_IN_FULL).text);
+}
+
+static bool counts_every_event(const struct selection *selection, uint32_t run)
+{
+	const struct profile *profile = selection->profile;
+	AUTO(table_free) struct table counted = TABLE_SET_OF(uint32_t);
+
+	for (size_t i = 0; i < profile->tally.runs.items[run].events.count; i++)
+		if (selection->runs[run].events[i] != TALLY_NONE)
+			table_intern(&counted, &selection->runs[run].events[i], NULL);
+	return !counted.count || counted.count == profile->events.count;
+}
+
+static void warn_of_unlike_runs(const struct selection *selection)
+{
+	VECTOR_EACH(run, &selection->profile->runs) {
+		if (!counts_every_event(selection, *run)) {
+			profile_warn(
+				selection->profile,
+				"the runs differ in their events, so the columns cover different "
+				"times, and timelines and folded stacks show only the first: "
+				"choose with event:, count: or since:");
+			return;
+		}
+	}
 }
 
 static void warn_of_forgotten_processes(struct profile *profile)
@@ -182,6 +216,8 @@ void caveats_gather(const struct selection *selection)
 
 	warn_of_runs(profile);
 	warn_of_losses(selection);
+	if (needs & NEED_SAMPLES)
+		warn_of_unlike_runs(selection);
 	warn_of_forgotten_processes(profile);
 	if (needs & NEED_STACKS)
 		stack_coverage_assess(profile);

@@ -1,8 +1,10 @@
 #include "report/comparable.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "report/compare.h"
+#include "report/escape.h"
 
 static uint32_t modes_selected(const struct profile *profile, uint32_t event)
 {
@@ -29,6 +31,28 @@ static void warn_of_modes(const struct report *report, uint32_t old, uint32_t ne
 			     after->events.items[new].event->name, names[then], names[now]);
 }
 
+static double whole_share(const struct profile *profile)
+{
+	return percent_of(profile->whole_stacks, profile->whole_stacks + profile->truncated_stacks);
+}
+
+static void warn_of_stacks(const struct report *report)
+{
+	enum {
+		NOTABLE_POINTS = 5
+	};
+	const double then = whole_share(report->before), now = whole_share(report->profile);
+
+	if (report->before->samples.count && report->profile->samples.count &&
+	    fabs(now - then) > NOTABLE_POINTS)
+		profile_warn(
+			report->profile,
+			"%.0f%% of the old samples have whole stacks and %.0f%% of the new, so "
+			"callers change even if the program did not: record both alike, or "
+			"compare with -l",
+			then, now);
+}
+
 bool comparable_check(const struct report *report, struct error *err)
 {
 	const struct profile *before = report->before;
@@ -36,6 +60,9 @@ bool comparable_check(const struct report *report, struct error *err)
 	AUTO_FREE bool *compared = xcalloc(before->events.count + 1, sizeof *compared);
 	size_t shared = 0;
 
+	if (!(after->request.needs & NEED_SAMPLES))
+		return true;
+	warn_of_stacks(report);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t old = compare_event(before, after, event);
 

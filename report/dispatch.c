@@ -132,6 +132,8 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 		 (BIT(options->view) &
 		  (BIT(VIEW_SUMMARY) | BIT(VIEW_SYMBOLS) | BIT(VIEW_TIMELINE))))
 		request.needs |= NEED_NO_ADDRESSES;
+	if (options->inclusive)
+		request.needs |= NEED_STACKED_EVENTS;
 	if (job->specs.differential)
 		request.needs |= NEED_UNSPLIT;
 	struct profile *profile = profile_load(&request, err);
@@ -160,8 +162,7 @@ static bool load_both_sides(struct job *job, struct error *err)
 
 static bool lacks_stacks(const struct profile *profile)
 {
-	return profile->samples.count && !profile->whole_stacks && !profile->truncated_stacks &&
-	       !stack_coverage_was_asked(profile);
+	return profile->samples.count && !profile->whole_stacks && !profile->truncated_stacks;
 }
 
 bool job_load(struct job *job, struct error *err)
@@ -172,11 +173,18 @@ bool job_load(struct job *job, struct error *err)
 		    ? !load_both_sides(job, err)
 		    : !(report->profile = load_side(job, &job->specs.after, 0, err)))
 		return false;
+	if (report->options->ratio && report->options->inclusive &&
+	    report->profile->events.count < 2)
+		return fail(
+			err,
+			"--inclusive --ratio needs two events with call stacks, and pcprof takes "
+			"them for the first event only: leave out one of the options");
 	if (report->options->ratio && report->profile->events.count < 2)
 		return fail(err,
 			    "--ratio needs two events, such as cycles and instructions, and this "
 			    "profile has one. 'pchelp' lists those that this machine can count");
-	if (report_follows_stacks(report->options) && lacks_stacks(report->profile))
+	if (report_follows_stacks(report->options) && lacks_stacks(report->profile) &&
+	    !stack_coverage_was_asked(report->profile))
 		profile_warn(report->profile, "these samples have no call stacks: record with "
 					      "pcrecord -g or pcontrol --callgraph=N");
 	return true;

@@ -108,6 +108,9 @@ static struct row_key symbol_key(const struct side *side, uint32_t function)
 
 	key.image = path_of(side, identity->image);
 	key.symbol = shared_text(side, identity->symbol);
+	/* A caller's image is not the sample's. */
+	if (side->profile->request.settings->merge & MERGE_LIBRARY)
+		key.application = key.image;
 	if (side->listing->report->before)
 		return key;
 	key.twin = identity->twin;
@@ -182,7 +185,7 @@ static uint32_t find_relative(struct side *side, uint32_t parent, enum row_role 
 	struct row_key key = function == TALLY_NONE ? main_key(side) : symbol_key(side, function);
 
 	if (function == TALLY_NONE) {
-		key.image = key.application;
+		key.image = key.application = listing_row(side->listing, parent)->key.application;
 		key.symbol = pool_intern(&side->listing->report->profile->tally.strings,
 					 TRUNCATED_FRAME);
 	}

@@ -4,6 +4,7 @@
 #include "report/columns.h"
 #include "report/naming.h"
 #include "report/sessions.h"
+#include "report/stack_coverage.h"
 #include "report/timeline.h"
 
 struct reading {
@@ -150,6 +151,8 @@ static bool fill(struct profile *profile, struct error *err)
 	naming_init(profile);
 	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
+	if (needs & NEED_STACKED_EVENTS)
+		stack_coverage_drop_bare_events(&selection);
 	select_entries(profile, &selection);
 	if ((needs & NEED_SAMPLES) && profile_is_empty(profile) &&
 	    !((needs & NEED_EVEN_UNMATCHED) && selection_has_candidates(&selection)))

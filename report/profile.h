@@ -39,6 +39,8 @@ enum profile_need {
 	NEED_NO_LINES = 2048,
 	/* It is no error if names of symbols and images leave no sample: another side may have. */
 	NEED_EVEN_UNMATCHED = 4096,
+	/* If some events have stacks, the others are left out. */
+	NEED_STACKED_EVENTS = 8192,
 };
 
 /* Equal events of several runs are one. */

@@ -199,11 +199,32 @@ void selection_free(struct selection *selection)
 	text_list_free(&selection->unmatched);
 }
 
-static uint32_t event_of(const struct selection *selection, const struct tally_count_key *key)
+uint32_t selection_event_of(const struct selection *selection, const struct tally_count_key *key)
 {
 	const uint32_t run = tally_task(&selection->profile->tally, key->task)->run;
 
 	return selection->runs[run].events[key->event];
+}
+
+void selection_keep_events(struct selection *selection, const bool *kept)
+{
+	struct profile *profile = selection->profile;
+	AUTO_FREE uint32_t *numbers = xcalloc(profile->events.count + 1, sizeof *numbers);
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < profile->events.count; i++) {
+		numbers[i] = kept[i] ? count : TALLY_NONE;
+		if (kept[i])
+			profile->events.items[count++] = profile->events.items[i];
+	}
+	profile->events.count = count;
+	VECTOR_EACH(run, &profile->runs) {
+		uint32_t *events = selection->runs[*run].events;
+
+		for (size_t i = 0; i < profile->tally.runs.items[*run].events.count; i++)
+			if (events[i] != TALLY_NONE)
+				events[i] = numbers[events[i]];
+	}
 }
 
 bool selection_take(const struct selection *selection, const struct tally_count *count, bool named,
@@ -215,7 +236,7 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 
 	if (application == TALLY_NONE || !count->samples)
 		return false;
-	const uint32_t number = event_of(selection, key);
+	const uint32_t number = selection_event_of(selection, key);
 
 	if (number == TALLY_NONE)
 		return false;
@@ -247,7 +268,8 @@ bool selection_has_candidates(const struct selection *selection)
 		const struct tally_count_key *key = &count->key;
 
 		if (count->samples && selection->tasks[key->task] &&
-		    wants_mode(selection, key->mode) && event_of(selection, key) != TALLY_NONE)
+		    wants_mode(selection, key->mode) &&
+		    selection_event_of(selection, key) != TALLY_NONE)
 			return true;
 	}
 	return false;

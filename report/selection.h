@@ -22,6 +22,11 @@ bool selection_init(struct selection *selection, struct profile *profile,
 		    const number_list *runs_read, struct error *err);
 void selection_free(struct selection *selection);
 
+/* The profile's event, or TALLY_NONE if it is not wanted. */
+uint32_t selection_event_of(const struct selection *selection, const struct tally_count_key *key);
+/* Before any sample is taken: keeps only the profile's events that are marked. */
+void selection_keep_events(struct selection *selection, const bool *kept);
+
 /* False if the count is filtered out. Sets no `column`, and a `function` only if `named`. */
 bool selection_take(const struct selection *selection, const struct tally_count *count, bool named,
 		    struct profile_sample *sample);

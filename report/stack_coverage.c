@@ -4,6 +4,8 @@
 
 #include "report/escape.h"
 
+#define NO_STACKS "event:%s count:%" PRIu64 " was recorded without call stacks"
+
 /*
  * A whole stack of one frame looks like no stack at all. So an event of a run counts as having
  * stacks if any of its samples has a caller.
@@ -30,6 +32,27 @@ bool stack_coverage_was_asked(const struct profile *profile)
 	return false;
 }
 
+void stack_coverage_drop_bare_events(struct selection *selection)
+{
+	struct profile *profile = selection->profile;
+	AUTO_FREE bool *stacked = xcalloc(profile->events.count + 1, sizeof *stacked);
+	bool any = false;
+
+	TABLE_EACH(const struct tally_count, count, &profile->tally.counts) {
+		const uint32_t event = selection_event_of(selection, &count->key);
+
+		if (event != TALLY_NONE && count->key.leaf.caller != TALLY_NONE)
+			any = stacked[event] = true;
+	}
+	if (!any)
+		return;
+	VECTOR_EACH(event, &profile->events)
+		if (!stacked[event - profile->events.items])
+			profile_note(profile, NO_STACKS ", and is left out.", event->event->name,
+				     event->event->count);
+	selection_keep_events(selection, stacked);
+}
+
 /* Left as they are, they would pass for functions that nothing called. */
 static void truncate_stackless(struct profile *profile, const struct coverage *coverage)
 {
@@ -48,16 +71,20 @@ static void truncate_stackless(struct profile *profile, const struct coverage *c
 			     stackless);
 }
 
-static void remark_on_later_events(struct profile *profile, const struct coverage *coverage)
+/* It is usual for all but the first. */
+static void remark_on_bare_events(struct profile *profile, const struct coverage *coverage)
 {
 	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct profile_event *event = &profile->events.items[i];
+		const struct run_event *event = profile->events.items[i].event;
 
-		if (event->samples && !coverage->of_event[i])
-			(i ? profile_note : profile_warn)(
-				profile,
-				"%s has no call stacks: only a run's first event gets them",
-				event->event->name);
+		if (!profile->events.items[i].samples || coverage->of_event[i])
+			continue;
+		if (i)
+			profile_note(profile, NO_STACKS ".", event->name, event->count);
+		else
+			profile_warn(profile,
+				     NO_STACKS ": choose another event, or record this one first",
+				     event->name, event->count);
 	}
 }
 
@@ -99,5 +126,5 @@ void stack_coverage_assess(struct profile *profile)
 	truncate_stackless(profile, &coverage);
 	count_stacks(profile);
 	if (stack_coverage_was_asked(profile))
-		remark_on_later_events(profile, &coverage);
+		remark_on_bare_events(profile, &coverage);
 }

@@ -38,7 +38,10 @@ bool job_make(struct job *job, const struct setup *setup, struct error *err)
 	job->options = (struct live_options){
 		.events = &job->events,
 		.warnings = &job->warnings,
-		.separate = setup->separate,
+		/* Or each function of a stack would be split by the image in which the stack ends.
+		 */
+		.separate = setup->separate |
+			    (setup->stack_depth ? SEPARATE_LIBRARY | SEPARATE_KERNEL : 0),
 		.cgroup = setup->cgroup,
 		.stack_depth = (uint32_t)setup->stack_depth,
 		.unwind = setup->unwind,

@@ -248,7 +248,10 @@ static char *name_session(struct archive *archive, const char *home, const char 
 		AUTO_FREE char *name = copy == 1 ? xstrdup(stem) : xasprintf("%s-%u", stem, copy);
 		AUTO_FREE char *path = session_path(home, name);
 
-		if (is_new(archive, path)) {
+		const bool is_another_source =
+			sessions_include(archive->profile, path) && !file_is_same(source, path);
+
+		if (!is_another_source && is_new(archive, path)) {
 			VECTOR_PUSH(&archive->sessions, TAKE(name));
 			return TAKE(path);
 		}

@@ -143,6 +143,11 @@ static bool add_view(const struct page *page, const char *key, enum view view, r
 
 	if (!stream)
 		return fail_errno(err, "cannot gather the %s", key);
+	if (page->report->before)
+		profile_warn(report.profile,
+			     "the page has the %s of the new profile only: compare them with "
+			     "pcreport --%s",
+			     key, key);
 	options.view = view;
 	options.format = FORMAT_JSON;
 	options.significant_only = false;

@@ -24,6 +24,13 @@ const struct lock_kind *lock_kind_of(enum lock_type type)
 	return &kinds[type < LOCK_TYPE_COUNT ? type : LOCK_USER_OTHER];
 }
 
+void lock_kinds_list(text_list *names)
+{
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		VECTOR_PUSH(names, xasprintf("[%s]", kinds[i].name));
+	VECTOR_PUSH(names, xasprintf("[%s]", user_rwlock.name));
+}
+
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

@@ -19,3 +19,5 @@ struct lock_use {
 
 struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lock);
 const struct lock_kind *lock_kind_of(enum lock_type type);
+/* Appends the name of every kind, in brackets. */
+void lock_kinds_list(text_list *names);

@@ -217,6 +217,22 @@ static bool is_wanted(const struct lock_row *row, const struct settings *setting
 	       !is_listed(&settings->excluded_symbols, row);
 }
 
+static bool check_types(const text_list *names, struct error *err)
+{
+	AUTO(text_list_free) text_list types = { 0 };
+	AUTO(buffer_free) struct buffer known = { 0 };
+
+	lock_kinds_list(&types);
+	VECTOR_PUSH(&types, xstrdup(IDLE_WAITS));
+	VECTOR_EACH(type, &types)
+		buffer_printf(&known, " %s", *type);
+	VECTOR_EACH(name, names)
+		if (**name == '[' && !names_include(&types, *name))
+			return fail(err, "%s is not a type of lock; choose from%s", *name,
+				    buffer_text(&known));
+	return true;
+}
+
 static struct lock_caller caller_of(struct profile *profile, const struct caller_sum *sum)
 {
 	const char *name = stack_function_name(profile, sum->key.function);
@@ -311,12 +327,19 @@ static bool read_collection(struct lock_collection *collection, const struct pro
 bool lock_ranking_build(struct lock_ranking *ranking, const struct report *report,
 			struct error *err)
 {
+	const struct settings *settings = &report->options->settings;
+
 	*ranking = (struct lock_ranking){ .locks = TABLE_OF(struct lock_row) };
+	if (!check_types(&settings->included_symbols, err) ||
+	    !check_types(&settings->excluded_symbols, err))
+		return false;
 	if (!read_collection(&ranking->collection, report->profile, "this profile", err) ||
 	    (report->before &&
 	     !read_collection(&ranking->collection_before, report->before, "the old profile", err)))
 		return false;
 	gather(ranking, report);
+	if (ranking->locks.count && !ranking->rows.count)
+		profile_warn(report->profile, "no lock passes -i and -e, which take whole names");
 	cut(ranking, report->options);
 	return true;
 }

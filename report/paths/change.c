@@ -8,6 +8,9 @@
 
 #include "report/compare.h"
 
+/* Passes are so many that the test would pass the drift between any two runs. */
+#define LEAST_CHANGE_PERCENT 5
+
 static uint64_t histogram_sum(const struct path_figures *figures)
 {
 	uint64_t sum = 0;
@@ -46,7 +49,9 @@ void path_rows_judge(struct path_rows *rows)
 	const double cutoff = compare_cutoff(chances.items, chances.count);
 
 	TABLE_EACH(struct path_row, row, &rows->all)
-		row->significant = chance_of(&row->before, &row->figures) <= cutoff;
+		row->significant =
+			chance_of(&row->before, &row->figures) <= cutoff &&
+			(!row->figures.count || fabs(path_row_change(row)) >= LEAST_CHANGE_PERCENT);
 }
 
 static double mean_of(const struct path_figures *figures)

@@ -63,7 +63,7 @@ static void print_comparison(const struct path_rows *rows, bool headings, FILE *
 	VECTOR_EACH(row, &rows->shown)
 		print_change(*row, out);
 	if (headings)
-		fputs("\n* marks a change in the times that chance does not explain.\n", out);
+		fputs("\n* marks a change of 5% or more that chance does not explain.\n", out);
 }
 
 static void print_paths(const struct path_rows *rows, bool headings, FILE *out)

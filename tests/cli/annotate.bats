@@ -167,6 +167,11 @@ $FIRST
 	assert_equal "$(samples_in symbol f archive:kept session:current.1)" 1
 	assert_equal "$(samples_in symbol f archive:kept session:current.2)" 2
 	assert_equal "$(samples_in symbol f archive:kept)" 3
+
+	mkdir other
+	echo "count symbol=f samples=40" | make-session other/current.db
+	pcarchive -o kept session:other/current.db,kept/var/lib/pcprof/samples/current.db
+	assert_equal "$(samples_in symbol f archive:kept session:current,current-2)" 43
 }
 
 @test "a path in a session cannot lead out of the archive" {

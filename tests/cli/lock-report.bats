@@ -127,4 +127,7 @@ setup() {
 	run -0 --separate-stderr pcreport --locks --format=folded -e '[idle]'
 	assert_equal "$(awk '{ sum += $NF } END { print sum }' <<<"$output")" 100000000
 	[[ $stderr != *idle* ]]
+	run -1 pcreport --locks -e '[Idle]'
+	assert_contains "$output" "[Idle] is not a type of lock; choose from [spinlock]"
+	assert_contains "$(pcreport --locks -i absent 2>&1)" "no lock passes -i and -e"
 }

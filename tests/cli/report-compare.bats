@@ -184,12 +184,14 @@ END
 	session old <<-'END'
 		path name=slower count=1000 total_ns=600000 min_ns=580 max_ns=630 histogram=57:1000
 		path name=steady count=1000 total_ns=800000 min_ns=580 max_ns=1000 histogram=57:500,63:500
+		path name=drifts count=1000 total_ns=630000 min_ns=625 max_ns=635 histogram=57:1000
 		path name=rare count=20 total_ns=12000 min_ns=580 max_ns=630 histogram=57:20
 		path name=gone count=1 total_ns=600 min_ns=600 max_ns=600 histogram=57:1
 	END
 	session <<-'END'
 		path name=slower count=2000 total_ns=1980000 min_ns=970 max_ns=1000 histogram=63:2000
 		path name=steady count=1000 total_ns=804000 min_ns=580 max_ns=1000 histogram=57:490,63:510
+		path name=drifts count=1000 total_ns=645000 min_ns=640 max_ns=650 histogram=58:1000
 		path name=rare count=1 total_ns=990 min_ns=990 max_ns=990 histogram=63:1
 		path name=fresh count=2 total_ns=1200 min_ns=600 max_ns=600 histogram=57:2
 	END
@@ -197,13 +199,15 @@ END
   old count   new count   old mean   new mean    diff %   path
        1000        2000      600ns      990ns     +65.0*  slower (libpc)
        1000        1000      800ns      804ns      +0.5   steady (libpc)
+       1000        1000      630ns      645ns      +2.4   drifts (libpc)
          20           1      600ns      990ns     +65.0   rare (libpc)
           0           2          -      600ns       +++*  fresh (libpc)
           1           0      600ns          -       ---*  gone (libpc)
 
-* marks a change in the times that chance does not explain.
+* marks a change of 5% or more that chance does not explain.
 END
 	assert_json '[["slower",[600000],1000,65],["fresh",[0],0,null],["gone",[600],1,null]]' \
 		'[.rows[] | [.name, .before, .before_count, .change_percent]]' --paths --significant "${SIDES[@]}"
 	assert_contains "$(pcreport --paths --format=csv "${SIDES[@]}" | head -n 1)" ,before,before_count,
+	assert_warns "the page has the paths of the new profile only" --paths --format=html "${SIDES[@]}"
 }

@@ -523,3 +523,23 @@ END
 		assert_equal "$output" ""
 	done
 }
+
+@test "runs at different rates draw a warning, until one is chosen" {
+	session <<-'END'
+		run
+		event name=CPU_CLOCK count=1000
+		count symbol=f samples=8
+		run
+		event name=CPU_CLOCK count=500
+		count symbol=f samples=9
+	END
+	for view in --timeline --format=folded --ratio; do
+		assert_warns "the runs differ in their events" "$view"
+	done
+	assert_json '[]' .warnings count:500
+}
+
+@test "the losses of an import are cured with perf's option" {
+	printf '%s\n' 'run collector=pcimport' 'count symbol=f samples=8' 'loss lost=1' | session
+	assert_warns "or perf's --mmap-pages"
+}

@@ -86,7 +86,45 @@ END
 		count symbol=leaf event=1 samples=4
 	END
 	assert_json '[3,0,[]]' '[.whole_stacks, .truncated_stacks, .warnings]' -c
-	assert_warns "SECOND has no call stacks" -c
-	assert_json "[\"SECOND has no call stacks: only a run's first event gets them\"]" .warnings -c event:SECOND
-	assert_warns "warning: SECOND has no call stacks" --format=folded event:SECOND
+	bare="event:SECOND count:1 was recorded without call stacks"
+	assert_warns "$bare." -c
+	assert_warns "warning: $bare" --format=folded event:SECOND
+	assert_json '[["FIRST"],[[3],[3]]]' '[[.events[].name], [.rows[].samples]]' --inclusive
+	assert_warns "$bare, and is left out" --inclusive
+	assert_refused "needs two events with call stacks" --inclusive --ratio
+}
+
+@test "leaving out an earlier event keeps the losses of the others" {
+	session <<-'END'
+		run depth=8
+		event name=FIRST count=1
+		event name=SECOND count=1
+		count symbol=leaf samples=3
+		count symbol=leaf stack=main event=1 samples=4
+		loss lost=5
+		loss event=1 lost=6
+	END
+	assert_json '[["SECOND",4,6]]' '[.events[] | [.name, .samples, .lost]]' --inclusive
+}
+
+@test "with -m lib, a caller is still one row" {
+	session <<-'END'
+		run depth=8
+		count app=/bin/app symbol=spin stack=main samples=3
+		count app=/bin/app image=/lib/c.so symbol=copy stack=/bin/app!main samples=7
+	END
+	for view in -l -c; do
+		assert_json '[["/bin/app","main",10]]' '[.rows[] | [.app, .symbol, .samples[0]]]' \
+			"$view" --inclusive -m lib -i main
+	done
+}
+
+@test "a comparison warns when only one side has stacks" {
+	echo 'count symbol=leaf samples=300' | session flat
+	two_callers
+	for view in -c --inclusive --format=folded; do
+		assert_warns "0% of the old samples have whole stacks and 100% of the new" \
+			"$view" '{' session:flat '}' '{' '}'
+	done
+	assert_json '[]' .warnings -l '{' session:flat '}' '{' '}'
 }

@@ -74,6 +74,13 @@ has_row() {
 	refute_contains "$stacks" ';_start;'
 }
 
+@test "with stacks, a program keeps its time in the kernel, and only while they are on" {
+	profile --callgraph=64
+	assert_between "$(samples_in image vmlinux image:dd)" 5 1e9
+	profile --callgraph=0
+	assert_equal "$(samples_in image vmlinux image:dd)" 0
+}
+
 @test "hidden kernel addresses are reported at the start, and cost only names" {
 	hidden=(setpriv --bounding-set=-syslog)
 	[[ $("${hidden[@]}" head -n 1 /proc/kallsyms) == 0000000000000000* ]] ||
