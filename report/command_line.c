@@ -368,11 +368,10 @@ enum format command_line_format_meant(const struct command_line *line)
 	const char *dot = options->output ? strrchr(text_base_name(options->output), '.') : NULL;
 	size_t format;
 
-	return dot && !line->format_asked && options->format == FORMAT_TEXT &&
-			       choose_word(dot + 1, format_names, COUNT_OF(format_names), &format,
-					   NULL)
-		       ? (enum format)format
-		       : options->format;
+	if (!dot || line->format_asked || options->format != FORMAT_TEXT ||
+	    !choose_word(dot + 1, format_names, COUNT_OF(format_names), &format, NULL))
+		return options->format;
+	return (enum format)format;
 }
 
 void command_line_free(struct command_line *line)

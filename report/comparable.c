@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "report/compare.h"
-#include "report/escape.h"
+#include "report/stack_coverage.h"
 
 static uint32_t modes_selected(const struct profile *profile, uint32_t event)
 {
@@ -31,17 +31,13 @@ static void warn_of_modes(const struct report *report, uint32_t old, uint32_t ne
 			     after->events.items[new].event->name, names[then], names[now]);
 }
 
-static double whole_share(const struct profile *profile)
-{
-	return percent_of(profile->whole_stacks, profile->whole_stacks + profile->truncated_stacks);
-}
-
 static void warn_of_stacks(const struct report *report)
 {
 	enum {
 		NOTABLE_POINTS = 5
 	};
-	const double then = whole_share(report->before), now = whole_share(report->profile);
+	const double then = stack_coverage_percent_whole(report->before);
+	const double now = stack_coverage_percent_whole(report->profile);
 
 	if (report->before->samples.count && report->profile->samples.count &&
 	    fabs(now - then) > NOTABLE_POINTS)

@@ -124,14 +124,15 @@ static int compare_doubles(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-double compare_cutoff(double *chances, size_t count)
+double compare_cutoff(const double *chances, size_t count)
 {
+	AUTO_FREE double *sorted = xmemdup(chances, count * sizeof *chances);
 	double cutoff = -1;
 
 	if (count)
-		qsort(chances, count, sizeof *chances, compare_doubles);
-	for (size_t i = 0; i < count && chances[i] <= FALSE_ALARMS / (double)(count - i); i++)
-		cutoff = chances[i];
+		qsort(sorted, count, sizeof *sorted, compare_doubles);
+	for (size_t i = 0; i < count && sorted[i] <= FALSE_ALARMS / (double)(count - i); i++)
+		cutoff = sorted[i];
 	return cutoff;
 }
 

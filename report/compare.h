@@ -18,8 +18,8 @@ const char **compare_image_paths(const struct profile *before, struct profile *a
 /* The chance of shares at least this far apart if nothing changed. All four are samples. */
 double compare_chance(uint64_t before, uint64_t before_total, uint64_t after, uint64_t after_total);
 
-/* Of so many tests, those whose chance is at most the result are significant. Sorts `chances`. */
-double compare_cutoff(double *chances, size_t count);
+/* Of so many tests, those whose chance is at most the result are significant. */
+double compare_cutoff(const double *chances, size_t count);
 
 /* The change of a share in percent of the old share: infinite if new, and -100 if gone. */
 double compare_change(double before, double after);

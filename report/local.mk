@@ -7,6 +7,7 @@ libreport_a_SOURCES += \
 	report/command_line.c \
 	report/command_line.h \
 	report/comparable.c \
+	report/comparable.h \
 	report/compare.c \
 	report/compare.h \
 	report/dispatch.c \
@@ -41,8 +42,9 @@ libreport_a_SOURCES += \
 	report/sheet.h \
 	report/sources.c \
 	report/spec.c \
-	report/stack_coverage.c \
 	report/spec.h \
+	report/stack_coverage.c \
+	report/stack_coverage.h \
 	report/summary.c \
 	report/timeline.c \
 	report/timeline.h \

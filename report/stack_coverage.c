@@ -88,6 +88,11 @@ static void remark_on_bare_events(struct profile *profile, const struct coverage
 	}
 }
 
+double stack_coverage_percent_whole(const struct profile *profile)
+{
+	return percent_of(profile->whole_stacks, profile->whole_stacks + profile->truncated_stacks);
+}
+
 static void count_stacks(struct profile *profile)
 {
 	VECTOR_EACH(sample, &profile->samples) {
@@ -102,8 +107,7 @@ static void count_stacks(struct profile *profile)
 	}
 	const uint64_t stacks = profile->whole_stacks + profile->truncated_stacks;
 	/* Rounded down, so that 100% means every one. */
-	const double share =
-		(double)(uint64_t)(percent_of(profile->whole_stacks, stacks) * 10) / 10;
+	const double share = (double)(uint64_t)(stack_coverage_percent_whole(profile) * 10) / 10;
 
 	if (stacks)
 		profile_note(profile, "%.1f%% of stacks are whole (%" PRIu64 " of %" PRIu64 ")%s",

@@ -43,7 +43,7 @@ static double chance_of_load(const struct report *report, size_t index)
 		timeline_load_of(&after, 0).samples, (uint64_t)(new_exposure * moments));
 }
 
-static void add_old_side(struct sheet *sheet, size_t index, double cutoff)
+static void add_old_side(struct sheet *sheet, size_t index, bool significant)
 {
 	const struct report *report = sheet->report;
 	const struct timeline_interval before = interval_at(report->before, index);
@@ -57,7 +57,7 @@ static void add_old_side(struct sheet *sheet, size_t index, double cutoff)
 					      compare_event(report->before, report->profile, event))
 				     .samples);
 	sheet_end_list(sheet);
-	sheet_flag(sheet, "significant", chance_of_load(report, index) <= cutoff);
+	sheet_flag(sheet, "significant", significant);
 }
 
 static void add_new_side(struct sheet *sheet, size_t index)
@@ -95,7 +95,7 @@ bool render_timeline_rows(const struct report *report, FILE *out, struct error *
 		sheet_begin_row(&sheet);
 		add_new_side(&sheet, i);
 		if (report->before)
-			add_old_side(&sheet, i, cutoff);
+			add_old_side(&sheet, i, chances.items[i] <= cutoff);
 		sheet_end_row(&sheet);
 	}
 	sheet_end(&sheet);

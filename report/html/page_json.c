@@ -114,9 +114,8 @@ static void add_significant(const struct page *page, uint32_t event, struct buff
 	const double cutoff = compare_cutoff(chances.items, chances.count);
 
 	json_open(out, NULL, '[');
-	for (uint32_t i = 0; i < whole; i++)
-		if ((before[i] || after[i]) &&
-		    compare_chance(before[i], before[whole], after[i], after[whole]) <= cutoff)
+	for (uint32_t i = 0, tested = 0; i < whole; i++)
+		if ((before[i] || after[i]) && chances.items[tested++] <= cutoff)
 			json_count(out, NULL, i);
 	json_close(out, ']');
 }

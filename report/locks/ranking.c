@@ -136,8 +136,7 @@ static void judge_changes(struct lock_ranking *ranking)
 		chances[i] =
 			variance > 0 ? erfc(fabs(new.value - old.value) / sqrt(2 * variance)) : 1;
 	}
-	AUTO_FREE double *sorted = xmemdup(chances, count * sizeof *chances);
-	const double cutoff = compare_cutoff(sorted, count);
+	const double cutoff = compare_cutoff(chances, count);
 
 	for (uint32_t i = 0; i < count; i++)
 		((struct lock_row *)table_at(&ranking->locks, i))->significant =

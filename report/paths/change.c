@@ -48,10 +48,13 @@ void path_rows_judge(struct path_rows *rows)
 		VECTOR_PUSH(&chances, chance_of(&row->before, &row->figures));
 	const double cutoff = compare_cutoff(chances.items, chances.count);
 
-	TABLE_EACH(struct path_row, row, &rows->all)
+	for (uint32_t i = 0; i < chances.count; i++) {
+		struct path_row *row = table_at(&rows->all, i);
+
 		row->significant =
-			chance_of(&row->before, &row->figures) <= cutoff &&
+			chances.items[i] <= cutoff &&
 			(!row->figures.count || fabs(path_row_change(row)) >= LEAST_CHANGE_PERCENT);
+	}
 }
 
 static double mean_of(const struct path_figures *figures)
