@@ -143,6 +143,8 @@ work_until_refused() {
 	assert_between "$(session_bytes)" $((LIMIT / 2)) $LIMIT
 	assert_contains "$(pcreport 2>&1)" 'reached its size limit'
 	assert_near "$(worked count:$((PERIOD_US * 1000)) 2>/dev/null)" "$DUE"
+	# A running daemon may drop more slices between the two readings.
+	pcontrol --shutdown
 	assert_equal "$(pcreport --format=json 2>/dev/null | jq '[.rows[].samples[]] | add')" \
 		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
 }
