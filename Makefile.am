@@ -15,14 +15,14 @@ bin_PROGRAMS =
 check_PROGRAMS =
 lib_LTLIBRARIES =
 dist_man_MANS = man/pcprof.7
-nobase_doc_DATA = README.md $(patsubst $(srcdir)/%,%,\
+nobase_doc_DATA = NEWS README.md $(patsubst $(srcdir)/%,%,\
 	$(wildcard $(addprefix $(srcdir)/docs/,*.md *.png tutorial/*.c tutorial/*.png)))
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README README.md bootstrap .ci/run .clang-format .clang-tidy .shellcheckrc \
+EXTRA_DIST = LICENSE NEWS README README.md bootstrap .ci/run .clang-format .clang-tidy .shellcheckrc \
 	$(addprefix debian/,changelog control copyright postrm rules source/format)
-EXTRA_DIST += $(wildcard $(foreach top,control daemon events lib report,\
-	$(srcdir)/$(top)/*.h $(srcdir)/$(top)/*/*.h))
+EXTRA_DIST += $(shell cd $(srcdir) && find control daemon events lib report -name '*.h' \
+	-not -path '*/node_modules/*')
 noinst_LIBRARIES = libcommon.a libevents.a libcollector.a libreport.a
 libcommon_a_SOURCES =
 libevents_a_SOURCES =
@@ -35,28 +35,11 @@ LINK_EVENTS = libevents.a $(LINK_COMMON) $(PFM_LIBS)
 LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(BPF_LIBS)
 LINK_REPORT = libreport.a $(LINK_COMMON)
 
-include lib/base/local.mk
-include lib/image/local.mk
-include lib/store/local.mk
-include lib/pc/local.mk
+include lib/local.mk
 include events/local.mk
 include daemon/local.mk
-include daemon/unwind/local.mk
-include daemon/service/local.mk
-include daemon/bpf/local.mk
-include daemon/kernel/local.mk
-include daemon/locks/local.mk
-include daemon/paths/local.mk
 include control/local.mk
-include control/count/local.mk
-include control/import/local.mk
-include control/fleet/local.mk
 include report/local.mk
-include report/annotate/local.mk
-include report/export/local.mk
-include report/html/local.mk
-include report/locks/local.mk
-include report/paths/local.mk
 include completion/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk

@@ -1,9 +1,14 @@
 # cmocka hands every test a state that most do not use.
-tests/unit/%.o: AM_CFLAGS += -Wno-unused-parameter -Wno-missing-prototypes
+tests/%_test.o: AM_CFLAGS += -Wno-unused-parameter -Wno-missing-prototypes
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 
-UNIT_TESTS = $(filter tests/unit/%,$(check_PROGRAMS))
-CHECK_BATS = $(wildcard $(srcdir)/tests/cli/*.bats)
+# A test program needs only its line in check_PROGRAMS: its source is NAME.c, and it links this.
+LDADD = libcontrol.a libreport.a $(LINK_COLLECTOR) $(CMOCKA_LIBS)
+
+UNIT_TESTS = $(filter %_test,$(check_PROGRAMS))
+HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' \
+	-not -path '*/tests/guest/*' -not -path '*/tests/ship/*'))
+CHECK_BATS = $(filter-out %.slow.bats,$(HOST_BATS))
 IN_BUILD = PCPROF_BUILD='$(abs_builddir)'
 RUN_TESTS = $(IN_BUILD) $(srcdir)/tests/run
 
@@ -24,7 +29,7 @@ check-local: $(check_PROGRAMS)
 	@$(RUN_TESTS) $(CHECK_BATS) $(UNIT_TESTS)
 
 check-full: check-programs
-	@$(RUN_TESTS) $(wildcard $(srcdir)/tests/cli/full/*.bats)
+	@$(RUN_TESTS) $(filter %.slow.bats,$(HOST_BATS))
 
 check-guest: all
 	@$(RUN_TESTS) $(wildcard $(srcdir)/tests/guest/*.bats)

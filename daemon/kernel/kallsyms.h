@@ -9,7 +9,7 @@
 
 #include "daemon/kernel/symbol_query.h"
 #include "lib/base/buffer.h"
-#include "lib/image/types.h"
+#include "lib/image/elf/types.h"
 
 struct kallsyms_entry {
 	uint64_t address;

@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "daemon/collector.h"
+#include "daemon/collector/collector.h"
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
-#include "lib/image/elf_image.h"
+#include "lib/image/elf/elf_image.h"
 
 enum {
 	LARGEST_FILE = 4 << 20

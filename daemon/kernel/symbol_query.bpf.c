@@ -1,6 +1,6 @@
 /* Looks one kernel symbol up. It is attached to nothing, and runs only when it is called. */
-#include "daemon/bpf/kernel.bpf.h"
 #include "daemon/kernel/query_slot.h"
+#include "daemon/sources/bpf/kernel.bpf.h"
 
 BPF_TABLE(slots, ARRAY, 1, __u32, struct query_slot);
 

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "daemon/bpf/programs.h"
 #include "daemon/kernel/query_slot.h"
+#include "daemon/sources/bpf/programs.h"
 #include "events/open.h"
 #include "lib/base/memory.h"
 #include "lib/base/pool.h"

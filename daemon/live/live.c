@@ -1,15 +1,15 @@
-#include "daemon/live.h"
+#include "daemon/live/live.h"
 
 #include <malloc.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "daemon/live/drain.h"
-#include "daemon/live/ledger.h"
 #include "daemon/live/probes.h"
-#include "daemon/thread.h"
+#include "daemon/sources/perf/counter_check.h"
+#include "daemon/sources/perf/drain.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
+#include "lib/base/thread.h"
 #include "lib/store/directory.h"
 
 /* The kernel stamps a record a moment before it appears in its ring. */
@@ -33,7 +33,7 @@ struct live {
 
 	pthread_mutex_t lock; /* guards the rest, and every use of the collector */
 	struct order *order;
-	struct ledger ledger;
+	struct counter_check counter_check;
 	struct probes probes;
 	bool running;
 	int64_t latest_record;
@@ -46,7 +46,7 @@ static bool handle(void *context, struct cursor bytes, struct error *err)
 	struct record record;
 
 	if (record_decode(&live->sampler.decoder, bytes, &record, err) &&
-	    ledger_admit(&live->ledger, live->collector, &record))
+	    counter_check_admit(&live->counter_check, live->collector, &record))
 		collector_handle(live->collector, &record);
 	return true;
 }
@@ -102,7 +102,7 @@ static void end_slice(struct live *live, bool exact)
 	const bool stepped = llabs(live->slice_start - elapsed - start) > CLOCK_DRIFT ||
 			     start > live->slice_start;
 
-	ledger_settle(&live->ledger, live->collector, exact);
+	counter_check_settle(&live->counter_check, live->collector, exact);
 	probes_harvest(&live->probes, live->collector);
 	collector_flush(live->collector, stepped ? live->slice_start - elapsed : start,
 			live->slice_start);
@@ -219,7 +219,7 @@ static void live_free(struct live *live)
 	end_threads(live);
 	probes_close(&live->probes);
 	order_free(live->order);
-	ledger_free(&live->ledger);
+	counter_check_free(&live->counter_check);
 	drain_free(&live->drain);
 	sampler_close(&live->sampler);
 	free(live);
@@ -248,7 +248,7 @@ struct live *live_open(const struct live_options *options, struct error *err)
 	    probes_open(&live->probes, &live->options, err) &&
 	    drain_start(&live->drain, &live->sampler, err)) {
 		live->order = order_new(&live->sampler.decoder);
-		ledger_init(&live->ledger, &live->sampler);
+		counter_check_init(&live->counter_check, &live->sampler);
 		live->has_worker = thread_start(&live->worker, work, live, err);
 	}
 	if (!live->has_worker || !open_collector(live, err)) {
@@ -280,7 +280,7 @@ bool live_start(struct live *live, struct error *err)
 		probes_stop(&live->probes);
 		return false;
 	}
-	ledger_enable(&live->ledger, true);
+	counter_check_enable(&live->counter_check, true);
 	begin_slice(live);
 	live->running = true;
 	drain_set_active(&live->drain, true);
@@ -294,7 +294,7 @@ static void pause_sampling(struct live *live)
 	if (!live->running)
 		return;
 	sampler_enable(&live->sampler, false, NULL);
-	ledger_enable(&live->ledger, false);
+	counter_check_enable(&live->counter_check, false);
 	probes_stop(&live->probes);
 	live->running = false;
 	drain_set_active(&live->drain, false);
@@ -357,7 +357,7 @@ bool live_close(struct live *live, struct collector_progress *last, struct error
 {
 	end_threads(live);
 	pause_sampling(live);
-	ledger_check_coverage(&live->ledger, live->collector);
+	counter_check_check_coverage(&live->counter_check, live->collector);
 	if (last)
 		collector_progress(live->collector, last);
 	const bool closed = collector_close(live->collector, err);

@@ -1,8 +1,8 @@
 #include "daemon/live/probes.h"
 
-#include "daemon/locks/locks.h"
-#include "daemon/paths/counters.h"
-#include "daemon/paths/paths.h"
+#include "daemon/sources/libpc/counters.h"
+#include "daemon/sources/locks/locks.h"
+#include "daemon/sources/paths/paths.h"
 
 #define NO_LOCK_DATA "no lock data: %s"
 

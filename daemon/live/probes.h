@@ -1,8 +1,8 @@
 /* The probes that a live collection has open. */
 #pragma once
 
-#include "daemon/paths/files.h"
-#include "daemon/probe.h"
+#include "daemon/collector/probe.h"
+#include "daemon/sources/libpc/files.h"
 
 struct probes {
 	VECTOR(struct probe *) open;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "daemon/process/binary.h"
-#include "daemon/record.h"
+#include "daemon/records/record.h"
 
 /* What one map record said. The pieces of a mapping, and their copies in children, share it. */
 struct map_source {

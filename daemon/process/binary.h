@@ -7,9 +7,9 @@
 
 #include <sys/queue.h>
 
-#include "daemon/inspector/questions.h"
 #include "daemon/process/shared_file.h"
 #include "daemon/process/unwind_cache.h"
+#include "daemon/sandbox/questions.h"
 
 struct binary {
 	enum image_kind kind;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/table.h"
-#include "lib/image/unwind_rows.h"
+#include "lib/image/unwind/unwind_rows.h"
 
 struct unwind_cache {
 	struct table pages;

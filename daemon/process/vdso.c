@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
-#include "lib/image/elf_image.h"
+#include "lib/image/elf/elf_image.h"
 
 enum {
 	LARGEST_VDSO = 1 << 20

@@ -1,11 +1,6 @@
 libcollector_a_SOURCES += \
 	daemon/unwind/isa.c \
-	daemon/unwind/isa.h \
-	daemon/unwind/unwind.c \
-	daemon/unwind/unwind.h
+	daemon/unwind/unwind.c
 
-check_PROGRAMS += tests/unit/unwind tests/tools/unwind_steps
-tests_unit_unwind_SOURCES = tests/unit/unwind.c
-tests_unit_unwind_LDADD = $(LINK_COLLECTOR) $(CMOCKA_LIBS)
-tests_tools_unwind_steps_SOURCES = tests/tools/unwind_steps.c
-tests_tools_unwind_steps_LDADD = $(LINK_COLLECTOR)
+check_PROGRAMS += tests/daemon/unwind/unwind_test
+check_PROGRAMS += tests/tools/unwind_steps

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "daemon/record.h"
-#include "lib/image/unwind_rows.h"
+#include "daemon/records/record.h"
+#include "lib/image/unwind/unwind_rows.h"
 
 enum unwind_machine {
 	UNWIND_X86_64,

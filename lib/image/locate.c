@@ -5,9 +5,9 @@
 
 #include "lib/base/file.h"
 #include "lib/image/download.h"
-#include "lib/image/lines.h"
+#include "lib/image/dwarf/lines.h"
+#include "lib/image/elf/private.h"
 #include "lib/image/places.h"
-#include "lib/image/private.h"
 
 struct hunt {
 	struct image_search *search;

@@ -1,7 +1,7 @@
 /* Finding the file of a recorded image. One whose identity differs is never used. */
 #pragma once
 
-#include "lib/image/elf_image.h"
+#include "lib/image/elf/elf_image.h"
 
 /* Where to look besides the usual places. All zeroes is valid. */
 struct image_search {
@@ -26,8 +26,8 @@ struct image_wanted {
 };
 
 /*
- * The image with the best debug data to be had, ready for lib/image/lines.h; or NULL, and `why` is
- * a sentence for the user. `search` must outlast the image.
+ * The image with the best debug data to be had, ready for lib/image/dwarf/lines.h; or NULL, and
+ * `why` is a sentence for the user. `search` must outlast the image.
  */
 struct elf_image *image_locate(struct image_search *search, const struct image_wanted *wanted,
 			       struct error *why);

@@ -3,7 +3,7 @@
 #include <fts.h>
 
 #include "lib/base/file.h"
-#include "lib/image/private.h"
+#include "lib/image/elf/private.h"
 
 enum {
 	LISTING_LIMIT = 500000,

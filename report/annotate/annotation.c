@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "report/escape.h"
+#include "report/profile/escape.h"
 
 enum {
 	FIGURE_WIDTH = 14,

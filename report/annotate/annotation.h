@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "lib/image/elf_image.h"
+#include "lib/image/elf/elf_image.h"
 #include "report/annotate/source_file.h"
-#include "report/profile.h"
+#include "report/profile/profile.h"
 
 struct annotate_options {
 	bool source, assembly;

@@ -10,8 +10,8 @@
 
 #include "report/annotate/annotation.h"
 #include "report/annotate/objdump.h"
-#include "report/escape.h"
-#include "report/naming.h"
+#include "report/profile/escape.h"
+#include "report/profile/naming.h"
 
 enum {
 	SHARED_RUN_GAP = 128 * 1024,

@@ -6,7 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
-#include "lib/image/lines.h"
+#include "lib/image/dwarf/lines.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

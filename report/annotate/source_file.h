@@ -5,7 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
-#include "lib/image/elf_image.h"
+#include "lib/image/elf/elf_image.h"
 
 /* All zeroes looks at the recorded path alone. The caller frees the lists. */
 struct source_search {

@@ -4,7 +4,7 @@
 #include "lib/base/file.h"
 #include "report/annotate/annotation.h"
 #include "report/annotate/mirror.h"
-#include "report/escape.h"
+#include "report/profile/escape.h"
 
 /* A line's samples, or the start of a function. */
 struct mark {

@@ -4,9 +4,9 @@
  */
 #include <err.h>
 
-#include "control/child.h"
-#include "daemon/live/sampler.h"
-#include "daemon/service/job.h"
+#include "control/common/child.h"
+#include "daemon/live/job.h"
+#include "daemon/sources/perf/sampler.h"
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,5 @@
 /* daemonrc, which is also the language of the control socket. What is read must survive a save. */
-#include "daemon/service/setup_file.h"
+#include "lib/config/setup_file.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static void format_setup(const struct setup *setup, struct buffer *out)

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "lib/base/file.h"
-#include "lib/image/lines.h"
-#include "lib/image/probe_points.h"
+#include "lib/image/code/probe_points.h"
+#include "lib/image/dwarf/lines.h"
 #include "tests/fuzz/support/fuzz.h"
 
 void write_seeds(void)

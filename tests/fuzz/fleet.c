@@ -1,6 +1,6 @@
 /* A fleet server's replies. The first byte chooses the table. */
-#include "control/fleet/records.h"
-#include "control/fleet/wire.h"
+#include "lib/fleet/records.h"
+#include "lib/fleet/wire.h"
 #include "lib/store/slice.h"
 #include "tests/fuzz/support/fuzz.h"
 

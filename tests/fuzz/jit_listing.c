@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "daemon/jit/code.h"
+#include "daemon/runtimes/jit/code.h"
 #include "lib/base/file.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/paths/reading.h"
+#include "daemon/sources/libpc/reading.h"
 #include "lib/base/file.h"
 #include "lib/pc/protocol.h"
 #include "tests/fuzz/support/fuzz.h"

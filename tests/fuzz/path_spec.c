@@ -1,8 +1,8 @@
 /* A --path specification, and the texts that tell where a marker's arguments are. */
 #include <stdlib.h>
 
-#include "daemon/paths/operand.h"
-#include "daemon/paths/spec.h"
+#include "daemon/sources/paths/operand.h"
+#include "daemon/sources/paths/spec.h"
 #include "lib/base/memory.h"
 #include "tests/fuzz/support/fuzz.h"
 

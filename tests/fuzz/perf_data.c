@@ -1,8 +1,8 @@
 /* perf.data files and pipes, through the decoding, ordering and unwinding of their records. */
-#include "control/import/perf_data.h"
+#include "daemon/sources/perf_data/perf_data.h"
 
 #include "tests/fuzz/support/fuzz.h"
-#include "tests/unit/perf_file.h"
+#include "tests/support/perf_file.h"
 
 static void add_seeds(struct perf_event_attr attr, const struct buffer *records)
 {

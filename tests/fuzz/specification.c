@@ -1,7 +1,7 @@
 /* Profile specifications, one word on each line, and the times in them. */
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
-#include "report/spec.h"
+#include "report/profile/spec.h"
 #include "tests/fuzz/support/fuzz.h"
 
 void write_seeds(void)

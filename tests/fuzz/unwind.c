@@ -7,7 +7,7 @@
 #include <elf.h>
 
 #include "lib/base/buffer.h"
-#include "lib/image/unwind_idioms.h"
+#include "lib/image/unwind/unwind_idioms.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum {

@@ -8,7 +8,7 @@ setup_file() {
 	guest_workload amd64 on_demand on_demand.c
 	mkdir "$GUEST_DIR/units"
 	cd "$GUEST_DIR" || return
-	sed "s|@bindir@|$GUEST_DIR/bin|" "$SOURCE_DIR/daemon/service/pcprofd.service.in" >units/pcprofd.service
+	sed "s|@bindir@|$GUEST_DIR/bin|" "$SOURCE_DIR/daemon/pcprofd/pcprofd.service.in" >units/pcprofd.service
 	echo '[Unit]' | tee units/{sysinit,basic}.target >/dev/null
 	cat >units/scenario.service <<-END
 		[Unit]

@@ -116,7 +116,7 @@ assert_near() {
 }
 
 @test "futex waits are unwound on this architecture too" {
-	[[ ! -e native ]] || skip "tests/cli/locks.bats covers this machine"
+	[[ ! -e native ]] || skip "tests/daemon/sources/locks/locks.bats covers this machine"
 	recall locks
 	assert_equal "$(jq '.rows[] | select(.lock == "hot_mutex").callers[] |
 		select(.symbol == "take_often").contentions' <<<"$output")" 20

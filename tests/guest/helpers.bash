@@ -2,8 +2,8 @@
 # the host what the guest left in $GUEST_DIR.
 # shellcheck shell=bash disable=SC2034 # the tests read status, output and stderr
 
-# shellcheck source=tests/cli/helpers.bash
-source "${BASH_SOURCE[0]%/*}/../cli/helpers.bash"
+# shellcheck source=tests/support/helpers.bash
+source "${BASH_SOURCE[0]%/*}/../support/helpers.bash"
 
 GUEST_RUN=$SOURCE_DIR/tests/guest/guest-run
 GUEST_DIR=$BATS_FILE_TMPDIR/guest

@@ -2,7 +2,7 @@
 # libpc and user probes on arm64: its counter, its restartable sequences and its registers.
 # shellcheck disable=SC2154 # recall sets status, output and stderr
 load helpers
-load ../cli/paths
+load ../support/paths
 
 setup_file() {
 	"$SOURCE_DIR/tests/variant" arm64 3>&-

@@ -2,7 +2,7 @@
 # Kernel functions as code paths, through fentry and through kprobes, in the x86-64 guest.
 # shellcheck disable=SC2154 # recall sets status, output and stderr
 load helpers
-load ../cli/paths
+load ../support/paths
 
 setup_file() {
 	need_bpf

@@ -2,7 +2,7 @@
 # Stacks on arm64, with signed return addresses, and system-wide.
 
 load helpers
-load ../cli/stacks
+load ../support/stacks
 
 setup_file() {
 	local flags=(-fomit-frame-pointer -mbranch-protection=standard)

@@ -1,8 +1,8 @@
 # What the tests of an installed pcprof share. `make check-ship` names the tarball.
 # shellcheck shell=bash
 
-# shellcheck source=tests/cli/helpers.bash
-source "${BASH_SOURCE[0]%/*}/../cli/helpers.bash"
+# shellcheck source=tests/support/helpers.bash
+source "${BASH_SOURCE[0]%/*}/../support/helpers.bash"
 
 # Only what the test installs may be found.
 PATH=${PATH//"$BUILD_DIR:"/}

@@ -13,12 +13,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "daemon/collector.h"
-#include "daemon/order.h"
+#include "daemon/collector/collector.h"
+#include "daemon/records/order.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
-#include "tests/unit/random.h"
+#include "tests/support/random.h"
 
 enum {
 	CODE = 0x400000,

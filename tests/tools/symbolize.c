@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "lib/base/message.h"
+#include "lib/image/code/probe_points.h"
 #include "lib/image/demangle.h"
-#include "lib/image/lines.h"
-#include "lib/image/probe_points.h"
+#include "lib/image/dwarf/lines.h"
 
 static const char *const level_names[] = { "unread", "none", "exports", "full" };
 

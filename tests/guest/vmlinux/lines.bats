@@ -2,7 +2,7 @@
 # The kernel's source lines and assembly, from the vmlinux of the kernel that was profiled.
 
 load ../helpers
-load ../../cli/names
+load ../../support/names
 
 setup_file() {
 	VMLINUX=$("$GUEST_RUN" vmlinux amd64)

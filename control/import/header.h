@@ -1,8 +1,0 @@
-/* The header of a perf.data file or pipe. */
-#pragma once
-
-#include "control/import/input.h"
-#include "control/import/recording.h"
-
-/* Fills in `recording`, and leaves `input` at the first record and ending after the last. */
-bool header_read(struct input *input, struct recording *recording, struct error *err);

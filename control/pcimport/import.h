@@ -1,0 +1,19 @@
+/* Turns a recording into a new session file, through the collector. */
+#pragma once
+
+#include "daemon/sources/perf_data/perf_data.h"
+#include "lib/store/writer.h"
+
+struct import_options {
+	const char *session; /* must not exist; the caller removes it after a failure */
+	struct session_options store;
+	uint32_t separate;
+};
+
+struct import_result {
+	uint64_t samples, lost;
+	text_list warnings; /* the caller frees them */
+};
+
+bool import_recording(struct perf_data *data, const struct import_options *options,
+		      struct import_result *result, struct error *err);

@@ -1,8 +1,0 @@
-/* pcontrol --status. */
-#pragma once
-
-#include "control/client.h"
-#include "daemon/service/setup.h"
-
-/* What follows the first line: the settings of the daemon, or if there is none the stored ones. */
-void status_print(const struct client *client, const struct setup *stored);

@@ -1,0 +1,244 @@
+/* The collector's life: opening, ending slices, and closing. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "daemon/collector/collector_state.h"
+#include "daemon/process/descent.h"
+#include "daemon/runtimes/jit/jit.h"
+#include "lib/base/clock.h"
+
+/* Records queue up meanwhile, so a stall costs no samples. */
+#define PATIENCE (5 * SECOND)
+/* Distinct entries that may wait in memory while the session cannot be written. */
+#define LARGEST_BACKLOG (1 << 19)
+
+static void retire(void *context, struct process *process)
+{
+	name_generated_code(context, process);
+	jit_free(TAKE(process->jit));
+}
+
+static void collector_free(struct collector *collector)
+{
+	namer_free(collector->namer);
+	committer_free(collector->committer);
+	processes_free(&collector->processes);
+	slice_free(&collector->slice);
+	VECTOR_FREE(&collector->deferred);
+	kernel_free(&collector->kernel);
+	binary_end_use(collector->unknown);
+	binary_end_use(collector->guest);
+	binaries_free(&collector->binaries);
+	inspector_free(collector->finder.inspector);
+	finder_free(&collector->finder);
+	table_free(&collector->build_ids);
+	pool_free(&collector->paths);
+	warnings_free(&collector->warnings);
+	run_free(&collector->run);
+	free(collector);
+}
+
+/* A recording that does not say where it was made has only its inode numbers to show it. */
+static bool is_this_host(const struct run *run)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	return (!*run->host || !strcmp(run->host, system.nodename)) &&
+	       (!*run->kernel_release || !strcmp(run->kernel_release, system.release));
+}
+
+static void set_up_attribution(struct collector *collector, const struct collector_options *options)
+{
+	const bool same_host = options->live || is_this_host(&collector->run);
+
+	binaries_init(&collector->binaries);
+	collector->unknown = binaries_use(&collector->binaries, IMAGE_UNKNOWN, UNKNOWN_IMAGE, "");
+	collector->guest = binaries_use(&collector->binaries, IMAGE_UNKNOWN, "[guest]", "");
+	processes_init(&collector->processes);
+	collector->processes.live = options->live;
+	collector->processes.retire = retire;
+	collector->processes.context = collector;
+	finder_init(&collector->finder, &collector->binaries, &collector->processes);
+	collector->finder.inspector = inspector_new(PATIENCE, &collector->warnings);
+	collector->finder.same_host = same_host;
+	collector->kernel = (struct kernel){ .binaries = &collector->binaries,
+					     .warnings = &collector->warnings,
+					     .kallsyms = { "/proc/kallsyms", .may_query = true },
+					     .name = options->no_vmlinux ? "no-vmlinux" : "vmlinux",
+					     .live = options->live,
+					     .same_host = same_host };
+}
+
+struct collector *collector_open(const struct collector_options *options, struct error *err)
+{
+	struct collector *collector = xcalloc(1, sizeof *collector);
+
+	run_copy(&collector->run, options->run);
+	collector->machine = options->machine;
+	collector->stack_events = options->stack_events;
+	collector->timer_events = options->timer_events;
+	collector->kept_images = options->images;
+	collector->build_ids = TABLE_OF(struct recorded_build_id);
+	warnings_init(&collector->warnings, options->warn, options->context);
+	collector->warnings.setting_up = true;
+	VECTOR_EACH(text, &collector->run.warnings)
+		run_add_warning(&collector->warnings.standing, *text);
+	slice_init(&collector->slice);
+	set_up_attribution(collector, options);
+	VECTOR_EACH(event, &collector->run.events)
+		if (options->live && event->kernel)
+			kernel_check_visible(&collector->kernel);
+	if (!options->vmlinux || kernel_use_vmlinux(&collector->kernel, options->vmlinux, err))
+		collector->committer =
+			committer_open(options->session, &options->store, &collector->run, err);
+	if (collector->committer)
+		collector->namer = namer_start(collector->committer, &collector->warnings, err);
+	if (collector->namer)
+		return collector;
+	collector_free(collector);
+	return NULL;
+}
+
+struct run *collector_edit_run(struct collector *collector)
+{
+	collector->run_changed = true;
+	return &collector->run;
+}
+
+void collector_warn(struct collector *collector, const char *format, ...)
+{
+	struct error warning;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(warning.message, sizeof warning.message, format, args);
+	va_end(args);
+	warnings_add(&collector->warnings, "%s", warning.message);
+}
+
+void collector_set_up(struct collector *collector, bool setting_up)
+{
+	warnings_set_up(&collector->warnings, setting_up);
+}
+
+static void submit_slice(struct collector *collector)
+{
+	struct tally *tally = &collector->slice.tally;
+	const uint32_t frames = tally->frames.count, counts = tally->counts.count;
+
+	collector->run_changed |= warnings_copy_to(&collector->warnings, &collector->run);
+	slice_end(&collector->slice, collector->namer, !collector->processes.live);
+	committer_submit(collector->committer, tally,
+			 collector->run_changed ? &collector->run : NULL);
+	collector->run_changed = collector->slice_flushed = false;
+	/* One second is much like the last. */
+	VECTOR_RESERVE(&tally->frames, frames);
+	table_reserve(&tally->counts, counts);
+}
+
+/* A disk can stay full for weeks, and the machine must not run out of memory as well. */
+static void limit_backlog(struct collector *collector)
+{
+	const struct tally *tally = &collector->slice.tally;
+	struct error trouble;
+
+	committer_last_error(collector->committer, &trouble);
+	if (!*trouble.message || tally->counts.count + tally->frames.count + tally->tasks.count +
+						 tally->locks.count + tally->paths.count <
+					 LARGEST_BACKLOG)
+		return;
+	const uint64_t samples = slice_abandon(&collector->slice);
+
+	collector->samples -= samples;
+	collector->lost += samples;
+	collector_warn(
+		collector,
+		"the session could not be written for so long that waiting data was "
+		"dropped; its samples are counted as lost, and its locks and paths are missing");
+}
+
+void collector_flush(struct collector *collector, int64_t start, int64_t end)
+{
+	struct tally *tally = &collector->slice.tally;
+
+	count_deferred(collector, NULL);
+	TABLE_EACH(struct process_entry, entry, &collector->processes.by_pid)
+		name_generated_code(collector, entry->process);
+	processes_end_slice(&collector->processes, end);
+	descent_adopt_children(&collector->processes);
+	/* A clock that stepped back meanwhile must not turn the range round. */
+	if (!collector->slice_flushed || tally->start > end)
+		tally->start = start;
+	tally->end = collector->run.ended = end;
+	collector->slice_flushed = true;
+	if (collector->processes.live ? committer_is_idle(collector->committer)
+				      : committer_wait(collector->committer, NULL))
+		submit_slice(collector);
+	else
+		limit_backlog(collector);
+}
+
+static bool store_all(struct collector *collector, struct error *err)
+{
+	if (!committer_wait(collector->committer, err))
+		return false;
+	if (collector->slice_flushed) {
+		submit_slice(collector);
+		if (!committer_wait(collector->committer, err))
+			return false;
+	}
+	return namer_wait(collector->namer, err);
+}
+
+bool collector_sync(struct collector *collector, struct error *err)
+{
+	return store_all(collector, err) && committer_settle(collector->committer, err);
+}
+
+void collector_progress(struct collector *collector, struct collector_progress *progress)
+{
+	progress->samples = collector->samples;
+	progress->lost = collector->lost;
+	committer_last_error(collector->committer, &progress->store_error);
+}
+
+static bool end_run(struct collector *collector, struct error *err)
+{
+	committer_expect_end(collector->committer);
+	const bool stored = store_all(collector, err);
+
+	warnings_copy_to(&collector->warnings, &collector->run);
+	collector->run.clean = stored;
+	return committer_end_run(collector->committer, &collector->run, stored ? err : NULL) &&
+	       stored;
+}
+
+/* Removing the session is the cure for a full disk, so it goes ahead whatever else failed. */
+bool collector_switch_session(struct collector *collector,
+			      bool (*move)(void *context, struct error *err), void *context,
+			      struct error *err)
+{
+	end_run(collector, NULL);
+	const bool moved = move(context, err);
+
+	run_renew_uuid(&collector->run);
+	run_clear_properties(&collector->run);
+	warnings_renew(&collector->warnings, &collector->run);
+	collector->run.clean = false;
+	collector->run.started = collector->run.ended = clock_wall();
+	return committer_begin_run(collector->committer, &collector->run, moved ? err : NULL) &&
+	       moved;
+}
+
+bool collector_close(struct collector *collector, struct error *err)
+{
+	count_deferred(collector, NULL);
+	if (!collector->slice_flushed && !tally_is_empty(&collector->slice.tally))
+		collector_flush(collector, collector->run.ended, collector->run.ended);
+	const bool ended = end_run(collector, err);
+
+	collector_free(collector);
+	return ended;
+}

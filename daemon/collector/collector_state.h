@@ -1,0 +1,81 @@
+/* Inside the collector, for the files that implement collector.h and probe.h. */
+#pragma once
+
+#include "daemon/collector/collector.h"
+#include "daemon/collector/slice.h"
+#include "daemon/kernel/kernel.h"
+#include "daemon/process/finder.h"
+#include "daemon/runtimes/jit/budget.h"
+
+#define UNKNOWN_IMAGE "[unknown]"
+
+struct recorded_build_id {
+	const char *key; /* a path, in the collector's pool */
+	uint8_t bytes[LONGEST_BUILD_ID];
+	uint8_t size;
+};
+
+/* A sample inside exec, which waits to be charged to the program that is being loaded. */
+struct deferred_sample {
+	struct tally_count_key key;
+	struct tally_task ids;
+	uint64_t period;
+};
+
+enum {
+	RECENT_FRAMES = 256
+};
+
+/* A frame of an earlier stack, and its number in that slice. */
+struct recent_frame {
+	uint64_t slice, offset;
+	const struct binary *binary;
+	uint32_t caller, frame;
+};
+
+struct collector {
+	struct run run;
+	bool run_changed;
+	enum unwind_machine machine;
+	uint32_t stack_events, timer_events;
+	const text_list *kept_images;
+	struct warnings warnings;
+
+	struct binaries binaries;
+	struct processes processes;
+	struct finder finder;
+	struct kernel kernel;
+	struct binary *unknown, *guest;
+	struct pool paths;
+	struct table build_ids;
+	uint64_t jits_made;
+	struct jit_budget jit_budget;
+
+	struct slice slice;
+	VECTOR(struct deferred_sample) deferred;
+	bool slice_flushed; /* it has its times, but the store was not ready for it */
+	int64_t time;       /* of the newest record */
+	_Atomic uint64_t samples, lost;
+
+	struct recent_frame recent_frames[RECENT_FRAMES]; /* by distance from the root */
+
+	struct committer *committer;
+	struct namer *namer;
+};
+
+/* handlers.c: counts the deferred samples of one process, or with NULL of all. */
+void count_deferred(struct collector *collector, const struct process *only);
+
+/* place.c: from addresses to images. `process` may be NULL. */
+struct place place_of_user(struct collector *collector, struct process *process, uint64_t address);
+/* As place_of_user, but the address is known to be code, so missing maps are looked for. */
+struct place place_of_sample(struct collector *collector, struct process *process,
+			     uint64_t address);
+struct place place_of_kernel(struct collector *collector, uint64_t address);
+uint32_t task_of(struct collector *collector, struct process *process, struct tally_task ids);
+/* Gives earlier samples in generated code the names that have been listed since. */
+void name_generated_code(struct collector *collector, struct process *process);
+
+/* stack.c: the sample's caller, as struct tally_frame has it. */
+uint32_t stack_of(struct collector *collector, struct process *process,
+		  const struct record *record);

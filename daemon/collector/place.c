@@ -1,0 +1,116 @@
+/* From addresses to images and tasks. */
+#include <inttypes.h>
+
+#include "daemon/collector/collector_state.h"
+#include "daemon/process/procfs.h"
+#include "daemon/runtimes/jit/jit.h"
+
+/* Only lost records or an mremap leave the maps wrong, and procfs is asked once a slice at most. */
+static const struct mapping *find_mapping(struct collector *collector, struct process *process,
+					  uint64_t address, bool sampled)
+{
+	const struct mapping *mapping = address_map_find(&process->maps, address);
+
+	if ((mapping && process->losses == collector->processes.losses) ||
+	    !collector->processes.live || !sampled || process->exited || !process->pid ||
+	    process->maps_read == collector->processes.slice)
+		return mapping;
+	procfs_explain_sample(&collector->processes, process, address);
+	return address_map_find(&process->maps, address);
+}
+
+static struct jit_code *generated_code(struct collector *collector, struct process *process)
+{
+	if (!process->jit) {
+		AUTO_FREE char *identity =
+			xasprintf("jit:%s:%" PRIu64, collector->run.uuid, collector->jits_made++);
+
+		process->jit = jit_new(&collector->finder, process, identity,
+				       &collector->jit_budget, &collector->warnings);
+	}
+	return jit_follow(process->jit, &collector->finder, process, collector->time);
+}
+
+void name_generated_code(struct collector *collector, struct process *process)
+{
+	AUTO_VECTOR symbol_list symbols = { 0 };
+
+	if (!process->jit || !jit_code_has_unnamed(jit_code_of(process->jit)))
+		return;
+	struct jit_code *code = jit_follow(process->jit, &collector->finder, process, INT64_MAX);
+
+	jit_code_late_names(code, collector->time, &symbols);
+	VECTOR_EACH(symbol, &symbols)
+		slice_frame(&collector->slice,
+			    &(struct place){ jit_code_binary(code), symbol->offset, *symbol },
+			    TALLY_NONE);
+}
+
+/* A file may be overwritten as soon as its process ends, which can be before the slice does. */
+static void preload_symbols(struct collector *collector, struct binary *binary)
+{
+	struct naming_job job = { binary_hold(binary), shared_file_hold(binary->file), { 0 } };
+
+	binary->preloaded = true;
+	namer_submit(collector->namer, &job, 1, false);
+}
+
+static struct place place_in_process(struct collector *collector, struct process *process,
+				     uint64_t address, bool sampled)
+{
+	const struct mapping *mapping =
+		process ? find_mapping(collector, process, address, sampled) : NULL;
+
+	if (!mapping)
+		return (struct place){ .binary = collector->unknown };
+	struct map_source *source = mapping->source;
+	struct binary *binary = source->kind == IMAGE_JIT
+					? NULL
+					: finder_binary(&collector->finder, process, source);
+
+	if (source->kind == IMAGE_JIT || !binary)
+		return jit_code_place(generated_code(collector, process), address, collector->time);
+	if (!binary->preloaded && binary->file && collector->processes.live)
+		preload_symbols(collector, binary);
+	return (struct place){ .binary = binary,
+			       .offset = mapping->offset + (address - mapping->start) };
+}
+
+struct place place_of_sample(struct collector *collector, struct process *process, uint64_t address)
+{
+	return place_in_process(collector, process, address, true);
+}
+
+struct place place_of_user(struct collector *collector, struct process *process, uint64_t address)
+{
+	return place_in_process(collector, process, address, false);
+}
+
+struct place place_of_kernel(struct collector *collector, uint64_t address)
+{
+	const struct place place = kernel_place(&collector->kernel, address);
+
+	return place.binary ? place : (struct place){ .binary = collector->unknown };
+}
+
+uint32_t task_of(struct collector *collector, struct process *process, struct tally_task ids)
+{
+	struct slice *slice = &collector->slice;
+
+	if (process && process->task_slice == slice->serial && process->task_tid == ids.tid &&
+	    process->task_cpu == ids.cpu)
+		return process->task;
+	ids.executable = TALLY_NONE;
+	if (process && process->executable)
+		ids.executable = slice_image(
+			slice, finder_binary(&collector->finder, process, process->executable));
+	const uint32_t task = tally_add_task(&slice->tally, ids);
+
+	if (process) {
+		process->task_slice = slice->serial;
+		process->task = task;
+		process->task_tid = ids.tid;
+		process->task_cpu = ids.cpu;
+	}
+	return task;
+}

@@ -1,0 +1,68 @@
+/*
+ * Probes: sources other than the rings, such as lock and path counters. They tally on their own,
+ * and are harvested into the collector's slice just before each flush.
+ *
+ * A probe's operations never run at the same time as each other or as the collector.
+ */
+#pragma once
+
+#include "daemon/live/live.h"
+
+#define PROBE_PRESENT INT64_MAX
+#define PROBE_ANY_TIME INT64_MIN
+
+struct process;
+
+/* The first member of a probe's own struct. */
+struct probe {
+	const struct probe_operations *operations;
+};
+
+struct probe_operations {
+	/* With SCOPE_COMMAND, the child has not yet called exec. */
+	bool (*start)(struct probe *probe, struct collector *collector, struct error *err);
+	void (*stop)(struct probe *probe);
+	/*
+	 * Optional: sets aside what the next harvest will add. The collector then catches up, so it
+	 * knows every process and mapping that those figures refer to.
+	 */
+	void (*cut)(struct probe *probe);
+	/* Adds what has happened since the last harvest. Also called once after each stop. */
+	void (*harvest)(struct probe *probe, struct collector *collector);
+	void (*close)(struct probe *probe);
+};
+
+/* The slice that is being filled. The numbers below refer to it, and end with it. */
+struct tally *collector_slice(struct collector *collector);
+
+/* Processes are known until the second flush after they exit. */
+bool collector_is_target(struct collector *collector, uint32_t pid);
+/* Makes collector_program know a program for as long after its exec as after its exit. */
+void collector_keep_programs(struct collector *collector);
+/*
+ * What the pid ran at a recent monotonic time, or at one of the two times above. NULL, which the
+ * functions below accept, if that is not known.
+ */
+struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time);
+/* Either id may be TALLY_NONE. They are stored as given, whatever the run separates. */
+uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
+			uint32_t cpu);
+
+/* The frame for an address; pass a return address less one. */
+struct tally_frame collector_frame(struct collector *collector, struct process *program,
+				   enum cpu_mode mode, uint64_t address, uint32_t caller);
+/* Unwinds a probe's own copy of registers and stack, as unwind_user_stack does. */
+uint32_t collector_unwind(struct collector *collector, struct process *program,
+			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
+			  bool *whole);
+
+/* Each returns NULL for no name, else text that lasts as long as the slice. */
+const char *collector_kernel_function(struct collector *collector, uint64_t address);
+/* The global at an address: "name", or "name+0x10" inside it. */
+const char *collector_kernel_variable(struct collector *collector, uint64_t address);
+const char *collector_user_variable(struct collector *collector, const struct process *program,
+				    uint64_t address);
+/* Those two are slow. An answer holds for as long as the matching number here stays the same. */
+uint64_t collector_kernel_layout(struct collector *collector);
+uint64_t collector_user_layout(const struct collector *collector, const struct process *program,
+			       uint64_t address);

@@ -1,0 +1,128 @@
+/* Joins a sample's user and kernel stacks and enters them in the slice's tree. */
+#include <sys/param.h>
+
+#include "daemon/collector/collector_state.h"
+#include "daemon/collector/probe.h"
+
+/* The kernel stops at its sysctl, which is this unless someone raised it. */
+enum {
+	USUAL_CHAIN_LIMIT = 127
+};
+
+struct walk {
+	struct collector *collector;
+	struct process *process;
+	const struct mapping *mapping; /* of the last frame, which the next mostly shares */
+};
+
+static struct unwind_code look_up(void *context, uint64_t address)
+{
+	struct walk *walk = context;
+	struct finder *finder = &walk->collector->finder;
+
+	if (walk->process &&
+	    (!walk->mapping || address < walk->mapping->start || address >= walk->mapping->end))
+		walk->mapping = address_map_find(&walk->process->maps, address);
+	const struct mapping *mapping = walk->mapping;
+
+	if (!mapping || mapping->source->kind == IMAGE_JIT)
+		return (struct unwind_code){ .mapped = mapping != NULL };
+	struct binary *binary = finder_binary(finder, walk->process, mapping->source);
+
+	return (struct unwind_code){
+		.mapped = true,
+		.row = binary_unwind_row(binary, mapping->offset + (address - mapping->start),
+					 finder->inspector),
+	};
+}
+
+static uint32_t user_frames(struct collector *collector, struct process *process,
+			    const struct record_sample *sample, uint64_t *frames, uint32_t most,
+			    bool *whole)
+{
+	struct walk walk = { .collector = collector, .process = process };
+	const struct unwinder unwinder = { collector->machine, look_up, &walk };
+
+	return unwind_user_stack(&unwinder, sample, frames, most, whole);
+}
+
+uint32_t collector_unwind(struct collector *collector, struct process *program,
+			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
+			  bool *whole)
+{
+	return user_frames(collector, program, sample, frames, most, whole);
+}
+
+/* Innermost first. Returns how many the chain has, which may be more than fit. */
+static uint32_t kernel_frames(struct cursor chain, uint64_t *frames, uint32_t most)
+{
+	uint32_t depth = 0;
+
+	for (bool in_kernel = false; chain.left;) {
+		const uint64_t entry = cursor_u64(&chain);
+
+		if (entry >= (uint64_t)PERF_CONTEXT_MAX)
+			in_kernel = entry == (uint64_t)PERF_CONTEXT_KERNEL;
+		else if (in_kernel && depth++ < most)
+			frames[depth - 1] = entry;
+	}
+	return depth;
+}
+
+/*
+ * The kernel's chain does not tell a return address from an interrupted instruction. One at the
+ * very start of a function is the latter.
+ */
+static struct place kernel_caller(struct collector *collector, uint64_t address)
+{
+	const struct place place = place_of_kernel(collector, address);
+
+	if (!place.offset || (place.symbol.name && place.symbol.offset == place.offset))
+		return place;
+	return (struct place){ place.binary, place.offset - 1, place.symbol };
+}
+
+/* Successive stacks mostly begin alike, which spares looking their outer frames up. */
+static uint32_t enter(struct collector *collector, struct place place, uint32_t caller,
+		      uint32_t level)
+{
+	struct recent_frame *recent = &collector->recent_frames[level % RECENT_FRAMES];
+	struct slice *slice = &collector->slice;
+
+	if (recent->slice != slice->serial || recent->binary != place.binary ||
+	    recent->offset != place.offset || recent->caller != caller)
+		*recent = (struct recent_frame){
+			.slice = slice->serial,
+			.binary = place.binary,
+			.offset = place.offset,
+			.caller = caller,
+			.frame = tally_add_frame(&slice->tally, slice_frame(slice, &place, caller)),
+		};
+	return recent->frame;
+}
+
+uint32_t stack_of(struct collector *collector, struct process *process, const struct record *record)
+{
+	const uint32_t most = MIN(collector->run.stack_depth, DEEPEST_STACK);
+	const bool in_kernel = record->mode == RECORD_KERNEL;
+	uint64_t frames[DEEPEST_STACK];
+	const uint32_t chained = in_kernel ? kernel_frames(record->sample.chain, frames, most) : 0;
+	const uint32_t kernel_depth = MIN(chained, most);
+	uint32_t depth = kernel_depth;
+	bool whole = false;
+
+	if (chained < most && chained != USUAL_CHAIN_LIMIT)
+		depth += user_frames(collector, process, &record->sample, frames + depth,
+				     most - depth, &whole);
+	/* The first frame is the sample itself, unless the kernel gave none of its own. */
+	const uint32_t innermost = in_kernel && !kernel_depth ? 0 : 1;
+	uint32_t caller = whole ? TALLY_NONE : TALLY_TRUNCATED;
+
+	for (uint32_t level = 0; depth > innermost; depth--)
+		caller = enter(collector,
+			       depth > kernel_depth
+				       ? place_of_user(collector, process, frames[depth - 1])
+				       : kernel_caller(collector, frames[depth - 1]),
+			       caller, level++);
+	return caller;
+}

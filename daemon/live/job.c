@@ -1,0 +1,71 @@
+#include "daemon/live/job.h"
+
+static void choose_scope(struct job *job, const struct setup *setup)
+{
+	AUTO_FREE char *pids = setup_pids_text(setup);
+
+	if (setup->processes.count) {
+		job->options.scope = SCOPE_PROCESSES;
+		job->target = xasprintf("pid %s", pids);
+	} else if (setup->cgroup) {
+		job->options.scope = SCOPE_CGROUP;
+		job->target = xasprintf("cgroup %s", setup->cgroup);
+	} else {
+		job->options.scope = SCOPE_SYSTEM;
+		job->target = xstrdup("system");
+	}
+	VECTOR_EACH(process, &setup->processes)
+		VECTOR_PUSH(&job->options.pids, process->pid);
+	job->options.target = job->target;
+}
+
+/* A kernel upgrade must not keep an always-on daemon from starting. */
+static void drop_stale_vmlinux(struct job *job)
+{
+	struct error stale;
+
+	if (!job->options.vmlinux || collector_check_vmlinux(job->options.vmlinux, &stale))
+		return;
+	VECTOR_PUSH(&job->warnings,
+		    xasprintf("the stored vmlinux is stale, so kernel names come from kallsyms "
+			      "('pcontrol --vmlinux=none' forgets it): %s",
+			      stale.message));
+	job->options.vmlinux = NULL;
+}
+
+bool job_make(struct job *job, const struct setup *setup, struct error *err)
+{
+	job->options = (struct live_options){
+		.events = &job->events,
+		.warnings = &job->warnings,
+		/* Or each function of a stack would be split by the image in which the stack ends.
+		 */
+		.separate = setup->separate |
+			    (setup->stack_depth ? SEPARATE_LIBRARY | SEPARATE_KERNEL : 0),
+		.cgroup = setup->cgroup,
+		.stack_depth = (uint32_t)setup->stack_depth,
+		.unwind = setup->unwind,
+		.stack_size = (uint32_t)setup->stack_size,
+		.vmlinux = setup->vmlinux,
+		.no_vmlinux = setup->no_vmlinux,
+		.images = setup->images,
+		.buffer_size = setup->buffer_size,
+		.buffer_watershed = setup->buffer_watershed,
+		.cpu_buffer_size = setup->cpu_buffer_size,
+		.locks = setup->locks,
+		.lock_sampling = setup->lock_sampling,
+		.paths = setup->paths,
+	};
+	choose_scope(job, setup);
+	drop_stale_vmlinux(job);
+	return setup_store_options(setup, &job->options.store, err) &&
+	       events_resolve(&setup->events, EVENT_SAMPLE, &job->events, &job->warnings, err);
+}
+
+void job_free(struct job *job)
+{
+	VECTOR_FREE(&job->options.pids);
+	event_list_free(&job->events);
+	text_list_free(&job->warnings);
+	free(job->target);
+}

@@ -1,0 +1,20 @@
+libcollector_a_SOURCES += \
+	daemon/pcprofd/expiry.c \
+	daemon/pcprofd/lock.c \
+	daemon/pcprofd/log.c \
+	daemon/pcprofd/loop.c \
+	daemon/pcprofd/place.c \
+	daemon/pcprofd/requests.c \
+	daemon/pcprofd/service.c \
+	daemon/pcprofd/socket.c
+
+bin_PROGRAMS += pcprofd
+pcprofd_SOURCES = daemon/pcprofd/pcprofd.c
+pcprofd_LDADD = $(LINK_COLLECTOR)
+dist_man_MANS += man/pcprofd.8
+
+systemdsystemunit_DATA = pcprofd.service
+EXTRA_DIST += daemon/pcprofd/pcprofd.service.in
+CLEANFILES += pcprofd.service
+pcprofd.service: daemon/pcprofd/pcprofd.service.in Makefile
+	$(AM_V_GEN)sed 's|[@]bindir@|$(bindir)|' $(srcdir)/daemon/pcprofd/pcprofd.service.in >$@

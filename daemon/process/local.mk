@@ -1,0 +1,13 @@
+libcollector_a_SOURCES += \
+	daemon/process/address_map.c \
+	daemon/process/binary.c \
+	daemon/process/cgroup.c \
+	daemon/process/descent.c \
+	daemon/process/finder.c \
+	daemon/process/process.c \
+	daemon/process/procfs.c \
+	daemon/process/shared_file.c \
+	daemon/process/unwind_cache.c \
+	daemon/process/vdso.c
+
+check_PROGRAMS += tests/daemon/process/addresses_test

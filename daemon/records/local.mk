@@ -1,0 +1,5 @@
+libcollector_a_SOURCES += \
+	daemon/records/order.c \
+	daemon/records/record.c
+
+check_PROGRAMS += tests/daemon/records/records_test

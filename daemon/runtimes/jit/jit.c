@@ -1,0 +1,190 @@
+#include "daemon/runtimes/jit/jit.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/process/procfs.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+/* File times lag the clock by up to a tick, and a start time from procfs is as coarse. */
+#define TIME_SLACK (30 * MILLISECOND)
+/* A huge file is read over several looks, so that samples are not kept waiting. */
+#define LONGEST_LOOK (500 * MILLISECOND)
+/* No runtime writes this much between two functions, but a sparse file has terabytes of it. */
+#define LONGEST_GAP (16 << 20)
+
+struct listing_file {
+	/* Held, because a runtime may write as it exits, and its container ends with it. */
+	struct shared_file *directory;
+	struct jit_position position;
+	int64_t size, modified; /* when it was last read to its end */
+	uint64_t listed;        /* the offset when a function was last found */
+	bool abandoned;
+};
+
+struct jit {
+	struct jit_code *code;
+	struct jit_budget *budget;
+	struct warnings *warnings;
+	uint32_t inner_pid, owner;
+	int64_t started;              /* Unix time */
+	int64_t looked;               /* monotonic */
+	struct listing_file files[2]; /* by enum jit_format */
+};
+
+struct jit *jit_new(const struct finder *finder, const struct process *process,
+		    const char *identity, struct jit_budget *budget, struct warnings *warnings)
+{
+	struct jit *jit = xcalloc(1, sizeof *jit);
+	const bool live = finder->processes->live;
+	struct procfs_status status;
+
+	if (!live || !procfs_status(process->pid, &status))
+		status = (struct procfs_status){ .inner_pid = process->pid, .uid = geteuid() };
+	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity),
+				 budget);
+	jit->budget = budget;
+	jit->warnings = warnings;
+	jit->inner_pid = status.inner_pid;
+	jit->owner = status.uid;
+	jit->started =
+		process->started || !live ? process->started : procfs_start_time(process->pid);
+	return jit;
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	jit_code_free(jit->code);
+	for (size_t i = 0; i < COUNT_OF(jit->files); i++)
+		shared_file_release(jit->files[i].directory);
+	free(jit);
+}
+
+/* Anyone can write to /tmp, and a pid's earlier holder may have left its map there. */
+static int open_listing(struct jit *jit, const struct shared_file *directory, const char *path,
+			struct stat *status)
+{
+	AUTO_CLOSE int handle = directory ? openat(directory->fd, text_base_name(path),
+						   O_PATH | O_NOFOLLOW | O_CLOEXEC)
+					  : -1;
+
+	if (handle < 0 || fstat(handle, status) ||
+	    clock_from_timespec(status->st_mtim) < jit->started - TIME_SLACK)
+		return -1;
+	if (status->st_uid == jit->owner || !status->st_uid)
+		return file_reopen_regular(handle, path, NULL);
+	warnings_add(jit->warnings,
+		     "%s was ignored: it belongs to user %" PRIu32
+		     ", and the process to user %" PRIu32,
+		     path, status->st_uid, jit->owner);
+	return -1;
+}
+
+static struct shared_file *open_directory(const struct finder *finder,
+					  const struct process *process, enum jit_format format,
+					  const char *path)
+{
+	AUTO_FREE char *directory = xstrndup(path, (size_t)(text_base_name(path) - path));
+	AUTO_CLOSE int root = finder->processes->live ? finder_open_root(finder, process) : -1;
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	int fd = root >= 0 && *directory ? openat(root, directory + 1, flags) : -1;
+
+	/* procfs gives a dump's path from our root, and a record from the process's. */
+	if (fd < 0 && (root < 0 || format == JIT_DUMP))
+		fd = open(directory, flags);
+	return fd >= 0 ? shared_file_new(fd) : NULL;
+}
+
+/* False if the deadline came before the end of the file. */
+static bool read_entries(struct jit *jit, struct inspector *inspector, enum jit_format format,
+			 int fd, const char *path, const struct stat *status, int64_t deadline)
+{
+	struct listing_file *file = &jit->files[format];
+	const int64_t written =
+		clock_from_timespec(status->st_mtim) - clock_wall() + clock_monotonic();
+
+	do {
+		const uint64_t before = file->position.offset;
+		struct cursor entries;
+		struct jit_entry entry;
+
+		if (!jit_listing_ask(inspector, fd, path, format, &file->position, &entries))
+			return true;
+		while (jit_listing_next(&entries, &entry)) {
+			file->listed = file->position.offset;
+			if (!jit_code_add(jit->code, &entry, written))
+				warnings_add(jit->warnings,
+					     "%s is too large: later functions have no names",
+					     path);
+		}
+		file->abandoned = file->position.offset > file->listed + LONGEST_GAP;
+		if (file->abandoned)
+			warnings_add(jit->warnings, "%s is damaged: later functions have no names",
+				     path);
+		if (file->abandoned || file->position.offset == before ||
+		    file->position.offset >= (uint64_t)status->st_size)
+			return true;
+	} while (clock_monotonic() <= deadline);
+	return false;
+}
+
+/* False if there is no such file. */
+static bool read_listing(struct jit *jit, const struct finder *finder,
+			 const struct process *process, enum jit_format format, const char *path)
+{
+	struct listing_file *file = &jit->files[format];
+	const bool live = finder->processes->live;
+	struct stat status;
+
+	if (!file->directory)
+		file->directory = open_directory(finder, process, format, path);
+	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
+
+	if (fd < 0 || file->abandoned ||
+	    (status.st_size == file->size && clock_from_timespec(status.st_mtim) == file->modified))
+		return fd >= 0;
+	const int64_t began = clock_monotonic();
+	bool finished = false;
+
+	if (!live || jit_budget_has_time(jit->budget, began))
+		finished = read_entries(jit, finder->inspector, format, fd, path, &status,
+					live ? began + LONGEST_LOOK : INT64_MAX);
+	else
+		warnings_add(jit->warnings,
+			     "some generated code has no names: JIT maps grew too fast to be read");
+	jit_budget_spend(jit->budget, began, clock_monotonic());
+	jit_code_set_behind(jit->code, !finished);
+	if (finished) {
+		file->size = status.st_size;
+		file->modified = clock_from_timespec(status.st_mtim);
+	}
+	return true;
+}
+
+struct jit_code *jit_follow(struct jit *jit, const struct finder *finder,
+			    const struct process *process, int64_t time)
+{
+	const bool live = finder->processes->live;
+
+	/* One look serves every sample that had been taken by then. */
+	if (!finder->same_host || (jit->looked && (!live || time <= jit->looked)))
+		return jit->code;
+	jit->looked = clock_monotonic();
+	if (process->jit_dump &&
+	    read_listing(jit, finder, process, JIT_DUMP, process->jit_dump->path))
+		return jit->code;
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
+
+	read_listing(jit, finder, process, JIT_PERF_MAP, path);
+	return jit->code;
+}
+
+struct jit_code *jit_code_of(const struct jit *jit)
+{
+	return jit->code;
+}

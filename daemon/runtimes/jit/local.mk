@@ -1,0 +1,4 @@
+libcollector_a_SOURCES += \
+	daemon/runtimes/jit/code.c \
+	daemon/runtimes/jit/jit.c \
+	daemon/runtimes/jit/listing.c

@@ -1,0 +1,262 @@
+#include "daemon/sandbox/inspector.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
+
+/* A user whose file stalled the sandbox could supply any number more. */
+#define OWNER_BAN (60 * SECOND)
+enum {
+	MOST_BANS = 4096
+};
+
+struct ban {
+	struct ban_key {
+		uint64_t device, inode; /* or UINT64_MAX and an owner */
+	} key;
+	int64_t until;
+	int64_t modified; /* the ban is on this version of the file */
+};
+
+struct inspector {
+	int socket;
+	pid_t pid;
+	VECTOR(pid_t) dying;
+	int64_t patience;
+	struct warnings *warnings;
+	struct message question, reply;
+	struct table bans;
+};
+
+struct inspector *inspector_new(int64_t patience, struct warnings *warnings)
+{
+	struct inspector *inspector = xcalloc(1, sizeof *inspector);
+
+	inspector->socket = -1;
+	inspector->patience = patience;
+	inspector->warnings = warnings;
+	inspector->bans = TABLE_OF(struct ban);
+	return inspector;
+}
+
+/* A process that is stuck in a file system dies late, so it is reaped when convenient. */
+static void abandon(struct inspector *inspector)
+{
+	file_close(&inspector->socket);
+	kill(inspector->pid, SIGKILL);
+	VECTOR_PUSH(&inspector->dying, inspector->pid);
+}
+
+static void reap(struct inspector *inspector)
+{
+	for (size_t i = inspector->dying.count; i--;)
+		if (waitpid(inspector->dying.items[i], NULL, WNOHANG))
+			inspector->dying.items[i] =
+				inspector->dying.items[--inspector->dying.count];
+}
+
+void inspector_free(struct inspector *inspector)
+{
+	if (!inspector)
+		return;
+	if (inspector->socket >= 0) {
+		file_close(&inspector->socket);
+		if (!kill(inspector->pid, SIGKILL))
+			TEMP_FAILURE_RETRY(waitpid(inspector->pid, NULL, 0));
+	}
+	reap(inspector);
+	VECTOR_FREE(&inspector->dying);
+	buffer_free(&inspector->question.payload);
+	buffer_free(&inspector->reply.payload);
+	table_free(&inspector->bans);
+	free(inspector);
+}
+
+static int spawn(int socket, pid_t *pid)
+{
+	static const char *const passed[] = { "PCPROF_", "LD_LIBRARY_PATH=", "ASAN_", "UBSAN_" };
+	char *const arguments[] = { INSPECTOR_NAME, NULL };
+	AUTO_VECTOR text_list environment = { 0 };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+
+	for (char **variable = environ; *variable; variable++)
+		for (size_t i = 0; i < COUNT_OF(passed); i++)
+			if (text_starts_with(*variable, passed[i]))
+				VECTOR_PUSH(&environment, *variable);
+	VECTOR_PUSH(&environment, NULL);
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	/* Its own session keeps it from the terminal, and from Ctrl-C before names are stored. */
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
+						      POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, socket, INSPECTOR_SOCKET);
+	const int code = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments,
+				     environment.items);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return code;
+}
+
+/* The sandbox says first whether it could give up its privileges. */
+static bool start(struct inspector *inspector, struct error *err)
+{
+	int ends[2];
+
+	reap(inspector);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "socketpair");
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+
+	errno = spawn(theirs, &inspector->pid);
+	if (errno)
+		return fail_errno(err, "/proc/self/exe");
+	file_close(&theirs);
+	inspector->socket = file_take(&ours);
+	const bool spoke = channel_receive(inspector->socket, &inspector->reply, false,
+					   clock_monotonic() + 10 * inspector->patience);
+
+	if (spoke && inspector->reply.type == MESSAGE_ANSWER)
+		return true;
+	abandon(inspector);
+	return fail(err, "%s", spoke ? buffer_text(&inspector->reply.payload) : "it ended at once");
+}
+
+static struct ban_key file_key(const struct stat *status)
+{
+	return (struct ban_key){ status->st_dev, status->st_ino };
+}
+
+static struct ban_key owner_key(const struct stat *status)
+{
+	return (struct ban_key){ UINT64_MAX, status->st_uid };
+}
+
+static bool is_banned(const struct inspector *inspector, int fd)
+{
+	struct stat status;
+
+	if (!inspector->bans.count || fstat(fd, &status))
+		return false;
+	const struct ban_key file = file_key(&status), owner = owner_key(&status);
+	const struct ban *by_file = table_find(&inspector->bans, &file);
+	const struct ban *by_owner = table_find(&inspector->bans, &owner);
+
+	return (by_file && by_file->modified == clock_from_timespec(status.st_mtim)) ||
+	       (by_owner && clock_monotonic() < by_owner->until);
+}
+
+static void ban(struct inspector *inspector, int fd, bool stalled)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return;
+	if (inspector->bans.count >= MOST_BANS)
+		table_clear(&inspector->bans);
+	const struct ban_key file = file_key(&status), owner = owner_key(&status);
+	struct ban *entry = table_upsert(&inspector->bans, &file, NULL);
+
+	entry->modified = clock_from_timespec(status.st_mtim);
+	if (stalled && status.st_uid && status.st_uid != geteuid()) {
+		entry = table_upsert(&inspector->bans, &owner, NULL);
+		entry->until = clock_monotonic() + OWNER_BAN;
+	}
+}
+
+bool inspector_may_see(int fd)
+{
+	Elf32_Ehdr header; /* its start is the same in both classes */
+
+	return pread(fd, &header, sizeof header, 0) == sizeof header &&
+	       !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_type != ET_CORE;
+}
+
+/* A debug file in a private directory: the owner of the binary could have read it anyway. */
+static int open_on_behalf(const char *path, int binary)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, NULL);
+	struct stat wanted, asked_about;
+
+	if (fd < 0 || fstat(fd, &wanted) || fstat(binary, &asked_about) ||
+	    wanted.st_uid != asked_about.st_uid || !inspector_may_see(fd))
+		return -1;
+	return file_take(&fd);
+}
+
+static bool converse(struct inspector *inspector, int64_t deadline)
+{
+	if (!channel_send(inspector->socket, &inspector->question, deadline))
+		return false;
+	while (channel_receive(inspector->socket, &inspector->reply, false, deadline)) {
+		if (inspector->reply.type != MESSAGE_OPEN)
+			return true;
+		AUTO_CLOSE int fd = open_on_behalf(buffer_text(&inspector->reply.payload),
+						   inspector->question.fd);
+		const struct message file = { .type = MESSAGE_ANSWER, .fd = fd };
+
+		if (clock_monotonic() > deadline ||
+		    !channel_send(inspector->socket, &file, deadline))
+			break;
+	}
+	return false;
+}
+
+struct buffer *inspector_question(struct inspector *inspector)
+{
+	inspector->question.payload.size = 0;
+	return &inspector->question.payload;
+}
+
+bool inspector_ask(struct inspector *inspector, enum message_type type, int fd, const char *path,
+		   struct cursor *answer)
+{
+	struct error err = { 0 };
+	bool stalled = false;
+
+	if (is_banned(inspector, fd))
+		return false;
+	inspector->question.type = type;
+	inspector->question.fd = fd;
+	/* The first death may have had another cause, such as a kill. */
+	for (uint32_t attempt = 0; attempt < 2 && !stalled; attempt++) {
+		if (inspector->socket < 0 && !start(inspector, &err)) {
+			warnings_add(
+				inspector->warnings,
+				"some code has no names: the process that reads binaries did not "
+				"start: %s",
+				err.message);
+			return false;
+		}
+		const int64_t deadline = clock_monotonic() + inspector->patience;
+
+		if (converse(inspector, deadline)) {
+			*answer = cursor_over(inspector->reply.payload.bytes,
+					      inspector->reply.payload.size);
+			return inspector->reply.type == MESSAGE_ANSWER;
+		}
+		stalled = clock_monotonic() >= deadline;
+		abandon(inspector);
+	}
+	ban(inspector, fd, stalled);
+	warnings_add(inspector->warnings, "reading %s %s; its samples are kept without names", path,
+		     stalled ? "took too long" : "crashed the reader");
+	return false;
+}

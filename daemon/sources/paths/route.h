@@ -1,0 +1,36 @@
+/* A path's specification, resolved: just where its probes go, and where they find the bytes. */
+#pragma once
+
+#include "daemon/sources/paths/spec.h"
+#include "daemon/sources/paths/tables.h"
+#include "lib/base/vector.h"
+
+struct route_site {
+	uint64_t offset, semaphore_offset; /* in the file, if there is one */
+	struct operand bytes;
+};
+
+struct route_end {
+	struct path_point point;
+	int fd; /* of its file, or -1 */
+	VECTOR(struct route_site) sites;
+};
+
+struct route {
+	struct route_end begin, end;
+	/* For a kernel function that BTF describes. */
+	bool may_use_fentry;
+	struct operand fentry_begin_bytes, fentry_end_bytes;
+};
+
+/* What finding routes needs, and keeps between them. All zeroes to begin with. */
+struct route_finder {
+	struct inspector *inspector;
+	struct btf *btf;
+};
+
+/* The specification must outlive the route. Free it even after a failure. */
+bool route_find(struct route_finder *finder, const struct path_spec *spec, struct route *route,
+		struct error *err);
+void route_free(struct route *route);
+void route_finder_free(struct route_finder *finder);

@@ -1,0 +1,30 @@
+/* Decides how to sample: the options and what this kernel allows, turned into attributes. */
+#pragma once
+
+#include "daemon/live/live.h"
+
+struct sampling_plan {
+	const struct live_options *options;
+	/*
+	 * Events follow tasks, not CPUs. That needs no privilege and copies no stranger's stack,
+	 * but each new task starts a period afresh, so those that live less than one are missed.
+	 */
+	bool per_task;
+	bool build_ids, counts_losses; /* what the kernel offers */
+	uint32_t stack_copy;           /* bytes; 0 for none */
+	size_t ring_size, least_ring_size;
+};
+
+#if defined(__x86_64__)
+#define NATIVE_MACHINE UNWIND_X86_64
+#else
+#define NATIVE_MACHINE UNWIND_ARM64
+#endif
+
+void plan_make(struct sampling_plan *plan, const struct live_options *options, size_t cpu_count);
+
+/* The event that owns a CPU's ring. Unless events follow tasks, it also reports on processes. */
+struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan);
+/* `first` marks a task's first event on the CPU, which then reports on its process. */
+struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_t event,
+				       const struct perf_event_attr *encoding, bool first);

@@ -1,0 +1,134 @@
+#include "daemon/sources/perf/ring.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "lib/base/memory.h"
+
+bool ring_map(struct ring *ring, int fd, size_t size)
+{
+	const size_t page = (size_t)getpagesize();
+	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	*ring = (struct ring){ (struct perf_event_mmap_page *)memory, memory + page, size };
+	return true;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(TAKE(ring->control), (size_t)getpagesize() + ring->size);
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+static void consume_to(struct ring *ring, uint64_t position)
+{
+	__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
+}
+
+static void copy_out(const struct ring *ring, uint64_t position, size_t size, struct buffer *out)
+{
+	const size_t start = position & (ring->size - 1),
+		     before_end = MIN(size, ring->size - start);
+
+	buffer_add(out, ring->data + start, before_end);
+	buffer_add(out, ring->data, size - before_end);
+}
+
+void ring_take(struct ring *ring, struct buffer *out)
+{
+	const uint64_t head = head_of(ring), tail = ring->control->data_tail;
+
+	copy_out(ring, tail, head - tail, out);
+	consume_to(ring, head);
+}
+
+/* A record in the ring, and what is to be kept of its stack copy if it has one. */
+struct trimmed_record {
+	struct cursor bytes;
+	size_t before_copy; /* 0 if it is kept whole */
+	uint64_t room, filled;
+};
+
+/* The copy comes last: its room, its bytes, how many were filled. A spare word shows it ended. */
+static struct trimmed_record trim(struct cursor bytes, const struct record_decoder *decoder,
+				  size_t longest)
+{
+	struct record record;
+	const struct record_sample *sample = &record.sample;
+
+	if (!record_decode(decoder, bytes, &record, NULL) || record.type != RECORD_SAMPLE ||
+	    !sample->stack_limit)
+		return (struct trimmed_record){ .bytes = bytes };
+	const uint64_t filled = MIN(sample->stack.left, longest);
+
+	return (struct trimmed_record){
+		.bytes = bytes,
+		.before_copy = (size_t)(sample->stack.at - bytes.at) - sizeof(uint64_t),
+		.room = filled < sample->stack.left
+				? filled
+				: MIN(roundup(filled + 1, sizeof(uint64_t)), sample->stack_limit),
+		.filled = filled,
+	};
+}
+
+static size_t trimmed_size(const struct trimmed_record *record)
+{
+	return record->before_copy ? record->before_copy + record->room + 2 * sizeof(uint64_t)
+				   : record->bytes.left;
+}
+
+static uint8_t *put_trimmed(const struct trimmed_record *record, uint8_t *to)
+{
+	const uint16_t size = (uint16_t)trimmed_size(record);
+
+	memcpy(to, record->bytes.at, size);
+	if (record->before_copy) {
+		memcpy(to + offsetof(struct perf_event_header, size), &size, sizeof size);
+		memcpy(to + record->before_copy, &record->room, sizeof record->room);
+		memcpy(to + size - sizeof record->filled, &record->filled, sizeof record->filled);
+	}
+	return to + size;
+}
+
+/* The records are measured first, since growing the output would copy the stacks again. */
+void ring_take_trimmed(struct ring *ring, const struct record_decoder *decoder, size_t longest,
+		       struct buffer *out)
+{
+	AUTO(buffer_free) struct buffer wrapped = { 0 };
+	AUTO_VECTOR VECTOR(struct trimmed_record) records = { 0 };
+	const uint64_t head = head_of(ring);
+	uint64_t tail = ring->control->data_tail;
+	size_t size = 0;
+
+	if (tail == head)
+		return;
+	for (uint64_t at = tail; at < head;) {
+		const size_t start = at & (ring->size - 1);
+		const struct perf_event_header *header = (const void *)(ring->data + start);
+		struct cursor bytes = cursor_over(header, MAX(header->size, sizeof *header));
+
+		/* Only one record can cross the ring's end. */
+		if (start + bytes.left > ring->size) {
+			copy_out(ring, at, bytes.left, &wrapped);
+			bytes.at = wrapped.bytes;
+		}
+		VECTOR_PUSH(&records, trim(bytes, decoder, longest));
+		size += trimmed_size(&records.items[records.count - 1]);
+		at += bytes.left;
+	}
+	uint8_t *to = buffer_extend(out, size);
+
+	VECTOR_EACH(record, &records) {
+		to = put_trimmed(record, to);
+		tail += record->bytes.left;
+		consume_to(ring, tail);
+	}
+}

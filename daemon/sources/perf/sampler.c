@@ -1,0 +1,399 @@
+#include "daemon/sources/perf/sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/process/cgroup.h"
+#include "daemon/process/procfs.h"
+#include "daemon/sources/perf/flag_leak.h"
+#include "events/cpu.h"
+#include "events/open.h"
+#include "lib/base/file.h"
+#include "lib/base/tasks.h"
+
+/* Threads that covered ones start inherit their events, so a busy program never has to settle. */
+enum {
+	MOST_THREAD_SCANS = 6
+};
+
+static ino_t incarnation_of(uint32_t cpu)
+{
+	char path[64];
+	struct stat status;
+
+	snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%" PRIu32 "/topology", cpu);
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+static void close_cpu(struct sampled_cpu *cpu)
+{
+	VECTOR_EACH(counter, &cpu->counters)
+		file_close(&counter->fd);
+	VECTOR_FREE(&cpu->counters);
+	file_close(&cpu->announcer_fd);
+	ring_unmap(&cpu->ring);
+	file_close(&cpu->ring_fd);
+}
+
+static void close_cpus(struct sampler *sampler)
+{
+	VECTOR_EACH(cpu, &sampler->cpus)
+		close_cpu(cpu);
+	VECTOR_FREE(&sampler->cpus);
+}
+
+/* The ring's owner has the last layout. Its losses are put down to the first event. */
+static void describe_layouts(struct sampler *sampler)
+{
+	const event_list *events = sampler->plan.options->events;
+	const struct perf_event_attr ring = plan_ring_attr(&sampler->plan);
+
+	for (uint32_t event = 0; event < events->count; event++) {
+		const struct perf_event_attr attr =
+			plan_event_attr(&sampler->plan, event,
+					&events->items[event].encodings.items[0].attr, false);
+
+		record_decoder_add_layout(&sampler->decoder, &attr, event);
+		VECTOR_PUSH(&sampler->totals, (struct counter_reading){ 0 });
+	}
+	record_decoder_add_layout(&sampler->decoder, &ring, 0);
+}
+
+static bool register_id(struct sampler *sampler, int fd, uint32_t layout, struct error *err)
+{
+	uint64_t id;
+
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
+		return fail_errno(err, "cannot identify an event");
+	record_decoder_add_id(&sampler->decoder, id, layout);
+	return true;
+}
+
+static bool explain_locked_memory(const struct sampling_plan *plan, struct error *err)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	fail(err,
+	     "cannot lock %zu KB for each CPU's samples: kernel.perf_event_mlock_kb is %" PRId64
+	     " and 'ulimit -l' is %" PRIu64
+	     ", for all of this user's profilers together. Stop another "
+	     "profiler, raise either limit%s",
+	     plan->ring_size >> 10, file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 0),
+	     (uint64_t)limit.rlim_cur >> 10,
+	     plan->stack_copy ? ", or lower --stack-size" : ", or run as root");
+	err->code = ENOMEM;
+	return false;
+}
+
+/* Targets run BPF programs that others load. Without privilege, those go unannounced. */
+static bool open_announcer(struct sampler *sampler, struct sampled_cpu *cpu, struct error *err)
+{
+	struct perf_event_attr attr = plan_ring_attr(&sampler->plan);
+
+	attr.ksymbol = 1;
+	cpu->announcer_fd = event_open(&attr, -1, (int32_t)cpu->cpu, 0);
+	if (cpu->announcer_fd < 0)
+		return true;
+	if (ioctl(cpu->announcer_fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
+		return fail_errno(err, "cannot attach an event to the ring of CPU %" PRIu32,
+				  cpu->cpu);
+	return register_id(sampler, cpu->announcer_fd,
+			   (uint32_t)sampler->plan.options->events->count, err);
+}
+
+/* When events follow tasks, the ring belongs to an idle event of our own, which outlives theirs. */
+static bool open_ring(struct sampler *sampler, uint32_t number, struct error *err)
+{
+	const struct live_options *options = sampler->plan.options;
+	const struct perf_event_attr attr = plan_ring_attr(&sampler->plan);
+	const int32_t pid = sampler->plan.per_task ? getpid() : -1;
+	struct sampled_cpu cpu = { .cpu = number,
+				   .incarnation = incarnation_of(number),
+				   .announcer_fd = -1 };
+
+	cpu.ring_fd = event_open(&attr, pid, (int32_t)number, 0);
+	if (cpu.ring_fd < 0)
+		return errno == ENODEV ||
+		       event_explain_refusal(errno, options->events->items[0].about.name,
+					     pid < 0 ? -1 : 0, err);
+	if (!ring_map(&cpu.ring, cpu.ring_fd, sampler->plan.ring_size)) {
+		close_cpu(&cpu);
+		return explain_locked_memory(&sampler->plan, err);
+	}
+	VECTOR_PUSH(&sampler->cpus, cpu);
+	if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, cpu.ring_fd,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		return fail_errno(err, "cannot watch the ring of CPU %" PRIu32, number);
+	return register_id(sampler, cpu.ring_fd, (uint32_t)options->events->count, err) &&
+	       (!sampler->plan.per_task ||
+		open_announcer(sampler, &sampler->cpus.items[sampler->cpus.count - 1], err));
+}
+
+static bool open_rings(struct sampler *sampler, const number_list *cpus, struct error *err)
+{
+	for (;; sampler->plan.ring_size /= 2) {
+		size_t opened = 0;
+
+		while (opened < cpus->count && open_ring(sampler, cpus->items[opened], err))
+			opened++;
+		if (opened == cpus->count)
+			return true;
+		if (err->code != ENOMEM || sampler->plan.ring_size <= sampler->plan.least_ring_size)
+			return false;
+		close_cpus(sampler);
+	}
+}
+
+/* `target` is a thread, a cgroup's descriptor, or -1. A thread that has just ended is no error. */
+static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int32_t target,
+			  struct error *err)
+{
+	const event_list *events = sampler->plan.options->events;
+	const size_t before = cpu->counters.count;
+
+	for (uint32_t event = 0; event < events->count; event++) {
+		const struct perf_event_attr *encoding =
+			event_attr_for_cpu(&events->items[event], cpu->cpu);
+
+		if (!encoding)
+			continue;
+		const struct perf_event_attr attr = plan_event_attr(&sampler->plan, event, encoding,
+								    cpu->counters.count == before);
+		const int fd = event_open(&attr, target, (int32_t)cpu->cpu,
+					  sampler->cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
+
+		if (fd < 0 && errno == ENOENT && sampler->cgroup_fd >= 0)
+			return cgroup_explain_refusal(sampler->plan.options->cgroup, err);
+		if (fd < 0)
+			return errno == ESRCH ||
+			       event_explain_refusal(errno, events->items[event].about.name,
+						     sampler->plan.per_task ? target : -1, err);
+		VECTOR_PUSH(&cpu->counters, (struct counter){ .fd = fd, .event = event });
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
+			return fail_errno(err, "cannot attach %s to its ring",
+					  events->items[event].about.name);
+		if (!register_id(sampler, fd, event, err))
+			return false;
+	}
+	return true;
+}
+
+static bool fill_cpu(struct sampler *sampler, struct sampled_cpu *cpu, struct error *err)
+{
+	if (!sampler->plan.per_task)
+		return open_counters(sampler, cpu, sampler->cgroup_fd, err);
+	VECTOR_EACH(thread, &sampler->threads)
+		if (!open_counters(sampler, cpu, (int32_t)*thread, err))
+			return false;
+	return true;
+}
+
+static bool attach_threads(struct sampler *sampler, struct error *err)
+{
+	AUTO(table_free) struct table attached = TABLE_SET_OF(uint32_t);
+	bool added = true;
+
+	for (uint32_t scan = 0; added && scan < MOST_THREAD_SCANS; scan++) {
+		AUTO_VECTOR number_list threads = { 0 };
+		const size_t before = sampler->threads.count;
+
+		VECTOR_EACH(pid, &sampler->plan.options->pids)
+			tasks_list_threads(*pid, &threads);
+		VECTOR_EACH(thread, &threads) {
+			table_intern(&attached, thread, &added);
+			if (!added)
+				continue;
+			VECTOR_PUSH(&sampler->threads, *thread);
+			VECTOR_EACH(cpu, &sampler->cpus)
+				if (!open_counters(sampler, cpu, (int32_t)*thread, err))
+					return false;
+		}
+		added = sampler->threads.count > before;
+	}
+	return true;
+}
+
+static bool check_targets(const struct live_options *options, struct error *err)
+{
+	struct procfs_status status;
+
+	if (options->scope != SCOPE_PROCESSES)
+		return true;
+	VECTOR_EACH(pid, &options->pids) {
+		if (!procfs_status(*pid, &status))
+			return fail(err, "there is no process %" PRIu32 ": check the pid with ps",
+				    *pid);
+		if (status.tgid != *pid)
+			return fail(err, "%" PRIu32 " is a thread: give its process, %" PRIu32,
+				    *pid, status.tgid);
+	}
+	return true;
+}
+
+bool sampler_open(struct sampler *sampler, const struct live_options *options, struct error *err)
+{
+	AUTO_VECTOR number_list cpus = { 0 };
+
+	*sampler = (struct sampler){ .cgroup_fd = -1, .epoll_fd = epoll_create1(EPOLL_CLOEXEC) };
+	record_decoder_init(&sampler->decoder);
+	if (sampler->epoll_fd < 0)
+		return fail_errno(err, "cannot create an epoll descriptor");
+	if (!check_targets(options, err) || !cpu_online(&cpus, err))
+		return false;
+	if (options->scope == SCOPE_CGROUP &&
+	    (sampler->cgroup_fd = cgroup_open(options->cgroup, err)) < 0)
+		return false;
+	event_raise_limit(RLIMIT_NOFILE);
+	event_raise_limit(RLIMIT_MEMLOCK);
+	plan_make(&sampler->plan, options, cpus.count);
+	/* Events on a CPU see everyone's maps, and so would spoil everyone's recordings. */
+	if (sampler->plan.build_ids && !sampler->plan.per_task && build_id_flag_leaks())
+		sampler->plan.build_ids = false;
+	describe_layouts(sampler);
+	if (!open_rings(sampler, &cpus, err))
+		return false;
+	if (sampler->plan.per_task)
+		return attach_threads(sampler, err);
+	VECTOR_EACH(cpu, &sampler->cpus)
+		if (!fill_cpu(sampler, cpu, err))
+			return false;
+	return true;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	close_cpus(sampler);
+	VECTOR_FREE(&sampler->threads);
+	VECTOR_FREE(&sampler->totals);
+	record_decoder_free(&sampler->decoder);
+	file_close(&sampler->cgroup_fd);
+	file_close(&sampler->epoll_fd);
+}
+
+static bool switch_counters(const struct sampled_cpu *cpu, unsigned long request)
+{
+	VECTOR_EACH(counter, &cpu->counters)
+		if (ioctl(counter->fd, request, 0))
+			return false;
+	return true;
+}
+
+static bool switch_reporter(const struct sampler *sampler, const struct sampled_cpu *cpu,
+			    unsigned long request)
+{
+	const int fd = sampler->plan.per_task ? cpu->announcer_fd : cpu->ring_fd;
+
+	return fd < 0 || !ioctl(fd, request, 0);
+}
+
+/* Processes are reported on before the first sample, on every CPU, and after the last. */
+bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
+{
+	const bool waits_for_exec =
+		sampler->plan.per_task && sampler->plan.options->scope == SCOPE_COMMAND;
+	const unsigned long request = enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	bool done = true;
+
+	sampler->enabled = enable;
+	for (uint32_t pass = 0; pass < 2; pass++) {
+		VECTOR_EACH(cpu, &sampler->cpus) {
+			if (pass != (enable ? 1U : 0U))
+				done &= switch_reporter(sampler, cpu, request);
+			else if (!enable || !waits_for_exec)
+				done &= switch_counters(cpu, request);
+		}
+	}
+	return done || fail_errno(err, "cannot %s the events", enable ? "start" : "stop");
+}
+
+/* A task's event counts as enabled wherever the task runs, so one CPU's figure is all of it. */
+static void read_cpu(struct sampler *sampler, struct sampled_cpu *cpu)
+{
+	const bool adds_enabled = !sampler->plan.per_task || cpu == sampler->cpus.items;
+
+	VECTOR_EACH(counter, &cpu->counters) {
+		struct counter_reading now = { 0 }, *total = &sampler->totals.items[counter->event];
+
+		if (read(counter->fd, &now, sizeof now) <= 0)
+			continue;
+		total->value += now.value - counter->seen.value;
+		if (adds_enabled)
+			total->enabled_ns += now.enabled_ns - counter->seen.enabled_ns;
+		total->running_ns += now.running_ns - counter->seen.running_ns;
+		total->lost += now.lost - counter->seen.lost;
+		counter->seen = now;
+	}
+}
+
+void sampler_read(struct sampler *sampler)
+{
+	VECTOR_EACH(cpu, &sampler->cpus)
+		read_cpu(sampler, cpu);
+}
+
+/* A task's events stay valid while their CPU is away. */
+static bool has_ended(const struct sampler *sampler, const struct sampled_cpu *cpu)
+{
+	return !sampler->plan.per_task && incarnation_of(cpu->cpu) != cpu->incarnation;
+}
+
+static void list_new_cpus(const struct sampler *sampler, number_list *cpus)
+{
+	AUTO(table_free) struct table sampled = TABLE_SET_OF(uint32_t);
+	AUTO_VECTOR number_list online = { 0 };
+
+	VECTOR_EACH(cpu, &sampler->cpus)
+		table_intern(&sampled, &cpu->cpu, NULL);
+	cpu_online(&online, NULL);
+	VECTOR_EACH(cpu, &online)
+		if (!table_find(&sampled, cpu))
+			VECTOR_PUSH(cpus, *cpu);
+}
+
+bool sampler_cpus_changed(const struct sampler *sampler)
+{
+	AUTO_VECTOR number_list added = { 0 };
+
+	VECTOR_EACH(cpu, &sampler->cpus)
+		if (has_ended(sampler, cpu))
+			return true;
+	list_new_cpus(sampler, &added);
+	return added.count != 0;
+}
+
+bool sampler_follow_cpus(struct sampler *sampler, struct error *err)
+{
+	AUTO_VECTOR number_list added = { 0 };
+
+	for (size_t i = sampler->cpus.count; i--;) {
+		if (!has_ended(sampler, &sampler->cpus.items[i]))
+			continue;
+		read_cpu(sampler, &sampler->cpus.items[i]);
+		close_cpu(&sampler->cpus.items[i]);
+		VECTOR_SPLICE(&sampler->cpus, i, 1, 0);
+	}
+	list_new_cpus(sampler, &added);
+	VECTOR_EACH(number, &added) {
+		const size_t index = sampler->cpus.count;
+
+		if (!open_ring(sampler, *number, err))
+			return false;
+		if (index == sampler->cpus.count)
+			continue;
+		struct sampled_cpu *cpu = &sampler->cpus.items[index];
+
+		if (!fill_cpu(sampler, cpu, err))
+			return false;
+		if (sampler->enabled && (!switch_reporter(sampler, cpu, PERF_EVENT_IOC_ENABLE) ||
+					 !switch_counters(cpu, PERF_EVENT_IOC_ENABLE)))
+			return fail_errno(err, "cannot start the events of CPU %" PRIu32, *number);
+	}
+	return true;
+}

@@ -1,0 +1,31 @@
+/*
+ * Names the offsets that were hit, on a thread and in a sandbox of its own, and stores the symbols.
+ * Counts never wait for it.
+ */
+#pragma once
+
+#include "daemon/process/binary.h"
+#include "daemon/writer/committer.h"
+
+typedef VECTOR(uint64_t) offset_list;
+
+/* It holds its binary and file. With no offsets, it only has the symbols read while they last. */
+struct naming_job {
+	struct binary *binary;
+	struct shared_file *file;
+	offset_list offsets;
+};
+
+typedef VECTOR(struct naming_job) naming_jobs;
+
+struct namer;
+
+struct namer *namer_start(struct committer *committer, struct warnings *warnings,
+			  struct error *err);
+void namer_free(struct namer *namer);
+
+/* Takes the jobs' contents over. When it is far behind, it drops them or, if `patient`, waits. */
+void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool patient);
+/* Until every job is done and its names are stored. */
+bool namer_wait(struct namer *namer, struct error *err);
+void naming_job_free(struct naming_job *job);

@@ -1,0 +1,5 @@
+libcommon_a_SOURCES += \
+	lib/config/daemonrc.c \
+	lib/config/process_id.c \
+	lib/config/setup.c \
+	lib/config/setup_file.c

@@ -1,0 +1,35 @@
+/* The fleet's tables. docs/fleet.md describes them. */
+#pragma once
+
+#include "lib/fleet/server.h"
+
+/* In the order in which a push fills them: a row of `batches` vouches for all that came before. */
+enum fleet_table {
+	FLEET_IMAGES,
+	FLEET_SYMBOLS,
+	FLEET_RUNS,
+	FLEET_COUNTS,
+	FLEET_LOSSES,
+	FLEET_LOCKS,
+	FLEET_PATHS,
+	FLEET_BATCHES,
+	FLEET_TABLES
+};
+
+#define TASK_COLUMNS "app, tgid, tid, cpu"
+#define PLACE_COLUMNS "truncated, stack_offsets, stack_images, image, image_offset"
+
+/* `cluster` may be NULL. Both names are plain identifiers. */
+bool tables_create(struct server *server, const char *database, const char *cluster,
+		   struct error *err);
+
+/* Rows waiting to be sent, by table. All zeroes is empty. */
+struct outbox {
+	struct buffer rows[FLEET_TABLES];
+};
+
+/* Sends the tables in order and empties them. */
+bool outbox_send(struct outbox *outbox, struct server *server, struct error *err);
+/* The same, but only once enough has gathered. */
+bool outbox_send_if_full(struct outbox *outbox, struct server *server, struct error *err);
+void outbox_free(struct outbox *outbox);

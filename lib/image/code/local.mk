@@ -1,0 +1,1 @@
+libcommon_a_SOURCES += lib/image/code/probe_points.c

@@ -1,0 +1,161 @@
+/* Indexing DIEs by address. libdw's own dwarf_getscopes is linear, and skips namespaces. */
+#include <dwarf.h>
+
+#include "lib/image/dwarf/line_index.h"
+
+enum {
+	DEPTH_LIMIT = 128
+};
+
+enum walk {
+	FUNCTIONS_IN_NAMESPACES,
+	FUNCTIONS_ANYWHERE,
+	INLINED_CALLS
+};
+
+static struct scope *new_scope(struct line_index *index, const Dwarf_Die *die)
+{
+	struct scope *scope = xcalloc(1, sizeof *scope);
+
+	scope->die = *die;
+	VECTOR_PUSH(&index->scopes, scope);
+	return scope;
+}
+
+static void add_scope(struct line_index *index, range_index *to, Dwarf_Die *die)
+{
+	struct scope *scope = NULL;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		/* Code that the linker discarded is left at or near address 0. */
+		if (!range_index_find(&index->code, start))
+			continue;
+		scope = scope ?: new_scope(index, die);
+		range_index_add(to, start, end, scope);
+	}
+}
+
+static bool is_entered(int tag, enum walk walk)
+{
+	switch (tag) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return walk != INLINED_CALLS;
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+		return walk != FUNCTIONS_IN_NAMESPACES;
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+	case DW_TAG_interface_type:
+	case DW_TAG_subprogram:
+	case DW_TAG_inlined_subroutine:
+		return walk == FUNCTIONS_ANYWHERE;
+	default:
+		return false;
+	}
+}
+
+static void collect(struct line_index *index, range_index *to, Dwarf_Die *parent, enum walk walk,
+		    uint32_t depth)
+{
+	const int wanted = walk == INLINED_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
+	Dwarf_Die die;
+	int status;
+
+	for (status = dwarf_child(parent, &die); !status; status = dwarf_siblingof(&die, &die)) {
+		const int tag = dwarf_tag(&die);
+
+		if (tag == wanted &&
+		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
+			add_scope(index, to, &die);
+		if (depth < DEPTH_LIMIT && is_entered(tag, walk))
+			collect(index, to, &die, walk, depth + 1);
+	}
+	if (status < 0)
+		line_index_note_damage(index);
+}
+
+static void read_scope(struct line_index *index, struct scope *scope, Dwarf_Die *die,
+		       enum walk walk)
+{
+	scope->inner.count = 0;
+	collect(index, &scope->inner, die, walk, 0);
+	range_index_sort(&scope->inner);
+	scope->state = walk == FUNCTIONS_IN_NAMESPACES ? SCOPE_SKIMMED : SCOPE_READ;
+}
+
+void scopes_index_units(struct line_index *index, Dwarf *dwarf)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+	int status;
+
+	VECTOR_EACH(section, &index->file->sections)
+		if (elf_section_is_code(section))
+			range_index_add(&index->code, section->header.sh_addr,
+					section->header.sh_addr + section->header.sh_size, section);
+	range_index_sort(&index->code);
+	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
+		if (!die.addr || dwarf_tag(&die) == DW_TAG_invalid)
+			line_index_note_damage(index);
+		else
+			add_scope(index, &index->units, &die);
+	}
+	if (status < 0)
+		line_index_note_damage(index);
+	range_index_sort(&index->units);
+}
+
+/*
+ * The lines of code that the linker discarded start at address 0, and libdw sorts them in among the
+ * real ones, which a long function reaches. So, in our private copy, they are moved out of the way.
+ */
+static void move_discarded_lines(struct line_index *index, struct scope *unit)
+{
+	const uint8_t width = elf_file_is_64_bit(index->file) ? 8 : 4;
+	const uint8_t set_zero[3 + 8] = { 0, width + 1, DW_LNE_set_address };
+	const struct elf_section *section = elf_file_section(index->file, ".debug_line");
+	const Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+	Dwarf_Attribute attribute;
+	Dwarf_Word start;
+
+	if (!data || !data->d_buf || range_index_find(&index->code, 0) ||
+	    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &start))
+		return;
+	struct cursor tables = cursor_over(data->d_buf, data->d_size);
+
+	cursor_bytes(&tables, start);
+	const size_t size = cursor_u32(&tables);
+	uint8_t *at = (uint8_t *)cursor_bytes(&tables, size);
+
+	for (const uint8_t *end = at ? at + size : NULL;
+	     at && (at = memmem(at, (size_t)(end - at), set_zero, 3 + width));)
+		at[2 + width] = 0xf0;
+}
+
+/* Most of a unit is types, and few functions are inside one: those are read only after a miss. */
+struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address)
+{
+	if (unit->state == SCOPE_UNREAD) {
+		if (index->file->use == DWARF_FOR_LINES)
+			move_discarded_lines(index, unit);
+		if (!index->lines_only && parts_open_unit(index, unit))
+			read_scope(index, unit, &unit->contents, FUNCTIONS_IN_NAMESPACES);
+		else
+			unit->state = SCOPE_READ;
+	}
+	if (unit->state == SCOPE_SKIMMED && !range_index_find(&unit->inner, address))
+		read_scope(index, unit, &unit->contents, FUNCTIONS_ANYWHERE);
+	return range_index_find(&unit->inner, address);
+}
+
+struct scope *scopes_find_inlined(struct line_index *index, struct scope *scope, uint64_t address)
+{
+	if (scope->state == SCOPE_UNREAD)
+		read_scope(index, scope, &scope->die, INLINED_CALLS);
+	return range_index_find(&scope->inner, address);
+}

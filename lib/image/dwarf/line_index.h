@@ -1,0 +1,69 @@
+/*
+ * What has been read of an image's DWARF. Private to lib/image.
+ *
+ * Three levels are indexed by address, each only when a look-up first reaches it: the units of the
+ * file, the functions of a unit, and the calls inlined into a function or into another such call.
+ * Units are indexed by their own ranges, as .debug_aranges may be missing or cover only some.
+ */
+#pragma once
+
+#include "lib/base/pool.h"
+#include "lib/base/table.h"
+#include "lib/image/dwarf/lines.h"
+#include "lib/image/dwarf/range_index.h"
+#include "lib/image/elf/private.h"
+
+/* A unit, a function or an inlined call. */
+struct scope {
+	Dwarf_Die die;
+	range_index inner; /* of scopes */
+	enum {
+		SCOPE_UNREAD,
+		SCOPE_SKIMMED, /* a unit whose functions inside types and functions are not indexed
+				*/
+		SCOPE_READ
+	} state;
+
+	/* A unit's: the DIE that has its functions, which is elsewhere in split DWARF. */
+	Dwarf_Die contents;
+
+	/* Of the others, once `described`. */
+	bool described;
+	const char *function, *call_file;
+	uint32_t function_line, call_line;
+};
+
+struct line_index {
+	struct elf_image *image;
+	struct elf_file *file;       /* that has the DWARF */
+	struct elf_file *supplement; /* what dwz moved out of it */
+	bool lines_only;             /* its functions cannot be read */
+	range_index code;            /* the executable sections */
+	range_index units;
+	VECTOR(struct scope *) scopes;
+	struct table chains, paths;
+	struct pool strings;
+	dwarf_part_list parts;
+};
+
+void line_index_note_damage(struct line_index *index);
+
+/* dwarf_scopes.c */
+void scopes_index_units(struct line_index *index, Dwarf *dwarf);
+/* Both give NULL where there is none. */
+struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address);
+struct scope *scopes_find_inlined(struct line_index *index, struct scope *scope, uint64_t address);
+
+/* dwarf_parts.c */
+void parts_attach_supplement(struct line_index *index, Dwarf *dwarf);
+/* Sets the unit's `contents`. False, with a problem noted, if they are in a file that is missing.
+ */
+bool parts_open_unit(struct line_index *index, struct scope *unit);
+
+/* NULL where the DIE itself has no such text. */
+static inline const char *die_text(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}

@@ -1,0 +1,271 @@
+#include "lib/image/dwarf/lines.h"
+
+#include <dwarf.h>
+#include <unistd.h>
+
+#include "lib/image/dwarf/line_index.h"
+#include "lib/image/dwarf/source_path.h"
+
+enum {
+	CHAIN_LIMIT = 256
+};
+
+struct known_chain {
+	uint64_t key; /* the offset */
+	struct source_frame *frames;
+	size_t count;
+};
+
+struct known_path {
+	const char *key; /* libdw's string */
+	const char *path;
+};
+
+static void free_index(struct line_index *index)
+{
+	TABLE_EACH(struct known_chain, chain, &index->chains)
+		free(chain->frames);
+	VECTOR_EACH(scope, &index->scopes) {
+		VECTOR_FREE(&(*scope)->inner);
+		free(*scope);
+	}
+	VECTOR_EACH(part, &index->parts) {
+		free(part->found_at);
+		free(part->name);
+	}
+	VECTOR_FREE(&index->parts);
+	VECTOR_FREE(&index->scopes);
+	VECTOR_FREE(&index->units);
+	VECTOR_FREE(&index->code);
+	table_free(&index->chains);
+	table_free(&index->paths);
+	pool_free(&index->strings);
+	elf_file_close(index->supplement);
+	free(index);
+}
+
+void line_index_note_damage(struct line_index *index)
+{
+	elf_image_note_problem(index->image, "some lines are missing: the DWARF of %s is damaged",
+			       index->file->path);
+}
+
+static struct elf_file *file_with_lines(struct elf_image *image)
+{
+	if (elf_file_has_lines(image->file))
+		return image->file;
+	struct elf_file *debug = elf_image_debug_file(image);
+
+	return debug && elf_file_has_lines(debug) ? debug : NULL;
+}
+
+bool elf_image_has_lines(struct elf_image *image)
+{
+	return file_with_lines(image);
+}
+
+static struct line_index *index_of(struct elf_image *image)
+{
+	if (image->lines)
+		return image->lines;
+	struct line_index *index = xcalloc(1, sizeof *index);
+	struct error err = { 0 };
+
+	*index = (struct line_index){ .image = image,
+				      .file = file_with_lines(image),
+				      .chains = TABLE_OF(struct known_chain),
+				      .paths = TABLE_OF(struct known_path) };
+	image->lines = index;
+	image->free_lines = free_index;
+	if (!index->file)
+		return index;
+	Dwarf *dwarf = elf_file_dwarf(index->file, &err);
+
+	if (dwarf) {
+		parts_attach_supplement(index, dwarf);
+		scopes_index_units(index, dwarf);
+	} else {
+		elf_image_note_problem(image, "cannot read the lines of %s: %s", index->file->path,
+				       err.message);
+	}
+	return index;
+}
+
+static const char *resolve_path(struct line_index *index, Dwarf_Die *unit, const char *name)
+{
+	/* "???" is what libdw calls file 0 before DWARF 5. */
+	if (!name || !strcmp(name, "???"))
+		return NULL;
+	struct known_path *known = table_upsert(&index->paths, &name, NULL);
+
+	if (!known->path) {
+		AUTO_FREE char *path = source_path_resolve(die_text(unit, DW_AT_comp_dir), name);
+
+		known->path = pool_intern(&index->strings, path);
+	}
+	return known->path;
+}
+
+static uint32_t number_in(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word value;
+
+	return dwarf_formudata(attribute, &value) ? 0 : (uint32_t)value;
+}
+
+/* A file number counts in the unit that holds the attribute; a split unit's, in its skeleton. */
+static const char *file_in(struct line_index *index, struct scope *unit, Dwarf_Attribute *attribute)
+{
+	Dwarf_Die owner = unit->die;
+	Dwarf_Files *files;
+	size_t count;
+
+	if (!attribute ||
+	    (attribute->cu != unit->contents.cu &&
+	     !dwarf_cu_die(attribute->cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL)) ||
+	    dwarf_getsrcfiles(&owner, &files, &count))
+		return NULL;
+	return resolve_path(index, &owner, dwarf_filesrc(files, number_in(attribute), NULL, NULL));
+}
+
+static const char *function_name(Dwarf_Die *die)
+{
+	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					      DW_AT_name };
+	Dwarf_Attribute attribute;
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (dwarf_attr_integrate(die, names[i], &attribute))
+			return dwarf_formstring(&attribute);
+	return NULL;
+}
+
+static void describe(struct line_index *index, struct scope *unit, struct scope *scope)
+{
+	Dwarf_Attribute attribute;
+
+	if (scope->described)
+		return;
+	scope->described = true;
+	scope->function = function_name(&scope->die);
+	if (index->file->use < DWARF_FOR_LINES)
+		return;
+	scope->function_line =
+		number_in(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
+	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
+	scope->call_file =
+		file_in(index, unit, dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
+}
+
+static struct source_frame line_at(struct line_index *index, struct scope *unit, uint64_t address)
+{
+	Dwarf_Line *row = NULL;
+	Dwarf_Lines *rows;
+	size_t count;
+	int line;
+
+	if (index->file->use < DWARF_FOR_LINES)
+		return (struct source_frame){ 0 };
+	if (dwarf_getsrclines(&unit->die, &rows, &count))
+		line_index_note_damage(index);
+	else
+		row = dwarf_getsrc_die(&unit->die, address);
+	if (!row || dwarf_lineno(row, &line))
+		return (struct source_frame){ 0 };
+	return (struct source_frame){
+		.file = resolve_path(index, &unit->die, dwarf_linesrc(row, NULL, NULL)),
+		.line = (uint32_t)line,
+	};
+}
+
+static void resolve_chain(struct line_index *index, uint64_t address, struct known_chain *chain)
+{
+	struct scope *unit = range_index_find(&index->units, address), *nest[CHAIN_LIMIT];
+	size_t depth = 0;
+
+	if (!unit)
+		return;
+	for (struct scope *scope = scopes_find_function(index, unit, address);
+	     scope && depth < CHAIN_LIMIT; scope = scopes_find_inlined(index, scope, address))
+		nest[depth++] = scope;
+	struct source_frame place = line_at(index, unit, address);
+
+	if (!depth && !place.file)
+		return;
+	chain->count = depth ?: 1;
+	chain->frames = xcalloc(chain->count, sizeof *chain->frames);
+	chain->frames[0] = place;
+	for (size_t i = 0; i < depth; i++) {
+		struct scope *scope = nest[depth - 1 - i];
+
+		describe(index, unit, scope);
+		chain->frames[i] = (struct source_frame){ scope->function, place.file, place.line,
+							  scope->function_line };
+		place = (struct source_frame){ .file = scope->call_file, .line = scope->call_line };
+	}
+}
+
+static bool link_address(const struct elf_image *image, uint64_t offset, uint64_t *address)
+{
+	uint64_t same;
+
+	*address = segment_list_address(&image->segments, offset);
+	return elf_image_offset_of(image, *address, &same) && same == offset;
+}
+
+struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offset)
+{
+	struct line_index *index = index_of(image);
+	uint64_t address;
+	bool added;
+
+	if (!index->units.count)
+		return (struct source_chain){ 0 };
+	struct known_chain *chain = table_upsert(&index->chains, &offset, &added);
+
+	if (added && link_address(image, offset, &address))
+		resolve_chain(index, address, chain);
+	return (struct source_chain){ chain->frames, chain->count };
+}
+
+bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
+				struct source_frame *declaration)
+{
+	struct line_index *index = index_of(image);
+	Dwarf_Attribute attribute;
+	uint64_t address;
+	struct scope *unit = link_address(image, offset, &address)
+				     ? range_index_find(&index->units, address)
+				     : NULL;
+	struct scope *function = unit ? scopes_find_function(index, unit, address) : NULL;
+
+	if (!function)
+		return false;
+	describe(index, unit, function);
+	*declaration = (struct source_frame){
+		.function = function->function,
+		.file = file_in(index, unit,
+				dwarf_attr_integrate(&function->die, DW_AT_decl_file, &attribute)),
+		.line = function->function_line,
+		.function_line = function->function_line,
+	};
+	return declaration->file && declaration->line;
+}
+
+const dwarf_part_list *elf_image_dwarf_parts(struct elf_image *image)
+{
+	return &index_of(image)->parts;
+}
+
+static bool is_foreign(const struct elf_file *file, uid_t *user)
+{
+	if (!file || !file->status.st_uid || file->status.st_uid == geteuid())
+		return false;
+	*user = file->status.st_uid;
+	return true;
+}
+
+bool elf_image_is_foreign(struct elf_image *image, uid_t *user)
+{
+	return is_foreign(image->file, user) || is_foreign(elf_image_debug_file(image), user);
+}

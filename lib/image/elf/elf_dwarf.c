@@ -1,0 +1,170 @@
+/*
+ * Preparing a file's sections for libdw.
+ *
+ * libdw reads and inflates every debug section as it starts, passes over those compressed with
+ * zstd, and applies no relocations. So, in libelf's private copy of the file, the sections that are
+ * not needed are marked empty, and the rest are inflated and, in a module, relocated.
+ */
+#include "lib/base/text.h"
+#include "lib/image/elf/elf_symbols.h"
+#include "lib/image/elf/inflate.h"
+
+enum {
+	COMPRESSED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
+};
+
+/* "line" for .debug_line and .zdebug_line; NULL for a section that is not DWARF. */
+static const char *dwarf_topic(const struct elf_section *section)
+{
+	if (text_starts_with(section->name, ".debug_"))
+		return section->name + strlen(".debug_");
+	if (text_starts_with(section->name, ".zdebug_"))
+		return section->name + strlen(".zdebug_");
+	/* Left in sight, this would make libdw open a file without checking its build ID. */
+	return strcmp(section->name, ".gnu_debugaltlink") ? NULL : "altlink";
+}
+
+static bool is_needed(const struct elf_file *file, const char *topic)
+{
+	static const struct {
+		const char *topic;
+		enum dwarf_use use; /* the least that needs it */
+	} sections[] = {
+		{ "frame", DWARF_FOR_UNWINDING },       { "info", DWARF_FOR_FUNCTIONS },
+		{ "abbrev", DWARF_FOR_FUNCTIONS },      { "str", DWARF_FOR_FUNCTIONS },
+		{ "line_str", DWARF_FOR_FUNCTIONS },    { "addr", DWARF_FOR_FUNCTIONS },
+		{ "ranges", DWARF_FOR_FUNCTIONS },      { "rnglists", DWARF_FOR_FUNCTIONS },
+		{ "str_offsets", DWARF_FOR_FUNCTIONS }, { "line", DWARF_FOR_LINES },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (!strcmp(topic, sections[i].topic))
+			return file->use >= sections[i].use;
+	return false;
+}
+
+static bool replace_contents(struct elf_file *file, const struct elf_section *section,
+			     enum compression method, uint64_t size)
+{
+	const size_t skipped = elf_file_is_64_bit(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	GElf_Shdr header;
+
+	if (!data || data->d_size < skipped || !gelf_getshdr(section->handle, &header))
+		return false;
+	void *contents = inflate_whole(method, (const char *)data->d_buf + skipped,
+				       data->d_size - skipped, size);
+
+	if (!contents)
+		return false;
+	data->d_buf = contents;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+	VECTOR_PUSH(&file->inflated, contents);
+	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	return gelf_update_shdr(section->handle, &header);
+}
+
+static bool inflate_section(struct elf_file *file, const struct elf_section *section,
+			    struct error *err)
+{
+	/* The collector unwinds in a sandbox, which is no place to load a library. */
+	const enum compression zlib =
+		file->use == DWARF_FOR_UNWINDING ? COMPRESSION_ZLIB : COMPRESSION_ZLIB_QUICKLY;
+	GElf_Chdr header;
+
+	if (!(section->header.sh_flags & SHF_COMPRESSED))
+		return true;
+	if (!gelf_getchdr(section->handle, &header))
+		return fail(err, "its section %s is damaged", section->name);
+	if (header.ch_type != ELFCOMPRESS_ZLIB && header.ch_type != COMPRESSED_WITH_ZSTD)
+		return fail(err, "its section %s is compressed in an unknown way", section->name);
+	return replace_contents(file, section,
+				header.ch_type == ELFCOMPRESS_ZLIB ? zlib : COMPRESSION_ZSTD,
+				header.ch_size) ||
+	       fail(err, "its compressed section %s is damaged", section->name);
+}
+
+/* The bytes that an absolute relocation fills; 0 for other types, which lines do not use. */
+static size_t relocation_width(uint32_t machine, uint32_t type)
+{
+	if (machine == EM_X86_64)
+		return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
+	if (machine == EM_AARCH64)
+		return type == R_AARCH64_ABS64 ? 8 : type == R_AARCH64_ABS32 ? 4 : 0;
+	return 0;
+}
+
+static void relocate_section(const struct elf_symbols *symbols, const struct elf_section *list,
+			     const struct elf_section *target)
+{
+	const struct elf_file *file = symbols->file;
+	AUTO(buffer_free) struct buffer entries = { 0 };
+	Elf_Data *data = elf_getdata(target->handle, NULL);
+	struct elf_relocation relocation;
+
+	if (!data || !data->d_buf || !elf_file_read_section(file, list, &entries))
+		return;
+	for (struct cursor cursor = cursor_over(entries.bytes, entries.size);
+	     elf_file_next_relocation(file, list, &cursor, &relocation);) {
+		const size_t width = relocation_width(file->header.e_machine, relocation.type);
+		const uint64_t value =
+			elf_symbols_at(symbols, relocation.symbol).address + relocation.addend;
+
+		if (width <= data->d_size && relocation.place <= data->d_size - width)
+			memcpy((char *)data->d_buf + relocation.place, &value, width);
+	}
+}
+
+static bool relocate_module(const struct elf_file *file, struct error *err)
+{
+	AUTO(elf_symbols_free) struct elf_symbols symbols;
+
+	if (!elf_symbols_read(&symbols, file, SHT_SYMTAB))
+		return true; /* a dwz file is relocatable in name only */
+	if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
+		return fail(err, "it is a module for a machine other than x86-64 and arm64");
+	VECTOR_EACH(list, &file->sections) {
+		if (list->header.sh_type != SHT_RELA ||
+		    list->header.sh_info >= file->sections.count)
+			continue;
+		const struct elf_section *target = &file->sections.items[list->header.sh_info];
+		const char *topic = dwarf_topic(target);
+
+		if (topic && is_needed(file, topic))
+			relocate_section(&symbols, list, target);
+	}
+	return true;
+}
+
+static bool prepare_sections(struct elf_file *file, struct error *err)
+{
+	VECTOR_EACH(section, &file->sections) {
+		const char *topic = dwarf_topic(section);
+		GElf_Shdr emptied = section->header;
+
+		emptied.sh_type = SHT_NOBITS;
+		if (!topic || section->header.sh_type == SHT_NOBITS)
+			continue;
+		if (!is_needed(file, topic))
+			gelf_update_shdr(section->handle, &emptied);
+		else if (!inflate_section(file, section, err))
+			return false;
+	}
+	return file->header.e_type != ET_REL || relocate_module(file, err);
+}
+
+Dwarf *elf_file_dwarf(struct elf_file *file, struct error *err)
+{
+	if (file->dwarf_tried)
+		return file->dwarf;
+	file->dwarf_tried = true;
+	if (!elf_file_unchanged(file)) {
+		fail(err, "it changed while it was being read");
+	} else if (prepare_sections(file, err)) {
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		if (!file->dwarf)
+			fail(err, "%s", dwarf_errmsg(-1));
+	}
+	return file->dwarf;
+}

@@ -1,0 +1,79 @@
+/*
+ * Call frame information, reduced to plain rows that can be cached and sent between processes.
+ *
+ * Registers have their DWARF numbers. The canonical frame address (CFA) is the caller's stack
+ * pointer. Rows restore only the registers that compilers base a CFA on in the body of a function.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/vector.h"
+#include "lib/image/elf/elf_image.h"
+
+enum unwind_kind {
+	UNWIND_NO_TABLE,  /* nothing is known: try the frame pointer */
+	UNWIND_RULES,     /* the row's rules lead to the caller */
+	UNWIND_OUTERMOST, /* a thread's entry point */
+	UNWIND_SIGNAL,    /* a signal trampoline: the kernel's context is `cfa_offset` above sp */
+	UNWIND_DEAD_END,  /* the table says something that a row cannot */
+};
+
+enum unwind_flag {
+	/* The CFA is `cfa_addend` plus the word at the address that register and offset give. */
+	UNWIND_CFA_INDIRECT = 1,
+	/* A lazy PLT entry, which has pushed a word once `cfa_addend` of its 16 bytes have run. */
+	UNWIND_CFA_PLT = 2,
+	/* The code keeps a frame pointer whenever it has a frame, but the rules do not say so. */
+	UNWIND_IMPLIED_FRAME_POINTER = 4,
+	/* Recognised from instructions that no call returns to; for a caller, there is no table. */
+	UNWIND_INTERRUPTED_ONLY = 8,
+};
+
+enum unwind_slot {
+	UNWIND_RETURN_ADDRESS,
+	UNWIND_FRAME_POINTER,
+	UNWIND_BASE_POINTER, /* rbx, ebx or x19: the second choice of code that realigns its stack
+			      */
+	UNWIND_SLOTS
+};
+
+enum unwind_place {
+	UNWIND_UNCHANGED,
+	UNWIND_UNDEFINED,
+	UNWIND_AT_CFA,           /* saved at the CFA plus `value` */
+	UNWIND_AT_FRAME_POINTER, /* saved at the frame pointer plus `value` */
+	UNWIND_IN_REGISTER,      /* held in register number `value` */
+};
+
+enum {
+	UNWIND_RULE_VALUE_BITS = 29,
+	/* Rows are made for this much code at a time: asking costs more than making them. */
+	UNWIND_PAGE = 16384
+};
+
+/* Where the caller's value of a register is. */
+struct unwind_rule {
+	unsigned int place : 3;
+	signed int value : UNWIND_RULE_VALUE_BITS;
+};
+
+/* How to find the caller from code at offsets [start, end). Holds no pointers and no padding. */
+struct unwind_row {
+	uint64_t start, end;
+	int32_t cfa_offset;
+	int16_t cfa_addend;
+	uint16_t cfa_register;
+	uint16_t kind, flags;
+	struct unwind_rule rules[UNWIND_SLOTS];
+};
+
+_Static_assert(sizeof(struct unwind_row) == 40, "rows are compared and sent as bytes");
+
+typedef VECTOR(struct unwind_row) unwind_row_list;
+
+/*
+ * Appends adjoining rows in ascending order that cover exactly the aligned UNWIND_PAGE bytes around
+ * `offset`. Code with no unwind information gets a row that says so.
+ */
+void elf_image_unwind_rows(struct elf_image *image, uint64_t offset, unwind_row_list *rows);

@@ -1,0 +1,23 @@
+/* pcreport's command line. */
+#pragma once
+
+#include "report/table/report.h"
+
+struct command_line {
+	struct report_options options;
+	text_list arguments;
+	text_list words; /* the specification */
+	struct buffer typed;
+	bool symbols_asked, format_asked, sort_asked, sort_by_address;
+	size_t sort_count;
+};
+
+/* Free it after a failure too. */
+bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err);
+/* The format that the name given to -o suggests, if none was chosen; else the one in force. */
+enum format command_line_format_meant(const struct command_line *line);
+void command_line_free(struct command_line *line);
+
+/* For messages. */
+const char *view_name(enum view view);
+const char *format_name(enum format format);

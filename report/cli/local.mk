@@ -1,0 +1,15 @@
+libreport_a_SOURCES += \
+	report/cli/command_line.c \
+	report/cli/dispatch.c \
+	report/cli/heap.c \
+	report/cli/truncation.c \
+	report/cli/watch.c
+
+bin_PROGRAMS += pcreport pcannotate pcarchive
+dist_man_MANS += man/pcreport.1 man/pcannotate.1 man/pcarchive.1
+pcreport_SOURCES = report/cli/pcreport.c
+pcreport_LDADD = $(LINK_REPORT)
+pcannotate_SOURCES = report/cli/pcannotate.c
+pcannotate_LDADD = $(LINK_REPORT)
+pcarchive_SOURCES = report/cli/archive.c report/cli/pcarchive.c
+pcarchive_LDADD = $(LINK_REPORT)

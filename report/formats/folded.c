@@ -1,0 +1,213 @@
+/* Folded stacks, as flame graph tools read them: "app;outermost;...;leaf COUNT", in name order. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "report/compare/compare.h"
+#include "report/formats/export.h"
+#include "report/formats/stacks.h"
+#include "report/profile/escape.h"
+#include "report/stacks/call_tree.h"
+
+struct function_site {
+	uint32_t key; /* a function of the profile being folded */
+	uint32_t site;
+};
+
+struct folding {
+	struct call_tree tree;
+	struct pool strings;
+	struct table names; /* a site is the number of its escaped name */
+	struct table functions;
+	struct profile *profile;
+	bool long_filenames;
+	size_t column_count;
+	VECTOR(uint64_t) values; /* for each node and column */
+};
+
+static void folding_free(struct folding *folding)
+{
+	call_tree_free(&folding->tree);
+	pool_free(&folding->strings);
+	table_free(&folding->names);
+	table_free(&folding->functions);
+	VECTOR_FREE(&folding->values);
+}
+
+static const char *site_name(const struct folding *folding, uint32_t site)
+{
+	return *(const char **)table_at(&folding->names, site);
+}
+
+/* Readers would take "name 12" at the end of a line for a name and a count. */
+static bool is_number_at_end(const char *text)
+{
+	return isdigit((uint8_t)*text) && !text[strspn(text, "0123456789. ")];
+}
+
+static uint32_t site_named(struct folding *folding, const char *name)
+{
+	AUTO(buffer_free) struct buffer printable = { 0 };
+	AUTO(buffer_free) struct buffer field = { 0 };
+
+	text_add_printable(&printable, name);
+	for (const char *at = buffer_text(&printable); *at;) {
+		const char *start = at;
+
+		while (*(at += strcspn(at, "; ")) == ' ' && !is_number_at_end(at + 1))
+			at++;
+		buffer_add(&field, start, (size_t)(at - start));
+		if (*at)
+			buffer_printf(&field, "\\x%02x", *at++);
+	}
+	name = pool_intern(&folding->strings, buffer_text(&field));
+	return table_intern(&folding->names, &name, NULL);
+}
+
+static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
+{
+	struct folding *folding = context;
+	bool added;
+	struct function_site *known = table_upsert(&folding->functions, &frame->function, &added);
+
+	if (added)
+		known->site =
+			site_named(folding, stack_function_name(folding->profile, frame->function));
+	return known->site;
+}
+
+static uint32_t site_of_program(void *context, uint32_t image)
+{
+	struct folding *folding = context;
+	const char *path = profile_image_path(folding->profile, image);
+
+	return site_named(folding, folding->long_filenames ? path : text_base_name(path));
+}
+
+static uint64_t *node_values(struct folding *folding, uint32_t node)
+{
+	while (folding->values.count < call_tree_size(&folding->tree) * folding->column_count)
+		VECTOR_PUSH(&folding->values, 0);
+	return folding->values.items + node * folding->column_count;
+}
+
+static void fold_column(struct folding *folding, const struct folded_column *columns, size_t column)
+{
+	const struct stack_set *set = columns[column].set;
+	AUTO(call_walk_end)
+	struct call_walk walk = {
+		.tree = &folding->tree,
+		.profile = set->profile,
+		.site_of = site_of_frame,
+		.site_of_program = site_of_program,
+		.context = folding,
+		.truncated_site = site_named(folding, TRUNCATED_FRAME),
+		/* An old build's DWARF is usually gone, and the sides must have like frames. */
+		.symbols_only = folding->column_count > 1,
+	};
+
+	folding->profile = set->profile;
+	table_clear(&folding->functions);
+	call_walk_begin(&walk);
+	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
+		const struct weighted_stack_key *key = stack_set_key(set, stack);
+		const uint64_t value = stack_set_values(set, stack)[columns[column].measure];
+
+		if (!value)
+			continue;
+		uint32_t node =
+			call_walk_add(&walk, call_walk_root(&walk, key->application), key->leaf);
+
+		if (key->label)
+			node = call_tree_child(&folding->tree, node,
+					       site_named(folding, key->label));
+		node_values(folding, node)[column] += value;
+	}
+}
+
+static int compare_sites(const void *left, const void *right, void *folding)
+{
+	return strcmp(site_name(folding, *(const uint32_t *)left),
+		      site_name(folding, *(const uint32_t *)right));
+}
+
+static uint32_t *nodes_by_name(struct folding *folding)
+{
+	const uint32_t count = folding->names.count;
+	AUTO_FREE uint32_t *sites = xcalloc(count, sizeof *sites);
+	AUTO_FREE uint32_t *ranks = xcalloc(count, sizeof *ranks);
+
+	for (uint32_t site = 0; site < count; site++)
+		sites[site] = site;
+	qsort_r(sites, count, sizeof *sites, compare_sites, folding);
+	for (uint32_t rank = 0; rank < count; rank++)
+		ranks[sites[rank]] = rank;
+	return call_tree_preorder(&folding->tree, ranks);
+}
+
+static void write_line(const struct buffer *path, const uint64_t *values, size_t count, FILE *out)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++)
+		any |= values[i] > 0;
+	if (!any)
+		return;
+	fwrite(path->bytes, 1, path->size, out);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, " %" PRIu64, values[i]);
+	fputc('\n', out);
+}
+
+static void write_lines(struct folding *folding, FILE *out)
+{
+	AUTO_FREE uint32_t *order = nodes_by_name(folding);
+	AUTO_FREE size_t *path_sizes = xcalloc(call_tree_size(&folding->tree), sizeof *path_sizes);
+	AUTO(buffer_free) struct buffer path = { 0 };
+
+	for (uint32_t i = 1; i < call_tree_size(&folding->tree); i++) {
+		const struct call_node *node = call_tree_node(&folding->tree, order[i]);
+
+		path.size = path_sizes[node->parent];
+		if (node->parent != CALL_ROOT)
+			buffer_add_byte(&path, ';');
+		buffer_add_text(&path, site_name(folding, node->site));
+		path_sizes[order[i]] = path.size;
+		write_line(&path, node_values(folding, order[i]), folding->column_count, out);
+	}
+}
+
+void folded_write(const struct folded_column *columns, size_t column_count, bool long_filenames,
+		  FILE *out)
+{
+	AUTO(folding_free)
+	struct folding folding = { .names = TABLE_SET_OF(const char *),
+				   .functions = TABLE_OF(struct function_site),
+				   .long_filenames = long_filenames,
+				   .column_count = column_count };
+
+	call_tree_init(&folding.tree);
+	for (size_t column = 0; column < column_count; column++)
+		fold_column(&folding, columns, column);
+	write_lines(&folding, out);
+}
+
+bool export_folded(const struct report *report, FILE *out, struct error *err)
+{
+	AUTO(stack_set_free) struct stack_set before = { 0 };
+	AUTO(stack_set_free) struct stack_set after = { 0 };
+	struct folded_column columns[] = { { &before, 0 }, { &after, 0 } };
+	const size_t count = report->before ? 2 : 1;
+
+	stack_set_of_samples(&after, report, report->profile);
+	if (report->before) {
+		columns[0].measure = compare_event(report->before, report->profile, 0);
+		if (columns[0].measure == TALLY_NONE)
+			return fail(err,
+				    "the old profile has no %s samples; choose with event:NAME",
+				    after.measures.items[0].name);
+		stack_set_of_samples(&before, report, report->before);
+	}
+	folded_write(columns + COUNT_OF(columns) - count, count, report->options->long_filenames,
+		     out);
+	return true;
+}

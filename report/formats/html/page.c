@@ -1,0 +1,217 @@
+#include "report/formats/html/page.h"
+
+#include "report/compare/compare.h"
+#include "report/formats/stacks.h"
+
+#define ROOT_LABEL "all"
+#define HIDDEN_SYMBOL "(other functions)"
+
+static const char *pooled(struct page *page, const char *text)
+{
+	return pool_intern(&page->report->profile->tally.strings, text);
+}
+
+uint32_t page_image(struct page_side *side, uint32_t image)
+{
+	const char *path = side->image_paths ? side->image_paths[image]
+					     : profile_image_path(side->profile, image);
+	const uint32_t index = table_intern(&side->page->images, &path, NULL);
+
+	((struct page_image *)table_at(&side->page->images, index))->kind =
+		tally_image(&side->profile->tally, image)->kind;
+	return index;
+}
+
+static uint32_t add_line(struct page *page, struct source_line source, uint32_t image)
+{
+	if (!source.file || !source.line)
+		return TALLY_NONE;
+	const char *path = pooled(page, source.file);
+	const uint32_t index = table_intern(&page->files, &path, NULL);
+	struct page_file *file = table_at(&page->files, index);
+
+	file->image = image;
+	VECTOR_PUSH(&file->lines, source.line);
+	return index;
+}
+
+/* A frame that is no function of the profile's. */
+static uint32_t label_site(struct page *page, const char *text, uint32_t image)
+{
+	const struct page_function_key key = { pooled(page, text), image, TALLY_NONE };
+	const struct page_site site = { .function = table_intern(&page->functions, &key, NULL),
+					.file = TALLY_NONE };
+
+	*(struct page_function *)table_at(&page->functions, site.function) =
+		(struct page_function){ .key = key, .name = key.symbol, .file = TALLY_NONE };
+	return table_intern(&page->sites, &site, NULL);
+}
+
+static uint32_t add_function(struct page_side *side, uint32_t function)
+{
+	struct page *page = side->page;
+	const struct profile_function_key own = profile_function(side->profile, function)->key;
+	/* Nothing says which of two namesakes in one build is which in another. */
+	const struct page_function_key key = { pooled(page, own.symbol),
+					       page_image(side, own.image),
+					       page->report->before ? 0 : own.twin };
+	bool added;
+	const uint32_t index = table_intern(&page->functions, &key, &added);
+	struct page_function *entry = table_at(&page->functions, index);
+	struct source_line start = { 0 };
+
+	if (!added)
+		return index;
+	if (side == &page->after)
+		start = profile_function_source(side->profile, function);
+	entry->name = stack_function_name(side->profile, function);
+	entry->file = add_line(page, start, profile_function(side->profile, function)->build);
+	entry->line = start.line;
+	return index;
+}
+
+static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
+{
+	struct page_side *side = context;
+	struct page_site site = { .function = add_function(side, frame->function),
+				  .inlined = frame->inlined };
+
+	site.file = add_line(side->page, frame->source, frame->image);
+	site.line = site.file == TALLY_NONE ? 0 : frame->source.line;
+	return table_intern(&side->page->sites, &site, NULL);
+}
+
+static uint32_t site_of_program(void *context, uint32_t image)
+{
+	struct page_side *side = context;
+	const uint32_t index = page_image(side, image);
+	struct page_image *program = table_at(&side->page->images, index);
+
+	program->is_program = true;
+	return label_site(side->page, text_base_name(program->key), TALLY_NONE);
+}
+
+static void add_sample(struct page_side *side, struct call_walk *walk, const struct cutoff *cutoff,
+		       const struct profile_sample *sample, uint16_t event)
+{
+	struct page *page = side->page;
+	const struct tally_task *own = tally_task(&side->profile->tally, sample->task);
+	/* Stacks hang beneath their program, even where the kernel is an application of its own. */
+	const uint32_t program =
+		own->executable == TALLY_NONE ? sample->application : own->executable;
+	const uint32_t application = page_image(side, sample->application);
+	const struct page_task task = { application, page_image(side, program), own->tgid };
+	const uint32_t root = call_walk_root(walk, program);
+	struct page_count_key key = { .task = table_intern(&side->tasks, &task, NULL),
+				      .event = event,
+				      .mode = sample->mode };
+	const bool kept = cutoff_keeps(cutoff, side->profile, sample);
+
+	/* What a threshold hides stays as one lump, so that shares match the text report's. */
+	if (kept)
+		key.node = call_walk_add(walk, root, sample->leaf);
+	else
+		key.node = call_tree_child(
+			&page->tree, root,
+			label_site(page, HIDDEN_SYMBOL, page_image(side, sample->leaf.image)));
+	struct page_count *count = table_upsert(&side->counts, &key, NULL);
+
+	count->symbol = kept ? add_function(side, sample->function) : TALLY_NONE;
+	count->samples += sample->samples;
+	count->weight += sample->weight;
+}
+
+static void add_samples(struct page_side *side, const struct cutoff *cutoff)
+{
+	AUTO(call_walk_end)
+	struct call_walk walk = {
+		.tree = &side->page->tree,
+		.profile = side->profile,
+		.site_of = site_of_frame,
+		.site_of_program = site_of_program,
+		.context = side,
+		.truncated_site = label_site(side->page, TRUNCATED_FRAME, TALLY_NONE),
+		.symbols_only = side == &side->page->before,
+	};
+
+	call_walk_begin(&walk);
+	for (size_t i = 0; i < side->events.count; i++) {
+		struct page_event *event = &side->events.items[i];
+
+		VECTOR_EACH(sample, &side->profile->samples) {
+			const uint32_t caller = sample->leaf.caller;
+
+			if (sample->event != event->own)
+				continue;
+			add_sample(side, &walk, cutoff, sample, (uint16_t)i);
+			if (caller != TALLY_NONE)
+				event->stacks += sample->samples;
+			if (profile_is_truncated(side->profile, caller))
+				event->truncated += sample->samples;
+		}
+	}
+}
+
+static void build_side(struct page *page, struct page_side *side, struct profile *profile,
+		       const struct cutoff *cutoff)
+{
+	struct profile *after = page->report->profile;
+
+	*side = (struct page_side){ .page = page,
+				    .profile = profile,
+				    .tasks = TABLE_SET_OF(struct page_task),
+				    .counts = TABLE_OF(struct page_count) };
+	if (profile != after)
+		side->image_paths = compare_image_paths(profile, after);
+	for (uint32_t event = 0; event < after->events.count; event++) {
+		const uint32_t own =
+			profile == after ? event : compare_event(profile, after, event);
+
+		VECTOR_PUSH(&side->events, (struct page_event){ .own = own });
+	}
+	add_samples(side, cutoff);
+}
+
+void page_build(struct page *page, const struct report *report)
+{
+	AUTO(cutoff_free) struct cutoff cutoff;
+
+	*page = (struct page){ .report = report,
+			       .images = TABLE_OF(struct page_image),
+			       .files = TABLE_OF(struct page_file),
+			       .functions = TABLE_OF(struct page_function),
+			       .sites = TABLE_SET_OF(struct page_site) };
+	cutoff_init(&cutoff, report);
+	call_tree_init(&page->tree);
+	label_site(page, ROOT_LABEL, TALLY_NONE);
+	build_side(page, &page->after, report->profile, &cutoff);
+	if (report->before)
+		build_side(page, &page->before, report->before, &cutoff);
+	page->order = call_tree_preorder(&page->tree, NULL);
+	page->positions = xcalloc(call_tree_size(&page->tree), sizeof *page->positions);
+	for (uint32_t i = 0; i < call_tree_size(&page->tree); i++)
+		page->positions[page->order[i]] = i;
+}
+
+static void side_free(struct page_side *side)
+{
+	free(side->image_paths);
+	VECTOR_FREE(&side->events);
+	table_free(&side->tasks);
+	table_free(&side->counts);
+}
+
+void page_free(struct page *page)
+{
+	TABLE_EACH(struct page_file, file, &page->files)
+		VECTOR_FREE(&file->lines);
+	table_free(&page->images);
+	table_free(&page->files);
+	table_free(&page->functions);
+	table_free(&page->sites);
+	call_tree_free(&page->tree);
+	free(page->order);
+	free(page->positions);
+	side_free(&page->after);
+	side_free(&page->before);
+}

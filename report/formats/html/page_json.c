@@ -1,0 +1,190 @@
+/* The tables that both sides of a comparison share, and the object that holds everything. */
+#include "config.h"
+
+#include <math.h>
+
+#include "report/compare/compare.h"
+#include "report/formats/html/json.h"
+#include "report/formats/html/page.h"
+#include "report/views/locks/locks.h"
+#include "report/views/paths/paths.h"
+
+static const char *image_kind_name(const struct page_image *image)
+{
+	switch (image->kind) {
+	case IMAGE_FILE:
+		return image->is_program ? "program" : "library";
+	case IMAGE_VDSO:
+		return "library";
+	case IMAGE_KERNEL:
+	case IMAGE_MODULE:
+		return "kernel";
+	case IMAGE_JIT:
+		return "jit";
+	default:
+		return "unknown";
+	}
+}
+
+static void add_images(const struct page *page, struct buffer *out)
+{
+	json_open(out, "images", '[');
+	TABLE_EACH(struct page_image, image, &page->images) {
+		json_open(out, NULL, '{');
+		json_name(out, "path", image->key);
+		json_name(out, "kind", image_kind_name(image));
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+}
+
+static void add_functions(const struct page *page, struct buffer *out)
+{
+	json_open(out, "functions", '{');
+	json_open(out, "name", '[');
+	TABLE_EACH(struct page_function, function, &page->functions)
+		json_name(out, NULL, function->name);
+	json_close(out, ']');
+	json_column(out, "image", &page->functions, offsetof(struct page_function, key.image));
+	json_column(out, "file", &page->functions, offsetof(struct page_function, file));
+	json_column(out, "line", &page->functions, offsetof(struct page_function, line));
+	json_close(out, '}');
+}
+
+static void add_sites(const struct page *page, struct buffer *out)
+{
+	json_open(out, "sites", '{');
+	json_column(out, "function", &page->sites, offsetof(struct page_site, function));
+	json_column(out, "file", &page->sites, offsetof(struct page_site, file));
+	json_column(out, "line", &page->sites, offsetof(struct page_site, line));
+	json_column(out, "inlined", &page->sites, offsetof(struct page_site, inlined));
+	json_close(out, '}');
+}
+
+static void add_nodes(const struct page *page, struct buffer *out)
+{
+	const struct call_tree *tree = &page->tree;
+
+	json_open(out, "nodes", '{');
+	json_open(out, "up", '[');
+	json_count(out, NULL, 0);
+	for (uint32_t i = 1; i < call_tree_size(tree); i++)
+		json_count(out, NULL,
+			   i - page->positions[call_tree_node(tree, page->order[i])->parent]);
+	json_close(out, ']');
+	json_open(out, "site", '[');
+	for (uint32_t i = 0; i < call_tree_size(tree); i++)
+		json_count(out, NULL, call_tree_node(tree, page->order[i])->site);
+	json_close(out, ']');
+	json_close(out, '}');
+}
+
+/* For each function, and then for the whole. Where periods vary, samples are shared out by them. */
+static uint64_t *symbol_samples(const struct page_side *side, uint32_t event)
+{
+	const uint32_t whole = side->page->functions.count;
+	uint64_t *sums = xcalloc(whole + 1, sizeof *sums);
+	uint64_t weight = 0;
+
+	TABLE_EACH(struct page_count, count, &side->counts) {
+		if (count->key.event != event)
+			continue;
+		sums[whole] += count->samples;
+		weight += count->weight;
+		if (count->symbol != TALLY_NONE)
+			sums[count->symbol] += count->weight;
+	}
+	for (uint32_t i = 0; weight && i < whole; i++)
+		sums[i] = (uint64_t)llround((double)sums[i] / (double)weight * (double)sums[whole]);
+	return sums;
+}
+
+/* The test of --significant. */
+static void add_significant(const struct page *page, uint32_t event, struct buffer *out)
+{
+	const uint32_t whole = page->functions.count;
+	AUTO_FREE uint64_t *before = symbol_samples(&page->before, event);
+	AUTO_FREE uint64_t *after = symbol_samples(&page->after, event);
+	AUTO_VECTOR VECTOR(double) chances = { 0 };
+
+	for (uint32_t i = 0; i < whole; i++)
+		if (before[i] || after[i])
+			VECTOR_PUSH(&chances, compare_chance(before[i], before[whole], after[i],
+							     after[whole]));
+	const double cutoff = compare_cutoff(chances.items, chances.count);
+
+	json_open(out, NULL, '[');
+	for (uint32_t i = 0, tested = 0; i < whole; i++)
+		if ((before[i] || after[i]) && chances.items[tested++] <= cutoff)
+			json_count(out, NULL, i);
+	json_close(out, ']');
+}
+
+static void add_comparison(struct page *page, struct buffer *out)
+{
+	json_next(out, "before");
+	page_add_side_json(&page->before, out);
+	json_open(out, "significant", '[');
+	for (uint32_t event = 0; event < page->after.events.count; event++)
+		add_significant(page, event, out);
+	json_close(out, ']');
+}
+
+/* Adds what another view prints under --format=json. */
+static bool add_view(const struct page *page, const char *key, enum view view, renderer *render,
+		     struct buffer *out, struct error *err)
+{
+	struct report_options options = *page->report->options;
+	const struct report report = { &options, page->report->profile, NULL };
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (!stream)
+		return fail_errno(err, "cannot gather the %s", key);
+	if (page->report->before)
+		profile_warn(report.profile,
+			     "the page has the %s of the new profile only: compare them with "
+			     "pcreport --%s",
+			     key, key);
+	options.view = view;
+	options.format = FORMAT_JSON;
+	options.significant_only = false;
+	const bool rendered = render(&report, stream, err);
+
+	if (fclose(stream) != 0)
+		return fail_errno(err, "cannot gather the %s", key);
+	json_next(out, key);
+	buffer_add(out, text, size);
+	return rendered;
+}
+
+bool page_add_json(struct page *page, struct buffer *out, struct error *err)
+{
+	const struct profile *profile = page->report->profile;
+	const enum view view = page->report->options->view;
+
+	json_open(out, NULL, '{');
+	json_name(out, "version", PACKAGE_VERSION);
+	if (view == VIEW_LOCKS || view == VIEW_PATHS)
+		json_name(out, "opening", view == VIEW_LOCKS ? "locks" : "paths");
+	add_functions(page, out);
+	add_sites(page, out);
+	add_nodes(page, out);
+	if ((profile->locks.count || view == VIEW_LOCKS) &&
+	    !add_view(page, "locks", VIEW_LOCKS, locks_data, out, err))
+		return false;
+	if ((profile->paths.count || view == VIEW_PATHS) &&
+	    !add_view(page, "paths", VIEW_PATHS, paths_data, out, err))
+		return false;
+	/* In this order: all the above may add warnings, and a timeline may add images. */
+	json_next(out, "files");
+	page_add_files_json(page, out);
+	json_next(out, "profile");
+	page_add_side_json(&page->after, out);
+	if (page->report->before)
+		add_comparison(page, out);
+	add_images(page, out);
+	json_close(out, '}');
+	return true;
+}

@@ -1,8 +1,0 @@
-/* pcreport --paths. Load the profile with NEED_PATHS. */
-#pragma once
-
-#include "report/report.h"
-
-renderer paths_text;
-/* JSON, unless the format is CSV. */
-renderer paths_data;

@@ -1,0 +1,229 @@
+#include "report/profile/profile.h"
+
+#include "report/profile/caveats.h"
+#include "report/profile/columns.h"
+#include "report/profile/naming.h"
+#include "report/profile/sessions.h"
+#include "report/profile/stack_coverage.h"
+#include "report/profile/timeline.h"
+
+struct reading {
+	const struct spec *spec;
+	number_list runs; /* of each slice that was read */
+	struct history history;
+};
+
+static void reading_free(struct reading *reading)
+{
+	VECTOR_FREE(&reading->runs);
+	history_free(&reading->history);
+}
+
+static bool filters_symbols(const struct settings *settings)
+{
+	return settings->included_symbols.count || settings->excluded_symbols.count;
+}
+
+static uint32_t parts_for(uint32_t needs)
+{
+	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) |
+	       (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) | (needs & NEED_STACKS ? READ_STACKS : 0) |
+	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0) |
+	       (needs & NEED_NO_ADDRESSES ? READ_FOLDED : 0);
+}
+
+static bool needs_processes(const struct profile_request *request)
+{
+	return !(request->needs & NEED_NO_ADDRESSES) || request->spec->tgids.count ||
+	       request->spec->tids.count;
+}
+
+static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
+{
+	struct reading *reading = context;
+
+	if (!spec_wants_host(reading->spec, tally->runs.items[slice->run].host))
+		return false;
+	VECTOR_PUSH(&reading->runs, slice->run);
+	return true;
+}
+
+static bool remember_slice(void *context, struct tally *tally, const struct session_slice *slice,
+			   struct error *err)
+{
+	struct reading *reading = context;
+
+	(void)err;
+	history_add(&reading->history, tally, slice);
+	return true;
+}
+
+static bool read_sessions(struct profile *profile, struct reading *reading, struct error *err)
+{
+	const struct profile_request *request = &profile->request;
+	const struct session_query query = {
+		.parts = parts_for(request->needs) |
+			 (needs_processes(request) ? 0 : READ_NO_PROCESSES),
+		.since = request->spec->since,
+		.until = request->spec->until,
+		.want_slice = want_slice,
+		.after_slice = request->needs & NEED_TIMELINE ? remember_slice : NULL,
+		.context = reading,
+	};
+
+	history_init(&reading->history, filters_symbols(request->settings));
+	if (!session_read((const char *const *)profile->session_paths.items,
+			  profile->session_paths.count, &query, &profile->tally, err))
+		return false;
+	if (query.after_slice)
+		history_end(&reading->history, &profile->tally);
+	return true;
+}
+
+static void find_canonical_images(struct profile *profile)
+{
+	struct first_image {
+		const char *key;
+		uint32_t image;
+	};
+	AUTO(table_free) struct table firsts = TABLE_OF(struct first_image);
+	const uint32_t count = profile->tally.images.count;
+
+	profile->canonical_images = xcalloc(count + 1, sizeof *profile->canonical_images);
+	for (uint32_t image = 0; image < count; image++) {
+		const char *path = profile_image_path(profile, image);
+		bool added;
+		struct first_image *first = table_upsert(&firsts, &path, &added);
+
+		if (added)
+			first->image = image;
+		profile->canonical_images[image] = first->image;
+	}
+}
+
+/* A frame's number is above its caller's. */
+static void find_truncated_frames(struct profile *profile)
+{
+	const struct tally *tally = &profile->tally;
+
+	profile->truncated_frames = xcalloc(tally->frames.count + 1, sizeof(bool));
+	for (uint32_t frame = 0; frame < tally->frames.count; frame++)
+		profile->truncated_frames[frame] =
+			profile_is_truncated(profile, tally_frame(tally, frame)->caller);
+}
+
+static void select_entries(struct profile *profile, const struct selection *selection)
+{
+	const struct tally *tally = &profile->tally;
+	const bool named = profile->request.needs & NEED_SYMBOLS;
+
+	VECTOR_RESERVE(&profile->samples, tally->counts.count);
+	TABLE_EACH(const struct tally_count, count, &tally->counts) {
+		struct profile_sample sample;
+
+		if (!selection_take(selection, count, named, &sample))
+			continue;
+		struct profile_event *event = &profile->events.items[sample.event];
+
+		event->samples += sample.samples;
+		event->weight += sample.weight;
+		event->period += sample.period;
+		VECTOR_PUSH(&profile->samples, sample);
+	}
+	TABLE_EACH(const struct tally_lock, lock, &tally->locks)
+		if (selection_wants_lock(selection, lock))
+			VECTOR_PUSH(&profile->locks, lock);
+	TABLE_EACH(const struct tally_path, path, &tally->paths)
+		if (selection_wants_path(selection, path))
+			VECTOR_PUSH(&profile->paths, path);
+}
+
+static bool fill(struct profile *profile, struct error *err)
+{
+	AUTO(reading_free) struct reading reading = { .spec = profile->request.spec };
+	AUTO(selection_free) struct selection selection = { 0 };
+	const uint32_t needs = profile->request.needs;
+
+	if (!sessions_find(profile, err) || !read_sessions(profile, &reading, err))
+		return false;
+	find_canonical_images(profile);
+	find_truncated_frames(profile);
+	naming_init(profile);
+	if (!selection_init(&selection, profile, &reading.runs, err))
+		return false;
+	if (needs & NEED_STACKED_EVENTS)
+		stack_coverage_drop_bare_events(&selection);
+	select_entries(profile, &selection);
+	if ((needs & NEED_SAMPLES) && profile_is_empty(profile) &&
+	    !((needs & NEED_EVEN_UNMATCHED) && selection_has_candidates(&selection)))
+		return selection_explain_empty(&selection, err);
+	columns_build(profile);
+	if (needs & NEED_VERSIONS)
+		naming_find_addresses(profile);
+	if (needs & NEED_TIMELINE)
+		timeline_build(&reading.history, &selection);
+	caveats_gather(&selection);
+	return true;
+}
+
+static struct profile *load(const struct profile_request *request, bool *needs_addresses,
+			    struct error *err)
+{
+	AUTO_PTR(profile) struct profile *profile = xcalloc(1, sizeof *profile);
+
+	profile->request = *request;
+	if (filters_symbols(request->settings) || (request->needs & NEED_STACKS))
+		profile->request.needs |= NEED_SYMBOLS;
+	if (request->needs & NEED_TIMELINE)
+		profile->request.needs |= NEED_SAMPLES;
+	profile->functions = TABLE_OF(struct profile_function);
+	tally_init(&profile->tally);
+	const bool filled = fill(profile, err);
+
+	*needs_addresses = (request->needs & NEED_NO_ADDRESSES) && naming_found_more(profile);
+	return filled && !*needs_addresses ? TAKE(profile) : NULL;
+}
+
+/* A file that names more than the session does is rare, and worth reading the session again. */
+struct profile *profile_load(const struct profile_request *request, struct error *err)
+{
+	struct profile_request exact = *request;
+	bool needs_addresses;
+	struct profile *profile = load(request, &needs_addresses, err);
+
+	exact.needs &= ~(uint32_t)NEED_NO_ADDRESSES;
+	return needs_addresses ? load(&exact, &needs_addresses, err) : profile;
+}
+
+void profile_request_roots(const struct profile_request *request, text_list *roots)
+{
+	if (request->spec->archive)
+		VECTOR_PUSH(roots, xstrdup(request->spec->archive));
+	if (request->settings->root)
+		VECTOR_PUSH(roots, xstrdup(request->settings->root));
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	sources_free(profile);
+	naming_free(profile);
+	VECTOR_EACH(interval, &profile->timeline)
+		VECTOR_FREE(&interval->cells);
+	VECTOR_FREE(&profile->timeline);
+	VECTOR_FREE(&profile->runs);
+	VECTOR_FREE(&profile->events);
+	VECTOR_FREE(&profile->columns);
+	VECTOR_FREE(&profile->samples);
+	VECTOR_FREE(&profile->locks);
+	VECTOR_FREE(&profile->paths);
+	text_list_free(&profile->session_paths);
+	text_list_free(&profile->warnings);
+	text_list_free(&profile->notes);
+	table_free(&profile->functions);
+	tally_free(&profile->tally);
+	free(profile->canonical_images);
+	free(profile->truncated_frames);
+	free(profile);
+}

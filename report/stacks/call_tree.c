@@ -1,0 +1,190 @@
+#include "report/stacks/call_tree.h"
+
+#include "lib/base/sort.h"
+
+/* The sites at one address, outermost first. */
+struct place {
+	struct place_key {
+		uint64_t offset, image;
+	} key;
+	size_t first, count;
+};
+
+/* Where a stored frame led, beneath one root. Nearly every frame is met beneath only one. */
+struct reached {
+	struct reached_key {
+		uint32_t root, frame;
+	} key;
+	uint32_t node; /* never CALL_ROOT, which therefore means "not yet" */
+};
+
+struct sibling {
+	uint64_t rank;
+	uint32_t node;
+};
+
+struct later_child {
+	struct later_child_key {
+		uint32_t parent, site;
+	} key;
+	uint32_t node;
+};
+
+void call_tree_init(struct call_tree *tree)
+{
+	*tree = (struct call_tree){ .later_children = TABLE_OF(struct later_child) };
+	VECTOR_PUSH(&tree->nodes, { .parent = TALLY_NONE });
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	VECTOR_FREE(&tree->nodes);
+	table_free(&tree->later_children);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
+{
+	const uint32_t added = call_tree_size(tree);
+	uint32_t *child = &tree->nodes.items[parent].first_child;
+
+	if (*child && tree->nodes.items[*child].site != site) {
+		struct later_child *later = table_upsert(
+			&tree->later_children, &(struct later_child_key){ parent, site }, NULL);
+
+		child = &later->node;
+	}
+	if (*child)
+		return *child;
+	*child = added;
+	VECTOR_PUSH(&tree->nodes, { .parent = parent, .site = site });
+	return added;
+}
+
+uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks)
+{
+	const uint32_t count = call_tree_size(tree);
+	AUTO_FREE struct sibling *siblings = xcalloc(count, sizeof *siblings);
+	AUTO_FREE uint32_t *descendants = xcalloc(count, sizeof *descendants);
+	AUTO_FREE uint32_t *placed = xcalloc(count, sizeof *placed);
+	AUTO_FREE uint32_t *positions = xcalloc(count, sizeof *positions);
+	uint32_t *order = xcalloc(count, sizeof *order);
+
+	for (uint32_t node = count - 1; node > CALL_ROOT; node--) {
+		const struct call_node *entry = call_tree_node(tree, node);
+
+		descendants[entry->parent] += descendants[node] + 1;
+		siblings[node] = (struct sibling){ ranks ? ranks[entry->site] : 0, node };
+	}
+	sort_by_key(siblings + 1, count - 1, sizeof *siblings);
+	/* First each node's distance from its parent, and then from the root. */
+	for (uint32_t i = 1; i < count; i++) {
+		const uint32_t node = siblings[i].node, parent = call_tree_node(tree, node)->parent;
+
+		positions[node] = placed[parent] + 1;
+		placed[parent] += descendants[node] + 1;
+	}
+	for (uint32_t node = 1; node < count; node++) {
+		positions[node] += positions[call_tree_node(tree, node)->parent];
+		order[positions[node]] = node;
+	}
+	return order;
+}
+
+void call_walk_begin(struct call_walk *walk)
+{
+	walk->places = TABLE_OF(struct place);
+	walk->reached_again = TABLE_OF(struct reached);
+	walk->first_reached = xcalloc(walk->profile->tally.frames.count, sizeof(struct reached));
+	walk->roots = xcalloc(walk->profile->tally.images.count, sizeof *walk->roots);
+}
+
+void call_walk_end(struct call_walk *walk)
+{
+	table_free(&walk->places);
+	table_free(&walk->reached_again);
+	free(walk->first_reached);
+	free(walk->roots);
+	VECTOR_FREE(&walk->sites);
+	VECTOR_FREE(&walk->pending);
+	VECTOR_FREE(&walk->frames);
+}
+
+uint32_t call_walk_root(struct call_walk *walk, uint32_t image)
+{
+	if (!walk->roots[image])
+		walk->roots[image] = call_tree_child(walk->tree, CALL_ROOT,
+						     walk->site_of_program(walk->context, image));
+	return walk->roots[image];
+}
+
+static void resolve_place(struct call_walk *walk, const struct tally_frame *frame,
+			  struct place *place)
+{
+	walk->frames.count = 0;
+	if (walk->symbols_only) {
+		const uint32_t function =
+			profile_function_at(walk->profile, frame->image, frame->offset);
+
+		VECTOR_PUSH(&walk->frames, (struct profile_frame){ .offset = frame->offset,
+								   .image = frame->image,
+								   .function = function });
+	} else {
+		profile_add_frames(walk->profile, frame->image, frame->offset, &walk->frames);
+	}
+	place->first = walk->sites.count;
+	place->count = walk->frames.count;
+	for (size_t i = walk->frames.count; i-- > 0;)
+		VECTOR_PUSH(&walk->sites, walk->site_of(walk->context, &walk->frames.items[i]));
+}
+
+static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tally_frame *frame)
+{
+	const struct place_key key = { frame->offset, frame->image };
+	bool added;
+	struct place *place = table_upsert(&walk->places, &key, &added);
+
+	if (added)
+		resolve_place(walk, frame, place);
+	for (size_t i = 0; i < place->count; i++)
+		node = call_tree_child(walk->tree, node, walk->sites.items[place->first + i]);
+	return node;
+}
+
+static struct reached *reached_from(struct call_walk *walk, uint32_t root, uint32_t frame)
+{
+	const struct reached_key key = { root, frame };
+	struct reached *first = &walk->first_reached[frame];
+
+	if (!first->node)
+		first->key = key;
+	return first->key.root == root ? first : table_upsert(&walk->reached_again, &key, NULL);
+}
+
+/* Climbs to the first caller that is already in the tree, leaving those on the way pending. */
+static uint32_t climb(struct call_walk *walk, uint32_t root, uint32_t caller)
+{
+	for (; tally_is_frame(caller);
+	     caller = tally_frame(&walk->profile->tally, caller)->caller) {
+		const uint32_t known = reached_from(walk, root, caller)->node;
+
+		if (known)
+			return known;
+		VECTOR_PUSH(&walk->pending, caller);
+	}
+	if (caller == TALLY_TRUNCATED)
+		return call_tree_child(walk->tree, root, walk->truncated_site);
+	return root;
+}
+
+uint32_t call_walk_add(struct call_walk *walk, uint32_t root, struct tally_frame leaf)
+{
+	uint32_t node = climb(walk, root, leaf.caller);
+
+	while (walk->pending.count) {
+		const uint32_t frame = walk->pending.items[--walk->pending.count];
+
+		node = descend(walk, node, tally_frame(&walk->profile->tally, frame));
+		reached_from(walk, root, frame)->node = node;
+	}
+	return descend(walk, node, &leaf);
+}

@@ -1,0 +1,184 @@
+#include "report/table/listing.h"
+
+#include <math.h>
+
+#include "report/compare/compare.h"
+
+/* Where periods vary, the samples that a row's share of the weight is worth. */
+static uint64_t effective_samples(const struct amount *amount, const struct amount *total)
+{
+	if (total->weight == total->samples || !total->weight)
+		return amount->samples;
+	const double share = (double)amount->weight / (double)total->weight;
+
+	return (uint64_t)fmin(round(share * (double)total->samples), 0x1p63);
+}
+
+static double chance_of(const struct listing *listing, uint32_t row, size_t column)
+{
+	const struct amount *after = listing_amounts(listing, row) + column;
+	const struct amount *after_total = listing->totals + column;
+	const struct amount *before = after + listing->column_count;
+	const struct amount *before_total = after_total + listing->column_count;
+
+	return compare_chance(effective_samples(before, before_total), before_total->samples,
+			      effective_samples(after, after_total), after_total->samples);
+}
+
+static void test_changes(struct listing *listing)
+{
+	AUTO_VECTOR VECTOR(double) chances = { 0 };
+	AUTO_FREE double *least = xcalloc(listing->rows.count + 1, sizeof *least);
+
+	for (uint32_t row = 0; row < listing->rows.count; row++) {
+		least[row] = INFINITY;
+		if (listing_row(listing, row)->key.role > ROW_ADDRESS)
+			continue;
+		for (size_t column = 0; column < listing->column_count; column++) {
+			VECTOR_PUSH(&chances, chance_of(listing, row, column));
+			least[row] = fmin(least[row], chances.items[chances.count - 1]);
+		}
+	}
+	const double cutoff = compare_cutoff(chances.items, chances.count);
+
+	for (uint32_t row = 0; row < listing->rows.count; row++)
+		listing_row(listing, row)->significant = least[row] <= cutoff;
+}
+
+static bool has_several_applications(const struct listing *listing)
+{
+	AUTO_FREE const char **first = xcalloc(listing_width(listing) + 1, sizeof *first);
+
+	for (uint32_t number = 0; number < listing->rows.count; number++) {
+		const struct row_key *key = &listing_row(listing, number)->key;
+
+		for (size_t i = 0; key->role == ROW_MAIN && i < listing_width(listing); i++) {
+			const size_t column = i % listing->column_count;
+
+			if (!listing_amounts(listing, number)[i].samples)
+				continue;
+			if (first[column] && first[column] != key->application)
+				return true;
+			first[column] = key->application;
+		}
+	}
+	return false;
+}
+
+/* A module and the vdso are linked at 0, so their offsets are their addresses. */
+static void warn_if_offset(const struct listing *listing, uint32_t number)
+{
+	const struct row *row = listing_row(listing, number);
+
+	if (row->function == TALLY_NONE)
+		return;
+	const struct tally_image *image = tally_image(
+		&row->profile->tally, profile_function(row->profile, row->function)->build);
+
+	if (image->segments.count)
+		return;
+	if (image->kind == IMAGE_KERNEL)
+		profile_warn(
+			row->profile,
+			"the addresses of %s are offsets from _stext: for link-time addresses, "
+			"install the kernel's debug package or give its vmlinux with --image-path",
+			image->key.path);
+	else if (image->kind == IMAGE_FILE)
+		profile_warn(
+			row->profile,
+			"the addresses of %s are offsets in its file: for link-time addresses, "
+			"give a copy of it with --image-path",
+			image->key.path);
+}
+
+static void warn_of_offsets(const struct listing *listing)
+{
+	VECTOR_EACH(number, &listing->shown) {
+		warn_if_offset(listing, *number);
+		VECTOR_EACH(nested, &listing_row(listing, *number)->nested)
+			if (listing_row(listing, *nested)->key.role != ROW_ADDRESS)
+				warn_if_offset(listing, *nested);
+	}
+}
+
+void listing_build(struct listing *listing, const struct report *report, bool by_event)
+{
+	const struct profile *profile = report->profile;
+
+	*listing = (struct listing){
+		.report = report,
+		.by_event = by_event,
+		.column_count =
+			by_event || report->before ? profile->events.count : profile->columns.count,
+		.rows = TABLE_OF(struct row),
+	};
+	listing->totals = xcalloc(listing_width(listing) + 1, sizeof *listing->totals);
+	listing_group(listing);
+	listing->several_applications = has_several_applications(listing);
+	if (report->before)
+		test_changes(listing);
+	listing_arrange(listing);
+	if (report->options->show_address)
+		warn_of_offsets(listing);
+}
+
+void listing_free(struct listing *listing)
+{
+	TABLE_EACH(struct row, row, &listing->rows)
+		VECTOR_FREE(&row->nested);
+	table_free(&listing->rows);
+	VECTOR_FREE(&listing->shown);
+	VECTOR_FREE(&listing->amounts);
+	free(listing->totals);
+}
+
+const struct amount *listing_base(const struct listing *listing, uint32_t row)
+{
+	const uint32_t base = listing_row(listing, row)->base;
+
+	return base == TALLY_NONE || listing->report->options->global_percent
+		       ? listing->totals
+		       : listing_amounts(listing, base);
+}
+
+bool listing_is_gone(const struct listing *listing, uint32_t row)
+{
+	const struct amount *amounts = listing_amounts(listing, row);
+	bool was_there = false;
+
+	for (size_t column = 0; listing->report->before && column < listing->column_count;
+	     column++) {
+		if (amounts[column].samples)
+			return false;
+		was_there |= amounts[listing->column_count + column].samples > 0;
+	}
+	return was_there;
+}
+
+const char *row_name(const struct row *row)
+{
+	return row->function == TALLY_NONE ? row->key.symbol
+					   : profile_function_name(row->profile, row->function);
+}
+
+uint64_t row_address(const struct row *row)
+{
+	if (row->function == TALLY_NONE)
+		return 0;
+	const struct profile_function *function = profile_function(row->profile, row->function);
+
+	if (!function->size && row->key.role != ROW_ADDRESS)
+		return 0;
+	return profile_address(row->profile, function->build, function->offset + row->key.offset);
+}
+
+struct source_line row_source(const struct row *row)
+{
+	if (!row->key.application || row->function == TALLY_NONE)
+		return (struct source_line){ row->key.file, row->key.line };
+	const struct profile_function *function = profile_function(row->profile, row->function);
+
+	if (row->key.role != ROW_ADDRESS)
+		return profile_function_source(row->profile, row->function);
+	return profile_source_at(row->profile, function->build, function->offset + row->key.offset);
+}

@@ -1,0 +1,106 @@
+/*
+ * A listing: a report's samples grouped into rows, compared, filtered and sorted.
+ *
+ * Rows are keyed by names and not by numbers, so that the two sides of a comparison meet in one
+ * row. A row may have nested rows: an application's images, a symbol's addresses, its callers and
+ * its callees.
+ */
+#pragma once
+
+#include "report/table/report.h"
+
+enum row_role {
+	ROW_MAIN,
+	ROW_CALLER,
+	ROW_CALLEE,
+	ROW_SELF, /* among the callees */
+	ROW_IMAGE,
+	ROW_ADDRESS,
+	/* The rest are sums, and are not shown. */
+	ROW_INCLUSIVE, /* the stacks that hold the parent */
+	ROW_CALLERS,
+	ROW_CALLEES,
+	ROW_PART, /* of a CPU or thread */
+};
+
+struct amount {
+	uint64_t samples, weight, period;
+};
+
+/* What a view does not group by is NULL or 0. Strings are in the pool of the report's profile. */
+struct row_key {
+	const char *application, *image; /* full paths */
+	const char *symbol;              /* mangled */
+	const char *file;
+	uint64_t offset; /* of an address, from the start of its symbol */
+	uint32_t line, twin;
+	struct profile_part part;
+	uint32_t parent; /* a row's number; TALLY_NONE for a main row */
+	uint32_t role;
+	uint32_t build; /* keeps builds apart where addresses are shown */
+};
+
+typedef VECTOR(uint32_t) row_list;
+
+struct row {
+	struct row_key key;
+	struct profile *profile; /* the side that `function` belongs to: the new one if both */
+	uint32_t function;
+	uint32_t base; /* the row that its percentages are of; TALLY_NONE for the totals */
+	uint32_t self, inclusive; /* in a call graph, its ROW_SELF and ROW_INCLUSIVE */
+	size_t last_sample;       /* so that a recursive stack counts once */
+	bool significant;
+	row_list nested; /* in the order shown */
+};
+
+struct listing {
+	const struct report *report;
+	bool by_event; /* columns are the profile's events, and separated data is split into rows */
+	size_t column_count;
+	struct table rows;
+	row_list shown; /* the main rows that pass -t, --top and --significant, sorted */
+	VECTOR(struct amount) amounts;
+	struct amount *totals;                  /* as listing_amounts */
+	size_t tested_count, significant_count; /* rows, in a comparison */
+	bool several_applications;              /* in some column, before any row was dropped */
+};
+
+/* For the summary, symbols, call graph, files or lines, as the report's options say. */
+void listing_build(struct listing *listing, const struct report *report, bool by_event);
+void listing_free(struct listing *listing);
+
+/* The steps of listing_build. */
+void listing_group(struct listing *listing);
+void listing_arrange(struct listing *listing);
+
+/* What the row's percentages are of, as listing_amounts. */
+const struct amount *listing_base(const struct listing *listing, uint32_t row);
+
+/* Whether only the old side of a comparison has samples in the row. */
+bool listing_is_gone(const struct listing *listing, uint32_t row);
+
+/* Demangled; NULL where rows are not symbols. */
+const char *row_name(const struct row *row);
+uint64_t row_address(const struct row *row);
+struct source_line row_source(const struct row *row);
+
+static inline bool row_is_nested(const struct row *row)
+{
+	return row->key.role != ROW_MAIN && row->key.role <= ROW_ADDRESS;
+}
+
+static inline struct row *listing_row(const struct listing *listing, uint32_t row)
+{
+	return table_at(&listing->rows, row);
+}
+
+/* One for each column and then, in a comparison, one for each column of the old side. */
+static inline size_t listing_width(const struct listing *listing)
+{
+	return listing->column_count * (listing->report->before ? 2 : 1);
+}
+
+static inline struct amount *listing_amounts(const struct listing *listing, uint32_t row)
+{
+	return listing->amounts.items + row * listing_width(listing);
+}

@@ -1,0 +1,85 @@
+/* Lock waits as stacks, for flame graphs and pprof. */
+#include "report/formats/stacks.h"
+
+#include "report/profile/escape.h"
+#include "report/views/locks/locks.h"
+#include "report/views/locks/ranking.h"
+
+enum {
+	MEASURE_WAIT,
+	MEASURE_CONTENTIONS
+};
+
+static void add_lock(struct stack_set *set, const struct lock_row *row)
+{
+	/* Unnamed locks share a label: their ids would shred the graph, and the caller is above. */
+	AUTO_FREE char *label = xasprintf("%s%s[%s]", *row->key.symbol ? row->name : "",
+					  *row->key.symbol ? " " : "", row->key.kind->name);
+
+	VECTOR_EACH(wait, &row->waits) {
+		const struct lock_figures *figures = &wait->stored->figures;
+		const uint32_t task = wait->stored->key.task;
+		const uint32_t executable = tally_task(&set->profile->tally, task)->executable;
+		const struct weighted_stack_key key = {
+			.leaf = wait->site,
+			.label = label,
+			.application = profile_canonical_image(
+				set->profile,
+				executable == TALLY_NONE ? wait->site.image : executable),
+			.task = task,
+		};
+
+		if (!figures->contentions)
+			continue;
+		stack_set_add(set, key, MEASURE_WAIT, figures->wait_ns);
+		stack_set_add(set, key, MEASURE_CONTENTIONS, figures->contentions);
+	}
+}
+
+static void note_idle_share(const struct lock_ranking *ranking, struct profile *profile)
+{
+	uint64_t idle = 0, all = 0;
+
+	VECTOR_EACH(row, &ranking->rows) {
+		all += (*row)->figures.wait_ns;
+		idle += (*row)->key.kind->idle ? (*row)->figures.wait_ns : 0;
+	}
+	if (idle && idle < all)
+		profile_note(profile,
+			     "%.3g%% of this time is idle waits; -e '" IDLE_WAITS
+			     "' leaves them out.",
+			     percent_of(idle, all));
+}
+
+static bool gather(struct stack_set *set, const struct report *report, struct error *err)
+{
+	AUTO(lock_ranking_free) struct lock_ranking ranking;
+
+	stack_set_init(set, report->profile);
+	VECTOR_PUSH(&set->measures, (struct stack_measure){ "wait", "nanoseconds" });
+	VECTOR_PUSH(&set->measures, (struct stack_measure){ "contentions", "count" });
+	if (!lock_ranking_build(&ranking, report, err))
+		return false;
+	VECTOR_EACH(row, &ranking.rows)
+		add_lock(set, *row);
+	note_idle_share(&ranking, report->profile);
+	return true;
+}
+
+bool locks_folded(const struct report *report, FILE *out, struct error *err)
+{
+	AUTO(stack_set_free) struct stack_set set;
+
+	if (!gather(&set, report, err))
+		return false;
+	folded_write(&(struct folded_column){ &set, MEASURE_WAIT }, 1,
+		     report->options->long_filenames, out);
+	return true;
+}
+
+bool locks_pprof(const struct report *report, FILE *out, struct error *err)
+{
+	AUTO(stack_set_free) struct stack_set set;
+
+	return gather(&set, report, err) && pprof_write(&set, out, err);
+}

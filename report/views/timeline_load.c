@@ -1,0 +1,45 @@
+#include "report/views/timeline_load.h"
+
+#include <sys/param.h>
+
+#include "lib/base/clock.h"
+
+struct timeline_load timeline_load_of(const struct timeline_interval *interval, uint32_t event)
+{
+	struct timeline_load load = { 0 };
+
+	VECTOR_EACH(cell, &interval->cells) {
+		load.samples += cell->event == event ? cell->samples : 0;
+		load.kernel +=
+			cell->event == event && cell->mode == MODE_KERNEL ? cell->samples : 0;
+	}
+	return load;
+}
+
+struct timeline_leader timeline_leader_of(const struct profile *profile,
+					  const struct timeline_interval *interval)
+{
+	struct sum {
+		uint32_t key;
+		uint64_t samples;
+	};
+	AUTO(table_free) struct table sums = TABLE_OF(struct sum);
+	struct timeline_leader leader = { 0 };
+
+	VECTOR_EACH(cell, &interval->cells) {
+		if (cell->event)
+			continue;
+		struct sum *sum = table_upsert(&sums, &cell->application, NULL);
+
+		sum->samples += cell->samples;
+		if (sum->samples > leader.samples)
+			leader = (struct timeline_leader){ profile_image_path(profile, sum->key),
+							   sum->samples };
+	}
+	return leader;
+}
+
+double timeline_seconds(const struct timeline_interval *interval)
+{
+	return (double)MAX(interval->end - interval->start, MILLISECOND) / SECOND;
+}

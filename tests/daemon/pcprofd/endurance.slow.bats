@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# The collector's memory and descriptors stay bounded, however much passes through it.
+
+load ../../support/helpers
+
+setup() {
+	enter_sandbox
+	# Freed memory would otherwise pile up in the sanitizer's quarantine.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:quarantine_size_mb=1
+}
+
+teardown() {
+	leave_sandbox
+}
+
+# assert_steady: the output of feed-collector shows little growth in its second half, and no sample lost.
+assert_steady() {
+	local fed half_kb half_fds end_kb end_fds
+	read -r _ half_kb half_fds <<<"${lines[1]}"
+	read -r fed end_kb end_fds <<<"${lines[3]}"
+	assert_between "$end_kb" 0 $((half_kb + 16384))
+	assert_between "$end_fds" 0 $((half_fds + 4))
+	assert_equal "$(sqlite3 fed.db 'SELECT sum(samples) FROM image_samples')" "$fed"
+}
+
+@test "100,000 short processes of 20,000 programs" {
+	run -0 feed-collector fed.db 200 2 1000 500 20000 1
+	assert_steady
+}
+
+@test "a month" {
+	run -0 feed-collector fed.db $((30 * 86400)) 2 50 4 50 600
+	assert_steady
+}
+
+@test "a recorder meets more real binaries than it may have descriptors, and names them all" {
+	build_workload model lives/named.c -DNAME=alpha -Wl,--build-id=none
+	for number in {1..200}; do
+		{ cat model && echo "$number"; } >"copy$number"
+	done
+	chmod +x copy*
+	# shellcheck disable=SC2016 # for the inner shell
+	(ulimit -n 128 && pcrecord -e CPU_CLOCK:250007 bash -c 'for copy in ./copy*; do $copy 0.004; sleep 0.03; done')
+	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 200
+}
