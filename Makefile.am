@@ -1,13 +1,16 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
-	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(BPF_CFLAGS) $(CURL_CFLAGS)
+	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(SECCOMP_CFLAGS) \
+	$(BPF_CFLAGS) $(CURL_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 
-# Compiles NAME.bpf.c, given -c and -o.
-COMPILE_BPF = $(CLANG) -target bpf -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
+# Compiles NAME.bpf.c, given -c and -o. Every kernel that we support runs version 2 of the
+# instruction set. Newer compilers default to version 3, and then emit atomic instructions that
+# need Linux 5.12, or 5.18 on arm64.
+COMPILE_BPF = $(CLANG) -target bpf -mcpu=v2 -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
 	-I$(top_srcdir) $(BPF_CFLAGS) $(BPF_INCLUDES)
 
 # Each directory's local.mk adds to these.
@@ -29,10 +32,12 @@ libevents_a_SOURCES =
 libcollector_a_SOURCES =
 libreport_a_SOURCES =
 
-# What a program links to use a layer and those below it.
-LINK_COMMON = libcommon.a $(ELF_LIBS) $(IBERTY_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) -lm
+# What a program links to use a layer and those below it. With --as-needed, a program loads only
+# the libraries that it calls.
+LINK_COMMON = libcommon.a $(ELF_LIBS) $(IBERTY_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(DEFLATE_LIBS) \
+	$(ZLIB_LIBS) $(ZYDIS_LIBS) -lm
 LINK_EVENTS = libevents.a $(LINK_COMMON) $(PFM_LIBS)
-LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(BPF_LIBS)
+LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(SECCOMP_LIBS) $(BPF_LIBS)
 LINK_REPORT = libreport.a $(LINK_COMMON)
 
 include lib/local.mk

@@ -39,6 +39,13 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [],
 	[PC_MISSING([SQLite 3.31 or later], [libsqlite3-dev], [sqlite-devel])])
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [PC_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [PC_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5], [],
+	[PC_MISSING([libseccomp 2.5 or later], [libseccomp-dev], [libseccomp-devel])])
+
+dnl Older releases of libdeflate have no pkg-config file.
+AC_CHECK_HEADER([libdeflate.h],
+	[AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress], [AC_SUBST([DEFLATE_LIBS], [-ldeflate])])])
+AS_IF([test -z "$DEFLATE_LIBS"], [PC_MISSING([libdeflate], [libdeflate-dev], [libdeflate-devel])])
 
 AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
 	[AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [AC_SUBST([PFM_LIBS], [-lpfm])])])
@@ -59,6 +66,19 @@ PC_INSIST([bpf], [libbpf 1.0 and clang], [libbpf-dev clang], [libbpf-devel clang
 AS_IF([test "$have_bpf" = yes],
 	[AC_DEFINE([HAVE_BPF], [1], [Lock and path probes are built.])], [BPF_CFLAGS= BPF_LIBS=])
 AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
+
+dnl Zydis decodes x86-64 instructions. Those of arm64 all have one size, and need no library.
+dnl ZydisDecoderDecodeFull is new in version 4, whose interface differs from that of version 3.
+PC_OPTION([zydis], [leave out what needs x86-64 instructions decoded])
+AS_IF([test "$host_cpu" != x86_64], [with_zydis=no])
+AS_IF([test "$with_zydis" != no],
+	[AC_CHECK_HEADER([Zydis/Zydis.h],
+		[AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [have_zydis=yes])])])
+PC_INSIST([zydis], [Zydis 4], [libzydis-dev], [zydis-devel])
+AS_IF([test "$have_zydis" = yes],
+	[AC_DEFINE([HAVE_ZYDIS], [1], [x86-64 instructions can be decoded.])
+	 AC_SUBST([ZYDIS_LIBS], [-lZydis])])
+AM_CONDITIONAL([HAVE_ZYDIS], [test "$have_zydis" = yes])
 
 PC_OPTION([curl], [leave out pcfleet's connection to ClickHouse])
 AS_IF([test "$with_curl" != no], [PKG_CHECK_MODULES([CURL], [libcurl], [have_curl=yes], [:])])

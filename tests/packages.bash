@@ -5,9 +5,11 @@
 readonly AUTOTOOLS_PACKAGES=(autoconf:autoconf automake:automake libtool:libtoolize)
 readonly BUILD_PACKAGES=(
 	gcc:gcc make:make pkg-config:pkg-config libc6-dev libpfm4-dev libdw-dev libelf-dev
-	libiberty-dev liblzma-dev libsqlite3-dev libzstd-dev zlib1g-dev
+	libdeflate-dev libiberty-dev liblzma-dev libseccomp-dev libsqlite3-dev libzstd-dev zlib1g-dev
 )
-readonly OPTIONAL_PACKAGES=(libbpf-dev clang:clang libcurl4-openssl-dev:curl-config libdebuginfod-dev)
+readonly OPTIONAL_PACKAGES=(
+	libbpf-dev clang:clang libzydis-dev libcurl4-openssl-dev:curl-config libdebuginfod-dev
+)
 readonly TEST_PACKAGES=(
 	# Runners and linters
 	bats:bats libcmocka-dev jq:jq shellcheck:shellcheck mandoc:mandoc clang-tidy:clang-tidy
