@@ -18,8 +18,8 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: floor EVENT COMMAND...");
-	if (!child_start(&child, argv + 2, &error) ||
-	    !setup_set(&setup, SETTING_EVENT, argv[1], &error) || !job_make(&job, &setup, &error))
+	VECTOR_PUSH(&setup.events, xstrdup(argv[1]));
+	if (!child_start(&child, argv + 2, &error) || !job_make(&job, &setup, &error))
 		errx(1, "%s", error.message);
 	child_catch_signals();
 	job.options.scope = SCOPE_COMMAND;
