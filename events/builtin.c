@@ -17,7 +17,7 @@
 
 /* clang-format off */
 const struct builtin_event builtin_events[] = {
-	{ EVENT_CYCLES, { "cycles", "CPU_CYCLES", "default" },
+	{ EVENT_CYCLES, { "cycles", "CPU_CYCLES", EVENT_DEFAULT },
 	  "Cycles outside of halt state", PER_CYCLE(CPU_CYCLES) },
 	{ EVENT_INSTRUCTIONS, { "instructions", "INST_RETIRED" },
 	  "Retired instructions", PER_CYCLE(INSTRUCTIONS) },

@@ -3,13 +3,13 @@
 
 #include "events/machine.h"
 
-/* For the events that the kernel publishes in sysfs, which come with no words. */
+/* For the events that the kernel publishes in sysfs, which have no descriptions. */
 #define PUBLISHED_DESCRIPTION "Hardware event named by the kernel"
 
 struct catalog_mask {
 	const char *name, *description;
 	uint64_t value;
-	bool is_default;
+	bool is_default, has_pebs;
 };
 
 struct catalog_event {
@@ -17,6 +17,7 @@ struct catalog_event {
 	const char *description;
 	const struct builtin_event *builtin; /* or NULL */
 	uint64_t code, least_count;
+	bool has_pebs; /* an event with masks has it only for some of them */
 	VECTOR(struct catalog_mask) masks;
 };
 

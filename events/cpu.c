@@ -78,7 +78,7 @@ bool cpu_is_virtual(void)
 	return flags && strstr(flags, " hypervisor");
 }
 
-/* Rated speeds come first: the present one would change the default count from run to run. */
+/* Rated speeds come first, because the present speed differs from one run to the next. */
 static uint32_t reported_mhz(void)
 {
 	static const struct {
@@ -129,7 +129,7 @@ static uint32_t measured_mhz(void)
 
 uint32_t cpu_mhz(void)
 {
-	/* Kept, so that a run's heading and its periods rest on one figure. */
+	/* The figure is kept, because measuring it again could give a different one. */
 	static _Atomic uint32_t mhz;
 
 	if (!mhz)

@@ -7,7 +7,7 @@
 
 /* The model, for the caller to free. */
 char *cpu_name(void);
-/* An estimate; 0 if there is none. */
+/* The rated speed, without turbo, or else an estimate of it. */
 uint32_t cpu_mhz(void);
 /* Whether a hypervisor announces itself. */
 bool cpu_is_virtual(void);

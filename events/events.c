@@ -1,7 +1,7 @@
 /*
  * Resolving takes two passes. The first looks every name up, so that a mistake is an error on any
- * machine. The second opens each event once, on this process, and settles for what the kernel
- * allows: user code only, a timer in place of cycles, or nothing.
+ * machine. The second opens each event once, on this process, to learn what the kernel allows. An
+ * event may then be limited to user code, replaced by a timer (cycles only), or left out.
  */
 #include "events/events.h"
 
@@ -48,20 +48,21 @@ static int probe(const struct resolver *resolver, const struct event *event,
 		&attr, encoding->cpus.count ? (int32_t)encoding->cpus.items[0] : -1);
 }
 
-/* Leaves the encoding in the form that opens, or returns errno. */
-static int settle_encoding(const struct resolver *resolver, const struct event *event,
-			   struct event_encoding *encoding)
+/* Adjusts the encoding until the kernel opens it. Returns errno if it never does. */
+static int fit_encoding(const struct resolver *resolver, const struct event *event,
+			struct event_encoding *encoding)
 {
 	struct perf_event_attr *attr = &encoding->attr;
 
 	attr->size = sizeof *attr;
 	attr->exclude_user = !event->about.user;
 	attr->exclude_kernel = attr->exclude_hv = !event->about.kernel;
-	/* A guest's addresses mean nothing here. Some PMUs demand this bit, and some refuse it. */
+	/* We cannot name a virtual machine's code. Some PMUs demand this bit, and some refuse it.
+	 */
 	attr->exclude_guest = is_hardware(attr);
 	int code = probe(resolver, event, encoding);
 
-	/* Before Linux 6.6, Arm picks the PMU by the CPU and refuses to be told. */
+	/* Before Linux 6.6, Arm refuses a PMU type in the config, and goes by the CPU instead. */
 	if (is_unsupported(code) && attr->config > UINT32_MAX &&
 	    (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)) {
 		attr->config &= UINT32_MAX;
@@ -75,11 +76,11 @@ static int settle_encoding(const struct resolver *resolver, const struct event *
 }
 
 /* Keeps the encodings that open. Returns errno if none does, or on any other kind of refusal. */
-static int settle_encodings(const struct resolver *resolver, struct event *event)
+static int fit_encodings(const struct resolver *resolver, struct event *event)
 {
 	for (size_t i = 0; i < event->encodings.count;) {
 		struct event_encoding *encoding = &event->encodings.items[i];
-		const int code = settle_encoding(resolver, event, encoding);
+		const int code = fit_encoding(resolver, event, encoding);
 
 		if (!code) {
 			i++;
@@ -93,16 +94,16 @@ static int settle_encodings(const struct resolver *resolver, struct event *event
 	return 0;
 }
 
-/* As settle_encodings, giving up kernel code if that is what it takes. */
-static int settle_modes(struct resolver *resolver, struct event *event)
+/* Tries again for user code alone if the kernel denies access to its own. */
+static int fit_modes(struct resolver *resolver, struct event *event)
 {
 	struct error reason;
-	int code = settle_encodings(resolver, event);
+	int code = fit_encodings(resolver, event);
 
 	if (!is_denial(code) || !event->about.kernel || !event->about.user)
 		return code;
 	event->about.kernel = false;
-	code = settle_encodings(resolver, event);
+	code = fit_encodings(resolver, event);
 	if (!code && !resolver->user_only) {
 		resolver->user_only = true;
 		event_explain_user_only(resolver->machine->access, &reason);
@@ -114,25 +115,34 @@ static int settle_modes(struct resolver *resolver, struct event *event)
 	return code;
 }
 
+static const struct core_pmu *pmu_of(const struct machine *machine,
+				     const struct event_encoding *encoding)
+{
+	VECTOR_EACH(pmu, &machine->pmus)
+		if (!pmu->cpus.count || !encoding->cpus.count ||
+		    pmu->cpus.items[0] == encoding->cpus.items[0])
+			return pmu;
+	return NULL;
+}
+
 /*
- * Asks for samples without skid. Only the first event does, since some cores have one such
- * counter and would share it out in turns; and not under a hypervisor, which may accept the
- * request and deliver nothing. AMD offers none here: its IBS is another PMU with other rules.
+ * Asks for samples without skid (Intel's PEBS), where the event is known to support that or the
+ * kernel can be trusted to refuse it. Only the first event asks, because some cores have a single
+ * counter for PEBS and several events would have to take turns on it. A hypervisor may accept the
+ * request and deliver nothing, so guests never ask. AMD's IBS is a separate PMU and is not used.
  */
 static void add_precision(const struct resolver *resolver, struct event *event)
 {
-	const struct machine *machine = resolver->machine;
-	uint32_t offered = 0;
-
-	VECTOR_EACH(pmu, &machine->pmus)
-		if (pmu->max_precise > offered)
-			offered = pmu->max_precise;
-	if (resolver->use != EVENT_SAMPLE || resolver->events->count || machine->is_virtual)
+	if (resolver->use != EVENT_SAMPLE || resolver->events->count ||
+	    resolver->machine->is_virtual)
 		return;
 	VECTOR_EACH(encoding, &event->encodings) {
-		if (!is_hardware(&encoding->attr))
+		const struct core_pmu *pmu = pmu_of(resolver->machine, encoding);
+
+		if (!pmu || !is_hardware(&encoding->attr) ||
+		    !(event->has_pebs || pmu->checks_precision))
 			continue;
-		encoding->attr.precise_ip = offered < 2 ? offered : 2;
+		encoding->attr.precise_ip = pmu->max_precise < 2 ? pmu->max_precise : 2;
 		while (encoding->attr.precise_ip && probe(resolver, event, encoding))
 			encoding->attr.precise_ip--;
 	}
@@ -211,28 +221,42 @@ static uint64_t equivalent_period(const struct machine *machine, uint64_t cycles
 	return period < SHORTEST_TIMER_PERIOD ? SHORTEST_TIMER_PERIOD : period;
 }
 
+static void warn_of_timer(const struct resolver *resolver, const struct event *timer)
+{
+	struct buffer warning = { 0 };
+
+	buffer_printf(&warning, EVENT_CYCLES " is not available: %s. Using " EVENT_TIMER,
+		      why_unsupported(resolver));
+	if (resolver->use == EVENT_SAMPLE)
+		buffer_printf(&warning, ", a timer, every %" PRIu64 " ns", timer->about.count);
+	else
+		buffer_add_text(&warning, ", in nanoseconds");
+	VECTOR_PUSH(resolver->warnings, buffer_take_text(&warning));
+}
+
 static bool substitute_timer(struct resolver *resolver, const struct event *cycles,
 			     struct error *err)
 {
 	AUTO(event_free) struct event timer = { 0 };
-	AUTO(buffer_free) struct buffer warning = { 0 };
 
 	if (!event_look_up(resolver->machine, EVENT_TIMER, resolver->use, &timer, err))
 		return false;
 	timer.about.count = equivalent_period(resolver->machine, cycles->about.count);
 	timer.about.kernel = cycles->about.kernel;
 	timer.about.user = cycles->about.user;
-	const int code = settle_modes(resolver, &timer);
+	const int code = fit_modes(resolver, &timer);
 
 	if (code)
 		return refuse(resolver, &timer, code, err);
-	buffer_printf(&warning, "%s is not available: %s. Using " EVENT_TIMER, cycles->about.name,
-		      why_unsupported(resolver));
-	if (resolver->use == EVENT_SAMPLE)
-		buffer_printf(&warning, ", a timer, every %" PRIu64 " ns", timer.about.count);
-	else
-		buffer_add_text(&warning, ", in nanoseconds");
-	VECTOR_PUSH(resolver->warnings, buffer_take_text(&warning));
+	if (!cycles->is_default)
+		warn_of_timer(resolver, &timer);
+	/* Reports print the description in their heading. */
+	AUTO_FREE char *plain = timer.about.description;
+
+	timer.about.description =
+		xasprintf("%s; %s", plain,
+			  resolver->machine->pmus.count ? "this CPU's cycle counter is not usable"
+							: "no hardware counters here");
 	keep(resolver, &timer);
 	return true;
 }
@@ -240,7 +264,9 @@ static bool substitute_timer(struct resolver *resolver, const struct event *cycl
 static bool leave_out(struct resolver *resolver, const struct event *event, const char *why)
 {
 	fail(&resolver->dropped, "%s is not available: %s", event->about.name, why);
-	VECTOR_PUSH(resolver->warnings, xasprintf("%s. It is left out", resolver->dropped.message));
+	if (!event->is_default)
+		VECTOR_PUSH(resolver->warnings,
+			    xasprintf("%s. It is left out", resolver->dropped.message));
 	return true;
 }
 
@@ -254,10 +280,10 @@ static bool occurs_only_in_kernel(const struct event *event)
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-static bool settle(struct resolver *resolver, struct event *event, struct error *err)
+static bool fit_event(struct resolver *resolver, struct event *event, struct error *err)
 {
 	const bool kernel = event->about.kernel;
-	const int code = settle_modes(resolver, event);
+	const int code = fit_modes(resolver, event);
 
 	if (!code && !event->about.kernel && occurs_only_in_kernel(event))
 		return leave_out(resolver, event,
@@ -303,9 +329,11 @@ bool events_resolve_on(const struct machine *machine, const text_list *specs, en
 	if (!specs->count && !(want(&resolver, EVENT_CYCLES, &wanted, err) &&
 			       want(&resolver, EVENT_INSTRUCTIONS, &wanted, err)))
 		return false;
-	VECTOR_EACH(event, &wanted)
-		if (!settle(&resolver, event, err))
+	VECTOR_EACH(event, &wanted) {
+		event->is_default |= !specs->count;
+		if (!fit_event(&resolver, event, err))
 			return false;
+	}
 	return events->count || fail(err,
 				     "%s, and no other event is left. Try " EVENT_TIMER
 				     ", or see pchelp for this machine's events",
@@ -317,7 +345,7 @@ bool events_resolve(const text_list *specs, enum event_use use, event_list *even
 {
 	AUTO(machine_free) struct machine machine;
 
-	machine_init(&machine, PMU_DIRECTORY);
+	machine_init(&machine, SYSFS);
 	return events_resolve_on(&machine, specs, use, events, warnings, err);
 }
 
@@ -333,8 +361,13 @@ char *event_complete_spec(const char *spec, struct error *err)
 	AUTO(machine_free) struct machine machine;
 	AUTO(event_free) struct event event = { 0 };
 
-	machine_init(&machine, PMU_DIRECTORY);
-	return event_look_up(&machine, spec, EVENT_SAMPLE, &event, err) ? event_spec(&event) : NULL;
+	machine_init(&machine, SYSFS);
+	if (!event_look_up(&machine, spec, EVENT_SAMPLE, &event, err))
+		return NULL;
+	/* If this were stored as cycles, every later use would warn that there are none. */
+	if (event.is_default && !machine.pmus.count)
+		run_set_text(&event.about.name, EVENT_DEFAULT);
+	return event_spec(&event);
 }
 
 char *event_spec(const struct event *event)

@@ -12,7 +12,7 @@
 
 /* A hybrid CPU needs one encoding for each kind of core. */
 struct event_encoding {
-	/* The type, the configs, the exclude bits and precise_ip. Clear that to take stacks. */
+	/* Only the type, the configs, the exclude bits and precise_ip are filled in. */
 	struct perf_event_attr attr;
 	number_list cpus; /* empty for every CPU */
 };
@@ -21,6 +21,8 @@ struct event {
 	struct run_event about; /* what a session records; `count` is the period */
 	char *mask;             /* the unit mask, if it was given by name; else NULL */
 	bool timer;             /* it counts time, and so also ticks in the idle loop */
+	bool has_pebs;          /* it is known to work with precise_ip wherever that is offered */
+	bool is_default;        /* the user left the choice of event to us */
 	VECTOR(struct event_encoding) encodings;
 };
 
@@ -33,8 +35,8 @@ enum event_use {
 
 /*
  * Resolves the specifications, or the defaults if there are none, into what this machine can
- * open, in the order given. Substitutions, dropped events and a ban on kernel code, which leaves
- * the events with user code only, add to `warnings`.
+ * open, in the order given. A warning is added for each event that the user named and did not get,
+ * and if the events had to be limited to user code. Default events adapt to the machine silently.
  */
 bool events_resolve(const text_list *specs, enum event_use use, event_list *events,
 		    text_list *warnings, struct error *err);

@@ -98,7 +98,7 @@ static bool encode_native(const struct machine *machine, const struct spec *spec
 {
 	struct perf_event_attr attr;
 
-	if (!pfm_encode(spec, &attr, &event->about, err))
+	if (!pfm_encode(spec, &attr, event, err))
 		return false;
 	if (spec->mask && isalpha((uint8_t)*spec->mask) && !strchr(event->about.name, '.'))
 		event->mask = event_name_canonical(spec->mask);
@@ -112,10 +112,25 @@ static bool encode_native(const struct machine *machine, const struct spec *spec
 	return true;
 }
 
-/* perf spells them as in sched:sched_switch. */
+/* perf writes a tracepoint as sched:sched_switch, which parses here as a name and a mask. */
 static bool is_like_tracepoint(const struct spec *spec)
 {
 	return spec->mask && islower((uint8_t)*spec->name) && islower((uint8_t)*spec->mask);
+}
+
+static bool is_unknown_cpu(const struct machine *machine)
+{
+	return machine->pmus.count && !pfm_knows_cpu();
+}
+
+/* Adds to an error about a name or a mask that may well be right for this CPU. */
+static bool explain_unknown_cpu(struct error *err)
+{
+	return err && fail(err,
+			   "%s%s The installed libpfm4 does not know this CPU, so only generic "
+			   "events have names. Give any other by the raw code in the CPU's manual, "
+			   "as in r01c2 for event 0xc2 with unit mask 0x01.",
+			   err->message, text_ends_with(err->message, ".") ? "" : ".");
 }
 
 static bool find_uncommon(const struct machine *machine, const struct spec *spec,
@@ -126,7 +141,7 @@ static bool find_uncommon(const struct machine *machine, const struct spec *spec
 
 	if (find_raw(machine, spec->name, event))
 		return unmasked || spec_reject_mask(spec, event->about.name, "", err);
-	/* The kernel knows every kind of core, where libpfm4 picks one. */
+	/* On a hybrid CPU, sysfs has the event for each kind of core, and libpfm4 for only one. */
 	if (unmasked && machine_is_hybrid(machine) && find_published(machine, spec->name, event))
 		return true;
 	if (pfm_has_event(spec->name))
@@ -138,6 +153,8 @@ static bool find_uncommon(const struct machine *machine, const struct spec *spec
 	if (err && is_like_tracepoint(spec))
 		fail(err, "%s Tracepoints cannot be sampled, but --path counts and times them.",
 		     err->message);
+	else if (is_unknown_cpu(machine))
+		explain_unknown_cpu(err);
 	return false;
 }
 
@@ -164,8 +181,12 @@ static bool find_event(const struct machine *machine, const struct spec *spec, s
 				 (struct perf_event_attr){ .type = builtin->type,
 							   .config = builtin->config },
 				 event);
+		/* For precise cycles, the kernel picks an equivalent event that has PEBS. */
+		event->has_pebs = !strcmp(builtin->name, EVENT_CYCLES);
 	} else if (!pfm_has_masks(spec->name)) {
-		return spec_reject_mask(spec, builtin->name, "", err);
+		spec_reject_mask(spec, builtin->name, "", err);
+		return builtin->type != PERF_TYPE_SOFTWARE && is_unknown_cpu(machine) &&
+		       explain_unknown_cpu(err);
 	} else if (!encode_native(machine, spec, event, err)) {
 		return false;
 	}
@@ -187,6 +208,7 @@ bool event_look_up(const struct machine *machine, const char *text, enum event_u
 
 	event->about.kernel = spec.kernel;
 	event->about.user = spec.user;
+	event->is_default = event_names_match(spec.name, EVENT_DEFAULT);
 	event->timer =
 		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						     attr->config == PERF_COUNT_SW_TASK_CLOCK);

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
 
 #include "events/cpu.h"
 #include "lib/base/file.h"
@@ -45,6 +47,24 @@ static uint32_t read_number(const char *directory, const char *name)
 	return (uint32_t)file_read_integer(path, 0);
 }
 
+/*
+ * On these Intel cores only some events have PEBS, yet the kernel accepts a request for it on any
+ * event, which then counts nothing. Older cores refuse the request, and later ones have PEBS for
+ * every event.
+ */
+static bool checks_precision(const char *directory)
+{
+	static const char *const unchecked[] = { "sandybridge", "ivybridge",      "haswell",
+						 "broadwell",   "skylake",        "silvermont",
+						 "goldmont",    "knights-landing" };
+	AUTO_FREE char *design = read_attribute(directory, "caps/", "pmu_name");
+
+	for (size_t i = 0; design && i < COUNT_OF(unchecked); i++)
+		if (!strcmp(design, unchecked[i]))
+			return false;
+	return design;
+}
+
 /* A core PMU is called "cpu" or has a `cpus` file. The others have a `cpumask`, or neither. */
 static void add_if_core(struct machine *machine, const char *parent, const char *name)
 {
@@ -58,6 +78,7 @@ static void add_if_core(struct machine *machine, const char *parent, const char 
 		.name = xstrdup(name),
 		.type = read_number(directory, "type"),
 		.max_precise = read_number(directory, "caps/max_precise"),
+		.checks_precision = checks_precision(directory),
 		.cpus = list,
 	};
 
@@ -66,18 +87,36 @@ static void add_if_core(struct machine *machine, const char *parent, const char 
 	VECTOR_PUSH(&machine->pmus, pmu);
 }
 
-void machine_init(struct machine *machine, const char *pmu_directory)
+/*
+ * The speed of a kind of core with turbo, or 0 if it is unknown. A default count that came from the
+ * base speed would make a laptop sample three times as often as intended.
+ */
+static uint32_t top_mhz(const char *sysfs, const struct core_pmu *pmu)
 {
+	AUTO_FREE char *directory = xasprintf("%s/devices/system/cpu/cpu%" PRIu32 "/cpufreq", sysfs,
+					      pmu->cpus.count ? pmu->cpus.items[0] : 0);
+	const uint32_t khz = MAX(read_number(directory, "cpuinfo_max_freq"),
+				 read_number(directory, "amd_pstate_max_freq"));
+
+	return khz / 1000;
+}
+
+void machine_init(struct machine *machine, const char *sysfs)
+{
+	AUTO_FREE char *pmu_directory = xasprintf("%s" PMUS_IN_SYSFS, sysfs);
 	AUTO(text_list_free) text_list names = { 0 };
 
-	*machine = (struct machine){
-		.mhz = cpu_mhz(),
-		.access = event_access(),
-		.probe = probe_kernel,
-	};
+	*machine = (struct machine){ .access = event_access(), .probe = probe_kernel };
 	list_directory(pmu_directory, &names);
 	VECTOR_EACH(name, &names)
 		add_if_core(machine, pmu_directory, *name);
+	VECTOR_EACH(pmu, &machine->pmus) {
+		const uint32_t mhz = top_mhz(sysfs, pmu);
+
+		machine->mhz = MAX(machine->mhz, mhz);
+	}
+	if (!machine->mhz)
+		machine->mhz = cpu_mhz();
 	/* A lone PMU also serves the CPUs that come online later. */
 	if (machine->pmus.count == 1)
 		VECTOR_FREE(&machine->pmus.items[0].cpus);

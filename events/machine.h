@@ -5,27 +5,30 @@
 #include "lib/base/parse.h"
 #include "lib/base/text.h"
 
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+#define SYSFS "/sys"
+#define PMUS_IN_SYSFS "/bus/event_source/devices"
+#define PMU_DIRECTORY SYSFS PMUS_IN_SYSFS
 
 /* The counters of one kind of core. */
 struct core_pmu {
 	char *name, *directory;
 	uint32_t type;
-	uint32_t max_precise;
-	number_list cpus; /* empty for every CPU */
+	uint32_t max_precise;  /* the highest precise_ip that the kernel offers */
+	bool checks_precision; /* the kernel accepts precise_ip only where it works */
+	number_list cpus;      /* empty for every CPU */
 };
 
 struct machine {
 	VECTOR(struct core_pmu) pmus; /* none without hardware counters; several if hybrid */
-	uint32_t mhz;
+	uint32_t mhz; /* the top speed where there are counters; otherwise the rated one */
 	bool is_virtual;
 	struct event_access access;
 	/* 0 if this process can open the event on itself, else errno. */
 	int (*probe)(const struct perf_event_attr *attr, int32_t cpu);
 };
 
-/* Describes this machine, with the PMUs that are found in `pmu_directory`. */
-void machine_init(struct machine *machine, const char *pmu_directory);
+/* Describes this machine. `sysfs` is SYSFS, except in tests. */
+void machine_init(struct machine *machine, const char *sysfs);
 void machine_free(struct machine *machine);
 
 static inline bool machine_is_hybrid(const struct machine *machine)

@@ -25,6 +25,7 @@ static bool describe_event(int index, struct catalog_event *event)
 		.description = info.desc ? info.desc : "",
 		.code = info.code,
 		.least_count = LEAST_HARDWARE_COUNT,
+		.has_pebs = info.is_precise,
 	};
 	/* Above its lowest byte, a mask's code holds other fields of the counter's register. */
 	for (int i = 0; i < info.nattrs; i++) {
@@ -35,7 +36,8 @@ static bool describe_event(int index, struct catalog_event *event)
 			VECTOR_PUSH(&event->masks,
 				    (struct catalog_mask){ mask.name, mask.desc ? mask.desc : "",
 							   mask.code & UINT8_MAX,
-							   mask.is_dfl && !mask.equiv });
+							   mask.is_dfl && !mask.equiv,
+							   mask.is_precise });
 	}
 	return true;
 }
@@ -77,16 +79,19 @@ static bool names_mask(const char *masks, const char *name)
 
 /* Fills in the mask's number and description, and appends the names of its parts. */
 static void describe_mask(const struct spec *spec, const struct catalog_event *event,
-			  struct run_event *about, struct buffer *names)
+			  struct event *encoded, struct buffer *names)
 {
+	struct run_event *about = &encoded->about;
 	const bool numeric = spec_mask_number(spec, &about->unit_mask);
 	const char *description = event->masks.count ? "multiple flags" : "No unit mask";
 
+	encoded->has_pebs = event->has_pebs && !event->masks.count;
 	VECTOR_EACH(mask, &event->masks) {
 		if (numeric      ? names->size || mask->value != about->unit_mask
 		    : spec->mask ? !names_mask(spec->mask, mask->name)
 				 : !mask->is_default)
 			continue;
+		encoded->has_pebs = mask->has_pebs && (!names->size || encoded->has_pebs);
 		description = names->size ? "multiple flags" : mask->description;
 		buffer_printf(names, "%s%s", names->size ? "." : "", mask->name);
 		about->unit_mask |= mask->value;
@@ -119,7 +124,7 @@ static int encode_numeric(const char *name, const struct catalog_event *event, u
 	return encode(name, mask || event->masks.count ? hexadecimal : NULL, attr);
 }
 
-/* The table's name stays in front where the event's own would mean another event. */
+/* Keeps a prefix such as "skl::" only if the name would mean another event without it. */
 static char *unambiguous_name(const char *asked, const char *name)
 {
 	const char *table_end = strstr(asked, "::");
@@ -134,9 +139,10 @@ static char *unambiguous_name(const char *asked, const char *name)
 	return qualified;
 }
 
-bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
+bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct event *encoded,
 		struct error *err)
 {
+	struct run_event *about = &encoded->about;
 	AUTO(catalog_event_free) struct catalog_event event = { 0 };
 	AUTO(buffer_free) struct buffer names = { 0 };
 	struct perf_event_attr by_number;
@@ -150,11 +156,11 @@ bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct ru
 
 	if (code != PFM_SUCCESS)
 		return reject_mask(spec, &event, code, err);
-	describe_mask(spec, &event, about, &names);
+	describe_mask(spec, &event, encoded, &names);
 	about->description = xstrdup(event.description);
 	AUTO_FREE char *name = unambiguous_name(spec->name, event.name);
 
-	/* Where the mask's number does not say all that was chosen, the name must. */
+	/* Some named masks set more bits than their number holds. Those become part of the name. */
 	if (encode_numeric(spec->name, &event, about->unit_mask, &by_number) == PFM_SUCCESS &&
 	    by_number.config == attr->config && by_number.config1 == attr->config1) {
 		about->name = TAKE(name);
@@ -171,6 +177,18 @@ static bool describe_core(int number, pfm_pmu_info_t *pmu)
 	*pmu = (pfm_pmu_info_t){ .size = sizeof *pmu };
 	return pfm_get_pmu_info((pfm_pmu_t)number, pmu) == PFM_SUCCESS &&
 	       pmu->type == PFM_PMU_TYPE_CORE;
+}
+
+/* Any Intel CPU, known or not, gets the few architectural events of the table ix86arch. */
+bool pfm_knows_cpu(void)
+{
+	pfm_pmu_info_t pmu;
+
+	for (int number = 0; number < PFM_PMU_MAX && start_library(); number++)
+		if (number != PFM_PMU_INTEL_X86_ARCH && describe_core(number, &pmu) &&
+		    pmu.is_present)
+			return true;
+	return false;
 }
 
 bool pfm_list_events(const char *cpu_type, catalog *events)

@@ -1,13 +1,15 @@
-/* libpfm4's tables of each CPU's own events. The library starts on first use: that is slow. */
+/* libpfm4's tables of each CPU's own events. Starting the library is slow, so first use does it. */
 #pragma once
 
 #include "events/catalog.h"
 #include "events/spec.h"
 
+/* Whether the library has a table for this very CPU. */
+bool pfm_knows_cpu(void);
 bool pfm_has_masks(const char *name);
 bool pfm_has_event(const char *name);
-/* Fills in the attribute's type and configs, and the name, mask and descriptions of `about`. */
-bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct run_event *about,
+/* Fills in the attribute's type and configs, and the event's name, descriptions and `has_pebs`. */
+bool pfm_encode(const struct spec *spec, struct perf_event_attr *attr, struct event *encoded,
 		struct error *err);
 
 /* Appends the events of the named CPU type, or of this CPU. False if there is no such type. */

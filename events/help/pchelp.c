@@ -121,9 +121,9 @@ static bool answer(const struct request *request, struct error *err)
 	AUTO(machine_free) struct machine machine;
 	AUTO(event_listing_free) struct event_listing listing = { 0 };
 	AUTO_FREE char *cpu = cpu_name();
-	char cycles[] = EVENT_CYCLES;
+	char default_event[] = EVENT_DEFAULT;
 
-	machine_init(&machine, PMU_DIRECTORY);
+	machine_init(&machine, SYSFS);
 	if (request->cpu_type && !event_listing_for_type(&listing, request->cpu_type, err))
 		return false;
 	switch (request->action) {
@@ -131,9 +131,9 @@ static bool answer(const struct request *request, struct error *err)
 		puts(request->cpu_type ? request->cpu_type : cpu);
 		return true;
 	case 'd':
-		return print_resolved(&machine,
-				      &(text_list){ .items = (char *[]){ cycles }, .count = 1 },
-				      EVENT_SAMPLE, err);
+		return print_resolved(
+			&machine, &(text_list){ .items = (char *[]){ default_event }, .count = 1 },
+			EVENT_SAMPLE, err);
 	case 'e':
 		return print_resolved(&machine, &request->operands,
 				      request->ignore_count ? EVENT_COUNT : EVENT_SAMPLE, err);

@@ -28,6 +28,23 @@ setup() { enter_sandbox; }
 	assert_contains "$output" "needs an event"
 }
 
+@test "no command warns about the default event, and the heading says what was counted" {
+	need_root
+	run -0 --separate-stderr pchelp -d
+	assert_equal "$stderr" ''
+	local event=${output%%:*} choice
+	run -0 --separate-stderr pccount true
+	refute_contains "$stderr" warning
+	for choice in '' --event=default; do
+		# shellcheck disable=SC2016,SC2086 # the inner shell counts; the first choice is no argument
+		run -0 --separate-stderr pcrecord $choice bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
+		refute_contains "$stderr" warning
+		run -0 --separate-stderr pcreport
+		assert_equal "$stderr" ''
+		[[ $event != CPU_CLOCK ]] || assert_contains "$output" '; no hardware counters here)'
+	done
+}
+
 @test "pchelp knows other CPUs" {
 	[[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
 	assert_equal "$(pchelp -c amd64_k8_revb CPU_CLK_UNHALTED)" 118

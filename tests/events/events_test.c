@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "events/cpu.h"
+#include "events/lookup.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "tests/support/unit.h"
@@ -38,9 +40,9 @@ static int fake_probe(const struct perf_event_attr *attr, int32_t cpu)
 	return attr->exclude_guest && kernel.refuses_exclude_guest ? EINVAL : 0;
 }
 
-static void put(const char *name, const char *text)
+static void put_in(const char *parent, const char *name, const char *text)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", sysfs, name);
+	AUTO_FREE char *path = xasprintf("%s%s/%s", sysfs, parent, name);
 	AUTO_FREE char *directory = xstrndup(path, (size_t)(text_base_name(path) - path));
 
 	assert_succeeds(file_make_directories(directory, 0700, &err), err);
@@ -51,8 +53,14 @@ static void put(const char *name, const char *text)
 	fclose(file);
 }
 
+static void put(const char *name, const char *text)
+{
+	put_in(PMUS_IN_SYSFS, name, text);
+}
+
 static void boot(void)
 {
+	machine_free(&machine);
 	machine_init(&machine, sysfs);
 	machine.mhz = 2000;
 	machine.is_virtual = false;
@@ -189,10 +197,18 @@ static void without_a_pmu_a_timer_stands_in(void **state)
 {
 	boot();
 	expect("", "CPU_CLOCK:1003003:0:1:1");
+	assert_int_equal(warnings.count, 0);
+	assert_contains(events.items[0].about.description, "no hardware counters");
+	assert_true(events.items[0].timer);
+	expect("default:1000000", "CPU_CLOCK:500000:0:1:1");
+	assert_int_equal(warnings.count, 0);
+	assert_succeeds(resolve("", EVENT_COUNT), err);
+	assert_int_equal(warnings.count, 0);
+
+	expect("cycles instructions", "CPU_CLOCK:1003003:0:1:1");
 	assert_int_equal(warnings.count, 2);
 	assert_contains(warnings.items[0], "no hardware counters");
 	assert_contains(warnings.items[1], "RETIRED_INSTRUCTIONS");
-	assert_true(events.items[0].timer);
 	expect("cs cycles:1000000:0:0:1", "CONTEXT_SWITCHES:11:0:1:1 CPU_CLOCK:500000:0:0:1");
 	expect("cycles:6000", "CPU_CLOCK:10000:0:1:1");
 	expect("cycles CPU_CLOCK", "CPU_CLOCK:1003003:0:1:1");
@@ -241,6 +257,47 @@ static void precision_is_taken_only_where_harmless(void **state)
 	machine.is_virtual = true;
 	assert_succeeds(resolve("", EVENT_SAMPLE), err);
 	assert_int_equal(attr_of(0, 0)->precise_ip, 0);
+}
+
+static uint32_t precision_of(const char *spec)
+{
+	assert_succeeds(resolve(spec, EVENT_SAMPLE), err);
+	return attr_of(0, 0)->precise_ip;
+}
+
+/* The fake kernel accepts precision for any event, as the real one does on Skylake. */
+static void precision_is_asked_only_of_events_that_have_it(void **state)
+{
+	put("cpu/caps/pmu_name", "skylake");
+	boot_plain();
+	kernel.max_precise = 3;
+	assert_int_equal(precision_of("cycles"), 2);
+	assert_int_equal(precision_of("cache-misses"), 0);
+	assert_int_equal(precision_of("ref-cycles"), 0);
+	assert_int_equal(precision_of("r2124"), 0);
+#ifdef __x86_64__
+	assert_int_equal(precision_of("L2_RQSTS.MISS"), 0);
+	assert_int_equal(precision_of("MEM_LOAD_RETIRED.L3_MISS"), 2);
+	assert_int_equal(precision_of("MEM_LOAD_RETIRED:1001:0x20"), 2);
+	assert_int_equal(precision_of("BR_INST_RETIRED.NEAR_CALL"), 2);
+	assert_int_equal(precision_of("UOPS_ISSUED.ANY"), 0);
+#endif
+	put("cpu/caps/pmu_name", "icelake");
+	boot_plain();
+	kernel.max_precise = 3;
+	assert_int_equal(precision_of("cache-misses"), 2);
+	assert_int_equal(precision_of("cpu-clock"), 0);
+}
+
+static void the_default_count_suits_the_fastest_core_at_full_turbo(void **state)
+{
+	put_in("/devices/system/cpu", "cpu0/cpufreq/base_frequency", "1400000");
+	put_in("/devices/system/cpu", "cpu0/cpufreq/cpuinfo_max_freq", "4800000");
+	put_in("/devices/system/cpu", "cpu4/cpufreq/cpuinfo_max_freq", "3600000");
+	boot_hybrid();
+	machine_free(&machine);
+	machine_init(&machine, sysfs);
+	assert_int_equal(UINT64_C(4800000000) / event_default_cycles(&machine), 997);
 }
 
 static void guests_are_excluded_where_the_pmu_can(void **state)
@@ -319,6 +376,17 @@ static void libpfm_names_and_masks_are_encoded(void **state)
 	expect_error("CYCLE_ACTIVITY", "needs a unit mask. Its unit masks are CYCLES_L2_MISS");
 	expect_error("L2_RQSTS:1001:nonsense", "Invalid unit mask \"nonsense\"");
 	expect_error("L2_RQST", "Did you mean L2_RQSTS");
+	assert_null(strstr(err.message, "libpfm4"));
+}
+
+static void an_unknown_cpu_has_generic_and_raw_events(void **state)
+{
+	boot_plain();
+	expect("default LLC_LOAD_MISSES r01c2",
+	       "CPU_CLK_UNHALTED:2006007:0:1:1 LLC_LOAD_MISSES:100003:0:1:1 r1c2:100003:0:1:1");
+	expect_error("L2_RQSTS.MISS", "libpfm4 does not know this CPU");
+	assert_contains(err.message, "r01c2");
+	expect_error("INST_RETIRED.PREC_DIST", "libpfm4 does not know this CPU");
 }
 
 static void this_cpu_is_described(void **state)
@@ -334,6 +402,20 @@ static void this_cpu_is_described(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+/* libpfm4 chooses its tables once, so each choice needs a process of its own. */
+static int test_unknown_cpu(const char *table)
+{
+	const struct CMUnitTest tests[] = { TEST(an_unknown_cpu_has_generic_and_raw_events) };
+	int status = 1;
+
+	if (!fork()) {
+		setenv("LIBPFM_FORCE_PMU", table, 1);
+		exit(cmocka_run_group_tests(tests, NULL, NULL));
+	}
+	wait(&status);
+	return status != 0;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -344,6 +426,8 @@ int main(void)
 		TEST(hybrid_cpus_get_an_encoding_for_each_core),
 		TEST(an_event_of_one_core_says_what_it_misses),
 		TEST(precision_is_taken_only_where_harmless),
+		TEST(precision_is_asked_only_of_events_that_have_it),
+		TEST(the_default_count_suits_the_fastest_core_at_full_turbo),
 		TEST(guests_are_excluded_where_the_pmu_can),
 		TEST(an_ordinary_user_gets_user_code),
 		TEST(kernel_events_are_never_reported_as_zero),
@@ -352,6 +436,8 @@ int main(void)
 		TEST(this_cpu_is_described),
 	};
 
+	const int failed = test_unknown_cpu("ix86arch") + test_unknown_cpu("none");
+
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return failed + cmocka_run_group_tests(tests, NULL, NULL);
 }
