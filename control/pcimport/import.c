@@ -156,9 +156,23 @@ static bool records_cpus(const struct recording *recording)
 static bool finish_run(struct import *import, struct error *err)
 {
 	const struct recording *recording = import->recording;
+	AUTO(text_list_free) text_list damage = { 0 };
+	size_t number = 0;
 
 	if (!import->result->samples)
 		return explain_no_samples(recording, err);
+	/* What the records showed about an event's name or period replaces the first description.
+	 */
+	VECTOR_EACH(event, &collector_edit_run(import->collector)->events) {
+		const struct run_event *known = &recording->run.events.items[number++];
+
+		run_set_text(&event->name, known->name);
+		event->count = known->count;
+		event->frequency = known->frequency;
+	}
+	recording_describe_damage(recording, &damage);
+	VECTOR_EACH(text, &damage)
+		collector_warn(import->collector, "%s", *text);
 	if (recording->truncated)
 		collector_warn(import->collector,
 			       "the recording is truncated, or perf did not finish writing it; "

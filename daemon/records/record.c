@@ -6,6 +6,8 @@ enum {
 	BRANCH_COUNTERS = 1 << 19,
 };
 
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 enum {
 	BRANCH_ENTRY_SIZE = 24
 };
@@ -43,6 +45,13 @@ void record_decoder_add_id(struct record_decoder *decoder, uint64_t id, uint32_t
 	struct id_entry *entry = table_upsert(&decoder->ids, &id, NULL);
 
 	entry->layout = layout;
+}
+
+const struct record_layout *record_decoder_find(const struct record_decoder *decoder, uint64_t id)
+{
+	const struct id_entry *entry = table_find(&decoder->ids, &id);
+
+	return entry ? &decoder->layouts.items[entry->layout] : NULL;
 }
 
 /* The bytes that the given one-word fields take up. */
@@ -89,10 +98,10 @@ static uint64_t find_id(const struct perf_event_attr *attr, uint32_t type, struc
 
 static const struct record_layout *layout_of(const struct record_decoder *decoder, uint64_t id)
 {
-	const struct id_entry *entry =
-		decoder->layouts.count > 1 ? table_find(&decoder->ids, &id) : NULL;
+	const struct record_layout *layout =
+		decoder->layouts.count > 1 ? record_decoder_find(decoder, id) : NULL;
 
-	return &decoder->layouts.items[entry ? entry->layout : 0];
+	return layout ?: decoder->layouts.items;
 }
 
 /* perf's own record types start here, and have no trailer. */
@@ -167,6 +176,19 @@ static void skip_branches(struct cursor *body, uint64_t kinds)
 	cursor_array(body, branches, BRANCH_ENTRY_SIZE + size_of(kinds & BRANCH_COUNTERS));
 }
 
+/* A chain whose user part is deferred ends in a marker and a cookie, which are no frames. */
+static void read_chain(struct cursor *body, struct record_sample *sample)
+{
+	const uint64_t depth = cursor_u64(body);
+	const size_t word = sizeof(uint64_t);
+
+	sample->chain = cursor_part(body, depth > body->left ? depth : depth * word);
+	if (word_before_end(sample->chain, 2 * word) == CONTEXT_USER_DEFERRED) {
+		sample->cookie = word_before_end(sample->chain, word);
+		sample->chain.left -= 2 * word;
+	}
+}
+
 static void read_stack(struct cursor *body, struct record_sample *sample)
 {
 	sample->stack_limit = cursor_u64(body);
@@ -200,12 +222,8 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 		skip_counter_values(body, attr->read_format);
 		sample->counters.left -= body->left;
 	}
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		const uint64_t depth = cursor_u64(body);
-
-		sample->chain =
-			cursor_part(body, depth > body->left ? depth : depth * sizeof(uint64_t));
-	}
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		read_chain(body, sample);
 	if (fields & PERF_SAMPLE_RAW)
 		cursor_bytes(body, cursor_u32(body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
@@ -220,9 +238,53 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 		read_stack(body, sample);
 }
 
+/* Where the task left user code, from the sample's call chain or registers; 0 if neither says. */
+static uint64_t user_address(const struct record_decoder *decoder,
+			     const struct record_sample *sample)
+{
+	for (struct cursor chain = sample->chain; chain.left;)
+		if (cursor_u64(&chain) == (uint64_t)PERF_CONTEXT_USER)
+			return cursor_u64(&chain);
+	if (!(sample->register_mask & decoder->pc_register))
+		return 0;
+	return word_at(sample->registers,
+		       size_of(sample->register_mask & (decoder->pc_register - 1)));
+}
+
 /*
- * Many kernels also set the flag when it was another profiler that asked for build IDs. The size is
- * then a major device number, a small minor one follows, and the last word is a 32-bit generation.
+ * A counter's interrupt arrives some instructions after the event ("skid"). By then the CPU may
+ * have crossed into the code that the event excludes. The sample still counts, for the side where
+ * the event happened. Its address there is 0 if the sample does not tell.
+ */
+static void undo_skid(const struct record_decoder *decoder, const struct perf_event_attr *attr,
+		      struct record *record)
+{
+	struct record_sample *sample = &record->sample;
+	const bool in_kernel = record->mode == RECORD_KERNEL || record->mode == RECORD_HYPERVISOR;
+
+	if (attr->exclude_kernel == attr->exclude_user)
+		return;
+	/* With an unknown id, the attributes may be another event's. */
+	if (decoder->layouts.count > 1 && !record_decoder_find(decoder, record->id))
+		return;
+	if (attr->exclude_kernel && in_kernel) {
+		record->mode = RECORD_USER;
+		sample->address = user_address(decoder, sample);
+		if (!sample->address)
+			sample->chain.left = 0;
+	} else if (attr->exclude_kernel && record->mode == RECORD_GUEST_KERNEL) {
+		record->mode = RECORD_GUEST_USER;
+	} else if (attr->exclude_user && record->mode == RECORD_USER) {
+		record->mode = RECORD_KERNEL;
+		sample->address = 0;
+	}
+}
+
+/*
+ * A map record has either a build ID or a device and an inode, and a flag should say which. Many
+ * kernels wrongly set the flag for everyone once any profiler has asked for build IDs, so the
+ * contents decide. If they are a device and an inode, the "size" is a major device number, a small
+ * minor number follows, and the last word is an inode generation that fits 32 bits.
  */
 static bool holds_build_id(struct cursor body)
 {
@@ -355,6 +417,7 @@ bool record_decode(const struct record_decoder *decoder, struct cursor bytes, st
 	record->event = layout->event;
 	if (header.type == PERF_RECORD_SAMPLE) {
 		read_sample(&bytes, &layout->attr, record);
+		undo_skid(decoder, &layout->attr, record);
 	} else {
 		const uint64_t fields = layout->attr.sample_type & TRAILER_FIELDS;
 		struct cursor trailer = bytes;

@@ -1,4 +1,8 @@
-/* The kernel's perf records, decoded. Live rings, perf.data files and tests all come this way. */
+/*
+ * Decodes the kernel's perf records, from live ring buffers and perf.data files alike. Which fields
+ * a record has depends on the attributes of the event that wrote it, so a decoder is told about
+ * each event (its "layout") and about the ids by which records refer to them.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -41,6 +45,7 @@ struct record_sample {
 	struct cursor registers; /* 64 bits each */
 	struct cursor stack;     /* from the user stack pointer upwards */
 	uint64_t stack_limit; /* the size that was asked for; a shorter copy met the stack's end */
+	uint64_t cookie; /* if not 0, the chain's user part comes in a later record with this */
 };
 
 enum {
@@ -96,6 +101,7 @@ struct record_layout {
 struct record_decoder {
 	VECTOR(struct record_layout) layouts;
 	struct table ids;
+	uint64_t pc_register; /* the program counter's bit in a register mask; 0 if unknown */
 };
 
 void record_decoder_init(struct record_decoder *decoder);
@@ -104,6 +110,8 @@ void record_decoder_free(struct record_decoder *decoder);
 uint32_t record_decoder_add_layout(struct record_decoder *decoder,
 				   const struct perf_event_attr *attr, uint32_t event);
 void record_decoder_add_id(struct record_decoder *decoder, uint64_t id, uint32_t layout);
+/* The layout that an id chooses, or NULL if the id is unknown. */
+const struct record_layout *record_decoder_find(const struct record_decoder *decoder, uint64_t id);
 
 /* `bytes` is one record with its header. Types that mean nothing here become RECORD_IGNORED. */
 bool record_decode(const struct record_decoder *decoder, struct cursor bytes, struct record *record,

@@ -1,8 +1,9 @@
 /*
- * A pipe's header is the magic and its own size; everything else is a record. A file's goes on to
- * locate the events and the records, and has a bit for each feature. The features' locations follow
- * the records, and perf writes them and the records' size last, so a file whose writer was killed
- * has neither.
+ * A pipe's header holds only the magic number and its own size, and everything else comes as
+ * records. A file's header also says where the events and the records are, and has a bit for each
+ * optional section, which perf calls a feature. A table of the features' locations follows the
+ * records. perf writes that table and the records' size last, so a file whose writer was killed has
+ * neither.
  */
 #include "daemon/sources/perf_data/header.h"
 
@@ -51,6 +52,9 @@ static bool refuse_magic(struct cursor start, struct error *err)
 		{ "\x1f\x8b", "not a perf.data file but a gzip one; try `zcat FILE | pcimport -`" },
 		{ "\x28\xb5\x2f\xfd",
 		  "not a perf.data file but a zstd one; try `zstdcat FILE | pcimport -`" },
+		{ "\xfd\x37zXZ",
+		  "not a perf.data file but an xz one; try `xzcat FILE | pcimport -`" },
+		{ "BZh", "not a perf.data file but a bzip2 one; try `bzcat FILE | pcimport -`" },
 		{ "SQLite format 3",
 		  "not a perf.data file but a database; if it is a session, pcreport reads it as "
 		  "session:PATH" },
@@ -116,36 +120,51 @@ static bool read_events(struct file *file, struct error *err)
 	return true;
 }
 
-/* `location` is where the feature's own offset and size are. */
-static bool read_feature(struct file *file, uint32_t feature, struct section location,
-			 struct error *err)
+/* `entry` is where the feature's offset and size are stored. They may be anything. */
+static bool locate_feature(struct file *file, uint64_t entry, struct section *section,
+			   struct error *err)
 {
-	struct section section = location;
 	struct cursor bytes;
 
-	if (is_inside(file, location)) {
-		if (!read_section(file, location, "list of features", &bytes, err))
-			return false;
-		cursor_copy(&bytes, &section, sizeof section);
-	}
-	file->recording->truncated |= !is_inside(file, section);
-	if (!is_inside(file, section) || !recording_reads_feature(feature))
-		section.size = 0;
-	return read_section(file, section, "description", &bytes, err) &&
-	       (recording_add_feature(file->recording, feature, bytes, err) ||
-		fail_context(err, "damaged"));
+	*section = (struct section){ entry, sizeof *section };
+	if (!is_inside(file, *section))
+		return true;
+	if (!read_section(file, *section, "list of features", &bytes, err))
+		return false;
+	cursor_copy(&bytes, section, sizeof *section);
+	return true;
 }
 
-static bool read_features(struct file *file, uint64_t offset, struct error *err)
+static bool read_feature(struct file *file, uint32_t feature, struct section section,
+			 struct error *err)
 {
+	struct cursor bytes = { 0 };
+
+	if (!is_inside(file, section) || section.size > LARGEST_SECTION)
+		cursor_fail(&bytes);
+	else if (recording_reads_feature(feature) &&
+		 !read_section(file, section, "description", &bytes, err))
+		return false;
+	recording_add_feature(file->recording, feature, bytes);
+	return true;
+}
+
+/* A file that was cut short loses its last feature. If that is there, a missing one is damage. */
+static bool read_features(struct file *file, uint64_t entry, struct error *err)
+{
+	struct section section = { 0 };
+
 	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!(file->header.features[feature / 64] >> feature % 64 & 1))
 			continue;
-		if (!read_feature(file, feature, (struct section){ offset, sizeof(struct section) },
-				  err))
+		if (!locate_feature(file, entry, &section, err) ||
+		    !read_feature(file, feature, section, err))
 			return false;
-		offset += sizeof(struct section);
+		entry += sizeof section;
 	}
+	file->recording->truncated |= !is_inside(file, section);
+	if (file->recording->truncated)
+		file->recording->damaged_features = 0;
 	return true;
 }
 

@@ -1,8 +1,11 @@
 /*
- * perf empties one ring after another, so its records are not in time order. It marks the end of
- * each round of the rings, and nothing that follows a round is older than what preceded the round
- * before. Records wait one round longer than that promise asks, since it is sometimes broken. With
- * no rounds (old files, and directories) they wait until the queue is full.
+ * perf empties one CPU's ring buffer after another, so its records are not in time order. It writes
+ * a marker after each round of the buffers, and promises that no record after a marker is older
+ * than those before the previous marker. Records wait here for one round more than that, because
+ * the promise is sometimes broken. Old files and directories have no usable markers, so their
+ * records wait until the queue is full.
+ *
+ * Once in order, records have their deferred stacks joined, and are handed over one by one.
  */
 #include "daemon/sources/perf_data/perf_data.h"
 
@@ -13,6 +16,7 @@
 #include <unistd.h>
 
 #include "daemon/records/order.h"
+#include "daemon/sources/perf_data/deferred_stacks.h"
 #include "daemon/sources/perf_data/header.h"
 #include "daemon/sources/perf_data/stream.h"
 #include "lib/base/clock.h"
@@ -24,7 +28,13 @@ enum {
 	MISC_FILTERED_BY_BPF = 1 << 15,
 };
 
-struct source {
+/* The program counter's bit in perf's masks of registers. */
+static const uint64_t pc_registers[UNWIND_OTHER + 1] = {
+	[UNWIND_X86_64] = UINT64_C(1) << 8,
+	[UNWIND_ARM64] = UINT64_C(1) << 32,
+};
+
+struct data_file {
 	struct stream stream;
 	int64_t latest;
 };
@@ -43,7 +53,7 @@ struct loss_total {
 
 struct perf_data {
 	struct recording recording;
-	VECTOR(struct source) sources;
+	VECTOR(struct data_file) files;
 	uint64_t total_size;
 	int64_t modified;
 
@@ -52,19 +62,20 @@ struct perf_data {
 	int64_t round_ends[ROUNDS_HELD]; /* oldest first */
 	VECTOR(int64_t) batch_ends;      /* since the last round */
 	size_t batches_released;
+	struct deferred_stacks stacks;
 
 	struct table counters, loss_totals;
 	uint64_t lost_so_far;
 };
 
-static bool add_source(struct perf_data *data, int fd, const volatile sig_atomic_t *cancelled,
-		       struct error *err)
+static bool add_file(struct perf_data *data, int fd, const volatile sig_atomic_t *cancelled,
+		     struct error *err)
 {
 	struct stat status;
 
 	if (fd < 0)
 		return fail_errno(err, "cannot open it");
-	VECTOR_PUSH(&data->sources, (struct source){ .stream.input = input_over(fd, cancelled) });
+	VECTOR_PUSH(&data->files, (struct data_file){ .stream.input = input_over(fd, cancelled) });
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
 		data->total_size += (uint64_t)status.st_size;
 		data->modified = MAX(data->modified, clock_from_timespec(status.st_mtim));
@@ -73,8 +84,8 @@ static bool add_source(struct perf_data *data, int fd, const volatile sig_atomic
 }
 
 /* perf record --threads leaves the header in "data" and the rest in "data.0" and up. */
-static bool add_numbered_sources(struct perf_data *data, int directory,
-				 const volatile sig_atomic_t *cancelled, struct error *err)
+static bool add_numbered_files(struct perf_data *data, int directory,
+			       const volatile sig_atomic_t *cancelled, struct error *err)
 {
 	for (uint32_t i = 0;; i++) {
 		AUTO_FREE char *name = xasprintf("data.%u", i);
@@ -83,13 +94,13 @@ static bool add_numbered_sources(struct perf_data *data, int directory,
 			return true;
 		const int fd = file_open_regular(directory, name, err);
 
-		if (fd < 0 || !add_source(data, fd, cancelled, err))
+		if (fd < 0 || !add_file(data, fd, cancelled, err))
 			return false;
 	}
 }
 
-static bool open_sources(struct perf_data *data, const char *path,
-			 const volatile sig_atomic_t *cancelled, struct error *err)
+static bool open_files(struct perf_data *data, const char *path,
+		       const volatile sig_atomic_t *cancelled, struct error *err)
 {
 	const bool standard = strcmp(path, "-") == 0;
 	AUTO_CLOSE int directory = standard ? -1 : open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -103,11 +114,11 @@ static bool open_sources(struct perf_data *data, const char *path,
 		fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 			      : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	}
-	if (!add_source(data, fd, cancelled, err) ||
-	    !header_read(&data->sources.items[0].stream.input, &data->recording, err))
+	if (!add_file(data, fd, cancelled, err) ||
+	    !header_read(&data->files.items[0].stream.input, &data->recording, err))
 		return false;
 	if (directory >= 0)
-		return add_numbered_sources(data, directory, cancelled, err);
+		return add_numbered_files(data, directory, cancelled, err);
 	return !data->recording.in_directory ||
 	       fail(err, "it is one part of a recording; name the directory that holds it");
 }
@@ -121,18 +132,19 @@ struct perf_data *perf_data_open(const char *path, const volatile sig_atomic_t *
 	data->order = order_new(&data->recording.decoder);
 	data->counters = TABLE_OF(struct counter);
 	data->loss_totals = TABLE_OF(struct loss_total);
-	return open_sources(data, path, cancelled, err) ? TAKE(data) : NULL;
+	return open_files(data, path, cancelled, err) ? TAKE(data) : NULL;
 }
 
 void perf_data_close(struct perf_data *data)
 {
 	if (!data)
 		return;
-	VECTOR_EACH(source, &data->sources)
-		stream_close(&source->stream);
-	VECTOR_FREE(&data->sources);
+	VECTOR_EACH(file, &data->files)
+		stream_close(&file->stream);
+	VECTOR_FREE(&data->files);
 	VECTOR_FREE(&data->batch_ends);
 	order_free(data->order);
+	deferred_stacks_free(&data->stacks);
 	table_free(&data->counters);
 	table_free(&data->loss_totals);
 	recording_free(&data->recording);
@@ -149,13 +161,22 @@ int64_t perf_data_modified(const struct perf_data *data)
 	return data->modified;
 }
 
-static bool deliver(const struct perf_data *data, const struct record *record, struct error *err)
+static bool deliver(struct perf_data *data, const struct record *record, struct error *err)
 {
-	return record->event >= data->recording.run.events.count ||
-	       data->sink->handle(data->sink->context, record, err);
+	if (record->event >= data->recording.run.events.count)
+		return true;
+	struct run_event *event = &data->recording.run.events.items[record->event];
+
+	/* Samples that perf made from a trace, for one, do not keep to their event's period. */
+	if (record->type == RECORD_SAMPLE && !event->frequency && record->sample.period &&
+	    record->sample.period != event->count) {
+		event->frequency = true;
+		event->count = 0;
+	}
+	return data->sink->handle(data->sink->context, record, err);
 }
 
-/* A sample that reads counters stands for one of each, weighed by how far that one has moved. */
+/* Turns a sample that holds counter values into one for each counter, whose rise is its period. */
 static bool deliver_counter_values(struct perf_data *data, struct record *record, uint64_t format,
 				   struct error *err)
 {
@@ -173,7 +194,8 @@ static bool deliver_counter_values(struct perf_data *data, struct record *record
 
 		cursor_array(&values, times_after_value, sizeof(uint64_t));
 		const uint64_t id = cursor_u64(&values);
-		const struct record_layout *layout = recording_find_layout(&data->recording, id);
+		const struct record_layout *layout =
+			record_decoder_find(&data->recording.decoder, id);
 
 		cursor_array(&values, !!(format & RECORD_FORMAT_LOST), sizeof(uint64_t));
 		if (!layout)
@@ -210,7 +232,7 @@ static bool count_loss(struct perf_data *data, struct cursor bytes, const struct
 	return false;
 }
 
-/* The closing totals repeat what the rings reported, and add what they had no room to. */
+/* perf's closing totals include the losses already reported, so only the remainder is new. */
 static bool deliver_last_losses(struct perf_data *data, struct error *err)
 {
 	TABLE_EACH(struct loss_total, total, &data->loss_totals) {
@@ -231,35 +253,39 @@ static bool deliver_last_losses(struct perf_data *data, struct error *err)
 	return true;
 }
 
-static bool handle_bytes(void *context, struct cursor bytes, struct error *err)
+static bool handle_record(void *context, struct cursor bytes, struct record *record,
+			  struct error *err)
 {
 	struct perf_data *data = context;
-	struct record record;
 
-	if (!record_decode(&data->recording.decoder, bytes, &record, err))
-		return fail_context(err, "damaged");
-	if (record.type == RECORD_IGNORED ||
-	    (record.type == RECORD_LOST && !count_loss(data, bytes, &record)))
+	if (record->type == RECORD_IGNORED ||
+	    (record->type == RECORD_LOST && !count_loss(data, bytes, record)))
 		return true;
-	/* Otherwise a chain with no user part would pass for a kernel thread's whole stack. */
-	if (record.type == RECORD_SAMPLE && data->recording.omits_user_stacks &&
-	    !record.sample.register_abi)
-		record.sample.register_abi = PERF_SAMPLE_REGS_ABI_64;
-	if (record.type == RECORD_SAMPLE && record.sample.counters.left) {
+	/* Otherwise a chain that lacks its user part would pass for a kernel thread's whole stack.
+	 */
+	if (record->type == RECORD_SAMPLE && !record->sample.register_abi &&
+	    (data->recording.omits_user_stacks || record->sample.cookie))
+		record->sample.register_abi = PERF_SAMPLE_REGS_ABI_64;
+	if (record->type == RECORD_SAMPLE && record->sample.counters.left) {
 		const struct record_layout *layout =
-			recording_find_layout(&data->recording, record.id);
+			record_decoder_find(&data->recording.decoder, record->id);
 		const uint64_t format =
 			(layout ?: data->recording.decoder.layouts.items)->attr.read_format;
 
 		if (format & PERF_FORMAT_ID)
-			return deliver_counter_values(data, &record, format, err);
+			return deliver_counter_values(data, record, format, err);
 	}
-	return deliver(data, &record, err);
+	return deliver(data, record, err);
+}
+
+static bool handle_bytes(void *context, struct cursor bytes, struct error *err)
+{
+	return deferred_stacks_add(context, bytes, err);
 }
 
 static bool release(struct perf_data *data, int64_t time, struct error *err)
 {
-	return order_release(data->order, time, handle_bytes, data, err);
+	return order_release(data->order, time, handle_bytes, &data->stacks, err);
 }
 
 static bool end_round(struct perf_data *data, int64_t latest, struct error *err)
@@ -272,19 +298,21 @@ static bool end_round(struct perf_data *data, int64_t latest, struct error *err)
 	return !safe || release(data, safe, err);
 }
 
-static bool read_batch(struct perf_data *data, struct source *source, struct error *err)
+static bool read_batch(struct perf_data *data, struct data_file *file, struct error *err)
 {
 	struct batch batch = { 0 };
-	const bool read = stream_read(&source->stream, &data->recording, &batch, err);
+	const bool read = stream_read(&file->stream, &data->recording, &batch, err);
 	const int64_t latest =
 		order_add(data->order, cursor_over(batch.records.bytes, batch.records.size),
 			  batch.records.bytes);
 
-	source->latest = MAX(source->latest, latest);
+	file->latest = MAX(file->latest, latest);
+	/* A pipe names its machine among its records. */
+	data->recording.decoder.pc_register = pc_registers[recording_machine(&data->recording)];
 	if (!read)
 		return false;
-	if (batch.ends_round && data->sources.count == 1)
-		return end_round(data, source->latest, err);
+	if (batch.ends_round && data->files.count == 1)
+		return end_round(data, file->latest, err);
 	VECTOR_PUSH(&data->batch_ends, latest);
 	while (order_queued_bytes(data->order) > QUEUE_LIMIT &&
 	       data->batches_released < data->batch_ends.count)
@@ -294,15 +322,15 @@ static bool read_batch(struct perf_data *data, struct source *source, struct err
 }
 
 /* The one that is furthest behind, or NULL when all have ended. */
-static struct source *next_source(struct perf_data *data, uint64_t *bytes_read)
+static struct data_file *next_file(struct perf_data *data, uint64_t *bytes_read)
 {
-	struct source *next = NULL;
+	struct data_file *next = NULL;
 
 	*bytes_read = 0;
-	VECTOR_EACH(source, &data->sources) {
-		*bytes_read += source->stream.input.position;
-		if (!source->stream.ended && (!next || source->latest < next->latest))
-			next = source;
+	VECTOR_EACH(file, &data->files) {
+		*bytes_read += file->stream.input.position;
+		if (!file->stream.ended && (!next || file->latest < next->latest))
+			next = file;
 	}
 	return next;
 }
@@ -312,11 +340,13 @@ bool perf_data_read(struct perf_data *data, const struct perf_data_sink *sink, s
 	uint64_t bytes_read;
 
 	data->sink = sink;
-	for (struct source *source; (source = next_source(data, &bytes_read));) {
+	deferred_stacks_init(&data->stacks, &data->recording.decoder, handle_record, data);
+	for (struct data_file *file; (file = next_file(data, &bytes_read));) {
 		if (sink->progress)
 			sink->progress(sink->context, bytes_read, data->total_size);
-		if (!read_batch(data, source, err))
+		if (!read_batch(data, file, err))
 			return false;
 	}
-	return release(data, INT64_MAX, err) && deliver_last_losses(data, err);
+	return release(data, INT64_MAX, err) && deferred_stacks_finish(&data->stacks, err) &&
+	       deliver_last_losses(data, err);
 }

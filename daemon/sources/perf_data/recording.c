@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "daemon/sources/perf_data/event_name.h"
+#include "daemon/sources/perf_data/tracing_data.h"
 #include "lib/base/memory.h"
+#include "lib/store/limits.h"
 
 enum {
 	MOST_EVENTS = 4096,
@@ -15,14 +17,9 @@ enum {
 	MISC_BUILD_ID_SIZE = 1 << 15,
 };
 
-struct known_id {
-	uint64_t key;
-	uint32_t layout;
-};
-
 void recording_init(struct recording *recording)
 {
-	*recording = (struct recording){ .ids = TABLE_OF(struct known_id) };
+	*recording = (struct recording){ 0 };
 	run_init(&recording->run);
 	run_set_text(&recording->run.collector, "pcimport");
 	record_decoder_init(&recording->decoder);
@@ -34,7 +31,6 @@ void recording_free(struct recording *recording)
 		free(id->path);
 	VECTOR_FREE(&recording->build_ids);
 	record_decoder_free(&recording->decoder);
-	table_free(&recording->ids);
 	run_free(&recording->run);
 }
 
@@ -82,21 +78,9 @@ bool recording_add_event(struct recording *recording, struct cursor attr, struct
 		record_decoder_add_layout(&recording->decoder, &known,
 					  is_dummy(&known) ? 0 : add_run_event(recording, &known));
 
-	while (ids.left >= sizeof(uint64_t)) {
-		const uint64_t id = cursor_u64(&ids);
-		struct known_id *known_id = table_upsert(&recording->ids, &id, NULL);
-
-		known_id->layout = layout;
-		record_decoder_add_id(&recording->decoder, id, layout);
-	}
+	while (ids.left >= sizeof(uint64_t))
+		record_decoder_add_id(&recording->decoder, cursor_u64(&ids), layout);
 	return true;
-}
-
-const struct record_layout *recording_find_layout(const struct recording *recording, uint64_t id)
-{
-	const struct known_id *entry = table_find(&recording->ids, &id);
-
-	return entry ? &recording->decoder.layouts.items[entry->layout] : NULL;
 }
 
 static void name_event(struct recording *recording, const struct record_layout *layout,
@@ -104,6 +88,26 @@ static void name_event(struct recording *recording, const struct record_layout *
 {
 	if (layout && *name && !is_dummy(&layout->attr))
 		run_set_text(&recording->run.events.items[layout->event].name, name);
+}
+
+/* A name that the recording gave in another way stays, since the user may have chosen it. */
+static void name_tracepoint(void *context, uint64_t id, const char *name)
+{
+	struct recording *recording = context;
+
+	VECTOR_EACH(layout, &recording->decoder.layouts) {
+		if (layout->attr.type != PERF_TYPE_TRACEPOINT || layout->attr.config != id)
+			continue;
+		AUTO_FREE char *by_number = event_name_from_attr(&layout->attr);
+
+		if (!strcmp(recording->run.events.items[layout->event].name, by_number))
+			name_event(recording, layout, name);
+	}
+}
+
+static void read_tracing_data(struct recording *recording, struct cursor *contents)
+{
+	tracing_data_read(contents, name_tracepoint, recording);
 }
 
 /* A length, then text that is padded with at least one NUL. */
@@ -128,7 +132,8 @@ static void read_event_names(struct recording *recording, struct cursor *content
 		struct cursor ids = cursor_part(contents, id_count * sizeof(uint64_t));
 
 		if (id_count)
-			name_event(recording, recording_find_layout(recording, cursor_u64(&ids)),
+			name_event(recording,
+				   record_decoder_find(&recording->decoder, cursor_u64(&ids)),
 				   name);
 		else if (i < recording->decoder.layouts.count)
 			name_event(recording, &recording->decoder.layouts.items[i], name);
@@ -145,9 +150,8 @@ static void read_command_line(struct recording *recording, struct cursor *conten
 	run_set_text(&recording->run.target, buffer_text(&line));
 }
 
-static void read_build_id(struct recording *recording, struct cursor *records)
+static bool read_build_id(struct recording *recording, struct cursor record)
 {
-	struct cursor record = record_next(records);
 	struct perf_event_header header;
 	struct recorded_build_id id = { .size = LONGEST_BUILD_ID };
 	uint8_t field[BUILD_ID_FIELD];
@@ -158,23 +162,25 @@ static void read_build_id(struct recording *recording, struct cursor *records)
 	const char *path = cursor_string(&record);
 	const uint16_t mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	if (record.overrun) {
-		cursor_fail(records);
-		return;
-	}
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
-		return;
+	if (record.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return !record.overrun;
 	if (header.misc & MISC_BUILD_ID_SIZE)
 		id.size = MIN(field[LONGEST_BUILD_ID], LONGEST_BUILD_ID);
 	memcpy(id.bytes, field, sizeof id.bytes);
 	id.path = xstrdup(path);
 	VECTOR_PUSH(&recording->build_ids, id);
+	return true;
 }
 
 static void read_build_ids(struct recording *recording, struct cursor *contents)
 {
+	bool sound = true;
+
 	while (contents->left)
-		read_build_id(recording, contents);
+		sound &= read_build_id(recording, record_next(contents));
+	if (!sound)
+		cursor_fail(contents);
 }
 
 static void read_clock(struct recording *recording, struct cursor *contents)
@@ -183,7 +189,7 @@ static void read_clock(struct recording *recording, struct cursor *contents)
 	const uint64_t wall = cursor_u64(contents);
 
 	recording->wall_clock_offset = (int64_t)(wall - cursor_u64(contents));
-	recording->knows_wall_clock = true;
+	recording->knows_wall_clock = !contents->overrun;
 }
 
 static void read_sample_times(struct recording *recording, struct cursor *contents)
@@ -195,7 +201,12 @@ static void read_sample_times(struct recording *recording, struct cursor *conten
 static void read_cpu_count(struct recording *recording, struct cursor *contents)
 {
 	cursor_u32(contents); /* those that are offline as well */
-	recording->run.cpu_count = cursor_u32(contents);
+	const uint32_t count = cursor_u32(contents);
+
+	if (count > SESSION_MOST_CPUS)
+		cursor_fail(contents);
+	else
+		recording->run.cpu_count = count;
 }
 
 static const struct feature_reader {
@@ -205,6 +216,7 @@ static const struct feature_reader {
 	void (*read)(struct recording *recording, struct cursor *contents);
 	size_t text_offset;
 } feature_readers[] = {
+	{ FEATURE_TRACING_DATA, "list of tracepoints", read_tracing_data, 0 },
 	{ FEATURE_BUILD_IDS, "list of build IDs", read_build_ids, 0 },
 	{ FEATURE_HOST, "host name", NULL, offsetof(struct run, host) },
 	{ FEATURE_RELEASE, "kernel release", NULL, offsetof(struct run, kernel_release) },
@@ -230,21 +242,34 @@ bool recording_reads_feature(uint64_t feature)
 	return find_reader(feature);
 }
 
-bool recording_add_feature(struct recording *recording, uint64_t feature, struct cursor contents,
-			   struct error *err)
+void recording_add_feature(struct recording *recording, uint64_t feature, struct cursor contents)
 {
 	const struct feature_reader *reader = find_reader(feature);
 
 	recording->counts_only |= feature == FEATURE_STAT;
 	recording->in_directory |= feature == FEATURE_DIRECTORY;
-	if (!reader || !contents.left)
-		return true;
-	if (reader->read)
+	if (!reader)
+		return;
+	if (contents.left && reader->read)
 		reader->read(recording, &contents);
-	else
+	else if (contents.left)
 		run_set_text((char **)((char *)&recording->run + reader->text_offset),
 			     read_text(&contents));
-	return !contents.overrun || fail(err, "its %s overruns its section", reader->name);
+	if (contents.overrun)
+		recording->damaged_features |= UINT32_C(1) << feature;
+}
+
+void recording_describe_damage(const struct recording *recording, text_list *warnings)
+{
+	for (size_t i = 0; i < COUNT_OF(feature_readers); i++)
+		if (recording->damaged_features >> feature_readers[i].feature & 1)
+			VECTOR_PUSH(warnings,
+				    xasprintf("the recording's %s is damaged; every sample was "
+					      "imported%s",
+					      feature_readers[i].name,
+					      feature_readers[i].feature == FEATURE_BUILD_IDS
+						      ? ", but some may lack names"
+						      : ""));
 }
 
 static bool add_piped_event(struct recording *recording, struct cursor body, struct error *err)
@@ -265,16 +290,18 @@ bool recording_add_record(struct recording *recording, struct cursor record, str
 	cursor_copy(&body, &header, sizeof header);
 	if (header.type == TOOL_ATTR)
 		return add_piped_event(recording, body, err);
-	if (header.type == TOOL_BUILD_ID)
-		return recording_add_feature(recording, FEATURE_BUILD_IDS, record, err);
 	const uint64_t kind = cursor_u64(&body);
 
+	recording->counts_only |= header.type == TOOL_STAT;
+	if (header.type == TOOL_BUILD_ID)
+		recording_add_feature(recording, FEATURE_BUILD_IDS, record);
 	if (header.type == TOOL_FEATURE)
-		return recording_add_feature(recording, kind, body, err);
+		recording_add_feature(recording, kind, body);
 	if (header.type == TOOL_EVENT_UPDATE && kind == UPDATE_NAME) {
 		const uint64_t id = cursor_u64(&body);
 
-		name_event(recording, recording_find_layout(recording, id), cursor_string(&body));
+		name_event(recording, record_decoder_find(&recording->decoder, id),
+			   cursor_string(&body));
 	}
 	return true;
 }

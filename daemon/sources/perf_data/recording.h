@@ -1,4 +1,7 @@
-/* What a recording says about itself: a file in its header, a pipe among its records. */
+/*
+ * What a recording says about itself: its events, its machine and the build IDs of its files. A
+ * file keeps that in its header, and a pipe in records of perf's own among the kernel's.
+ */
 #pragma once
 
 #include "daemon/records/record.h"
@@ -7,6 +10,7 @@
 
 /* perf's numbers for the optional parts of a header. */
 enum feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_IDS = 2,
 	FEATURE_HOST = 3,
 	FEATURE_RELEASE = 4,
@@ -30,6 +34,7 @@ enum tool_record {
 	TOOL_BUILD_ID = 67,
 	TOOL_FINISHED_ROUND = 68,
 	TOOL_AUXTRACE = 71,
+	TOOL_STAT = 76,
 	TOOL_EVENT_UPDATE = 78,
 	TOOL_FEATURE = 80,
 	TOOL_COMPRESSED = 81,
@@ -45,7 +50,6 @@ struct recorded_build_id {
 struct recording {
 	struct run run; /* its events are those that can take samples */
 	struct record_decoder decoder;
-	struct table ids; /* unlike the decoder, it tells an unknown id from the first event's */
 	VECTOR(struct recorded_build_id) build_ids;
 	uint32_t stack_events;  /* as in collector_options */
 	bool counts_only;       /* perf stat wrote it */
@@ -53,6 +57,7 @@ struct recording {
 	bool has_trace;         /* it holds a hardware trace */
 	bool omits_user_stacks; /* its chains stop at the kernel's edge */
 	bool truncated;
+	uint32_t damaged_features; /* bit N: feature N could not be read, or only in part */
 	bool knows_wall_clock;
 	int64_t wall_clock_offset; /* from a record's time to Unix time */
 	int64_t last_sample_time;  /* 0 if unknown */
@@ -65,11 +70,11 @@ void recording_free(struct recording *recording);
 bool recording_add_event(struct recording *recording, struct cursor attr, struct cursor ids,
 			 struct error *err);
 bool recording_reads_feature(uint64_t feature);
-bool recording_add_feature(struct recording *recording, uint64_t feature, struct cursor contents,
-			   struct error *err);
+/* Features are optional, so damage costs only what the feature holds. `contents` may be overrun. */
+void recording_add_feature(struct recording *recording, uint64_t feature, struct cursor contents);
+/* Appends a sentence for each damaged feature. */
+void recording_describe_damage(const struct recording *recording, text_list *warnings);
 /* Takes what one of perf's own records says, if it says anything about the recording. */
 bool recording_add_record(struct recording *recording, struct cursor record, struct error *err);
 
-/* The layout that an id chooses, or NULL. */
-const struct record_layout *recording_find_layout(const struct recording *recording, uint64_t id);
 enum unwind_machine recording_machine(const struct recording *recording);

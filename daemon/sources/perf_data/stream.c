@@ -5,11 +5,13 @@
 #include "daemon/sources/perf_data/stream.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
 	BATCH_SIZE = 256 << 10,
 	INFLATE_STEP = 64 << 10,
-	/* Far above what the largest ring holds, and so what one compressed record can. */
+	LARGEST_TRACING_DATA = 64 << 20, /* the formats of all a kernel's tracepoints take 3 MB */
+	/* One compressed record holds at most one ring buffer's contents, which is far less. */
 	MOST_INFLATED = 1 << 30,
 };
 
@@ -135,6 +137,18 @@ static bool end_stream(struct stream *stream, struct recording *recording, bool 
 	return true;
 }
 
+static bool read_tracing_data(struct input *input, struct recording *recording, uint64_t size,
+			      struct error *err)
+{
+	struct cursor bytes;
+
+	if (!input_peek(input, MIN(size, LARGEST_TRACING_DATA), &bytes, err))
+		return false;
+	bytes.left = MIN(bytes.left, size);
+	recording_add_feature(recording, FEATURE_TRACING_DATA, bytes);
+	return true;
+}
+
 static bool read_record(struct stream *stream, struct recording *recording, struct batch *batch,
 			struct error *err)
 {
@@ -156,6 +170,8 @@ static bool read_record(struct stream *stream, struct recording *recording, stru
 			       &trailing, err))
 		return fail_context(err, "damaged at byte %" PRIu64, position);
 	input_consume(input, header.size);
+	if (header.type == TOOL_TRACING_DATA && !read_tracing_data(input, recording, trailing, err))
+		return false;
 	if (trailing && !input_skip(input, trailing, err))
 		return false;
 	return input->position - position - header.size == trailing ||

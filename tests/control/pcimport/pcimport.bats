@@ -42,12 +42,38 @@ teardown() {
 	head -c $((start + size - 1003)) "$FLAT" >cut.data
 	run -0 --separate-stderr pcimport -d cut cut.data
 	assert_contains "$stderr" 'warning: the recording is truncated'
-	local all
-	all=$(perf script -i "$FLAT" -F ip | wc -l)
-	assert_between "$(total_samples --session-dir=cut)" $((all - 40)) $((all - 10))
+	local offset length whole=0
+	while read -r offset length; do
+		whole=$((whole + (offset + length <= start + size - 1003)))
+	done < <(perf report -D -i "$FLAT" | sed -En 's/.* (0x\w+) \[(0x\w+)\]: PERF_RECORD_SAMPLE.*/\1 \2/p')
+	assert_equal "$(total_samples --session-dir=cut)" "$whole"
 	run -0 pcreport -l --session-dir=cut
 	assert_contains "$output" truncated
 	assert_contains "$output" leaf
+}
+
+@test "damage to any optional section of the header costs no samples" {
+	local start size entry offset length samples
+	samples=$(perf script -i "$FLAT" -F ip | wc -l)
+	read -r start size < <(od -An -tu8 -j40 -N16 "$FLAT")
+	cp "$FLAT" damaged
+	for entry in {0..11}; do
+		read -r offset length < <(od -An -tu8 -j$((start + size + 16 * entry)) -N16 "$FLAT")
+		head -c "$length" /dev/zero | tr '\0' '\377' |
+			dd of=damaged bs=1 seek="$offset" conv=notrunc status=none
+	done
+	run -0 pcimport damaged
+	assert_contains "$output" "Imported $samples samples"
+	assert_contains "$output" "host name is damaged"
+	refute_contains "$output" truncated
+
+	# The build IDs come first. This time it is their place in the file that is wrong.
+	cp "$FLAT" misplaced
+	printf '\377\377\377\377' | dd of=misplaced bs=1 seek=$((start + size)) conv=notrunc status=none
+	run -0 pcimport misplaced
+	assert_contains "$output" "list of build IDs is damaged"
+	refute_contains "$output" truncated
+	assert_symbols_match "$FLAT" stacks
 }
 
 @test "what cannot be imported is named, and the session stays" {

@@ -72,6 +72,58 @@ static void a_sample_is_found_among_unused_fields(void **state)
 		assert_false(record_decode(&decoder, cursor_over(bytes.bytes, cut), &record, &err));
 }
 
+#define KERNEL_ADDRESS UINT64_C(0xffffffff81000010)
+
+/* Decodes the buffer's one sample as if the CPU had been in the given mode. */
+static struct record decode_in_mode(const struct perf_event_attr *attr, struct buffer *bytes,
+				    uint16_t mode)
+{
+	AUTO(record_decoder_free) struct record_decoder decoder = decoder_for(attr);
+	struct record record;
+	struct error err;
+
+	decoder.pc_register = 1 << 8;
+	((struct perf_event_header *)bytes->bytes)->misc = mode;
+	assert_succeeds(
+		record_decode(&decoder, cursor_over(bytes->bytes, bytes->size), &record, &err),
+		err);
+	bytes->size = 0;
+	return record;
+}
+
+static void a_sample_that_skids_stays_on_its_events_side(void **state)
+{
+	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_IP, .sample_regs_user = 0x1c0 };
+	AUTO(buffer_free) struct buffer bytes = { 0 };
+	struct record record;
+
+	ADD(&bytes, PERF_RECORD_SAMPLE, KERNEL_ADDRESS);
+	record = decode_in_mode(&attr, &bytes, PERF_RECORD_MISC_KERNEL);
+	assert_true(record.mode == RECORD_KERNEL && record.sample.address == KERNEL_ADDRESS);
+
+	attr.exclude_user = 1;
+	ADD(&bytes, PERF_RECORD_SAMPLE, 0x4000);
+	record = decode_in_mode(&attr, &bytes, PERF_RECORD_MISC_USER);
+	assert_true(record.mode == RECORD_KERNEL && !record.sample.address);
+
+	attr.exclude_user = 0;
+	attr.exclude_kernel = 1;
+	ADD(&bytes, PERF_RECORD_SAMPLE, KERNEL_ADDRESS);
+	record = decode_in_mode(&attr, &bytes, PERF_RECORD_MISC_KERNEL);
+	assert_true(record.mode == RECORD_USER && !record.sample.address);
+
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	ADD(&bytes, PERF_RECORD_SAMPLE, KERNEL_ADDRESS, 5, PERF_CONTEXT_KERNEL, KERNEL_ADDRESS,
+	    PERF_CONTEXT_USER, 0x4000, 0x5000);
+	record = decode_in_mode(&attr, &bytes, PERF_RECORD_MISC_KERNEL);
+	assert_true(record.mode == RECORD_USER && record.sample.address == 0x4000);
+
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	ADD(&bytes, PERF_RECORD_SAMPLE, KERNEL_ADDRESS, 0, PERF_SAMPLE_REGS_ABI_64, 1, 2, 0x6000);
+	record = decode_in_mode(&attr, &bytes, PERF_RECORD_MISC_KERNEL);
+	assert_true(record.mode == RECORD_USER && record.sample.address == 0x6000);
+}
+
 struct seen {
 	const struct record_decoder *decoder;
 	uint64_t count, sum;
@@ -208,6 +260,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_is_found_among_unused_fields),
 		cmocka_unit_test(a_device_is_no_build_id_whatever_the_flag_says),
+		cmocka_unit_test(a_sample_that_skids_stays_on_its_events_side),
 		cmocka_unit_test(rings_merge_in_time_order),
 		cmocka_unit_test(records_with_one_time_or_none_keep_their_order),
 		cmocka_unit_test(records_that_wrap_round_a_ring_come_out_whole),

@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# Recordings that take another CPU, kernel or perf to make. recordings.py writes them.
+load ../../support/helpers
+
+setup() { enter_sandbox; }
+teardown() { leave_sandbox; }
+
+import_made_up() {
+	python3 "$BATS_TEST_DIRNAME/recordings.py" "$1" | pcimport -
+}
+
+report() {
+	pcreport --format=json "${@:2}" | jq -c "$1"
+}
+
+@test "shares follow the periods when those vary, whatever the event's own period" {
+	import_made_up varying_periods
+	run -0 pcreport
+	[[ $output =~ \ 10\ +90\.0000\ [^\ ]*big.*\ 100\ +10\.0000\ [^\ ]*small ]]
+	refute_contains "$output" 1000
+}
+
+@test "a tracepoint gets its name from the tracing data" {
+	import_made_up tracepoint
+	assert_equal "$(report '[.events[].name]')" '["demo:tick"]'
+}
+
+@test "a user-only event keeps its kernel addresses out of kernel rows" {
+	import_made_up skid
+	assert_equal "$(report '.events[0].samples' mode:user)" 100
+	refute_contains "$(pcreport -l)" vmlinux
+}
+
+@test "a deferred user stack is joined, and one that never comes is truncated" {
+	import_made_up deferred
+	assert_equal "$(report .whole_stacks -c)" 0
+	run -0 --separate-stderr pcreport --format=folded
+	assert_equal "$(awk -F ';' '{ print gsub(/app/, "") " " $NF }' <<<"$output" | awk '{ print $1, $NF }' | sort)" $'1 1\n3 3'
+}
