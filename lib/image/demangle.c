@@ -69,7 +69,10 @@ static void emit(const char *text, size_t length, void *context)
 	buffer_add(sink->out, text, length);
 }
 
-/* The callback forms allocate nothing that matters, so they may be left by a jump. */
+/*
+ * libiberty's callback interfaces allocate nothing that could leak, so the callback may abandon an
+ * overlong name with longjmp.
+ */
 static bool run(demangler *function, const char *name, int options, struct buffer *out)
 {
 	struct sink sink = { .out = out };
@@ -123,7 +126,9 @@ char *demangle(const char *name, enum demangle_style style)
 	return buffer_take_text(&out);
 }
 
-/* Go's names have dots too, so only the compilers' own words count, and all but one are numbered.
+/*
+ * The length of a suffix such as ".cold" or ".part.0", or 0. Go's names contain dots too, so only
+ * the words that compilers use count, and all but ".cold" must be followed by a number.
  */
 static size_t clone_suffix_length(const char *text)
 {

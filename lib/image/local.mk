@@ -1,8 +1,8 @@
 libcommon_a_SOURCES += \
+	lib/image/candidate_paths.c \
+	lib/image/debuginfod.c \
 	lib/image/demangle.c \
-	lib/image/download.c \
 	lib/image/locate.c \
-	lib/image/places.c \
 	lib/image/shorten.c
 
 check_PROGRAMS += tests/lib/image/demangle_test

@@ -1,15 +1,24 @@
+/*
+ * Finds the files of a recorded image at report time.
+ *
+ * Two things are wanted: the binary, which has the machine code, and debug data, which may be in
+ * the binary or in a file of its own. Candidates are tried from the cheapest to the dearest until
+ * both are found: the recorded path, the build-ID directories, the directories of --image-path, and
+ * last the debuginfod servers. A candidate counts only if it has the identity that the session
+ * recorded.
+ */
 #include "lib/image/locate.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
-#include "lib/image/download.h"
+#include "lib/image/candidate_paths.h"
+#include "lib/image/debuginfod.h"
 #include "lib/image/dwarf/lines.h"
-#include "lib/image/elf/private.h"
-#include "lib/image/places.h"
+#include "lib/image/elf/image_state.h"
 
-struct hunt {
+struct lookup {
 	struct image_search *search;
 	const struct image_wanted *wanted;
 	bool names_suffice;
@@ -17,27 +26,27 @@ struct hunt {
 	struct error obstacle; /* the first reason why a likely file would not do */
 };
 
-static bool has_binary(const struct hunt *hunt)
+static bool has_binary(const struct lookup *lookup)
 {
-	return hunt->found && elf_image_code_path(hunt->found);
+	return lookup->found && elf_image_code_path(lookup->found);
 }
 
-static bool has_debug_data(const struct hunt *hunt)
+static bool has_debug_data(const struct lookup *lookup)
 {
-	return hunt->found &&
-	       (hunt->names_suffice ? elf_image_expected_names(hunt->found) == NAMES_FULL
-				    : elf_image_has_lines(hunt->found));
+	return lookup->found &&
+	       (lookup->names_suffice ? elf_image_expected_names(lookup->found) == NAMES_FULL
+				      : elf_image_has_lines(lookup->found));
 }
 
-static struct elf_image *open_if_wanted(const struct hunt *hunt, const char *path,
+static struct elf_image *open_if_wanted(const struct lookup *lookup, const char *path,
 					struct error *err)
 {
-	const struct image_wanted *wanted = hunt->wanted;
+	const struct image_wanted *wanted = lookup->wanted;
 	const struct elf_image_options options = { .kind = wanted->kind,
-						   .dwarf_use = hunt->search->without_lines
+						   .dwarf_use = lookup->search->without_lines
 									? DWARF_FOR_FUNCTIONS
 									: DWARF_FOR_LINES,
-						   .roots = &hunt->search->roots,
+						   .roots = &lookup->search->roots,
 						   .segments = wanted->segments };
 	AUTO_PTR(elf_image) struct elf_image *image = elf_image_open_path(path, &options, err);
 
@@ -56,99 +65,106 @@ static struct elf_image *open_if_wanted(const struct hunt *hunt, const char *pat
 	return NULL;
 }
 
-/* A debug file stands in until the binary turns up, and then serves it. */
-static void consider(struct hunt *hunt, const char *path, bool likely)
+/*
+ * Tries one path. A debug file that is found before the binary is used in its place, and becomes
+ * the binary's debug file if that is found later. `likely` means that the user should be told why a
+ * file at this path was refused.
+ */
+static void consider(struct lookup *lookup, const char *path, bool likely)
 {
 	struct error err = { 0 };
 
-	if (has_binary(hunt)) {
-		if (!has_debug_data(hunt))
-			elf_image_offer_debug_file(hunt->found, path);
+	if (has_binary(lookup)) {
+		if (!has_debug_data(lookup))
+			elf_image_offer_debug_file(lookup->found, path);
 		return;
 	}
-	AUTO_PTR(elf_image) struct elf_image *image = open_if_wanted(hunt, path, &err);
+	AUTO_PTR(elf_image) struct elf_image *image = open_if_wanted(lookup, path, &err);
 
 	if (!image) {
-		if (likely && !*hunt->obstacle.message && err.code != ENOENT && err.code != ENOTDIR)
-			hunt->obstacle = err;
+		if (likely && !*lookup->obstacle.message && err.code != ENOENT &&
+		    err.code != ENOTDIR)
+			lookup->obstacle = err;
 		return;
 	}
-	if (hunt->found)
-		elf_image_offer_debug_file(image, hunt->found->file->path);
-	elf_image_close(hunt->found);
-	hunt->found = TAKE(image);
+	if (lookup->found)
+		elf_image_offer_debug_file(image, lookup->found->file->path);
+	elf_image_close(lookup->found);
+	lookup->found = TAKE(image);
 }
 
-static void consider_all(struct hunt *hunt, text_list *paths, bool likely)
+static void consider_all(struct lookup *lookup, text_list *paths, bool likely)
 {
 	VECTOR_EACH(path, paths)
-		consider(hunt, *path, likely);
+		consider(lookup, *path, likely);
 	text_list_free(paths);
 }
 
-static void download(struct hunt *hunt, enum download_kind kind)
+static void download(struct lookup *lookup, enum download_kind kind)
 {
-	AUTO_FREE char *path = image_download(hunt->search, hunt->wanted, kind);
+	AUTO_FREE char *path = image_download(lookup->search, lookup->wanted, kind);
 
 	if (path)
-		consider(hunt, path, true);
+		consider(lookup, path, true);
 }
 
-/* The path is one that objdump, as a child, can open too. */
-static void consider_own_vdso(struct hunt *hunt)
+/*
+ * Tries this process's own vdso, under a path that objdump can also open when it runs as our child.
+ */
+static void consider_own_vdso(struct lookup *lookup)
 {
 	const int fd = vdso_open_own();
 	AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", getpid(), fd);
 
-	VECTOR_PUSH(&hunt->search->held, fd);
-	consider(hunt, path, false);
+	VECTOR_PUSH(&lookup->search->held, fd);
+	consider(lookup, path, false);
 }
 
-static bool is_done(const struct hunt *hunt)
+static bool is_done(const struct lookup *lookup)
 {
-	return has_binary(hunt) && has_debug_data(hunt);
+	return has_binary(lookup) && has_debug_data(lookup);
 }
 
-static void run_hunt(struct hunt *hunt)
+static void try_candidates(struct lookup *lookup)
 {
 	text_list paths = { 0 };
 
-	places_usual(hunt->search, hunt->wanted, &paths);
-	consider_all(hunt, &paths, true);
-	if (!has_binary(hunt) || (hunt->search->image_paths.count && !is_done(hunt)))
-		places_by_build_id(hunt->search, hunt->wanted, &paths);
-	consider_all(hunt, &paths, true);
-	if (!is_done(hunt))
-		places_in_image_paths(hunt->search, hunt->wanted, &paths);
-	consider_all(hunt, &paths, false);
-	if (!identity_is_build_id(hunt->wanted->identity))
+	candidates_usual(lookup->search, lookup->wanted, &paths);
+	consider_all(lookup, &paths, true);
+	if (!has_binary(lookup) || (lookup->search->image_paths.count && !is_done(lookup)))
+		candidates_by_build_id(lookup->search, lookup->wanted, &paths);
+	consider_all(lookup, &paths, true);
+	if (!is_done(lookup))
+		candidates_in_image_paths(lookup->search, lookup->wanted, &paths);
+	consider_all(lookup, &paths, false);
+	if (!identity_is_build_id(lookup->wanted->identity))
 		return;
-	if (hunt->wanted->kind == IMAGE_VDSO && !has_binary(hunt) && !hunt->names_suffice)
-		consider_own_vdso(hunt);
-	if (!has_debug_data(hunt))
-		download(hunt, DOWNLOAD_DEBUG_FILE);
-	if (!has_binary(hunt) && !(hunt->names_suffice && hunt->found))
-		download(hunt, DOWNLOAD_EXECUTABLE);
+	if (lookup->wanted->kind == IMAGE_VDSO && !has_binary(lookup) && !lookup->names_suffice)
+		consider_own_vdso(lookup);
+	if (!has_debug_data(lookup))
+		download(lookup, DOWNLOAD_DEBUG_FILE);
+	if (!has_binary(lookup) && !(lookup->names_suffice && lookup->found))
+		download(lookup, DOWNLOAD_EXECUTABLE);
 }
 
-static struct elf_image *locate(struct hunt *hunt, struct error *why)
+static struct elf_image *locate(struct lookup *lookup, struct error *why)
 {
-	const struct image_wanted *wanted = hunt->wanted;
+	const struct image_wanted *wanted = lookup->wanted;
 
 	if (wanted->kind == IMAGE_JIT || wanted->kind == IMAGE_UNKNOWN) {
 		fail(why, "%s has no file", wanted->path);
 		return NULL;
 	}
-	run_hunt(hunt);
-	if (hunt->found && !*wanted->identity)
-		elf_image_note_problem(hunt->found,
+	try_candidates(lookup);
+	if (lookup->found && !*wanted->identity)
+		elf_image_note_problem(lookup->found,
 				       "%s is taken on trust: the session has no build ID for %s",
-				       hunt->found->file->path, wanted->path);
-	if (hunt->found)
-		return hunt->found;
-	if (*hunt->obstacle.message)
+				       lookup->found->file->path, wanted->path);
+	if (lookup->found)
+		return lookup->found;
+	if (*lookup->obstacle.message)
 		fail(why, "%s; name a directory that has the right file with --image-path",
-		     hunt->obstacle.message);
+		     lookup->obstacle.message);
 	else if (wanted->kind == IMAGE_FILE)
 		fail(why, "cannot find %s; name a directory that has it with --image-path",
 		     wanted->path);
@@ -163,7 +179,7 @@ static struct elf_image *locate(struct hunt *hunt, struct error *why)
 struct elf_image *image_locate(struct image_search *search, const struct image_wanted *wanted,
 			       struct error *why)
 {
-	return locate(&(struct hunt){ .search = search, .wanted = wanted }, why);
+	return locate(&(struct lookup){ .search = search, .wanted = wanted }, why);
 }
 
 struct elf_image *image_locate_better_names(struct image_search *search,
@@ -174,7 +190,8 @@ struct elf_image *image_locate_better_names(struct image_search *search,
 		return NULL;
 	AUTO_PTR(elf_image)
 	struct elf_image *image = locate(
-		&(struct hunt){ .search = search, .wanted = wanted, .names_suffice = true }, NULL);
+		&(struct lookup){ .search = search, .wanted = wanted, .names_suffice = true },
+		NULL);
 
 	return image && elf_image_expected_names(image) > known && elf_image_names(image) > known
 		       ? TAKE(image)

@@ -31,7 +31,10 @@ struct image_wanted {
  */
 struct elf_image *image_locate(struct image_search *search, const struct image_wanted *wanted,
 			       struct error *why);
-/* The image, only if it would give better names than `known`. Reads headers alone, so is quick. */
+/*
+ * Returns the image only if it would give better names than `known`. This is quick when it would
+ * not, because only headers are read.
+ */
 struct elf_image *image_locate_better_names(struct image_search *search,
 					    const struct image_wanted *wanted,
 					    enum image_names known);

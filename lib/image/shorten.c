@@ -1,7 +1,9 @@
 /*
- * The name is copied once, left to right. Standard namespaces are left out as they are met, and
- * each list of template arguments is tidied as it closes, by which time those inside it are tidy
- * already.
+ * Shortens the standard library's types in a demangled C++ name.
+ *
+ * The name is copied once, from left to right. Standard namespaces are left out as they are met.
+ * Default template arguments are removed when their list closes; by then, the lists nested inside
+ * it have been shortened already.
  */
 #include "lib/image/shorten.h"
 

@@ -11,7 +11,7 @@
 #include "lib/base/table.h"
 #include "lib/image/dwarf/lines.h"
 #include "lib/image/dwarf/range_index.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 /* A unit, a function or an inlined call. */
 struct scope {
@@ -19,15 +19,14 @@ struct scope {
 	range_index inner; /* of scopes */
 	enum {
 		SCOPE_UNREAD,
-		SCOPE_SKIMMED, /* a unit whose functions inside types and functions are not indexed
-				*/
+		SCOPE_SKIMMED, /* a unit whose nested functions are not indexed yet */
 		SCOPE_READ
 	} state;
 
-	/* A unit's: the DIE that has its functions, which is elsewhere in split DWARF. */
+	/* For a unit: the DIE that holds its functions. In split DWARF that is in another file. */
 	Dwarf_Die contents;
 
-	/* Of the others, once `described`. */
+	/* For a function or an inlined call. The rest are valid once `described` is set. */
 	bool described;
 	const char *function, *call_file;
 	uint32_t function_line, call_line;
@@ -48,15 +47,17 @@ struct line_index {
 
 void line_index_note_damage(struct line_index *index);
 
-/* dwarf_scopes.c */
+/* scopes.c */
 void scopes_index_units(struct line_index *index, Dwarf *dwarf);
 /* Both give NULL where there is none. */
 struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address);
 struct scope *scopes_find_inlined(struct line_index *index, struct scope *scope, uint64_t address);
 
-/* dwarf_parts.c */
+/* linked_files.c */
 void parts_attach_supplement(struct line_index *index, Dwarf *dwarf);
-/* Sets the unit's `contents`. False, with a problem noted, if they are in a file that is missing.
+/*
+ * Sets the unit's `contents`. If they are in a file that is missing, notes the problem and returns
+ * false.
  */
 bool parts_open_unit(struct line_index *index, struct scope *unit);
 

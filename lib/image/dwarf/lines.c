@@ -1,3 +1,11 @@
+/*
+ * Turns an offset in an image into its source line and the chain of calls that were inlined there.
+ *
+ * The scopes around the address (see line_index.h) give the functions, from the outermost in. The
+ * line table gives the position in the innermost one, and each inlined call records the position
+ * from which its caller called it. Every chain is kept, since reports ask for the same offsets many
+ * times.
+ */
 #include "lib/image/dwarf/lines.h"
 
 #include <dwarf.h>

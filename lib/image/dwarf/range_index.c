@@ -3,7 +3,10 @@
 #include "lib/base/memory.h"
 
 enum {
-	/* Ranges seldom nest, and a search must stay short where damage makes them. */
+	/*
+	 * How far back a search looks for an enclosing range. Real ranges seldom nest, and the
+	 * limit keeps a damaged file from making searches slow.
+	 */
 	STEP_LIMIT = 256
 };
 

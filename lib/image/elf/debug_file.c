@@ -1,10 +1,10 @@
 /* Finding an image's separate debug file, by build ID or .gnu_debuglink. */
 #include <errno.h>
 #include <fcntl.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "lib/base/file.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 enum {
 	CRC_STEP = 256 * 1024,
@@ -61,7 +61,7 @@ static bool has_crc(const struct elf_file *file, uint32_t wanted)
 {
 	const uint64_t size = (uint64_t)file->status.st_size;
 	AUTO(buffer_free) struct buffer block = { 0 };
-	uLong crc = 0;
+	uint32_t crc = 0;
 
 	if (file->use == DWARF_FOR_UNWINDING && size > COLLECTOR_CRC_LIMIT)
 		return false;
@@ -69,12 +69,15 @@ static bool has_crc(const struct elf_file *file, uint32_t wanted)
 		block.size = 0;
 		if (!elf_file_read(file, at, size - at < CRC_STEP ? size - at : CRC_STEP, &block))
 			return false;
-		crc = crc32(crc, block.bytes, (uInt)block.size);
+		crc = libdeflate_crc32(crc, block.bytes, block.size);
 	}
 	return crc == wanted;
 }
 
-/* Build IDs outrank the CRC, which tools such as dwz leave stale. */
+/*
+ * Build IDs decide where both files have one, because tools such as dwz change a debug file without
+ * updating the CRC.
+ */
 static bool belongs_to(const struct elf_image *image, const struct elf_file *candidate)
 {
 	uint32_t crc;

@@ -31,8 +31,9 @@ static void read_sections(struct elf_file *file)
 }
 
 /*
- * The kernel lays a module's lasting code out in the order of its sections. It resizes a PLT as it
- * does so, which leaves the place of all that follows unknown.
+ * A module is a relocatable file, so its sections have no addresses until it is loaded. This
+ * repeats what the kernel does: code that stays after initialization is placed in the order of its
+ * sections. The kernel resizes a PLT as it goes, so nothing after one can be placed.
  */
 static void place_module_sections(struct elf_file *file)
 {

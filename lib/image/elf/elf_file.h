@@ -9,9 +9,12 @@
 #include "lib/base/cursor.h"
 #include "lib/base/memory.h"
 #include "lib/base/vector.h"
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
 
-/* Addresses from here up are of a module's sections whose place in memory is not known. */
+/*
+ * A module's sections whose place in memory cannot be known are given addresses from here up, where
+ * no sample falls.
+ */
 #define ELF_UNPLACED (UINT64_C(1) << 30)
 
 struct elf_section {

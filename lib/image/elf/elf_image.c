@@ -9,7 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/image/elf/elf_symbols.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 enum {
 	HASH_BLOCK = 16 * 1024,
@@ -143,7 +143,9 @@ static uint64_t hash_block(uint64_t hash, const struct buffer *block)
 	return hash;
 }
 
-/* A file of up to 4 MB is hashed whole; a larger one by evenly spread blocks, first and last too.
+/*
+ * A file of up to 4 MB is hashed whole. A larger one is hashed by evenly spread blocks, which
+ * include the first and the last.
  */
 static uint64_t hash_contents(const struct elf_file *file)
 {

@@ -5,7 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 

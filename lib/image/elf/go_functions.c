@@ -1,5 +1,5 @@
 /* The function table of Go 1.18 and later, which the runtime needs and so survives stripping. */
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 #define GO_1_18 UINT32_C(0xfffffff0)
 #define GO_1_20 UINT32_C(0xfffffff1)
@@ -25,7 +25,10 @@ static struct cursor advanced(struct cursor cursor, uint64_t distance)
 	return cursor;
 }
 
-/* A table may leave the start of Go's code to be filled in. It is .text's if the sizes agree. */
+/*
+ * Some tables leave the address of Go's code as 0, to be filled in later. It is taken to be that of
+ * .text, if the two sizes agree.
+ */
 static uint64_t infer_text(const struct elf_file *file, const struct go_table *table)
 {
 	const struct elf_section *text = elf_file_section(file, ".text");

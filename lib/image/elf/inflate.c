@@ -1,10 +1,9 @@
 #include "lib/image/elf/inflate.h"
 
-#include <dlfcn.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <stdint.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "lib/base/memory.h"
@@ -18,7 +17,10 @@ enum {
 	XZ_LIMIT = 256 << 20,
 };
 
-/* Faulting small pages in would take half as long again as filling them. */
+/*
+ * Large sections get huge pages, because faulting in ordinary pages would add half to the time that
+ * inflating takes.
+ */
 static void *allocate(size_t size)
 {
 	if (size < HUGE_PAGE)
@@ -31,41 +33,22 @@ static void *allocate(size_t size)
 	return memory;
 }
 
-/* Declared here so that building needs no trace of the library. Its soname fixes these types. */
-static bool inflate_with_libdeflate(const void *packed, size_t packed_size, void *out, size_t size)
-{
-	void *library = dlopen("libdeflate.so.0", RTLD_NOW | RTLD_NODELETE);
-
-	if (!library)
-		return false;
-	void *(*const begin)(void) = dlsym(library, "libdeflate_alloc_decompressor");
-	void (*const end)(void *) = dlsym(library, "libdeflate_free_decompressor");
-	int (*const run)(void *, const void *, size_t, void *, size_t, size_t *) =
-		dlsym(library, "libdeflate_zlib_decompress");
-	void *state = begin && end && run ? begin() : NULL;
-	const bool inflated = state && !run(state, packed, packed_size, out, size, NULL);
-
-	if (state)
-		end(state);
-	dlclose(library);
-	return inflated;
-}
-
 /* The format allows a section to be several streams, one after another. */
-static bool inflate_with_zlib(const uint8_t *packed, size_t packed_size, uint8_t *out, size_t size)
+static bool inflate_zlib(const uint8_t *packed, size_t packed_size, uint8_t *out, size_t size)
 {
-	while (size) {
-		uLong taken = packed_size;
-		uLongf given = size;
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	size_t taken, given;
 
-		if (uncompress2(out, &given, packed, &taken) != Z_OK)
-			return false;
+	while (state && size &&
+	       libdeflate_zlib_decompress_ex(state, packed, packed_size, out, size, &taken,
+					     &given) == LIBDEFLATE_SUCCESS) {
 		packed += taken;
 		packed_size -= taken;
 		out += given;
 		size -= given;
 	}
-	return true;
+	libdeflate_free_decompressor(state);
+	return !size;
 }
 
 void *inflate_whole(enum compression method, const void *packed, size_t packed_size, size_t size)
@@ -78,10 +61,7 @@ void *inflate_whole(enum compression method, const void *packed, size_t packed_s
 		return NULL;
 	if (method == COMPRESSION_ZSTD)
 		return ZSTD_decompress(out, size, packed, packed_size) == size ? TAKE(out) : NULL;
-	if (method == COMPRESSION_ZLIB_QUICKLY &&
-	    inflate_with_libdeflate(packed, packed_size, out, size))
-		return TAKE(out);
-	return inflate_with_zlib(packed, packed_size, out, size) ? TAKE(out) : NULL;
+	return inflate_zlib(packed, packed_size, out, size) ? TAKE(out) : NULL;
 }
 
 bool inflate_xz(const struct buffer *packed, struct buffer *out)

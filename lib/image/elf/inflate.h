@@ -7,12 +7,13 @@
 
 enum compression {
 	COMPRESSION_ZLIB,
-	/* The same format, through libdeflate where that is installed: three times as fast. */
-	COMPRESSION_ZLIB_QUICKLY,
 	COMPRESSION_ZSTD,
 };
 
-/* For the caller to free. NULL unless the data is intact and inflates to exactly `size` bytes. */
+/*
+ * Returns the contents, for the caller to free, or NULL unless the data is intact and inflates to
+ * exactly `size` bytes.
+ */
 void *inflate_whole(enum compression method, const void *packed, size_t packed_size, size_t size);
 /* For data that does not state its size. Appends to `out`. */
 bool inflate_xz(const struct buffer *packed, struct buffer *out);

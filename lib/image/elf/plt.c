@@ -6,7 +6,7 @@
  */
 #include "lib/base/table.h"
 #include "lib/image/elf/elf_symbols.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 enum {
 	X86_STUB_ALIGNMENT = 8,
@@ -173,7 +173,10 @@ static void name_stub(struct stub_search *search, const struct elf_relocation *r
 	symbol_table_add(&search->image->stubs, entry, name, "@plt");
 }
 
-/* In steps, as a large library has megabytes of relocations and few are for stubs. */
+/*
+ * Relocations are read a block at a time, because a large library has megabytes of them and few are
+ * for stubs.
+ */
 static void apply_relocations(struct stub_search *search, const struct elf_section *list)
 {
 	AUTO(buffer_free) struct buffer step = { 0 };

@@ -25,7 +25,10 @@ static uint32_t visibility(const struct symbol_entry *entry)
 	return entry->rank == RANK_WEAK ? RANK_GLOBAL : entry->rank;
 }
 
-/* The choice does not depend on the order in the file, so stripping seldom changes a name. */
+/*
+ * Chooses between two names for one address. The order of the symbols in the file plays no part, so
+ * that stripping seldom changes the choice.
+ */
 static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *a,
 			    const struct symbol_entry *b)
 {
@@ -64,7 +67,7 @@ static bool is_part_of(const struct symbol_entry *inner, const struct symbol_ent
 	       (inner->unsized || distance + inner->size < outer->size);
 }
 
-void symbol_table_settle(struct symbol_table *table)
+void symbol_table_finish(struct symbol_table *table)
 {
 	const size_t count = table->entries.count;
 	size_t kept = 0;
@@ -100,7 +103,10 @@ bool symbol_table_find(struct symbol_table *table, uint64_t place, struct image_
 	char *name = name_of(table, entry);
 	char *version = strchr(name, '@');
 
-	/* Versions are cut off here, not on loading, as few names are ever asked for. */
+	/*
+	 * A version suffix is cut off here rather than on loading, because few names are ever asked
+	 * for.
+	 */
 	if (version && version != name && strcmp(version, "@plt") != 0 && !strpbrk(version, "/()"))
 		*version = '\0';
 	*symbol =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
 
 /* Among symbols that start at one place, the higher rank gives the name. */
 enum symbol_rank {
@@ -33,7 +33,7 @@ struct symbol_table {
 void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, const char *name,
 		      const char *suffix);
 /* Sorts the entries, picks one name for each place and removes overlaps. Call it before finding. */
-void symbol_table_settle(struct symbol_table *table);
+void symbol_table_finish(struct symbol_table *table);
 bool symbol_table_find(struct symbol_table *table, uint64_t place, struct image_symbol *symbol);
 size_t symbol_table_footprint(const struct symbol_table *table);
 void symbol_table_free(struct symbol_table *table);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 #include "lib/base/file.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 #define ENDBR64 UINT32_C(0xfa1e0ff3)
 

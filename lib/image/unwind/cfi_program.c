@@ -1,4 +1,11 @@
-/* Interprets a function's call frame instructions, once, into rows. */
+/*
+ * Turns a function's call frame instructions into rows.
+ *
+ * The instructions are a small program. It describes the frame at the function's first address, and
+ * then alternately advances the address and changes a rule. It is run once, and a row is written at
+ * each advance. DWARF expressions are not evaluated: the few forms that compilers and linkers write
+ * are recognised, and any other makes the row a dead end.
+ */
 #include <dwarf.h>
 #include <elf.h>
 
@@ -52,8 +59,8 @@ static bool fits(int64_t value, uint32_t bits)
 }
 
 /*
- * glibc's lazy resolver for arm64 leaves out of its frame the two words that the PLT pushed. It
- * shows in a return address that is saved above the CFA, where no function may write.
+ * On arm64, the table of glibc's lazy resolver omits the two words that the PLT pushed. Such a row
+ * is recognised by a return address that is saved above the CFA, where no function may write.
  */
 static void include_plt_words(struct unwind_row *row)
 {

@@ -1,3 +1,11 @@
+/*
+ * Makes rows for code that has no unwind table, by recognising its instructions.
+ *
+ * Linkers and C libraries write a few pieces by hand, always in the same way: PLT stubs, .init and
+ * .fini, signal trampolines, and the code around clone. The frame pointer gives a wrong caller in
+ * them, so each known sequence of bytes is matched and given the rows that its table would have
+ * had.
+ */
 #include "lib/image/unwind/unwind_idioms.h"
 
 #include <elf.h>

@@ -9,7 +9,7 @@
 
 #include <sys/param.h>
 
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 #include "lib/image/unwind/unwind_idioms.h"
 #include "lib/image/unwind/unwind_tables.h"
 

@@ -33,8 +33,7 @@ enum unwind_flag {
 enum unwind_slot {
 	UNWIND_RETURN_ADDRESS,
 	UNWIND_FRAME_POINTER,
-	UNWIND_BASE_POINTER, /* rbx, ebx or x19: the second choice of code that realigns its stack
-			      */
+	UNWIND_BASE_POINTER, /* rbx, ebx or x19, which some code uses to realign its stack */
 	UNWIND_SLOTS
 };
 
@@ -48,7 +47,10 @@ enum unwind_place {
 
 enum {
 	UNWIND_RULE_VALUE_BITS = 29,
-	/* Rows are made for this much code at a time: asking costs more than making them. */
+	/*
+	 * Rows are made for this much code at a time, because a request to the sandbox costs more
+	 * than making them.
+	 */
 	UNWIND_PAGE = 16384
 };
 

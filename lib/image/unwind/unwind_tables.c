@@ -1,6 +1,10 @@
+/*
+ * Loads what an image holds that helps to unwind it: .eh_frame, .debug_frame from the binary or its
+ * debug file, and the extent of the entry point, where a stack ends.
+ */
 #include "lib/image/unwind/unwind_tables.h"
 
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 #include "lib/image/unwind/unwind_idioms.h"
 
 enum {
@@ -106,7 +110,11 @@ static void load_linker_sections(const struct elf_image *image, struct unwind_ta
 	VECTOR_SORT(&tables->linker_sections, compare_addresses);
 }
 
-/* Old linkers give every library an entry point, but only a loader needs no other library. */
+/*
+ * Whether the file's entry point is ever run. Old linkers give every library one, but the only
+ * library that is really entered there is the dynamic loader, which is known by its needing no
+ * other.
+ */
 static bool is_program(const struct elf_file *file)
 {
 	const size_t entry_size = gelf_fsize(file->elf, ELF_T_DYN, 1, EV_CURRENT);

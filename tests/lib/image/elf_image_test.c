@@ -64,7 +64,7 @@ static void settled_symbols_never_overlap(void **state)
 					       .unsized = bits >> 63 },
 			"f", "");
 	}
-	symbol_table_settle(&table);
+	symbol_table_finish(&table);
 	assert_true(table.entries.count > 5000);
 	VECTOR_EACH(entry, &table.entries) {
 		assert_true(entry->start >= end);

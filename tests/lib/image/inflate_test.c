@@ -1,6 +1,6 @@
 #include "lib/image/elf/inflate.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "lib/base/buffer.h"
@@ -12,8 +12,7 @@ enum {
 	LARGE = (2 << 20) + 1 /* gets huge pages */
 };
 
-static const enum compression methods[] = { COMPRESSION_ZLIB, COMPRESSION_ZLIB_QUICKLY,
-					    COMPRESSION_ZSTD };
+static const enum compression methods[] = { COMPRESSION_ZLIB, COMPRESSION_ZSTD };
 
 static uint8_t *make_text(size_t size)
 {
@@ -27,14 +26,14 @@ static uint8_t *make_text(size_t size)
 static void add_stream(struct buffer *out, enum compression method, const uint8_t *text,
 		       size_t size)
 {
-	const size_t room = ZSTD_compressBound(size) + compressBound(size);
+	const size_t room = ZSTD_compressBound(size) + libdeflate_zlib_compress_bound(NULL, size);
 	uint8_t *packed = buffer_extend(out, room);
-	uLongf used = room;
+	struct libdeflate_compressor *zlib = libdeflate_alloc_compressor(1);
+	const size_t used = method == COMPRESSION_ZSTD
+				    ? ZSTD_compress(packed, room, text, size, 1)
+				    : libdeflate_zlib_compress(zlib, text, size, packed, room);
 
-	if (method == COMPRESSION_ZSTD)
-		used = ZSTD_compress(packed, room, text, size, 1);
-	else
-		assert_int_equal(compress(packed, &used, text, size), Z_OK);
+	libdeflate_free_compressor(zlib);
 	assert_in_range(used, 1, room);
 	out->size -= room - used;
 }

@@ -173,3 +173,14 @@ need_x86() {
 	[[ $(<addresses) != 0 ]]
 	assert_contains "$(symbolize lines module.ko <addresses | tail -n 1)" "with_inlines $NAMES/main.c:"
 }
+
+@test "a module's lines are the same when its DWARF is compressed" {
+	build_workload module.ko names/main.c -c -ffunction-sections
+	symbolize symbols module.ko | awk '{ print $1 }' >addresses
+	symbolize lines module.ko <addresses >expected
+	assert_contains "$(<expected)" "with_inlines $NAMES/main.c:"
+	for method in zlib zstd; do
+		objcopy --compress-debug-sections=$method module.ko packed.ko
+		symbolize lines packed.ko <addresses | diff expected -
+	done
+}

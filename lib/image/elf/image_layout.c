@@ -1,4 +1,4 @@
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
 
 /* The number of symbols that start at or before the offset. */
 static size_t count_up_to(const symbol_list *symbols, uint64_t offset)

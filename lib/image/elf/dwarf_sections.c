@@ -1,9 +1,11 @@
 /*
- * Preparing a file's sections for libdw.
+ * Prepares a file's debug sections for libdw.
  *
- * libdw reads and inflates every debug section as it starts, passes over those compressed with
- * zstd, and applies no relocations. So, in libelf's private copy of the file, the sections that are
- * not needed are marked empty, and the rest are inflated and, in a module, relocated.
+ * Left to itself, libdw inflates every debug section as it starts, needed or not, and uses zlib,
+ * which takes three times as long as libdeflate. Before elfutils 0.189 it cannot inflate zstd at
+ * all, and it never applies a kernel module's relocations. So we edit libelf's private copy of the
+ * file first: the sections that are not needed are marked empty, and the rest are inflated and, in
+ * a module, relocated.
  */
 #include "lib/base/text.h"
 #include "lib/image/elf/elf_symbols.h"
@@ -20,7 +22,10 @@ static const char *dwarf_topic(const struct elf_section *section)
 		return section->name + strlen(".debug_");
 	if (text_starts_with(section->name, ".zdebug_"))
 		return section->name + strlen(".zdebug_");
-	/* Left in sight, this would make libdw open a file without checking its build ID. */
+	/*
+	 * This section is hidden too, or libdw would open the file that it names without checking
+	 * the build ID.
+	 */
 	return strcmp(section->name, ".gnu_debugaltlink") ? NULL : "altlink";
 }
 
@@ -43,23 +48,34 @@ static bool is_needed(const struct elf_file *file, const char *topic)
 	return false;
 }
 
+static void point_at(Elf_Data *data, void *contents, size_t size)
+{
+	data->d_buf = contents;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+}
+
+/*
+ * libelf keeps two descriptors of a section. libdw reads that of elf_getdata up to elfutils 0.188,
+ * and that of elf_rawdata from 0.189, so both are pointed at the inflated contents.
+ */
 static bool replace_contents(struct elf_file *file, const struct elf_section *section,
 			     enum compression method, uint64_t size)
 {
 	const size_t skipped = elf_file_is_64_bit(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
-	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *converted = elf_getdata(section->handle, NULL);
+	Elf_Data *raw = elf_rawdata(section->handle, NULL);
 	GElf_Shdr header;
 
-	if (!data || data->d_size < skipped || !gelf_getshdr(section->handle, &header))
+	if (!converted || !raw || raw->d_size < skipped || !gelf_getshdr(section->handle, &header))
 		return false;
-	void *contents = inflate_whole(method, (const char *)data->d_buf + skipped,
-				       data->d_size - skipped, size);
+	void *contents = inflate_whole(method, (const char *)raw->d_buf + skipped,
+				       raw->d_size - skipped, size);
 
 	if (!contents)
 		return false;
-	data->d_buf = contents;
-	data->d_size = size;
-	data->d_type = ELF_T_BYTE;
+	point_at(converted, contents, size);
+	point_at(raw, contents, size);
 	VECTOR_PUSH(&file->inflated, contents);
 	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	return gelf_update_shdr(section->handle, &header);
@@ -68,9 +84,6 @@ static bool replace_contents(struct elf_file *file, const struct elf_section *se
 static bool inflate_section(struct elf_file *file, const struct elf_section *section,
 			    struct error *err)
 {
-	/* The collector unwinds in a sandbox, which is no place to load a library. */
-	const enum compression zlib =
-		file->use == DWARF_FOR_UNWINDING ? COMPRESSION_ZLIB : COMPRESSION_ZLIB_QUICKLY;
 	GElf_Chdr header;
 
 	if (!(section->header.sh_flags & SHF_COMPRESSED))
@@ -80,7 +93,8 @@ static bool inflate_section(struct elf_file *file, const struct elf_section *sec
 	if (header.ch_type != ELFCOMPRESS_ZLIB && header.ch_type != COMPRESSED_WITH_ZSTD)
 		return fail(err, "its section %s is compressed in an unknown way", section->name);
 	return replace_contents(file, section,
-				header.ch_type == ELFCOMPRESS_ZLIB ? zlib : COMPRESSION_ZSTD,
+				header.ch_type == ELFCOMPRESS_ZLIB ? COMPRESSION_ZLIB
+								   : COMPRESSION_ZSTD,
 				header.ch_size) ||
 	       fail(err, "its compressed section %s is damaged", section->name);
 }

@@ -1,4 +1,4 @@
-#include "lib/image/download.h"
+#include "lib/image/debuginfod.h"
 
 #include "config.h"
 
@@ -17,7 +17,10 @@
 
 #define LOOK_UP(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
-/* Loaded on demand, as it brings libcurl, which takes longer to load than most reports to print. */
+/*
+ * libdebuginfod is loaded only when it is asked for. It depends on libcurl, which takes longer to
+ * load than most reports take to print.
+ */
 static bool fetch(const char *build_id, enum download_kind kind, char **path, struct error *err)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);

@@ -1,7 +1,13 @@
-/* An image's functions and variables, from the best symbol table that it has. */
+/*
+ * Loads an image's functions and variables from the best symbol table that it has.
+ *
+ * A full table, in the binary or in its debug file, is best. A stripped file leaves only its
+ * exports, to which MiniDebugInfo or Go's own function table may add the rest. Code that has no
+ * symbol of its own, such as PLT stubs, is named separately.
+ */
 #include "lib/image/elf/elf_symbols.h"
+#include "lib/image/elf/image_state.h"
 #include "lib/image/elf/inflate.h"
-#include "lib/image/elf/private.h"
 
 /* Fills in the entry's start, and says whether the table wants the symbol. */
 typedef bool symbol_filter(const struct elf_image *image, const struct elf_symbols *symbols,
@@ -43,7 +49,10 @@ static enum symbol_rank rank_of(const struct elf_symbol *symbol)
 	return symbol->binding == STB_WEAK ? RANK_WEAK : RANK_GLOBAL;
 }
 
-/* The file's strings become the table's as they are: copying each name costs more than it saves. */
+/*
+ * The table takes the file's string section over whole, which is quicker than copying the names
+ * that are wanted.
+ */
 static void adopt_strings(struct symbol_table *table, struct elf_symbols *symbols)
 {
 	if (table->strings.bytes) {
@@ -70,7 +79,10 @@ static bool add_symbols(struct elf_image *image, struct symbol_table *table,
 		const struct elf_symbol symbol = elf_symbols_at(&symbols, i);
 		struct symbol_entry entry;
 
-		/* Between two exports lies any amount of other code, so theirs must have sizes. */
+		/*
+		 * An export without a size is left out. It cannot be taken to reach the next
+		 * export, as any amount of unnamed code may lie between them.
+		 */
 		if (!symbol.section || !symbol.name || (type == SHT_DYNSYM && !symbol.size) ||
 		    !wanted(image, &symbols, &symbol, &entry))
 			continue;
@@ -113,7 +125,10 @@ static uint64_t table_size(const struct elf_file *file, uint32_t type)
 	return table ? table->header.sh_size : 0;
 }
 
-/* Stripping can leave a few chosen symbols, but a whole table is never shorter than the exports. */
+/*
+ * Stripping can leave a .symtab with a few chosen symbols. That shows in its being shorter than
+ * .dynsym, which a full table never is.
+ */
 static const struct elf_file *file_with_all_symbols(struct elf_image *image)
 {
 	const struct elf_file *own = image->file, *debug = elf_image_debug_file(image);
@@ -123,7 +138,7 @@ static const struct elf_file *file_with_all_symbols(struct elf_image *image)
 	return table_size(own, SHT_SYMTAB) > table_size(own, SHT_DYNSYM) ? own : NULL;
 }
 
-/* Whether what was added is more than the exports. */
+/* Returns whether more than the exports could be added. */
 static bool add_best_symbols(struct elf_image *image, struct symbol_table *table,
 			     symbol_filter *wanted)
 {
@@ -151,12 +166,12 @@ static enum image_names load_functions(struct elf_image *image)
 	const bool complete = add_best_symbols(image, &image->functions, is_function) ||
 			      elf_image_add_go_functions(image);
 
-	symbol_table_settle(&image->functions);
+	symbol_table_finish(&image->functions);
 	if (image->options.kind == IMAGE_VDSO)
 		elf_image_name_vdso_bodies(image);
 	else if (image->options.kind == IMAGE_FILE)
 		elf_image_name_plt_stubs(image);
-	symbol_table_settle(&image->stubs);
+	symbol_table_finish(&image->stubs);
 	if (!is_readable(image)) {
 		symbol_table_free(&image->functions);
 		symbol_table_free(&image->stubs);
@@ -198,7 +213,7 @@ bool elf_image_find_variable(struct elf_image *image, uint64_t address,
 {
 	if (!image->variables_loaded) {
 		add_best_symbols(image, &image->variables, is_variable);
-		symbol_table_settle(&image->variables);
+		symbol_table_finish(&image->variables);
 		image->variables_loaded = true;
 	}
 	return symbol_table_find(&image->variables, address, variable);

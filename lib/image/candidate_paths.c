@@ -1,9 +1,9 @@
-#include "lib/image/places.h"
+#include "lib/image/candidate_paths.h"
 
 #include <fts.h>
 
 #include "lib/base/file.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 enum {
 	LISTING_LIMIT = 500000,
@@ -83,18 +83,21 @@ static void add_places_under(const char *root, const struct image_wanted *wanted
 		add_module_places(root, wanted, paths);
 }
 
-void places_usual(const struct image_search *search, const struct image_wanted *wanted,
-		  text_list *paths)
+void candidates_usual(const struct image_search *search, const struct image_wanted *wanted,
+		      text_list *paths)
 {
 	VECTOR_EACH(root, &search->roots)
 		add_places_under(*root, wanted, paths);
-	/* With nothing to check a file against, only one that the user pointed to will do. */
+	/*
+	 * Without a recorded identity, a file on this machine could be any build. Then only the
+	 * roots that the user named are searched.
+	 */
 	if (*wanted->identity)
 		add_places_under("", wanted, paths);
 }
 
-void places_by_build_id(const struct image_search *search, const struct image_wanted *wanted,
-			text_list *paths)
+void candidates_by_build_id(const struct image_search *search, const struct image_wanted *wanted,
+			    text_list *paths)
 {
 	AUTO(text_list_free) text_list directories = { 0 };
 
@@ -135,8 +138,8 @@ static void list_tree(struct image_search *search, char *top)
 	fts_close(tree);
 }
 
-void places_in_image_paths(struct image_search *search, const struct image_wanted *wanted,
-			   text_list *paths)
+void candidates_in_image_paths(struct image_search *search, const struct image_wanted *wanted,
+			       text_list *paths)
 {
 	const char *name = file_name_of(wanted);
 	const size_t stem = strcspn(name, ".");

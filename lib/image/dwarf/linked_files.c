@@ -1,4 +1,8 @@
-/* DWARF that lives in further files: what dwz shares between programs, and split units. */
+/*
+ * Finds the DWARF that a file keeps elsewhere: the supplement into which dwz moves what several
+ * programs share, and the .dwo or .dwp files of split DWARF. The paths are remembered so that
+ * pcarchive can copy the files.
+ */
 #include <dwarf.h>
 #include <unistd.h>
 

@@ -1,4 +1,7 @@
-/* Indexing DIEs by address. libdw's own dwarf_getscopes is linear, and skips namespaces. */
+/*
+ * Indexes DWARF's units, functions and inlined calls by address. libdw has dwarf_getscopes for
+ * this, but it searches from the start on every call and does not look inside namespaces.
+ */
 #include <dwarf.h>
 
 #include "lib/image/dwarf/line_index.h"
@@ -111,8 +114,9 @@ void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 }
 
 /*
- * The lines of code that the linker discarded start at address 0, and libdw sorts them in among the
- * real ones, which a long function reaches. So, in our private copy, they are moved out of the way.
+ * The linker leaves the lines of discarded code at address 0. If such a function is long, its lines
+ * overlap those of real code, and libdw mixes the two. So they are moved out of the way in our
+ * private copy of the section.
  */
 static void move_discarded_lines(struct line_index *index, struct scope *unit)
 {
@@ -137,7 +141,10 @@ static void move_discarded_lines(struct line_index *index, struct scope *unit)
 		at[2 + width] = 0xf0;
 }
 
-/* Most of a unit is types, and few functions are inside one: those are read only after a miss. */
+/*
+ * Most of a unit describes types, and few functions are defined inside a type. So types are skipped
+ * at first, and are read only if the address is not found without them.
+ */
 struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address)
 {
 	if (unit->state == SCOPE_UNREAD) {
