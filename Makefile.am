@@ -50,6 +50,14 @@ include tests/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
 
+all-local: $(bin_PROGRAMS) $(lib_LTLIBRARIES)
+	@if test -s left-out.txt; then \
+		echo 'Left out of this build:'; cat left-out.txt; \
+		echo 'Once that is mended, run ./bootstrap build or configure again.'; \
+	fi >&2
+
+DISTCLEANFILES = left-out.txt
+
 # All of docs/ and tests/, less what a build inside the source tree leaves there.
 dist-hook:
 	tar -C $(srcdir) -c --mode=u+w $(addprefix --exclude=,$(check_PROGRAMS) $(EXTRA_PROGRAMS) \

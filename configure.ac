@@ -61,8 +61,10 @@ AS_IF([test -z "$IBERTY_LIBS"], [PC_MISSING([libiberty], [libiberty-dev], [binut
 dnl Optional libraries.
 PC_OPTION([bpf], [leave out lock and path probes])
 AS_IF([test "$with_bpf" != no],
-	[PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [PC_CHECK_BPF_COMPILER([have_bpf=yes])], [:])])
-PC_INSIST([bpf], [libbpf 1.0 and clang], [libbpf-dev clang], [libbpf-devel clang])
+	[PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [PC_CHECK_BPF_COMPILER([have_bpf=yes])],
+		[PKG_CHECK_EXISTS([libbpf], [pc_bpf_found="libbpf `$PKG_CONFIG --modversion libbpf`"])])])
+PC_SETTLE_OPTION([bpf], [lock profiling, path probes and all else that uses BPF],
+	[libbpf 1.0 and clang], [libbpf-dev clang], [libbpf-devel clang])
 AS_IF([test "$have_bpf" = yes],
 	[AC_DEFINE([HAVE_BPF], [1], [Lock and path probes are built.])], [BPF_CFLAGS= BPF_LIBS=])
 AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
@@ -70,11 +72,12 @@ AM_CONDITIONAL([HAVE_BPF], [test "$have_bpf" = yes])
 dnl Zydis decodes x86-64 instructions. Those of arm64 all have one size, and need no library.
 dnl ZydisDecoderDecodeFull is new in version 4, whose interface differs from that of version 3.
 PC_OPTION([zydis], [leave out what needs x86-64 instructions decoded])
-AS_IF([test "$host_cpu" != x86_64], [with_zydis=no])
-AS_IF([test "$with_zydis" != no],
-	[AC_CHECK_HEADER([Zydis/Zydis.h],
-		[AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [have_zydis=yes])])])
-PC_INSIST([zydis], [Zydis 4], [libzydis-dev], [zydis-devel])
+AS_IF([test "$host_cpu" = x86_64], [
+	AS_IF([test "$with_zydis" != no],
+		[AC_CHECK_HEADER([Zydis/Zydis.h],
+			[AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [have_zydis=yes],
+				[pc_zydis_found="an older Zydis"])])])
+	PC_SETTLE_OPTION([zydis], [path probes on functions], [Zydis 4], [libzydis-dev], [zydis-devel])])
 AS_IF([test "$have_zydis" = yes],
 	[AC_DEFINE([HAVE_ZYDIS], [1], [x86-64 instructions can be decoded.])
 	 AC_SUBST([ZYDIS_LIBS], [-lZydis])])
@@ -82,7 +85,8 @@ AM_CONDITIONAL([HAVE_ZYDIS], [test "$have_zydis" = yes])
 
 PC_OPTION([curl], [leave out pcfleet's connection to ClickHouse])
 AS_IF([test "$with_curl" != no], [PKG_CHECK_MODULES([CURL], [libcurl], [have_curl=yes], [:])])
-PC_INSIST([curl], [libcurl], [libcurl4-openssl-dev], [libcurl-devel])
+PC_SETTLE_OPTION([curl], [pushing to and pulling from ClickHouse], [libcurl],
+	[libcurl4-openssl-dev], [libcurl-devel])
 AS_IF([test "$have_curl" = yes], [AC_DEFINE([HAVE_CURL], [1], [pcfleet can reach a server.])])
 AM_CONDITIONAL([HAVE_CURL], [test "$have_curl" = yes])
 
@@ -90,7 +94,8 @@ dnl The library is loaded when it is asked for, so the build needs only its head
 PC_OPTION([debuginfod], [leave out fetching debug information])
 AS_IF([test "$with_debuginfod" != no],
 	[AC_CHECK_HEADER([elfutils/debuginfod.h], [have_debuginfod=yes])])
-PC_INSIST([debuginfod], [libdebuginfod], [libdebuginfod-dev], [elfutils-debuginfod-client-devel])
+PC_SETTLE_OPTION([debuginfod], [fetching debug files with --debuginfod], [libdebuginfod],
+	[libdebuginfod-dev], [elfutils-debuginfod-client-devel])
 AS_IF([test "$have_debuginfod" = yes],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [libdebuginfod can be loaded.])])
 AC_SEARCH_LIBS([dlopen], [dl])
@@ -99,9 +104,7 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 PC_STOP_IF_MISSING
+dnl make shows this as its last words, where a quiet or long-past configure cannot hide it.
+printf %s "$pc_left_out" >left-out.txt
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([optional parts:
-  lock and path probes  $pc_bpf_note
-  pcfleet               $pc_curl_note
-  debuginfod            $pc_debuginfod_note])

@@ -14,12 +14,20 @@ AC_DEFUN([PC_OPTION], [
 AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$2])], [], [with_$1=auto])
 have_$1=no])
 
-# PC_INSIST(NAME, WHAT, DEBIAN-PACKAGE, FEDORA-PACKAGE): after --with-NAME, its absence is an error.
-AC_DEFUN([PC_INSIST], [
-pc_$1_note=$have_$1
-AS_CASE([$with_$1:$have_$1],
-	[yes:no], [PC_MISSING([$2], [$3], [$4])],
-	[auto:no], [pc_$1_note="no (needs $2; Debian: $3; Fedora: $4)"])])
+# PC_SETTLE_OPTION(NAME, FEATURE, NEEDS, DEBIAN-PACKAGES, FEDORA-PACKAGES): after --with-NAME, its
+# absence is an error. Otherwise it is added to $pc_left_out, with what would bring it back. If what
+# is installed is too old, set pc_NAME_found to its name and version first.
+AC_DEFUN([PC_SETTLE_OPTION], [
+AS_CASE([$with_$1:$have_$1:$pc_$1_found],
+	[*:yes:*], [],
+	[yes:no:*], [PC_MISSING([$3], [$4], [$5])],
+	[no:no:*], [PC_LEAVE_OUT([$2], [configure was given --without-$1])],
+	[auto:no:], [PC_LEAVE_OUT([$2], [install $3 (Debian, Ubuntu: $4; Fedora: $5)])],
+	[PC_LEAVE_OUT([$2], [needs $3, but this system has $pc_$1_found; Debian 12 and Ubuntu 24.04 are new enough])])])
+
+# PC_LEAVE_OUT(FEATURE, REMEDY)
+AC_DEFUN([PC_LEAVE_OUT], [pc_left_out="$pc_left_out  $1: $2
+"])
 
 # PC_DIRECTORY(VARIABLE, DEFAULT, WHAT): --without-VARIABLE empties it, which installs nothing.
 AC_DEFUN([PC_DIRECTORY], [

@@ -9,10 +9,17 @@ UNIT_TESTS = $(filter %_test,$(check_PROGRAMS))
 HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' \
 	-not -path '*/tests/guest/*' -not -path '*/tests/ship/*'))
 CHECK_BATS = $(filter-out %.slow.bats,$(HOST_BATS))
+# Under a sanitizer, the slow files that mostly run other programs or measure memory are left out.
+NOT_SANITIZED = %/toolchains.slow.bats %/page.slow.bats %/export.slow.bats %/tutorial.slow.bats \
+	%/endurance.slow.bats %/locks.slow.bats
+# The files that make the collector's threads meet: commits, rotation, requests and unwinding.
+THREADED_BATS = $(filter $(addprefix $(srcdir)/tests/,control/pcontrol/% control/pcrecord/% \
+	daemon/pcprofd/% daemon/writer/% daemon/unwind/% daemon/runtimes/%),$(HOST_BATS))
 IN_BUILD = PCPROF_BUILD='$(abs_builddir)'
 RUN_TESTS = $(IN_BUILD) $(srcdir)/tests/run
 
-.PHONY: check-programs check-full check-guest check-vmlinux check-ship lint need-cmocka
+.PHONY: check-programs check-full check-asan check-tsan check-guest check-vmlinux check-ship \
+	lint need-cmocka
 
 if !HAVE_CMOCKA
 $(addsuffix .o,$(UNIT_TESTS)): need-cmocka
@@ -31,6 +38,13 @@ check-local: $(check_PROGRAMS)
 check-full: check-programs
 	@$(RUN_TESTS) $(filter %.slow.bats,$(HOST_BATS))
 
+# These two are for the builds that tests/variant makes.
+check-asan: check-programs
+	@$(RUN_TESTS) $(filter-out $(NOT_SANITIZED) $(CHECK_BATS),$(HOST_BATS)) $(CHECK_BATS) $(UNIT_TESTS)
+
+check-tsan: all $(filter-out $(UNIT_TESTS),$(check_PROGRAMS))
+	@$(RUN_TESTS) $(filter-out $(NOT_SANITIZED),$(THREADED_BATS))
+
 check-guest: all
 	@$(RUN_TESTS) $(wildcard $(srcdir)/tests/guest/*.bats)
 
@@ -46,4 +60,4 @@ lint: $(BUILT_SOURCES)
 
 # What tests/variant and ./bootstrap made.
 distclean-local:
-	rm -rf arm64 asan fuzz minimal logs hot.html
+	rm -rf arm64 asan tsan fuzz minimal mypy mypy.lock logs hot.html

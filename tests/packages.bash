@@ -11,20 +11,26 @@ readonly OPTIONAL_PACKAGES=(
 	libbpf-dev clang:clang libzydis-dev libcurl4-openssl-dev:curl-config libdebuginfod-dev
 )
 readonly TEST_PACKAGES=(
-	# Runners and linters
-	bats:bats libcmocka-dev jq:jq shellcheck:shellcheck mandoc:mandoc clang-tidy:clang-tidy
-	clang-format:clang-format libclang-rt-dev npm:npm mypy:mypy flake8:flake8
+	bats:bats libcmocka-dev jq:jq
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
 	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
-	# Guests
-	qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
-	gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
-	# Packaging and odd jobs
-	build-essential debhelper git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
+	# Odd jobs
+	git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
+)
+# The rest are each for one stage, and are installed only when that stage is to run.
+declare -rA STAGE_PACKAGES=(
+	[lint]='shellcheck:shellcheck mandoc:mandoc clang-tidy:clang-tidy clang-format:clang-format
+		npm:npm mypy:mypy flake8:flake8'
+	[guest]='qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
+		gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross'
+	[fuzz]=libclang-rt-dev
+	[ship]='build-essential debhelper'
+	[debian13]=debootstrap:debootstrap
+	[clickhouse]=npm:npm
 )
 
 packages_changed=
@@ -102,9 +108,14 @@ install_build_packages() {
 	install_missing "${BUILD_PACKAGES[@]}" "$@"
 }
 
+# install_test_packages [STAGE...]
 install_test_packages() {
+	local stage extra=()
+	for stage; do
+		read -rd '' -a extra <<<"${extra[*]} ${STAGE_PACKAGES[$stage]:-}" || true
+	done
 	install_missing "${AUTOTOOLS_PACKAGES[@]}" "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}" \
-		"${TEST_PACKAGES[@]}"
+		"${TEST_PACKAGES[@]}" "${extra[@]}"
 	# For 32-bit workloads. gcc-multilib would conflict with the cross compiler.
 	[[ $(uname -m) != x86_64 ]] || install_missing libc6-dev-i386 "lib32gcc-$(gcc -dumpversion)-dev"
 }

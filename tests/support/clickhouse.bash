@@ -1,10 +1,22 @@
 # Two ClickHouse shards on loopback, in the cluster `pair`. Shard N's files are in $SHARDS/N.
+# With PCPROF_CLICKHOUSE=chdb each is a current engine behind clickhouse/server.js instead, and is
+# alone in its cluster.
 # shellcheck shell=bash
 
 PATH=$PATH:/usr/sbin
 SHARDS=$BATS_FILE_TMPDIR/shards
 export no_proxy='*'
 unset PCFLEET_USER PCFLEET_PASSWORD
+
+if [[ ${PCPROF_CLICKHOUSE:-} == chdb ]]; then
+	SERVER=(node "$SOURCE_DIR/tests/support/clickhouse/server.js" config.xml)
+else
+	SERVER=(clickhouse-server --config-file=config.xml)
+fi
+
+need_two_shards() {
+	[[ ${PCPROF_CLICKHOUSE:-} != chdb ]] || skip "chdb cannot join a cluster"
+}
 
 # Exports PORTS: for each shard its HTTP, native and HTTPS port.
 choose_ports() {
@@ -70,7 +82,7 @@ shard_answers() {
 start_shard() {
 	(
 		cd "$SHARDS/$1" || exit
-		CLICKHOUSE_WATCHDOG_ENABLE=0 clickhouse-server --config-file="$PWD/config.xml" >output 2>&1 3>&- &
+		CLICKHOUSE_WATCHDOG_ENABLE=0 "${SERVER[@]}" >output 2>&1 3>&- &
 		echo "$!" >pid
 	)
 	wait_until shard_answers "$1"
