@@ -1,13 +1,18 @@
+/*
+ * Confines the process that parses other people's files, in case one of them takes it over.
+ *
+ * It closes what it inherited, becomes the user nobody, drops every capability and limits its
+ * memory. A seccomp filter then allows only the system calls that reading files and answering on
+ * its socket need. If any step fails, the process says so and parses nothing.
+ */
 #include "daemon/sandbox/sandbox.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/audit.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <seccomp.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/prctl.h>
@@ -18,24 +23,8 @@
 #include "lib/base/memory.h"
 
 enum {
-	NOBODY = 65534,
-	X32_CALLS = 0x40000000
+	NOBODY = 65534
 };
-
-#ifdef __x86_64__
-#define NATIVE_CALLS AUDIT_ARCH_X86_64
-#else
-#define NATIVE_CALLS AUDIT_ARCH_AARCH64
-#endif
-
-/* The sanitizer reserves terabytes of address space, and reports on stderr. */
-#if defined(__SANITIZE_ADDRESS__)
-#define SANITIZED true
-#elif defined(__has_feature)
-#define SANITIZED __has_feature(address_sanitizer)
-#else
-#define SANITIZED false
-#endif
 
 static void drop_descriptors(int kept)
 {
@@ -85,33 +74,84 @@ static void lower_limit(int resource, rlim_t most)
 	setrlimit(resource, &(struct rlimit){ most, most });
 }
 
-/* A second fence, so it may be missing: no network, no other programs, no other processes. */
-static void forbid_reaching_out(void)
-{
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)
-#define FORBID(call) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), REFUSE
-	struct sock_filter rules[] = {
-		LOAD(arch),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_CALLS, 1, 0),
-		REFUSE,
-		LOAD(nr),
-		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, X32_CALLS, 0, 1),
-		REFUSE,
-		FORBID(socket),
-		FORBID(io_uring_setup),
-		FORBID(execve),
-		FORBID(execveat),
-		FORBID(unshare),
-		FORBID(kill),
-		FORBID(ptrace),
-		FORBID(process_vm_readv),
-		FORBID(process_vm_writev),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	const struct sock_fprog program = { COUNT_OF(rules), rules };
+/* libseccomp passes over the calls that an architecture lacks, such as stat and poll on arm64. */
+// clang-format off
+static const int always_allowed[] = {
+	/* Reading files */
+	SCMP_SYS(read), SCMP_SYS(readv), SCMP_SYS(pread64), SCMP_SYS(preadv), SCMP_SYS(lseek),
+	SCMP_SYS(close), SCMP_SYS(dup), SCMP_SYS(getdents64), SCMP_SYS(getcwd),
+	SCMP_SYS(stat), SCMP_SYS(lstat), SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(statx),
+	SCMP_SYS(fstatfs), SCMP_SYS(readlink), SCMP_SYS(readlinkat),
+	SCMP_SYS(access), SCMP_SYS(faccessat), SCMP_SYS(faccessat2),
+	/* The collector's socket, and a sanitizer's reports */
+	SCMP_SYS(recvmsg), SCMP_SYS(recvfrom), SCMP_SYS(sendmsg), SCMP_SYS(sendto),
+	SCMP_SYS(poll), SCMP_SYS(ppoll), SCMP_SYS(write), SCMP_SYS(writev),
+	/* Memory */
+	SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(mprotect),
+	SCMP_SYS(madvise),
+	/* Clocks, and the alarm that ends a stall */
+	SCMP_SYS(clock_gettime), SCMP_SYS(gettimeofday), SCMP_SYS(clock_nanosleep),
+	SCMP_SYS(nanosleep), SCMP_SYS(alarm), SCMP_SYS(setitimer),
+	/* What the C library and the sanitizers do of their own accord */
+	SCMP_SYS(futex), SCMP_SYS(getrandom), SCMP_SYS(rseq), SCMP_SYS(sysinfo),
+	SCMP_SYS(sched_yield), SCMP_SYS(sched_getaffinity), SCMP_SYS(getpid), SCMP_SYS(gettid),
+	SCMP_SYS(getuid), SCMP_SYS(geteuid), SCMP_SYS(getgid), SCMP_SYS(getegid),
+	SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
+	SCMP_SYS(sigaltstack), SCMP_SYS(restart_syscall), SCMP_SYS(exit), SCMP_SYS(exit_group),
+};
+// clang-format on
 
-	prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, &program, 0L, 0L);
+/* A call that is allowed if the masked bits of one argument have a certain value. */
+struct conditional_call {
+	int call;
+	uint32_t argument, mask, value;
+};
+
+/* This and load_filter return 0 or a negative errno, as libseccomp does. */
+static int add_rules(scmp_filter_ctx filter)
+{
+	const uint32_t changes_a_file = SANITIZED ? 0 : O_ACCMODE | O_CREAT | O_TRUNC;
+	const struct conditional_call conditional[] = {
+		{ SCMP_SYS(open), 1, changes_a_file, O_RDONLY },
+		{ SCMP_SYS(openat), 2, changes_a_file, O_RDONLY },
+		/* Other commands of fcntl could lock a file, or have signals sent to a process. */
+		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFD },
+		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFD },
+		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFL },
+		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_DUPFD_CLOEXEC },
+		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GET_SEALS },
+		{ SCMP_SYS(tgkill), 0, UINT32_MAX, (uint32_t)getpid() }, /* for abort */
+	};
+	int code = 0;
+
+	for (size_t i = 0; !code && i < COUNT_OF(always_allowed); i++)
+		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW, always_allowed[i], 0);
+	for (size_t i = 0; !code && i < COUNT_OF(conditional); i++) {
+		const struct conditional_call *rule = &conditional[i];
+
+		code = seccomp_rule_add(
+			filter, SCMP_ACT_ALLOW, rule->call, 1,
+			SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
+	}
+	return code;
+}
+
+/*
+ * Any other call fails with ENOSYS, so that a later C library which tries a new call falls back to
+ * the old one. A call in another architecture's convention ends the process.
+ */
+static int load_filter(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+
+	if (!filter)
+		return -ENOMEM;
+	const int code = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1)
+			 ?: seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1)
+			 ?: add_rules(filter) ?: seccomp_load(filter);
+
+	seccomp_release(filter);
+	return code;
 }
 
 bool sandbox_enter(int kept, struct error *err)
@@ -123,6 +163,8 @@ bool sandbox_enter(int kept, struct error *err)
 	lower_limit(RLIMIT_NPROC, 0);
 	if (!SANITIZED)
 		lower_limit(RLIMIT_AS, (rlim_t)2 << 30);
-	forbid_reaching_out();
-	return true;
+	errno = -load_filter();
+	return !errno ||
+	       fail_errno(err, "cannot install its seccomp filter, which needs a kernel with "
+			       "CONFIG_SECCOMP_FILTER and a container that allows seccomp");
 }

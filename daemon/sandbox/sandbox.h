@@ -3,5 +3,14 @@
 
 #include "lib/base/error.h"
 
+/* Sanitizers reserve terabytes of address space, and write reports to stderr or to a file. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED true
+#elif defined(__has_feature)
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SANITIZED false
+#endif
+
 /* Keeps only the descriptor `kept`, which is the lowest above stderr. */
 bool sandbox_enter(int kept, struct error *err);

@@ -49,5 +49,7 @@ void libpc_print_line(FILE *file, const char *name, const struct path_line *line
 	print_amount(file, &line->bytes, byte_units);
 	if (line->discarded)
 		fprintf(file, " %" PRIu64 " discarded", line->discarded);
+	if (line->unfinished)
+		fprintf(file, " %" PRIu64 " unfinished", line->unfinished);
 	fputc('\n', file);
 }

@@ -14,7 +14,8 @@ struct path_amount {
 
 struct path_line {
 	struct path_amount time, bytes;
-	uint64_t discarded;
+	uint64_t discarded;  /* passes that libpc could not time */
+	uint64_t unfinished; /* passes whose end a probe never saw */
 };
 
 struct quantity_text {

@@ -32,7 +32,7 @@ path_figure() {
 
 # passes_in NAME <LINES: the count plus the discards, in the lines of pc_dump or DIR/perf/all.
 passes_in() {
-	awk -v name="$1" '$1 == name { print $2 + ($NF == "discarded" ? $(NF - 1) : 0) }' | xargs
+	awk -v name="$1" '$1 == name { print $2 + ($NF ~ /discarded|unfinished/ ? $(NF - 1) : 0) }' | xargs
 }
 
 # until_paused FILE: waits for `counted pause=FILE`, whose output goes to `said`.

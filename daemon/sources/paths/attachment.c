@@ -112,10 +112,9 @@ static bool attach_kernel_function(struct attachment *attachment, const struct r
  */
 static bool attach_uprobe(const struct attachment *attachment, struct programs *copy,
 			  const char *program, const struct route_end *end,
-			  const struct route_site *site, bool at_return, struct error *err)
+			  const struct route_site *site, struct error *err)
 {
-	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = site->semaphore_offset,
-		    .retprobe = at_return);
+	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = site->semaphore_offset);
 	const struct file_route file = file_route(end->fd);
 
 	if (access(PMU_DIRECTORY "/uprobe", F_OK))
@@ -129,16 +128,37 @@ static bool attach_uprobe(const struct attachment *attachment, struct programs *
 				  end->point.name, err);
 }
 
+static char *site_program(const struct function_probe *probe)
+{
+	return xasprintf("site_%d_%d", probe->arrival, probe->departure);
+}
+
+/* The kernel's return probes are not used: they replace the return address, which breaks C++
+ * exceptions, coroutines and stack traces in every process that runs the code. */
 static bool attach_user_function(struct attachment *attachment, const struct route *route,
 				 struct error *err)
 {
-	struct programs *copy = load_copy(attachment, "trap_", function_settings(route), err);
-	const struct route_end *entry = &route->begin;
+	struct programs *copy = open_copy(attachment, "(none)", function_settings(route), err);
 
 	attachment->source = PATH_UPROBE;
-	return copy &&
-	       attach_uprobe(attachment, copy, "trap_end", entry, entry->sites.items, true, err) &&
-	       attach_uprobe(attachment, copy, "trap_begin", entry, entry->sites.items, false, err);
+	if (!copy)
+		return false;
+	VECTOR_EACH(probe, &route->probes) {
+		AUTO_FREE char *program = site_program(probe);
+
+		bpf_program__set_autoload(program_named(copy, program), true);
+	}
+	if (!programs_load(copy, err))
+		return false;
+	for (size_t i = route->probes.count; i--;) {
+		const struct function_probe *probe = &route->probes.items[i];
+		AUTO_FREE char *program = site_program(probe);
+
+		if (!attach_uprobe(attachment, copy, program, &route->begin,
+				   &(struct route_site){ .offset = probe->offset }, err))
+			return false;
+	}
+	return true;
 }
 
 static bool attach_tracepoint(struct programs *copy, const char *program,
@@ -176,7 +196,7 @@ static bool attach_marker(struct attachment *attachment, const struct route_end 
 		}
 		struct programs *copy = &attachment->copies.items[entry->copy];
 
-		if (usdt ? !attach_uprobe(attachment, copy, program, end, site, false, err)
+		if (usdt ? !attach_uprobe(attachment, copy, program, end, site, err)
 			 : !attach_tracepoint(copy, program, &end->point, err))
 			return false;
 	}

@@ -9,15 +9,20 @@
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 
-/* Two markers, then a function that begins as most do: kernels step some instructions faster. */
+/*
+ * The empty path is two no-ops, which stand for USDT markers, and then a function. The function
+ * begins as most real ones do, because a probe's cost depends on the instruction under it.
+ */
 #ifdef __x86_64__
 #define EMPTY_SYSTEM_CALL "__x64_sys_getpgid"
 #define MARKER_SIZE 1
 #define EMPTY_FUNCTION "push %rbp; pop %rbp; ret"
+#define BYTES_BEFORE_RETURN 2
 #else
 #define EMPTY_SYSTEM_CALL "__arm64_sys_getpgid"
 #define MARKER_SIZE 4
 #define EMPTY_FUNCTION "sub sp, sp, #16; add sp, sp, #16; ret"
+#define BYTES_BEFORE_RETURN 8
 #endif
 
 __asm__(".pushsection .text\n.balign 16\n"
@@ -53,6 +58,19 @@ static bool aim_at_empty_path(struct route_end *end, enum point_kind kind, uint3
 	return offset && end->fd >= 0;
 }
 
+static bool aim_at_empty_function(struct route *route)
+{
+	if (!aim_at_empty_path(&route->begin, POINT_USER_FUNCTION, 2))
+		return false;
+	const uint64_t entry = route->begin.sites.items->offset;
+
+	VECTOR_PUSH(&route->end.sites, { 0 });
+	VECTOR_PUSH(&route->probes, { entry, ARRIVAL_ENTRY, DEPARTURE_NONE });
+	VECTOR_PUSH(&route->probes,
+		    { entry + BYTES_BEFORE_RETURN, ARRIVAL_NONE, DEPARTURE_RETURN });
+	return true;
+}
+
 static bool find_empty_route(struct route_finder *finder, enum path_source source,
 			     struct route *route)
 {
@@ -67,8 +85,7 @@ static bool find_empty_route(struct route_finder *finder, enum path_source sourc
 	struct error err;
 
 	if (source == PATH_UPROBE)
-		return aim_at_empty_path(&route->begin, POINT_USER_FUNCTION, 2) &&
-		       aim_at_empty_path(&route->end, POINT_USER_FUNCTION, 2);
+		return aim_at_empty_function(route);
 	if (source == PATH_USDT)
 		return aim_at_empty_path(&route->begin, POINT_USDT, 0) &&
 		       aim_at_empty_path(&route->end, POINT_USDT, 1);

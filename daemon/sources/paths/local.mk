@@ -1,5 +1,5 @@
 BPF_BUILT += daemon/sources/paths/paths.bpf.o
-BPF_INCLUDED += daemon/sources/paths/tables.h
+BPF_INCLUDED += daemon/sources/paths/tables.h lib/image/code/probe_roles.h
 
 libcollector_a_SOURCES += \
 	daemon/sources/paths/operand.c \

@@ -1,14 +1,23 @@
 /*
  * Times the passes from a beginning to an end. Each path loads its own copy, with its own settings.
  *
- * Where a beginning and its end can both see the same stack frame, that pairs them. Otherwise an
- * end belongs to the thread's latest beginning. A pass that is displaced, or finds no room, is
- * counted as discarded.
+ * A user function is probed at its entry and at its return instructions. The stack pointer is the
+ * same at both, so it pairs them, however deep the recursion. A pass that is left by an exception
+ * or a longjmp stays in the table until another begins at the same place, or until the collector
+ * clears it away. It then counts as unfinished, as does a pass that finds the table full.
  *
- * Totals are written to one side while the collector empties the other.
+ * After a tail call, the callee's return ends the pass, again with the same stack pointer. But the
+ * callee might instead have been called afresh, where an abandoned pass once was. So a probe on the
+ * jump marks the pass, and a probe on the callee's entry gives up any pass that has no mark.
+ *
+ * With fentry, the trampoline's frame pairs the two ends. With kprobes and markers, an end belongs
+ * to the thread's latest beginning.
+ *
+ * The totals have two sides. The programs write to one while the collector empties the other.
  */
 #include "daemon/sources/bpf/targets.bpf.h"
 #include "daemon/sources/paths/tables.h"
+#include "lib/image/code/probe_roles.h"
 
 enum {
 	LEVELS = 1024, /* beyond this depth, the outer passes are displaced */
@@ -96,7 +105,7 @@ static __always_inline void add_pass(struct totals *totals, __u64 time, __s64 by
 	raise_to(&totals->max_bytes, bytes);
 }
 
-/* A negative time is a discarded pass. */
+/* A negative time stands for an unfinished pass. */
 static __always_inline void record(__u32 pid, __s64 time, __s64 bytes)
 {
 	__u64 *writing = only_entry(&writers);
@@ -119,10 +128,13 @@ static __always_inline void record(__u32 pid, __s64 time, __s64 bytes)
 	__sync_fetch_and_add(writing, -1);
 }
 
-/* Every CPU's idle thread has the id 0. */
+/*
+ * A user stack address is unique in its process, and a coroutine may return in another thread, so
+ * the thread is left out there. Every CPU's idle thread has the id 0, so the CPU stands in for it.
+ */
 static __always_inline struct pass_key key_of(__u64 frame)
 {
-	const __u64 thread = bpf_get_current_pid_tgid();
+	const __u64 thread = bpf_get_current_pid_tgid() >> (settings.is_user_function ? 32 : 0);
 
 	return (struct pass_key){ .thread = thread ?: ~(__u64)bpf_get_smp_processor_id(),
 				  .frame = frame,
@@ -151,6 +163,7 @@ static __always_inline void begin(void *context, __u64 frame)
 	if (!pass)
 		return;
 	pass->bytes = fresh.bytes;
+	pass->is_jumping = false;
 	pass->start_ns = bpf_ktime_get_ns();
 }
 
@@ -187,24 +200,84 @@ SEC("fexit") int fentry_end(void *context)
 	return 0;
 }
 
-#ifdef __TARGET_ARCH_x86
-#define POPPED_BY_RETURN(registers) ((__u16)(registers)->cs == USER_CODE_64 ? 8 : 4)
-#else
-#define POPPED_BY_RETURN(registers) 0
-#endif
-
-/* For kprobes, uprobes and USDT. */
-SEC("kprobe") int trap_begin(struct pt_regs *context)
+/* For kprobes and USDT. */
+SEC("kprobe") int trap_begin(void *context)
 {
-	begin(context, settings.is_user_function ? context->sp : 0);
+	begin(context, 0);
 	return 0;
 }
 
-SEC("kprobe") int trap_end(struct pt_regs *context)
+SEC("kprobe") int trap_end(void *context)
 {
-	end(context, settings.is_user_function ? context->sp - POPPED_BY_RETURN(context) : 0);
+	end(context, 0);
 	return 0;
 }
+
+/* Sets the mark of the pass in this frame, and returns whether it was marked before. */
+static __always_inline bool set_jumping(__u64 frame, bool is_jumping)
+{
+	const struct pass_key key = key_of(frame);
+	struct pass *pass = bpf_map_lookup_elem(&passes, &key);
+
+	if (!pass)
+		return false;
+	const bool was_jumping = pass->is_jumping;
+
+	pass->is_jumping = is_jumping;
+	return was_jumping;
+}
+
+static __always_inline void give_up(__u64 frame)
+{
+	const struct pass_key key = key_of(frame);
+	const struct pass *pass = bpf_map_lookup_elem(&passes, &key);
+
+	if (!pass)
+		return;
+	const __u32 pid = pass->pid;
+
+	if (!bpf_map_delete_elem(&passes, &key))
+		record(pid, -1, -1);
+}
+
+/*
+ * One instruction can be both an arrival and a departure, and the kernel runs the probes of one
+ * place in no promised order. So there is a program for each pair.
+ */
+static __always_inline void at_site(struct pt_regs *context, enum probe_arrival arrival,
+				    enum probe_departure departure)
+{
+	const __u64 frame = context->sp;
+	const bool jumped_here = arrival != ARRIVAL_NONE && set_jumping(frame, false);
+
+	/* A jump to the function's own entry is a loop, and the pass goes on. */
+	if (arrival == ARRIVAL_ENTRY && !jumped_here)
+		begin(context, frame);
+	if (arrival == ARRIVAL_CALLEE && !jumped_here)
+		give_up(frame);
+	if (departure == DEPARTURE_JUMP)
+		set_jumping(frame, true);
+	if (departure == DEPARTURE_RETURN)
+		end(context, frame);
+}
+
+/* The names hold the values of the two enumerations, so that the collector can compose them. */
+#define SITE_PROGRAM(arrival, departure)                                                           \
+	SEC("kprobe") int site_##arrival##_##departure(struct pt_regs *context)                    \
+	{                                                                                          \
+		at_site(context, arrival, departure);                                              \
+		return 0;                                                                          \
+	}
+#define SITE_PROGRAMS(arrival)                                                                     \
+	SITE_PROGRAM(arrival, 0) SITE_PROGRAM(arrival, 1) SITE_PROGRAM(arrival, 2)
+
+_Static_assert(ARRIVAL_COUNT == 4 && DEPARTURE_COUNT == 3, "each pair needs a program");
+// clang-format off
+SITE_PROGRAMS(0)
+SITE_PROGRAMS(1)
+SITE_PROGRAMS(2)
+SITE_PROGRAMS(3)
+// clang-format on
 
 /* Returning 0 would hide the event from everyone else who traces it. */
 SEC("tracepoint") int tracepoint_begin(void *context)

@@ -73,10 +73,10 @@ static bool describe_bytes(const struct btf *btf, const struct btf_type *prototy
 	return true;
 }
 
-static void add_function_sites(struct route *route, uint64_t offset, uint32_t bytes)
+static void add_function_sites(struct route *route, uint32_t bytes)
 {
-	VECTOR_PUSH(&route->begin.sites, { .offset = offset });
-	VECTOR_PUSH(&route->end.sites, { .offset = offset });
+	VECTOR_PUSH(&route->begin.sites, { 0 });
+	VECTOR_PUSH(&route->end.sites, { 0 });
 	if (bytes)
 		(bytes == BYTES_RETURNED ? &route->end : &route->begin)->sites.items->bytes =
 			operand_of_call(bytes);
@@ -95,7 +95,7 @@ static bool find_kernel_function(struct route_finder *finder, const struct path_
 			"is not loaded (see /proc/kallsyms). A program's function is "
 			"FILE:FUNCTION");
 	route->may_use_fentry = prototype;
-	add_function_sites(route, 0, spec->bytes);
+	add_function_sites(route, spec->bytes);
 	return !prototype || !spec->bytes ||
 	       describe_bytes(finder->btf, prototype, spec->bytes,
 			      &(returned ? &route->end : &route->begin)->sites.items->bytes,
@@ -103,7 +103,7 @@ static bool find_kernel_function(struct route_finder *finder, const struct path_
 			      err);
 }
 
-static bool find_in_file(struct route_finder *finder, struct route_end *end, usdt_site_list *sites,
+static bool find_in_file(struct route_finder *finder, struct route_end *end, file_site_list *sites,
 			 struct error *err)
 {
 	if (!finder->inspector)
@@ -122,14 +122,16 @@ static bool is_32_bit(int fd)
 static bool find_user_function(struct route_finder *finder, const struct path_spec *spec,
 			       struct route *route, struct error *err)
 {
-	AUTO_VECTOR usdt_site_list sites = { 0 };
+	AUTO_VECTOR file_site_list sites = { 0 };
 
 	if (!find_in_file(finder, &route->begin, &sites, err))
 		return false;
 	if (spec->bytes && spec->bytes != BYTES_RETURNED && is_32_bit(route->begin.fd))
 		return fail(err, "a 32-bit program has no fixed registers for its arguments: use "
 				 "bytes=ret, or USDT markers");
-	add_function_sites(route, sites.items->offset, spec->bytes);
+	add_function_sites(route, spec->bytes);
+	VECTOR_EACH(site, &sites)
+		VECTOR_PUSH(&route->probes, { site->offset, site->arrival, site->departure });
 	return true;
 }
 
@@ -137,7 +139,7 @@ static bool find_user_function(struct route_finder *finder, const struct path_sp
 static bool find_usdt(struct route_finder *finder, struct route_end *end, uint32_t *bytes,
 		      struct error *err)
 {
-	AUTO_VECTOR usdt_site_list sites = { 0 };
+	AUTO_VECTOR file_site_list sites = { 0 };
 
 	if (!find_in_file(finder, end, &sites, err))
 		return false;
@@ -228,6 +230,7 @@ void route_free(struct route *route)
 {
 	file_close(&route->begin.fd);
 	file_close(&route->end.fd);
+	VECTOR_FREE(&route->probes);
 	VECTOR_FREE(&route->begin.sites);
 	VECTOR_FREE(&route->end.sites);
 }

@@ -1,9 +1,10 @@
-/* A path's specification, resolved: just where its probes go, and where they find the bytes. */
+/* A route says where a path's probes go, and where they find the number of bytes. */
 #pragma once
 
 #include "daemon/sources/paths/spec.h"
 #include "daemon/sources/paths/tables.h"
 #include "lib/base/vector.h"
+#include "lib/image/code/function_probes.h"
 
 struct route_site {
 	uint64_t offset, semaphore_offset; /* in the file, if there is one */
@@ -18,6 +19,7 @@ struct route_end {
 
 struct route {
 	struct route_end begin, end;
+	function_probe_list probes; /* of a user function; the first is its entry */
 	/* For a kernel function that BTF describes. */
 	bool may_use_fentry;
 	struct operand fentry_begin_bytes, fentry_end_bytes;

@@ -39,8 +39,8 @@ struct pass {
 	__u64 start_ns;
 	__s64 bytes; /* negative for none */
 	__u32 pid, cpu;
-	__u32 depth; /* at level 0: how many passes are open inside this one */
-	__u32 padding;
+	__u32 depth;      /* at level 0: how many passes are open inside this one */
+	__u32 is_jumping; /* it is at a tail call, or at a jump to its own entry */
 };
 
 #define ANY_PROCESS 0xffffffffU

@@ -1,1 +1,7 @@
-libcommon_a_SOURCES += lib/image/code/probe_points.c
+libcommon_a_SOURCES += \
+	lib/image/code/boundaries.c \
+	lib/image/code/function_probes.c \
+	lib/image/code/instruction.c \
+	lib/image/code/probe_points.c
+
+check_PROGRAMS += tests/lib/image/code/instruction_test

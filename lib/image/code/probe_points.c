@@ -1,7 +1,7 @@
 #include "lib/image/code/probe_points.h"
 
 #include "lib/image/elf/elf_symbols.h"
-#include "lib/image/elf/private.h"
+#include "lib/image/elf/image_state.h"
 
 enum {
 	NOTE_USDT = 3,
