@@ -62,10 +62,11 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
 	collector->finder.inspector = inspector_new(PATIENCE, &collector->warnings);
+	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;
 	collector->kernel = (struct kernel){ .binaries = &collector->binaries,
 					     .warnings = &collector->warnings,
-					     .kallsyms = { "/proc/kallsyms", .may_query = true },
+					     .kallsyms.path = "/proc/kallsyms",
 					     .name = options->no_vmlinux ? "no-vmlinux" : "vmlinux",
 					     .live = options->live,
 					     .same_host = same_host };

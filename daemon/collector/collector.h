@@ -9,11 +9,8 @@
 #include "daemon/records/record.h"
 #include "daemon/unwind/unwind.h"
 #include "lib/base/parse.h"
+#include "lib/config/sampling.h"
 #include "lib/store/writer.h"
-
-enum {
-	DEEPEST_STACK = 1024
-};
 
 struct collector;
 
@@ -34,6 +31,7 @@ struct collector_options {
 	const char *vmlinux;     /* or NULL */
 	bool no_vmlinux;         /* the kernel's image is named no-vmlinux */
 	const text_list *images; /* NULL or empty for all; else real paths to keep, as --image */
+	const text_list *image_paths; /* or NULL; where else to look for a recording's files */
 	/* Optional: hears each new warning once, on any thread. They are also stored in the run. */
 	void (*warn)(void *context, const char *text);
 	void *context;
@@ -79,6 +77,8 @@ void collector_add_loss(struct collector *collector, const struct tally_loss *lo
 void collector_scan(struct collector *collector, const number_list *targets, bool held);
 /* Makes a process a target, for when its fork record was lost. */
 void collector_follow(struct collector *collector, uint32_t pid);
+/* Appends the followed processes that are still running. */
+void collector_list_targets(const struct collector *collector, number_list *pids);
 /* Ends the run, calls `move`, and goes on in a new run of the file then at the session's path. */
 bool collector_switch_session(struct collector *collector,
 			      bool (*move)(void *context, struct error *err), void *context,

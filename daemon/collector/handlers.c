@@ -225,6 +225,13 @@ void collector_follow(struct collector *collector, uint32_t pid)
 		procfs_read_process(processes, processes_add(processes, pid));
 }
 
+void collector_list_targets(const struct collector *collector, number_list *pids)
+{
+	TABLE_EACH(const struct process_entry, entry, &collector->processes.by_pid)
+		if (!entry->process->exited && procfs_start_time(entry->key))
+			VECTOR_PUSH(pids, entry->key);
+}
+
 void collector_handle(struct collector *collector, const struct record *record)
 {
 	if (record->time > collector->time)
@@ -255,7 +262,7 @@ void collector_handle(struct collector *collector, const struct record *record)
 	case RECORD_KERNEL_SYMBOL:
 		kernel_note_symbol(&collector->kernel, record);
 		break;
-	case RECORD_IGNORED:
+	default:
 		break;
 	}
 }

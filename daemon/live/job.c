@@ -35,27 +35,10 @@ static void drop_stale_vmlinux(struct job *job)
 
 bool job_make(struct job *job, const struct setup *setup, struct error *err)
 {
-	job->options = (struct live_options){
-		.events = &job->events,
-		.warnings = &job->warnings,
-		/* Or each function of a stack would be split by the image in which the stack ends.
-		 */
-		.separate = setup->separate |
-			    (setup->stack_depth ? SEPARATE_LIBRARY | SEPARATE_KERNEL : 0),
-		.cgroup = setup->cgroup,
-		.stack_depth = (uint32_t)setup->stack_depth,
-		.unwind = setup->unwind,
-		.stack_size = (uint32_t)setup->stack_size,
-		.vmlinux = setup->vmlinux,
-		.no_vmlinux = setup->no_vmlinux,
-		.images = setup->images,
-		.buffer_size = setup->buffer_size,
-		.buffer_watershed = setup->buffer_watershed,
-		.cpu_buffer_size = setup->cpu_buffer_size,
-		.locks = setup->locks,
-		.lock_sampling = setup->lock_sampling,
-		.paths = setup->paths,
-	};
+	job->options = (struct live_options){ .setup = setup, .paths = setup->paths, .stack_depth = (uint32_t)setup->stack_depth,
+					      .events = &job->events,
+					      .warnings = &job->warnings,
+					      .vmlinux = setup->vmlinux };
 	choose_scope(job, setup);
 	drop_stale_vmlinux(job);
 	return setup_store_options(setup, &job->options.store, err) &&

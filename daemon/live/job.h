@@ -1,7 +1,7 @@
 /* A setup, resolved against this machine into what live collection needs. */
 #pragma once
 
-#include "lib/config/setup.h"
+#include "daemon/live/live.h"
 
 /* It points into itself and into its setup, so neither may move. All zeroes may be freed. */
 struct job {

@@ -79,7 +79,7 @@ static void begin_slice(struct live *live)
  */
 static void catch_up(struct live *live, bool exact)
 {
-	const bool probed = live->options.locks || live->options.paths.count;
+	const bool probed = live->options.setup->locks || live->options.setup->paths.count;
 
 	probes_cut(&live->probes);
 	for (uint32_t round = 0; round < MOST_CATCH_UP_ROUNDS; round++) {
@@ -155,8 +155,14 @@ static void describe_run(const struct live *live, struct run *run)
 	run_set_text(&run->target, options->target);
 	run->cpu_mhz = cpu_mhz();
 	run->cpu_count = (uint32_t)live->sampler.cpus.count;
-	run->separate = options->separate;
-	run->stack_depth = options->stack_depth;
+	run->separate = options->setup->separate;
+	/*
+	 * Stacks force separation by library and kernel. Otherwise each function of a stack would
+	 * be split by the image in which the stack ends.
+	 */
+	if (options->setup->stack_depth)
+		run->separate |= SEPARATE_LIBRARY | SEPARATE_KERNEL;
+	run->stack_depth = (uint32_t)options->setup->stack_depth;
 	VECTOR_EACH(event, options->events)
 		run_add_event(run, &event->about);
 	if (options->warnings)
@@ -174,10 +180,10 @@ static bool open_collector(struct live *live, struct error *err)
 						.run = &run,
 						.live = true,
 						.machine = NATIVE_MACHINE,
-						.stack_events = options->stack_depth ? 1 : 0,
+						.stack_events = options->setup->stack_depth ? 1 : 0,
 						.vmlinux = options->vmlinux,
-						.no_vmlinux = options->no_vmlinux,
-						.images = &options->images,
+						.no_vmlinux = options->setup->no_vmlinux,
+						.images = &options->setup->images,
 						.warn = options->warn,
 						.context = options->context };
 
@@ -231,7 +237,7 @@ static void live_free(struct live *live)
  */
 static void tune_heap(const struct live_options *options)
 {
-	const int kept = options->stack_depth ? KEPT_HEAP_WITH_STACKS : KEPT_HEAP;
+	const int kept = options->setup->stack_depth ? KEPT_HEAP_WITH_STACKS : KEPT_HEAP;
 
 	mallopt(M_MMAP_THRESHOLD, kept);
 	mallopt(M_TRIM_THRESHOLD, kept);
@@ -326,6 +332,22 @@ bool live_switch_session(struct live *live, bool (*move)(void *context, struct e
 	if (live->running)
 		end_slice(live, true);
 	return collector_switch_session(live->collector, move, context, err);
+}
+
+void live_set_property(struct live *live, const char *key, const char *value)
+{
+	HOLD(&live->lock);
+
+	run_set_property(collector_edit_run(live->collector), key, value);
+}
+
+void live_list_targets(struct live *live, number_list *pids)
+{
+	HOLD(&live->lock);
+
+	if (live->running)
+		end_slice(live, true);
+	collector_list_targets(live->collector, pids);
 }
 
 bool live_watches_locks(struct live *live)

@@ -7,63 +7,11 @@
 #pragma once
 
 #include "daemon/collector/collector.h"
-#include "events/events.h"
-
-enum live_scope {
-	SCOPE_SYSTEM,
-	SCOPE_COMMAND,   /* one pid: a child that is held before its exec; sampling starts there */
-	SCOPE_PROCESSES, /* running processes, with their threads and future children */
-	SCOPE_CGROUP,
-};
-
-enum live_unwind {
-	UNWIND_AUTO,
-	UNWIND_FRAME_POINTERS
-};
-
-enum {
-	LARGEST_STACK_COPY = 65528
-};
-
-struct lock_sampling {
-	uint64_t threshold_ns;
-	uint32_t acquire_rate, contention_rate;
-};
-
-/* Everything that it points to must outlive the collection. */
-struct live_options {
-	const char *collector; /* "pcprofd" or "pcrecord" */
-	const char *target;    /* as struct run's */
-	const char *directory; /* the session directory, which exists; `current` is written */
-	struct session_options store;
-	const event_list *events;
-	const text_list *warnings; /* to store in the run; the caller has already shown them */
-	uint32_t separate;
-
-	enum live_scope scope;
-	number_list pids;
-	const char *cgroup; /* a directory, or a path below the cgroup mount */
-
-	uint32_t stack_depth; /* 0 for a flat profile */
-	enum live_unwind unwind;
-	uint32_t stack_size; /* bytes; 0 for the default */
-
-	const char *vmlinux;
-	bool no_vmlinux;
-	text_list images;
-	uint64_t buffer_size, buffer_watershed, cpu_buffer_size; /* in samples; 0 for the default */
-
-	bool locks;
-	struct lock_sampling lock_sampling;
-	text_list paths; /* --path specifications */
-	bool path_files; /* keep DIR/perf/ current */
-
-	/* Hears each new warning once, on any thread. */
-	void (*warn)(void *context, const char *text);
-	void *context;
-};
+#include "daemon/sources/options.h"
 
 struct live;
+struct live_options;
+struct setup;
 
 /* Opens the events, paused, and only then the session: a refusal leaves it untouched. */
 struct live *live_open(const struct live_options *options, struct error *err);
@@ -85,6 +33,11 @@ bool live_switch_session(struct live *live, bool (*move)(void *context, struct e
 
 /* Makes DIR/perf/ anew, if the options ask for it. Opening has done that once. */
 void live_serve_files(struct live *live);
+
+/* Sets a property of the run. It is stored with the next slice, or at the close. */
+void live_set_property(struct live *live, const char *key, const char *value);
+/* Appends the targets, and their descendants, that are still running. */
+void live_list_targets(struct live *live, number_list *pids);
 
 /* False if locks were not asked for, or cannot be measured. */
 bool live_watches_locks(struct live *live);

@@ -15,13 +15,13 @@ bool probes_open(struct probes *probes, const struct live_options *options, stru
 {
 	struct error why;
 
-	probes->locks = options->locks ? locks_open(options, &why) : NULL;
+	probes->locks = options->setup->locks ? locks_open(options, &why) : NULL;
 	if (probes->locks)
 		VECTOR_PUSH(&probes->open, probes->locks);
-	else if (options->locks)
+	else if (options->setup->locks)
 		VECTOR_PUSH(&probes->warnings, xasprintf(NO_LOCK_DATA, why.message));
 	probes->board = board_new();
-	if (options->paths.count) {
+	if (options->setup->paths.count) {
 		struct probe *paths = paths_open(options, probes->board, err);
 
 		if (!paths)

@@ -14,6 +14,7 @@ struct finder {
 	const struct processes *processes;
 	struct inspector *inspector;
 	bool same_host;          /* inode numbers in the records are this machine's */
+	const text_list *image_paths; /* or NULL */
 	struct table identities; /* of files seen before */
 };
 

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "daemon/live/live.h"
+#include "lib/base/parse.h"
+#include "lib/base/text.h"
 #include "lib/config/process_id.h"
+#include "lib/config/sampling.h"
+#include "lib/store/writer.h"
 
 enum setting {
 	SETTING_SESSION_DIR,
@@ -34,7 +38,7 @@ struct setup {
 	text_list events;
 	uint32_t separate;
 	uint64_t stack_depth, stack_size;
-	enum live_unwind unwind;
+	enum unwind_method unwind;
 	char *vmlinux;
 	bool no_vmlinux;
 	text_list images;

@@ -45,7 +45,7 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 	if (!programs_write_entry(targets, "target_scope", &scope))
 		return fail_errno(err, "cannot set the BPF target filter");
 	if (scope.filter != TARGET_LISTED)
-		return scope.filter == TARGET_EVERYONE || set_cgroup(targets, options->cgroup, err);
+		return scope.filter == TARGET_EVERYONE || set_cgroup(targets, options->setup->cgroup, err);
 	VECTOR_EACH(pid, &options->pids)
 		if (bpf_map_update_elem(programs_map_fd(targets, "target_pids"), pid, &present,
 					BPF_ANY))

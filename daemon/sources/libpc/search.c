@@ -104,7 +104,7 @@ void search_begin(struct search *search, const struct live_options *options,
 	AUTO_VECTOR number_list pids = { 0 };
 
 	*search = (struct search){ .options = options,
-				   .cgroup = by_cgroup ? cgroup_open(options->cgroup, NULL) : -1,
+				   .cgroup = by_cgroup ? cgroup_open(options->setup->cgroup, NULL) : -1,
 				   .began = clock_wall() };
 	stat("/proc/self/ns/net", &search->network);
 	stat("/proc/self/ns/user", &search->users);

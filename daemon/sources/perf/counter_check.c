@@ -212,7 +212,7 @@ void counter_check_check_coverage(const struct counter_check *counter_check,
 		"period. To see it, %s",
 		taken * 100 / due, event->about.name, taken, due,
 		event->timer && !event->about.kernel ? "the kernel, or in " : "",
-		counter_check->sampler->plan.options->stack_depth
+		counter_check->sampler->plan.options->setup->stack_depth
 			? "lower the event's count, or put the program in a cgroup and use "
 			  "--cgroup as root"
 			: "run as root");

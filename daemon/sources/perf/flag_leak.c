@@ -12,7 +12,7 @@
 /* Reports the maps of the calling thread. */
 static int watch_maps(bool build_ids)
 {
-	const struct live_options options = { 0 };
+	const struct live_options options = { .setup = &(struct setup){ 0 } };
 	const struct sampling_plan plan = { .options = &options, .build_ids = build_ids };
 	struct perf_event_attr attr = plan_ring_attr(&plan);
 

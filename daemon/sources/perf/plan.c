@@ -53,7 +53,7 @@ static void report_on_processes(const struct sampling_plan *plan, struct perf_ev
 static size_t sample_size(const struct sampling_plan *plan)
 {
 	return FLAT_SAMPLE_SIZE +
-	       (plan->options->stack_depth ? CHAIN_ALLOWANCE + plan->stack_copy : 0);
+	       (plan->options->setup->stack_depth ? CHAIN_ALLOWANCE + plan->stack_copy : 0);
 }
 
 struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan)
@@ -64,7 +64,7 @@ struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan)
 					.exclude_hv = 1,
 					.watermark = 1,
 					.wakeup_watermark = (uint32_t)(plan->ring_size / 4) };
-	const uint64_t room = plan->options->buffer_watershed;
+	const uint64_t room = plan->options->setup->buffer_watershed;
 
 	if (room && room < plan->ring_size / sample_size(plan))
 		attr.wakeup_watermark = (uint32_t)(plan->ring_size - room * sample_size(plan));
@@ -89,7 +89,7 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	attr.exclude_idle = options->events->items[event].timer && options->scope != SCOPE_SYSTEM;
 	if (plan->per_task && first)
 		report_on_processes(plan, &attr);
-	if (event || !options->stack_depth)
+	if (event || !options->setup->stack_depth)
 		return attr;
 	/* A precise address is from before the registers and stack that come with it. */
 	attr.precise_ip = 0;
@@ -135,7 +135,7 @@ static size_t ring_holding(uint64_t samples, size_t each)
 static void size_rings(struct sampling_plan *plan, size_t cpu_count)
 {
 	const struct live_options *options = plan->options;
-	const uint64_t asked = options->cpu_buffer_size ?: howmany(options->buffer_size, cpu_count);
+	const uint64_t asked = options->setup->cpu_buffer_size ?: howmany(options->setup->buffer_size, cpu_count);
 	const size_t each = sample_size(plan);
 
 	plan->least_ring_size = ring_holding(2, each);
@@ -160,12 +160,12 @@ static uint32_t default_stack_copy(size_t cpu_count)
 void plan_make(struct sampling_plan *plan, const struct live_options *options, size_t cpu_count)
 {
 	*plan = (struct sampling_plan){ .options = options };
-	if (options->stack_depth && options->unwind == UNWIND_AUTO)
+	if (options->setup->stack_depth && options->setup->unwind == UNWIND_AUTO)
 		plan->stack_copy =
-			MIN(roundup(options->stack_size ?: default_stack_copy(cpu_count), 8),
+			MIN(roundup(options->setup->stack_size ?: default_stack_copy(cpu_count), 8),
 			    LARGEST_STACK_COPY);
 	size_rings(plan, cpu_count);
 	probe_features(plan);
 	if (options->scope == SCOPE_COMMAND || options->scope == SCOPE_PROCESSES)
-		plan->per_task = options->stack_depth || !opens(plan, -1, MAX(sched_getcpu(), 0));
+		plan->per_task = options->setup->stack_depth || !opens(plan, -1, MAX(sched_getcpu(), 0));
 }

@@ -170,7 +170,7 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 					  sampler->cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
 
 		if (fd < 0 && errno == ENOENT && sampler->cgroup_fd >= 0)
-			return cgroup_explain_refusal(sampler->plan.options->cgroup, err);
+			return cgroup_explain_refusal(sampler->plan.options->setup->cgroup, err);
 		if (fd < 0)
 			return errno == ESRCH ||
 			       event_explain_refusal(errno, events->items[event].about.name,
@@ -248,7 +248,7 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	if (!check_targets(options, err) || !cpu_online(&cpus, err))
 		return false;
 	if (options->scope == SCOPE_CGROUP &&
-	    (sampler->cgroup_fd = cgroup_open(options->cgroup, err)) < 0)
+	    (sampler->cgroup_fd = cgroup_open(options->setup->cgroup, err)) < 0)
 		return false;
 	event_raise_limit(RLIMIT_NOFILE);
 	event_raise_limit(RLIMIT_MEMLOCK);

@@ -1,12 +1,8 @@
 /* From addresses to code: process maps, generated code and kallsyms. */
 #include "tests/support/unit.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "daemon/kernel/kernel.h"
+#include "daemon/process/address_map.h"
 #include "daemon/runtimes/jit/code.h"
-#include "lib/base/file.h"
 
 enum {
 	SPACE = 200
@@ -157,83 +153,6 @@ static void endless_maps_get_a_burst_and_then_a_quarter_of_the_time(void **state
 	assert_in_range(spent, 27 * SECOND - step, 27 * SECOND + step);
 }
 
-struct fake_kernel {
-	struct binaries binaries;
-	struct warnings warnings;
-	struct kernel kernel;
-	char path[32];
-	int fd;
-};
-
-static void boot(struct fake_kernel *fake, const char *kallsyms)
-{
-	fake->fd = memfd_create("kallsyms", 0);
-	assert_true(file_write_all(fake->fd, kallsyms, strlen(kallsyms), NULL));
-	snprintf(fake->path, sizeof fake->path, "/proc/self/fd/%d", fake->fd);
-	binaries_init(&fake->binaries);
-	warnings_init(&fake->warnings, NULL, NULL);
-	fake->kernel = (struct kernel){ .binaries = &fake->binaries,
-					.warnings = &fake->warnings,
-					.kallsyms.path = fake->path,
-					.name = "vmlinux",
-					.live = true };
-}
-
-static void halt(struct fake_kernel *fake)
-{
-	kernel_free(&fake->kernel);
-	binaries_free(&fake->binaries);
-	warnings_free(&fake->warnings);
-	close(fake->fd);
-}
-
-static void kernel_addresses_become_offsets_with_names(void **state)
-{
-	AUTO(halt) struct fake_kernel fake;
-
-	boot(&fake, "0000000000000000 A fixed_percpu_data\n"
-		    "0000000091000000 T startup_64\n"
-		    "0000000091000000 T _stext\n"
-		    "0000000091000100 t __do_sys_read\n"
-		    "0000000091000100 T __x64_sys_read\n"
-		    "0000000091000200 T pv_native_safe_halt\n"
-		    "0000000091000300 T handle_softirqs\n"
-		    "0000000091000400 T _etext\n"
-		    "0000000092000000 b tasklist_lock\n"
-		    "0000000092000040 b next_variable\n"
-		    "00000000c0000000 t bpf_prog_1_old\t[bpf]\n");
-	const struct place place = kernel_place(&fake.kernel, 0x91000123);
-	struct kallsyms_symbol variable;
-
-	assert_true(place.offset == 0x123 && place.symbol.offset == 0x100 &&
-		    place.symbol.size == 0x100);
-	assert_string_equal(place.symbol.name, "__x64_sys_read");
-	assert_string_equal(kernel_place(&fake.kernel, 0x91000000).symbol.name, "startup_64");
-	assert_string_equal(kernel_place(&fake.kernel, 0xc0000010).binary->path, "bpf_prog_1_old");
-	assert_null(kernel_place(&fake.kernel, 0xc0001000).binary);
-	assert_null(kernel_place(&fake.kernel, 0x91000400).binary);
-	assert_true(kernel_is_idle_loop(&fake.kernel, 0x91000201));
-	assert_false(kernel_is_idle_loop(&fake.kernel, 0x91000301));
-	assert_true(kernel_find_variable(&fake.kernel, 0x92000008, &variable));
-	assert_string_equal(variable.name, "tasklist_lock");
-	assert_false(kernel_find_variable(&fake.kernel, 0x92000100, &variable));
-	assert_int_equal(fake.warnings.seen.warnings.count, 0);
-}
-
-static void hidden_addresses_cost_names_and_are_never_stored(void **state)
-{
-	AUTO(halt) struct fake_kernel fake;
-
-	boot(&fake,
-	     "0000000000000000 T _stext\n0000000000000000 T schedule\n0000000000000000 T _etext\n");
-	kernel_check_visible(&fake.kernel);
-	assert_contains(fake.warnings.seen.warnings.items[0], "kernel.kptr_restrict");
-	const struct place place = kernel_place(&fake.kernel, 0xffffffff91000123);
-
-	assert_string_equal(place.binary->path, "vmlinux");
-	assert_true(!place.offset && !place.symbol.name);
-}
-
 static void only_warnings_about_the_set_up_outlast_a_run(void **state)
 {
 	AUTO(warnings_free) struct warnings warnings;
@@ -254,41 +173,6 @@ static void only_warnings_about_the_set_up_outlast_a_run(void **state)
 	assert_true(warnings_copy_to(&warnings, &run));
 }
 
-/* A few functions have aliases, between which the two may choose differently. */
-static void asking_the_kernel_agrees_with_its_list(void **state)
-{
-	AUTO(kallsyms_free) struct kallsyms listed = { .path = "/proc/kallsyms" };
-	AUTO(kallsyms_free) struct kallsyms asked = { .path = "/dev/null", .may_query = true };
-	size_t compared = 0, different = 0;
-
-	kallsyms_locate(&asked);
-	if (!asked.query) {
-		print_message("the kernel cannot be asked: that needs BPF, root and Linux 5.16\n");
-		skip();
-	}
-	kallsyms_locate(&listed);
-	assert_true(asked.stext == listed.stext && asked.etext == listed.etext &&
-		    asked.idle_start == listed.idle_start && asked.idle_end == listed.idle_end);
-	for (size_t i = 0; i < listed.core.entries.count; i++) {
-		const struct kallsyms_symbol truth = kallsyms_at(&listed.core, i, UINT32_MAX);
-		const bool system_call = text_starts_with(truth.name, "__x64_sys_");
-		struct kallsyms_symbol answer;
-
-		if (truth.address < listed.stext || truth.address >= listed.etext ||
-		    (i % 7 && !system_call))
-			continue;
-		assert_true(kallsyms_find_function(&asked, truth.address + truth.size / 2,
-						   UINT32_MAX, &answer));
-		if (system_call)
-			assert_string_equal(answer.name, truth.name);
-		compared++;
-		different += answer.address != truth.address || answer.size != truth.size ||
-			     strcmp(answer.name, truth.name) != 0;
-	}
-	assert_true(compared > 1000);
-	assert_in_range(different, 0, compared / 200);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -299,10 +183,7 @@ int main(void)
 		cmocka_unit_test(an_unread_part_of_a_map_withholds_names),
 		cmocka_unit_test(all_runtimes_share_one_allowance_of_memory),
 		cmocka_unit_test(endless_maps_get_a_burst_and_then_a_quarter_of_the_time),
-		cmocka_unit_test(kernel_addresses_become_offsets_with_names),
-		cmocka_unit_test(hidden_addresses_cost_names_and_are_never_stored),
 		cmocka_unit_test(only_warnings_about_the_set_up_outlast_a_run),
-		cmocka_unit_test(asking_the_kernel_agrees_with_its_list),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
