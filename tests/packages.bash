@@ -11,10 +11,11 @@ readonly OPTIONAL_PACKAGES=(
 	libbpf-dev clang:clang libzydis-dev libcurl4-openssl-dev:curl-config libdebuginfod-dev
 )
 readonly TEST_PACKAGES=(
-	bats:bats libcmocka-dev jq:jq
+	bats:bats libcmocka-dev jq:jq mandoc:mandoc
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
+	binutils-gold:ld.gold gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
 	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
@@ -23,10 +24,9 @@ readonly TEST_PACKAGES=(
 )
 # The rest are each for one stage, and are installed only when that stage is to run.
 declare -rA STAGE_PACKAGES=(
-	[lint]='shellcheck:shellcheck mandoc:mandoc clang-tidy:clang-tidy clang-format:clang-format
+	[lint]='shellcheck:shellcheck clang-tidy:clang-tidy clang-format:clang-format
 		npm:npm mypy:mypy flake8:flake8'
-	[guest]='qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio
-		gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross'
+	[guest]='qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio'
 	[fuzz]=libclang-rt-dev
 	[ship]='build-essential debhelper'
 	[debian13]=debootstrap:debootstrap
