@@ -5,6 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "lib/base/thread.h"
 
 enum {
 	LONGEST_LINE = 1024,
@@ -48,7 +49,7 @@ static bool is_code(char type)
 	return type == 't' || type == 'T' || type == 'w' || type == 'W';
 }
 
-/* Each name is stored behind its type, which ranks it among aliases. */
+/* The symbol's type letter is stored just before its name, where rank() finds it. */
 static void add(struct kallsyms_table *table, const struct line *line)
 {
 	/* Names with a dollar sign tell a disassembler code from data. */
@@ -76,7 +77,11 @@ static int compare_entries(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(a->name, b->name);
 }
 
-/* Lower is better. The linker's section markers are global, but are not what is there. */
+/*
+ * Chooses among the names for one address; the lowest rank wins. A global name is better than a
+ * local one, and fewer leading underscores are better than more. The linker's section markers come
+ * last.
+ */
 static size_t rank(const struct kallsyms_table *table, const struct kallsyms_entry *entry)
 {
 	const char *name = (const char *)table->text.bytes + entry->name;
@@ -152,30 +157,14 @@ bool kallsyms_is_hidden(const struct kallsyms *kallsyms)
 	return !found || !line.address;
 }
 
-static bool query_markers(struct kallsyms *kallsyms)
+static void *read_core(void *context)
 {
-	struct symbol_query *query = kallsyms->may_query ? symbol_query_open() : NULL;
-	const uint64_t etext = query ? symbol_query_address(query, "_etext") : 0;
-
-	if (!etext) {
-		symbol_query_close(query);
-		return false;
-	}
-	kallsyms->query = query;
-	kallsyms->etext = etext;
-	kallsyms->text = symbol_query_address(query, "_text");
-	kallsyms->stext = symbol_query_address(query, "_stext");
-	kallsyms->idle_start = symbol_query_address(query, "__cpuidle_text_start");
-	kallsyms->idle_end = symbol_query_address(query, "__cpuidle_text_end");
-	return true;
-}
-
-static void read_core(struct kallsyms *kallsyms)
-{
+	struct kallsyms *kallsyms = context;
 	struct line line;
 
 	open_rest(kallsyms);
-	while (!kallsyms->etext && read_line(kallsyms->rest, &line) && !*line.owner) {
+	while (!kallsyms->etext && !kallsyms->abandoned && read_line(kallsyms->rest, &line) &&
+	       !*line.owner) {
 		if (line.name[0] == '_')
 			note_marker(kallsyms, &line);
 		if (!is_code(line.type))
@@ -191,11 +180,23 @@ static void read_core(struct kallsyms *kallsyms)
 			kallsyms->core.entries.items[kallsyms->core.entries.count - 1].address;
 		close_rest(kallsyms);
 	}
+	return NULL;
+}
+
+void kallsyms_read_ahead(struct kallsyms *kallsyms)
+{
+	if (!kallsyms->located && !kallsyms->reading_ahead)
+		kallsyms->reading_ahead =
+			thread_start(&kallsyms->reader, read_core, kallsyms, NULL);
 }
 
 void kallsyms_locate(struct kallsyms *kallsyms)
 {
-	if (!kallsyms->located && !query_markers(kallsyms))
+	if (kallsyms->located)
+		return;
+	if (kallsyms->reading_ahead)
+		pthread_join(kallsyms->reader, NULL);
+	else
 		read_core(kallsyms);
 	kallsyms->located = true;
 }
@@ -204,6 +205,7 @@ static void read_table(struct kallsyms *kallsyms, struct kallsyms_table *table, 
 {
 	struct line line;
 
+	kallsyms_locate(kallsyms);
 	if (data)
 		close_rest(kallsyms);
 	if (!kallsyms->rest)
@@ -241,16 +243,16 @@ void kallsyms_forget_modules(struct kallsyms *kallsyms)
 {
 	free_table(&kallsyms->loadable);
 	free_table(&kallsyms->data);
-	if (kallsyms->query)
-		symbol_query_forget(kallsyms->query);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
+	kallsyms->abandoned = true;
+	if (kallsyms->reading_ahead)
+		kallsyms_locate(kallsyms);
 	close_rest(kallsyms);
 	free_table(&kallsyms->core);
 	kallsyms_forget_modules(kallsyms);
-	symbol_query_close(TAKE(kallsyms->query));
 }
 
 struct kallsyms_symbol kallsyms_at(const struct kallsyms_table *table, size_t index,
@@ -287,23 +289,6 @@ bool kallsyms_find_function(struct kallsyms *kallsyms, uint64_t address, uint64_
 {
 	const bool in_core = address >= kallsyms->stext && address < kallsyms->etext;
 
-	/* Elsewhere, what has no owner is the kernel's data or generated code, which only the list
-	 * tells apart. */
-	if (kallsyms->query && symbol_query_find(kallsyms->query, address, symbol) &&
-	    (in_core || *symbol->owner)) {
-		symbol->size = MIN(symbol->size, longest);
-		return address - symbol->address < symbol->size;
-	}
 	return kallsyms_find(in_core ? &kallsyms->core : kallsyms_loadable(kallsyms), address,
 			     longest, symbol);
-}
-
-bool kallsyms_find_generated(struct kallsyms *kallsyms, uint64_t start, uint64_t longest,
-			     struct kallsyms_symbol *symbol)
-{
-	if (kallsyms->query && symbol_query_find(kallsyms->query, start, symbol) &&
-	    symbol->address == start)
-		return true;
-	return kallsyms_find(kallsyms_loadable(kallsyms), start, longest, symbol) &&
-	       symbol->address == start;
 }

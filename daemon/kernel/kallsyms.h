@@ -1,15 +1,23 @@
 /*
- * The running kernel's symbols. The kernel takes its time over listing them, so functions are asked
- * for one by one where that is possible, and the list is read only as far as needed: its own text
- * comes first, then its data, then modules and generated code.
+ * The running kernel's symbols, from /proc/kallsyms.
+ *
+ * The kernel needs 50 ms or more to print that file, so it is read in parts and only as far as
+ * needed. It lists the kernel's own code first, then its data, and then modules and generated code.
+ * It gives no sizes: a symbol is taken to reach to the next one, up to a limit set by the caller.
  */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
-#include "daemon/kernel/symbol_query.h"
 #include "lib/base/buffer.h"
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
+
+struct kallsyms_symbol {
+	uint64_t address, size;
+	const char *name, *owner; /* the owner is a module, or "" for the kernel itself */
+};
 
 struct kallsyms_entry {
 	uint64_t address;
@@ -17,19 +25,20 @@ struct kallsyms_entry {
 };
 
 struct kallsyms_table {
-	VECTOR(struct kallsyms_entry) entries;   /* ascending, one for each address */
-	VECTOR(struct kallsyms_entry) signposts; /* every so many, to spare a search cache misses */
+	VECTOR(struct kallsyms_entry) entries; /* ascending, one for each address */
+	VECTOR(struct kallsyms_entry)
+		signposts; /* every 32nd entry: searching these stays in the cache */
 	struct buffer text;
 	bool loaded;
 };
 
 struct kallsyms {
 	const char *path;
-	bool may_query; /* the path lists this machine's kernel */
-	bool located;
-	struct symbol_query *query; /* or NULL */
-	FILE *rest;                 /* open where the kernel's text ended */
-	char chunk[4096];           /* its buffer */
+	bool located, reading_ahead;
+	pthread_t reader;
+	atomic_bool abandoned; /* tells the reader to stop */
+	FILE *rest;            /* open where the kernel's own code ended */
+	char chunk[4096];      /* its buffer */
 	struct kallsyms_table core, loadable, data;
 	uint64_t text, stext, etext; /* 0 if addresses are hidden */
 	uint64_t idle_start, idle_end;
@@ -39,20 +48,17 @@ void kallsyms_free(struct kallsyms *kallsyms);
 
 /* Reads only the first lines. */
 bool kallsyms_is_hidden(const struct kallsyms *kallsyms);
-/* Sets the addresses from `text` to `idle_end`. */
+/* Starts the work of kallsyms_locate on another thread. The struct must not move afterwards. */
+void kallsyms_read_ahead(struct kallsyms *kallsyms);
+/* Reads the kernel's own functions, and sets the addresses from `text` to `idle_end`. */
 void kallsyms_locate(struct kallsyms *kallsyms);
-/* For after that. A function reaches at most `longest` bytes, and its texts last until the next
- * call. */
+/* Needs kallsyms_locate first. The symbol's texts last until the modules are forgotten. */
 bool kallsyms_find_function(struct kallsyms *kallsyms, uint64_t address, uint64_t longest,
 			    struct kallsyms_symbol *symbol);
-/* The same for generated code that starts at the address. Its size is `longest` at most only if
- * that had to be guessed. */
-bool kallsyms_find_generated(struct kallsyms *kallsyms, uint64_t start, uint64_t longest,
-			     struct kallsyms_symbol *symbol);
-/* Each reads its table on first use. */
+/* The functions of modules and generated code, and all variables. Each is read on first use. */
 const struct kallsyms_table *kallsyms_loadable(struct kallsyms *kallsyms);
 const struct kallsyms_table *kallsyms_data(struct kallsyms *kallsyms);
-/* After a module came or went. */
+/* Drops those two tables, because a module has come or gone. */
 void kallsyms_forget_modules(struct kallsyms *kallsyms);
 
 /* A symbol reaches to the next one, and at most `longest` bytes. */

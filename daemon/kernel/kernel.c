@@ -1,3 +1,13 @@
+/*
+ * Kernel code is of three kinds: the kernel's own image, modules, and generated code such as BPF
+ * programs. An address becomes an offset from the start of one of these, so that a session never
+ * holds a live kernel address.
+ *
+ * In a live run, kallsyms says where the kernel is and /proc/modules where the modules are.
+ * Generated code is announced by records, and listed anew whenever some of those may have been
+ * missed. In an import, the recording's map records say where everything was, and kallsyms gives
+ * names only if the running kernel is the one that was recorded.
+ */
 #include "daemon/kernel/kernel.h"
 
 #include <inttypes.h>
@@ -70,6 +80,8 @@ void kernel_check_visible(struct kernel *kernel)
 {
 	if (kallsyms_is_hidden(&kernel->kallsyms))
 		locate_running_kernel(kernel);
+	else
+		kallsyms_read_ahead(&kernel->kallsyms);
 }
 
 /* Returns the binary, which lasts as long as some of the range stays mapped. */
@@ -87,7 +99,10 @@ static struct binary *add_code(struct kernel *kernel, enum image_kind kind, cons
 	return binary;
 }
 
-/* A module's size counts its data, which may lie elsewhere; those above it cut it short. */
+/*
+ * A module's size includes its data, which may lie elsewhere, so its range can overlap the next
+ * module's. They are added in ascending order, which gives the overlap to the later one.
+ */
 static void follow_modules(struct kernel *kernel)
 {
 	AUTO_VECTOR module_list modules = { 0 };
@@ -109,8 +124,8 @@ static void follow_modules(struct kernel *kernel)
 		VECTOR_PUSH(&kernel->running, *module);
 		if (!kernel->live)
 			continue;
-		/* One that has just gone keeps its range until that is reused: its samples come
-		 * late. */
+		/* Ranges are only ever replaced, since a removed module's samples may still be
+		 * queued. */
 		AUTO_FREE char *identity = running_build_id(module->name);
 
 		add_code(kernel, IMAGE_MODULE, module->name, identity, module->start, module->size)
@@ -129,31 +144,43 @@ static void forget_bpf(struct kernel *kernel)
 	}
 }
 
-/* Records announce only what is generated while they are being taken, and some are lost. */
+/* Finds the programs that no record announced: older ones, and those whose record was lost. */
 static void list_bpf(struct kernel *kernel)
 {
 	kernel->unnamed_bpf.count = 0;
-	if (kernel->kallsyms.may_query)
-		loaded_bpf_list(&kernel->unnamed_bpf);
+	loaded_bpf_list(&kernel->unnamed_bpf);
 	if (kernel->unnamed_bpf.count)
 		forget_bpf(kernel);
 	kernel->bpf_listed = clock_monotonic();
 	kernel->missed_records = false;
 }
 
-/* One that has gone since it was listed keeps the shorter name that it had there. */
+/* The function's full name, or NULL. Another program may have taken its place. */
+static const char *full_bpf_name(struct kernel *kernel, const struct bpf_function *function)
+{
+	struct kallsyms_symbol symbol;
+
+	if (!kallsyms_find(kallsyms_loadable(&kernel->kallsyms), function->start, function->size,
+			   &symbol) ||
+	    symbol.address != function->start ||
+	    strncmp(symbol.name, function->name, BPF_TAGGED_LENGTH) != 0)
+		return NULL;
+	return symbol.name;
+}
+
+/* A program that has gone since it was listed keeps the shorter name that the listing gave. */
 static void name_listed_bpf(struct kernel *kernel)
 {
-	VECTOR_EACH(function, &kernel->unnamed_bpf) {
-		struct kallsyms_symbol symbol;
+	bool may_be_stale = kernel->kallsyms.loadable.loaded;
 
+	VECTOR_EACH(function, &kernel->unnamed_bpf) {
 		if (!function->size)
 			continue;
-		const bool is_there = kallsyms_find_generated(&kernel->kallsyms, function->start,
-							      function->size, &symbol) &&
-				      !strncmp(symbol.name, function->name, BPF_TAGGED_LENGTH);
-
-		add_code(kernel, IMAGE_JIT, is_there ? symbol.name : function->name, "",
+		if (may_be_stale && !full_bpf_name(kernel, function)) {
+			kallsyms_forget_modules(&kernel->kallsyms);
+			may_be_stale = false;
+		}
+		add_code(kernel, IMAGE_JIT, full_bpf_name(kernel, function) ?: function->name, "",
 			 function->start, function->size);
 	}
 	VECTOR_FREE(&kernel->unnamed_bpf);
@@ -170,14 +197,11 @@ static void find_older_generated_code(struct kernel *kernel)
 	kernel->knows_older_generated = true;
 	for (size_t i = 0; i < table->entries.count; i++) {
 		const struct kallsyms_symbol listed = kallsyms_at(table, i, LONGEST_TRAMPOLINE);
-		struct kallsyms_symbol symbol;
 
 		if ((!strcmp(listed.owner, "bpf") ||
 		     text_starts_with(listed.owner, "__builtin__")) &&
-		    !address_map_find(&kernel->generated, listed.address) &&
-		    kallsyms_find_generated(&kernel->kallsyms, listed.address, listed.size,
-					    &symbol))
-			add_code(kernel, IMAGE_JIT, symbol.name, "", symbol.address, symbol.size);
+		    !address_map_find(&kernel->generated, listed.address))
+			add_code(kernel, IMAGE_JIT, listed.name, "", listed.address, listed.size);
 	}
 }
 
@@ -205,7 +229,7 @@ void kernel_scan_generated(struct kernel *kernel)
 	list_bpf(kernel);
 }
 
-/* perf anchors the kernel by one symbol, whose name it appends to the map's. */
+/* The map's offset is the address of one symbol, and its name ends in that symbol's name. */
 static void map_recorded_kernel(struct kernel *kernel, const struct map_source *source,
 				uint64_t anchor)
 {
@@ -370,7 +394,8 @@ bool kernel_find_variable(struct kernel *kernel, uint64_t address, struct kallsy
 {
 	const struct kallsyms_table *table = kallsyms_data(&kernel->kallsyms);
 
-	/* One that reaches the limit is the last of its section, and what follows is not it. */
+	/* A variable that seems this large is the last of its section, and its true size is
+	 * unknown. */
 	return kallsyms_find(table, address, LARGEST_VARIABLE, symbol) &&
 	       (symbol->size < LARGEST_VARIABLE || symbol->address == address);
 }

@@ -13,7 +13,7 @@
 struct kernel {
 	struct binaries *binaries;
 	struct warnings *warnings;
-	struct kallsyms kallsyms; /* only `path` and `may_query` */
+	struct kallsyms kallsyms; /* only `path` */
 	const char *name;         /* of the kernel's own image */
 	bool live, same_host;
 
@@ -32,7 +32,7 @@ struct kernel {
 };
 
 void kernel_free(struct kernel *kernel);
-/* Warns now, and not at the first kernel sample, if its addresses are hidden. */
+/* Prepares for kernel samples: warns now if addresses are hidden, and else starts to read names. */
 void kernel_check_visible(struct kernel *kernel);
 /* Takes names from the file and not from kallsyms. */
 bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *err);
@@ -41,7 +41,8 @@ bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *e
 void kernel_map(struct kernel *kernel, struct map_source *source, uint64_t offset);
 /* Generated code, such as a BPF program, has come or gone. */
 void kernel_note_symbol(struct kernel *kernel, const struct record *record);
-/* For when such records start to be taken: what is there now may be gone by its first sample. */
+/* Call it when sampling starts. It lists the generated code, which may be gone by its first sample.
+ */
 void kernel_scan_generated(struct kernel *kernel);
 
 /* The binary is NULL for an address in nothing known. The name lasts until the next call. */

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "daemon/collector/collector.h"
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
 #include "lib/image/elf/elf_image.h"
@@ -87,8 +86,7 @@ int running_open_vmlinux(const char *path, struct error *err)
 	else if (strcmp(elf_image_identity(image), running) != 0)
 		fail(err,
 		     "%s is not the running kernel: its build ID is %s, and that of %s is %s. Give "
-		     "the "
-		     "matching vmlinux, or leave --vmlinux out to take names from kallsyms",
+		     "the matching vmlinux, or leave --vmlinux out to take names from kallsyms",
 		     path, elf_image_identity(image), system.release,
 		     *running ? running : "unknown");
 	else
@@ -96,7 +94,13 @@ int running_open_vmlinux(const char *path, struct error *err)
 	return -1;
 }
 
+bool collector_check_vmlinux(const char *path, struct error *err);
 bool collector_check_vmlinux(const char *path, struct error *err)
+{
+	return running_check_vmlinux(path, err);
+}
+
+bool running_check_vmlinux(const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = running_open_vmlinux(path, err);
 

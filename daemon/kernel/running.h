@@ -1,6 +1,7 @@
 /* The running kernel and its modules, from procfs and sysfs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "lib/base/error.h"
@@ -19,3 +20,5 @@ void running_modules(module_list *modules);
 char *running_build_id(const char *module);
 /* The descriptor, or -1 unless the file is the running kernel's. */
 int running_open_vmlinux(const char *path, struct error *err);
+/* Fails unless the file is the running kernel's vmlinux. */
+bool running_check_vmlinux(const char *path, struct error *err);

@@ -75,13 +75,15 @@ assert_named() {
 @test "with stacks, a program that takes another's place does not get its name" {
 	load_filter "old$$"
 	old=$!
-	background pcrecord -g -e CPU_CLOCK sh -c "until [ -e go_new ]; do sleep 0.02; done
+	mkfifo gate
+	background pcrecord -g -e CPU_CLOCK sh -c "cat gate
 		./filter new go_new; ./filter new go_new" 2>record.log
 	recorder=$!
 	wait_until grep -q 'Profiler started' record.log
 	kill "$old"
 	wait_until is_unloaded "old$$"
 	touch go_new
+	: >gate
 	wait "$recorder"
 	assert_named new
 }
