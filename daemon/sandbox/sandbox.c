@@ -126,6 +126,10 @@ static int add_rules(scmp_filter_ctx filter)
 
 	for (size_t i = 0; !code && i < COUNT_OF(always_allowed); i++)
 		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW, always_allowed[i], 0);
+	/* A sanitizer makes the directories of its log file before it writes a report. */
+	if (SANITIZED && !code)
+		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mkdir), 0)
+			       ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mkdirat), 0);
 	for (size_t i = 0; !code && i < COUNT_OF(conditional); i++) {
 		const struct conditional_call *rule = &conditional[i];
 

@@ -15,7 +15,8 @@
 #include "lib/pc/private.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* In pc_place, beside the CPU: a measurement may have begun before the clock was chosen. */
+/* A flag in pc_place, beside the CPU number, says which clock a measurement began with. It may have
+ * begun before the clock was chosen. */
 #define PLACE_IN_NANOSECONDS (UINT64_C(1) << 32)
 
 ALWAYS_INLINE volatile struct rseq_area *own_area(void)
@@ -108,7 +109,8 @@ __attribute__((noinline)) static void record_generally(const struct pc *measurem
 	}
 	note_extreme(cell, EXTREME_MIN_NS, ~time);
 	note_extreme(cell, EXTREME_MAX_NS, time);
-	/* An error, such as read's -1. It never raises the gate, so it always comes this way. */
+	/* A negative size is an error, such as read's -1. It is never stored as an extreme, so it
+	 * always fails the fast path's test and is handled here. */
 	if (has_bytes && (int64_t)bytes >= 0) {
 		note_extreme(cell, EXTREME_MIN_BYTES, ~bytes);
 		note_extreme(cell, EXTREME_MAX_BYTES, bytes);
@@ -131,7 +133,7 @@ __attribute__((noinline)) static void finish_generally(const struct pc *measurem
 	if (UNLIKELY(!add_on_cpu(area, cpu, &cell->local.member, amount)))                         \
 	ADD_SHARED(member, amount)
 
-/* False, with nothing done, unless the measurement is a usual one. */
+/* The fast path. Returns false, having done nothing, if the general way is needed. */
 ALWAYS_INLINE bool record_usually(const struct pc *measurement, const struct pc_counter *counter,
 				  uint64_t elapsed, bool has_bytes, uint64_t bytes)
 {

@@ -7,7 +7,8 @@
 #include "lib/pc/pcprof/pc.h"
 #include "lib/pc/protocol.h"
 
-/* Programs hold both. Anything more goes in pc_spare, which is zero, or above pc_place's flag. */
+/* Compiled programs contain these two structures, so their sizes are fixed. New state must go in
+ * pc_spare, which is zero, or in the bits above pc_place's flag. */
 _Static_assert(sizeof(struct pc) == 16, "the ABI is fixed");
 _Static_assert(sizeof(struct pc_counter) == 32 && offsetof(struct pc_counter, pc_name) == 0 &&
 		       offsetof(struct pc_counter, pc_cells) == 8,
@@ -53,7 +54,7 @@ struct region {
 bool libpc_region_open(struct region *region, uint32_t capacity);
 /* In the child of a fork: puts a region of its own, with the same names, at the same address. */
 void libpc_region_renew(struct region *region);
-/* The memory stays. */
+/* Closes the descriptor, but leaves the memory mapped. */
 void libpc_region_close_file(struct region *region);
 
 static inline char *region_name(const struct region *region, uint32_t counter)

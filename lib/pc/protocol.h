@@ -72,7 +72,8 @@ enum region_extreme {
 };
 
 struct region_cell {
-	uint64_t gate[EXTREME_COUNT]; /* no lane is lower, so a value within these needs no store */
+	uint64_t gate[EXTREME_COUNT]; /* at most the lowest lane: a value within these is no new
+					 extreme */
 	struct region_sums local;     /* changed only from its CPU, in restartable sequences */
 	struct region_sums shared;    /* changed with atomic instructions */
 	uint64_t lanes[REGION_LANES][EXTREME_COUNT];

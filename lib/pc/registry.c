@@ -23,7 +23,7 @@ static struct region regions[MOST_REGIONS];
 static uint32_t region_count;
 static int caller_errno, caller_cancel_state;
 
-/* Between these two, nothing that is done changes errno or acts on a cancellation. */
+/* Holding the lock also preserves errno and defers the thread's cancellation. */
 static void enter(void)
 {
 	const int code = errno;

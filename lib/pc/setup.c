@@ -11,7 +11,7 @@
 struct libpc_setup libpc_setup;
 struct region_cell libpc_scratch;
 
-/* Since glibc 2.35. */
+/* glibc has registered rseq for each thread, and exported its place, since version 2.35. */
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
 extern const unsigned int __rseq_size __attribute__((weak));
 
@@ -32,7 +32,7 @@ bool libpc_read_text(const char *path, char *text, size_t size)
 
 #include <cpuid.h>
 
-/* Its rate must be constant, and the kernel must not have caught it out. */
+/* The time-stamp counter is used only if its rate is constant and the kernel still trusts it. */
 static bool cycles_are_reliable(void)
 {
 	enum {
@@ -104,7 +104,7 @@ static uint64_t find_cycle_scale(void)
 
 #endif
 
-/* The best batch is the one that nothing interrupted. */
+/* Takes the fastest of several batches, which is the least likely to have been interrupted. */
 static void measure_cost(void)
 {
 	enum {

@@ -1,4 +1,7 @@
-/* Ends are attached before beginnings, and detached after them, so that no end is missed. */
+/*
+ * Loads a copy of the BPF programs for one path, and attaches it where the path's route says. Ends
+ * are attached before beginnings, and detached after them, so that no end is missed.
+ */
 #include "daemon/sources/paths/attachment.h"
 
 #include <unistd.h>

@@ -95,7 +95,7 @@ static bool find_empty_route(struct route_finder *finder, enum path_source sourc
 	return true;
 }
 
-/* The best batch is the one that nothing interrupted. */
+/* Takes the fastest of several batches, which is the least likely to have been interrupted. */
 static int64_t time_a_pass(enum path_source source)
 {
 	enum {

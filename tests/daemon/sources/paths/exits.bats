@@ -47,8 +47,8 @@ teardown() { leave_sandbox; }
 
 @test "a tail call's time agrees with the program's stopwatch, and stacks inside it are whole" {
 	local inside around
-	pcrecord -g --path=./exits:tail_calls,bytes=ret sh -c './exits stopwatch >times'
-	read -r inside around <times
+	pcrecord -g --path=./exits:tail_calls,bytes=ret sh -c './exits stopwatch >stopwatch'
+	read -r inside around <stopwatch
 	assert_equal "$(path_figure tail_calls '"\(.count) \(.bytes)"')" "20 140"
 	assert_between "$(path_figure tail_calls .total_ns)" "$inside" "$around"
 	pcreport --format=folded | grep spins >stacks

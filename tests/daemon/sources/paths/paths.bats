@@ -19,7 +19,7 @@ teardown() { leave_sandbox; }
 		"15 1065 1 1000 libpc"
 	assert_equal "$(path_figure work .count cpu:0) $(path_figure work .count cpu:1)" "15 "
 	assert_equal "$(path_figure work .count counted)" 15
-	assert_between "$(path_figure work .probe_cost_ns)" 2 1e5
+	assert_between "$(path_figure work .probe_cost_ns)" 2 2e3
 }
 
 @test "with eight threads on two CPUs, counts plus discards and bytes are exact" {
@@ -39,7 +39,7 @@ teardown() { leave_sandbox; }
 	assert_equal "$(path_figure marked '"\(.source) \(.count) \(.bytes)"')" "usdt 500 45050"
 	assert_between "$(path_figure wait .min_ns)" 0.998e6 1.02e6
 	assert_between "$(path_figure wait_a_millisecond .min_ns)" 1e6 1.1e6
-	assert_between "$(path_figure marked .probe_cost_ns)" 50 1e6
+	assert_between "$(path_figure marked .probe_cost_ns)" 50 5e4
 	assert_contains "$(pcreport --paths)" "Cost of uprobe: "
 }
 
@@ -89,7 +89,7 @@ teardown() { leave_sandbox; }
 	assert_contains "$(cat "$PCPROF_DIR/perf/all")" " 6b(6b/6b/6b)"
 	pcontrol --shutdown
 	assert_equal "$(path_figure work '"\(.count) \(.min_bytes) \(.max_bytes)"')" "1 6 6"
-	assert_between "$(path_figure work .probe_cost_ns)" 2 1e5
+	assert_between "$(path_figure work .probe_cost_ns)" 2 2e3
 	[[ ! -e $PCPROF_DIR/perf ]]
 }
 

@@ -40,18 +40,21 @@ need_unprivileged_recording() {
 
 @test "recursion pairs each return with its own call" {
 	need_path_probes
+	local start elapsed
+	start=$(date +%s%N)
 	pcrecord --path=./counted:recurse,bytes=arg1 --path="marked,$MARKERS,bytes=ret" ./counted recurse=20
+	elapsed=$(($(date +%s%N) - start))
 	for name in recurse marked; do
 		assert_equal "$(path_figure $name '"\(.count) \(.discarded) \(.bytes)"')" "20 0 210"
-		assert_between "$(path_figure $name '.max_ns - .min_ns')" 38e6 1e11
-		assert_between "$(path_figure $name .total_ns)" 420e6 1e12
+		assert_between "$(path_figure $name '.max_ns - .min_ns')" 38e6 "$elapsed"
+		assert_between "$(path_figure $name .total_ns)" 420e6 "$(path_figure $name '20 * .max_ns - 380e6')"
 	done
 }
 
-@test "passes whose end is never seen are discarded, not lost" {
+@test "deep recursion is timed at every level, and a pass that never ends is counted" {
 	need_path_probes
 	pcrecord --path=./counted:recurse --path=./counted:main ./counted recurse=100 exit
-	assert_equal "$(path_figure recurse '.count + .discarded')" 100
+	assert_equal "$(path_figure recurse '"\(.count) \(.discarded)"')" "100 0"
 	assert_equal "$(path_figure main '"\(.count) \(.discarded)"')" "0 1"
 }
 
@@ -75,7 +78,7 @@ need_unprivileged_recording() {
 			dd if=/dev/zero of=/dev/full bs=7 count=1 2>&-; true'
 	assert_equal "$(path_figure "done" '"\(.count_with_bytes) \(.bytes) \(.source)"')" "300 153600 tracepoint"
 	assert_between "$(path_figure asked .bytes)" 153607 154000
-	assert_between "$(path_figure "done" .probe_cost_ns)" 10 1e6
+	assert_between "$(path_figure "done" .probe_cost_ns)" 10 2e4
 	run -1 pcrecord --path=x,begin=tp:no:such,end=tp:no:other true
 	assert_contains "$output" "no tracepoint no:such"
 }
@@ -90,7 +93,7 @@ need_unprivileged_recording() {
 	assert_contains "$output" "use bytes=ret"
 }
 
-@test "a Go program is refused, rather than crashed" {
+@test "a Go program is refused" {
 	need_path_probes
 	need_program go
 	GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go} go build -o program "$WORKLOADS/names/language.go"
@@ -100,15 +103,15 @@ need_unprivileged_recording() {
 
 @test "a paused daemon counts nothing, and finds a rebuilt function when it resumes" {
 	need_path_probes
-	background sh -c 'for i in 1 2 3; do
-		until [ -e $i ]; do sleep 0.02; done; ./counted work=${i}0; touch done$i; done'
+	mkfifo go1 go2 go3
+	background sh -c 'for i in 1 2 3; do read -r _ <go$i; ./counted work=${i}0; touch done$i; done'
 	pcontrol --start --pid=$! --path=./counted:work
-	touch 1 && wait_until test -e done1
+	echo >go1 && wait_until test -e done1
 	pcontrol --stop
-	touch 2 && wait_until test -e done2
+	echo >go2 && wait_until test -e done2
 	build_with_libpc counted counted.c -O0 "$LIBPC_DIR/libpc.a"
 	pcontrol --start
-	touch 3 && wait_until test -e done3
+	echo >go3 && wait_until test -e done3
 	pcontrol --shutdown
 	assert_equal "$(path_figure work '.count + .discarded' | xargs)" "40 40"
 }
@@ -118,11 +121,12 @@ need_unprivileged_recording() {
 	local capabilities
 	capabilities=$(sed -n 's/^CapabilityBoundingSet=//p' "$BUILD_DIR/pcprofd.service" | xargs |
 		sed 's/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
-	background sh -c 'until [ -e go ]; do sleep 0.02; done; ./counted pin=0 work=30; touch done'
+	mkfifo go
+	background sh -c 'read -r _ <go; ./counted pin=0 work=30; touch done'
 	pcontrol --setup --pid=$! --path=./counted:work,bytes=arg1 \
 		--path=marked,begin=usdt:./counted:test:begin,end=usdt:./counted:test:end
 	env -C / setpriv --no-new-privs --bounding-set="-all,$capabilities" pcontrol --start
-	touch go && wait_until test -e 'done'
+	echo >go && wait_until test -e 'done'
 	assert_equal "$(passes_in marked <"$PCPROF_DIR/perf/all")" 30
 	pcontrol --shutdown
 	assert_equal "$(path_figure work '"\(.count) \(.bytes)"' | xargs)" "30 465 30 465"
