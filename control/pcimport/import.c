@@ -6,6 +6,8 @@
 #include "control/pcimport/progress_bar.h"
 #include "daemon/collector/collector.h"
 #include "lib/base/clock.h"
+#include "lib/base/pool.h"
+#include "lib/image/candidate_paths.h"
 
 /* Times up to here (the year 2116) can be added without overflow. */
 #define LATEST_TIME (INT64_MAX / 2)
@@ -20,6 +22,9 @@ struct import {
 
 	struct collector *collector; /* opened at the first record: a pipe is described by then */
 	size_t events_given, build_ids_given;
+	text_list copies; /* the files in --image-path that have the name of a mapped file */
+	struct pool names;
+	struct table names_searched;
 
 	/* Records' times count from boot. Slices begin at the first sample. */
 	int64_t first_time, first_wall_time;
@@ -50,6 +55,7 @@ static bool open_collector(struct import *import, struct error *err)
 			.run = &recording->run,
 			.machine = recording_machine(recording),
 			.stack_events = recording->stack_events,
+			.image_paths = &import->copies,
 			.warn = keep_warning,
 			.context = import,
 		},
@@ -72,7 +78,10 @@ static void give_new_descriptions(struct import *import)
 	}
 }
 
-/* Without perf's --clockid, the best evidence is that a file was last written as sampling ended. */
+/*
+ * Only a recording made with perf's --clockid relates its clock to the wall clock. For any other,
+ * the file's modification time is taken as the time of the last sample.
+ */
 static void set_first_time(struct import *import, int64_t time)
 {
 	const struct recording *recording = import->recording;
@@ -109,6 +118,18 @@ static void advance_time(struct import *import, int64_t time)
 	import->slice_start = time - (time - import->first_time) % SECOND;
 }
 
+static void find_copies(struct import *import, const char *path)
+{
+	const char *name = pool_intern(&import->names, text_base_name(path));
+	bool is_new;
+
+	table_intern(&import->names_searched, &name, &is_new);
+	if (is_new)
+		candidates_in_image_paths(import->options->search,
+					  &(struct image_wanted){ .path = name, .identity = "" },
+					  &import->copies);
+}
+
 static bool handle_record(void *context, const struct record *record, struct error *err)
 {
 	struct import *import = context;
@@ -121,6 +142,8 @@ static bool handle_record(void *context, const struct record *record, struct err
 		import->result->samples++;
 	} else if (record->type == RECORD_LOST) {
 		import->result->lost += record->lost;
+	} else if (record->type == RECORD_MAP) {
+		find_copies(import, record->map.path);
 	}
 	collector_handle(import->collector, record);
 	return true;
@@ -198,6 +221,7 @@ bool import_recording(struct perf_data *data, const struct import_options *optio
 		.options = options,
 		.result = result,
 		.warnings_lock = PTHREAD_MUTEX_INITIALIZER,
+		.names_searched = TABLE_SET_OF(const char *),
 		.bar = progress_bar_start(),
 	};
 	const struct perf_data_sink sink = { handle_record, show_progress, &import };
@@ -207,5 +231,8 @@ bool import_recording(struct perf_data *data, const struct import_options *optio
 	if (import.collector)
 		done = collector_close(import.collector, done ? err : &later) && done;
 	progress_bar_erase(&import.bar);
+	text_list_free(&import.copies);
+	table_free(&import.names_searched);
+	pool_free(&import.names);
 	return done;
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "daemon/sources/perf_data/perf_data.h"
+#include "lib/image/locate.h"
 #include "lib/store/writer.h"
 
 struct import_options {
 	const char *session; /* must not exist; the caller removes it after a failure */
 	struct session_options store;
 	uint32_t separate;
+	struct image_search *search; /* its image paths may hold copies of the recorded files */
 };
 
 struct import_result {

@@ -16,10 +16,12 @@
 struct request {
 	const char *directory;
 	uint32_t separate;
+	struct image_search *search;
 };
 
 static const struct option_spec options[] = {
 	{ 'd', "session-dir", "DIR", "put the session in DIR (default: ./pcprof_data)" },
+	{ 'p', "image-path", "DIRS", "look here for binaries that have moved since the recording" },
 	{ 't', "separate-thread", NULL, "keep each thread's samples apart" },
 	{ 'c', "separate-cpu", NULL, "keep each CPU's samples apart" },
 };
@@ -33,6 +35,13 @@ static bool handle_option(void *context, int id, const char *value, struct error
 	if (id == 'd') {
 		request->directory = value;
 		return *value || fail(err, "the directory's name is empty");
+	}
+	if (id == 'p') {
+		text_split(&request->search->image_paths, value, ',');
+		VECTOR_EACH(path, &request->search->image_paths)
+			if (access(*path, F_OK))
+				return fail_errno(err, "cannot use %s", *path);
+		return true;
 	}
 	request->separate |= id == 't' ? SEPARATE_THREAD : SEPARATE_CPU;
 	return true;
@@ -84,6 +93,7 @@ static bool import_into(const struct request *request, struct perf_data *data,
 		.session = temporary,
 		.store = session_default_options(),
 		.separate = request->separate,
+		.search = request->search,
 	};
 	struct error later;
 
@@ -142,7 +152,9 @@ int main(int argc, char **argv)
 	inspector_serve_if_asked(argc, argv);
 	file_reserve_streams();
 
+	AUTO(image_search_free) struct image_search search = { 0 };
 	struct request request = { .directory = SESSION_LOCAL_DIRECTORY,
+				   .search = &search,
 				   .separate = SEPARATE_LIBRARY | SEPARATE_KERNEL };
 	const struct option_group group = { options, COUNT_OF(options), handle_option, &request };
 	const struct command_spec command = {

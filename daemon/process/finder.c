@@ -200,6 +200,19 @@ static bool search_process(struct finder *finder, const struct process *process,
 	       (source->deleted && search_descriptors(finder, source, thread));
 }
 
+/* A copy elsewhere is a different inode, so only its build ID can show that it is the right file.
+ */
+static bool search_image_paths(struct finder *finder, struct map_source *source)
+{
+	if (!finder->image_paths || !*source->build_id)
+		return false;
+	VECTOR_EACH(path, finder->image_paths)
+		if (!strcmp(text_base_name(*path), text_base_name(source->path)) &&
+		    consider(finder, source, file_open_regular(AT_FDCWD, *path, NULL), BY_NAME))
+			return true;
+	return false;
+}
+
 static void search(struct finder *finder, const struct process *process, struct map_source *source)
 {
 	const bool live = finder->processes->live;
@@ -214,6 +227,7 @@ static void search(struct finder *finder, const struct process *process, struct 
 		return;
 	}
 	if (source->path[0] != '/' || (live && search_process(finder, process, source)) ||
+	    search_image_paths(finder, source) ||
 	    consider(finder, source, file_open_regular(AT_FDCWD, source->path, NULL), BY_NAME))
 		return;
 	/* perf keeps a copy of each binary that it sampled. */

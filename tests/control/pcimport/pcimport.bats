@@ -108,6 +108,27 @@ teardown() {
 	assert_equal "$(ls -A pcprof_data/samples)" current.db
 }
 
+@test "--image-path finds a moved program by name and build ID, for names and for stacks" {
+	mkdir -p moved/deep other
+	cp "$BATS_FILE_TMPDIR/stacks" .
+	record dwarf.data -e cpu-clock:u -c 1000000 --call-graph dwarf ./stacks split 0.1 >/dev/null
+	pcimport dwarf.data
+	local expected
+	expected=$(pcreport --format=folded)
+	assert_contains "$expected" ';main;'
+	mv stacks moved/deep
+	cp /bin/true other/stacks
+
+	pcimport -p other dwarf.data
+	refute_contains "$(pcreport --format=folded)" ';main;'
+	pcimport --image-path=other,moved dwarf.data
+	assert_equal "$(pcreport --format=folded --image-path=moved)" "$expected"
+	rm -r moved
+	assert_contains "$(pcreport --format=folded)" ';main;split;'
+	run -1 pcimport -p absent dwarf.data
+	assert_contains "$output" 'cannot use absent'
+}
+
 @test "a directory that is made under sudo is its user's" {
 	need_root
 	install -d -o 65534 mine
