@@ -29,6 +29,7 @@ static void collector_free(struct collector *collector)
 	kernel_free(&collector->kernel);
 	binary_end_use(collector->unknown);
 	binary_end_use(collector->guest);
+	binary_end_use(collector->unsampled);
 	binaries_free(&collector->binaries);
 	inspector_free(collector->finder.inspector);
 	finder_free(&collector->finder);
@@ -56,6 +57,8 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	binaries_init(&collector->binaries);
 	collector->unknown = binaries_use(&collector->binaries, IMAGE_UNKNOWN, UNKNOWN_IMAGE, "");
 	collector->guest = binaries_use(&collector->binaries, IMAGE_UNKNOWN, "[guest]", "");
+	collector->unsampled = binaries_use(&collector->binaries, IMAGE_UNKNOWN, "[unsampled]", "");
+	collector->spare_files = UINT32_MAX;
 	processes_init(&collector->processes);
 	collector->processes.live = options->live;
 	collector->processes.retire = retire;
@@ -181,21 +184,37 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 		limit_backlog(collector);
 }
 
-static bool store_all(struct collector *collector, struct error *err)
+static bool await_commit(struct collector *collector, pthread_mutex_t *held, struct error *err)
 {
-	if (!committer_wait(collector->committer, err))
-		return false;
-	if (collector->slice_flushed) {
-		submit_slice(collector);
-		if (!committer_wait(collector->committer, err))
-			return false;
-	}
-	return namer_wait(collector->namer, err);
+	if (held)
+		pthread_mutex_unlock(held);
+	const bool committed = committer_wait(collector->committer, err);
+
+	if (held)
+		pthread_mutex_lock(held);
+	return committed;
 }
 
-bool collector_sync(struct collector *collector, struct error *err)
+/* If the committer is busy again after the first wait, another thread has submitted our slice. */
+static bool commit_all(struct collector *collector, pthread_mutex_t *held, struct error *err)
 {
-	return store_all(collector, err) && committer_settle(collector->committer, err);
+	if (!await_commit(collector, held, err))
+		return false;
+	if (collector->slice_flushed && committer_is_idle(collector->committer))
+		submit_slice(collector);
+	return await_commit(collector, held, err);
+}
+
+bool collector_sync(struct collector *collector, pthread_mutex_t *held, struct error *err)
+{
+	if (!commit_all(collector, held, err))
+		return false;
+	pthread_mutex_unlock(held);
+	const bool stored =
+		namer_wait(collector->namer, err) && committer_settle(collector->committer, err);
+
+	pthread_mutex_lock(held);
+	return stored;
 }
 
 void collector_progress(struct collector *collector, struct collector_progress *progress)
@@ -208,7 +227,7 @@ void collector_progress(struct collector *collector, struct collector_progress *
 static bool end_run(struct collector *collector, struct error *err)
 {
 	committer_expect_end(collector->committer);
-	const bool stored = store_all(collector, err);
+	const bool stored = commit_all(collector, NULL, err) && namer_wait(collector->namer, err);
 
 	warnings_copy_to(&collector->warnings, &collector->run);
 	collector->run.clean = stored;

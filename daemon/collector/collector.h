@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "daemon/records/record.h"
 #include "daemon/unwind/unwind.h"
 #include "lib/base/parse.h"
@@ -61,17 +63,24 @@ void collector_handle(struct collector *collector, const struct record *record);
  * store is behind, a live collector goes on with the same slice, and any other waits.
  */
 void collector_flush(struct collector *collector, int64_t start, int64_t end);
-/* Waits until the flushed slices are committed and named, and the SQL views agree. */
-bool collector_sync(struct collector *collector, struct error *err);
+/*
+ * Waits until the flushed slices are committed and named, and the SQL views agree. `held` is the
+ * lock under which the collector is used. It is released while waiting, so that records go on being
+ * handled.
+ */
+bool collector_sync(struct collector *collector, pthread_mutex_t *held, struct error *err);
 /* The one call that any thread may make at any time. */
 void collector_progress(struct collector *collector, struct collector_progress *progress);
 
 /* Adds to the current slice. */
 void collector_add_loss(struct collector *collector, const struct tally_loss *loss);
+/* Tallies work that was counted but not sampled. `like` gives the event, task and period. */
+void collector_add_unsampled(struct collector *collector, const struct record *like,
+			     uint64_t samples);
 
 /*
  * For a live collector, once the rings are recording and before their records are handled: starts
- * afresh from procfs. With `targets`, only those and their future children are followed; `held`
+ * afresh from procfs. With `targets`, only those and their descendants are followed; `held`
  * ones are not sampled until they call exec.
  */
 void collector_scan(struct collector *collector, const number_list *targets, bool held);

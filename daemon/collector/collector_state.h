@@ -45,11 +45,13 @@ struct collector {
 	struct processes processes;
 	struct finder finder;
 	struct kernel kernel;
-	struct binary *unknown, *guest;
+	struct binary *unknown, *guest, *unsampled;
 	struct pool paths;
 	struct table build_ids;
 	uint64_t jits_made;
 	struct jit_budget jit_budget;
+
+	uint32_t spare_files; /* how many could be opened after files were last closed early */
 
 	struct slice slice;
 	VECTOR(struct deferred_sample) deferred;

@@ -1,4 +1,6 @@
 /* What each kind of record does to the collector. */
+#include <sys/param.h>
+
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/descent.h"
 #include "daemon/process/procfs.h"
@@ -9,6 +11,9 @@
 enum {
 	LARGEST_SLICE = 1 << 19
 };
+
+/* Enough for every file in one stack. */
+#define FEWEST_SPARE_FILES 64U
 
 static bool has_bit(uint32_t bits, uint32_t event)
 {
@@ -94,11 +99,53 @@ void count_deferred(struct collector *collector, const struct process *only)
 	collector->deferred.count = kept;
 }
 
+static struct tally_task ids_of(const struct collector *collector, const struct record *record)
+{
+	const uint32_t separate = collector->run.separate;
+
+	return (struct tally_task){ .tgid = record->pid,
+				    .tid = separate & SEPARATE_THREAD ? record->tid : TALLY_NONE,
+				    .cpu = separate & SEPARATE_CPU ? record->cpu : TALLY_NONE };
+}
+
+void collector_add_unsampled(struct collector *collector, const struct record *like,
+			     uint64_t samples)
+{
+	struct process *process = processes_find(&collector->processes, like->pid);
+	const struct place place = { .binary = collector->unsampled };
+
+	if (!is_kept(collector, process, place.binary, MODE_USER))
+		return;
+	struct tally_count_key key = { .leaf = slice_frame(&collector->slice, &place, TALLY_NONE),
+				       .event = (uint16_t)like->event,
+				       .mode = MODE_USER };
+
+	key.task = task_of(collector, process, ids_of(collector, like));
+	tally_add_count(&collector->slice.tally, key, samples, samples * like->sample.period);
+	advance(&collector->samples, samples);
+}
+
+/*
+ * A slice holds the file of each image that it hit until that image is named. When descriptors run
+ * short, the images are named now and all the files are closed; those still in use are opened again
+ * at their next sample. Records queue up meanwhile.
+ */
+static void free_descriptors(struct collector *collector)
+{
+	if (shared_files_spare() >= MIN(FEWEST_SPARE_FILES, collector->spare_files / 2))
+		return;
+	VECTOR_EACH(sample, &collector->deferred)
+		slice_note_offset(&collector->slice, &sample->key.leaf);
+	slice_send_for_naming(&collector->slice, collector->namer, true);
+	binaries_close_files(&collector->binaries);
+	namer_wait(collector->namer, NULL);
+	collector->spare_files = shared_files_spare();
+}
+
 static void handle_sample(struct collector *collector, const struct record *record)
 {
 	struct process *process = processes_meet(&collector->processes, record->pid);
 	struct tally *tally = &collector->slice.tally;
-	const uint32_t separate = collector->run.separate;
 
 	if (!process || process->held || record->event >= collector->run.events.count ||
 	    record->event > UINT16_MAX || is_idling(collector, record))
@@ -108,6 +155,7 @@ static void handle_sample(struct collector *collector, const struct record *reco
 				   &(struct tally_loss){ .key.event = record->event, .lost = 1 });
 		return;
 	}
+	free_descriptors(collector);
 	const enum cpu_mode mode = record->mode == RECORD_USER || record->mode == RECORD_GUEST_USER
 					   ? MODE_USER
 					   : MODE_KERNEL;
@@ -121,13 +169,8 @@ static void handle_sample(struct collector *collector, const struct record *reco
 
 	if (has_bit(collector->stack_events, record->event))
 		key.leaf.caller = stack_of(collector, process, record);
-	const struct deferred_sample sample = {
-		key,
-		{ .tgid = record->pid,
-		  .tid = separate & SEPARATE_THREAD ? record->tid : TALLY_NONE,
-		  .cpu = separate & SEPARATE_CPU ? record->cpu : TALLY_NONE },
-		record->sample.period
-	};
+	const struct deferred_sample sample = { key, ids_of(collector, record),
+						record->sample.period };
 
 	if (process->in_exec)
 		VECTOR_PUSH(&collector->deferred, sample);
@@ -272,7 +315,6 @@ void collector_scan(struct collector *collector, const number_list *targets, boo
 	struct processes *processes = &collector->processes;
 	AUTO_VECTOR number_list all = { 0 };
 
-	processes->scanned = clock_wall();
 	kernel_scan_generated(&collector->kernel);
 	if (targets)
 		descent_resume_targets(processes, targets, &all);

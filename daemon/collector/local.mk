@@ -1,8 +1,8 @@
 libcollector_a_SOURCES += \
+	daemon/collector/attribution.c \
 	daemon/collector/collector.c \
 	daemon/collector/handlers.c \
 	daemon/collector/place.c \
-	daemon/collector/probe.c \
 	daemon/collector/slice.c \
 	daemon/collector/stack.c
 

@@ -66,29 +66,37 @@ uint64_t slice_abandon(struct slice *slice)
 	return samples;
 }
 
-static void note_offset(struct slice *slice, const struct tally_frame *frame)
+void slice_note_offset(struct slice *slice, const struct tally_frame *frame)
 {
 	if (frame->image < slice->jobs.count && slice->jobs.items[frame->image].file)
 		VECTOR_PUSH(&slice->jobs.items[frame->image].offsets, frame->offset);
 }
 
-void slice_end(struct slice *slice, struct namer *namer, bool patient)
+void slice_send_for_naming(struct slice *slice, struct namer *namer, bool patient)
 {
-	size_t kept = 0;
+	AUTO_VECTOR naming_jobs sent = { 0 };
 
 	TABLE_EACH(struct tally_count, count, &slice->tally.counts)
-		note_offset(slice, &count->key.leaf);
+		slice_note_offset(slice, &count->key.leaf);
 	VECTOR_EACH(node, &slice->tally.frames)
-		note_offset(slice, &node->frame);
+		slice_note_offset(slice, &node->frame);
 	TABLE_EACH(struct tally_lock, lock, &slice->tally.locks)
-		note_offset(slice, &lock->key.site);
+		slice_note_offset(slice, &lock->key.site);
 	VECTOR_EACH(job, &slice->jobs) {
 		if (job->offsets.count)
-			slice->jobs.items[kept++] = *job;
+			VECTOR_PUSH(&sent, { binary_hold(job->binary), job->file, job->offsets });
 		else
-			naming_job_free(job);
+			shared_file_release(job->file);
+		*job = (struct naming_job){ .binary = job->binary };
 	}
-	namer_submit(namer, slice->jobs.items, kept, patient);
+	namer_submit(namer, sent.items, sent.count, patient);
+}
+
+void slice_end(struct slice *slice, struct namer *namer, bool patient)
+{
+	slice_send_for_naming(slice, namer, patient);
+	VECTOR_EACH(job, &slice->jobs)
+		naming_job_free(job);
 	slice->jobs.count = 0;
 	slice->serial++;
 }

@@ -1,8 +1,8 @@
 /* Joins a sample's user and kernel stacks and enters them in the slice's tree. */
 #include <sys/param.h>
 
+#include "daemon/collector/attribution.h"
 #include "daemon/collector/collector_state.h"
-#include "daemon/collector/probe.h"
 
 /* The kernel stops at its sysctl, which is this unless someone raised it. */
 enum {

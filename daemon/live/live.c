@@ -1,19 +1,23 @@
+/*
+ * A live run. One worker thread reads the sources whenever one of them wakes it, and ends a slice
+ * each second. Requests such as a dump come from another thread, and take the same lock.
+ */
 #include "daemon/live/live.h"
 
 #include <malloc.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
-#include "daemon/live/probes.h"
-#include "daemon/sources/perf/counter_check.h"
-#include "daemon/sources/perf/drain.h"
+#include "daemon/live/sources.h"
+#include "daemon/sources/paths/paths.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
 #include "lib/base/thread.h"
 #include "lib/store/directory.h"
 
-/* The kernel stamps a record a moment before it appears in its ring. */
-#define ORDER_SLACK (10 * MILLISECOND)
+/* After a read that was this quick, the collector is as good as up to date. */
+#define QUICK_READ (10 * MILLISECOND)
 /* A larger difference between the two clocks means that the wall clock was stepped. */
 #define CLOCK_DRIFT (100 * MILLISECOND)
 
@@ -24,44 +28,50 @@ enum {
 };
 
 struct live {
+	struct source_host host; /* first, so that its callbacks can find the rest */
 	struct live_options options;
-	struct sampler sampler;
-	struct drain drain;
+	text_list refusals; /* of the sources that the run goes on without */
 	struct collector *collector;
 	pthread_t worker;
 	bool has_worker;
 
-	pthread_mutex_t lock; /* guards the rest, and every use of the collector */
-	struct order *order;
-	struct counter_check counter_check;
-	struct probes probes;
+	pthread_mutex_t wake_lock; /* guards the next two, and is never held for long */
+	bool woken, ending;
+	pthread_cond_t wake_up;
+
+	pthread_mutex_t lock; /* guards the rest, and every use of the collector and the sources */
 	bool running;
-	int64_t latest_record;
 	int64_t slice_start, slice_start_monotonic, slice_due;
 };
 
-static bool handle(void *context, struct cursor bytes, struct error *err)
+static void signal_worker(struct live *live, bool *flag)
 {
-	struct live *live = context;
-	struct record record;
+	HOLD(&live->wake_lock);
 
-	if (record_decode(&live->sampler.decoder, bytes, &record, err) &&
-	    counter_check_admit(&live->counter_check, live->collector, &record))
-		collector_handle(live->collector, &record);
-	return true;
+	*flag = true;
+	pthread_cond_signal(&live->wake_up);
 }
 
-/* Records up to the newest of the round before are safe too, whatever our own clock says. */
-static void pump(struct live *live, int64_t slack)
+static void wake(struct source_host *host)
 {
-	const int64_t earlier_round = live->latest_record;
-	const int64_t drained_at = drain_take(&live->drain, live->order, &live->latest_record);
+	struct live *live = (struct live *)host;
 
-	order_release(live->order,
-		      live->running ? MAX(drained_at - slack, earlier_round - ORDER_SLACK)
-				    : INT64_MAX,
-		      handle, live, NULL);
-	drain_note_queue(&live->drain, live->order);
+	signal_worker(live, &live->woken);
+}
+
+/* `deadline` is monotonic, or 0 for none. False once the run is ending. */
+static bool await_work(struct live *live, int64_t deadline)
+{
+	HOLD(&live->wake_lock);
+
+	while (!live->woken && !live->ending) {
+		if (!deadline)
+			pthread_cond_wait(&live->wake_up, &live->wake_lock);
+		else if (!thread_wait_until(&live->wake_up, &live->wake_lock, deadline))
+			break;
+	}
+	live->woken = false;
+	return !live->ending;
 }
 
 /* Slices end on whole seconds of the wall clock. */
@@ -73,21 +83,21 @@ static void begin_slice(struct live *live)
 }
 
 /*
- * Some probes report up to the moment of their harvest, so the processes that they name must be
+ * Some sources report up to the moment of their harvest, so the processes that they name must be
  * known by then. Handling records can take long, as when symbols are read, and more have come
  * meanwhile.
  */
 static void catch_up(struct live *live, bool exact)
 {
-	const bool probed = live->options.setup->locks || live->options.setup->paths.count;
+	const bool repeated = sources_need_all_records(&live->host);
 
-	probes_cut(&live->probes);
+	SOURCES_CALL(&live->host, cut);
 	for (uint32_t round = 0; round < MOST_CATCH_UP_ROUNDS; round++) {
 		const int64_t began = clock_monotonic();
 
-		drain_now(&live->drain);
-		pump(live, exact || probed ? 0 : ORDER_SLACK);
-		if (!probed || clock_monotonic() - began < ORDER_SLACK)
+		SOURCES_CALL(&live->host, read, live->collector,
+			     exact || repeated ? READ_ALL : READ_RECENT);
+		if (!repeated || clock_monotonic() - began < QUICK_READ)
 			break;
 	}
 }
@@ -102,39 +112,23 @@ static void end_slice(struct live *live, bool exact)
 	const bool stepped = llabs(live->slice_start - elapsed - start) > CLOCK_DRIFT ||
 			     start > live->slice_start;
 
-	counter_check_settle(&live->counter_check, live->collector, exact);
-	probes_harvest(&live->probes, live->collector);
+	SOURCES_CALL(&live->host, harvest, live->collector);
 	collector_flush(live->collector, stepped ? live->slice_start - elapsed : start,
 			live->slice_start);
-}
-
-static void follow_cpus(struct live *live)
-{
-	struct error err;
-
-	if (!sampler_cpus_changed(&live->sampler))
-		return;
-	if (!drain_follow_cpus(&live->drain, &err))
-		collector_warn(live->collector, "a CPU that came online is not sampled: %s",
-			       err.message);
-	/* What ran there in the meantime went unreported. */
-	collector_handle(live->collector, &(struct record){ .type = RECORD_LOST });
 }
 
 static void *work(void *argument)
 {
 	struct live *live = argument;
 
-	for (int64_t due = 0; drain_wait(&live->drain, due);) {
+	for (int64_t due = 0; await_work(live, due);) {
 		HOLD(&live->lock);
 
-		if (live->running && clock_monotonic() >= live->slice_due) {
+		if (live->running && clock_monotonic() >= live->slice_due)
 			end_slice(live, false);
-			follow_cpus(live);
-		} else if (live->running) {
-			pump(live, ORDER_SLACK);
-		}
-		due = live->running ? live->slice_due : clock_monotonic() + SECOND;
+		else if (live->running)
+			SOURCES_CALL(&live->host, read, live->collector, READ_WAITING);
+		due = live->running ? live->slice_due : 0;
 	}
 	return NULL;
 }
@@ -154,7 +148,7 @@ static void describe_run(const struct live *live, struct run *run)
 	run_set_text(&run->collector, options->collector);
 	run_set_text(&run->target, options->target);
 	run->cpu_mhz = cpu_mhz();
-	run->cpu_count = (uint32_t)live->sampler.cpus.count;
+	run->cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
 	run->separate = options->setup->separate;
 	/*
 	 * Stacks force separation by library and kernel. Otherwise each function of a stack would
@@ -194,27 +188,26 @@ static bool open_collector(struct live *live, struct error *err)
 	return live->collector != NULL;
 }
 
-static void refresh_probes(void *context)
+static void refresh(struct source_host *host)
 {
-	struct live *live = context;
+	struct live *live = (struct live *)host;
 	HOLD(&live->lock);
 
 	if (live->running)
 		catch_up(live, true);
-	probes_harvest(&live->probes, live->collector);
+	SOURCES_CALL(host, harvest, live->collector);
 }
 
 void live_serve_files(struct live *live)
 {
-	probes_end_files(&live->probes);
-	probes_serve_files(&live->probes, &live->options, live->collector,
-			   (struct path_refresh){ refresh_probes, live });
+	SOURCES_CALL(&live->host, withdraw);
+	SOURCES_CALL(&live->host, publish, live->collector);
 }
 
 static void end_threads(struct live *live)
 {
-	probes_end_files(&live->probes);
-	drain_stop(&live->drain);
+	SOURCES_CALL(&live->host, withdraw);
+	signal_worker(live, &live->ending);
 	if (live->has_worker)
 		pthread_join(live->worker, NULL);
 	live->has_worker = false;
@@ -223,11 +216,8 @@ static void end_threads(struct live *live)
 static void live_free(struct live *live)
 {
 	end_threads(live);
-	probes_close(&live->probes);
-	order_free(live->order);
-	counter_check_free(&live->counter_check);
-	drain_free(&live->drain);
-	sampler_close(&live->sampler);
+	sources_close(&live->host);
+	text_list_free(&live->refusals);
 	free(live);
 }
 
@@ -248,15 +238,15 @@ struct live *live_open(const struct live_options *options, struct error *err)
 	struct live *live = xcalloc(1, sizeof *live);
 
 	tune_heap(options);
-	live->options = *options;
-	pthread_mutex_init(&live->lock, NULL);
-	if (sampler_open(&live->sampler, &live->options, err) &&
-	    probes_open(&live->probes, &live->options, err) &&
-	    drain_start(&live->drain, &live->sampler, err)) {
-		live->order = order_new(&live->sampler.decoder);
-		counter_check_init(&live->counter_check, &live->sampler);
-		live->has_worker = thread_start(&live->worker, work, live, err);
-	}
+	*live = (struct live){
+		.host = { .options = &live->options, .wake = wake, .refresh = refresh },
+		.options = *options,
+		.wake_lock = PTHREAD_MUTEX_INITIALIZER,
+		.wake_up = PTHREAD_COND_INITIALIZER,
+		.lock = PTHREAD_MUTEX_INITIALIZER
+	};
+	live->has_worker = sources_open(&live->host, &live->refusals, err) &&
+			   thread_start(&live->worker, work, live, err);
 	if (!live->has_worker || !open_collector(live, err)) {
 		live_free(live);
 		return NULL;
@@ -267,31 +257,22 @@ struct live *live_open(const struct live_options *options, struct error *err)
 
 bool live_start(struct live *live, struct error *err)
 {
-	const enum live_scope scope = live->options.scope;
-	const bool targeted = scope == SCOPE_COMMAND || scope == SCOPE_PROCESSES;
+	const struct live_options *options = &live->options;
 	HOLD(&live->lock);
 
 	if (live->running)
 		return true;
-	if (sampler_cpus_changed(&live->sampler) && !drain_follow_cpus(&live->drain, err))
-		return false;
 	collector_set_up(live->collector, true);
-	const bool probing = probes_start(&live->probes, live->collector, err);
-
+	VECTOR_EACH(refusal, &live->refusals)
+		collector_warn(live->collector, "%s", *refusal);
+	live->running = sources_start(&live->host, live->collector, err);
 	collector_set_up(live->collector, false);
-	if (!probing)
+	if (!live->running)
 		return false;
-	if (!sampler_enable(&live->sampler, true, err)) {
-		sampler_enable(&live->sampler, false, NULL);
-		probes_stop(&live->probes);
-		return false;
-	}
-	counter_check_enable(&live->counter_check, true);
 	begin_slice(live);
-	live->running = true;
-	drain_set_active(&live->drain, true);
-	collector_scan(live->collector, targeted ? &live->options.pids : NULL,
-		       scope == SCOPE_COMMAND);
+	collector_scan(live->collector, live_has_targets(options) ? &options->pids : NULL,
+		       options->scope == SCOPE_COMMAND);
+	wake(&live->host);
 	return true;
 }
 
@@ -299,11 +280,8 @@ static void pause_sampling(struct live *live)
 {
 	if (!live->running)
 		return;
-	sampler_enable(&live->sampler, false, NULL);
-	counter_check_enable(&live->counter_check, false);
-	probes_stop(&live->probes);
+	SOURCES_CALL(&live->host, stop);
 	live->running = false;
-	drain_set_active(&live->drain, false);
 	end_slice(live, true);
 }
 
@@ -312,7 +290,7 @@ bool live_stop(struct live *live, struct error *err)
 	HOLD(&live->lock);
 
 	pause_sampling(live);
-	return collector_sync(live->collector, err);
+	return collector_sync(live->collector, &live->lock, err);
 }
 
 bool live_dump(struct live *live, struct error *err)
@@ -321,7 +299,7 @@ bool live_dump(struct live *live, struct error *err)
 
 	if (live->running)
 		end_slice(live, true);
-	return collector_sync(live->collector, err);
+	return collector_sync(live->collector, &live->lock, err);
 }
 
 bool live_switch_session(struct live *live, bool (*move)(void *context, struct error *err),
@@ -350,24 +328,41 @@ void live_list_targets(struct live *live, number_list *pids)
 	collector_list_targets(live->collector, pids);
 }
 
-bool live_watches_locks(struct live *live)
+bool live_has_source(struct live *live, const char *name)
 {
 	HOLD(&live->lock);
 
-	return live->probes.locks;
+	return source_find(&live->host, name) != NULL;
 }
 
-bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err)
+bool live_reconfigure(struct live *live, const struct setup *wanted, struct error *err)
 {
 	HOLD(&live->lock);
+	bool done = true;
 
 	if (live->running)
 		end_slice(live, true);
 	collector_set_up(live->collector, true);
-	const bool set = probes_set_lock_sampling(&live->probes, live->collector, sampling, err);
-
+	VECTOR_EACH(source, &live->host.sources)
+		if (done && (*source)->type->reconfigure)
+			done = (*source)->type->reconfigure(*source, live->collector, wanted, err);
 	collector_set_up(live->collector, false);
-	return set;
+	return done;
+}
+
+bool live_watches_locks(struct live *live)
+{
+	return live_has_source(live, "locks");
+}
+
+bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err)
+{
+	return live_reconfigure(live, &(struct setup){ .lock_sampling = sampling }, err);
+}
+
+bool live_check_path(const char *spec, struct error *err)
+{
+	return paths_check(spec, err);
 }
 
 void live_progress(struct live *live, struct collector_progress *progress)
@@ -379,7 +374,6 @@ bool live_close(struct live *live, struct collector_progress *last, struct error
 {
 	end_threads(live);
 	pause_sampling(live);
-	counter_check_check_coverage(&live->counter_check, live->collector);
 	if (last)
 		collector_progress(live->collector, last);
 	const bool closed = collector_close(live->collector, err);

@@ -1,5 +1,5 @@
 /*
- * Live collection, for pcprofd and pcrecord: events, rings and probes feeding a collector.
+ * Live collection, for pcprofd and pcrecord: the sources feeding a collector.
  *
  * It runs on threads of its own, which block every signal. The calls below come from one other
  * thread and return when their work is done.
@@ -38,6 +38,11 @@ void live_serve_files(struct live *live);
 void live_set_property(struct live *live, const char *key, const char *value);
 /* Appends the targets, and their descendants, that are still running. */
 void live_list_targets(struct live *live, number_list *pids);
+
+/* False if that source was not asked for, or was refused. */
+bool live_has_source(struct live *live, const char *name);
+/* Applies those settings of `wanted` that may change during a run: the rates of lock sampling. */
+bool live_reconfigure(struct live *live, const struct setup *wanted, struct error *err);
 
 /* False if locks were not asked for, or cannot be measured. */
 bool live_watches_locks(struct live *live);

@@ -1,4 +1,4 @@
 libcollector_a_SOURCES += \
 	daemon/live/job.c \
 	daemon/live/live.c \
-	daemon/live/probes.c
+	daemon/live/sources.c

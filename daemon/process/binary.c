@@ -107,15 +107,20 @@ void binary_release(struct binary *binary)
 
 void binary_adopt_file(struct binary *binary, int *fd)
 {
-	if (binary->file)
-		return;
-	/* Those that are still being hit are opened again. */
-	if (shared_files_exhausted())
-		for (struct binary *other = TAILQ_FIRST(&binary->registry->used); other;
-		     other = TAILQ_NEXT(other, link))
-			if (other->kind != IMAGE_KERNEL)
-				close_file(other);
-	binary->file = shared_file_new(file_take(fd));
+	if (!binary->file)
+		binary->file = shared_file_new(file_take(fd));
+	binary->closed_early = false;
+}
+
+void binaries_close_files(struct binaries *registry)
+{
+	for (struct binary *binary = TAILQ_FIRST(&registry->used); binary;
+	     binary = TAILQ_NEXT(binary, link)) {
+		if (binary->kind != IMAGE_KERNEL && binary->file) {
+			close_file(binary);
+			binary->closed_early = true;
+		}
+	}
 }
 
 struct inspected_file binary_inspected(const struct binary *binary, const struct shared_file *file)

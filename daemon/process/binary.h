@@ -27,6 +27,7 @@ struct binary {
 	uint64_t slice;        /* the last that hit it */
 	uint32_t slice_image;  /* its number there */
 	bool preloaded;
+	bool closed_early; /* its file was closed only to free the descriptor */
 	/* The image ends `reach` bytes past its code at `reach_from`; 0 until that is known. */
 	uint64_t reach_from, reach;
 
@@ -54,6 +55,9 @@ struct place {
 void binaries_init(struct binaries *registry);
 /* Every use must have ended. */
 void binaries_free(struct binaries *registry);
+
+/* Frees descriptors. Each file is looked for again when it is next needed. */
+void binaries_close_files(struct binaries *registry);
 
 /* Finds or adds a binary and begins a use of it. */
 struct binary *binaries_use(struct binaries *registry, enum image_kind kind, const char *path,

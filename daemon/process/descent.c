@@ -3,8 +3,40 @@
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
-#include "lib/base/clock.h"
 #include "lib/base/tasks.h"
+
+struct parentage {
+	uint32_t key, parent;
+};
+
+void descent_list_family(const number_list *targets, number_list *pids)
+{
+	AUTO(table_free) struct table parents = TABLE_OF(struct parentage);
+	AUTO(table_free) struct table roots = TABLE_SET_OF(uint32_t);
+	AUTO_VECTOR number_list all = { 0 };
+	const uint32_t self = (uint32_t)getpid();
+	struct procfs_status status;
+
+	VECTOR_EACH(pid, targets) {
+		table_intern(&roots, pid, NULL);
+		VECTOR_PUSH(pids, *pid);
+	}
+	tasks_list_processes(&all);
+	VECTOR_EACH(pid, &all)
+		if (*pid != self && !table_find(&roots, pid) && procfs_status(*pid, &status))
+			((struct parentage *)table_upsert(&parents, pid, NULL))->parent =
+				status.parent_pid;
+	TABLE_EACH(const struct parentage, process, &parents) {
+		const struct parentage *oldest = process, *next;
+
+		/* Pids can be reused while procfs is read, so the walk must not trust it to end. */
+		for (uint32_t left = parents.count;
+		     left && (next = table_find(&parents, &oldest->parent)); left--)
+			oldest = next;
+		if (table_find(&roots, &oldest->parent))
+			VECTOR_PUSH(pids, process->key);
+	}
+}
 
 /* A pid that started after the pause is no longer the process that was followed. */
 static bool is_followed(const struct processes *processes, uint32_t pid)
@@ -25,22 +57,23 @@ void descent_resume_targets(const struct processes *processes, const number_list
 {
 	AUTO_VECTOR number_list all = { 0 };
 
-	if (processes->targets_only)
-		tasks_list_processes(&all);
-	VECTOR_EACH(pid, processes->targets_only ? &all : targets)
-		if (!processes->targets_only || is_followed(processes, *pid))
+	if (!processes->targets_only) {
+		descent_list_family(targets, pids);
+		return;
+	}
+	tasks_list_processes(&all);
+	VECTOR_EACH(pid, &all)
+		if (is_followed(processes, *pid))
 			VECTOR_PUSH(pids, *pid);
 }
 
-/* Children that a target had before it was attached to are not followed. */
 static bool descends_from_target(const struct processes *processes, uint32_t pid)
 {
-	const int64_t since = processes->scanned - SECOND / sysconf(_SC_CLK_TCK);
 	const struct process *ancestor;
 	struct procfs_status status;
 
 	while (!(ancestor = processes_find(processes, pid))) {
-		if (procfs_start_time(pid) < since || !procfs_status(pid, &status))
+		if (pid == (uint32_t)getpid() || !procfs_status(pid, &status))
 			return false;
 		pid = status.parent_pid;
 	}

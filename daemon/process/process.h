@@ -38,7 +38,6 @@ struct processes {
 	uint64_t slice;      /* counts from 1 */
 	int64_t slice_ended; /* Unix time */
 	uint64_t losses;     /* how often records have been lost */
-	int64_t scanned;     /* Unix time at which the targets were last listed */
 	uint64_t sought;     /* the slice in which their unreported children were last looked for */
 	uint64_t losses_sought; /* `losses` at that time */
 	/* Hears of each program that ends, before its maps and JIT code go. */

@@ -1,5 +1,6 @@
 #include "daemon/process/shared_file.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -12,17 +13,21 @@ enum {
 /* The descriptor limit is the process's, so the count is too. */
 static _Atomic uint32_t open_files;
 
-bool shared_files_exhausted(void)
+uint32_t shared_files_spare(void)
 {
+	/* Each thread reads the limit once, since this is asked for every sample. */
+	static _Thread_local uint32_t most;
+	const uint32_t in_use = open_files;
 	struct rlimit limit;
 
-	return open_files >= MOST_OPEN_FILES ||
-	       (!getrlimit(RLIMIT_NOFILE, &limit) && open_files >= limit.rlim_cur / 3);
+	if (!most && !getrlimit(RLIMIT_NOFILE, &limit))
+		most = (uint32_t)MIN(limit.rlim_cur / 3, MOST_OPEN_FILES);
+	return most > in_use ? most - in_use : 0;
 }
 
 struct shared_file *shared_file_new(int fd)
 {
-	if (shared_files_exhausted()) {
+	if (!shared_files_spare()) {
 		close(fd);
 		return NULL;
 	}

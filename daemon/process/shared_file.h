@@ -15,4 +15,5 @@ struct shared_file *shared_file_new(int fd);
 /* Both accept NULL. */
 struct shared_file *shared_file_hold(struct shared_file *file);
 void shared_file_release(struct shared_file *file);
-bool shared_files_exhausted(void);
+/* How many more may be opened. */
+uint32_t shared_files_spare(void);

@@ -5,3 +5,5 @@ libcollector_a_SOURCES += \
 	daemon/sandbox/questions.c \
 	daemon/sandbox/sandbox.c \
 	daemon/sandbox/server.c
+
+check_PROGRAMS += tests/daemon/sandbox/sandbox_test

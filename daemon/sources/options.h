@@ -1,4 +1,5 @@
-/* What a live run is asked to record: the user's setup, and what follows from it on this machine. */
+/* What a live run is asked to record: the user's setup, and what follows from it on this machine.
+ */
 #pragma once
 
 #include "events/events.h"
@@ -25,8 +26,7 @@ struct live_options {
 	number_list pids;
 	const char *vmlinux; /* the setup's, unless that is of another kernel */
 	uint32_t stack_depth;
-	text_list paths;
-	bool path_files;     /* keep DIR/perf/ current */
+	bool path_files; /* keep DIR/perf/ current */
 
 	/* Hears each new warning once, on any thread. */
 	void (*warn)(void *context, const char *text);

@@ -36,3 +36,9 @@ uint64_t unwind_register_mask(enum unwind_machine machine);
  */
 uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_sample *sample,
 			   uint64_t *frames, uint32_t most, bool *whole);
+
+#if defined(__x86_64__)
+#define NATIVE_MACHINE UNWIND_X86_64
+#else
+#define NATIVE_MACHINE UNWIND_ARM64
+#endif

@@ -197,11 +197,12 @@ bool committer_wait(struct committer *committer, struct error *err)
 {
 	HOLD(&committer->lock);
 
-	committer->attempts_wanted = committer->attempts_begun + 1;
+	const uint64_t wanted = committer->attempts_wanted = committer->attempts_begun + 1;
+
 	pthread_cond_broadcast(&committer->changed);
-	while (committer->waiting && committer->attempts_ended < committer->attempts_wanted)
+	while (committer->waiting && committer->attempts_ended < wanted)
 		pthread_cond_wait(&committer->changed, &committer->lock);
-	return !committer->waiting || fail(err, "%s", committer->error.message);
+	return !*committer->error.message || fail(err, "%s", committer->error.message);
 }
 
 void committer_last_error(struct committer *committer, struct error *err)

@@ -17,7 +17,7 @@ void committer_free(struct committer *committer);
 bool committer_is_idle(struct committer *committer);
 /* Only while idle. Moves the slice, and copies the run unless it is NULL for no change. */
 void committer_submit(struct committer *committer, struct tally *slice, const struct run *run);
-/* Until it is idle, or a new attempt has failed. */
+/* Waits until the slice that it has now is stored, or a new attempt has failed. */
 bool committer_wait(struct committer *committer, struct error *err);
 /* The message is empty unless the last attempt failed. */
 void committer_last_error(struct committer *committer, struct error *err);

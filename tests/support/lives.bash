@@ -15,7 +15,8 @@ record() {
 
 # attach PID [OPTIONS...]: records PID, which waits for the file `go`, until it ends.
 attach() {
-	background pcrecord -e "$FAST" -p "$@" 2>record.log
+	# shellcheck disable=SC2086 # PROFILER is an optional prefix of several words
+	background ${PROFILER-} pcrecord -e "$FAST" -p "$@" 2>record.log
 	local recorder=$!
 	wait_until grep -q 'Profiler started' record.log
 	touch go
@@ -28,7 +29,7 @@ attach() {
 # CPU or a late timer can take some away; none may be counted twice.
 assert_spun() {
 	assert_between "$(samples_in symbol "$1" "${@:3}" 2>/dev/null)" \
-		"$(awk "BEGIN { print $2 * 4000 * 0.6 }")" "$(awk "BEGIN { print $2 * 4000 * 1.4 }")"
+		"$(awk "BEGIN { print $2 * 4000 * 0.75 }")" "$(awk "BEGIN { print $2 * 4000 * 1.2 }")"
 }
 
 assert_absent() {

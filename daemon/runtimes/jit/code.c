@@ -1,5 +1,6 @@
 #include "daemon/runtimes/jit/code.h"
 
+#include <inttypes.h>
 #include <search.h>
 
 enum {
@@ -14,7 +15,7 @@ struct function {
 	int64_t from;         /* when it is sure to be there */
 	bool timed, replaced; /* `from` is exact; another function was there before */
 	bool doubtful;        /* some unnamed sample in its range may not be its own */
-	uint16_t generation;
+	uint64_t generation;
 	char name[];
 };
 
@@ -24,12 +25,13 @@ struct unnamed_address {
 };
 
 struct jit_code {
-	struct binary *binary;
+	struct binary *binary;       /* the first image, which also holds generation 0 */
+	struct binary *later_binary; /* the image in use once the first is full, or NULL */
 	struct jit_budget *budget;
 	void *functions; /* a tree, in which ranges that overlap compare equal */
 	VECTOR(struct function *) coming;
 	size_t next_coming, bytes;
-	uint32_t generation;
+	uint64_t generation; /* counts from 1, through all the images */
 	struct table unnamed;
 	bool changed, behind;
 };
@@ -71,6 +73,7 @@ void jit_code_free(struct jit_code *code)
 	code->budget->bytes -= code->bytes;
 	table_free(&code->unnamed);
 	binary_end_use(code->binary);
+	binary_end_use(code->later_binary);
 	free(code);
 }
 
@@ -92,6 +95,23 @@ static void discard(struct jit_code *code, struct function *function)
 	free(function);
 }
 
+static uint64_t image_of(uint64_t generation)
+{
+	return (generation - 1) / LAST_GENERATION;
+}
+
+static void next_generation(struct jit_code *code)
+{
+	if (code->generation++ % LAST_GENERATION)
+		return;
+	const struct binary *first = code->binary;
+	AUTO_FREE char *identity =
+		xasprintf("%s:%" PRIu64, first->identity, image_of(code->generation));
+
+	binary_end_use(code->later_binary);
+	code->later_binary = binaries_use(first->registry, first->kind, first->path, identity);
+}
+
 static void install(struct jit_code *code, struct function *function)
 {
 	struct function *old = find(code, function->start, function->end);
@@ -103,12 +123,13 @@ static void install(struct jit_code *code, struct function *function)
 		return;
 	}
 	for (; old; old = find(code, function->start, function->end)) {
-		code->generation += old->generation == code->generation;
+		if (old->generation == code->generation)
+			next_generation(code);
 		function->replaced = true;
 		tdelete(old, &code->functions, compare_ranges);
 		discard(code, old);
 	}
-	function->generation = code->generation <= LAST_GENERATION ? (uint16_t)code->generation : 0;
+	function->generation = code->generation;
 	tsearch(function, &code->functions, compare_ranges);
 	code->changed = true;
 }
@@ -176,14 +197,18 @@ struct place jit_code_place(struct jit_code *code, uint64_t address, int64_t tim
 	advance(code, time);
 	if (address >= ADDRESS_LIMIT)
 		return place;
-	const struct function *function = find(code, address, address + 1);
+	struct function *function = find(code, address, address + 1);
 	bool added;
 
 	/* A sample in doubt stays at offset 0, where no name can reach it later. */
 	if (function) {
-		if (!code->behind && function->generation && *function->name &&
-		    was_there(function, time)) {
-			place.symbol = symbol_of(function, function->generation);
+		if (!code->behind && *function->name && was_there(function, time)) {
+			/* All of the newest generation are alive, so it overlaps none of them. */
+			if (image_of(function->generation) != image_of(code->generation))
+				function->generation = code->generation;
+			place.binary = code->later_binary ?: code->binary;
+			place.symbol = symbol_of(function,
+						 (function->generation - 1) % LAST_GENERATION + 1);
 			place.offset = place.symbol.offset + (address - function->start);
 		}
 	} else if (code->unnamed.count < MOST_UNNAMED || table_find(&code->unnamed, &address)) {

@@ -4,7 +4,8 @@
  * Runtimes reuse addresses, so an offset in a JIT image is the address with a generation in its top
  * 16 bits. Functions of one generation never overlap. Generation 0 holds samples that came before
  * their function was listed, as they do when a runtime writes its map at exit; those get their
- * names later, unless the address may have held something else at the time.
+ * names later, unless the address may have held something else at the time. When the 16 bits
+ * are used up, the code goes on in another image.
  */
 #pragma once
 

@@ -1,10 +1,10 @@
 #include "daemon/runtimes/jit/listing.h"
 
 #include <ctype.h>
+#include <libdeflate.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
 	STEP_BYTES = 1 << 20,
@@ -143,7 +143,7 @@ static uint64_t check_before(int fd, uint64_t offset)
 	uint8_t bytes[CHECKED_BYTES];
 	const size_t size = MIN(offset, sizeof bytes);
 
-	return crc32_z(0, bytes, read_at(fd, bytes, size, offset - size));
+	return libdeflate_crc32(0, bytes, read_at(fd, bytes, size, offset - size));
 }
 
 bool jit_listing_answer(int fd, struct cursor question, struct buffer *answer)

@@ -10,6 +10,8 @@ libcollector_a_SOURCES += \
 	daemon/sources/bpf/programs.c \
 	daemon/sources/bpf/targets.c
 daemon/sources/bpf/targets.$(OBJEXT): daemon/sources/bpf/targets.bpf.o
+else
+libcollector_a_SOURCES += daemon/sources/bpf/without_bpf.c
 endif
 
 %.bpf.o: %.bpf.c $(BPF_INCLUDED)

@@ -101,6 +101,7 @@ bool programs_attach(struct programs *programs, struct error *err)
 
 	bpf_object__for_each_program(program, programs->object)
 		if (bpf_program__autoload(program) &&
+		    bpf_program__type(program) != BPF_PROG_TYPE_PERF_EVENT &&
 		    !programs_keep_link(programs, bpf_program__attach(program),
 					text_base_name(bpf_program__section_name(program)), err)) {
 			programs_detach(programs);

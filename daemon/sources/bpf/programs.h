@@ -36,7 +36,10 @@ bool programs_share_maps(struct programs *programs, const struct programs *owner
 bool programs_load(struct programs *programs, struct error *err);
 void programs_close(struct programs *programs);
 
-/* Attaches the selected programs where their sections say, in the source's order, or none. */
+/*
+ * Attaches the selected programs where their sections say, in the source's order, or none. Programs
+ * for perf events are left to the owners of those events.
+ */
 bool programs_attach(struct programs *programs, struct error *err);
 /* Keeps the result of a bpf_program__attach_ call, or explains its failure to attach to `what`. */
 bool programs_keep_link(struct programs *programs, struct bpf_link *link, const char *what,

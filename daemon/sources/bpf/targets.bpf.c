@@ -1,5 +1,23 @@
-/* Keeps the list of target processes current: children join it, and the dead leave. */
+/*
+ * Keeps the list of target processes current: children join it, and the dead leave. Also holds the
+ * filter that lets an event on a whole CPU sample the targets alone.
+ */
 #include "daemon/sources/bpf/targets.bpf.h"
+
+/* A process that has announced its exit still has memory to free, which takes time. */
+BPF_TABLE(exiting_pids, LRU_HASH, 4096, __u32, __u8);
+
+/* The kernel drops a sample for which this returns 0, before it copies any of the stack. */
+SEC("perf_event")
+int keep_target_samples(void *context)
+{
+	__u32 pid = 0;
+
+	(void)context;
+	if (current_is_target(&pid))
+		return 1;
+	return bpf_map_lookup_elem(&exiting_pids, &pid) ? 1 : 0;
+}
 
 SEC("tp_btf/sched_process_fork")
 int follow_fork(const __u64 *arguments)
@@ -13,6 +31,7 @@ int follow_fork(const __u64 *arguments)
 		return 0;
 	const __u32 pid = visible_pid(scope, child);
 
+	bpf_map_delete_elem(&exiting_pids, &pid);
 	if (!current_is_target(&parent))
 		bpf_map_delete_elem(&target_pids, &pid);
 	else if (bpf_map_update_elem(&target_pids, &pid, &present, BPF_ANY))
@@ -34,9 +53,12 @@ SEC("tp_btf/sched_process_exit")
 int follow_exit(const __u64 *arguments)
 {
 	const struct task_struct___exiting *task = (const void *)arguments[0];
+	const __u8 present = 1;
 	__u32 pid;
 
-	if (!task->signal->live.counter && current_is_target(&pid))
-		bpf_map_delete_elem(&target_pids, &pid);
+	if (task->signal->live.counter || !current_is_target(&pid))
+		return 0;
+	bpf_map_update_elem(&exiting_pids, &pid, &present, BPF_ANY);
+	bpf_map_delete_elem(&target_pids, &pid);
 	return 0;
 }

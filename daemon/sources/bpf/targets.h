@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "daemon/live/live.h"
 #include "daemon/sources/bpf/programs.h"
+#include "daemon/sources/source.h"
 
 /* Children are followed from here on, until programs_close. */
 bool targets_open(struct programs *targets, const struct live_options *options, struct error *err);

@@ -88,6 +88,7 @@ static void add_to_line(struct board *board, struct board_key key, const struct 
 	add_amount(&sum->line.time, &more->time);
 	add_amount(&sum->line.bytes, &more->bytes);
 	sum->line.discarded += more->discarded;
+	sum->line.unfinished += more->unfinished;
 }
 
 static bool admit_name(struct board *board, const struct path_delivery *delivery)
@@ -103,7 +104,7 @@ static bool admit_name(struct board *board, const struct path_delivery *delivery
 
 void board_add(struct board *board, struct collector *collector, struct path_delivery delivery)
 {
-	const struct path_line line = path_line_of(delivery.figures);
+	struct path_line line = path_line_of(delivery.figures);
 	struct tally *slice = collector_slice(collector);
 	HOLD(&board->lock);
 
@@ -113,10 +114,14 @@ void board_add(struct board *board, struct collector *collector, struct path_del
 			       "out. Profile fewer programs, with --pid or --cgroup");
 		return;
 	}
+	if (delivery.source != PATH_LIBPC) {
+		line.unfinished = line.discarded;
+		line.discarded = 0;
+	}
 	const char *name = pool_intern(&board->names, delivery.name);
 	const uint32_t pid = slice->paths.count < CROWDED_SLICE ? delivery.pid : TALLY_NONE;
 	const uint32_t task = collector_task(
-		collector, collector_program(collector, pid, PROBE_PRESENT), pid, delivery.cpu);
+		collector, collector_program(collector, pid, AT_PRESENT), pid, delivery.cpu);
 
 	tally_add_path(slice, (struct tally_path_key){ name, task, delivery.source },
 		       delivery.figures);
@@ -129,7 +134,8 @@ void board_print(struct board *board, uint32_t cpu, FILE *out)
 	HOLD(&board->lock);
 
 	TABLE_EACH(const struct board_line, entry, &board->lines)
-		if (entry->key.cpu == cpu && (entry->line.time.count || entry->line.discarded))
+		if (entry->key.cpu == cpu &&
+		    (entry->line.time.count || entry->line.discarded || entry->line.unfinished))
 			path_print_line(out, entry->key.name, &entry->line);
 }
 

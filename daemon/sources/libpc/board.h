@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/collector/probe.h"
+#include "daemon/sources/source.h"
 #include "lib/store/path_figures.h"
 
 struct board;

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
+#include "daemon/sources/libpc/files.h"
 #include "daemon/sources/libpc/reading.h"
 #include "daemon/sources/libpc/search.h"
 #include "lib/base/clock.h"
@@ -29,9 +30,10 @@ struct held_region {
 };
 
 struct counters {
-	struct probe probe;
-	const struct live_options *options;
+	struct source source;
+	struct source_host *host;
 	struct board *board;
+	struct path_files *files; /* or NULL */
 	uint32_t cpus;
 	struct path_cost cost; /* the lowest that any program found */
 
@@ -195,10 +197,11 @@ static bool harvest_regions(struct counters *counters, struct collector *collect
 	return true;
 }
 
-static void harvest(struct probe *probe, struct collector *collector)
+static void harvest(struct source *source, struct collector *collector)
 {
-	struct counters *counters = (struct counters *)probe;
+	struct counters *counters = (struct counters *)source;
 
+	board_follow_run(counters->board, collector);
 	if (!counters->intake)
 		return;
 	search_unheard(&counters->search, collector, counters->intake);
@@ -214,9 +217,9 @@ static void harvest(struct probe *probe, struct collector *collector)
 }
 
 /* It listens first and searches second, so that no program slips between the two. */
-static bool start(struct probe *probe, struct collector *collector, struct error *err)
+static bool start(struct source *source, struct collector *collector, struct error *err)
 {
-	struct counters *counters = (struct counters *)probe;
+	struct counters *counters = (struct counters *)source;
 
 	end_collection(counters);
 	counters->intake = intake_open(err);
@@ -228,7 +231,7 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 		collector_warn(collector,
 			       "the libpc counters of short-lived programs will be missed, "
 			       "because too many collectors are running");
-	search_begin(&counters->search, counters->options, collector, counters->intake);
+	search_begin(&counters->search, counters->host->options, collector, counters->intake);
 	take_offers(counters, collector);
 	for (uint32_t i = counters->regions.count; i--;) {
 		struct held_region *region = table_at(&counters->regions, i);
@@ -242,31 +245,62 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 	return true;
 }
 
-static void stop(struct probe *probe)
+static void stop(struct source *source)
 {
-	((struct counters *)probe)->stopped = true;
+	((struct counters *)source)->stopped = true;
 }
 
-static void close_probe(struct probe *probe)
+static void close_source(struct source *source)
 {
-	struct counters *counters = (struct counters *)probe;
+	struct counters *counters = (struct counters *)source;
 
 	end_collection(counters);
 	table_free(&counters->regions);
+	board_free(counters->board);
 	free(counters);
 }
 
-struct probe *counters_open(const struct live_options *options, struct board *board)
+static struct source *open_source(struct source_host *host, struct error *err)
 {
-	static const struct probe_operations operations = {
-		.start = start, .stop = stop, .harvest = harvest, .close = close_probe
-	};
 	struct counters *counters = xcalloc(1, sizeof *counters);
 
-	counters->probe.operations = &operations;
-	counters->options = options;
-	counters->board = board;
+	(void)err;
+	counters->host = host;
+	counters->board = board_new();
 	counters->cpus = (uint32_t)get_nprocs_conf();
 	counters->regions = TABLE_OF(struct held_region);
-	return &counters->probe;
+	return &counters->source;
+}
+
+static void publish(struct source *source, struct collector *collector)
+{
+	struct counters *counters = (struct counters *)source;
+	struct error err;
+
+	if (!counters->host->options->path_files)
+		return;
+	counters->files = path_files_open(counters->host, counters->board, &err);
+	if (!counters->files)
+		collector_warn(collector, "path figures are in the session only: %s", err.message);
+}
+
+static void withdraw(struct source *source)
+{
+	path_files_close(TAKE(((struct counters *)source)->files));
+}
+
+const struct source_type libpc_source = {
+	.name = "libpc",
+	.open = open_source,
+	.close = close_source,
+	.start = start,
+	.stop = stop,
+	.harvest = harvest,
+	.publish = publish,
+	.withdraw = withdraw,
+};
+
+struct board *libpc_running_totals(const struct source_host *host)
+{
+	return ((struct counters *)source_find(host, libpc_source.name))->board;
 }

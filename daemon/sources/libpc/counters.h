@@ -1,6 +1,12 @@
-/* The probe that gathers the counters of programs that use libpc. */
+/*
+ * The source that gathers the counters of programs that use libpc. It also keeps the running totals
+ * of all paths, wherever they were measured, and publishes them in DIR/perf/.
+ */
 #pragma once
 
 #include "daemon/sources/libpc/board.h"
 
-struct probe *counters_open(const struct live_options *options, struct board *board);
+extern const struct source_type libpc_source;
+
+/* For a source further down the table that measures paths too. */
+struct board *libpc_running_totals(const struct source_host *host);

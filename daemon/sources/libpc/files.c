@@ -33,9 +33,8 @@ struct served_file {
 };
 
 struct path_files {
-	const struct live_options *options;
+	struct source_host *host;
 	struct board *board;
-	struct path_refresh refresh;
 	char *path;
 	int directory;
 	VECTOR(struct served_file) served; /* `reset` comes first */
@@ -70,7 +69,7 @@ static void replace(const struct path_files *files, struct served_file *file, co
 	if (old >= 0 && file->leased && !file->resets)
 		set_contents(old, text, size);
 	file->leased = false;
-	if (fd < 0 || !session_grant_access(fd, &files->options->store, NULL) ||
+	if (fd < 0 || !session_grant_access(fd, &files->host->options->store, NULL) ||
 	    (size && !set_contents(fd, text, size)))
 		return;
 	const bool leased =
@@ -115,7 +114,7 @@ static bool serve_round(struct path_files *files, bool fresh)
 	VECTOR_EACH(file, &files->served) {
 		if (is_wanted(file)) {
 			if (!fresh)
-				files->refresh.call(files->refresh.context);
+				files->host->refresh(files->host);
 			fresh = true;
 			serve_file(files, file);
 		}
@@ -154,7 +153,7 @@ static bool open_directory(struct path_files *files, struct error *err)
 	if (fd < 0 || fstat(fd, &status) || status.st_uid != geteuid())
 		return fail(err, "%s is a link, a file or another user's directory: remove it",
 			    files->path);
-	if (!session_grant_access(fd, &files->options->store, err))
+	if (!session_grant_access(fd, &files->host->options->store, err))
 		return false;
 	files->directory = file_take(&fd);
 	return true;
@@ -174,15 +173,13 @@ static void list_files(struct path_files *files)
 	}
 }
 
-struct path_files *path_files_open(const struct live_options *options, struct board *board,
-				   struct path_refresh refresh, struct error *err)
+struct path_files *path_files_open(struct source_host *host, struct board *board, struct error *err)
 {
 	struct path_files *files = xcalloc(1, sizeof *files);
 
-	files->options = options;
+	files->host = host;
 	files->board = board;
-	files->refresh = refresh;
-	files->path = xasprintf("%s/" DIRECTORY_NAME, options->directory);
+	files->path = xasprintf("%s/" DIRECTORY_NAME, host->options->directory);
 	files->directory = -1;
 	sem_init(&files->ready, 0, 0);
 	list_files(files);

@@ -5,13 +5,7 @@
 
 struct path_files;
 
-/* Brings the board up to the present. It is called on the files' thread. */
-struct path_refresh {
-	void (*call)(void *context);
-	void *context;
-};
-
-struct path_files *path_files_open(const struct live_options *options, struct board *board,
-				   struct path_refresh refresh, struct error *err);
+struct path_files *path_files_open(struct source_host *host, struct board *board,
+				   struct error *err);
 /* Removes the files. Accepts NULL. */
 void path_files_close(struct path_files *files);

@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "daemon/collector/probe.h"
 #include "daemon/sources/libpc/intake.h"
+#include "daemon/sources/source.h"
 
 struct search {
 	const struct live_options *options;

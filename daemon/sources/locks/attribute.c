@@ -51,7 +51,7 @@ static void take_entry(void *context, const struct lock_entry *entry)
 	struct process *program =
 		entry->key.flags & LOCK_FLAG_FUTEX
 			? site.program
-			: collector_program(collector, entry->key.pid, PROBE_PRESENT);
+			: collector_program(collector, entry->key.pid, AT_PRESENT);
 	const struct lock_identity lock =
 		lock_registry_identify(attribution->registry, collector, site.program, entry);
 	const struct tally_lock_key key = {

@@ -113,8 +113,8 @@ static struct lock_site find_user_site(const struct instruments *instruments,
 	uint32_t depth = 0;
 	bool whole = false;
 	const bool kept = instruments_user_stack(instruments, key->stack, &stack);
-	struct process *program = collector_program(
-		collector, key->pid, kept ? (int64_t)stack.taken_ns : PROBE_ANY_TIME);
+	struct process *program = collector_program(collector, key->pid,
+						    kept ? (int64_t)stack.taken_ns : AT_ANY_TIME);
 
 	if (kept) {
 		const struct record_sample sample = {

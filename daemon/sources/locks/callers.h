@@ -1,8 +1,8 @@
 /* From the stack that a lock program kept to frames of the collector's slice. */
 #pragma once
 
-#include "daemon/collector/probe.h"
 #include "daemon/sources/locks/instruments.h"
+#include "daemon/sources/source.h"
 
 struct lock_site {
 	struct tally_frame frame; /* the innermost; in an unknown image if the stack is gone */

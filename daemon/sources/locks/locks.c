@@ -7,8 +7,8 @@
 #include "lib/base/memory.h"
 #include "lib/store/lock_properties.h"
 
-struct lock_probe {
-	struct probe probe;
+struct lock_source {
+	struct source source;
 	struct instruments instruments;
 	struct lock_registry registry;
 	bool running;
@@ -19,13 +19,13 @@ struct lock_probe {
 	uint64_t lost_reported;
 };
 
-static bool watches_acquisitions(const struct lock_probe *locks)
+static bool watches_acquisitions(const struct lock_source *locks)
 {
 	return locks->instruments.acquisitions.links.count;
 }
 
 /* Call it before anything is attached or detached. */
-static void account_time(struct lock_probe *locks)
+static void account_time(struct lock_source *locks)
 {
 	const int64_t now = clock_monotonic();
 
@@ -61,7 +61,7 @@ static void note_sampling(struct run *run, const struct lock_control *control)
 	run_set_property(run, LOCK_PROPERTY_SAMPLING, all);
 }
 
-static void report_losses(struct lock_probe *locks, struct collector *collector)
+static void report_losses(struct lock_source *locks, struct collector *collector)
 {
 	const uint64_t lost = instruments_lost(&locks->instruments);
 
@@ -77,18 +77,18 @@ static void report_losses(struct lock_probe *locks, struct collector *collector)
 	targets_warn_of_missed(&locks->instruments.targets, collector);
 }
 
-static void cut(struct probe *probe)
+static void cut(struct source *source)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 
 	account_time(locks);
 	if (locks->active_ns)
 		instruments_set_aside(&locks->instruments);
 }
 
-static void harvest(struct probe *probe, struct collector *collector)
+static void harvest(struct source *source, struct collector *collector)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 
 	account_time(locks);
 	if (!locks->active_ns)
@@ -104,7 +104,7 @@ static void harvest(struct probe *probe, struct collector *collector)
 }
 
 /* Attaches or detaches the acquisition probes, as the rate asks. */
-static void follow_acquire_rate(struct lock_probe *locks, struct collector *collector)
+static void follow_acquire_rate(struct lock_source *locks, struct collector *collector)
 {
 	const struct lock_control *control = &locks->instruments.control;
 	struct error err;
@@ -127,9 +127,9 @@ static void follow_acquire_rate(struct lock_probe *locks, struct collector *coll
 			control->threshold_ns, control->contention_rate);
 }
 
-static bool start(struct probe *probe, struct collector *collector, struct error *err)
+static bool start(struct source *source, struct collector *collector, struct error *err)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 	struct error cause;
 
 	if (locks->running)
@@ -145,48 +145,64 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 	return true;
 }
 
-static void stop(struct probe *probe)
+static void stop(struct source *source)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 
 	account_time(locks);
 	locks->running = false;
 	instruments_detach(&locks->instruments);
 }
 
-static void close_probe(struct probe *probe)
+static void close_source(struct source *source)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 
 	instruments_close(&locks->instruments);
 	lock_registry_free(&locks->registry);
 	free(locks);
 }
 
-struct probe *locks_open(const struct live_options *options, struct error *err)
+static bool is_wanted(const struct setup *setup)
 {
-	static const struct probe_operations operations = {
-		.start = start, .stop = stop, .cut = cut, .harvest = harvest, .close = close_probe
-	};
-	struct lock_probe *locks = xcalloc(1, sizeof *locks);
+	return setup->locks;
+}
 
-	locks->probe.operations = &operations;
+static struct source *open_source(struct source_host *host, struct error *err)
+{
+	struct lock_source *locks = xcalloc(1, sizeof *locks);
+
 	lock_registry_init(&locks->registry);
-	if (instruments_open(&locks->instruments, options, err))
-		return &locks->probe;
-	close_probe(&locks->probe);
+	if (instruments_open(&locks->instruments, host->options, err))
+		return &locks->source;
+	close_source(&locks->source);
 	return NULL;
 }
 
-bool locks_set_sampling(struct probe *probe, struct collector *collector,
-			struct lock_sampling sampling, struct error *err)
+/* It takes effect at once. What was counted before keeps its own weight. */
+static bool reconfigure(struct source *source, struct collector *collector,
+			const struct setup *wanted, struct error *err)
 {
-	struct lock_probe *locks = (struct lock_probe *)probe;
+	struct lock_source *locks = (struct lock_source *)source;
 
-	harvest(probe, collector);
-	if (!instruments_set_sampling(&locks->instruments, sampling, err))
+	harvest(source, collector);
+	if (!instruments_set_sampling(&locks->instruments, wanted->lock_sampling, err))
 		return false;
 	if (locks->running)
 		follow_acquire_rate(locks, collector);
 	return true;
 }
+
+const struct source_type locks_source = {
+	.name = "locks",
+	.if_refused = "no lock data",
+	.needs_all_records = true,
+	.is_wanted = is_wanted,
+	.open = open_source,
+	.close = close_source,
+	.start = start,
+	.stop = stop,
+	.reconfigure = reconfigure,
+	.cut = cut,
+	.harvest = harvest,
+};

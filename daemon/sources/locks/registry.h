@@ -1,8 +1,8 @@
 /* What a lock goes by in a session, which never holds its address. */
 #pragma once
 
-#include "daemon/collector/probe.h"
 #include "daemon/sources/locks/instruments.h"
+#include "daemon/sources/source.h"
 
 struct lock_identity {
 	const char *name; /* "" unless it is a global; lasts as long as the registry */

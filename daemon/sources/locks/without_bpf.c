@@ -1,20 +1,20 @@
 #include "daemon/sources/locks/locks.h"
 
-static bool refuse(struct error *err)
+static bool is_wanted(const struct setup *setup)
 {
-	return fail(err, "this pcprof was built without BPF: build it with libbpf and clang");
+	return setup->locks;
 }
 
-struct probe *locks_open(const struct live_options *options, struct error *err)
+static struct source *refuse(struct source_host *host, struct error *err)
 {
-	(void)options;
-	refuse(err);
+	(void)host;
+	fail(err, "this pcprof was built without BPF: build it with libbpf and clang");
 	return NULL;
 }
 
-bool locks_set_sampling(struct probe *probe, struct collector *collector,
-			struct lock_sampling sampling, struct error *err)
-{
-	(void)probe, (void)collector, (void)sampling;
-	return refuse(err);
-}
+const struct source_type locks_source = {
+	.name = "locks",
+	.if_refused = "no lock data",
+	.is_wanted = is_wanted,
+	.open = refuse,
+};

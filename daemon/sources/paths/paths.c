@@ -2,6 +2,7 @@
 #include "daemon/sources/paths/paths.h"
 
 #include "daemon/sources/bpf/targets.h"
+#include "daemon/sources/libpc/counters.h"
 #include "daemon/sources/paths/cost.h"
 
 enum {
@@ -16,8 +17,8 @@ struct path {
 };
 
 /* After the paths' own numbers comes one for the empty path of each source. */
-struct path_probe {
-	struct probe probe;
+struct kernel_paths {
+	struct source source;
 	struct board *board;
 	struct path_tables tables;
 	VECTOR(struct path) paths;
@@ -40,7 +41,7 @@ bool paths_check(const char *text, struct error *err)
 
 static void deliver(void *context, const struct totals_key *key, const struct path_figures *figures)
 {
-	struct path_probe *paths = context;
+	struct kernel_paths *paths = context;
 
 	if (key->path < paths->paths.count) {
 		const struct path *path = &paths->paths.items[key->path];
@@ -60,9 +61,9 @@ static void deliver(void *context, const struct totals_key *key, const struct pa
 						    paths->costs[source].cost_ns });
 }
 
-static void harvest(struct probe *probe, struct collector *collector)
+static void harvest(struct source *source, struct collector *collector)
 {
-	struct path_probe *paths = (struct path_probe *)probe;
+	struct kernel_paths *paths = (struct kernel_paths *)source;
 
 	paths->collector = collector;
 	path_tables_drain(&paths->tables, deliver, paths);
@@ -71,9 +72,9 @@ static void harvest(struct probe *probe, struct collector *collector)
 	targets_warn_of_missed(&paths->tables.targets, collector);
 }
 
-static void stop(struct probe *probe)
+static void stop(struct source *source)
 {
-	struct path_probe *paths = (struct path_probe *)probe;
+	struct kernel_paths *paths = (struct kernel_paths *)source;
 
 	VECTOR_EACH(path, &paths->paths)
 		attachment_close(&path->attachment);
@@ -85,7 +86,7 @@ static bool refuse(const struct path *path, struct error *err)
 	return fail_context(err, "cannot measure %s", path->text);
 }
 
-static void measure_cost_once(struct path_probe *paths, struct route_finder *finder,
+static void measure_cost_once(struct kernel_paths *paths, struct route_finder *finder,
 			      enum path_source source)
 {
 	if (paths->costs[source].tried)
@@ -95,9 +96,9 @@ static void measure_cost_once(struct path_probe *paths, struct route_finder *fin
 		cost_measure(&paths->tables, finder, source, (uint32_t)paths->paths.count + source);
 }
 
-static bool start(struct probe *probe, struct collector *collector, struct error *err)
+static bool start(struct source *source, struct collector *collector, struct error *err)
 {
-	struct path_probe *paths = (struct path_probe *)probe;
+	struct kernel_paths *paths = (struct kernel_paths *)source;
 	AUTO(route_finder_free) struct route_finder finder = { 0 };
 
 	VECTOR_EACH(path, &paths->paths) {
@@ -105,7 +106,7 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 
 		if (!route_find(&finder, &path->spec, &route, err) ||
 		    !attachment_open(&path->attachment, &route, err)) {
-			stop(probe);
+			stop(source);
 			return refuse(path, err);
 		}
 		measure_cost_once(paths, &finder, path->attachment.source);
@@ -121,11 +122,11 @@ static bool start(struct probe *probe, struct collector *collector, struct error
 	return true;
 }
 
-static void close_probe(struct probe *probe)
+static void close_source(struct source *source)
 {
-	struct path_probe *paths = (struct path_probe *)probe;
+	struct kernel_paths *paths = (struct kernel_paths *)source;
 
-	stop(probe);
+	stop(source);
 	VECTOR_EACH(path, &paths->paths)
 		path_spec_free(&path->spec);
 	path_tables_close(&paths->tables);
@@ -134,7 +135,7 @@ static void close_probe(struct probe *probe)
 }
 
 /* Paths that would have one name go by their whole specifications. */
-static bool name_path(struct path_probe *paths, struct path *path, struct error *err)
+static bool name_path(struct kernel_paths *paths, struct path *path, struct error *err)
 {
 	path->name = path->spec.name;
 	for (struct path *other = paths->paths.items; other < path; other++) {
@@ -148,7 +149,7 @@ static bool name_path(struct path_probe *paths, struct path *path, struct error 
 	return true;
 }
 
-static bool add_path(struct path_probe *paths, struct route_finder *finder, const char *text,
+static bool add_path(struct kernel_paths *paths, struct route_finder *finder, const char *text,
 		     struct error *err)
 {
 	const uint32_t number = (uint32_t)paths->paths.count;
@@ -165,11 +166,12 @@ static bool add_path(struct path_probe *paths, struct route_finder *finder, cons
 	       refuse(path, err);
 }
 
-static bool prepare(struct path_probe *paths, const struct live_options *options, struct error *err)
+static bool prepare(struct kernel_paths *paths, const struct live_options *options,
+		    struct error *err)
 {
 	AUTO(route_finder_free) struct route_finder finder = { 0 };
 
-	VECTOR_EACH(text, &options->paths)
+	VECTOR_EACH(text, &options->setup->paths)
 		if (!add_path(paths, &finder, *text, err))
 			return false;
 	return path_tables_open(&paths->tables, options,
@@ -177,17 +179,29 @@ static bool prepare(struct path_probe *paths, const struct live_options *options
 	       refuse(paths->paths.items, err);
 }
 
-struct probe *paths_open(const struct live_options *options, struct board *board, struct error *err)
+static bool is_wanted(const struct setup *setup)
 {
-	static const struct probe_operations operations = {
-		.start = start, .stop = stop, .harvest = harvest, .close = close_probe
-	};
-	struct path_probe *paths = xcalloc(1, sizeof *paths);
+	return setup->paths.count != 0;
+}
 
-	paths->probe.operations = &operations;
-	paths->board = board;
-	if (prepare(paths, options, err))
-		return &paths->probe;
-	close_probe(&paths->probe);
+static struct source *open_source(struct source_host *host, struct error *err)
+{
+	struct kernel_paths *paths = xcalloc(1, sizeof *paths);
+
+	paths->board = libpc_running_totals(host);
+	if (prepare(paths, host->options, err))
+		return &paths->source;
+	close_source(&paths->source);
 	return NULL;
 }
+
+const struct source_type paths_source = {
+	.name = "paths",
+	.needs_all_records = true,
+	.is_wanted = is_wanted,
+	.open = open_source,
+	.close = close_source,
+	.start = start,
+	.stop = stop,
+	.harvest = harvest,
+};

@@ -9,9 +9,15 @@ bool paths_check(const char *text, struct error *err)
 		text);
 }
 
-struct probe *paths_open(const struct live_options *options, struct board *board, struct error *err)
+static bool is_wanted(const struct setup *setup)
 {
-	(void)board;
-	paths_check(options->paths.items[0], err);
+	return setup->paths.count != 0;
+}
+
+static struct source *refuse(struct source_host *host, struct error *err)
+{
+	paths_check(host->options->setup->paths.items[0], err);
 	return NULL;
 }
+
+const struct source_type paths_source = { .name = "paths", .is_wanted = is_wanted, .open = refuse };

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "daemon/collector/probe.h"
+#include "daemon/process/descent.h"
 #include "events/open.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -14,14 +14,13 @@
 #define READ_INTERVAL (10 * SECOND)
 
 enum {
-	MOST_TARGET_CLOCKS = 512,
-	FEWEST_MISSING = 25, /* every task's last period is cut short */
-	LEAST_COVERED_PERCENT = 80
+	MOST_TARGET_CLOCKS = 512
 };
 
 /*
  * A thread that starts during the attach inherits events and may be given its own as well. Both
- * take every sample, so the one that speaks first for a thread on a CPU is believed.
+ * take every sample, so the first to report for a thread on a CPU is kept, and the samples of the
+ * duplicate event are dropped.
  */
 struct reporter {
 	struct reporter_key {
@@ -30,11 +29,10 @@ struct reporter {
 	uint64_t id;
 };
 
-/* CPU-wide events that are filtered to targets lose other processes' samples as well. */
-static bool is_filtered(const struct sampling_plan *plan)
+/* Whether other processes' samples reach the rings too, and so are among those that are lost. */
+static bool samples_strangers(const struct sampling_plan *plan)
 {
-	return !plan->per_task &&
-	       (plan->options->scope == SCOPE_COMMAND || plan->options->scope == SCOPE_PROCESSES);
+	return live_has_targets(plan->options) && !plan->per_task && !plan->filtered_in_kernel;
 }
 
 /* The targets' CPU time says how many samples of a timer were theirs. */
@@ -45,9 +43,10 @@ static void open_target_clocks(struct counter_check *counter_check)
 					      .config = PERF_COUNT_SW_TASK_CLOCK,
 					      .disabled = 1,
 					      .inherit = 1 };
-	AUTO_VECTOR number_list threads = { 0 };
+	AUTO_VECTOR number_list threads = { 0 }, family = { 0 };
 
-	VECTOR_EACH(pid, &counter_check->sampler->plan.options->pids)
+	descent_list_family(&counter_check->sampler->plan.options->pids, &family);
+	VECTOR_EACH(pid, &family)
 		tasks_list_threads(*pid, &threads);
 	if (threads.count > MOST_TARGET_CLOCKS)
 		return;
@@ -65,7 +64,7 @@ void counter_check_init(struct counter_check *counter_check, struct sampler *sam
 						 .events = xcalloc(sampler->totals.count,
 								   sizeof *counter_check->events),
 						 .reporters = TABLE_OF(struct reporter) };
-	if (is_filtered(&sampler->plan) && sampler->plan.options->events->items[0].timer)
+	if (samples_strangers(&sampler->plan) && sampler->plan.options->events->items[0].timer)
 		open_target_clocks(counter_check);
 }
 
@@ -84,7 +83,7 @@ void counter_check_enable(struct counter_check *counter_check, bool enable)
 		ioctl(*fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static bool is_believed(struct counter_check *counter_check, const struct record *record)
+static bool is_first_copy(struct counter_check *counter_check, const struct record *record)
 {
 	const struct reporter_key key = { record->tid, record->cpu, record->event };
 	bool added;
@@ -110,12 +109,13 @@ bool counter_check_admit(struct counter_check *counter_check, struct collector *
 	const bool attached = plan->per_task && plan->options->scope == SCOPE_PROCESSES;
 
 	if (record->type == RECORD_SAMPLE) {
-		/* Only a target can have inherited a task's event. */
-		if (plan->per_task)
+		/* These events sample only targets, even one whose fork record was lost. */
+		if ((plan->per_task || plan->filtered_in_kernel) && record->pid &&
+		    record->pid != RECORD_NO_ID)
 			collector_follow(collector, record->pid);
 		counter_check->events[record->event].samples +=
-			!is_filtered(plan) || collector_is_target(collector, record->pid);
-		return !attached || is_believed(counter_check, record);
+			!samples_strangers(plan) || collector_is_target(collector, record->pid);
+		return !attached || is_first_copy(counter_check, record);
 	}
 	if (record->type == RECORD_EXIT && attached)
 		forget_thread(counter_check, record->tid);
@@ -147,7 +147,7 @@ static uint64_t own_losses(const struct counter_check *counter_check, struct col
 	const uint64_t lost = counter_check->sampler->totals.items[event].lost;
 	uint64_t busy = 0, reading;
 
-	if (!lost || !is_filtered(plan))
+	if (!lost || !samples_strangers(plan))
 		return lost;
 	if (!asked->timer || !counter_check->target_clocks.count) {
 		collector_warn(collector,
@@ -165,8 +165,8 @@ static uint64_t own_losses(const struct counter_check *counter_check, struct col
 	return MIN(due - own->samples, own->lost + (lost - own->booked.lost));
 }
 
-void counter_check_settle(struct counter_check *counter_check, struct collector *collector,
-			  bool now)
+void counter_check_book_losses(struct counter_check *counter_check, struct collector *collector,
+			       bool now)
 {
 	const struct sampler *sampler = counter_check->sampler;
 
@@ -192,28 +192,4 @@ void counter_check_settle(struct counter_check *counter_check, struct collector 
 		counter_check->events[event].lost += loss.lost;
 		*booked = total;
 	}
-}
-
-void counter_check_check_coverage(const struct counter_check *counter_check,
-				  struct collector *collector)
-{
-	const struct event *event = &counter_check->sampler->plan.options->events->items[0];
-	const struct counter_check_event *first = &counter_check->events[0];
-	const uint64_t due = first->booked.value / event->about.count;
-	const uint64_t taken = first->samples + first->lost;
-
-	if (!counter_check->sampler->plan.per_task || taken + FEWEST_MISSING > due ||
-	    taken * 100 >= due * LEAST_COVERED_PERCENT)
-		return;
-	collector_warn(
-		collector,
-		"only %" PRIu64 "%% of the %s counted was sampled (%" PRIu64 " of %" PRIu64
-		" samples). The rest was in %sprocesses and threads that lived less than one "
-		"period. To see it, %s",
-		taken * 100 / due, event->about.name, taken, due,
-		event->timer && !event->about.kernel ? "the kernel, or in " : "",
-		counter_check->sampler->plan.options->setup->stack_depth
-			? "lower the event's count, or put the program in a cgroup and use "
-			  "--cgroup as root"
-			: "run as root");
 }

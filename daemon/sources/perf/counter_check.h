@@ -11,7 +11,7 @@ struct counter_check_event {
 struct counter_check {
 	struct sampler *sampler;
 	struct counter_check_event *events;
-	struct table reporters;    /* which of a thread's copies of an event is believed */
+	struct table reporters;    /* which of a thread's copies of an event is kept */
 	VECTOR(int) target_clocks; /* if CPU-wide timers are filtered to targets */
 	bool suspects_loss;
 	int64_t read_at;
@@ -26,8 +26,5 @@ void counter_check_enable(struct counter_check *counter_check, bool enable);
 bool counter_check_admit(struct counter_check *counter_check, struct collector *collector,
 			 struct record *record);
 /* Books losses and multiplexing: when they are suspected, now and then, or `now`. */
-void counter_check_settle(struct counter_check *counter_check, struct collector *collector,
-			  bool now);
-/* Warns if events that follow tasks counted much more than they sampled. */
-void counter_check_check_coverage(const struct counter_check *counter_check,
-				  struct collector *collector);
+void counter_check_book_losses(struct counter_check *counter_check, struct collector *collector,
+			       bool now);

@@ -60,20 +60,20 @@ static void *keep_draining(void *argument)
 
 		active = drain->active;
 		ending = drain->ending;
-		drain->news |= news;
 		pthread_mutex_unlock(&drain->lock);
 		if (news)
-			pthread_cond_broadcast(&drain->changed);
+			drain->host->wake(drain->host);
 	}
 	return NULL;
 }
 
-bool drain_start(struct drain *drain, struct sampler *sampler, struct error *err)
+bool drain_start(struct drain *drain, struct sampler *sampler, struct source_host *host,
+		 struct error *err)
 {
 	*drain = (struct drain){ .sampler = sampler,
+				 .host = host,
 				 .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-				 .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .changed = PTHREAD_COND_INITIALIZER };
+				 .lock = PTHREAD_MUTEX_INITIALIZER };
 	if (drain->wake_fd < 0 || epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, drain->wake_fd,
 					    &(struct epoll_event){ .events = EPOLLIN }))
 		return fail_errno(err, "cannot create an event descriptor");
@@ -86,9 +86,7 @@ static void set_flag(struct drain *drain, bool *flag, bool value)
 	HOLD(&drain->lock);
 
 	*flag = value;
-	drain->news = true;
 	eventfd_write(drain->wake_fd, 1);
-	pthread_cond_broadcast(&drain->changed);
 }
 
 void drain_set_active(struct drain *drain, bool active)
@@ -96,20 +94,14 @@ void drain_set_active(struct drain *drain, bool active)
 	set_flag(drain, &drain->active, active);
 }
 
-void drain_stop(struct drain *drain)
-{
-	if (!drain->has_thread)
-		return;
-	set_flag(drain, &drain->ending, true);
-	pthread_join(drain->thread, NULL);
-	drain->has_thread = false;
-}
-
 void drain_free(struct drain *drain)
 {
 	if (!drain->sampler)
 		return;
-	drain_stop(drain);
+	if (drain->has_thread) {
+		set_flag(drain, &drain->ending, true);
+		pthread_join(drain->thread, NULL);
+	}
 	VECTOR_EACH(block, &drain->blocks)
 		buffer_free(block);
 	VECTOR_FREE(&drain->blocks);
@@ -121,20 +113,6 @@ void drain_now(struct drain *drain)
 	HOLD(&drain->lock);
 
 	empty_rings(drain, true);
-}
-
-bool drain_wait(struct drain *drain, int64_t deadline)
-{
-	HOLD(&drain->lock);
-
-	while (!drain->news && !drain->ending) {
-		if (!drain->active)
-			pthread_cond_wait(&drain->changed, &drain->lock);
-		else if (!thread_wait_until(&drain->changed, &drain->lock, deadline))
-			break;
-	}
-	drain->news = false;
-	return !drain->ending;
 }
 
 int64_t drain_take(struct drain *drain, struct order *order, int64_t *latest)

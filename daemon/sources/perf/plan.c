@@ -35,8 +35,7 @@ static void set_common(const struct sampling_plan *plan, struct perf_event_attr 
 	attr->sample_id_all = 1;
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
-	/* With PERF_SAMPLE_PERIOD, a software event would ignore its period and sample every time.
-	 */
+	/* PERF_SAMPLE_PERIOD is left out: it makes a software event sample every occurrence. */
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
@@ -84,7 +83,7 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 
 	set_common(plan, &attr);
 	attr.sample_period = options->events->items[event].about.count;
-	attr.inherit = plan->per_task;
+	attr.inherit = attr.inherit_stat = plan->per_task;
 	attr.enable_on_exec = plan->per_task && options->scope == SCOPE_COMMAND;
 	attr.exclude_idle = options->events->items[event].timer && options->scope != SCOPE_SYSTEM;
 	if (plan->per_task && first)
@@ -113,7 +112,7 @@ static bool opens(const struct sampling_plan *plan, int32_t pid, int32_t cpu)
 	return fd >= 0;
 }
 
-/* Both came to the kernel in this order. */
+/* Build IDs in map records came with Linux 5.12, and counts of lost samples with 6.0. */
 static void probe_features(struct sampling_plan *plan)
 {
 	plan->build_ids = plan->counts_losses = true;
@@ -135,7 +134,8 @@ static size_t ring_holding(uint64_t samples, size_t each)
 static void size_rings(struct sampling_plan *plan, size_t cpu_count)
 {
 	const struct live_options *options = plan->options;
-	const uint64_t asked = options->setup->cpu_buffer_size ?: howmany(options->setup->buffer_size, cpu_count);
+	const uint64_t asked =
+		options->setup->cpu_buffer_size ?: howmany(options->setup->buffer_size, cpu_count);
 	const size_t each = sample_size(plan);
 
 	plan->least_ring_size = ring_holding(2, each);
@@ -166,6 +166,5 @@ void plan_make(struct sampling_plan *plan, const struct live_options *options, s
 			    LARGEST_STACK_COPY);
 	size_rings(plan, cpu_count);
 	probe_features(plan);
-	if (options->scope == SCOPE_COMMAND || options->scope == SCOPE_PROCESSES)
-		plan->per_task = options->setup->stack_depth || !opens(plan, -1, MAX(sched_getcpu(), 0));
+	plan->per_task = live_has_targets(options) && !opens(plan, -1, MAX(sched_getcpu(), 0));
 }

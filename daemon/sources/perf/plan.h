@@ -1,25 +1,20 @@
 /* Decides how to sample: the options and what this kernel allows, turned into attributes. */
 #pragma once
 
-#include "daemon/live/live.h"
+#include "daemon/sources/source.h"
 
 struct sampling_plan {
 	const struct live_options *options;
 	/*
-	 * Events follow tasks, not CPUs. That needs no privilege and copies no stranger's stack,
-	 * but each new task starts a period afresh, so those that live less than one are missed.
+	 * Events follow tasks, not CPUs. That needs no privilege, but each new task starts a period
+	 * afresh, so one that lives less than a period is never sampled.
 	 */
 	bool per_task;
+	bool filtered_in_kernel;       /* events are on CPUs, and a BPF program picks the targets */
 	bool build_ids, counts_losses; /* what the kernel offers */
 	uint32_t stack_copy;           /* bytes; 0 for none */
 	size_t ring_size, least_ring_size;
 };
-
-#if defined(__x86_64__)
-#define NATIVE_MACHINE UNWIND_X86_64
-#else
-#define NATIVE_MACHINE UNWIND_ARM64
-#endif
 
 void plan_make(struct sampling_plan *plan, const struct live_options *options, size_t cpu_count);
 

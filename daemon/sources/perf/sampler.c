@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/process/cgroup.h"
+#include "daemon/process/descent.h"
 #include "daemon/process/procfs.h"
 #include "daemon/sources/perf/flag_leak.h"
 #include "events/cpu.h"
@@ -17,7 +18,7 @@
 #include "lib/base/file.h"
 #include "lib/base/tasks.h"
 
-/* Threads that covered ones start inherit their events, so a busy program never has to settle. */
+/* A thread that has events passes them to those it starts, so a few scans cover a busy program. */
 enum {
 	MOST_THREAD_SCANS = 6
 };
@@ -151,6 +152,18 @@ static bool open_rings(struct sampler *sampler, const number_list *cpus, struct 
 	}
 }
 
+/* A descendant that has become another user must not keep the rest from being sampled. */
+static bool is_descendant(const struct sampler *sampler, uint32_t thread)
+{
+	struct procfs_status status = { 0 };
+
+	procfs_status(thread, &status);
+	VECTOR_EACH(pid, &sampler->plan.options->pids)
+		if (*pid == status.tgid)
+			return false;
+	return true;
+}
+
 /* `target` is a thread, a cgroup's descriptor, or -1. A thread that has just ended is no error. */
 static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int32_t target,
 			  struct error *err)
@@ -171,11 +184,20 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 
 		if (fd < 0 && errno == ENOENT && sampler->cgroup_fd >= 0)
 			return cgroup_explain_refusal(sampler->plan.options->setup->cgroup, err);
+		if (fd < 0 && errno == EACCES && sampler->plan.per_task &&
+		    is_descendant(sampler, (uint32_t)target)) {
+			sampler->refused++;
+			return true;
+		}
 		if (fd < 0)
 			return errno == ESRCH ||
 			       event_explain_refusal(errno, events->items[event].about.name,
 						     sampler->plan.per_task ? target : -1, err);
 		VECTOR_PUSH(&cpu->counters, (struct counter){ .fd = fd, .event = event });
+		if (sampler->filter &&
+		    ioctl(fd, PERF_EVENT_IOC_SET_BPF, sample_filter_program(sampler->filter)))
+			return fail_errno(err, "cannot limit %s to the targets",
+					  events->items[event].about.name);
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
 			return fail_errno(err, "cannot attach %s to its ring",
 					  events->items[event].about.name);
@@ -201,10 +223,11 @@ static bool attach_threads(struct sampler *sampler, struct error *err)
 	bool added = true;
 
 	for (uint32_t scan = 0; added && scan < MOST_THREAD_SCANS; scan++) {
-		AUTO_VECTOR number_list threads = { 0 };
+		AUTO_VECTOR number_list threads = { 0 }, family = { 0 };
 		const size_t before = sampler->threads.count;
 
-		VECTOR_EACH(pid, &sampler->plan.options->pids)
+		descent_list_family(&sampler->plan.options->pids, &family);
+		VECTOR_EACH(pid, &family)
 			tasks_list_threads(*pid, &threads);
 		VECTOR_EACH(thread, &threads) {
 			table_intern(&attached, thread, &added);
@@ -253,6 +276,13 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	event_raise_limit(RLIMIT_NOFILE);
 	event_raise_limit(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
+	/* Other processes' stacks must never be copied, so without the filter events follow tasks.
+	 */
+	if (live_has_targets(options) && options->setup->stack_depth && !sampler->plan.per_task) {
+		sampler->filter = sample_filter_open(options);
+		sampler->plan.filtered_in_kernel = sampler->filter != NULL;
+		sampler->plan.per_task = !sampler->filter;
+	}
 	/* Events on a CPU see everyone's maps, and so would spoil everyone's recordings. */
 	if (sampler->plan.build_ids && !sampler->plan.per_task && build_id_flag_leaks())
 		sampler->plan.build_ids = false;
@@ -270,6 +300,7 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 void sampler_close(struct sampler *sampler)
 {
 	close_cpus(sampler);
+	sample_filter_close(TAKE(sampler->filter));
 	VECTOR_FREE(&sampler->threads);
 	VECTOR_FREE(&sampler->totals);
 	record_decoder_free(&sampler->decoder);

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "daemon/sources/bpf/sample_filter.h"
 #include "daemon/sources/perf/plan.h"
 #include "daemon/sources/perf/ring.h"
 
@@ -31,6 +32,8 @@ struct sampler {
 	struct record_decoder decoder;
 	VECTOR(struct sampled_cpu) cpus;
 	number_list threads; /* those that have counters, if events follow tasks */
+	uint32_t refused;    /* how many threads of descendants may not be sampled by this user */
+	struct sample_filter *filter; /* or NULL */
 	int cgroup_fd;
 	int epoll_fd; /* readable when a ring is filling */
 	bool enabled;

@@ -72,6 +72,38 @@ static void generated_functions_never_share_offsets(void **state)
 	jit_code_free(code);
 }
 
+static void an_address_that_is_listed_without_end_keeps_its_names(void **state)
+{
+	struct binaries binaries;
+	struct jit_budget budget = { 0 };
+
+	binaries_init(&binaries);
+	struct jit_code *code =
+		jit_code_new(binaries_use(&binaries, IMAGE_JIT, "[anon]", "jit"), &budget);
+	AUTO(pool_free) struct pool places = { 0 };
+	AUTO(table_free) struct table seen = TABLE_SET_OF(const char *);
+
+	jit_code_add(code, &(struct jit_entry){ 0x2000, 16, 1, "lasting" }, 0);
+	for (int64_t time = 2; time < 140000; time++) {
+		AUTO_FREE char *name = xasprintf("f%d", (int)time);
+		bool added;
+
+		jit_code_add(code, &(struct jit_entry){ 0x1000, 16, time, name }, 0);
+		const struct place place = jit_code_place(code, 0x1004, time);
+		AUTO_FREE char *where = xasprintf("%s %llx", place.binary->identity,
+						  (unsigned long long)place.offset);
+		const char *key = pool_intern(&places, where);
+
+		assert_non_null(place.symbol.name);
+		assert_string_equal(place.symbol.name, name);
+		table_intern(&seen, &key, &added);
+		assert_true(added);
+		assert_string_equal(jit_code_place(code, 0x2004, time).symbol.name, "lasting");
+	}
+	jit_code_free(code);
+	binaries_free(&binaries);
+}
+
 static void a_sample_that_may_be_of_either_function_gets_no_name(void **state)
 {
 	struct jit_budget budget = { 0 };
@@ -178,6 +210,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(address_map_agrees_with_a_byte_by_byte_model),
 		cmocka_unit_test(generated_functions_never_share_offsets),
+		cmocka_unit_test(an_address_that_is_listed_without_end_keeps_its_names),
 		cmocka_unit_test(a_sample_that_may_be_of_either_function_gets_no_name),
 		cmocka_unit_test(a_dumped_function_that_does_not_fit_takes_the_old_name_away),
 		cmocka_unit_test(an_unread_part_of_a_map_withholds_names),

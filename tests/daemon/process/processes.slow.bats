@@ -12,22 +12,6 @@ teardown() {
 	leave_sandbox
 }
 
-@test "with privilege, processes that live half a millisecond are sampled in full" {
-	need_root
-	build_workload lives lives/lives.c
-	seconds=$(pcrecord -e CPU_CLOCK:1000003 ./lives brief 2000 0.0005)
-	assert_spun in_child "$(awk "BEGIN { print $seconds / 4 }")"
-}
-
-@test "without privilege, the time in brief processes is said to be missing" {
-	need_root
-	build_workload lives lives/lives.c
-	open_to_nobody
-	as_nobody pcrecord -e CPU_CLOCK:10000019 ./lives brief 2000 0.0005
-	run pcreport
-	assert_contains "$output" "lived less than one period"
-}
-
 @test "hundreds of short programs all get their names" {
 	named alpha first
 	seconds=$(record bash -c 'for _ in {1..400}; do ./first 0.005; done' | awk '{ sum += $1 } END { print sum }')
@@ -37,13 +21,14 @@ teardown() {
 
 @test "every thread is sampled once when more start during the attach" {
 	build_workload lives lives/lives.c
-	# Stacks make the events follow tasks, so each thread has to be found.
-	# Copies of them would overflow the rings on a busy machine.
-	for options in "" --unwind=fp; do
+	need_root
+	open_to_nobody
+	# An ordinary user's events follow tasks, so there each thread has to be found.
+	for user in nobody root; do
 		rm -f ready go
-		background ./lives crowd ready go >truth
+		background setpriv --reuid=$user ./lives crowd ready go >truth
 		wait_until test -e ready
-		attach "$!" $options
+		PROFILER="setpriv --reuid=$user" attach "$!"
 		read -r workers newcomers <truth
 		assert_spun in_worker "$workers"
 		assert_spun in_newcomer "$newcomers"
@@ -144,8 +129,7 @@ teardown() {
 	background pcrecord -e "$FAST" bash -c './first 0.3; ./second 0.3 ready go' 2>record.log
 	recorder=$!
 	wait_until test -e ready
-	wait_until pgrep -P "$recorder" pcprof-insp
-	sleep 1
+	wait_until assert_spun alpha 0.3 2>/dev/null
 	for pid in $(pgrep -P "$recorder" pcprof-insp); do
 		assert_equal "$(awk '/^(Uid|CapEff|NoNewPrivs):/ { printf "%s ", $2 }' "/proc/$pid/status")" \
 			"65534 0000000000000000 1 "

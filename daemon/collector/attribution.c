@@ -1,5 +1,4 @@
-/* What the collector does for probes. */
-#include "daemon/collector/probe.h"
+#include "daemon/collector/attribution.h"
 
 #include <inttypes.h>
 
@@ -24,7 +23,7 @@ void collector_keep_programs(struct collector *collector)
 
 struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time)
 {
-	if (time != PROBE_ANY_TIME)
+	if (time != AT_ANY_TIME)
 		return processes_find_at(&collector->processes, pid, time);
 	struct process *only = processes_find(&collector->processes, pid);
 

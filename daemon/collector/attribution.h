@@ -1,36 +1,15 @@
 /*
- * Probes: sources other than the rings, such as lock and path counters. They tally on their own,
- * and are harvested into the collector's slice just before each flush.
- *
- * A probe's operations never run at the same time as each other or as the collector.
+ * What the collector does for a source that tallies on its own: it turns the source's pids and
+ * addresses into the tasks, frames and names of the slice that is being filled.
  */
 #pragma once
 
-#include "daemon/live/live.h"
+#include "daemon/collector/collector.h"
 
-#define PROBE_PRESENT INT64_MAX
-#define PROBE_ANY_TIME INT64_MIN
+#define AT_PRESENT INT64_MAX
+#define AT_ANY_TIME INT64_MIN
 
 struct process;
-
-/* The first member of a probe's own struct. */
-struct probe {
-	const struct probe_operations *operations;
-};
-
-struct probe_operations {
-	/* With SCOPE_COMMAND, the child has not yet called exec. */
-	bool (*start)(struct probe *probe, struct collector *collector, struct error *err);
-	void (*stop)(struct probe *probe);
-	/*
-	 * Optional: sets aside what the next harvest will add. The collector then catches up, so it
-	 * knows every process and mapping that those figures refer to.
-	 */
-	void (*cut)(struct probe *probe);
-	/* Adds what has happened since the last harvest. Also called once after each stop. */
-	void (*harvest)(struct probe *probe, struct collector *collector);
-	void (*close)(struct probe *probe);
-};
 
 /* The slice that is being filled. The numbers below refer to it, and end with it. */
 struct tally *collector_slice(struct collector *collector);
@@ -51,7 +30,7 @@ uint32_t collector_task(struct collector *collector, struct process *program, ui
 /* The frame for an address; pass a return address less one. */
 struct tally_frame collector_frame(struct collector *collector, struct process *program,
 				   enum cpu_mode mode, uint64_t address, uint32_t caller);
-/* Unwinds a probe's own copy of registers and stack, as unwind_user_stack does. */
+/* Unwinds a source's own copy of registers and stack, as unwind_user_stack does. */
 uint32_t collector_unwind(struct collector *collector, struct process *program,
 			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
 			  bool *whole);

@@ -1,0 +1,148 @@
+/*
+ * The sampler opens the events, and the drain's thread empties their rings. Here the drained
+ * records are put in time order, decoded, checked against the counters, and handed to the
+ * collector.
+ */
+#include "daemon/sources/perf/perf.h"
+
+#include <sys/param.h>
+
+#include "daemon/sources/perf/drain.h"
+#include "daemon/sources/perf/unsampled.h"
+#include "lib/base/clock.h"
+
+/* The kernel stamps a record a moment before it appears in its ring. */
+#define ORDER_SLACK (10 * MILLISECOND)
+
+struct perf {
+	struct source source;
+	struct sampler sampler;
+	struct drain drain;
+	struct order *order;
+	struct counter_check check;
+	struct unsampled unsampled;
+	struct collector *collector;
+	int64_t latest_record;
+	bool read_all; /* the last read went up to the present */
+};
+
+static bool handle(void *context, struct cursor bytes, struct error *err)
+{
+	struct perf *perf = context;
+	struct record record;
+
+	if (record_decode(&perf->sampler.decoder, bytes, &record, err) &&
+	    counter_check_admit(&perf->check, perf->collector, &record)) {
+		unsampled_note(&perf->unsampled, &record, bytes);
+		collector_handle(perf->collector, &record);
+	}
+	return true;
+}
+
+static void read_records(struct source *source, struct collector *collector,
+			 enum read_extent extent)
+{
+	struct perf *perf = (struct perf *)source;
+	const int64_t earlier_round = perf->latest_record;
+
+	perf->collector = collector;
+	perf->read_all = extent == READ_ALL;
+	if (extent != READ_WAITING)
+		drain_now(&perf->drain);
+	const int64_t drained_at = drain_take(&perf->drain, perf->order, &perf->latest_record);
+	/* Records up to the newest of the round before are safe too, whatever our clock says. */
+	const int64_t safe =
+		MAX(drained_at - (perf->read_all ? 0 : ORDER_SLACK), earlier_round - ORDER_SLACK);
+
+	order_release(perf->order, perf->sampler.enabled ? safe : INT64_MAX, handle, perf, NULL);
+	drain_note_queue(&perf->drain, perf->order);
+}
+
+static void follow_cpus(struct perf *perf, struct collector *collector)
+{
+	struct error err;
+
+	if (!sampler_cpus_changed(&perf->sampler))
+		return;
+	if (!drain_follow_cpus(&perf->drain, &err))
+		collector_warn(collector, "a CPU that came online is not sampled: %s", err.message);
+	/* What ran there in the meantime went unreported. */
+	collector_handle(collector, &(struct record){ .type = RECORD_LOST });
+}
+
+static void harvest(struct source *source, struct collector *collector)
+{
+	struct perf *perf = (struct perf *)source;
+
+	counter_check_book_losses(&perf->check, collector,
+				  perf->read_all || perf->unsampled.ended.count);
+	unsampled_book(&perf->unsampled, collector);
+	sample_filter_check(perf->sampler.filter, collector);
+	if (perf->sampler.enabled)
+		follow_cpus(perf, collector);
+}
+
+static void stop(struct source *source)
+{
+	struct perf *perf = (struct perf *)source;
+
+	sampler_enable(&perf->sampler, false, NULL);
+	counter_check_enable(&perf->check, false);
+	drain_set_active(&perf->drain, false);
+}
+
+static bool start(struct source *source, struct collector *collector, struct error *err)
+{
+	struct perf *perf = (struct perf *)source;
+
+	if (sampler_cpus_changed(&perf->sampler) && !drain_follow_cpus(&perf->drain, err))
+		return false;
+	if (!sampler_enable(&perf->sampler, true, err)) {
+		stop(source);
+		return false;
+	}
+	if (perf->sampler.refused)
+		collector_warn(collector,
+			       "some of the target's descendants run as another user and "
+			       "are not sampled. Run this with sudo to include them");
+	counter_check_enable(&perf->check, true);
+	drain_set_active(&perf->drain, true);
+	return true;
+}
+
+static void close_source(struct source *source)
+{
+	struct perf *perf = (struct perf *)source;
+
+	drain_free(&perf->drain);
+	order_free(perf->order);
+	unsampled_free(&perf->unsampled);
+	counter_check_free(&perf->check);
+	sampler_close(&perf->sampler);
+	free(perf);
+}
+
+static struct source *open_source(struct source_host *host, struct error *err)
+{
+	struct perf *perf = xcalloc(1, sizeof *perf);
+
+	if (!sampler_open(&perf->sampler, host->options, err) ||
+	    !drain_start(&perf->drain, &perf->sampler, host, err)) {
+		close_source(&perf->source);
+		return NULL;
+	}
+	perf->order = order_new(&perf->sampler.decoder);
+	counter_check_init(&perf->check, &perf->sampler);
+	unsampled_init(&perf->unsampled, &perf->check);
+	return &perf->source;
+}
+
+const struct source_type perf_source = {
+	.name = "perf",
+	.open = open_source,
+	.close = close_source,
+	.start = start,
+	.stop = stop,
+	.read = read_records,
+	.harvest = harvest,
+};
