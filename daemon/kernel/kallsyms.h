@@ -26,8 +26,8 @@ struct kallsyms_entry {
 
 struct kallsyms_table {
 	VECTOR(struct kallsyms_entry) entries; /* ascending, one for each address */
-	VECTOR(struct kallsyms_entry)
-		signposts; /* every 32nd entry: searching these stays in the cache */
+	/* Every 32nd entry. A search starts among these, which stay in the CPU's cache. */
+	VECTOR(struct kallsyms_entry) signposts;
 	struct buffer text;
 	bool loaded;
 };

@@ -13,6 +13,28 @@ static void add_seeds(struct perf_event_attr attr, const struct buffer *records)
 	add_seed(pipe.bytes, pipe.size);
 }
 
+static void add_deferred_and_tracing_seeds(void)
+{
+	static const char formats[] = "\x17\x08\x44tracing0.6\0"
+				      "\0\x08\0\0\0\0"
+				      "a\0\0\0\0\0\0\0\0\0"
+				      "b\0\0\0\0\0\0\0\0\0"
+				      "\1\0\0\0"
+				      "\15\0\0\0\0\0\0\0"
+				      "name: c\nID: 1"
+				      "\0\0\0\0";
+	AUTO(buffer_free) struct buffer records = { 0 };
+	struct perf_event_attr attr = test_attr();
+
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	ADD_RECORD(&records, TOOL_TRACING_DATA, sizeof formats);
+	buffer_add(&records, formats, sizeof formats);
+	ADD_RECORD(&records, PERF_RECORD_SAMPLE, 1, TEST_TASK, 1, FIRST_ID, 2, (uint64_t)-640, 77);
+	ADD_RECORD(&records, 22, 77, 1, 0x1000, TEST_TASK, 2, FIRST_ID);
+	add_seeds(attr, &records);
+}
+
 void write_seeds(void)
 {
 	AUTO(buffer_free) struct buffer records = { 0 };
@@ -20,6 +42,7 @@ void write_seeds(void)
 	struct perf_event_attr attr = test_attr();
 	const uint64_t name = 0x612f; /* "/a" */
 
+	add_deferred_and_tracing_seeds();
 	ADD_RECORD(&records, PERF_RECORD_COMM, TEST_TASK, name, TEST_TASK, 1, FIRST_ID);
 	ADD_RECORD(&records, PERF_RECORD_MMAP2, TEST_TASK, 0x1000, 0x1000, 0, 0, 0, 0, 5, name,
 		   TEST_TASK, 2, FIRST_ID);

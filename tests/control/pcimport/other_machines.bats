@@ -33,7 +33,6 @@ report() {
 
 @test "a deferred user stack is joined, and one that never comes is truncated" {
 	import_made_up deferred
-	assert_equal "$(report .whole_stacks -c)" 0
-	run -0 --separate-stderr pcreport --format=folded
-	assert_equal "$(awk -F ';' '{ print gsub(/app/, "") " " $NF }' <<<"$output" | awk '{ print $1, $NF }' | sort)" $'1 1\n3 3'
+	assert_equal "$(pcreport --format=folded | sed 's/ (no symbols)//g' | LC_ALL=C sort)" \
+		$'app;[truncated];[unknown] 1\napp;[truncated];app;app;[unknown] 3'
 }

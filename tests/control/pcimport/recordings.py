@@ -11,41 +11,41 @@ IN_KERNEL, DEFERRED = 2**64 - 128, 2**64 - 640
 CODE, KERNEL_CODE = 0x400100, 0xFFFFFFFF81000100
 
 
-def words(*values):
+def words(*values: int) -> bytes:
     return struct.pack(f"<{len(values)}Q", *values)
 
 
-def record(kind, body, mode=USER):
+def record(kind: int, body: bytes, mode: int = USER) -> bytes:
     body += bytes(-len(body) % 8)
     return struct.pack("<IHH", kind, mode, 8 + len(body)) + body
 
 
-def event(fields, number=1, kind=0, config=1, flags=0):
+def event(fields: int, number: int = 1, kind: int = 0, config: int = 1, flags: int = 0) -> bytes:
     attr = struct.pack("<II", kind, 112) + words(config, 1000, IP | TID | fields, 0, flags)
     return record(ATTR, attr.ljust(112, b"\0") + words(number))
 
 
-def task(pid):
+def task(pid: int) -> bytes:
     return struct.pack("<II", pid, pid)
 
 
-def program(pid, name):
+def program(pid: int, name: bytes) -> bytes:
     mapping = task(pid) + words(0x400000, 0x1000, 0) + b"/absent/" + name + b"\0"
     return record(COMM, task(pid) + name + b"\0") + record(MMAP, mapping)
 
 
-def sample(pid, *rest, mode=USER):
+def sample(pid: int, *rest: int, mode: int = USER) -> bytes:
     address = CODE if mode == USER else KERNEL_CODE
     return record(SAMPLE, words(address) + task(pid) + words(*rest), mode)
 
 
-def varying_periods():
+def varying_periods() -> bytes:
     programs = program(1, b"big") + program(2, b"small")
     return event(PERIOD) + programs + sample(1, 900) * 10 + sample(2, 10) * 100
 
 
-def tracepoint():
-    def sized(text):
+def tracepoint() -> bytes:
+    def sized(text: bytes) -> bytes:
         return words(len(text)) + text
 
     data = b"\x17\x08Dtracing0.6\0\0\x08" + struct.pack("<I", 4096)
@@ -57,31 +57,31 @@ def tracepoint():
     return event(0, kind=2, config=77) + formats + program(1, b"app") + sample(1)
 
 
-def skid():
+def skid() -> bytes:
     samples = sample(1) * 98 + sample(1, mode=KERNEL) * 2
     return event(0, flags=EXCLUDE_KERNEL) + program(1, b"app") + samples
 
 
-def deferred():
-    def waiting(cookie):
+def deferred() -> bytes:
+    def waiting(cookie: int) -> bytes:
         return sample(1, 4, IN_KERNEL, KERNEL_CODE, DEFERRED, cookie, mode=KERNEL)
 
     user_part = record(USER_PART, words(5, 2, CODE, CODE + 16))
     return event(CALLCHAIN) + program(1, b"app") + waiting(5) * 3 + user_part + waiting(7)
 
 
-def two_events(first, second, samples_of_first):
+def two_events(first: bytes, second: bytes, samples_of_first: int) -> bytes:
     out = event(ID, 1) + event(ID, 2)
     for number, name in (1, first), (2, second):
         out += record(EVENT_UPDATE, words(2, number) + name + b"\0")
     return out + program(1, b"app") + sample(1, 1) * samples_of_first + sample(1, 2) * 50
 
 
-def hybrid():
+def hybrid() -> bytes:
     return two_events(b"cpu_atom/cycles/", b"cpu_core/cycles/", 2)
 
 
-def empty_first_event():
+def empty_first_event() -> bytes:
     return two_events(b"major-faults", b"cycles", 0)
 
 
