@@ -113,6 +113,30 @@ static struct instruction decode_arm64(uint32_t word, uint64_t address)
 	return other;
 }
 
+/*
+ * Compilers dispatch a switch with `adr base, label`, then `add to, base, index << 2`, then
+ * `br to`. Such an adr names code, not data. `following` holds the instructions after it.
+ */
+static bool is_arm64_switch(uint32_t adr, struct cursor following)
+{
+	uint32_t jump = 0;
+
+	if ((adr & 0x9f000000) != 0x10000000)
+		return false;
+	for (uint32_t i = 0; i < 8 && following.left >= 4; i++) {
+		const uint32_t word = cursor_u32(&following);
+
+		if (jump && word == jump)
+			return true;
+		if (jump || ((word >> 5) & 31) != (adr & 31))
+			continue;
+		if ((word & 0xffe0fc00) != 0x8b000800 && (word & 0xffe01c00) != 0x8b200800)
+			return false;
+		jump = 0xd61f0000 | (word & 31) << 5;
+	}
+	return false;
+}
+
 enum instruction_set instruction_set_of(uint32_t elf_machine)
 {
 #ifdef HAVE_ZYDIS
@@ -132,7 +156,10 @@ bool instruction_decode(enum instruction_set set, const uint8_t *bytes, size_t s
 	if (set != INSTRUCTIONS_ARM64 || size < 4 || address % 4)
 		return false;
 	struct cursor code = cursor_over(bytes, size);
+	const uint32_t word = cursor_u32(&code);
 
-	*instruction = decode_arm64(cursor_u32(&code), address);
+	*instruction = decode_arm64(word, address);
+	if (is_arm64_switch(word, code))
+		instruction->reference = 0;
 	return true;
 }

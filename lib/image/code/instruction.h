@@ -27,7 +27,7 @@ struct instruction {
 	bool is_direct;     /* a call, jump or branch that goes to `target` */
 	bool authenticates; /* a call, jump or return that checks an arm64 pointer's signature */
 	uint64_t target;
-	uint64_t reference; /* a fixed address that it may read, write or compute; or 0 */
+	uint64_t reference; /* a fixed address that it may use for data; or 0 */
 };
 
 /*

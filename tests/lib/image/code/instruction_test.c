@@ -59,6 +59,18 @@ static void test_an_arm64_literal_is_not_a_return(void **state)
 	assert_int_equal(returns_in(INSTRUCTIONS_ARM64, code, sizeof code), 1 << 8);
 }
 
+static void test_the_cases_of_an_arm64_switch_are_code(void **state)
+{
+	/* adr x1, cases; add x0, x1, w0, sxtb #2; br x0; cases: ret; ret */
+	static const uint32_t gcc[] = { 0x10000061, 0x8b208820, 0xd61f0000, 0xd65f03c0,
+					0xd65f03c0 };
+	/* adr x1, table; ldrb w0, [x1]; br x0; table */
+	static const uint32_t table[] = { 0x10000061, 0x39400020, 0xd61f0000, 0xd65f03c0 };
+
+	assert_int_equal(returns_in(INSTRUCTIONS_ARM64, gcc, sizeof gcc), 1 << 12 | 1 << 16);
+	assert_int_equal(returns_in(INSTRUCTIONS_ARM64, table, sizeof table), 0);
+}
+
 #ifdef HAVE_ZYDIS
 #define X86_RETURNS(text) returns_in(INSTRUCTIONS_X86_64, text, sizeof(text) - 1)
 
@@ -85,6 +97,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_arm64_branches),
+		cmocka_unit_test(test_the_cases_of_an_arm64_switch_are_code),
 		cmocka_unit_test(test_an_arm64_literal_is_not_a_return),
 #ifdef HAVE_ZYDIS
 		cmocka_unit_test(test_only_certain_x86_returns_are_found),
