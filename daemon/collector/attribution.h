@@ -31,7 +31,7 @@ uint32_t collector_task(struct collector *collector, struct process *program, ui
 struct tally_frame collector_frame(struct collector *collector, struct process *program,
 				   enum cpu_mode mode, uint64_t address, uint32_t caller);
 /* Unwinds a source's own copy of registers and stack, as unwind_user_stack does. */
-uint32_t collector_unwind(struct collector *collector, struct process *program,
+uint32_t collector_unwind(struct collector *collector, struct process *process,
 			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
 			  bool *whole);
 

@@ -5,7 +5,6 @@
 
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/descent.h"
-#include "daemon/runtimes/jit/jit.h"
 #include "lib/base/clock.h"
 
 /* Records queue up meanwhile, so a stall costs no samples. */
@@ -16,7 +15,12 @@
 static void retire(void *context, struct process *process)
 {
 	name_generated_code(context, process);
-	jit_free(TAKE(process->jit));
+	runtimes_end_program(process);
+}
+
+static bool note_map(void *context, struct process *process, struct map_source *source)
+{
+	return runtimes_note_map(((struct collector *)context)->runtimes, process, source);
 }
 
 static void collector_free(struct collector *collector)
@@ -24,6 +28,7 @@ static void collector_free(struct collector *collector)
 	namer_free(collector->namer);
 	committer_free(collector->committer);
 	processes_free(&collector->processes);
+	runtimes_free(collector->runtimes);
 	slice_free(&collector->slice);
 	VECTOR_FREE(&collector->deferred);
 	kernel_free(&collector->kernel);
@@ -62,11 +67,14 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	processes_init(&collector->processes);
 	collector->processes.live = options->live;
 	collector->processes.retire = retire;
+	collector->processes.note_map = note_map;
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
 	collector->finder.inspector = inspector_new(PATIENCE, &collector->warnings);
 	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;
+	collector->runtimes = runtimes_new(
+		(struct runtime_host){ &collector->finder, &collector->run, &collector->warnings });
 	collector->kernel = (struct kernel){ .binaries = &collector->binaries,
 					     .warnings = &collector->warnings,
 					     .kallsyms.path = "/proc/kallsyms",
@@ -160,7 +168,7 @@ static void limit_backlog(struct collector *collector)
 	collector_warn(
 		collector,
 		"the session could not be written for so long that waiting data was "
-		"dropped; its samples are counted as lost, and its locks and paths are missing");
+		"dropped; its samples are counted as lost, and its other figures are missing");
 }
 
 void collector_flush(struct collector *collector, int64_t start, int64_t end)
@@ -210,8 +218,8 @@ bool collector_sync(struct collector *collector, pthread_mutex_t *held, struct e
 	if (!commit_all(collector, held, err))
 		return false;
 	pthread_mutex_unlock(held);
-	const bool stored =
-		namer_wait(collector->namer, err) && committer_settle(collector->committer, err);
+	const bool stored = namer_wait(collector->namer, err) &&
+			    committer_update_views(collector->committer, err);
 
 	pthread_mutex_lock(held);
 	return stored;

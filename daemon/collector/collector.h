@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "daemon/records/record.h"
+#include "daemon/sandbox/server.h"
 #include "daemon/unwind/unwind.h"
 #include "lib/base/parse.h"
 #include "lib/config/sampling.h"
@@ -95,6 +96,3 @@ bool collector_switch_session(struct collector *collector,
 
 /* Fails unless the file is the running kernel's vmlinux. */
 bool collector_check_vmlinux(const char *path, struct error *err);
-
-/* If this process was started as a collector's sandbox, serves it and never returns. */
-void inspector_serve_if_asked(int argc, char **argv);

@@ -1,11 +1,11 @@
-/* Inside the collector, for the files that implement collector.h and probe.h. */
+/* Inside the collector, for the files that implement collector.h and attribution.h. */
 #pragma once
 
 #include "daemon/collector/collector.h"
 #include "daemon/collector/slice.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/process/finder.h"
-#include "daemon/runtimes/jit/budget.h"
+#include "daemon/runtimes/registry/runtimes.h"
 
 #define UNKNOWN_IMAGE "[unknown]"
 
@@ -48,8 +48,7 @@ struct collector {
 	struct binary *unknown, *guest, *unsampled;
 	struct pool paths;
 	struct table build_ids;
-	uint64_t jits_made;
-	struct jit_budget jit_budget;
+	struct runtimes *runtimes;
 
 	uint32_t spare_files; /* how many could be opened after files were last closed early */
 

@@ -1,9 +1,6 @@
 /* From addresses to images and tasks. */
-#include <inttypes.h>
-
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
-#include "daemon/runtimes/jit/jit.h"
 
 /* Only lost records or an mremap leave the maps wrong, and procfs is asked once a slice at most. */
 static const struct mapping *find_mapping(struct collector *collector, struct process *process,
@@ -19,31 +16,23 @@ static const struct mapping *find_mapping(struct collector *collector, struct pr
 	return address_map_find(&process->maps, address);
 }
 
-static struct jit_code *generated_code(struct collector *collector, struct process *process)
+static struct place place_in_generated_code(struct collector *collector, struct process *process,
+					    uint64_t address)
 {
-	if (!process->jit) {
-		AUTO_FREE char *identity =
-			xasprintf("jit:%s:%" PRIu64, collector->run.uuid, collector->jits_made++);
+	struct place place;
 
-		process->jit = jit_new(&collector->finder, process, identity,
-				       &collector->jit_budget, &collector->warnings);
-	}
-	return jit_follow(process->jit, &collector->finder, process, collector->time);
+	return runtimes_find_place(collector->runtimes, process, address, collector->time, &place)
+		       ? place
+		       : (struct place){ .binary = collector->unknown };
 }
 
 void name_generated_code(struct collector *collector, struct process *process)
 {
-	AUTO_VECTOR symbol_list symbols = { 0 };
+	AUTO_VECTOR place_list places = { 0 };
 
-	if (!process->jit || !jit_code_has_unnamed(jit_code_of(process->jit)))
-		return;
-	struct jit_code *code = jit_follow(process->jit, &collector->finder, process, INT64_MAX);
-
-	jit_code_late_names(code, collector->time, &symbols);
-	VECTOR_EACH(symbol, &symbols)
-		slice_frame(&collector->slice,
-			    &(struct place){ jit_code_binary(code), symbol->offset, *symbol },
-			    TALLY_NONE);
+	runtimes_add_late_names(process, collector->time, &places);
+	VECTOR_EACH(place, &places)
+		slice_frame(&collector->slice, place, TALLY_NONE);
 }
 
 /* A file may be overwritten as soon as its process ends, which can be before the slice does. */
@@ -69,7 +58,7 @@ static struct place place_in_process(struct collector *collector, struct process
 					: finder_binary(&collector->finder, process, source);
 
 	if (source->kind == IMAGE_JIT || !binary)
-		return jit_code_place(generated_code(collector, process), address, collector->time);
+		return place_in_generated_code(collector, process, address);
 	if (!binary->preloaded && binary->file && collector->processes.live)
 		preload_symbols(collector, binary);
 	return (struct place){ .binary = binary,

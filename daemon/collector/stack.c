@@ -36,21 +36,14 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	};
 }
 
-static uint32_t user_frames(struct collector *collector, struct process *process,
-			    const struct record_sample *sample, uint64_t *frames, uint32_t most,
-			    bool *whole)
+uint32_t collector_unwind(struct collector *collector, struct process *process,
+			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
+			  bool *whole)
 {
 	struct walk walk = { .collector = collector, .process = process };
 	const struct unwinder unwinder = { collector->machine, look_up, &walk };
 
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
-}
-
-uint32_t collector_unwind(struct collector *collector, struct process *program,
-			  const struct record_sample *sample, uint64_t *frames, uint32_t most,
-			  bool *whole)
-{
-	return user_frames(collector, program, sample, frames, most, whole);
 }
 
 /* Innermost first. Returns how many the chain has, which may be more than fit. */
@@ -112,8 +105,8 @@ uint32_t stack_of(struct collector *collector, struct process *process, const st
 	bool whole = false;
 
 	if (chained < most && chained != USUAL_CHAIN_LIMIT)
-		depth += user_frames(collector, process, &record->sample, frames + depth,
-				     most - depth, &whole);
+		depth += collector_unwind(collector, process, &record->sample, frames + depth,
+					  most - depth, &whole);
 	/* The first frame is the sample itself, unless the kernel gave none of its own. */
 	const uint32_t innermost = in_kernel && !kernel_depth ? 0 : 1;
 	uint32_t caller = whole ? TALLY_NONE : TALLY_TRUNCATED;

@@ -98,7 +98,7 @@ void binary_release(struct binary *binary)
 {
 	if (--binary->references)
 		return;
-	VECTOR_FREE(&binary->settled);
+	VECTOR_FREE(&binary->answered);
 	free(binary->path);
 	free(binary->identity);
 	free(binary->file_path);
@@ -109,7 +109,6 @@ void binary_adopt_file(struct binary *binary, int *fd)
 {
 	if (!binary->file)
 		binary->file = shared_file_new(file_take(fd));
-	binary->closed_early = false;
 }
 
 void binaries_close_files(struct binaries *registry)

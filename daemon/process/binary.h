@@ -7,9 +7,9 @@
 
 #include <sys/queue.h>
 
+#include "daemon/process/elf_questions.h"
 #include "daemon/process/shared_file.h"
 #include "daemon/process/unwind_cache.h"
-#include "daemon/sandbox/questions.h"
 
 struct binary {
 	enum image_kind kind;
@@ -32,8 +32,8 @@ struct binary {
 	uint64_t reach_from, reach;
 
 	/* Only for the namer's thread. */
-	symbol_list settled; /* ranges, without names, that need no more asking */
-	uint64_t settled_generation;
+	symbol_list answered; /* ranges, without names, that need no more asking */
+	uint64_t answered_generation;
 };
 
 TAILQ_HEAD(binary_queue, binary);

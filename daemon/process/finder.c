@@ -243,11 +243,13 @@ struct binary *finder_binary(struct finder *finder, const struct process *proces
 {
 	const uint64_t slice = finder->processes->live ? finder->processes->slice : 1;
 
-	if (source->binary && (source->binary->file || source->searched == slice))
+	if (source->binary &&
+	    (source->binary->file || (source->searched == slice && !source->binary->closed_early)))
 		return source->binary;
 	if (!source->binary)
 		bind_source(finder, source, source->build_id);
 	source->searched = slice;
+	source->binary->closed_early = false;
 	if (!source->binary->file)
 		search(finder, process, source);
 	return source->binary;

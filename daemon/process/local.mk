@@ -3,6 +3,7 @@ libcollector_a_SOURCES += \
 	daemon/process/binary.c \
 	daemon/process/cgroup.c \
 	daemon/process/descent.c \
+	daemon/process/elf_questions.c \
 	daemon/process/finder.c \
 	daemon/process/process.c \
 	daemon/process/procfs.c \

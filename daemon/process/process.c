@@ -18,7 +18,6 @@ static void end_program(const struct processes *processes, struct process *proce
 {
 	if (processes->retire)
 		processes->retire(processes->context, process);
-	map_source_release(TAKE(process->jit_dump));
 	address_map_free(&process->maps);
 	table_clear(&process->threads);
 }
@@ -189,12 +188,6 @@ static bool is_named_after(const struct process *process, const struct map_sourc
 	return !strncmp(text_base_name(source->path), process->comm, COMM_SIZE - 1);
 }
 
-static bool is_jit_dump(const struct map_source *source)
-{
-	return text_starts_with(text_base_name(source->path), "jit-") &&
-	       text_ends_with(source->path, ".dump");
-}
-
 /* A recording lists the maps of old processes by address, and old kernels do not mark an exec. */
 static bool is_executable(const struct processes *processes, const struct process *process,
 			  const struct map_source *source)
@@ -225,12 +218,11 @@ void process_map(const struct processes *processes, struct process *process,
 		source->displaced = processes->slice;
 	address_map_put(&process->maps,
 			(struct mapping){ source->start, source->end, offset, source });
-	if (is_jit_dump(source)) {
-		map_source_release(process->jit_dump);
-		process->jit_dump = map_source_hold(source);
-	} else if (is_executable(processes, process, source)) {
+	const bool marker =
+		processes->note_map && processes->note_map(processes->context, process, source);
+
+	if (!marker && is_executable(processes, process, source))
 		set_executable(process, source);
-	}
 }
 
 /* Exit records can be lost, and a process that is first met while it dies has none to come. */

@@ -4,7 +4,8 @@
 #include "daemon/process/address_map.h"
 
 enum {
-	COMM_SIZE = 16
+	COMM_SIZE = 16,
+	MOST_RUNTIMES = 4
 };
 
 struct process {
@@ -21,8 +22,7 @@ struct process {
 	uint64_t exited;    /* the slice in which its last thread ended, or 0 */
 	uint64_t maps_read; /* the slice in which procfs was last asked */
 	uint64_t losses;    /* the table's, when its maps were last known to be right */
-	struct jit *jit;    /* or NULL */
-	struct map_source *jit_dump;
+	void *runtime_states[MOST_RUNTIMES];
 	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
 
 	/* The last task that it was counted as, to save looking it up. */
@@ -34,14 +34,17 @@ struct processes {
 	struct table by_pid;
 	bool live;
 	bool targets_only;   /* ignore all but those added and their descendants */
-	bool keeps_former;   /* for probes, which report on a slice only at its end */
+	bool keeps_former;   /* for sources that report on a slice only at its end */
 	uint64_t slice;      /* counts from 1 */
 	int64_t slice_ended; /* Unix time */
 	uint64_t losses;     /* how often records have been lost */
 	uint64_t sought;     /* the slice in which their unreported children were last looked for */
 	uint64_t losses_sought; /* `losses` at that time */
-	/* Hears of each program that ends, before its maps and JIT code go. */
+	/* Hears of each program that ends, before its maps go. */
 	void (*retire)(void *context, struct process *process);
+	/* Hears of each mapping, and returns true for one that is only a marker and holds no code.
+	 */
+	bool (*note_map)(void *context, struct process *process, struct map_source *source);
 	void *context;
 };
 

@@ -13,18 +13,11 @@ enum {
 	LARGEST_MESSAGE = 16 << 20
 };
 
-/* A question about an ELF file starts with its kind, path and identity, and carries the file. */
 enum message_type {
-	MESSAGE_IDENTITY,
-	MESSAGE_SYMBOLS,
-	MESSAGE_UNWIND_ROWS,
-	MESSAGE_VARIABLE,
-	MESSAGE_SITES,
-	MESSAGE_JIT,
-	MESSAGE_COUNTERS,
 	MESSAGE_OPEN, /* from the sandbox, for a debug file that it cannot reach */
 	MESSAGE_ANSWER,
 	MESSAGE_REFUSAL,
+	MESSAGE_FIRST_QUESTION, /* the rest are numbered as they are registered */
 };
 
 struct message {

@@ -225,15 +225,15 @@ struct buffer *inspector_question(struct inspector *inspector)
 	return &inspector->question.payload;
 }
 
-bool inspector_ask(struct inspector *inspector, enum message_type type, int fd, const char *path,
-		   struct cursor *answer)
+bool inspector_ask(struct inspector *inspector, const struct question *question, int fd,
+		   const char *path, struct cursor *answer)
 {
 	struct error err = { 0 };
 	bool stalled = false;
 
 	if (is_banned(inspector, fd))
 		return false;
-	inspector->question.type = type;
+	inspector->question.type = question->message_type;
 	inspector->question.fd = fd;
 	/* The first death may have had another cause, such as a kill. */
 	for (uint32_t attempt = 0; attempt < 2 && !stalled; attempt++) {

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "daemon/sandbox/channel.h"
-#include "lib/base/cursor.h"
+#include "daemon/sandbox/question.h"
 #include "lib/base/memory.h"
 #include "lib/base/warnings.h"
 
@@ -26,8 +26,8 @@ struct buffer *inspector_question(struct inspector *inspector);
  * Asks about the file `fd`; `path` is for messages. The answer lasts until the next question.
  * False if the file is not what the question takes it for, or broke the sandbox.
  */
-bool inspector_ask(struct inspector *inspector, enum message_type type, int fd, const char *path,
-		   struct cursor *answer);
+bool inspector_ask(struct inspector *inspector, const struct question *question, int fd,
+		   const char *path, struct cursor *answer);
 
 /* An ELF file, but no core dump: all that a sandbox may be handed by name. */
 bool inspector_may_see(int fd);

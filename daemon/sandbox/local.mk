@@ -1,8 +1,6 @@
 libcollector_a_SOURCES += \
-	daemon/sandbox/answers.c \
 	daemon/sandbox/channel.c \
 	daemon/sandbox/inspector.c \
-	daemon/sandbox/questions.c \
 	daemon/sandbox/sandbox.c \
 	daemon/sandbox/server.c
 

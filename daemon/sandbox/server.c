@@ -1,4 +1,7 @@
 /* The sandbox's main loop, with its cache of open images. */
+#include "daemon/sandbox/server.h"
+
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -6,11 +9,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "daemon/collector/collector.h"
-#include "daemon/runtimes/jit/listing.h"
-#include "daemon/sandbox/answers.h"
+#include "daemon/sandbox/channel.h"
+#include "daemon/sandbox/question.h"
 #include "daemon/sandbox/sandbox.h"
-#include "daemon/sources/libpc/reading.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -18,6 +19,7 @@
 #define IDLE_LIMIT (10 * SECOND)
 
 enum {
+	MOST_QUESTIONS = 64,
 	MOST_IMAGES = 96,
 	CACHE_BYTES = 8 << 20,
 	SMALLEST_MAPPED_BLOCK = 256 << 10,
@@ -32,6 +34,16 @@ struct cached_image {
 
 /* The most recently used comes last. */
 typedef VECTOR(struct cached_image) image_cache;
+
+static const struct question *questions[MOST_QUESTIONS];
+static uint32_t question_count;
+
+void question_register(struct question *question)
+{
+	assert(question_count < MOST_QUESTIONS);
+	question->message_type = MESSAGE_FIRST_QUESTION + question_count;
+	questions[question_count++] = question;
+}
 
 static int open_debug_file(void *context, const char *path)
 {
@@ -105,14 +117,15 @@ static bool answer(image_cache *cache, struct message *message, struct buffer *o
 	struct cursor question = cursor_over(message->payload.bytes, message->payload.size);
 	AUTO_CLOSE int fd = file_take(&message->fd);
 
-	if (message->type == MESSAGE_JIT)
-		return jit_listing_answer(fd, question, out);
-	if (message->type == MESSAGE_COUNTERS)
-		return reading_answer(fd, question, out);
+	if (message->type - MESSAGE_FIRST_QUESTION >= question_count)
+		return false;
+	const struct question *kind = questions[message->type - MESSAGE_FIRST_QUESTION];
+
+	if (kind->about_file)
+		return kind->about_file(fd, question, out);
 	struct elf_image *image = find_image(cache, &question, &fd);
 
-	return image && answer_about_image(image, message->type, question, out) &&
-	       out->size <= LARGEST_MESSAGE;
+	return image && kind->about_image(image, question, out) && out->size <= LARGEST_MESSAGE;
 }
 
 static void await_question(image_cache *cache)

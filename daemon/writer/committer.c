@@ -227,7 +227,7 @@ uint64_t committer_names_generation(struct committer *committer)
 	       (committer->writer ? session_names_generation(committer->writer) : 0);
 }
 
-bool committer_settle(struct committer *committer, struct error *err)
+bool committer_update_views(struct committer *committer, struct error *err)
 {
 	HOLD(&committer->store_lock);
 

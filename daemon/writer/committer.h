@@ -26,7 +26,8 @@ void committer_last_error(struct committer *committer, struct error *err);
 bool committer_add_names(struct committer *committer, const struct tally *names, struct error *err);
 uint64_t committer_names_generation(struct committer *committer);
 
-bool committer_settle(struct committer *committer, struct error *err);
+/* Brings the SQL views up to date with the stored slices. */
+bool committer_update_views(struct committer *committer, struct error *err);
 /* The slices that are left will get no later chance, so a reader must not keep them out. */
 void committer_expect_end(struct committer *committer);
 /* Stores the run as it ends, and closes the file. A slice that is still waiting stays waiting. */

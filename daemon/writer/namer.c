@@ -12,7 +12,7 @@
 enum {
 	MOST_QUEUED_OFFSETS = 1 << 20,
 	JOB_COST = 64,
-	MOST_SETTLED = 1 << 16
+	MOST_ANSWERED = 1 << 16
 };
 
 struct namer {
@@ -39,13 +39,13 @@ void naming_job_free(struct naming_job *job)
 }
 
 /* Leaves, ascending and once each, the offsets that have not been asked about. */
-static void keep_unsettled(offset_list *offsets, const symbol_list *settled)
+static void keep_unasked(offset_list *offsets, const symbol_list *answered)
 {
 	size_t kept = 0;
 
 	VECTOR_SORT_BY_KEY(offsets);
-	const struct image_symbol *range = settled->items;
-	size_t ranges_left = settled->count;
+	const struct image_symbol *range = answered->items;
+	size_t ranges_left = answered->count;
 
 	VECTOR_EACH(offset, offsets) {
 		for (; ranges_left > 1 && range[1].offset <= *offset; ranges_left--)
@@ -69,15 +69,15 @@ static void extend(symbol_list *ranges, struct image_symbol range)
 		VECTOR_PUSH(ranges, (struct image_symbol){ range.offset, range.size, NULL });
 }
 
-static void settle(struct binary *binary, const struct tally_image *named,
-		   const offset_list *offsets)
+static void note_answered(struct binary *binary, const struct tally_image *named,
+			  const offset_list *offsets)
 {
-	AUTO_VECTOR symbol_list before = binary->settled;
+	AUTO_VECTOR symbol_list before = binary->answered;
 	size_t next = 0;
 
-	binary->settled = (symbol_list){ 0 };
+	binary->answered = (symbol_list){ 0 };
 	if (named->names <= NAMES_NONE) {
-		extend(&binary->settled, (struct image_symbol){ .size = UINT64_MAX });
+		extend(&binary->answered, (struct image_symbol){ .size = UINT64_MAX });
 		return;
 	}
 	VECTOR_EACH(offset, offsets) {
@@ -86,11 +86,11 @@ static void settle(struct binary *binary, const struct tally_image *named,
 			symbol ? *symbol : (struct image_symbol){ *offset, 1, NULL };
 
 		while (next < before.count && before.items[next].offset <= range.offset)
-			extend(&binary->settled, before.items[next++]);
-		extend(&binary->settled, range);
+			extend(&binary->answered, before.items[next++]);
+		extend(&binary->answered, range);
 	}
 	while (next < before.count)
-		extend(&binary->settled, before.items[next++]);
+		extend(&binary->answered, before.items[next++]);
 }
 
 static void do_job(struct namer *namer, struct naming_job *job, uint64_t generation)
@@ -99,10 +99,10 @@ static void do_job(struct namer *namer, struct naming_job *job, uint64_t generat
 	const struct inspected_file file = binary_inspected(binary, job->file);
 	const bool preloading = !job->offsets.count;
 
-	if (binary->settled_generation != generation || binary->settled.count > MOST_SETTLED)
-		binary->settled.count = 0;
-	binary->settled_generation = generation;
-	keep_unsettled(&job->offsets, &binary->settled);
+	if (binary->answered_generation != generation || binary->answered.count > MOST_ANSWERED)
+		binary->answered.count = 0;
+	binary->answered_generation = generation;
+	keep_unasked(&job->offsets, &binary->answered);
 	if (!job->offsets.count && !preloading)
 		return;
 	const uint32_t image =
@@ -120,7 +120,7 @@ static void do_job(struct namer *namer, struct naming_job *job, uint64_t generat
 	if (binary->file_path)
 		tally_image(&namer->names, image)->file =
 			pool_intern(&namer->names.strings, binary->file_path);
-	settle(binary, tally_image(&namer->names, image), &job->offsets);
+	note_answered(binary, tally_image(&namer->names, image), &job->offsets);
 }
 
 static void do_round(struct namer *namer, naming_jobs *jobs, bool awaited, struct error *err)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
+#include "daemon/runtimes/jit/code.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -25,41 +26,59 @@ struct listing_file {
 	bool abandoned;
 };
 
+struct jit_runtime {
+	struct runtime runtime;
+	struct jit_budget budget;
+	uint64_t images_made;
+};
+
+/* One program's state. */
 struct jit {
-	struct jit_code *code;
+	const struct runtime_host *host;
 	struct jit_budget *budget;
-	struct warnings *warnings;
+	struct map_source *dump; /* the jitdump file that it has mapped, or NULL */
+	struct jit_code *code;   /* NULL, and the rest unset, until its generated code is hit */
 	uint32_t inner_pid, owner;
 	int64_t started;              /* Unix time */
 	int64_t looked;               /* monotonic */
 	struct listing_file files[2]; /* by enum jit_format */
 };
 
-struct jit *jit_new(const struct finder *finder, const struct process *process,
-		    const char *identity, struct jit_budget *budget, struct warnings *warnings)
+static struct jit *state_of(struct runtime *runtime, void **state)
 {
-	struct jit *jit = xcalloc(1, sizeof *jit);
+	if (!*state) {
+		struct jit *jit = *state = xcalloc(1, sizeof *jit);
+
+		jit->host = runtime->host;
+		jit->budget = &((struct jit_runtime *)runtime)->budget;
+	}
+	return *state;
+}
+
+/* `number` tells this program's image from the others in the run. */
+static void begin_code(struct jit *jit, const struct process *process, uint64_t number)
+{
+	AUTO_FREE char *identity = xasprintf("jit:%s:%" PRIu64, jit->host->run->uuid, number);
+	const struct finder *finder = jit->host->finder;
 	const bool live = finder->processes->live;
 	struct procfs_status status;
 
 	if (!live || !procfs_status(process->pid, &status))
 		status = (struct procfs_status){ .inner_pid = process->pid, .uid = geteuid() };
-	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, JIT_IMAGE, identity),
-				 budget);
-	jit->budget = budget;
-	jit->warnings = warnings;
+	jit->code = jit_code_new(binaries_use(finder->binaries, IMAGE_JIT, "[anon]", identity),
+				 jit->budget);
 	jit->inner_pid = status.inner_pid;
 	jit->owner = status.uid;
 	jit->started =
 		process->started || !live ? process->started : procfs_start_time(process->pid);
-	return jit;
 }
 
-void jit_free(struct jit *jit)
+static void end_program(void *state)
 {
-	if (!jit)
-		return;
+	struct jit *jit = state;
+
 	jit_code_free(jit->code);
+	map_source_release(jit->dump);
 	for (size_t i = 0; i < COUNT_OF(jit->files); i++)
 		shared_file_release(jit->files[i].directory);
 	free(jit);
@@ -78,7 +97,7 @@ static int open_listing(struct jit *jit, const struct shared_file *directory, co
 		return -1;
 	if (status->st_uid == jit->owner || !status->st_uid)
 		return file_reopen_regular(handle, path, NULL);
-	warnings_add(jit->warnings,
+	warnings_add(jit->host->warnings,
 		     "%s was ignored: it belongs to user %" PRIu32
 		     ", and the process to user %" PRIu32,
 		     path, status->st_uid, jit->owner);
@@ -118,14 +137,14 @@ static bool read_entries(struct jit *jit, struct inspector *inspector, enum jit_
 		while (jit_listing_next(&entries, &entry)) {
 			file->listed = file->position.offset;
 			if (!jit_code_add(jit->code, &entry, written))
-				warnings_add(jit->warnings,
+				warnings_add(jit->host->warnings,
 					     "%s is too large: later functions have no names",
 					     path);
 		}
 		file->abandoned = file->position.offset > file->listed + LONGEST_GAP;
 		if (file->abandoned)
-			warnings_add(jit->warnings, "%s is damaged: later functions have no names",
-				     path);
+			warnings_add(jit->host->warnings,
+				     "%s is damaged: later functions have no names", path);
 		if (file->abandoned || file->position.offset == before ||
 		    file->position.offset >= (uint64_t)status->st_size)
 			return true;
@@ -155,7 +174,7 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 		finished = read_entries(jit, finder->inspector, format, fd, path, &status,
 					live ? began + LONGEST_LOOK : INT64_MAX);
 	else
-		warnings_add(jit->warnings,
+		warnings_add(jit->host->warnings,
 			     "some generated code has no names: JIT maps grew too fast to be read");
 	jit_budget_spend(jit->budget, began, clock_monotonic());
 	jit_code_set_behind(jit->code, !finished);
@@ -166,25 +185,66 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 	return true;
 }
 
-struct jit_code *jit_follow(struct jit *jit, const struct finder *finder,
-			    const struct process *process, int64_t time)
+/* Brings the code up to date as of a sample's time. */
+static void follow(struct jit *jit, const struct process *process, int64_t time)
 {
-	const bool live = finder->processes->live;
+	const struct finder *finder = jit->host->finder;
 
 	/* One look serves every sample that had been taken by then. */
-	if (!finder->same_host || (jit->looked && (!live || time <= jit->looked)))
-		return jit->code;
+	if (!finder->same_host ||
+	    (jit->looked && (!finder->processes->live || time <= jit->looked)))
+		return;
 	jit->looked = clock_monotonic();
-	if (process->jit_dump &&
-	    read_listing(jit, finder, process, JIT_DUMP, process->jit_dump->path))
-		return jit->code;
+	if (jit->dump && read_listing(jit, finder, process, JIT_DUMP, jit->dump->path))
+		return;
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
 
 	read_listing(jit, finder, process, JIT_PERF_MAP, path);
-	return jit->code;
 }
 
-struct jit_code *jit_code_of(const struct jit *jit)
+/* A program announces its jitdump file by mapping it. */
+static bool note_map(struct runtime *runtime, void **state, struct map_source *source)
 {
-	return jit->code;
+	if (!text_starts_with(text_base_name(source->path), "jit-") ||
+	    !text_ends_with(source->path, ".dump"))
+		return false;
+	struct jit *jit = state_of(runtime, state);
+
+	map_source_release(jit->dump);
+	jit->dump = map_source_hold(source);
+	return true;
 }
+
+static bool find_place(struct runtime *runtime, void **state, const struct process *process,
+		       uint64_t address, int64_t time, struct place *place)
+{
+	struct jit *jit = state_of(runtime, state);
+
+	if (!jit->code)
+		begin_code(jit, process, ((struct jit_runtime *)runtime)->images_made++);
+	follow(jit, process, time);
+	*place = jit_code_place(jit->code, address, time);
+	return true;
+}
+
+static void add_late_names(void *state, const struct process *process, int64_t time,
+			   place_list *places)
+{
+	AUTO_VECTOR symbol_list symbols = { 0 };
+	struct jit *jit = state;
+
+	if (!jit->code || !jit_code_has_unnamed(jit->code))
+		return;
+	follow(jit, process, INT64_MAX);
+	jit_code_late_names(jit->code, time, &symbols);
+	VECTOR_EACH(symbol, &symbols)
+		VECTOR_PUSH(places, { jit_code_binary(jit->code), symbol->offset, *symbol });
+}
+
+const struct runtime_type jit_runtime = {
+	.size = sizeof(struct jit_runtime),
+	.note_map = note_map,
+	.find_place = find_place,
+	.add_late_names = add_late_names,
+	.end_program = end_program,
+};

@@ -19,6 +19,8 @@ enum {
 	DUMP_CYCLE_COUNTER_TIME = 1,
 };
 
+SANDBOX_QUESTION(listing_question, .about_file = jit_listing_answer)
+
 bool jit_listing_ask(struct inspector *inspector, int fd, const char *path, enum jit_format format,
 		     struct jit_position *position, struct cursor *entries)
 {
@@ -26,7 +28,7 @@ bool jit_listing_ask(struct inspector *inspector, int fd, const char *path, enum
 
 	buffer_add_varint(question, format);
 	buffer_add(question, position, sizeof *position);
-	if (!inspector_ask(inspector, MESSAGE_JIT, fd, path, entries))
+	if (!inspector_ask(inspector, &listing_question, fd, path, entries))
 		return false;
 	cursor_copy(entries, position, sizeof *position);
 	return !entries->overrun;

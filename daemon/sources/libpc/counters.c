@@ -32,13 +32,13 @@ struct held_region {
 struct counters {
 	struct source source;
 	struct source_host *host;
-	struct board *board;
+	struct running_totals *totals;
 	struct path_files *files; /* or NULL */
 	uint32_t cpus;
 	struct path_cost cost; /* the lowest that any program found */
 
 	/* From a start to the harvest after its stop. */
-	struct intake *intake;
+	struct offer_queue *queue;
 	struct inspector *inspector;
 	struct search search;
 	struct table regions;
@@ -55,27 +55,27 @@ static void let_go(struct counters *counters, struct held_region *region)
 {
 	const uint64_t key = region->key;
 
-	intake_release(counters->intake, &region->offer);
+	offer_queue_release(counters->queue, &region->offer);
 	buffer_free(&region->reading);
 	table_remove(&counters->regions, &key);
 }
 
 static void end_collection(struct counters *counters)
 {
-	if (!counters->intake)
+	if (!counters->queue)
 		return;
 	while (counters->regions.count)
 		let_go(counters, table_at(&counters->regions, counters->regions.count - 1));
 	search_end(&counters->search);
 	inspector_free(TAKE(counters->inspector));
-	intake_close(TAKE(counters->intake));
+	offer_queue_close(TAKE(counters->queue));
 }
 
 static void take_offers(struct counters *counters, struct collector *collector)
 {
 	AUTO_VECTOR offer_list offers = { 0 };
 
-	if (!intake_take(counters->intake, &offers))
+	if (!offer_queue_take(counters->queue, &offers))
 		collector_warn(collector,
 			       "the path counters of some programs are missing, because too "
 			       "many ran at once. Raise the limit on open files (ulimit -Hn)");
@@ -88,7 +88,7 @@ static void take_offers(struct counters *counters, struct collector *collector)
 			region->offer = *offer;
 			region->offered = clock_monotonic();
 		} else {
-			intake_release(counters->intake, offer);
+			offer_queue_release(counters->queue, offer);
 		}
 	}
 }
@@ -117,9 +117,9 @@ static void deliver(void *context, const char *name, uint32_t cpu,
 {
 	const struct delivery_round *round = context;
 
-	board_add(round->counters->board, round->collector,
-		  (struct path_delivery){ name, PATH_LIBPC, round->pid,
-					  MIN(cpu, round->counters->cpus - 1), figures });
+	running_totals_add(round->counters->totals, round->collector,
+			   (struct path_delivery){ name, PATH_LIBPC, round->pid,
+						   MIN(cpu, round->counters->cpus - 1), figures });
 }
 
 static void note_cost(struct counters *counters, struct collector *collector, struct path_cost cost)
@@ -127,7 +127,7 @@ static void note_cost(struct counters *counters, struct collector *collector, st
 	if (!cost.cost_ns || (counters->cost.cost_ns && counters->cost.cost_ns <= cost.cost_ns))
 		return;
 	counters->cost = cost;
-	board_note_cost(counters->board, collector, PATH_LIBPC, cost);
+	running_totals_note_cost(counters->totals, collector, PATH_LIBPC, cost);
 }
 
 /* Without `counts`, it only sets the point from which the next reading counts. */
@@ -201,10 +201,10 @@ static void harvest(struct source *source, struct collector *collector)
 {
 	struct counters *counters = (struct counters *)source;
 
-	board_follow_run(counters->board, collector);
-	if (!counters->intake)
+	running_totals_follow_run(counters->totals, collector);
+	if (!counters->queue)
 		return;
-	search_unheard(&counters->search, collector, counters->intake);
+	search_unheard(&counters->search, collector, counters->queue);
 	take_offers(counters, collector);
 	if (!counters->stopped) {
 		harvest_regions(counters, collector, USUAL_BUDGET);
@@ -222,16 +222,16 @@ static bool start(struct source *source, struct collector *collector, struct err
 	struct counters *counters = (struct counters *)source;
 
 	end_collection(counters);
-	counters->intake = intake_open(err);
-	if (!counters->intake)
+	counters->queue = offer_queue_open(err);
+	if (!counters->queue)
 		return false;
 	counters->stopped = false;
 	counters->inspector = inspector_new(PATIENCE, NULL);
-	if (!intake_is_listening(counters->intake))
+	if (!offer_queue_is_listening(counters->queue))
 		collector_warn(collector,
 			       "the libpc counters of short-lived programs will be missed, "
 			       "because too many collectors are running");
-	search_begin(&counters->search, counters->host->options, collector, counters->intake);
+	search_begin(&counters->search, counters->host->options, collector, counters->queue);
 	take_offers(counters, collector);
 	for (uint32_t i = counters->regions.count; i--;) {
 		struct held_region *region = table_at(&counters->regions, i);
@@ -256,7 +256,7 @@ static void close_source(struct source *source)
 
 	end_collection(counters);
 	table_free(&counters->regions);
-	board_free(counters->board);
+	running_totals_free(counters->totals);
 	free(counters);
 }
 
@@ -266,7 +266,7 @@ static struct source *open_source(struct source_host *host, struct error *err)
 
 	(void)err;
 	counters->host = host;
-	counters->board = board_new();
+	counters->totals = running_totals_new();
 	counters->cpus = (uint32_t)get_nprocs_conf();
 	counters->regions = TABLE_OF(struct held_region);
 	return &counters->source;
@@ -279,7 +279,7 @@ static void publish(struct source *source, struct collector *collector)
 
 	if (!counters->host->options->path_files)
 		return;
-	counters->files = path_files_open(counters->host, counters->board, &err);
+	counters->files = path_files_open(counters->host, counters->totals, &err);
 	if (!counters->files)
 		collector_warn(collector, "path figures are in the session only: %s", err.message);
 }
@@ -300,7 +300,7 @@ const struct source_type libpc_source = {
 	.withdraw = withdraw,
 };
 
-struct board *libpc_running_totals(const struct source_host *host)
+struct running_totals *libpc_running_totals(const struct source_host *host)
 {
-	return ((struct counters *)source_find(host, libpc_source.name))->board;
+	return ((struct counters *)source_find(host, libpc_source.name))->totals;
 }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "daemon/sources/libpc/board.h"
+#include "daemon/sources/libpc/running_totals.h"
 
 extern const struct source_type libpc_source;
 
 /* For a source further down the table that measures paths too. */
-struct board *libpc_running_totals(const struct source_host *host);
+struct running_totals *libpc_running_totals(const struct source_host *host);

@@ -34,7 +34,7 @@ struct served_file {
 
 struct path_files {
 	struct source_host *host;
-	struct board *board;
+	struct running_totals *totals;
 	char *path;
 	int directory;
 	VECTOR(struct served_file) served; /* `reset` comes first */
@@ -90,9 +90,9 @@ static void serve_file(const struct path_files *files, struct served_file *file)
 	if (!out)
 		return;
 	if (!file->resets)
-		board_print(files->board, file->cpu, out);
+		running_totals_print(files->totals, file->cpu, out);
 	else if (file->fd >= 0)
-		board_zero(files->board);
+		running_totals_zero(files->totals);
 	fclose(out);
 	replace(files, file, text, size);
 }
@@ -173,12 +173,13 @@ static void list_files(struct path_files *files)
 	}
 }
 
-struct path_files *path_files_open(struct source_host *host, struct board *board, struct error *err)
+struct path_files *path_files_open(struct source_host *host, struct running_totals *totals,
+				   struct error *err)
 {
 	struct path_files *files = xcalloc(1, sizeof *files);
 
 	files->host = host;
-	files->board = board;
+	files->totals = totals;
 	files->path = xasprintf("%s/" DIRECTORY_NAME, host->options->directory);
 	files->directory = -1;
 	sem_init(&files->ready, 0, 0);

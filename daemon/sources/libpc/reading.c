@@ -25,10 +25,12 @@ struct cell_reading {
 	uint64_t extremes[EXTREME_COUNT];
 };
 
+SANDBOX_QUESTION(reading_question, .about_file = reading_answer)
+
 bool reading_ask(struct inspector *inspector, int region, uint32_t lane, struct cursor *reading)
 {
 	buffer_add_varint(inspector_question(inspector), lane);
-	return inspector_ask(inspector, MESSAGE_COUNTERS, region, "path counters", reading);
+	return inspector_ask(inspector, &reading_question, region, "path counters", reading);
 }
 
 static bool read_header(int region, struct region_header *header)

@@ -42,7 +42,7 @@ static bool is_memfd(int handle, struct stat *status)
 }
 
 /* The link may change under us, so the file is opened only once it is known to be a memfd. */
-static bool admit_link(struct intake *intake, int directory, const char *name, uint32_t pid)
+static bool admit_link(struct offer_queue *queue, int directory, const char *name, uint32_t pid)
 {
 	AUTO_CLOSE int handle = openat(directory, name, O_PATH | O_CLOEXEC);
 	const struct file_route route = file_route(handle);
@@ -57,13 +57,13 @@ static bool admit_link(struct intake *intake, int directory, const char *name, u
 	AUTO_CLOSE int fd = open(route.text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd >= 0)
-		intake_admit(intake,
-			     (struct offer){
-				     .fd = fd, .pid = pid, .uid = status.st_uid, .found = true });
+		offer_queue_admit(
+			queue, (struct offer){
+				       .fd = fd, .pid = pid, .uid = status.st_uid, .found = true });
 	return fd >= 0;
 }
 
-static bool admit_links(struct intake *intake, uint32_t pid, uint32_t tid, const char *kind)
+static bool admit_links(struct offer_queue *queue, uint32_t pid, uint32_t tid, const char *kind)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/%s", tid, kind);
 	DIR *listing = opendir(path);
@@ -73,21 +73,21 @@ static bool admit_links(struct intake *intake, uint32_t pid, uint32_t tid, const
 	if (!listing)
 		return false;
 	for (uint32_t i = 0; i < MOST_LINKS && (entry = readdir(listing)); i++)
-		found |= admit_link(intake, dirfd(listing), entry->d_name, pid);
+		found |= admit_link(queue, dirfd(listing), entry->d_name, pid);
 	closedir(listing);
 	return found;
 }
 
 /* Only root may follow map_files, which serves even if the program has closed its descriptors. */
-static void search_process(struct intake *intake, uint32_t pid)
+static void search_process(struct offer_queue *queue, uint32_t pid)
 {
 	const uint32_t tid = procfs_live_thread(pid);
 	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/maps", tid);
 	AUTO(buffer_free) struct buffer maps = { 0 };
 
 	if (file_read(path, LARGEST_PROC_FILE, &maps, NULL) &&
-	    strstr(buffer_text(&maps), REGION_LINK) && !admit_links(intake, pid, tid, "map_files"))
-		admit_links(intake, pid, tid, "fd");
+	    strstr(buffer_text(&maps), REGION_LINK) && !admit_links(queue, pid, tid, "map_files"))
+		admit_links(queue, pid, tid, "fd");
 }
 
 bool search_wants(const struct search *search, struct collector *collector, uint32_t pid)
@@ -98,13 +98,14 @@ bool search_wants(const struct search *search, struct collector *collector, uint
 }
 
 void search_begin(struct search *search, const struct live_options *options,
-		  struct collector *collector, struct intake *intake)
+		  struct collector *collector, struct offer_queue *queue)
 {
 	const bool by_cgroup = options->scope == SCOPE_CGROUP;
 	AUTO_VECTOR number_list pids = { 0 };
 
 	*search = (struct search){ .options = options,
-				   .cgroup = by_cgroup ? cgroup_open(options->setup->cgroup, NULL) : -1,
+				   .cgroup = by_cgroup ? cgroup_open(options->setup->cgroup, NULL)
+						       : -1,
 				   .began = clock_wall() };
 	stat("/proc/self/ns/net", &search->network);
 	stat("/proc/self/ns/user", &search->users);
@@ -114,7 +115,7 @@ void search_begin(struct search *search, const struct live_options *options,
 		descent_resume_targets(&collector->processes, &options->pids, &pids);
 	VECTOR_EACH(pid, &pids)
 		if (!by_cgroup || membership_in_cgroup(search->cgroup, collector, *pid))
-			search_process(intake, *pid);
+			search_process(queue, *pid);
 }
 
 void search_end(struct search *search)
@@ -146,7 +147,7 @@ static bool is_due(const struct search *search, const struct process *process, i
 }
 
 /* An abstract address belongs to a network namespace, and the uid in it to a user namespace. */
-void search_unheard(struct search *search, struct collector *collector, struct intake *intake)
+void search_unheard(struct search *search, struct collector *collector, struct offer_queue *queue)
 {
 	const int64_t now = clock_wall();
 
@@ -154,11 +155,11 @@ void search_unheard(struct search *search, struct collector *collector, struct i
 		const struct process *process = entry->process;
 
 		if (process->executable && !process->exited && is_due(search, process, now) &&
-		    (!intake_is_listening(intake) ||
+		    (!offer_queue_is_listening(queue) ||
 		     is_in_other_namespace(process->pid, "net", &search->network) ||
 		     is_in_other_namespace(process->pid, "user", &search->users)) &&
 		    search_wants(search, collector, process->pid))
-			search_process(intake, process->pid);
+			search_process(queue, process->pid);
 	}
 	search->searched = now;
 }

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "daemon/sources/libpc/intake.h"
+#include "daemon/sources/libpc/offer_queue.h"
 #include "daemon/sources/source.h"
 
 struct search {
@@ -15,9 +15,9 @@ struct search {
 
 /* Before the collector's own scan: admits the regions of the targets that are already running. */
 void search_begin(struct search *search, const struct live_options *options,
-		  struct collector *collector, struct intake *intake);
-/* Looks, ever more seldom, into the targets that cannot reach the intake, such as containers. */
-void search_unheard(struct search *search, struct collector *collector, struct intake *intake);
+		  struct collector *collector, struct offer_queue *queue);
+/* Looks, ever more seldom, into the targets that cannot reach our socket, such as containers. */
+void search_unheard(struct search *search, struct collector *collector, struct offer_queue *queue);
 void search_end(struct search *search);
 
 /* It may say no until the collector has heard of the process. */

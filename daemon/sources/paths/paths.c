@@ -19,7 +19,7 @@ struct path {
 /* After the paths' own numbers comes one for the empty path of each source. */
 struct kernel_paths {
 	struct source source;
-	struct board *board;
+	struct running_totals *totals;
 	struct path_tables tables;
 	VECTOR(struct path) paths;
 	struct {
@@ -46,9 +46,9 @@ static void deliver(void *context, const struct totals_key *key, const struct pa
 	if (key->path < paths->paths.count) {
 		const struct path *path = &paths->paths.items[key->path];
 
-		board_add(paths->board, paths->collector,
-			  (struct path_delivery){ path->name, path->attachment.source, key->pid,
-						  key->cpu, figures });
+		running_totals_add(paths->totals, paths->collector,
+				   (struct path_delivery){ path->name, path->attachment.source,
+							   key->pid, key->cpu, figures });
 		return;
 	}
 	const enum path_source source = key->path - paths->paths.count;
@@ -56,9 +56,9 @@ static void deliver(void *context, const struct totals_key *key, const struct pa
 
 	path_figures_add(empty, figures);
 	if (paths->costs[source].cost_ns)
-		board_note_cost(paths->board, paths->collector, source,
-				(struct path_cost){ path_percentile(empty, 0.5),
-						    paths->costs[source].cost_ns });
+		running_totals_note_cost(paths->totals, paths->collector, source,
+					 (struct path_cost){ path_percentile(empty, 0.5),
+							     paths->costs[source].cost_ns });
 }
 
 static void harvest(struct source *source, struct collector *collector)
@@ -96,6 +96,14 @@ static void measure_cost_once(struct kernel_paths *paths, struct route_finder *f
 		cost_measure(&paths->tables, finder, source, (uint32_t)paths->paths.count + source);
 }
 
+static bool has_return(const struct route *route)
+{
+	VECTOR_EACH(probe, &route->probes)
+		if (probe->departure == DEPARTURE_RETURN)
+			return true;
+	return false;
+}
+
 static bool start(struct source *source, struct collector *collector, struct error *err)
 {
 	struct kernel_paths *paths = (struct kernel_paths *)source;
@@ -110,12 +118,13 @@ static bool start(struct source *source, struct collector *collector, struct err
 			return refuse(path, err);
 		}
 		measure_cost_once(paths, &finder, path->attachment.source);
-		if (path->attachment.source == PATH_UPROBE &&
-		    text_starts_with(path->spec.name, "_Z"))
+		if (route.probes.count && !has_return(&route))
 			collector_warn(
 				collector,
-				"an exception that passes through %s while it is measured ends "
-				"its program. If it may throw, use USDT markers or libpc",
+				"%s has no return that can be probed: it never returns, or "
+				"ends by jumping to another library or through a pointer. Its "
+				"passes count as unfinished; measure the function that it "
+				"calls, or its caller",
 				path->name);
 	}
 	paths->running = true;
@@ -188,7 +197,7 @@ static struct source *open_source(struct source_host *host, struct error *err)
 {
 	struct kernel_paths *paths = xcalloc(1, sizeof *paths);
 
-	paths->board = libpc_running_totals(host);
+	paths->totals = libpc_running_totals(host);
 	if (prepare(paths, host->options, err))
 		return &paths->source;
 	close_source(&paths->source);

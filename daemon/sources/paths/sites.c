@@ -3,6 +3,8 @@
 
 #include "lib/image/code/probe_points.h"
 
+SANDBOX_QUESTION(sites_question, .about_image = sites_answer)
+
 enum {
 	MOST_SITES = 1024,
 	MOST_LISTED = 12,
@@ -21,7 +23,7 @@ bool sites_ask(struct inspector *inspector, int fd, const struct path_point *poi
 	channel_add_string(question, point->name);
 	if (!inspector_may_see(fd))
 		return fail(err, "%s is not an ELF program or library", point->file);
-	if (!inspector_ask(inspector, MESSAGE_SITES, fd, point->file, &answer))
+	if (!inspector_ask(inspector, &sites_question, fd, point->file, &answer))
 		return fail(err,
 			    "%s could not be read: it is damaged, or the sandbox that reads it "
 			    "cannot start here (it needs seccomp)",

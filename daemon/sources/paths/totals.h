@@ -1,9 +1,9 @@
 /* The tables that all the path programs share, and emptying them. */
 #pragma once
 
-#include "daemon/live/live.h"
 #include "daemon/sources/bpf/programs.h"
 #include "daemon/sources/paths/tables.h"
+#include "daemon/sources/source.h"
 
 /* All zeroes is closed. */
 struct path_tables {

@@ -1,4 +1,4 @@
-#include "daemon/sources/libpc/intake.h"
+#include "daemon/sources/libpc/offer_queue.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -28,7 +28,7 @@ struct user_share {
 	uint32_t regions;
 };
 
-struct intake {
+struct offer_queue {
 	int listener, wake;
 	uint32_t most_regions;
 	pthread_t thread;
@@ -44,24 +44,24 @@ struct intake {
 };
 
 /* A user other than ours gets at most half of what is left, so that none can shut the rest out. */
-static bool enqueue(struct intake *intake, struct offer offer)
+static bool enqueue(struct offer_queue *queue, struct offer offer)
 {
-	HOLD(&intake->lock);
-	struct user_share *share = table_upsert(&intake->shares, &offer.uid, NULL);
-	const uint32_t left = intake->most_regions - intake->regions;
+	HOLD(&queue->lock);
+	struct user_share *share = table_upsert(&queue->shares, &offer.uid, NULL);
+	const uint32_t left = queue->most_regions - queue->regions;
 
 	if (!left || (offer.uid != geteuid() && share->regions >= left)) {
-		intake->overflowed = true;
+		queue->overflowed = true;
 		return false;
 	}
 	share->regions++;
-	intake->regions++;
-	VECTOR_PUSH(&intake->queue, offer);
+	queue->regions++;
+	VECTOR_PUSH(&queue->queue, offer);
 	return true;
 }
 
 /* It is opened anew for its locks' sake, and with no more access than its sender had. */
-void intake_admit(struct intake *intake, struct offer offer)
+void offer_queue_admit(struct offer_queue *queue, struct offer offer)
 {
 	const int seals = fcntl(offer.fd, F_GET_SEALS);
 	struct stat status;
@@ -72,23 +72,23 @@ void intake_admit(struct intake *intake, struct offer offer)
 		return;
 	offer.fd = open(file_route(offer.fd).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	offer.inode = status.st_ino;
-	if (offer.fd >= 0 && !enqueue(intake, offer))
+	if (offer.fd >= 0 && !enqueue(queue, offer))
 		close(offer.fd);
 }
 
-void intake_release(struct intake *intake, struct offer *offer)
+void offer_queue_release(struct offer_queue *queue, struct offer *offer)
 {
 	file_close(&offer->fd);
-	HOLD(&intake->lock);
-	struct user_share *share = table_find(&intake->shares, &offer->uid);
+	HOLD(&queue->lock);
+	struct user_share *share = table_find(&queue->shares, &offer->uid);
 
-	intake->regions--;
+	queue->regions--;
 	if (!--share->regions)
-		table_remove(&intake->shares, &offer->uid);
+		table_remove(&queue->shares, &offer->uid);
 }
 
 /* False if the caller has not spoken yet. */
-static bool hear(struct intake *intake, int caller)
+static bool hear(struct offer_queue *queue, int caller)
 {
 	struct region_hello hello = { 0 };
 	struct iovec piece = { &hello, sizeof hello };
@@ -111,81 +111,81 @@ static bool hear(struct intake *intake, int caller)
 		memcpy(&fd, control.bytes + CMSG_LEN(0), sizeof fd);
 	if (hello.magic == REGION_MAGIC &&
 	    !getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.pid > 0)
-		intake_admit(
-			intake,
+		offer_queue_admit(
+			queue,
 			(struct offer){ .fd = fd, .pid = (uint32_t)peer.pid, .uid = peer.uid });
 	return true;
 }
 
-static void drop_caller(struct intake *intake, size_t index)
+static void drop_caller(struct offer_queue *queue, size_t index)
 {
-	close(intake->callers.items[index]);
-	VECTOR_SPLICE(&intake->callers, index, 1, 0);
+	close(queue->callers.items[index]);
+	VECTOR_SPLICE(&queue->callers, index, 1, 0);
 }
 
 /* False if the listener cannot be served for now, as when descriptors have run out. */
-static bool hear_all(struct intake *intake)
+static bool hear_all(struct offer_queue *queue)
 {
-	for (size_t i = intake->callers.count; i--;)
-		if (hear(intake, intake->callers.items[i]))
-			drop_caller(intake, i);
+	for (size_t i = queue->callers.count; i--;)
+		if (hear(queue, queue->callers.items[i]))
+			drop_caller(queue, i);
 	for (uint32_t i = 0; i <= BACKLOG; i++) {
-		AUTO_CLOSE int caller = accept4(intake->listener, NULL, NULL, SOCK_CLOEXEC);
+		AUTO_CLOSE int caller = accept4(queue->listener, NULL, NULL, SOCK_CLOEXEC);
 
 		if (caller < 0)
 			return errno == EAGAIN;
-		if (hear(intake, caller))
+		if (hear(queue, caller))
 			continue;
-		if (intake->callers.count == MOST_CALLERS)
-			drop_caller(intake, 0);
-		VECTOR_PUSH(&intake->callers, file_take(&caller));
+		if (queue->callers.count == MOST_CALLERS)
+			drop_caller(queue, 0);
+		VECTOR_PUSH(&queue->callers, file_take(&caller));
 	}
 	return true;
 }
 
-static void await_news(const struct intake *intake, bool from_listener)
+static void await_news(const struct offer_queue *queue, bool from_listener)
 {
 	struct pollfd watched[MOST_CALLERS + 2] = {
-		{ .fd = intake->wake, .events = POLLIN },
-		{ .fd = from_listener ? intake->listener : -1, .events = POLLIN },
+		{ .fd = queue->wake, .events = POLLIN },
+		{ .fd = from_listener ? queue->listener : -1, .events = POLLIN },
 	};
 	nfds_t count = 2;
 	eventfd_t wakes;
 
-	VECTOR_EACH(caller, &intake->callers)
+	VECTOR_EACH(caller, &queue->callers)
 		watched[count++] = (struct pollfd){ .fd = *caller, .events = POLLIN };
 	if (poll(watched, count, -1) > 0 && watched[0].revents)
-		eventfd_read(intake->wake, &wakes);
+		eventfd_read(queue->wake, &wakes);
 }
 
 /* Reports the round that has been done, and gives the next; false to end. */
-static bool next_round(struct intake *intake, uint64_t *round)
+static bool next_round(struct offer_queue *queue, uint64_t *round)
 {
-	HOLD(&intake->lock);
+	HOLD(&queue->lock);
 
-	intake->rounds_done = *round;
-	*round = intake->rounds_asked;
-	pthread_cond_broadcast(&intake->changed);
-	return !intake->ending;
+	queue->rounds_done = *round;
+	*round = queue->rounds_asked;
+	pthread_cond_broadcast(&queue->changed);
+	return !queue->ending;
 }
 
 static void *receive(void *argument)
 {
-	struct intake *intake = argument;
+	struct offer_queue *queue = argument;
 	bool listening = true;
 
-	for (uint64_t round = 0, done = 0; next_round(intake, &round); done = round) {
+	for (uint64_t round = 0, done = 0; next_round(queue, &round); done = round) {
 		if (round == done)
-			await_news(intake, listening);
-		listening = hear_all(intake);
+			await_news(queue, listening);
+		listening = hear_all(queue);
 	}
-	while (intake->callers.count)
-		drop_caller(intake, 0);
-	file_close(&intake->listener);
-	HOLD(&intake->lock);
+	while (queue->callers.count)
+		drop_caller(queue, 0);
+	file_close(&queue->listener);
+	HOLD(&queue->lock);
 
-	intake->ended = true;
-	pthread_cond_broadcast(&intake->changed);
+	queue->ended = true;
+	pthread_cond_broadcast(&queue->changed);
 	return NULL;
 }
 
@@ -203,82 +203,82 @@ static int listen_in_free_slot(void)
 	return -1;
 }
 
-static void intake_free(struct intake *intake)
+static void offer_queue_free(struct offer_queue *queue)
 {
-	VECTOR_EACH(offer, &intake->queue)
+	VECTOR_EACH(offer, &queue->queue)
 		close(offer->fd);
-	file_close(&intake->listener);
-	file_close(&intake->wake);
-	VECTOR_FREE(&intake->queue);
-	VECTOR_FREE(&intake->callers);
-	table_free(&intake->shares);
-	free(intake);
+	file_close(&queue->listener);
+	file_close(&queue->wake);
+	VECTOR_FREE(&queue->queue);
+	VECTOR_FREE(&queue->callers);
+	table_free(&queue->shares);
+	free(queue);
 }
 
-struct intake *intake_open(struct error *err)
+struct offer_queue *offer_queue_open(struct error *err)
 {
-	struct intake *intake = xcalloc(1, sizeof *intake);
+	struct offer_queue *queue = xcalloc(1, sizeof *queue);
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	intake->most_regions = (uint32_t)MIN(limit.rlim_cur / 4, MOST_REGIONS);
-	intake->shares = TABLE_OF(struct user_share);
-	intake->listener = listen_in_free_slot();
-	intake->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-	pthread_mutex_init(&intake->lock, NULL);
-	pthread_cond_init(&intake->changed, NULL);
-	if (intake->wake >= 0 ? thread_start(&intake->thread, receive, intake, err)
-			      : fail_errno(err, "cannot wait for path counters"))
-		return intake;
-	intake_free(intake);
+	queue->most_regions = (uint32_t)MIN(limit.rlim_cur / 4, MOST_REGIONS);
+	queue->shares = TABLE_OF(struct user_share);
+	queue->listener = listen_in_free_slot();
+	queue->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	pthread_mutex_init(&queue->lock, NULL);
+	pthread_cond_init(&queue->changed, NULL);
+	if (queue->wake >= 0 ? thread_start(&queue->thread, receive, queue, err)
+			     : fail_errno(err, "cannot wait for path counters"))
+		return queue;
+	offer_queue_free(queue);
 	return NULL;
 }
 
-static bool end_thread(struct intake *intake)
+static bool end_thread(struct offer_queue *queue)
 {
 	const int64_t deadline = clock_monotonic() + PATIENCE;
-	HOLD(&intake->lock);
+	HOLD(&queue->lock);
 
-	intake->ending = true;
-	eventfd_write(intake->wake, 1);
-	while (!intake->ended && thread_wait_until(&intake->changed, &intake->lock, deadline))
+	queue->ending = true;
+	eventfd_write(queue->wake, 1);
+	while (!queue->ended && thread_wait_until(&queue->changed, &queue->lock, deadline))
 		continue;
-	return intake->ended;
+	return queue->ended;
 }
 
 /* A thread that a stranger has stalled is left behind, with what it uses. */
-void intake_close(struct intake *intake)
+void offer_queue_close(struct offer_queue *queue)
 {
-	if (!intake)
+	if (!queue)
 		return;
-	if (!end_thread(intake)) {
-		pthread_detach(intake->thread);
+	if (!end_thread(queue)) {
+		pthread_detach(queue->thread);
 		return;
 	}
-	pthread_join(intake->thread, NULL);
-	intake_free(intake);
+	pthread_join(queue->thread, NULL);
+	offer_queue_free(queue);
 }
 
-bool intake_is_listening(const struct intake *intake)
+bool offer_queue_is_listening(const struct offer_queue *queue)
 {
-	return intake->listener >= 0;
+	return queue->listener >= 0;
 }
 
-bool intake_take(struct intake *intake, offer_list *offers)
+bool offer_queue_take(struct offer_queue *queue, offer_list *offers)
 {
 	const int64_t deadline = clock_monotonic() + PATIENCE;
-	HOLD(&intake->lock);
+	HOLD(&queue->lock);
 
 	/* A thread that is still behind from last time is not waited for again. */
-	if (intake->rounds_done == intake->rounds_asked) {
-		intake->rounds_asked++;
-		eventfd_write(intake->wake, 1);
-		while (intake->rounds_done != intake->rounds_asked &&
-		       thread_wait_until(&intake->changed, &intake->lock, deadline))
+	if (queue->rounds_done == queue->rounds_asked) {
+		queue->rounds_asked++;
+		eventfd_write(queue->wake, 1);
+		while (queue->rounds_done != queue->rounds_asked &&
+		       thread_wait_until(&queue->changed, &queue->lock, deadline))
 			continue;
 	}
-	VECTOR_EACH(offer, &intake->queue)
+	VECTOR_EACH(offer, &queue->queue)
 		VECTOR_PUSH(offers, *offer);
-	intake->queue.count = 0;
-	return !intake->overflowed;
+	queue->queue.count = 0;
+	return !queue->overflowed;
 }

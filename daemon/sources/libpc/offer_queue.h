@@ -21,17 +21,17 @@ struct offer {
 
 typedef VECTOR(struct offer) offer_list;
 
-struct intake;
+struct offer_queue;
 
-struct intake *intake_open(struct error *err);
+struct offer_queue *offer_queue_open(struct error *err);
 /* Accepts NULL. */
-void intake_close(struct intake *intake);
+void offer_queue_close(struct offer_queue *queue);
 /* False if every address was taken. */
-bool intake_is_listening(const struct intake *intake);
+bool offer_queue_is_listening(const struct offer_queue *queue);
 
 /* Queues the offer, with its inode, if it is of a region. Its descriptor stays the caller's. */
-void intake_admit(struct intake *intake, struct offer offer);
+void offer_queue_admit(struct offer_queue *queue, struct offer offer);
 /* Appends every offer made before the call. False if any has been turned away. */
-bool intake_take(struct intake *intake, offer_list *offers);
+bool offer_queue_take(struct offer_queue *queue, offer_list *offers);
 /* Closes an offer that was taken. */
-void intake_release(struct intake *intake, struct offer *offer);
+void offer_queue_release(struct offer_queue *queue, struct offer *offer);

@@ -1,4 +1,4 @@
-/* What the collector asks about ELF files. The matching answers are in answers.c. */
+/* What the collector asks the sandbox about ELF files. */
 #pragma once
 
 #include "daemon/sandbox/inspector.h"

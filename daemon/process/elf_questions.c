@@ -1,10 +1,82 @@
-#include "daemon/sandbox/questions.h"
+#include "daemon/process/elf_questions.h"
 
 #include <stdio.h>
 
 enum {
 	MOST_SEGMENTS = 256
 };
+
+static void add_name(struct buffer *answer, const char *name)
+{
+	buffer_add(answer, name, strnlen(name, LONGEST_SYMBOL));
+	buffer_add_byte(answer, '\0');
+}
+
+static bool answer_symbols(struct elf_image *image, struct cursor offsets, struct buffer *answer)
+{
+	const segment_list *segments = elf_image_segments(image);
+	struct image_symbol last = { 0 }, symbol;
+
+	buffer_add_varint(answer, elf_image_names(image));
+	buffer_add_varint(answer, segments->count);
+	buffer_add(answer, segments->items, segments->count * sizeof *segments->items);
+	while (offsets.left) {
+		const uint64_t offset = cursor_u64(&offsets);
+
+		if (offset - last.offset < last.size ||
+		    !elf_image_find_symbol(image, offset, &symbol))
+			continue;
+		buffer_add_varint(answer, symbol.offset);
+		buffer_add_varint(answer, symbol.size);
+		add_name(answer, symbol.name);
+		last = symbol;
+	}
+	return true;
+}
+
+static bool answer_unwind_rows(struct elf_image *image, struct cursor question,
+			       struct buffer *answer)
+{
+	AUTO_VECTOR unwind_row_list rows = { 0 };
+
+	elf_image_unwind_rows(image, cursor_varint(&question), &rows);
+	buffer_add(answer, rows.items, rows.count * sizeof *rows.items);
+	return true;
+}
+
+static bool answer_variable(struct elf_image *image, struct cursor question, struct buffer *answer)
+{
+	const uint64_t offset = cursor_varint(&question), distance = cursor_varint(&question);
+	struct image_symbol variable;
+
+	/* A mapping starts on a page boundary, which may be before its segment does. */
+	VECTOR_EACH(code, elf_image_segments(image)) {
+		if (offset >= code->offset + code->size)
+			continue;
+		const uint64_t start = code->address + (offset - code->offset);
+		const bool found = elf_image_find_variable(image, start + distance, &variable);
+
+		buffer_add_varint(answer, elf_image_end(image) - start);
+		buffer_add_varint(answer, found ? start + distance - variable.offset : 0);
+		add_name(answer, found ? variable.name : "");
+		return true;
+	}
+	return false;
+}
+
+static bool answer_identity(struct elf_image *image, struct cursor question, struct buffer *answer)
+{
+	(void)question;
+	channel_add_string(answer, elf_image_identity(image));
+	return true;
+}
+
+/* The answers above run in the sandbox. The functions below ask, and trust nothing that they get.
+ */
+SANDBOX_QUESTION(identity_question, .about_image = answer_identity)
+SANDBOX_QUESTION(symbols_question, .about_image = answer_symbols)
+SANDBOX_QUESTION(unwind_rows_question, .about_image = answer_unwind_rows)
+SANDBOX_QUESTION(variable_question, .about_image = answer_variable)
 
 static struct buffer *begin(struct inspector *inspector, const struct inspected_file *file)
 {
@@ -22,7 +94,7 @@ bool ask_identity(struct inspector *inspector, const struct inspected_file *file
 	struct cursor answer;
 
 	begin(inspector, file);
-	if (!inspector_ask(inspector, MESSAGE_IDENTITY, file->fd, file->path, &answer))
+	if (!inspector_ask(inspector, &identity_question, file->fd, file->path, &answer))
 		return false;
 	const char *text = cursor_string(&answer);
 	const char *digits = text + (text_starts_with(text, "content:") ? strlen("content:") : 0);
@@ -39,7 +111,7 @@ bool ask_symbols(struct inspector *inspector, const struct inspected_file *file,
 	struct cursor answer;
 
 	buffer_add(begin(inspector, file), offsets, count * sizeof *offsets);
-	if (!inspector_ask(inspector, MESSAGE_SYMBOLS, file->fd, file->path, &answer))
+	if (!inspector_ask(inspector, &symbols_question, file->fd, file->path, &answer))
 		return false;
 	const uint64_t level = cursor_varint(&answer), segments = cursor_varint(&answer);
 
@@ -67,7 +139,7 @@ bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *f
 	struct cursor answer;
 
 	buffer_add_varint(begin(inspector, file), offset);
-	if (!inspector_ask(inspector, MESSAGE_UNWIND_ROWS, file->fd, file->path, &answer))
+	if (!inspector_ask(inspector, &unwind_rows_question, file->fd, file->path, &answer))
 		return false;
 	const size_t count = answer.left / sizeof *rows->items;
 
@@ -90,7 +162,7 @@ const char *ask_variable(struct inspector *inspector, const struct inspected_fil
 
 	buffer_add_varint(question, offset);
 	buffer_add_varint(question, distance);
-	if (!inspector_ask(inspector, MESSAGE_VARIABLE, file->fd, file->path, &answer))
+	if (!inspector_ask(inspector, &variable_question, file->fd, file->path, &answer))
 		return NULL;
 	*reach = cursor_varint(&answer);
 	*inside = cursor_varint(&answer);

@@ -1,0 +1,69 @@
+#include "daemon/runtimes/registry/runtimes.h"
+
+#include "daemon/runtimes/jit/jit.h"
+
+/* Perf maps and jitdump accept any address, so they come last. */
+static const struct runtime_type *const types[] = {
+	&jit_runtime,
+};
+
+_Static_assert(COUNT_OF(types) <= MOST_RUNTIMES, "each process needs a pointer for each runtime");
+
+struct runtimes {
+	struct runtime_host host;
+	struct runtime *each[COUNT_OF(types)];
+};
+
+struct runtimes *runtimes_new(struct runtime_host host)
+{
+	struct runtimes *runtimes = xcalloc(1, sizeof *runtimes);
+
+	runtimes->host = host;
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		runtimes->each[i] = xcalloc(1, types[i]->size);
+		runtimes->each[i]->host = &runtimes->host;
+	}
+	return runtimes;
+}
+
+void runtimes_free(struct runtimes *runtimes)
+{
+	for (size_t i = 0; runtimes && i < COUNT_OF(types); i++)
+		free(runtimes->each[i]);
+	free(runtimes);
+}
+
+bool runtimes_note_map(struct runtimes *runtimes, struct process *process,
+		       struct map_source *source)
+{
+	bool marker = false;
+
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		marker |=
+			types[i]->note_map(runtimes->each[i], &process->runtime_states[i], source);
+	return marker;
+}
+
+bool runtimes_find_place(struct runtimes *runtimes, struct process *process, uint64_t address,
+			 int64_t time, struct place *place)
+{
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (types[i]->find_place(runtimes->each[i], &process->runtime_states[i], process,
+					 address, time, place))
+			return true;
+	return false;
+}
+
+void runtimes_add_late_names(const struct process *process, int64_t time, place_list *places)
+{
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (process->runtime_states[i])
+			types[i]->add_late_names(process->runtime_states[i], process, time, places);
+}
+
+void runtimes_end_program(struct process *process)
+{
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (process->runtime_states[i])
+			types[i]->end_program(TAKE(process->runtime_states[i]));
+}
