@@ -166,7 +166,7 @@ static void defer_directory(struct setup *setup, const char *in_use)
 static bool change_running_daemon(struct control *control, struct error *err)
 {
 	const struct settings *settings = &control->order->settings;
-	const char *sampling = settings_get(settings, SETTING_LOCK_SAMPLE);
+	const char *sampling = settings_get(settings, SETTING(lock_sampling));
 
 	if (sampling && !client_request(&control->client, COMMAND_LOCK_SAMPLE, sampling, err))
 		return false;
@@ -180,11 +180,11 @@ static bool change_running_daemon(struct control *control, struct error *err)
 static bool change_setup(struct control *control, struct error *err)
 {
 	const struct settings *settings = &control->order->settings;
-	const bool moves = settings_get(settings, SETTING_SESSION_DIR);
+	const bool moves = settings_get(settings, SETTING(directory));
 
 	setup_encode(&control->setup, &control->former_setup);
 	if (!settings_apply(settings, &control->setup, err) ||
-	    (settings_get(settings, SETTING_EVENT) && !check_events(control, err)))
+	    (settings_get(settings, SETTING(events)) && !check_events(control, err)))
 		return false;
 	if (moves && is_up(control))
 		defer_directory(&control->setup, control->client.directory);
@@ -390,9 +390,9 @@ static void recall_stored_targets(const struct control *control)
 {
 	const struct settings *given = &control->order->settings;
 
-	if (control->setup.cgroup && !settings_get(given, SETTING_CGROUP))
+	if (control->setup.cgroup && !settings_get(given, SETTING(cgroup)))
 		message_plain("The stored setup has a --cgroup; --cgroup=none undoes it.");
-	if (control->setup.paths.count && !settings_get(given, SETTING_PATH))
+	if (control->setup.paths.count && !settings_get(given, SETTING(paths)))
 		message_plain("The stored setup has a --path; --path=none undoes it.");
 }
 

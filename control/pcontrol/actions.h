@@ -1,7 +1,7 @@
 /* What one pcontrol command does to the setup, the daemon and the sessions. */
 #pragma once
 
-#include "control/common/settings.h"
+#include "control/common/setting_options.h"
 
 enum action {
 	ACTION_NONE, /* only change the setup */

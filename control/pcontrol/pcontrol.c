@@ -17,9 +17,6 @@ enum {
 	OPTION_INIT,
 	OPTION_DEINIT,
 	OPTION_SESSION_DIR,
-	OPTION_VMLINUX,
-	OPTION_NO_VMLINUX,
-	OPTION_PID,
 	OPTION_IGNORED,
 	OPTION_XEN,
 };
@@ -44,13 +41,6 @@ static const struct option_spec setup_options[] = {
 	{ OPTION_SETUP, "setup", NULL, "optional, to mark a command as changing the setup" },
 	{ OPTION_SESSION_DIR, "session-dir", "DIR",
 	  "keep sessions in DIR; with an action and no --setup, for that command only" },
-	{ 'e', "event", "SPEC", "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]] or default; repeatable" },
-	{ 'p', "separate", "LIST", "none, library (the default), kernel, thread, cpu or all" },
-	{ 'c', "callgraph", "DEPTH", "record call stacks, up to 1024 deep; 0 turns them off" },
-	{ 'i', "image", "LIST", "keep only samples in these programs and libraries, or all" },
-	{ OPTION_VMLINUX, "vmlinux", "FILE", "take kernel names from FILE instead of kallsyms" },
-	{ OPTION_NO_VMLINUX, "no-vmlinux", NULL, "use kallsyms, and call the kernel no-vmlinux" },
-	{ OPTION_PID, "pid", "LIST", "profile only these processes and their new children" },
 };
 
 static const struct option_spec other_options[] = {
@@ -136,7 +126,6 @@ static bool check_verbosity(const char *list, struct error *err)
 static bool handle_option(void *context, int id, const char *value, struct error *err)
 {
 	struct arguments *arguments = context;
-	struct settings *settings = &arguments->order.settings;
 
 	switch (id) {
 	case OPTION_SETUP:
@@ -145,20 +134,6 @@ static bool handle_option(void *context, int id, const char *value, struct error
 	case OPTION_SESSION_DIR:
 		arguments->directory = value;
 		return *value || fail(err, "the value is empty");
-	case 'e':
-		return settings_add(settings, SETTING_EVENT, value, err);
-	case 'p':
-		return settings_add(settings, SETTING_SEPARATE, value, err);
-	case 'c':
-		return settings_add(settings, SETTING_CALLGRAPH, value, err);
-	case 'i':
-		return settings_add(settings, SETTING_IMAGE, value, err);
-	case OPTION_VMLINUX:
-		return settings_add(settings, SETTING_VMLINUX, value, err);
-	case OPTION_NO_VMLINUX:
-		return settings_add(settings, SETTING_NO_VMLINUX, "1", err);
-	case OPTION_PID:
-		return settings_add(settings, SETTING_PID, value, err);
 	case 'V':
 		arguments->order.verbose = true;
 		return check_verbosity(value, err);
@@ -176,7 +151,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 	const struct option_group groups[] = {
 		{ action_options, COUNT_OF(action_options), handle_action, arguments },
 		{ setup_options, COUNT_OF(setup_options), handle_option, arguments },
-		settings_option_group(&arguments->order.settings),
+		settings_option_group(&arguments->order.settings, SETTINGS_OF_PCONTROL),
 		{ other_options, COUNT_OF(other_options), handle_option, arguments },
 	};
 	const struct command_spec command = {
@@ -258,7 +233,7 @@ int main(int argc, char **argv)
 	if (arguments.action && !arguments.setup)
 		order->directory = arguments.directory;
 	else if (arguments.directory &&
-		 !settings_add(&order->settings, SETTING_SESSION_DIR, arguments.directory, &err))
+		 !settings_add(&order->settings, SETTING(directory), arguments.directory, &err))
 		return message_error("--session-dir: %s", err.message);
 	return actions_perform(order);
 }

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "control/common/event_option.h"
-#include "control/common/settings.h"
+#include "control/common/setting_options.h"
 #include "control/pcrecord/recorder.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
@@ -24,8 +24,6 @@ static const struct option_spec options[] = {
 	{ 'g', "callgraph", "[DEPTH]", "record call stacks; the default depth is 1024" },
 	{ 't', "separate-thread", NULL, "keep threads apart" },
 	{ 'c', "separate-cpu", NULL, "keep CPUs apart" },
-	{ 'k', "vmlinux", "FILE", "take kernel names from FILE instead of kallsyms" },
-	{ 'p', "pid", "LIST", "attach to running processes, their threads and new children" },
 	{ 's', "system-wide", NULL, "profile everything; with a command, until it ends" },
 };
 
@@ -52,7 +50,7 @@ static bool set_flag(struct recorder_request *request, int letter)
 static bool set_callgraph(struct arguments *arguments, const char *value, struct error *err)
 {
 	if (value && isdigit((uint8_t)*value))
-		return settings_add(&arguments->settings, SETTING_CALLGRAPH, value, err);
+		return settings_add(&arguments->settings, SETTING(stack_depth), value, err);
 	/* operf's -g takes no value, so people bundle it: -gt. */
 	for (const char *letter = value; letter && *letter; letter++)
 		if (!set_flag(&arguments->request, *letter))
@@ -69,7 +67,7 @@ static bool add_events(struct settings *settings, const char *value, struct erro
 	if (!event_option_split(&specs, value, err))
 		return false;
 	VECTOR_EACH(spec, &specs)
-		if (!settings_add(settings, SETTING_EVENT, *spec, err))
+		if (!settings_add(settings, SETTING(events), *spec, err))
 			return false;
 	return true;
 }
@@ -93,10 +91,6 @@ static bool handle_option(void *context, int id, const char *value, struct error
 		return add_events(&arguments->settings, value, err);
 	case 'g':
 		return set_callgraph(arguments, value, err);
-	case 'k':
-		return settings_add(&arguments->settings, SETTING_VMLINUX, value, err);
-	case 'p':
-		return settings_add(&arguments->settings, SETTING_PID, value, err);
 	default:
 		return set_flag(request, id);
 	}
@@ -148,8 +142,8 @@ static void imply_features(struct arguments *arguments)
 	const struct settings *settings = &arguments->settings;
 	struct setup *setup = &arguments->request.setup;
 
-	setup->locks = settings_get(settings, SETTING_LOCK_SAMPLE);
-	if (settings_get(settings, SETTING_UNWIND) || settings_get(settings, SETTING_STACK_SIZE))
+	setup->locks = settings_get(settings, SETTING(lock_sampling));
+	if (settings_get(settings, SETTING(unwind)) || settings_get(settings, SETTING(stack_size)))
 		setup->stack_depth = DEEPEST_STACK;
 }
 
@@ -157,7 +151,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 {
 	const struct option_group groups[] = {
 		{ options, COUNT_OF(options), handle_option, arguments },
-		settings_option_group(&arguments->settings),
+		settings_option_group(&arguments->settings, SETTINGS_OF_PCRECORD),
 	};
 	const struct command_spec command = {
 		.name = "pcrecord",

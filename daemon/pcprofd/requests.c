@@ -1,6 +1,7 @@
 #include "daemon/pcprofd/requests.h"
 
 #include "daemon/pcprofd/socket.h"
+#include "lib/config/setting.h"
 #include "lib/config/setup_file.h"
 #include "lib/store/directory.h"
 
@@ -65,7 +66,7 @@ static bool answer_lock_sample(const struct call *call, struct error *err)
 	struct service *service = call->service;
 	struct setup wanted = setup_default();
 
-	if (!setup_set(&wanted, SETTING_LOCK_SAMPLE, call->argument, err) ||
+	if (!setup_set(&wanted, SETTING(lock_sampling), call->argument, err) ||
 	    (service->setup.locks &&
 	     !live_set_lock_sampling(service->live, wanted.lock_sampling, err)))
 		return false;

@@ -1,5 +1,7 @@
 libcommon_a_SOURCES += \
 	lib/config/daemonrc.c \
 	lib/config/process_id.c \
+	lib/config/setting_table.c \
+	lib/config/setting_types.c \
 	lib/config/setup.c \
 	lib/config/setup_file.c

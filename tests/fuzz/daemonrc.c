@@ -1,4 +1,5 @@
 /* daemonrc, which is also the language of the control socket. What is read must survive a save. */
+#include "lib/config/setting.h"
 #include "lib/config/setup_file.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -12,22 +13,22 @@ static void format_setup(const struct setup *setup, struct buffer *out)
 
 void write_seeds(void)
 {
-	static const struct {
-		enum setting setting;
+	const struct {
+		const struct setting *setting;
 		const char *value;
 	} changes[] = {
-		{ SETTING_SESSION_DIR, "/a \"b\"\n" },
-		{ SETTING_EVENT, "CPU_CLOCK:1000:0:1:1" },
-		{ SETTING_SEPARATE, "all" },
-		{ SETTING_PID, "12@34,56" },
-		{ SETTING_IMAGE, "/a,/b" },
-		{ SETTING_PATH, "/bin/a:f,bytes=ret" },
-		{ SETTING_STACK_SIZE, "8k" },
-		{ SETTING_UNWIND, "fp" },
-		{ SETTING_VMLINUX, "/vmlinux" },
-		{ SETTING_CGROUP, "/a.slice" },
-		{ SETTING_GROUP, "adm" },
-		{ SETTING_BUFFER_SIZE, "100" },
+		{ SETTING(directory), "/a \"b\"\n" },
+		{ SETTING(events), "CPU_CLOCK:1000:0:1:1" },
+		{ SETTING(separate), "all" },
+		{ SETTING(processes), "12@34,56" },
+		{ SETTING(images), "/a,/b" },
+		{ SETTING(paths), "/bin/a:f,bytes=ret" },
+		{ SETTING(stack_size), "8k" },
+		{ SETTING(unwind), "fp" },
+		{ SETTING(vmlinux), "/vmlinux" },
+		{ SETTING(cgroup), "/a.slice" },
+		{ SETTING(group), "adm" },
+		{ SETTING(buffer_size), "100" },
 	};
 	AUTO(setup_free) struct setup setup = setup_default();
 

@@ -1,10 +1,16 @@
-#include "control/common/settings.h"
+/*
+ * The table in lib/config knows only the form of each value. A value from a command line is also
+ * checked against this machine here, and made independent of the working directory, because the
+ * daemon reads it later and elsewhere.
+ */
+#include "control/common/setting_options.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/live/live.h"
 #include "daemon/pcprofd/place.h"
 #include "daemon/process/cgroup.h"
 #include "daemon/sources/paths/spec.h"
@@ -12,38 +18,7 @@
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
 
-#define OPTION_FOR(setting) (OPTION_FIRST_LONG + (setting))
 #define NEEDED_TO_START "It is stored, but the daemon cannot start without it"
-
-enum {
-	OPTION_NO_LOCKS = OPTION_FOR(SETTING_PATH) + 1
-};
-
-static const struct option_spec shared_options[] = {
-	{ OPTION_FOR(SETTING_CGROUP), "cgroup", "PATH",
-	  "profile only this cgroup and those below it" },
-	{ OPTION_FOR(SETTING_UNWIND), "unwind", "auto|fp",
-	  "walk stacks with unwind tables (auto, the default) or frame pointers alone" },
-	{ OPTION_FOR(SETTING_STACK_SIZE), "stack-size", "SIZE",
-	  "bytes of stack to copy with each sample, at most 64k" },
-	{ 0, NULL, NULL, "Locks and code paths" },
-	{ OPTION_FOR(SETTING_LOCKS), "locks", NULL, "also measure lock contention" },
-	{ OPTION_NO_LOCKS, "no-locks", NULL, "do not (the default)" },
-	{ OPTION_FOR(SETTING_LOCK_SAMPLE), "lock-sample", "T,A,C",
-	  "ignore waits under T ns; sample one in A uncontended acquisitions (0: none) and one in "
-	  "C contended ones; default 1,1000,1" },
-	{ OPTION_FOR(SETTING_PATH), "path", "SPEC",
-	  "count and time FUNCTION, FILE:FUNCTION or NAME,begin=MARKER,end=MARKER; repeatable" },
-	{ 0, NULL, NULL, "Storage and buffers" },
-	{ OPTION_FOR(SETTING_GROUP), "group", "NAME", "let this group read the session" },
-	{ OPTION_FOR(SETTING_MAX_SIZE), "max-size", "SIZE",
-	  "coarsen, then drop, old samples to stay under this size; default 1G" },
-	{ OPTION_FOR(SETTING_BUFFER_SIZE), "buffer-size", "N", "samples that all buffers hold" },
-	{ OPTION_FOR(SETTING_BUFFER_WATERSHED), "buffer-watershed", "N",
-	  "samples of room that are left when the collector wakes" },
-	{ OPTION_FOR(SETTING_CPU_BUFFER_SIZE), "cpu-buffer-size", "N",
-	  "samples that each CPU's buffer holds" },
-};
 
 static char *resolve_vmlinux(const char *value, struct error *err)
 {
@@ -69,12 +44,12 @@ static bool add_image(text_list *images, const char *name, struct error *err)
 
 static char *resolve_images(const text_list *names, struct error *err)
 {
-	AUTO(text_list_free) text_list images = { 0 };
+	AUTO(setup_free) struct setup resolved = setup_default();
 
 	VECTOR_EACH(name, names)
-		if (!add_image(&images, *name, err))
+		if (!add_image(&resolved.images, *name, err))
 			return NULL;
-	return images.count ? setup_list_text(&images) : xstrdup("none");
+	return names->count ? setup_changed_value(&resolved, SETTING(images)) : xstrdup("none");
 }
 
 static char *resolve_processes(const process_id_list *processes, struct error *err)
@@ -144,7 +119,7 @@ static char *resolve_directory(const char *value, struct error *err)
 }
 
 /* The value as it is stored, or NULL. */
-static char *resolve(enum setting setting, const char *value, struct error *err)
+static char *resolve(const struct setting *setting, const char *value, struct error *err)
 {
 	AUTO(setup_free) struct setup parsed = setup_default();
 	struct session_options store;
@@ -153,36 +128,33 @@ static char *resolve(enum setting setting, const char *value, struct error *err)
 		return NULL;
 	if (!strcmp(value, "none"))
 		return xstrdup(value);
-	switch (setting) {
-	case SETTING_SESSION_DIR:
+	if (setting == SETTING(directory))
 		return resolve_directory(value, err);
-	case SETTING_EVENT:
+	if (setting == SETTING(events))
 		return event_complete_spec(value, err);
-	case SETTING_VMLINUX:
+	if (setting == SETTING(vmlinux))
 		return resolve_vmlinux(value, err);
-	case SETTING_IMAGE:
+	if (setting == SETTING(images))
 		return resolve_images(&parsed.images, err);
-	case SETTING_PID:
+	if (setting == SETTING(processes))
 		return resolve_processes(&parsed.processes, err);
-	case SETTING_CGROUP:
+	if (setting == SETTING(cgroup))
 		return resolve_cgroup(value);
-	case SETTING_GROUP:
-		return setup_store_options(&parsed, &store, err) ? xstrdup(value) : NULL;
-	case SETTING_PATH:
+	if (setting == SETTING(paths))
 		return resolve_path_spec(value, err);
-	default:
-		return xstrdup(value);
-	}
+	if (setting == SETTING(group) && !setup_store_options(&parsed, &store, err))
+		return NULL;
+	return xstrdup(value);
 }
 
-static bool narrows(const struct settings *settings, enum setting scope)
+static bool narrows(const struct settings *settings, const struct setting *scope)
 {
 	const char *value = settings_get(settings, scope);
 
 	return value && strcmp(value, "none") != 0;
 }
 
-bool settings_add(struct settings *settings, enum setting setting, const char *value,
+bool settings_add(struct settings *settings, const struct setting *setting, const char *value,
 		  struct error *err)
 {
 	AUTO_FREE char *resolved = resolve(setting, value, err);
@@ -190,18 +162,18 @@ bool settings_add(struct settings *settings, enum setting setting, const char *v
 	if (!resolved)
 		return false;
 	/* `-p 12 -p 34` means both. */
-	if (setting == SETTING_PID && narrows(settings, setting) && strcmp(value, "none") != 0) {
+	if (setting == SETTING(processes) && narrows(settings, setting) && strcmp(value, "none") != 0) {
 		AUTO_FREE char *added = TAKE(resolved);
 
 		resolved = xasprintf("%s%s", settings_get(settings, setting), added);
 	}
 	VECTOR_PUSH(&settings->changes, (struct setting_change){ setting, TAKE(resolved) });
-	if (narrows(settings, SETTING_PID) && narrows(settings, SETTING_CGROUP))
+	if (narrows(settings, SETTING(processes)) && narrows(settings, SETTING(cgroup)))
 		return fail(err, "give --pid or --cgroup, not both");
 	return true;
 }
 
-const char *settings_get(const struct settings *settings, enum setting setting)
+const char *settings_get(const struct settings *settings, const struct setting *setting)
 {
 	for (size_t i = settings->changes.count; i--;)
 		if (settings->changes.items[i].setting == setting)
@@ -211,10 +183,9 @@ const char *settings_get(const struct settings *settings, enum setting setting)
 
 bool settings_apply(const struct settings *settings, struct setup *setup, struct error *err)
 {
-	if (settings_get(settings, SETTING_EVENT))
-		text_list_free(&setup->events);
-	if (settings_get(settings, SETTING_PATH))
-		text_list_free(&setup->paths);
+	VECTOR_EACH(change, &settings->changes)
+		if (change->setting->type->repeats)
+			text_list_free(setting_field(setup, change->setting));
 	VECTOR_EACH(change, &settings->changes)
 		if (!setup_set(setup, change->setting, change->value, err))
 			return false;
@@ -250,10 +221,10 @@ static void warn_of_missing_cgroup(const char *name)
 
 void settings_warn_of_missing(const struct settings *settings)
 {
-	if (narrows(settings, SETTING_CGROUP))
-		warn_of_missing_cgroup(settings_get(settings, SETTING_CGROUP));
+	if (narrows(settings, SETTING(cgroup)))
+		warn_of_missing_cgroup(settings_get(settings, SETTING(cgroup)));
 	VECTOR_EACH(change, &settings->changes)
-		if (change->setting == SETTING_PATH)
+		if (change->setting == SETTING(paths))
 			warn_of_missing_file(change->value);
 }
 
@@ -262,18 +233,65 @@ void settings_free(struct settings *settings)
 	VECTOR_EACH(change, &settings->changes)
 		free(change->value);
 	VECTOR_FREE(&settings->changes);
+	VECTOR_FREE(&settings->options);
 }
 
-static bool handle_option(void *settings, int id, const char *value, struct error *err)
+static int option_id(const struct setting *setting, enum settings_command command)
 {
-	if (id == OPTION_NO_LOCKS)
-		return settings_add(settings, SETTING_LOCKS, "0", err);
-	return settings_add(settings, (enum setting)(id - OPTION_FIRST_LONG), value ? value : "1",
-			    err);
+	const int letter = command == SETTINGS_OF_PCONTROL ? setting->pcontrol_letter
+							   : setting->pcrecord_letter;
+
+	return letter ? letter : OPTION_FIRST_LONG + (int)(setting - setting_table);
 }
 
-struct option_group settings_option_group(struct settings *settings)
+static int negation_id(const struct setting *setting)
 {
-	return (struct option_group){ shared_options, COUNT_OF(shared_options), handle_option,
-				      settings };
+	return OPTION_FIRST_LONG + (int)setting_count + (int)(setting - setting_table);
+}
+
+static bool handle_option(void *context, int id, const char *value, struct error *err)
+{
+	struct settings *settings = context;
+	const struct setting *setting = setting_table;
+
+	while (id != option_id(setting, settings->command) && id != negation_id(setting))
+		setting++;
+	if (!value)
+		value = id == negation_id(setting) ? "0" : "1";
+	return settings_add(settings, setting, value, err);
+}
+
+static void add_options(struct settings *settings, const struct setting *setting)
+{
+	if (!setting->option || (setting->pcontrol_only && settings->command != SETTINGS_OF_PCONTROL))
+		return;
+	VECTOR_PUSH(&settings->options,
+		    (struct option_spec){ option_id(setting, settings->command), setting->option,
+					  setting->argument, setting->help });
+	if (setting->negation)
+		VECTOR_PUSH(&settings->options,
+			    (struct option_spec){ negation_id(setting), setting->negation, NULL,
+						  "do not (the default)" });
+}
+
+struct option_group settings_option_group(struct settings *settings, enum settings_command command)
+{
+	/* The first section continues under the heading that the command has just given. */
+	static const char *const headings[SECTION_COUNT] = {
+		[SECTION_PROBES] = "Locks and code paths",
+		[SECTION_STORAGE] = "Storage and buffers",
+	};
+
+	settings->command = command;
+	for (enum setting_section section = 0; section < SECTION_COUNT; section++) {
+		if (headings[section])
+			VECTOR_PUSH(&settings->options,
+				    (struct option_spec){ .help = headings[section] });
+		SETTING_EACH(setting) {
+			if (setting->section == section)
+				add_options(settings, setting);
+		}
+	}
+	return (struct option_group){ settings->options.items, settings->options.count,
+				      handle_option, settings };
 }
