@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -17,6 +18,39 @@ enum {
 	NOT_RUN_STATUS = 127,
 	SIGNAL_STATUS_BASE = 128
 };
+
+/* What this process was started with, and has since changed for the sake of measuring. */
+static struct {
+	char **environment;
+	sigset_t blocked;
+	struct sigaction actions[NSIG];
+	struct rlimit limits[RLIM_NLIMITS];
+} inheritance;
+
+static void remember_inheritance(void)
+{
+	size_t count = 0;
+
+	while (environ && environ[count])
+		count++;
+	inheritance.environment = xcalloc(count + 1, sizeof *environ);
+	for (size_t i = 0; i < count; i++)
+		inheritance.environment[i] = environ[i];
+	sigprocmask(SIG_BLOCK, NULL, &inheritance.blocked);
+	for (int number = 1; number < NSIG; number++)
+		sigaction(number, NULL, &inheritance.actions[number]);
+	for (unsigned resource = 0; resource < RLIM_NLIMITS; resource++)
+		getrlimit(resource, &inheritance.limits[resource]);
+}
+
+static void restore_inheritance(void)
+{
+	for (unsigned resource = 0; resource < RLIM_NLIMITS; resource++)
+		setrlimit(resource, &inheritance.limits[resource]);
+	for (int number = 1; number < NSIG; number++)
+		sigaction(number, &inheritance.actions[number], NULL);
+	sigprocmask(SIG_SETMASK, &inheritance.blocked, NULL);
+}
 
 /* 0, or the errno that exec would give. */
 static int check_program(const char *path)
@@ -83,13 +117,17 @@ static void warn_if_privileged(const char *program)
 				program, program_invocation_short_name);
 }
 
-/* One byte through the gate means "go"; its closing, as when the parent dies, means "never". */
+/*
+ * The child runs the command when a byte arrives through the gate. If the gate closes instead, as it
+ * does when the parent dies, the command never runs.
+ */
 static _Noreturn void run_when_released(int gate, const char *program, char *const *argv)
 {
 	char go;
 
+	restore_inheritance();
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-		execv(program, argv);
+		execve(program, argv, inheritance.environment);
 		const int code = errno;
 
 		send(gate, &code, sizeof code, MSG_NOSIGNAL);
@@ -107,7 +145,10 @@ bool child_start(struct child *child, char *const *argv, struct error *err)
 		       fail(err,
 			    "%s\nNo shell reads the command: leave the quotes out, or use sh -c",
 			    err->message);
-	warn_if_privileged(program);
+	if (!inheritance.environment) {
+		remember_inheritance();
+		warn_if_privileged(program);
+	}
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(err, "cannot start %s", argv[0]);
 	AUTO_CLOSE int ours = ends[0];
@@ -128,10 +169,22 @@ bool child_start(struct child *child, char *const *argv, struct error *err)
 	return true;
 }
 
+static int64_t from_timeval(struct timeval time)
+{
+	return clock_from_timespec((struct timespec){ time.tv_sec, time.tv_usec * 1000 });
+}
+
 static void reap(struct child *child, int flags)
 {
-	if (child->pid && !child->ended)
-		child->ended = TEMP_FAILURE_RETRY(waitpid(child->pid, &child->status, flags)) != 0;
+	struct rusage usage = { 0 };
+
+	if (!child->pid || child->ended ||
+	    !TEMP_FAILURE_RETRY(wait4(child->pid, &child->status, flags, &usage)))
+		return;
+	child->ended = true;
+	child->end_time = clock_monotonic();
+	child->user_time = from_timeval(usage.ru_utime);
+	child->system_time = from_timeval(usage.ru_stime);
 }
 
 void child_abandon(struct child *child)
@@ -197,7 +250,10 @@ void child_catch_signals(void)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-/* The terminal signals a whole process group, except that only a session's leader is hung up. */
+/*
+ * Whether the command got this signal too. The terminal sends its signals to the whole foreground
+ * process group, except for a hang-up, which goes only to the leader of the session.
+ */
 static bool reached_command(const struct child *child, const siginfo_t *info)
 {
 	return info->si_code == SI_KERNEL && getpgid(child->pid) == getpgrp() &&
@@ -237,6 +293,11 @@ enum child_wake child_wait(struct child *child, int64_t deadline)
 		if (number < 0 && errno == EAGAIN)
 			return CHILD_DEADLINE;
 	}
+}
+
+bool child_take_interrupt(void)
+{
+	return child_wait(&(struct child){ 0 }, 0) == CHILD_INTERRUPTED;
 }
 
 int child_exit_status(const struct child *child)

@@ -19,7 +19,10 @@ struct child {
 	const char *name;
 	int gate; /* open while `held` */
 	bool held, ended;
-	int status; /* as from waitpid, once `ended` */
+	/* The rest are set once it has `ended`. */
+	int status;                     /* as from waitpid */
+	int64_t end_time;               /* on the monotonic clock */
+	int64_t user_time, system_time; /* with those of the children that it waited for */
 };
 
 enum child_wake {
@@ -29,8 +32,9 @@ enum child_wake {
 };
 
 /*
- * Fails at once if the command is missing or not executable. Call it before changing any signal or
- * limit and before starting threads; `argv` must outlive the child.
+ * Fails at once if the command is missing or not executable. Make the first call before changing any
+ * signal, limit or variable: every command gets them as they were then. No other thread may be
+ * running, and `argv` must outlive the child.
  */
 bool child_start(struct child *child, char *const *argv, struct error *err);
 /* Returns once the exec has succeeded or failed. */
@@ -45,6 +49,8 @@ void child_catch_signals(void);
  * passed on to the command, unless the terminal has already sent it there.
  */
 enum child_wake child_wait(struct child *child, int64_t deadline);
+/* Whether an interrupt has come that child_wait has not reported. */
+bool child_take_interrupt(void);
 
 /* As a shell gives it: the command's exit code, or 128 plus the signal that killed it. */
 int child_exit_status(const struct child *child);

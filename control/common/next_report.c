@@ -1,7 +1,7 @@
 #include "control/common/next_report.h"
 
 #include "control/common/shell_word.h"
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/protocol.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/store/directory.h"

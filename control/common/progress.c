@@ -38,14 +38,14 @@ static void put(int width, const char *text)
 	fprintf(stderr, SAVE_CURSOR TO_RIGHT_EDGE LEFT_BY "%*s" RESTORE_CURSOR, width, width, text);
 }
 
-void progress_draw(struct progress_line *line, int64_t elapsed,
+void progress_draw(struct progress_line *line, const char *title, int64_t elapsed,
 		   const struct collector_progress *progress)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 
 	if (!terminal_is_free())
 		return;
-	buffer_printf(&text, "[pcrecord: %" PRId64 " s, %" PRIu64 " samples", elapsed / SECOND,
+	buffer_printf(&text, "[%s: %" PRId64 " s, %" PRIu64 " samples", title, elapsed / SECOND,
 		      progress->samples);
 	if (progress->lost)
 		buffer_printf(&text, ", %" PRIu64 " lost", progress->lost);

@@ -10,6 +10,6 @@ struct progress_line {
 
 /* Whether stderr is a terminal that can show the line. */
 bool progress_wanted(void);
-void progress_draw(struct progress_line *line, int64_t elapsed,
+void progress_draw(struct progress_line *line, const char *title, int64_t elapsed,
 		   const struct collector_progress *progress);
 void progress_erase(struct progress_line *line);

@@ -10,10 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/kernel/running.h"
 #include "daemon/live/live.h"
-#include "daemon/pcprofd/place.h"
+#include "daemon/pcprofd/shared/private_file.h"
 #include "daemon/process/cgroup.h"
 #include "daemon/sources/paths/spec.h"
+#include "events/events.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
@@ -25,7 +27,7 @@ static char *resolve_vmlinux(const char *value, struct error *err)
 	/* The kernel's image is named after the file as it was given, so links stay. */
 	AUTO_FREE char *path = file_name_absolute(value);
 
-	return collector_check_vmlinux(path, err) ? TAKE(path) : NULL;
+	return running_check_vmlinux(path, err) ? TAKE(path) : NULL;
 }
 
 static bool add_image(text_list *images, const char *name, struct error *err)
@@ -105,7 +107,7 @@ static char *resolve_cgroup(const char *value)
 	AUTO_FREE char *real = file_name_real(value);
 	AUTO_CLOSE int fd = cgroup_open(value, NULL);
 
-	return *value == '.' || place_still_holds(real, fd) ? TAKE(real) : xstrdup(value);
+	return *value == '.' || path_still_names(real, fd) ? TAKE(real) : xstrdup(value);
 }
 
 static char *resolve_directory(const char *value, struct error *err)

@@ -9,10 +9,10 @@
 
 #include "control/pcontrol/client.h"
 #include "control/pcontrol/status.h"
-#include "daemon/pcprofd/expiry.h"
 #include "daemon/pcprofd/log.h"
-#include "daemon/pcprofd/place.h"
-#include "daemon/pcprofd/requests.h"
+#include "daemon/pcprofd/shared/private_file.h"
+#include "daemon/pcprofd/shared/protocol.h"
+#include "events/events.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
@@ -82,12 +82,12 @@ static bool wait_for_turn(struct control *control, struct error *err)
 
 	if (order->action == ACTION_STATUS || order->action == ACTION_DUMP)
 		return true;
-	if (stores && !place_make_directory(session_home(), err))
+	if (stores && !public_directory_make(session_home(), err))
 		return suggest_root(err);
-	control->turn = place_open_private(path, O_CREAT, err);
+	control->turn = private_file_open(path, O_CREAT, err);
 	/* Root may be at work in another user's home. */
 	if (control->turn < 0)
-		control->turn = place_open_private(path, 0, NULL);
+		control->turn = private_file_open(path, 0, NULL);
 	if (control->turn < 0)
 		return !stores || suggest_root(err);
 	return !TEMP_FAILURE_RETRY(flock(control->turn, LOCK_EX)) ||
@@ -212,9 +212,6 @@ static void announce_start(const struct control *control)
 			printf("Using default event: %s\n", spec);
 		}
 	}
-	puts("Using 2.6+ OProfile kernel interface.");
-	if (control->setup.vmlinux)
-		puts("Reading module info.");
 }
 
 static bool launch(struct control *control, struct error *err)
@@ -328,7 +325,6 @@ static bool save(struct control *control, struct error *err)
 static bool show_status(struct control *control, struct error *err)
 {
 	const struct client *client = &control->client;
-	AUTO(text_list_free) text_list expired = { 0 };
 
 	if (!find_daemon(control, err))
 		printf("Daemon not responding: %s\n", err->message);
@@ -337,7 +333,6 @@ static bool show_status(struct control *control, struct error *err)
 		       client->state == DAEMON_RUNNING ? "running" : "paused", client->pid);
 	else
 		puts("Daemon not running");
-	expiry_apply(&control->setup, &expired);
 	status_print(client, &control->setup);
 	return true;
 }
@@ -385,7 +380,7 @@ static void take_back_changes(const struct control *control)
 		message_warning("%s", err.message);
 }
 
-/* What the daemon refused may have been typed long ago. */
+/* A start can fail over a setting that was stored long ago, so remind the user of it. */
 static void recall_stored_targets(const struct control *control)
 {
 	const struct settings *given = &control->order->settings;

@@ -7,12 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/pcprofd/lock.h"
-#include "daemon/pcprofd/requests.h"
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/directory_lock.h"
+#include "daemon/pcprofd/shared/protocol.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
+#include "lib/base/memory.h"
 #include "lib/base/message.h"
+#include "lib/base/text.h"
+#include "lib/config/process_id.h"
 
 enum {
 	STOPPED_CHECK_MS = 2000,

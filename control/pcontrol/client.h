@@ -1,4 +1,4 @@
-/* pcontrol's hold on the daemon of one session directory. */
+/* pcontrol's connection to the daemon of one session directory. */
 #pragma once
 
 #include <sys/types.h>

@@ -4,9 +4,10 @@
 
 #include "control/pcontrol/actions.h"
 #include "control/pcontrol/client.h"
-#include "daemon/pcprofd/requests.h"
+#include "daemon/live/live.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
+#include "lib/config/session_name.h"
 
 enum {
 	OPTION_SETUP = OPTION_FIRST_LONG,
@@ -103,7 +104,7 @@ static bool handle_action(void *context, int id, const char *value, struct error
 		arguments->second_action = spec;
 	arguments->order.action = action_of(id);
 	arguments->order.save_name = value;
-	return !value || requests_check_name(value, err);
+	return !value || session_name_check(value, err);
 }
 
 static bool check_verbosity(const char *list, struct error *err)

@@ -3,33 +3,51 @@
 
 #include "control/common/event_option.h"
 #include "control/common/setting_options.h"
+#include "control/pcrecord/frequency.h"
 #include "control/pcrecord/recorder.h"
+#include "daemon/live/live.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
+#include "lib/config/session_name.h"
 #include "lib/store/directory.h"
 
 enum {
-	OPTION_DURATION = OPTION_FIRST_LONG
+	OPTION_DURATION = OPTION_FIRST_LONG,
+	OPTION_APPEND,
+	OPTION_NAME,
+	OPTION_REPEAT,
+	OPTION_CALL_GRAPH,
+};
+
+enum {
+	MOST_REPEATS = 1000
 };
 
 static const struct option_spec options[] = {
 	{ 'd', "session-dir", "DIR", "record into DIR; default ./" SESSION_LOCAL_DIRECTORY },
-	{ 'a', "append", NULL,
+	{ 'o', "output", "FILE.db", "record into this file instead" },
+	{ OPTION_NAME, "name", "NAME", "also keep the recording as session:NAME, until it is removed" },
+	{ OPTION_APPEND, "append", NULL,
 	  "add to the current session, instead of making it the previous one" },
+	{ 'a', "again", NULL, "the same, but only if that session recorded the same command" },
+	{ OPTION_REPEAT, "repeat", "N", "run the command N times into one session" },
 	{ OPTION_DURATION, "duration", "TIME", "stop after this long: 500ms, 30s, 5m" },
 	{ 'l', "lazy-conversion", NULL, "accepted for operf's sake; there is nothing to convert" },
 	{ 'V', "verbose", "[LIST]", "say what is being recorded" },
 	{ 0, NULL, NULL, "What to sample" },
 	{ 'e', "events", "SPEC,...", "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; pchelp lists them" },
+	{ 'F', "freq", "HZ", "take about HZ samples a second on a busy CPU; default 1000" },
 	{ 'g', "callgraph", "[DEPTH]", "record call stacks; the default depth is 1024" },
+	{ OPTION_CALL_GRAPH, "call-graph", "dwarf|fp", "perf's spelling of -g with --unwind" },
 	{ 't', "separate-thread", NULL, "keep threads apart" },
 	{ 'c', "separate-cpu", NULL, "keep CPUs apart" },
 	{ 's', "system-wide", NULL, "profile everything; with a command, until it ends" },
 };
 
 struct arguments {
-	struct recorder_request request;
+	struct request request;
 	struct settings settings;
+	bool counts_given; /* some event has a count of its own */
 };
 
 static void arguments_free(struct arguments *arguments)
@@ -38,9 +56,10 @@ static void arguments_free(struct arguments *arguments)
 	settings_free(&arguments->settings);
 }
 
-static bool set_flag(struct recorder_request *request, int letter)
+static bool set_flag(struct request *request, int letter)
 {
-	request->append |= letter == 'a';
+	if (letter == 'a' && request->append == APPEND_NEVER)
+		request->append = APPEND_SAME_COMMAND;
 	request->system_wide |= letter == 's';
 	request->setup.separate |= letter == 't' ? SEPARATE_THREAD : 0;
 	request->setup.separate |= letter == 'c' ? SEPARATE_CPU : 0;
@@ -60,27 +79,63 @@ static bool set_callgraph(struct arguments *arguments, const char *value, struct
 	return true;
 }
 
-static bool add_events(struct settings *settings, const char *value, struct error *err)
+/* perf's form is METHOD[,STACK_BYTES]. */
+static bool set_call_graph(struct settings *settings, const char *value, struct error *err)
+{
+	const char *size = text_starts_with(value, "dwarf,") ? strchr(value, ',') + 1 : NULL;
+
+	if (!strcmp(value, "fp"))
+		return settings_add(settings, SETTING(unwind), value, err);
+	if (!size && strcmp(value, "dwarf") != 0)
+		return fail(err, "\"%s\" is neither dwarf (unwind tables) nor fp (frame pointers)",
+			    value);
+	return settings_add(settings, SETTING(unwind), "auto", err) &&
+	       (!size || settings_add(settings, SETTING(stack_size), size, err));
+}
+
+static bool add_events(struct arguments *arguments, const char *value, struct error *err)
 {
 	AUTO(text_list_free) text_list specs = { 0 };
 
 	if (!event_option_split(&specs, value, err))
 		return false;
-	VECTOR_EACH(spec, &specs)
-		if (!settings_add(settings, SETTING(events), *spec, err))
+	VECTOR_EACH(spec, &specs) {
+		const char *colon = strchr(*spec, ':');
+
+		arguments->counts_given |= colon && strtoull(colon + 1, NULL, 0);
+		if (!settings_add(&arguments->settings, SETTING(events), *spec, err))
 			return false;
+	}
 	return true;
 }
 
 static bool handle_option(void *context, int id, const char *value, struct error *err)
 {
 	struct arguments *arguments = context;
-	struct recorder_request *request = &arguments->request;
+	struct request *request = &arguments->request;
 
 	switch (id) {
 	case 'd':
 		request->directory = value;
 		return *value || fail(err, "the value is empty");
+	case 'o':
+		request->output = value;
+		return text_ends_with(value, ".db") ||
+		       fail(err, "a session's file name ends in .db, as in -o profile.db");
+	case OPTION_NAME:
+		request->name = value;
+		if (!strcmp(value, SESSION_PREVIOUS))
+			return fail(err, "the next recording takes that name: choose another");
+		return session_name_check(value, err);
+	case OPTION_APPEND:
+		request->append = APPEND_ALWAYS;
+		return true;
+	case OPTION_REPEAT:
+		return parse_number(value, 1, MOST_REPEATS, &request->repeats, err);
+	case 'F':
+		return parse_number(value, 1, HIGHEST_FREQUENCY, &request->frequency, err);
+	case OPTION_CALL_GRAPH:
+		return set_call_graph(&arguments->settings, value, err);
 	case OPTION_DURATION:
 		return parse_duration(value, &request->duration, err) &&
 		       (request->duration > 0 || fail(err, "it must be more than zero"));
@@ -88,7 +143,7 @@ static bool handle_option(void *context, int id, const char *value, struct error
 		request->verbose = true;
 		return true;
 	case 'e':
-		return add_events(&arguments->settings, value, err);
+		return add_events(arguments, value, err);
 	case 'g':
 		return set_callgraph(arguments, value, err);
 	default:
@@ -112,27 +167,39 @@ static bool is_detached_value(const char *option, const char *word)
 	       strstr(",debug,record,convert,misc,sfile,arcs,all,", level);
 }
 
-static bool check_target(const struct recorder_request *request, struct error *err)
+static bool check_target(const struct request *request, struct error *err)
 {
 	const bool attached = request->setup.processes.count || request->setup.cgroup;
 
 	if (attached && request->system_wide)
 		return fail(err, "give only one of --pid, --cgroup and --system-wide");
-	if (attached && request->command)
-		return fail(err, "a command cannot go with --pid or --cgroup: to stop after a "
-				 "while, use --duration");
+	if (request->repeats && !request->command)
+		return fail(err, "--repeat needs a command to repeat");
 	if (!attached && !request->system_wide && !request->command)
 		return fail(err, "nothing to profile: give a command, --pid=LIST, --cgroup=PATH or "
 				 "--system-wide; see 'pcrecord --help'");
 	return true;
 }
 
-/* `perf record -a sleep 10` is a strong habit, and here it would quietly profile sleep. */
-static void warn_of_perf_habit(const struct recorder_request *request)
+static bool check_combination(const struct arguments *arguments, struct error *err)
 {
-	if (request->append && !request->system_wide && request->command &&
+	const struct request *request = &arguments->request;
+
+	if (request->output &&
+	    (request->directory || request->name || request->append != APPEND_NEVER))
+		return fail(err, "-o writes a new file, so it does not go with -d, --name, --append "
+				 "or -a. For the whole system, as with perf's -a, use -s");
+	if (request->frequency && arguments->counts_given)
+		return fail(err, "give either -F or a count in -e, not both");
+	return check_target(request, err);
+}
+
+/* `perf record -a sleep 10` is a strong habit, and here it would quietly profile sleep. */
+static void warn_of_perf_habit(const struct request *request)
+{
+	if (request->append == APPEND_SAME_COMMAND && request_profiles_command(request) &&
 	    !strcmp(text_base_name(request->command[0]), "sleep"))
-		message_warning("-a is --append, so only sleep itself is profiled. For the whole "
+		message_warning("-a appends, so only sleep itself is profiled. For the whole "
 				"system, as with perf's -a, use -s");
 }
 
@@ -159,6 +226,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 		.summary = "Profile a command, running processes, a cgroup or the whole system.",
 		.examples = "pcrecord make -j8; pcreport -l -t1\n"
 			    "pcrecord -g ./server --test; pcreport -c --inclusive -t1\n"
+			    "pcrecord --repeat=10 --name=base ./bench\n"
 			    "pcrecord -p 1234,1240 --duration=30s\n"
 			    "sudo pcrecord -s -e CPU_CLOCK:250000 --duration=10s\n",
 		.groups = groups,
@@ -180,7 +248,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 	arguments->request.command = first < argc ? argv + first : NULL;
 	imply_features(arguments);
 	return settings_apply(&arguments->settings, &arguments->request.setup, err) &&
-	       check_target(&arguments->request, err);
+	       check_combination(arguments, err);
 }
 
 int main(int argc, char **argv)
@@ -190,13 +258,15 @@ int main(int argc, char **argv)
 
 	AUTO(arguments_free)
 	struct arguments arguments = {
-		.request = { .setup = setup_default(), .directory = SESSION_LOCAL_DIRECTORY },
+		.request = { .setup = setup_default() },
 	};
 	struct error err;
 
 	arguments.request.setup.separate = SEPARATE_LIBRARY | SEPARATE_KERNEL;
 	if (!parse_arguments(&arguments, argc, argv, &err))
 		return message_error("%s", err.message);
+	if (!arguments.request.directory && !arguments.request.output)
+		arguments.request.directory = SESSION_LOCAL_DIRECTORY;
 	warn_of_perf_habit(&arguments.request);
 	return recorder_run(&arguments.request);
 }

@@ -1,51 +1,69 @@
+/*
+ * Each run forks the command and holds it before its exec, opens the events on it, lets it go, and
+ * watches it to the end. What the run was is then stored in it as properties (see
+ * lib/config/recording.h). With --repeat the next run is added to the same session, unless this
+ * one failed or was interrupted.
+ */
 #include "control/pcrecord/recorder.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "control/common/child.h"
-#include "control/common/next_report.h"
-#include "control/common/progress.h"
-#include "control/common/rotation.h"
 #include "control/common/shell_word.h"
+#include "control/pcrecord/frequency.h"
+#include "control/pcrecord/repeat_input.h"
+#include "control/pcrecord/summary.h"
+#include "control/pcrecord/watch.h"
 #include "daemon/live/job.h"
-#include "daemon/pcprofd/lock.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
-#include "lib/store/directory.h"
+#include "lib/base/thread.h"
+#include "lib/config/recording.h"
 
-#define TICK (250 * MILLISECOND)
-/* How long the recording follows a command that has been interrupted. */
-#define GRACE (2 * SECOND)
+enum {
+	INTERRUPTED_STATUS = 128 + SIGINT
+};
 
 struct recorder {
-	const struct recorder_request *request;
-	struct child child;
+	const struct request *request;
+	char *command_line; /* or NULL */
+	struct repeat_input input;
 	struct job job;
-	struct lock lock;
-	struct rotation rotation;
-	struct live *live;
-	bool watches_locks, timed_out, store_failing;
+	struct destination destination;
+	struct child child; /* of the present run */
+	enum ending ending; /* of the last run */
+	struct summary summary;
+
+	pthread_mutex_t mutex;
+	text_list shown_warnings; /* so that each repeat does not give them again */
 };
 
 static void recorder_free(struct recorder *recorder)
 {
 	child_abandon(&recorder->child);
-	lock_release(&recorder->lock);
+	destination_free(&recorder->destination);
 	job_free(&recorder->job);
+	repeat_input_close(&recorder->input);
+	VECTOR_FREE(&recorder->summary.survivors);
+	text_list_free(&recorder->shown_warnings);
+	free(recorder->command_line);
 }
 
 static void show_warning(void *context, const char *text)
 {
-	(void)context;
+	struct recorder *recorder = context;
+	HOLD(&recorder->mutex);
+
+	VECTOR_EACH(shown, &recorder->shown_warnings)
+		if (!strcmp(*shown, text))
+			return;
+	VECTOR_PUSH(&recorder->shown_warnings, xstrdup(text));
 	message_warning("%s", text);
 }
 
-static void aim_at_command(struct job *job, char *const *command, pid_t pid)
+static char *join_command(char *const *command)
 {
 	struct buffer line = { 0 };
 
@@ -54,209 +72,242 @@ static void aim_at_command(struct job *job, char *const *command, pid_t pid)
 		if (command[1])
 			buffer_add_byte(&line, ' ');
 	}
-	free(job->target);
-	job->options.target = job->target = buffer_take_text(&line);
-	job->options.scope = SCOPE_COMMAND;
-	VECTOR_PUSH(&job->options.pids, (uint32_t)pid);
+	return buffer_take_text(&line);
 }
 
-static void describe_job(const struct job *job)
+static void describe_job(const struct job *job, const struct setup *setup)
 {
-	message_plain("pcrecord: target: %s", job->target);
+	message_plain("pcrecord: target: %s", job->options.target);
 	VECTOR_EACH(event, &job->events) {
 		AUTO_FREE char *spec = event_spec(event);
 
 		message_plain("pcrecord: event: %s", spec);
 	}
-	message_plain("pcrecord: call-graph depth: %u", job->options.stack_depth);
+	message_plain("pcrecord: call-graph depth: %" PRIu64, setup->stack_depth);
+}
+
+static bool make_job(struct recorder *recorder, struct error *err)
+{
+	const struct request *request = recorder->request;
+	struct job *job = &recorder->job;
+
+	if (!job_make(job, &request->setup, err) ||
+	    (request->frequency && !frequency_apply(&job->events, request->frequency, err)))
+		return false;
+	VECTOR_EACH(warning, &job->warnings)
+		show_warning(recorder, *warning);
+	job->options.collector = "pcrecord";
+	job->options.warn = show_warning;
+	job->options.context = recorder;
+	if (request_profiles_command(request)) {
+		job->options.scope = SCOPE_COMMAND;
+		job->options.target = recorder->command_line;
+	}
+	if (request->verbose)
+		describe_job(job, &request->setup);
+	return true;
 }
 
 static bool prepare(struct recorder *recorder, struct error *err)
 {
-	const struct recorder_request *request = recorder->request;
-	struct job *job = &recorder->job;
+	const struct request *request = recorder->request;
 
-	/* First, so that the command does not inherit the collector's limits or signal mask. */
-	if (request->command && !child_start(&recorder->child, request->command, err))
+	if (request->repeats > 1 && (!repeat_input_open(&recorder->input, err) ||
+				     !repeat_input_reset(&recorder->input, err)))
 		return false;
+	if (request->command) {
+		recorder->command_line = join_command(request->command);
+		if (!child_start(&recorder->child, request->command, err))
+			return false;
+	}
 	child_catch_signals();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (!job_make(job, &request->setup, err))
+	if (!make_job(recorder, err) ||
+	    !destination_open(&recorder->destination, request, &recorder->job.options.store,
+			      recorder->command_line, err))
 		return false;
-	VECTOR_EACH(warning, &job->warnings)
-		show_warning(NULL, *warning);
-	job->options.collector = "pcrecord";
-	job->options.directory = request->directory;
-	job->options.warn = show_warning;
-	if (request->command && !request->system_wide)
-		aim_at_command(job, request->command, recorder->child.pid);
-	if (request->verbose)
-		describe_job(job);
-	if (session_directory_create_personal(request->directory, &job->options.store, err) &&
-	    lock_take(&recorder->lock, request->directory, err))
-		return true;
-	return fail(err, "%s\nChoose another directory with -d DIR.", err->message);
+	recorder->job.options.directory = recorder->destination.directory;
+	return true;
 }
 
-static bool start_sampling(struct recorder *recorder, struct error *err)
+static void set_number(struct live *live, const char *key, int64_t number)
 {
-	recorder->live = live_open(&recorder->job.options, err);
-	if (!recorder->live || !live_start(recorder->live, err))
+	AUTO_FREE char *text = xasprintf("%" PRId64, number);
+
+	live_set_property(live, key, text);
+}
+
+static void store_beginning(const struct recorder *recorder, const struct watch *watch)
+{
+	const struct request *request = recorder->request;
+
+	if (request->command)
+		live_set_property(watch->live, RECORDING_COMMAND, recorder->command_line);
+	if (request->name)
+		live_set_property(watch->live, RECORDING_NAME, request->name);
+	if (request->repeats) {
+		set_number(watch->live, RECORDING_REPEAT, (int64_t)watch->repeat);
+		set_number(watch->live, RECORDING_REPEATS, (int64_t)request->repeats);
+	}
+}
+
+/* The kernel reports CPU time only for a command that has ended, and not for what it left behind. */
+static bool has_cpu_times(const struct watch *watch, const struct watch_result *result)
+{
+	return request_profiles_command(watch->request) && watch->child->ended && !result->followed;
+}
+
+static void store_ending(const struct watch *watch, const struct watch_result *result)
+{
+	const struct child *child = watch->child;
+	const bool whole =
+		request_profiles_command(watch->request) && result->ending == ENDED_BY_ITSELF;
+
+	live_set_property(watch->live, RECORDING_KIND,
+			  whole ? RECORDING_KIND_COMMAND : RECORDING_KIND_WINDOW);
+	set_number(watch->live, RECORDING_ELAPSED_NS, result->elapsed);
+	if (child->ended && WIFSIGNALED(child->status))
+		set_number(watch->live, RECORDING_SIGNAL, WTERMSIG(child->status));
+	else if (child->ended)
+		set_number(watch->live, RECORDING_EXIT_STATUS, WEXITSTATUS(child->status));
+	if (has_cpu_times(watch, result)) {
+		set_number(watch->live, RECORDING_USER_NS, child->user_time);
+		set_number(watch->live, RECORDING_SYSTEM_NS, child->system_time);
+	}
+}
+
+static void add_to_summary(struct summary *summary, const struct watch *watch,
+			   const struct watch_result *result)
+{
+	summary->shortest = summary->runs ? MIN(summary->shortest, result->elapsed) : result->elapsed;
+	summary->longest = MAX(summary->longest, result->elapsed);
+	summary->elapsed += result->elapsed;
+	summary->runs++;
+	if (has_cpu_times(watch, result)) {
+		summary->timed_runs++;
+		summary->user += watch->child->user_time;
+		summary->system += watch->child->system_time;
+	}
+	summary->watched_locks = live_watches_locks(watch->live);
+	VECTOR_FREE(&summary->survivors);
+	summary->survivors = result->survivors;
+}
+
+static bool start_run(struct recorder *recorder, struct watch *watch, struct error *err)
+{
+	struct live_options *options = &recorder->job.options;
+
+	if (options->scope == SCOPE_COMMAND) {
+		options->pids.count = 0;
+		VECTOR_PUSH(&options->pids, (uint32_t)recorder->child.pid);
+	}
+	watch->live = live_open(options, err);
+	if (!watch->live)
 		return false;
-	recorder->watches_locks = live_watches_locks(recorder->live);
-	message_plain("pcrecord: Profiler started");
+	store_beginning(recorder, watch);
+	if (!live_start(watch->live, err))
+		return false;
+	if (watch->repeat == 1)
+		message_plain("pcrecord: Profiler started");
+	watch->start = clock_monotonic();
 	return !recorder->child.held || child_release(&recorder->child, err);
 }
 
-/* A session that was recorded under sudo is root's, even in a directory of the user's. */
-static bool check_appendable(const char *directory, struct error *err)
+static bool record_run(struct recorder *recorder, struct error *err)
 {
-	AUTO_FREE char *session = session_path(directory, SESSION_CURRENT);
+	struct watch watch = { .request = recorder->request,
+			       .destination = &recorder->destination,
+			       .child = &recorder->child,
+			       .repeat = recorder->summary.runs + 1 };
+	struct collector_progress last = { 0 };
+	struct watch_result result;
+	struct error ignored;
 
-	return !access(session, W_OK) || errno != EACCES ||
-	       fail(err,
-		    "cannot add to %s: it is not yours to write. Use sudo, or leave out "
-		    "--append",
-		    session);
+	if (!start_run(recorder, &watch, err)) {
+		if (watch.live)
+			live_close(watch.live, NULL, &ignored);
+		child_abandon(&recorder->child);
+		return false;
+	}
+	watch_run(&watch, &result);
+	recorder->ending = result.ending;
+	store_ending(&watch, &result);
+	add_to_summary(&recorder->summary, &watch, &result);
+	const bool saved = live_close(watch.live, &last, err);
+
+	recorder->summary.samples += last.samples;
+	recorder->summary.lost += last.lost;
+	return saved || fail_context(err, "the end of the profile was not saved");
 }
 
-static bool begin(struct recorder *recorder, struct error *err)
+/* Runs after a failure would mostly measure the failure. */
+static bool goes_on(struct recorder *recorder, int *status)
 {
-	const struct recorder_request *request = recorder->request;
-	struct error trouble;
+	const struct request *request = recorder->request;
 
-	if (request->append ? !check_appendable(request->directory, err)
-			    : !rotation_begin(&recorder->rotation, request->directory, err))
+	if (recorder->summary.runs >= request->repeats || recorder->ending == ENDED_BY_INTERRUPT)
 		return false;
-	if (start_sampling(recorder, err)) {
-		if (!rotation_finish(&recorder->rotation, &trouble))
-			message_warning("%s", trouble.message);
-		return true;
+	*status = watch_see_command_out(&recorder->child, recorder->ending);
+	recorder->child = (struct child){ 0 };
+	if (child_take_interrupt())
+		recorder->ending = ENDED_BY_INTERRUPT;
+	return !*status && recorder->ending != ENDED_BY_INTERRUPT;
+}
+
+static bool record_runs(struct recorder *recorder, int *status, struct error *err)
+{
+	while (record_run(recorder, err) && repeat_input_reset(&recorder->input, err)) {
+		if (!goes_on(recorder, status))
+			return true;
+		if (!child_start(&recorder->child, recorder->request->command, err))
+			break;
 	}
-	if (recorder->live)
-		live_close(recorder->live, NULL, &trouble);
-	if (!rotation_undo(&recorder->rotation, &trouble))
-		message_warning("%s", trouble.message);
 	return false;
 }
 
-static bool targets_have_ended(const process_id_list *processes)
+/* Returns the exit status, which is never 0 if runs are missing. */
+static int explain_missing_runs(const struct recorder *recorder, int status)
 {
-	VECTOR_EACH(process, processes)
-		if (process_id_alive(*process))
-			return false;
-	return processes->count;
+	const bool interrupted = recorder->ending == ENDED_BY_INTERRUPT;
+
+	message_plain("pcrecord: stopped after run %" PRIu64 " of %" PRIu64 "%s",
+		      recorder->summary.runs, recorder->request->repeats,
+		      interrupted ? ""
+				  : ", which failed. To repeat a command whatever its status, use "
+				    "sh -c 'COMMAND || true'");
+	return status ? status : INTERRUPTED_STATUS;
 }
 
-static void watch_store(struct recorder *recorder, const struct collector_progress *progress)
+int recorder_run(const struct request *request)
 {
-	const bool failing = *progress->store_error.message;
-
-	if (failing && !recorder->store_failing)
-		message_warning(
-			"samples are waiting in memory until the session can be written: %s",
-			progress->store_error.message);
-	recorder->store_failing = failing;
-}
-
-static void record_until_done(struct recorder *recorder)
-{
-	const struct recorder_request *request = recorder->request;
-	const bool on_terminal = progress_wanted();
-	const int64_t start = clock_monotonic();
-	int64_t deadline = request->duration ? start + request->duration : CHILD_NO_DEADLINE;
-	struct progress_line line = { 0 };
-	bool interrupted = false;
-
-	if (on_terminal && !request->command && !request->duration)
-		message_plain("pcrecord: Press Ctrl-C to stop profiling");
-	for (int64_t now = start; now < deadline; now = clock_monotonic()) {
-		const enum child_wake wake =
-			child_wait(&recorder->child, MIN(now + TICK, deadline));
-		struct collector_progress progress;
-
-		if (wake == CHILD_ENDED || targets_have_ended(&request->setup.processes))
-			break;
-		if (wake == CHILD_INTERRUPTED) {
-			deadline = request->command && !interrupted ? clock_monotonic() + GRACE : 0;
-			interrupted = true;
-		}
-		live_progress(recorder->live, &progress);
-		watch_store(recorder, &progress);
-		if (on_terminal)
-			progress_draw(&line, clock_monotonic() - start, &progress);
-	}
-	progress_erase(&line);
-	recorder->timed_out = !interrupted && request->command && !recorder->child.ended;
-}
-
-/* Returns the status to pass on. */
-static int see_command_out(struct recorder *recorder)
-{
-	struct child *child = &recorder->child;
-
-	if (child_wait(child, 0) != CHILD_ENDED && recorder->timed_out) {
-		message_plain("pcrecord: the time is up: ending %s", child->name);
-		kill(child->pid, SIGTERM);
-	}
-	if (child_wait(child, recorder->timed_out ? clock_monotonic() + GRACE : 0) != CHILD_ENDED)
-		message_plain("pcrecord: the profile is saved; waiting for %s (pid %d) to end",
-			      child->name, child->pid);
-	while (child_wait(child, CHILD_NO_DEADLINE) != CHILD_ENDED)
-		continue;
-	if (recorder->timed_out && WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGTERM)
-		return 0;
-	child_report_failure(child);
-	return child_exit_status(child);
-}
-
-static void suggest_report(const struct recorder *recorder)
-{
-	const struct recorder_request *request = recorder->request;
-	AUTO_FREE char *command =
-		next_report(request->directory, recorder->watches_locks      ? "--locks"
-						: request->setup.paths.count ? "--paths"
-						: request->setup.stack_depth ? "-c --inclusive -t1"
-									     : "-l -t1");
-
-	message_plain("Next: %s", command);
-}
-
-static void summarize(const struct recorder *recorder, const struct collector_progress *last)
-{
-	const struct recorder_request *request = recorder->request;
-	AUTO_FREE char *session = session_path(request->directory, SESSION_CURRENT);
-
-	message_plain("\nProfiling done.\nTook %" PRIu64 " sample%s into %s.", last->samples,
-		      last->samples == 1 ? "" : "s", session);
-	if (last->lost)
-		message_warning("%" PRIu64 " samples were lost: give the event a larger count, or "
-				"raise --cpu-buffer-size",
-				last->lost);
-	if (last->samples || recorder->watches_locks || request->setup.paths.count)
-		suggest_report(recorder);
-	else
-		message_plain("Samples come only from time on a CPU, and the target used too "
-			      "little. Give it more work, or sample faster: -e CPU_CLOCK:50000");
-}
-
-int recorder_run(const struct recorder_request *request)
-{
-	AUTO(recorder_free) struct recorder recorder = { .request = request };
-	struct collector_progress last = { 0 };
+	AUTO(recorder_free)
+	struct recorder recorder = { .request = request,
+				     .input = REPEAT_INPUT_UNUSED,
+				     .mutex = PTHREAD_MUTEX_INITIALIZER };
+	struct destination *destination = &recorder.destination;
+	const struct summary *summary = &recorder.summary;
 	struct error err;
+	int status = 0;
 
-	if (!prepare(&recorder, &err) || !begin(&recorder, &err))
+	if (!prepare(&recorder, &err))
 		return message_error("%s", err.message);
-	record_until_done(&recorder);
-	const bool saved = live_close(recorder.live, &last, &err);
+	bool good = record_runs(&recorder, &status, &err);
+	/* An empty recording is kept only where it takes nothing away, not even a name. */
+	const bool keeps = summary->runs && (summary_has_data(summary, request) ||
+					     request->append != APPEND_NEVER ||
+					     (!destination->displaces && !request->name));
 
-	lock_release(&recorder.lock);
-	const int status = request->command ? see_command_out(&recorder) : 0;
-
-	if (!saved)
-		return message_error("the end of the profile was not saved: %s", err.message);
-	summarize(&recorder, &last);
+	if (keeps)
+		good = destination_keep(destination, good ? &err : NULL) && good;
+	else
+		destination_discard(destination);
+	if (recorder.child.pid && summary->runs)
+		status = watch_see_command_out(&recorder.child, recorder.ending);
+	if (!good)
+		return message_error("%s", err.message);
+	if (summary->runs < request->repeats)
+		status = explain_missing_runs(&recorder, status);
+	summary_print(summary, destination, keeps);
 	return status;
 }

@@ -1,12 +1,12 @@
 libcollector_a_SOURCES += \
-	daemon/pcprofd/expiry.c \
-	daemon/pcprofd/lock.c \
+	daemon/pcprofd/shared/stored_pids.c \
+	daemon/pcprofd/shared/directory_lock.c \
 	daemon/pcprofd/log.c \
 	daemon/pcprofd/loop.c \
-	daemon/pcprofd/place.c \
+	daemon/pcprofd/shared/private_file.c \
 	daemon/pcprofd/requests.c \
 	daemon/pcprofd/service.c \
-	daemon/pcprofd/socket.c
+	daemon/pcprofd/shared/protocol.c
 
 bin_PROGRAMS += pcprofd
 pcprofd_SOURCES = daemon/pcprofd/pcprofd.c

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/pcprofd/place.h"
+#include "daemon/pcprofd/shared/private_file.h"
 #include "lib/base/file.h"
 #include "lib/base/thread.h"
 #include "lib/store/directory.h"
@@ -26,7 +26,7 @@ bool log_open(struct log *log, const char *directory, const struct session_optio
 	      struct error *err)
 {
 	AUTO_FREE char *path = log_path(directory);
-	AUTO_CLOSE int fd = place_open_private(path, O_CREAT | O_APPEND, err);
+	AUTO_CLOSE int fd = private_file_open(path, O_CREAT | O_APPEND, err);
 
 	if (fd < 0 || !session_grant_access(fd, store, err))
 		return false;

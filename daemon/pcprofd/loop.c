@@ -1,7 +1,9 @@
 /*
- * Any local user can connect, so no client is ever waited for: those that have not spoken sit in a
- * small table, where strangers are the first to lose their place, and strangers are served only a
- * few times a second.
+ * The loop polls the signals, the two listening sockets and the connected clients, and handles one
+ * thing at a time. Any local user can connect, so it never waits for a client. Clients that have
+ * not sent their request yet sit in a small table. A "stranger" is a client that is neither root nor
+ * the daemon's user: strangers are the first to be dropped when the table is full, and are served
+ * only a few times a second.
  */
 #include "daemon/pcprofd/loop.h"
 
@@ -12,7 +14,7 @@
 #include <unistd.h>
 
 #include "daemon/pcprofd/requests.h"
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/protocol.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 

@@ -1,11 +1,10 @@
 /* pcprofd: the profiling daemon. pcontrol or a service manager starts it. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "daemon/pcprofd/loop.h"
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/protocol.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
@@ -112,22 +111,6 @@ static int serve(const struct service_options *options, int signals, int parent)
 	return 1;
 }
 
-/* A daemon that kept its starter's pipes open would keep their readers waiting. */
-static void close_inherited(void)
-{
-	DIR *listing = opendir("/proc/self/fd");
-
-	if (!listing)
-		return;
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		const int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > STDERR_FILENO && fd != dirfd(listing))
-			close(fd);
-	}
-	closedir(listing);
-}
-
 /* Stderr goes to the log, once that is open. */
 static bool detach_streams(struct error *err)
 {
@@ -161,7 +144,8 @@ static int run_in_background(const struct service_options *options)
 	struct error err;
 	int ends[2];
 
-	close_inherited();
+	/* A daemon that kept its starter's pipes open would keep their readers waiting. */
+	closefrom(STDERR_FILENO + 1);
 	if (!detach_streams(&err))
 		return message_error("%s", err.message);
 	const pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) ? -1 : fork();

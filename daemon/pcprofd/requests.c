@@ -1,26 +1,16 @@
 #include "daemon/pcprofd/requests.h"
 
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/protocol.h"
+#include "daemon/pcprofd/shared/stored_pids.h"
+#include "lib/config/session_name.h"
 #include "lib/config/setting.h"
 #include "lib/config/setup_file.h"
-#include "lib/store/directory.h"
 
 struct call {
 	struct service *service;
 	const char *argument;
 	struct daemonrc *reply;
 };
-
-bool requests_check_name(const char *name, struct error *err)
-{
-	if (!*name || *name == '.' || strpbrk(name, "/,") || text_ends_with(name, ".db"))
-		return fail(err,
-			    "\"%s\" cannot name a session: use a plain name, with no slash, comma, "
-			    "leading dot or .db",
-			    name);
-	return strcmp(name, SESSION_CURRENT) != 0 ||
-	       fail(err, "\"" SESSION_CURRENT "\" is the live session: choose another name");
-}
 
 static bool answer_status(const struct call *call, struct error *err)
 {
@@ -30,6 +20,8 @@ static bool answer_status(const struct call *call, struct error *err)
 	setup_encode(&call->service->setup, &setup);
 	daemonrc_format(&setup, &text);
 	daemonrc_add(call->reply, REPLY_SETUP, buffer_text(&text));
+	if (!stored_pids_check(&call->service->setup, err))
+		daemonrc_add(call->reply, REPLY_NO_TARGETS, err->message);
 	if (!service_check(call->service, err))
 		daemonrc_add(call->reply, REPLY_TROUBLE, err->message);
 	return true;
@@ -57,7 +49,7 @@ static bool answer_reset(const struct call *call, struct error *err)
 
 static bool answer_save(const struct call *call, struct error *err)
 {
-	return requests_check_name(call->argument, err) &&
+	return session_name_check(call->argument, err) &&
 	       service_renew(call->service, call->argument, err);
 }
 
@@ -83,7 +75,7 @@ static bool answer_shutdown(const struct call *call, struct error *err)
 static const struct command {
 	const char *name;
 	bool (*answer)(const struct call *call, struct error *err);
-	bool public; /* anyone may ask, and so it carries none of the daemon's warnings */
+	bool public; /* anyone may ask, so its reply carries none of the daemon's warnings */
 } commands[] = {
 	{ COMMAND_STATUS, answer_status, true },
 	{ COMMAND_DUMP, answer_dump, true },

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/pcprofd/expiry.h"
-#include "daemon/pcprofd/place.h"
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/stored_pids.h"
+#include "daemon/pcprofd/shared/private_file.h"
+#include "daemon/pcprofd/shared/protocol.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/thread.h"
@@ -45,7 +45,7 @@ static bool claim_directory(struct service *service, struct error *err)
 {
 	const struct session_options *store = &service->job.options.store;
 
-	if (!place_make_directory(service->directory, err))
+	if (!public_directory_make(service->directory, err))
 		return false;
 	if (!lock_is_intact(&service->lock)) {
 		lock_release(&service->lock);
@@ -65,7 +65,10 @@ static bool load_setup(struct service *service, const char *directory, struct er
 
 	if (!setup_load(setup, &service->job.warnings, err))
 		return false;
-	/* With no pcontrol about, as under systemd, a deferred directory takes over here. */
+	/*
+	 * A directory that was chosen while the last daemon ran takes over now. pcontrol usually sees to
+	 * that, but a service manager starts the daemon without it.
+	 */
 	if (!directory && setup->next_directory) {
 		free(setup->directory);
 		setup->directory = TAKE(setup->next_directory);
@@ -106,15 +109,16 @@ bool service_open(struct service *service, const struct service_options *options
 	};
 	if (!load_setup(service, options->directory, err))
 		return false;
-	const bool expired = expiry_apply(&service->setup, &service->job.warnings);
+	const size_t stored_pids = service->setup.processes.count;
 
-	if (!job_make(&service->job, &service->setup, err) || !claim_directory(service, err))
+	if (!stored_pids_drop_exited(&service->setup, &service->job.warnings, err) ||
+	    !job_make(&service->job, &service->setup, err) || !claim_directory(service, err))
 		return false;
 	if (!options->foreground && chdir("/"))
 		return fail_errno(err, "cannot leave the working directory");
 	log_beginning(service);
-	/* Not before the warning is out: the next start would have none to give. */
-	if (expired)
+	/* Exited processes leave the stored setup only now that the warning about them is logged. */
+	if (service->setup.processes.count < stored_pids)
 		setup_save(&service->setup, NULL);
 	service->abstract_listener = socket_listen_abstract(service->directory, &trouble);
 	if (service->abstract_listener < 0)
@@ -211,7 +215,7 @@ bool service_start(struct service *service, struct error *err)
 		return false;
 	if (service->running)
 		return true;
-	service->running = live_start(service->live, err);
+	service->running = stored_pids_check(&service->setup, err) && live_start(service->live, err);
 	if (service->running)
 		log_line(&service->log, "profiler running");
 	return service->running;

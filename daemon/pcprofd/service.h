@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/live/job.h"
-#include "daemon/pcprofd/lock.h"
+#include "daemon/pcprofd/shared/directory_lock.h"
 #include "daemon/pcprofd/log.h"
 #include "lib/config/daemonrc.h"
 

@@ -1,37 +1,13 @@
 /* What to collect and how: the settings that pcontrol stores and pcrecord takes for one run. */
 #pragma once
 
-#include "daemon/live/live.h"
 #include "lib/base/parse.h"
 #include "lib/base/text.h"
 #include "lib/config/process_id.h"
 #include "lib/config/sampling.h"
 #include "lib/store/writer.h"
 
-enum setting {
-	SETTING_SESSION_DIR,
-	SETTING_NEXT_SESSION_DIR,
-	SETTING_EVENT,
-	SETTING_SEPARATE,
-	SETTING_CALLGRAPH,
-	SETTING_UNWIND,
-	SETTING_STACK_SIZE,
-	SETTING_VMLINUX,
-	SETTING_NO_VMLINUX,
-	SETTING_IMAGE,
-	SETTING_BUFFER_SIZE,
-	SETTING_BUFFER_WATERSHED,
-	SETTING_CPU_BUFFER_SIZE,
-	SETTING_PID,
-	SETTING_CGROUP,
-	SETTING_GROUP,
-	SETTING_MAX_SIZE,
-	SETTING_LOCKS,
-	SETTING_LOCK_SAMPLE,
-	SETTING_PATH,
-};
-
-/* A string that is not set is NULL. */
+/* Each field has a row in setting_table.c. A string that is not set is NULL. */
 struct setup {
 	char *directory;
 	char *next_directory; /* takes over once no daemon runs in `directory` */
@@ -56,19 +32,11 @@ struct setup {
 struct setup setup_default(void);
 void setup_free(struct setup *setup);
 
-/*
- * Checks only the form of the value. Events and paths add to their lists; "none" undoes a setting.
- */
-bool setup_set(struct setup *setup, enum setting setting, const char *value, struct error *err);
-
 /* The directory in force, for the caller to free. */
 char *setup_directory(const struct setup *setup);
 /* Who may read the sessions, and their size limit. */
 bool setup_store_options(const struct setup *setup, struct session_options *options,
 			 struct error *err);
 
-/* In the forms that setup_set reads, for the caller to free. */
-char *setup_lock_sampling_text(struct lock_sampling sampling);
-char *setup_list_text(const text_list *list);
-/* The pids alone, with commas between them. */
+/* The pids alone, with commas between them, for the caller to free. */
 char *setup_pids_text(const struct setup *setup);

@@ -1,11 +1,11 @@
-#include "daemon/pcprofd/lock.h"
+#include "daemon/pcprofd/shared/directory_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "daemon/pcprofd/place.h"
+#include "daemon/pcprofd/shared/private_file.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
@@ -35,7 +35,7 @@ static bool set_lock(int fd, int command, enum lock_byte byte, short type)
 static int open_guarded(const char *path, int flags, struct error *err)
 {
 	for (;;) {
-		AUTO_CLOSE int fd = place_open_private(path, flags, err);
+		AUTO_CLOSE int fd = private_file_open(path, flags, err);
 
 		if (fd < 0)
 			return -1;
@@ -43,7 +43,7 @@ static int open_guarded(const char *path, int flags, struct error *err)
 			fail_errno(err, "cannot lock %s", path);
 			return -1;
 		}
-		if (place_still_holds(path, fd))
+		if (path_still_names(path, fd))
 			return file_take(&fd);
 	}
 }
@@ -95,7 +95,7 @@ bool lock_take(struct lock *lock, const char *directory, struct error *err)
 
 bool lock_is_intact(const struct lock *lock)
 {
-	return lock->path && place_still_holds(lock->path, lock->fd);
+	return lock->path && path_still_names(lock->path, lock->fd);
 }
 
 void lock_release(struct lock *lock)

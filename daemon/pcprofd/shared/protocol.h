@@ -1,6 +1,6 @@
 /*
  * How pcontrol talks to pcprofd: one request and one reply on a Unix socket, each a packet of
- * daemonrc text. Both ends judge the other by its kernel-attested credentials.
+ * daemonrc text. Each end asks the kernel which user is at the other.
  *
  * The daemon listens on DIR/control, and on an abstract name made from DIR so that it can still be
  * stopped once the directory has been removed.
@@ -15,12 +15,23 @@
 #define REQUEST_COMMAND "COMMAND"
 #define REQUEST_ARGUMENT "ARGUMENT"
 
+/* Commands, with the argument that each takes. */
+#define COMMAND_STATUS "status"
+#define COMMAND_START "start"
+#define COMMAND_STOP "stop"
+#define COMMAND_DUMP "dump"
+#define COMMAND_RESET "reset"
+#define COMMAND_SAVE "save"               /* NAME */
+#define COMMAND_LOCK_SAMPLE "lock-sample" /* T,A,C */
+#define COMMAND_SHUTDOWN "shutdown"
+
 /* Keys of a reply. */
 #define REPLY_ERROR "ERROR"     /* the request failed */
 #define REPLY_WARNING "WARNING" /* may repeat */
 #define REPLY_STATE "STATE"     /* "running" or "paused", before the request */
 #define REPLY_SETUP "SETUP"     /* the settings in force, as daemonrc text */
 #define REPLY_TROUBLE "TROUBLE" /* why samples are not being stored */
+#define REPLY_NO_TARGETS "NO_TARGETS" /* every process of --pid has exited, in words */
 
 /* Both take a real path and return a non-blocking descriptor, or -1. Hold the directory's lock. */
 int socket_listen(const char *directory, struct error *err);

@@ -1,4 +1,4 @@
-#include "daemon/pcprofd/place.h"
+#include "daemon/pcprofd/shared/private_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 
 #include "lib/base/file.h"
 
-bool place_make_directory(const char *path, struct error *err)
+bool public_directory_make(const char *path, struct error *err)
 {
 	const mode_t mask = umask(022);
 	const bool made = file_make_directories(path, 0755, err);
@@ -15,7 +15,7 @@ bool place_make_directory(const char *path, struct error *err)
 	return made;
 }
 
-int place_open_private(const char *path, int flags, struct error *err)
+int private_file_open(const char *path, int flags, struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_plain(path, flags, err);
 	struct stat status;
@@ -27,7 +27,7 @@ int place_open_private(const char *path, int flags, struct error *err)
 	return -1;
 }
 
-bool place_still_holds(const char *path, int fd)
+bool path_still_names(const char *path, int fd)
 {
 	struct stat named, opened;
 

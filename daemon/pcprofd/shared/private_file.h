@@ -6,12 +6,12 @@
 #include "lib/base/error.h"
 
 /* As mkdir -p, with directories that everyone may enter whatever the umask. */
-bool place_make_directory(const char *path, struct error *err);
+bool public_directory_make(const char *path, struct error *err);
 
 /*
  * Opens a private file to read and write, or returns -1. A link, a special file or another
  * user's file in its place is refused. With O_CREAT, `path` is created if missing.
  */
-int place_open_private(const char *path, int flags, struct error *err);
+int private_file_open(const char *path, int flags, struct error *err);
 /* Whether `path` still names the open file. */
-bool place_still_holds(const char *path, int fd);
+bool path_still_names(const char *path, int fd);

@@ -1,13 +1,13 @@
-#include "daemon/pcprofd/socket.h"
+#include "daemon/pcprofd/shared/protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -33,7 +33,10 @@ static struct address address_through(int fd, const char *rest)
 	return address;
 }
 
-/* The root's identity keeps apart the equal paths of chroots that share a network namespace. */
+/*
+ * Abstract names are shared by a whole network namespace. The name includes the identity of the root
+ * directory, so that daemons with the same path in different chroots do not collide.
+ */
 static struct address abstract_address(const char *directory)
 {
 	struct address address = { .un.sun_family = AF_UNIX };
@@ -42,9 +45,9 @@ static struct address abstract_address(const char *directory)
 
 	stat("/", &root);
 	const int length = snprintf(address.un.sun_path + 1, sizeof address.un.sun_path - 1,
-				    "pcprofd/%jx.%jx/%08lx%08lx", (uintmax_t)root.st_dev,
-				    (uintmax_t)root.st_ino, crc32_z(0, bytes, strlen(directory)),
-				    adler32_z(1, bytes, strlen(directory)));
+				    "pcprofd/%jx.%jx/%08x%08x", (uintmax_t)root.st_dev,
+				    (uintmax_t)root.st_ino, libdeflate_crc32(0, bytes, strlen(directory)),
+				    libdeflate_adler32(1, bytes, strlen(directory)));
 
 	address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 	return address;
@@ -54,7 +57,7 @@ static int listen_at(struct address address, const char *directory, struct error
 {
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
-	/* The umask decides the file's mode. Everyone may ask; few are obeyed. */
+	/* The umask decides the file's mode. Anyone may connect, and each request is checked. */
 	const mode_t mask = umask(0111);
 	const bool bound = fd >= 0 && !bind(fd, (struct sockaddr *)&address.un, address.size);
 

@@ -1,0 +1,35 @@
+#include "control/pcrecord/frequency.h"
+
+#include <string.h>
+
+#include "lib/base/clock.h"
+
+enum {
+	/* What the default counts of cycles and instructions are chosen to give. */
+	DEFAULT_FREQUENCY = 1000
+};
+
+static bool follows_the_clock(const char *name)
+{
+	return strcasestr(name, "CPU_CLK_UNHALTED") || strcasestr(name, "INST_RETIRED") ||
+	       !strcasecmp(name, "cycles") || !strcasecmp(name, "cpu-cycles") ||
+	       !strcasecmp(name, "CPU_CYCLES") || !strcasecmp(name, "instructions");
+}
+
+bool frequency_apply(event_list *events, uint64_t frequency, struct error *err)
+{
+	VECTOR_EACH(event, events) {
+		struct run_event *about = &event->about;
+
+		if (event->timer)
+			about->count = (uint64_t)SECOND / frequency;
+		else if (follows_the_clock(about->name))
+			about->count = about->count * DEFAULT_FREQUENCY / frequency;
+		else
+			return fail(err,
+				    "-F applies to time, cycles and instructions. For %s, give the "
+				    "number of events in each sample instead: -e %s:COUNT",
+				    about->name, about->name);
+	}
+	return true;
+}

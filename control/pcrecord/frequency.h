@@ -1,0 +1,11 @@
+/* perf's -F HZ, turned into a fixed count of events for each sample. */
+#pragma once
+
+#include "events/events.h"
+
+enum {
+	HIGHEST_FREQUENCY = 20000
+};
+
+/* Fails for an event whose rate on a busy CPU is not known beforehand. */
+bool frequency_apply(event_list *events, uint64_t frequency, struct error *err);

@@ -1,0 +1,108 @@
+#include "control/pcrecord/summary.h"
+
+#include <inttypes.h>
+
+#include "control/common/next_report.h"
+#include "control/common/shell_word.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/message.h"
+
+enum {
+	MOST_NAMED_SURVIVORS = 5
+};
+
+bool summary_has_data(const struct summary *summary, const struct request *request)
+{
+	return summary->samples || summary->watched_locks || request->setup.paths.count;
+}
+
+static double seconds(int64_t time, uint64_t runs)
+{
+	return (double)time / (double)SECOND / (double)runs;
+}
+
+static void print_times(const struct summary *summary)
+{
+	AUTO(buffer_free) struct buffer line = { 0 };
+	const uint64_t runs = summary->runs;
+
+	if (runs > 1)
+		buffer_printf(&line, "Mean of %" PRIu64 " runs: %.3f s elapsed (%.3f to %.3f)", runs,
+			      seconds(summary->elapsed, runs), seconds(summary->shortest, 1),
+			      seconds(summary->longest, 1));
+	else
+		buffer_printf(&line, "Time: %.3f s elapsed", seconds(summary->elapsed, 1));
+	if (summary->timed_runs == runs)
+		buffer_printf(&line, ", %.3f s user, %.3f s system", seconds(summary->user, runs),
+			      seconds(summary->system, runs));
+	message_plain("%s.", buffer_text(&line));
+}
+
+static void print_survivors(const process_id_list *survivors, const struct request *request)
+{
+	AUTO(buffer_free) struct buffer names = { 0 };
+	AUTO_FREE char *pids = setup_pids_text(&(struct setup){ .processes = *survivors });
+
+	for (size_t i = 0; i < survivors->count && i < MOST_NAMED_SURVIVORS; i++) {
+		AUTO_FREE char *path = xasprintf("/proc/%u/comm", survivors->items[i].pid);
+		AUTO_FREE char *name = file_read_line(path);
+
+		buffer_printf(&names, "%s%s (pid %u)", i ? ", " : "", name ? name : "a process",
+			      survivors->items[i].pid);
+	}
+	if (survivors->count > MOST_NAMED_SURVIVORS)
+		buffer_printf(&names, " and %zu more", survivors->count - MOST_NAMED_SURVIVORS);
+	message_plain("The command has exited, but left running: %s.\n"
+		      "To attach: pcrecord%s -p %s",
+		      buffer_text(&names), request->setup.stack_depth ? " -g" : "", pids);
+	if (!request->duration)
+		message_plain("To follow such processes from their start, add --duration=TIME.");
+}
+
+static void suggest_report(const struct summary *summary, const struct request *request)
+{
+	const char *view = summary->watched_locks       ? "--locks"
+			   : request->setup.paths.count ? "--paths"
+			   : request->setup.stack_depth ? "-c --inclusive -t1"
+							: "-l -t1";
+	AUTO(buffer_free) struct buffer file = { 0 };
+
+	if (request->output) {
+		shell_word_add(&file, request->output);
+		message_plain("Next: pcreport %s %s", view, buffer_text(&file));
+		return;
+	}
+	AUTO_FREE char *command = next_report(request->directory, view);
+
+	message_plain("Next: %s", command);
+}
+
+void summary_print(const struct summary *summary, const struct destination *destination, bool kept)
+{
+	const struct request *request = destination->request;
+	const char *file = destination_file(destination);
+
+	message_plain("\nProfiling done.");
+	if (kept)
+		message_plain("Took %" PRIu64 " sample%s into %s.", summary->samples,
+			      summary->samples == 1 ? "" : "s", file);
+	else
+		message_plain("Took 0 samples, so nothing was kept: %s is as it was.", file);
+	if (kept && request->name)
+		message_plain("It stays as session:%s until you remove %s.", request->name,
+			      destination->named);
+	print_times(summary);
+	if (summary->lost)
+		message_warning("%" PRIu64 " samples were lost: give the event a larger count, or "
+				"raise --cpu-buffer-size",
+				summary->lost);
+	if (summary->survivors.count)
+		print_survivors(&summary->survivors, request);
+	if (summary_has_data(summary, request))
+		suggest_report(summary, request);
+	else if (!summary->survivors.count)
+		message_plain("Samples come only from time on a CPU, and the target used too "
+			      "little. Give it more work, or sample faster: -e CPU_CLOCK:50000");
+}
