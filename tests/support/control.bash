@@ -47,6 +47,12 @@ assert_near() {
 	assert_between "$1" $(($2 * 7 / 10)) $(($2 * 3 / 2))
 }
 
+# stored KEY [SESSION]: the property recording.KEY of each run that has it, one to a line.
+stored() {
+	sqlite3 -readonly "${2:-pcprof_data/samples/current.db}" \
+		"SELECT value FROM property WHERE key = 'recording.$1' ORDER BY run"
+}
+
 has_ended() {
 	[[ ! -e /proc/$1 ]] || grep -qs '^State:.*Z' "/proc/$1/status"
 }

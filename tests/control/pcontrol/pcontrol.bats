@@ -49,10 +49,10 @@ refused() {
 
 	run -0 --separate-stderr pcontrol --start-daemon
 	assert_contains "${lines[0]}" 'Using default event: CPU_CL'
-	assert_contains "$output" "Using 2.6+ OProfile kernel interface.
-Using log file $PCPROF_DIR/samples/pcprofd.log
+	assert_contains "$output" "Using log file $PCPROF_DIR/samples/pcprofd.log
 Daemon started."
-	[[ $output != *CPU_CLOCK* ]] || assert_contains "$stderr" CPU_CLK_UNHALTED
+	refute_contains "$output" OProfile
+	assert_equal "$stderr" ''
 	pid=$(<"$PCPROF_DIR/lock")
 	status_has "Daemon paused: pid $pid"
 	assert_equal "$(pcontrol --start-daemon 2>&1)" ''
@@ -266,7 +266,7 @@ Current Spinlock Contention Sample Rate = 2"
 	status_has "Processes: $WORKER"
 	pcontrol --shutdown
 	kill "$WORKER"
-	wait_until status_lacks Processes
+	wait_until status_has 'The targets are gone'
 }
 
 @test "a stale vmlinux draws a warning, and the daemon starts" {

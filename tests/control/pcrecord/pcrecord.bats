@@ -7,6 +7,7 @@ load ../../support/control
 
 setup_file() {
 	build_control_workloads
+	build_workload daemonize daemonize.c
 }
 
 setup() {
@@ -43,7 +44,9 @@ record_in_background() {
 
 Profiling done.
 Took $(pcreport --format=json | jq '.events[0].samples') samples into pcprof_data/samples/current.db.
-Next: pcreport -l -t1"
+Time: "
+	assert_contains "$stderr" $' s system.\nNext: pcreport -l -t1'
+	refute_contains "$stderr" warning
 }
 
 @test "streams, arguments, limits, signal settings and status pass through" {
@@ -108,6 +111,10 @@ Next: pcreport -l -t1"
 		-p 2147483647|no process
 		--cgroup=/no/such/cgroup|/no/such/cgroup
 		-s -p 1|only one of
+		-F 99 -e CPU_CLOCK:50000 touch ran|not both
+		-F 99 -e page-faults touch ran|-F applies to
+		-o perf.data touch ran|ends in .db
+		-s --repeat=2|needs a command
 		-t|nothing to profile
 	END
 	[[ ! -e ran ]]
@@ -154,8 +161,40 @@ Next: pcreport -l -t1"
 	assert_contains "$output" 'the time is up: ending sleep'
 }
 
+@test "with --duration, a command that daemonises is followed" {
+	run -0 pcrecord -e "$EVENT" --duration=5m "$BATS_FILE_TMPDIR/daemonize" sh -c 'sleep 0.2; ./early'
+	assert_near "$(early)" "$EARLY_DUE"
+	assert_equal "$(stored kind)" command
+	refute_contains "$output" 'left running'
+}
+
+@test "without --duration, what a command leaves running is named" {
+	run -0 pcrecord "$BATS_FILE_TMPDIR/daemonize" sleep 60 3>&-
+	[[ $output =~ To\ attach:\ pcrecord\ -p\ ([0-9]+) ]]
+	pid=${BASH_REMATCH[1]}
+	stop_on_leaving "$pid"
+	assert_contains "$output" "(pid $pid)"
+	wait_until grep -qx sleep "/proc/$pid/comm"
+}
+
+@test "with --pid, a command only sets the length of the recording" {
+	start_worker
+	record_in_background -p "$WORKER" -- sh -c './early; until [ -e enough ]; do sleep 0.05; done'
+	work 0.1
+	touch enough
+	wait "$RECORDER"
+	assert_near "$(worked)" "$DUE"
+	assert_equal "$(early) $(stored kind)" '0 window'
+}
+
+@test "-F sets the samples per second" {
+	pcrecord -F $((1000000 / PERIOD_US)) -e CPU_CLOCK ./early
+	assert_near "$(early)" "$EARLY_DUE"
+}
+
 @test "-g takes its depth in every spelling, and bundles as in operf" {
-	for spelling in '-g:1024' '-g7:7' '-g 8 -t:8' '--callgraph=9:9' '-gtc:1024' '--unwind=fp:1024'; do
+	for spelling in '-g:1024' '-g7:7' '-g 8 -t:8' '--callgraph=9:9' '-gtc:1024' '--unwind=fp:1024' \
+		'--call-graph dwarf,8192:1024' '--call-graph=fp:1024'; do
 		# shellcheck disable=SC2086 # several words
 		run -0 pcrecord -V debug ${spelling%:*} true
 		assert_contains "$output" "call-graph depth: ${spelling#*:}"$'\n'
@@ -246,7 +285,7 @@ exit(3)'
 @test "perf's -a is explained" {
 	run -0 pcrecord -a -- sleep 0
 	assert_contains "$output" "as with perf's -a, use -s"
-	run -0 pcrecord -a true
+	run -0 pcrecord -d other -a true
 	refute_contains "$output" "perf's -a"
 }
 
