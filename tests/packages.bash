@@ -14,7 +14,7 @@ readonly TEST_PACKAGES=(
 	bats:bats libcmocka-dev jq:jq mandoc:mandoc
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
-	nodejs:node default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
+	nodejs:node npm:npm default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
 	binutils-gold:ld.gold gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
@@ -25,12 +25,11 @@ readonly TEST_PACKAGES=(
 # The rest are each for one stage, and are installed only when that stage is to run.
 declare -rA STAGE_PACKAGES=(
 	[lint]='shellcheck:shellcheck clang-tidy:clang-tidy clang-format:clang-format
-		npm:npm mypy:mypy flake8:flake8'
+		mypy:mypy flake8:flake8'
 	[guest]='qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio'
 	[fuzz]=libclang-rt-dev
 	[ship]='build-essential debhelper'
 	[debian13]=debootstrap:debootstrap
-	[clickhouse]=npm:npm
 )
 
 packages_changed=

@@ -1,6 +1,6 @@
 /*
  * Lists the paths at which a recorded image's file may be. Each function appends to `paths`, the
- * likeliest first. Private to lib/image.
+ * likeliest first.
  */
 #pragma once
 

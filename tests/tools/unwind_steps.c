@@ -150,10 +150,12 @@ static void read_state(struct tracer *tracer, struct state *state)
 	memcpy(&state->link, tracer->stack, narrow ? 4 : 8);
 }
 
+/* A push of a nearby address looks much the same, but does not jump past that address. */
 static bool was_call(const struct state *before, const struct state *after)
 {
 	return before->sp - after->sp == (after->abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8) &&
-	       after->link - before->pc - 1 < LONGEST_CALL && after->pc != after->link;
+	       after->link - before->pc - 1 < LONGEST_CALL &&
+	       (after->pc > after->link || after->pc < before->pc);
 }
 #else
 #define MACHINE UNWIND_ARM64
