@@ -88,8 +88,10 @@ void summary_print(const struct summary *summary, const struct destination *dest
 	if (kept)
 		message_plain("Took %" PRIu64 " sample%s into %s.", summary->samples,
 			      summary->samples == 1 ? "" : "s", file);
-	else
+	else if (destination->displaces)
 		message_plain("Took 0 samples, so nothing was kept: %s is as it was.", file);
+	else
+		message_plain("Took 0 samples, so nothing was kept.");
 	if (kept && request->name)
 		message_plain("It stays as session:%s until you remove %s.", request->name,
 			      destination->named);

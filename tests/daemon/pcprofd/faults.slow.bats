@@ -85,13 +85,14 @@ remove_home() {
 	recorder=$!
 	wait_until grep -qs 'Profiler started' said
 	work 0.2
+	# These two seconds are the promise under test.
 	sleep 2
 	kill -KILL "$(daemon_pid)" "$recorder"
 	assert_near "$(worked)" "$DUE"
 	assert_near "$(worked --session-dir=recorded)" "$DUE"
 	run -0 --separate-stderr pcontrol --status
 	assert_equal "${lines[0]}|$stderr" 'Daemon not running|Detected stale lock file. Removing.'
-	pcrecord -d recorded true
+	pcrecord -d recorded "$BATS_FILE_TMPDIR/early"
 	assert_near "$(worked --session-dir=recorded session:previous)" "$DUE"
 }
 
