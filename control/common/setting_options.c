@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "daemon/kernel/running.h"
-#include "daemon/live/live.h"
 #include "daemon/pcprofd/shared/private_file.h"
 #include "daemon/process/cgroup.h"
+#include "daemon/sources/paths/paths.h"
 #include "daemon/sources/paths/spec.h"
 #include "events/events.h"
 #include "lib/base/file.h"
@@ -98,7 +98,7 @@ static char *resolve_path_spec(const char *value, struct error *err)
 		else
 			return NULL;
 	}
-	return live_check_path(buffer_text(&text), err) ? buffer_take_text(&text) : NULL;
+	return paths_check(buffer_text(&text), err) ? buffer_take_text(&text) : NULL;
 }
 
 /* The daemon has another working directory, so a name that is relative to ours must not stay so. */

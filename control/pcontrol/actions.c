@@ -1,3 +1,8 @@
+/*
+ * Every pcontrol command takes the same steps: wait for its turn, load the stored setup, find the
+ * daemon, store any changed settings, and perform its one action. If a start then fails, the changed
+ * settings are taken back.
+ */
 #include "control/pcontrol/actions.h"
 
 #include <errno.h>
@@ -72,7 +77,10 @@ static bool suggest_root(struct error *err)
 	return false;
 }
 
-/* Commands that change anything run one at a time. Only a change of the setup needs the home. */
+/*
+ * Commands that change anything take a lock in the home, so that they run one at a time. A command
+ * that stores nothing there may go on without it, as when it names a directory of the user's own.
+ */
 static bool wait_for_turn(struct control *control, struct error *err)
 {
 	const struct order *order = control->order;

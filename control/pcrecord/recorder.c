@@ -189,7 +189,7 @@ static void add_to_summary(struct summary *summary, const struct watch *watch,
 		summary->user += watch->child->user_time;
 		summary->system += watch->child->system_time;
 	}
-	summary->watched_locks = live_watches_locks(watch->live);
+	summary->watched_locks = live_has_source(watch->live, "locks");
 	VECTOR_FREE(&summary->survivors);
 	summary->survivors = result->survivors;
 }

@@ -59,8 +59,7 @@ static bool answer_lock_sample(const struct call *call, struct error *err)
 	struct setup wanted = setup_default();
 
 	if (!setup_set(&wanted, SETTING(lock_sampling), call->argument, err) ||
-	    (service->setup.locks &&
-	     !live_set_lock_sampling(service->live, wanted.lock_sampling, err)))
+	    (service->setup.locks && !live_reconfigure(service->live, &wanted, err)))
 		return false;
 	service->setup.lock_sampling = wanted.lock_sampling;
 	log_line(&service->log, "lock sampling is now %s", call->argument);

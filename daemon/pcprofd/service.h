@@ -1,4 +1,8 @@
-/* The daemon proper: live collection in a session directory, and the requests that steer it. */
+/*
+ * The running daemon. It loads the stored setup once, claims a session directory (the lock, the
+ * control socket and the log) and collects into its current session until it is shut down. Requests
+ * from pcontrol end up as the calls below, all on the main thread.
+ */
 #pragma once
 
 #include "daemon/live/job.h"

@@ -1,4 +1,4 @@
-/* Keeping files in directories that other users may be able to write. */
+/* Making and opening files safely in directories that other users may be able to write. */
 #pragma once
 
 #include <sys/types.h>

@@ -18,8 +18,8 @@ assert_steady() {
 	local fed half_kb half_fds end_kb end_fds
 	read -r _ half_kb half_fds <<<"${lines[1]}"
 	read -r fed end_kb end_fds <<<"${lines[3]}"
-	assert_between "$end_kb" 0 $((half_kb + 16384))
-	assert_between "$end_fds" 0 $((half_fds + 4))
+	assert_between "$end_kb" 0 $((half_kb + 4096))
+	assert_between "$end_fds" 0 $((half_fds + 2))
 	assert_equal "$(sqlite3 fed.db 'SELECT sum(samples) FROM image_samples')" "$fed"
 }
 

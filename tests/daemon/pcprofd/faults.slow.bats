@@ -219,7 +219,7 @@ remove_home() {
 			'ln outside/file'; do
 			mkdir -p "$(dirname "trap/$name")"
 			$link "trap/$name"
-			for command in 'pcontrol --start' 'pcontrol --shutdown' 'pcrecord -a -d trap true' \
+			for command in 'pcontrol --start' 'pcontrol --shutdown' 'pcrecord --append -d trap true' \
 				'pcontrol --reset'; do
 				run $command
 				((status <= 1))

@@ -76,7 +76,9 @@ has_row() {
 
 @test "with stacks, a program keeps its time in the kernel, and only while they are on" {
 	profile --callgraph=64
-	assert_between "$(samples_in image vmlinux image:dd)" 5 1e9
+	# Nearly all of dd's time goes to the kernel's clearing of its buffer.
+	all=$(samples_in app dd)
+	assert_between "$(samples_in image vmlinux image:dd)" $((all * 2 / 3 + 1)) "$all"
 	profile --callgraph=0
 	assert_equal "$(samples_in image vmlinux image:dd)" 0
 }
