@@ -118,8 +118,8 @@ static void warn_if_privileged(const char *program)
 }
 
 /*
- * The child runs the command when a byte arrives through the gate. If the gate closes instead, as it
- * does when the parent dies, the command never runs.
+ * The child runs the command when a byte arrives through the gate. If the gate closes instead, as
+ * it does when the parent dies, the command never runs.
  */
 static _Noreturn void run_when_released(int gate, const char *program, char *const *argv)
 {

@@ -32,8 +32,8 @@ enum child_wake {
 };
 
 /*
- * Fails at once if the command is missing or not executable. Make the first call before changing any
- * signal, limit or variable: every command gets them as they were then. No other thread may be
+ * Fails at once if the command is missing or not executable. Make the first call before changing
+ * any signal, limit or variable: every command gets them as they were then. No other thread may be
  * running, and `argv` must outlive the child.
  */
 bool child_start(struct child *child, char *const *argv, struct error *err);

@@ -164,7 +164,8 @@ bool settings_add(struct settings *settings, const struct setting *setting, cons
 	if (!resolved)
 		return false;
 	/* `-p 12 -p 34` means both. */
-	if (setting == SETTING(processes) && narrows(settings, setting) && strcmp(value, "none") != 0) {
+	if (setting == SETTING(processes) && narrows(settings, setting) &&
+	    strcmp(value, "none") != 0) {
 		AUTO_FREE char *added = TAKE(resolved);
 
 		resolved = xasprintf("%s%s", settings_get(settings, setting), added);
@@ -265,7 +266,8 @@ static bool handle_option(void *context, int id, const char *value, struct error
 
 static void add_options(struct settings *settings, const struct setting *setting)
 {
-	if (!setting->option || (setting->pcontrol_only && settings->command != SETTINGS_OF_PCONTROL))
+	if (!setting->option ||
+	    (setting->pcontrol_only && settings->command != SETTINGS_OF_PCONTROL))
 		return;
 	VECTOR_PUSH(&settings->options,
 		    (struct option_spec){ option_id(setting, settings->command), setting->option,
@@ -289,7 +291,8 @@ struct option_group settings_option_group(struct settings *settings, enum settin
 		if (headings[section])
 			VECTOR_PUSH(&settings->options,
 				    (struct option_spec){ .help = headings[section] });
-		SETTING_EACH(setting) {
+		SETTING_EACH(setting)
+		{
 			if (setting->section == section)
 				add_options(settings, setting);
 		}

@@ -1,7 +1,7 @@
 /*
  * Every pcontrol command takes the same steps: wait for its turn, load the stored setup, find the
- * daemon, store any changed settings, and perform its one action. If a start then fails, the changed
- * settings are taken back.
+ * daemon, store any changed settings, and perform its one action. If a start then fails, the
+ * changed settings are taken back.
  */
 #include "control/pcontrol/actions.h"
 

@@ -26,7 +26,8 @@ enum {
 static const struct option_spec options[] = {
 	{ 'd', "session-dir", "DIR", "record into DIR; default ./" SESSION_LOCAL_DIRECTORY },
 	{ 'o', "output", "FILE.db", "record into this file instead" },
-	{ OPTION_NAME, "name", "NAME", "also keep the recording as session:NAME, until it is removed" },
+	{ OPTION_NAME, "name", "NAME",
+	  "also keep the recording as session:NAME, until it is removed" },
 	{ OPTION_APPEND, "append", NULL,
 	  "add to the current session, instead of making it the previous one" },
 	{ 'a', "again", NULL, "the same, but only if that session recorded the same command" },
@@ -187,8 +188,9 @@ static bool check_combination(const struct arguments *arguments, struct error *e
 
 	if (request->output &&
 	    (request->directory || request->name || request->append != APPEND_NEVER))
-		return fail(err, "-o writes a new file, so it does not go with -d, --name, --append "
-				 "or -a. For the whole system, as with perf's -a, use -s");
+		return fail(err,
+			    "-o writes a new file, so it does not go with -d, --name, --append "
+			    "or -a. For the whole system, as with perf's -a, use -s");
 	if (request->frequency && arguments->counts_given)
 		return fail(err, "give either -F or a count in -e, not both");
 	return check_target(request, err);

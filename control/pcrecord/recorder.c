@@ -152,7 +152,8 @@ static void store_beginning(const struct recorder *recorder, const struct watch 
 	}
 }
 
-/* The kernel reports CPU time only for a command that has ended, and not for what it left behind. */
+/* The kernel reports CPU time only for a command that has ended, and not for what it left behind.
+ */
 static bool has_cpu_times(const struct watch *watch, const struct watch_result *result)
 {
 	return request_profiles_command(watch->request) && watch->child->ended && !result->followed;
@@ -180,7 +181,8 @@ static void store_ending(const struct watch *watch, const struct watch_result *r
 static void add_to_summary(struct summary *summary, const struct watch *watch,
 			   const struct watch_result *result)
 {
-	summary->shortest = summary->runs ? MIN(summary->shortest, result->elapsed) : result->elapsed;
+	summary->shortest =
+		summary->runs ? MIN(summary->shortest, result->elapsed) : result->elapsed;
 	summary->longest = MAX(summary->longest, result->elapsed);
 	summary->elapsed += result->elapsed;
 	summary->runs++;
@@ -294,9 +296,9 @@ int recorder_run(const struct request *request)
 		return message_error("%s", err.message);
 	bool good = record_runs(&recorder, &status, &err);
 	/* An empty recording is kept only where it takes nothing away, not even a name. */
-	const bool keeps = summary->runs && (summary_has_data(summary, request) ||
-					     request->append != APPEND_NEVER ||
-					     (!destination->displaces && !request->name));
+	const bool keeps = summary->runs &&
+			   (summary_has_data(summary, request) || request->append != APPEND_NEVER ||
+			    (!destination->displaces && !request->name));
 
 	if (keeps)
 		good = destination_keep(destination, good ? &err : NULL) && good;

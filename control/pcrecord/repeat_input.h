@@ -15,7 +15,10 @@ struct repeat_input {
 	int pipe;    /* the pipe that was set aside, or -1 */
 };
 
-#define REPEAT_INPUT_UNUSED { .start = -1, .pipe = -1 }
+#define REPEAT_INPUT_UNUSED                                                                        \
+	{                                                                                          \
+		.start = -1, .pipe = -1                                                            \
+	}
 
 bool repeat_input_open(struct repeat_input *input, struct error *err);
 /* Call it before the first run and after each. */

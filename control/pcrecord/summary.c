@@ -29,8 +29,8 @@ static void print_times(const struct summary *summary)
 	const uint64_t runs = summary->runs;
 
 	if (runs > 1)
-		buffer_printf(&line, "Mean of %" PRIu64 " runs: %.3f s elapsed (%.3f to %.3f)", runs,
-			      seconds(summary->elapsed, runs), seconds(summary->shortest, 1),
+		buffer_printf(&line, "Mean of %" PRIu64 " runs: %.3f s elapsed (%.3f to %.3f)",
+			      runs, seconds(summary->elapsed, runs), seconds(summary->shortest, 1),
 			      seconds(summary->longest, 1));
 	else
 		buffer_printf(&line, "Time: %.3f s elapsed", seconds(summary->elapsed, 1));

@@ -56,10 +56,10 @@ static void show_progress(const struct watch *watch, struct display *display)
 
 	live_progress(watch->live, &progress);
 	const bool failing = *progress.store_error.message;
-	AUTO_FREE char *title =
-		request->repeats ? xasprintf("pcrecord, run %" PRIu64 " of %" PRIu64, watch->repeat,
-					     request->repeats)
-				 : xstrdup("pcrecord");
+	AUTO_FREE char *title = request->repeats
+					? xasprintf("pcrecord, run %" PRIu64 " of %" PRIu64,
+						    watch->repeat, request->repeats)
+					: xstrdup("pcrecord");
 
 	if (progress.samples)
 		destination_commit(watch->destination);

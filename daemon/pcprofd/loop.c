@@ -1,9 +1,9 @@
 /*
  * The loop polls the signals, the two listening sockets and the connected clients, and handles one
  * thing at a time. Any local user can connect, so it never waits for a client. Clients that have
- * not sent their request yet sit in a small table. A "stranger" is a client that is neither root nor
- * the daemon's user: strangers are the first to be dropped when the table is full, and are served
- * only a few times a second.
+ * not sent their request yet sit in a small table. A "stranger" is a client that is neither root
+ * nor the daemon's user: strangers are the first to be dropped when the table is full, and are
+ * served only a few times a second.
  */
 #include "daemon/pcprofd/loop.h"
 

@@ -56,7 +56,8 @@ static bool answer_save(const struct call *call, struct error *err)
 static bool answer_lock_sample(const struct call *call, struct error *err)
 {
 	struct service *service = call->service;
-	struct setup wanted = setup_default();
+	/* A shallow copy will do, because this setting owns no memory. */
+	struct setup wanted = service->setup;
 
 	if (!setup_set(&wanted, SETTING(lock_sampling), call->argument, err) ||
 	    (service->setup.locks && !live_reconfigure(service->live, &wanted, err)))

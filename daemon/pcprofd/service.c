@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/pcprofd/shared/stored_pids.h"
 #include "daemon/pcprofd/shared/private_file.h"
 #include "daemon/pcprofd/shared/protocol.h"
+#include "daemon/pcprofd/shared/stored_pids.h"
 #include "lib/base/file.h"
 #include "lib/base/file_name.h"
 #include "lib/base/thread.h"
@@ -66,8 +66,8 @@ static bool load_setup(struct service *service, const char *directory, struct er
 	if (!setup_load(setup, &service->job.warnings, err))
 		return false;
 	/*
-	 * A directory that was chosen while the last daemon ran takes over now. pcontrol usually sees to
-	 * that, but a service manager starts the daemon without it.
+	 * A directory that was chosen while the last daemon ran takes over now. pcontrol usually
+	 * sees to that, but a service manager starts the daemon without it.
 	 */
 	if (!directory && setup->next_directory) {
 		free(setup->directory);
@@ -117,7 +117,8 @@ bool service_open(struct service *service, const struct service_options *options
 	if (!options->foreground && chdir("/"))
 		return fail_errno(err, "cannot leave the working directory");
 	log_beginning(service);
-	/* Exited processes leave the stored setup only now that the warning about them is logged. */
+	/* Exited processes leave the stored setup only now that the warning about them is logged.
+	 */
 	if (service->setup.processes.count < stored_pids)
 		setup_save(&service->setup, NULL);
 	service->abstract_listener = socket_listen_abstract(service->directory, &trouble);
@@ -215,7 +216,8 @@ bool service_start(struct service *service, struct error *err)
 		return false;
 	if (service->running)
 		return true;
-	service->running = stored_pids_check(&service->setup, err) && live_start(service->live, err);
+	service->running =
+		stored_pids_check(&service->setup, err) && live_start(service->live, err);
 	if (service->running)
 		log_line(&service->log, "profiler running");
 	return service->running;

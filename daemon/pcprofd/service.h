@@ -6,8 +6,8 @@
 #pragma once
 
 #include "daemon/live/job.h"
-#include "daemon/pcprofd/shared/directory_lock.h"
 #include "daemon/pcprofd/log.h"
+#include "daemon/pcprofd/shared/directory_lock.h"
 #include "lib/config/daemonrc.h"
 
 struct service_options {

@@ -29,8 +29,10 @@ bool session_name_check(const char *name, struct error *err)
 			    "leading dot or .db",
 			    name);
 	if (session_name_unnamed_number(name))
-		return fail(err, "\"%s\" would be taken for an old recording, and in time removed: "
-				 "choose another name", name);
+		return fail(err,
+			    "\"%s\" would be taken for an old recording, and in time removed: "
+			    "choose another name",
+			    name);
 	return strcmp(name, SESSION_CURRENT) != 0 ||
 	       fail(err, "\"" SESSION_CURRENT "\" is the live session: choose another name");
 }

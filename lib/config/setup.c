@@ -18,7 +18,8 @@ struct setup setup_default(void)
 
 void setup_free(struct setup *setup)
 {
-	SETTING_EACH(setting) {
+	SETTING_EACH(setting)
+	{
 		if (setting->type->free)
 			setting->type->free(setting_field(setup, setting));
 	}
@@ -27,7 +28,8 @@ void setup_free(struct setup *setup)
 
 const struct setting *setting_at(size_t offset)
 {
-	SETTING_EACH(setting) {
+	SETTING_EACH(setting)
+	{
 		if (setting->offset == offset)
 			return setting;
 	}
@@ -74,7 +76,8 @@ static void describe_items(const text_list *list, const char *label, struct buff
 
 void setup_describe(const struct setup *setup, struct buffer *out)
 {
-	SETTING_EACH(setting) {
+	SETTING_EACH(setting)
+	{
 		AUTO_FREE char *value = setup_changed_value(setup, setting);
 
 		if (!setting->label)

@@ -19,8 +19,8 @@ static bool has_key(const struct setting *setting, const char *key)
 {
 	if (setting->type->owns_key)
 		return setting->type->owns_key(key);
-	return setting->key &&
-	       (setting->type->repeats ? is_numbered(key, setting->key) : !strcmp(key, setting->key));
+	return setting->key && (setting->type->repeats ? is_numbered(key, setting->key)
+						       : !strcmp(key, setting->key));
 }
 
 static bool decode_entry(struct setup *setup, const struct daemonrc_entry *entry,
@@ -28,7 +28,8 @@ static bool decode_entry(struct setup *setup, const struct daemonrc_entry *entry
 {
 	if (!*entry->value)
 		return true;
-	SETTING_EACH(setting) {
+	SETTING_EACH(setting)
+	{
 		if (!has_key(setting, entry->key))
 			continue;
 		if (setting->type->decode)
@@ -85,7 +86,8 @@ static void encode_list(struct daemonrc *rc, const char *prefix, const text_list
 
 void setup_encode(const struct setup *setup, struct daemonrc *rc)
 {
-	SETTING_EACH(setting) {
+	SETTING_EACH(setting)
+	{
 		AUTO_FREE char *value = setup_changed_value(setup, setting);
 
 		if (setting->type->repeats)

@@ -34,8 +34,8 @@ static struct address address_through(int fd, const char *rest)
 }
 
 /*
- * Abstract names are shared by a whole network namespace. The name includes the identity of the root
- * directory, so that daemons with the same path in different chroots do not collide.
+ * Abstract names are shared by a whole network namespace. The name includes the identity of the
+ * root directory, so that daemons with the same path in different chroots do not collide.
  */
 static struct address abstract_address(const char *directory)
 {
@@ -44,10 +44,11 @@ static struct address abstract_address(const char *directory)
 	struct stat root = { 0 };
 
 	stat("/", &root);
-	const int length = snprintf(address.un.sun_path + 1, sizeof address.un.sun_path - 1,
-				    "pcprofd/%jx.%jx/%08x%08x", (uintmax_t)root.st_dev,
-				    (uintmax_t)root.st_ino, libdeflate_crc32(0, bytes, strlen(directory)),
-				    libdeflate_adler32(1, bytes, strlen(directory)));
+	const int length =
+		snprintf(address.un.sun_path + 1, sizeof address.un.sun_path - 1,
+			 "pcprofd/%jx.%jx/%08x%08x", (uintmax_t)root.st_dev, (uintmax_t)root.st_ino,
+			 libdeflate_crc32(0, bytes, strlen(directory)),
+			 libdeflate_adler32(1, bytes, strlen(directory)));
 
 	address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 	return address;

@@ -26,11 +26,11 @@
 #define COMMAND_SHUTDOWN "shutdown"
 
 /* Keys of a reply. */
-#define REPLY_ERROR "ERROR"     /* the request failed */
-#define REPLY_WARNING "WARNING" /* may repeat */
-#define REPLY_STATE "STATE"     /* "running" or "paused", before the request */
-#define REPLY_SETUP "SETUP"     /* the settings in force, as daemonrc text */
-#define REPLY_TROUBLE "TROUBLE" /* why samples are not being stored */
+#define REPLY_ERROR "ERROR"           /* the request failed */
+#define REPLY_WARNING "WARNING"       /* may repeat */
+#define REPLY_STATE "STATE"           /* "running" or "paused", before the request */
+#define REPLY_SETUP "SETUP"           /* the settings in force, as daemonrc text */
+#define REPLY_TROUBLE "TROUBLE"       /* why samples are not being stored */
 #define REPLY_NO_TARGETS "NO_TARGETS" /* every process of --pid has exited, in words */
 
 /* Both take a real path and return a non-blocking descriptor, or -1. Hold the directory's lock. */
