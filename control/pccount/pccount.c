@@ -1,5 +1,4 @@
 /* pccount: counts events for a command, for running tasks or for whole CPUs. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
+#include "lib/base/output_file.h"
 
 /* How often to look whether attached tasks have exited. */
 #define EXIT_CHECK_INTERVAL (100 * MILLISECOND)
@@ -32,7 +32,7 @@ struct counting {
 	struct child child;
 	struct meters meters;
 	struct count_layout layout;
-	int output;
+	struct output_file output;
 };
 
 static const struct option_spec options[] = {
@@ -168,8 +168,8 @@ static bool print_counts(struct counting *counting, struct error *err)
 	else
 		count_add_duration(&text, &counting->layout, active_ns);
 	count_add_rows(&text, &counting->layout, &rows);
-	return file_write_all(counting->output, text.bytes, text.size, err) ||
-	       fail_context(err, "%s", request->output ? request->output : "standard output");
+	fputs(buffer_text(&text), counting->output.stream);
+	return output_file_commit(&counting->output, err);
 }
 
 /* Waits until the deadline. False if the counting is over before that. */
@@ -212,12 +212,8 @@ static bool begin(struct counting *counting, struct error *err)
 {
 	const struct request *request = counting->request;
 
-	counting->output = request->output ? open(request->output,
-						  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
-					   : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (counting->output < 0)
-		return fail_errno(err, "cannot write %s",
-				  request->output ? request->output : "to standard output");
+	if (!output_file_open(&counting->output, request->output, err))
+		return false;
 	if (counting->child.pid)
 		return child_release(&counting->child, err);
 	meters_switch(&counting->meters, true);
@@ -231,7 +227,7 @@ static void counting_end(struct counting *counting)
 {
 	child_abandon(&counting->child);
 	meters_close(&counting->meters);
-	file_close(&counting->output);
+	output_file_close(&counting->output);
 }
 
 /* `command` ends in NULL, and may hold nothing else. Returns the exit status. */
@@ -247,7 +243,6 @@ static int count(struct request *request, char **command)
 			    : request->by_thread ? "Thread ID"
 						 : NULL,
 			    request->brief },
-		.output = -1,
 	};
 	struct error err = { 0 };
 

@@ -7,6 +7,7 @@ libcommon_a_SOURCES += \
 	lib/base/memory.c \
 	lib/base/message.c \
 	lib/base/options.c \
+	lib/base/output_file.c \
 	lib/base/parse.c \
 	lib/base/pool.c \
 	lib/base/sort.c \

@@ -1,9 +1,6 @@
 #include "report/annotate/mirror.h"
 
-#include <fcntl.h>
 #include <libgen.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -33,20 +30,7 @@ bool mirror_make_parent(const char *path, struct error *err)
 	return file_make_directories(dirname(copy), 0777, err);
 }
 
-bool mirror_write(const char *path, mirror_filler *fill, const void *context, struct error *err)
+bool mirror_write(const char *path, file_filler *fill, const void *context, struct error *err)
 {
-	AUTO_FREE char *draft =
-		xasprintf("%.*s.pcprof-%d", (int)(text_base_name(path) - path), path, getpid());
-
-	if (!mirror_make_parent(path, err))
-		return false;
-	AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return fail_errno(err, "cannot write %s", path);
-	if (fill(fd, context, err) && ((!close(file_take(&fd)) && !rename(draft, path)) ||
-				       fail_errno(err, "cannot finish it")))
-		return true;
-	unlink(draft);
-	return fail_context(err, "cannot write %s", path);
+	return mirror_make_parent(path, err) && file_replace(path, fill, context, err);
 }

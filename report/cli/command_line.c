@@ -3,14 +3,10 @@
 #include <strings.h>
 
 #include "lib/base/clock.h"
+#include "report/cli/catalog.h"
 
 enum {
-	OPTION_FILES = OPTION_FIRST_LONG,
-	OPTION_LINES,
-	OPTION_TIMELINE,
-	OPTION_LOCKS,
-	OPTION_PATHS,
-	OPTION_INCLUSIVE,
+	OPTION_INCLUSIVE = OPTION_FIRST_LONG,
 	OPTION_ERROR_BARS,
 	OPTION_RATIO,
 	OPTION_NO_INLINE,
@@ -18,18 +14,11 @@ enum {
 	OPTION_SIGNIFICANT,
 	OPTION_FORMAT,
 	OPTION_WATCH,
+	OPTION_FIRST_VIEW,
 };
 
 static const struct option_spec own_options[] = {
-	{ 0, NULL, NULL, "Views (the default lists applications and their images)" },
-	{ 'l', "symbols", NULL, "list symbols" },
 	{ 'd', "details", NULL, "list symbols and their sampled addresses" },
-	{ 'c', "callgraph", NULL, "list symbols with their callers and callees" },
-	{ OPTION_FILES, "files", NULL, "list source files" },
-	{ OPTION_LINES, "lines", NULL, "list source lines" },
-	{ OPTION_TIMELINE, "timeline", "[STEP]", "draw load over time" },
-	{ OPTION_LOCKS, "locks", NULL, "list contended locks and their callers" },
-	{ OPTION_PATHS, "paths", NULL, "list code-path counters" },
 	{ 0, NULL, NULL, "Columns" },
 	{ OPTION_INCLUSIVE, "inclusive", NULL, "count a symbol with all that it calls" },
 	{ 'g', "debug-info", NULL, "add the source file and line" },
@@ -47,23 +36,11 @@ static const struct option_spec own_options[] = {
 	  "in a comparison, keep the changes that noise cannot explain" },
 	{ OPTION_NO_INLINE, "no-inline", NULL, "leave inlined functions out of stacks" },
 	{ 0, NULL, NULL, "Output" },
-	{ OPTION_FORMAT, "format", "FORMAT",
-	  "text, json, csv, xml, folded, pprof, callgrind or html" },
+	{ OPTION_FORMAT, "format", "FORMAT", NULL }, /* its help lists the formats */
 	{ 'X', "xml", NULL, "the same as --format=xml" },
 	{ 'o', "output-file", "FILE", "write to FILE" },
 	{ 'n', "no-header", NULL, "leave out the preamble and headings" },
 	{ OPTION_WATCH, "watch", "[SECONDS]", "redraw every 2 seconds, or as given, until q" },
-};
-
-static const char *const format_names[] = {
-	[FORMAT_TEXT] = "text",
-	[FORMAT_JSON] = "json",
-	[FORMAT_CSV] = "csv",
-	[FORMAT_XML] = "xml",
-	[FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof",
-	[FORMAT_CALLGRIND] = "callgrind",
-	[FORMAT_HTML] = "html",
 };
 
 static const char *const sort_names[] = {
@@ -71,21 +48,9 @@ static const char *const sort_names[] = {
 	[SORT_SYMBOL] = "symbol", [SORT_DEBUG] = "debug", [SORT_ADDRESS] = "vma",
 };
 
-const char *view_name(enum view view)
+char *view_name(const struct view *view)
 {
-	static const char *const names[] = {
-		[VIEW_SUMMARY] = "the summary",    [VIEW_SYMBOLS] = "--symbols",
-		[VIEW_CALL_GRAPH] = "--callgraph", [VIEW_FILES] = "--files",
-		[VIEW_LINES] = "--lines",          [VIEW_TIMELINE] = "--timeline",
-		[VIEW_LOCKS] = "--locks",          [VIEW_PATHS] = "--paths",
-	};
-
-	return names[view];
-}
-
-const char *format_name(enum format format)
-{
-	return format_names[format];
+	return view->option.name ? xasprintf("--%s", view->option.name) : xstrdup("the summary");
 }
 
 static bool choose_word(const char *word, const char *const *names, size_t count, size_t *choice,
@@ -126,32 +91,66 @@ static bool parse_sort(struct command_line *line, const char *text, struct error
 	return true;
 }
 
-static bool set_view(struct report_options *options, enum view view, struct error *err)
+static bool set_view(struct command_line *line, const struct view *view, struct error *err)
 {
-	if (options->view != VIEW_SUMMARY && options->view != view)
-		return fail(err, "a report has one view, and %s was given too",
-			    view_name(options->view));
-	options->view = view;
+	if (line->view != &summary_view && line->view != view)
+		return fail(err, "a report has one view, and --%s was given too",
+			    line->view->option.name);
+	line->view = view;
 	return true;
 }
 
-static bool set_format(struct report_options *options, const char *name, struct error *err)
+/* The names of all formats, with `last` before the final one. The caller frees the result. */
+static char *list_formats(const char *last)
 {
-	size_t format;
+	struct buffer names = { 0 };
 
-	if (!choose_word(name, format_names, COUNT_OF(format_names), &format, err))
-		return false;
-	if (options->format != FORMAT_TEXT && options->format != format)
+	for (size_t i = 0; all_formats[i]; i++)
+		buffer_printf(&names, "%s%s",
+			      !i                   ? ""
+			      : all_formats[i + 1] ? ", "
+						   : last,
+			      all_formats[i]->name);
+	return buffer_take_text(&names);
+}
+
+static const struct format *find_format(const char *name)
+{
+	size_t i = 0;
+
+	while (all_formats[i] && strcasecmp(name, all_formats[i]->name) != 0)
+		i++;
+	return all_formats[i];
+}
+
+static bool set_format(struct command_line *line, const char *name, struct error *err)
+{
+	const struct format *format = find_format(name);
+	AUTO_FREE char *known = list_formats(", ");
+
+	if (!format)
+		return fail(err, "\"%s\" is not one of %s", name, known);
+	if (line->format != &text_format && line->format != format)
 		return fail(err, "a report has one format, and %s was given too",
-			    format_name(options->format));
-	options->format = (enum format)format;
+			    line->format->name);
+	line->format = format;
+	line->format_asked = true;
 	return true;
 }
 
-static bool parse_interval(const char *text, int64_t *interval, struct error *err)
+static int option_id_of_view(size_t index)
 {
-	return !text || (parse_duration(text, interval, err) &&
-			 (*interval >= 10 * MILLISECOND || fail(err, "give at least 10ms")));
+	return all_views[index]->option.id ?: OPTION_FIRST_VIEW + (int)index;
+}
+
+static bool take_view(struct command_line *line, const struct view *view, const char *value,
+		      struct error *err)
+{
+	/* -l may accompany a view that has symbols anyway, so it is settled once all are known. */
+	line->symbols_asked |= view == &symbols_view;
+	return view == &symbols_view ||
+	       (set_view(line, view, err) &&
+		(!view->take_value || view->take_value(&line->options, value, err)));
 }
 
 static bool *flag_of(struct command_line *line, int id)
@@ -161,7 +160,6 @@ static bool *flag_of(struct command_line *line, int id)
 		int id;
 		bool *flag;
 	} flags[] = {
-		{ 'l', &line->symbols_asked },
 		{ 'd', &options->details },
 		{ 'g', &options->debug_info },
 		{ 'w', &options->show_address },
@@ -188,30 +186,19 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	struct command_line *line = context;
 	struct report_options *options = &line->options;
 
+	for (size_t i = 0; all_views[i]; i++)
+		if (id == option_id_of_view(i))
+			return take_view(line, all_views[i], value, err);
 	switch (id) {
-	case 'c':
-		return set_view(options, VIEW_CALL_GRAPH, err);
-	case OPTION_FILES:
-		return set_view(options, VIEW_FILES, err);
-	case OPTION_LINES:
-		return set_view(options, VIEW_LINES, err);
-	case OPTION_LOCKS:
-		return set_view(options, VIEW_LOCKS, err);
-	case OPTION_PATHS:
-		return set_view(options, VIEW_PATHS, err);
-	case OPTION_TIMELINE:
-		return set_view(options, VIEW_TIMELINE, err) &&
-		       parse_interval(value, &options->timeline_step, err);
 	case OPTION_WATCH:
 		options->watch_interval = 2 * SECOND;
-		return parse_interval(value, &options->watch_interval, err);
+		return report_parse_interval(value, &options->watch_interval, err);
 	case OPTION_TOP:
 		return parse_number(value, 1, UINT32_MAX, &options->top, err);
 	case OPTION_FORMAT:
-		line->format_asked = true;
-		return set_format(options, value, err);
+		return set_format(line, value, err);
 	case 'X':
-		return set_format(options, "xml", err);
+		return set_format(line, "xml", err);
 	case 's':
 		return parse_sort(line, value, err);
 	case 'o':
@@ -226,32 +213,33 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 static bool settle_view(struct command_line *line, struct error *err)
 {
 	struct report_options *options = &line->options;
-	const bool implies_symbols =
-		options->view == VIEW_CALL_GRAPH || options->view == VIEW_LINES;
+	const struct view *view = line->view;
+	const bool implies_symbols = view->grouping && view->reads.symbols;
 
 	options->show_address |= options->details;
-	if (options->details && options->view != VIEW_SUMMARY)
-		return fail(err, "--details cannot be combined with %s", view_name(options->view));
+	if (options->details && view != &summary_view)
+		return fail(err, "--details cannot be combined with --%s", view->option.name);
 	if ((line->symbols_asked && !implies_symbols) || options->details ||
-	    (options->inclusive && options->view == VIEW_SUMMARY))
-		return set_view(options, VIEW_SYMBOLS, err) || fail_context(err, "--symbols");
+	    (options->inclusive && view == &summary_view))
+		return set_view(line, &symbols_view, err) || fail_context(err, "--symbols");
 	return true;
 }
 
 static bool check_combinations(const struct command_line *line, struct error *err)
 {
 	const struct report_options *options = &line->options;
-	const enum view view = options->view;
-	const bool tabular = options->format <= FORMAT_CSV, counts = view <= VIEW_LINES;
-	const bool symbols =
-		view == VIEW_SYMBOLS || view == VIEW_CALL_GRAPH || (counts && !tabular);
-	const bool nests = view == VIEW_SUMMARY || view == VIEW_CALL_GRAPH || options->details;
-	const bool xml = options->format == FORMAT_XML;
+	const struct view *view = line->view;
+	const struct format *format = line->format;
+	const struct grouping *counts = view->grouping;
+	const bool tabular = format->tabular;
+	const bool symbols = view->lists_symbols || (counts && !tabular);
+	const bool nests =
+		options->details || (counts && (counts->nests_images || counts->nests_calls));
 	const struct {
 		bool broken;
 		const char *rule;
 	} rules[] = {
-		{ options->debug_info && !symbols && view != VIEW_LINES,
+		{ options->debug_info && !symbols && !(counts && counts->by_line),
 		  "--debug-info needs a list of symbols: add -l" },
 		{ options->show_address && !symbols,
 		  "--show-address needs a list of symbols: add -l" },
@@ -260,33 +248,30 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		  "--inclusive is for -l and -c, in text, json or csv" },
 		{ options->inclusive && options->accumulated,
 		  "--inclusive counts overlap, so they cannot be --accumulated" },
-		{ options->accumulated && options->format != FORMAT_TEXT,
+		{ options->accumulated && format != &text_format,
 		  "--accumulated is for text reports only" },
-		{ options->accumulated && (view == VIEW_SUMMARY || !counts),
+		{ options->accumulated && (!counts || counts->nests_images),
 		  "--accumulated needs a list: add -l, --files or --lines" },
-		{ options->global_percent && xml,
-		  "--global-percent is not for XML, which has counts only" },
 		{ options->global_percent && !nests,
 		  "--global-percent changes nested rows only: use it with the summary, -d or -c" },
 		{ (options->error_bars || options->ratio) && (!counts || !tabular),
 		  "--error-bars and --ratio are columns of the summary, -l, -c, --files and "
 		  "--lines, "
 		  "in text, json or csv" },
-		{ line->sort_asked && !counts,
-		  "--sort is not for --timeline, --locks or --paths, which have one order each" },
-		{ options->reverse && (view == VIEW_TIMELINE || view == VIEW_LOCKS),
-		  "--reverse-sort is not for --timeline or --locks" },
-		{ view == VIEW_TIMELINE && (options->top || options->significant_only ||
-					    (tabular && options->settings.threshold > 0)),
-		  "--timeline shows every interval: narrow it with since: and until:" },
-		{ options->watch_interval && (options->format != FORMAT_TEXT || options->output),
+		{ options->watch_interval && (format != &text_format || options->output),
 		  "--watch draws text on the terminal: leave out --format and -o" },
 	};
 
+	if (format->check && !format->check(options, err))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if (rules[i].broken)
 			return fail(err, "%s", rules[i].rule);
-	return true;
+	if (line->sort_asked && !counts)
+		return fail(err, "--sort is not for --%s, which has one order", view->option.name);
+	if (options->reverse && view->has_fixed_order)
+		return fail(err, "--reverse-sort is not for --%s", view->option.name);
+	return !view->check || view->check(options, tabular, err);
 }
 
 static bool is_verbosity(const char *word)
@@ -317,10 +302,33 @@ static void attach_values(text_list *arguments, int argc, char **argv)
 	VECTOR_PUSH(arguments, NULL);
 }
 
+typedef VECTOR(struct option_spec) option_list;
+
+static option_list list_options(const char *format_help)
+{
+	option_list list = { 0 };
+
+	VECTOR_PUSH(&list,
+		    (struct option_spec){
+			    .help = "Views (the default lists applications and their images)" });
+	for (size_t i = 0; all_views[i]; i++) {
+		VECTOR_PUSH(&list, all_views[i]->option);
+		list.items[list.count - 1].id = option_id_of_view(i);
+	}
+	for (size_t i = 0; i < COUNT_OF(own_options); i++) {
+		VECTOR_PUSH(&list, own_options[i]);
+		if (own_options[i].id == OPTION_FORMAT)
+			list.items[list.count - 1].help = format_help;
+	}
+	return list;
+}
+
 bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err)
 {
+	AUTO_FREE char *format_help = list_formats(" or ");
+	AUTO_VECTOR option_list options = list_options(format_help);
 	const struct option_group groups[] = {
-		{ own_options, COUNT_OF(own_options), handle, line },
+		{ options.items, options.count, handle, line },
 		settings_filter_options(&line->options.settings),
 		settings_location_options(&line->options.settings),
 	};
@@ -345,7 +353,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 		.group_count = COUNT_OF(groups),
 	};
 
-	*line = (struct command_line){ 0 };
+	*line = (struct command_line){ .view = &summary_view, .format = &text_format };
 	for (int i = 0; i < argc; i++)
 		buffer_printf(&line->typed, "%s%s", i ? " " : "", i ? argv[i] : command.name);
 	line->options.command_line = buffer_text(&line->typed);
@@ -362,16 +370,12 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	return settle_view(line, err) && check_combinations(line, err);
 }
 
-enum format command_line_format_meant(const struct command_line *line)
+const struct format *command_line_format_meant(const struct command_line *line)
 {
 	const struct report_options *options = &line->options;
 	const char *dot = options->output ? strrchr(text_base_name(options->output), '.') : NULL;
-	size_t format;
 
-	if (!dot || line->format_asked || options->format != FORMAT_TEXT ||
-	    !choose_word(dot + 1, format_names, COUNT_OF(format_names), &format, NULL))
-		return options->format;
-	return (enum format)format;
+	return (dot && !line->format_asked ? find_format(dot + 1) : NULL) ?: line->format;
 }
 
 void command_line_free(struct command_line *line)

@@ -1,9 +1,11 @@
 /* pcreport's command line. */
 #pragma once
 
-#include "report/table/report.h"
+#include "report/formats/format.h"
 
 struct command_line {
+	const struct view *view;
+	const struct format *format;
 	struct report_options options;
 	text_list arguments;
 	text_list words; /* the specification */
@@ -15,9 +17,8 @@ struct command_line {
 /* Free it after a failure too. */
 bool command_line_parse(struct command_line *line, int argc, char **argv, struct error *err);
 /* The format that the name given to -o suggests, if none was chosen; else the one in force. */
-enum format command_line_format_meant(const struct command_line *line);
+const struct format *command_line_format_meant(const struct command_line *line);
 void command_line_free(struct command_line *line);
 
-/* For messages. */
-const char *view_name(enum view view);
-const char *format_name(enum format format);
+/* For messages: "--files", or "the summary". The caller frees it. */
+char *view_name(const struct view *view);

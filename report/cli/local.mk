@@ -1,8 +1,8 @@
 libreport_a_SOURCES += \
+	report/cli/catalog.c \
 	report/cli/command_line.c \
-	report/cli/dispatch.c \
-	report/cli/heap.c \
-	report/cli/truncation.c \
+	report/cli/job.c \
+	report/cli/truncated_binary.c \
 	report/cli/watch.c
 
 bin_PROGRAMS += pcreport pcannotate pcarchive

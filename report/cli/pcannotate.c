@@ -2,7 +2,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "report/annotate/annotation.h"
-#include "report/cli/truncation.h"
+#include "report/cli/truncated_binary.h"
 
 enum {
 	OPTION_INCLUDE_FILE = OPTION_FIRST_LONG,
@@ -134,12 +134,16 @@ int main(int argc, char **argv)
 	const struct profile_request request = {
 		.settings = &settings,
 		.spec = &specs.after,
-		.needs = NEED_SAMPLES | NEED_SYMBOLS | NEED_VERSIONS,
+		.reads = { .samples = true,
+			   .symbols = true,
+			   .addresses = true,
+			   .lines = true,
+			   .builds_apart = true },
 	};
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
 
-	truncation_explain_faults();
+	truncated_binary_explain_faults();
 	if (first < 0 ||
 	    !spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))

@@ -4,7 +4,7 @@
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 #include "report/cli/archive.h"
-#include "report/cli/truncation.h"
+#include "report/cli/truncated_binary.h"
 
 struct archive_options {
 	const char *directory;
@@ -50,7 +50,11 @@ static bool make_archive(const struct archive_options *options, const struct spe
 	const struct profile_request request = {
 		.settings = &options->settings,
 		.spec = &specs->after,
-		.needs = NEED_SAMPLES | NEED_STACKS | NEED_LOCKS | NEED_PATHS,
+		.reads = { .samples = true,
+			   .locks = true,
+			   .paths = true,
+			   .stacks = true,
+			   .lines = true },
 	};
 
 	if (specs->differential)
@@ -80,7 +84,7 @@ static bool make_archive(const struct archive_options *options, const struct spe
 
 int main(int argc, char **argv)
 {
-	truncation_explain_faults();
+	truncated_binary_explain_faults();
 
 	struct archive_options options = { 0 };
 	AUTO(spec_pair_free) struct spec_pair specs = { 0 };

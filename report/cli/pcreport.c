@@ -1,48 +1,28 @@
 #include <unistd.h>
 
 #include "lib/base/message.h"
+#include "lib/base/output_file.h"
 #include "report/cli/command_line.h"
-#include "report/cli/dispatch.h"
-#include "report/cli/heap.h"
-#include "report/cli/truncation.h"
+#include "report/cli/job.h"
+#include "report/cli/truncated_binary.h"
 #include "report/cli/watch.h"
 #include "report/profile/sessions.h"
-
-/* Opened only once there is a report to write, so that a mistake leaves an old one alone. */
-static FILE *open_output(const struct report *report, struct error *err)
-{
-	const char *path = report->options->output;
-
-	if (!path)
-		return stdout;
-	if (sessions_include(report->profile, path) ||
-	    (report->before && sessions_include(report->before, path))) {
-		fail(err, "%s is the session itself: give -o another file", path);
-		return NULL;
-	}
-	FILE *out = fopen(path, "we");
-
-	if (!out)
-		fail_errno(err, "cannot write %s", path);
-	return out;
-}
 
 static bool write_report(const struct job *job, struct error *err)
 {
 	/* Folded stacks run to megabytes, and stdio would write them a page at a time. */
 	static char block[256 * 1024];
-	FILE *out = open_output(&job->report, err);
+	const struct report *report = &job->report;
+	const char *path = report->options->output;
+	AUTO(output_file_close) struct output_file output = { 0 };
 
-	if (!out)
+	if (path && (sessions_include(report->profile, path) ||
+		     (report->before && sessions_include(report->before, path))))
+		return fail(err, "%s is the session itself: give -o another file", path);
+	if (!output_file_open(&output, path, err))
 		return false;
-	setvbuf(out, block, _IOFBF, sizeof block);
-	const bool rendered = job->render(&job->report, out, err);
-	bool written = !fflush(out) && !ferror(out);
-
-	if (out != stdout && fclose(out))
-		written = false;
-	return rendered && (written || fail_errno(err, "cannot write %s",
-						  job->report.options->output ?: "the report"));
+	setvbuf(output.stream, block, _IOFBF, sizeof block);
+	return job_write(job, output.stream, err) && output_file_commit(&output, err);
 }
 
 static bool run(const struct command_line *line, struct error *err)
@@ -51,24 +31,23 @@ static bool run(const struct command_line *line, struct error *err)
 	AUTO(text_list_free) text_list messages = { 0 };
 	AUTO(job_free) struct job job = { 0 };
 
-	if (!job_plan(&job, options, &line->words, err))
+	if (!job_plan(&job, line, err))
 		return false;
 	if (options->watch_interval)
-		return watch(options, &line->words, err);
-	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
-		return fail(err, "pprof output is binary: write it to a file with -o FILE");
-	if (report_follows_stacks(options) || options->format >= FORMAT_FOLDED)
-		heap_prefer_huge_pages();
+		return watch(line, err);
+	if (line->format->binary && !options->output && isatty(STDOUT_FILENO))
+		return fail(err, "%s output is binary: write it to a file with -o FILE",
+			    line->format->name);
 	if (!job_load(&job, err) || !write_report(&job, err))
 		return false;
 	job_list_messages(&job, &messages);
 	VECTOR_EACH(message, &messages)
 		message_plain("%s", *message);
-	const enum format meant = command_line_format_meant(line);
+	const struct format *meant = command_line_format_meant(line);
 
-	if (meant != options->format)
+	if (meant != line->format)
 		message_warning("%s holds text: for %s, add --format=%s", options->output,
-				format_name(meant), format_name(meant));
+				meant->name, meant->name);
 	return true;
 }
 
@@ -77,7 +56,7 @@ int main(int argc, char **argv)
 	AUTO(command_line_free) struct command_line line = { 0 };
 	struct error err;
 
-	truncation_explain_faults();
+	truncated_binary_explain_faults();
 	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &err))
 		return message_error("%s", err.message);
 	return 0;

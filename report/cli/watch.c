@@ -16,9 +16,9 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
-#include "report/cli/dispatch.h"
+#include "report/cli/job.h"
 #include "report/profile/escape.h"
-#include "report/profile/times.h"
+#include "report/profile/time_text.h"
 
 /* The alternate screen, with no cursor and no wrapping of long lines. */
 #define ENTER_SCREEN "\033[?1049h\033[?25l\033[?7l"
@@ -70,8 +70,7 @@ static void screen_leave(const struct screen *screen)
 		tcsetattr(STDIN_FILENO, TCSANOW, &screen->saved);
 }
 
-static void compose(struct frame *frame, const struct report_options *options,
-		    const text_list *words)
+static void compose(struct frame *frame, const struct command_line *line)
 {
 	AUTO(job_free) struct job job = { 0 };
 	struct error err;
@@ -80,8 +79,7 @@ static void compose(struct frame *frame, const struct report_options *options,
 
 	if (!out)
 		fail_errno(&err, "cannot draw the report");
-	if (out && job_plan(&job, options, words, &err) && job_load(&job, &err) &&
-	    job.render(&job.report, out, &err))
+	if (out && job_plan(&job, line, &err) && job_load(&job, &err) && job_write(&job, out, &err))
 		job_list_messages(&job, &frame->messages);
 	else
 		text_split(&frame->messages, err.message, '\n');
@@ -178,8 +176,9 @@ static bool wait_for_redraw(struct screen *screen, int signals, int64_t interval
 	return true;
 }
 
-bool watch(const struct report_options *options, const text_list *words, struct error *err)
+bool watch(const struct command_line *line, struct error *err)
 {
+	const struct report_options *options = &line->options;
 	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH };
 	struct screen screen;
 	sigset_t set;
@@ -196,7 +195,7 @@ bool watch(const struct report_options *options, const text_list *words, struct 
 	do {
 		AUTO(frame_free) struct frame frame = { 0 };
 
-		compose(&frame, options, words);
+		compose(&frame, line);
 		if (screen.is_terminal)
 			draw(&frame, options);
 		else

@@ -13,15 +13,13 @@ static uint32_t modes_selected(const struct profile *profile, uint32_t event)
 }
 
 /* As when only one of the two was recorded as root. Asking for a mode on one side is no slip. */
-static void warn_of_modes(const struct report *report, uint32_t old, uint32_t new)
+static void warn_of_modes(struct profile *before, struct profile *after, uint32_t old, uint32_t new)
 {
 	static const char *const names[] = { [0] = "no code",
 					     [1 << MODE_USER] = "user code only",
 					     [1 << MODE_KERNEL] = "kernel code only",
 					     [1 << MODE_USER | 1 << MODE_KERNEL] =
 						     "user and kernel code" };
-	const struct profile *before = report->before;
-	struct profile *after = report->profile;
 	const uint32_t then = modes_selected(before, old), now = modes_selected(after, new);
 
 	if (then != now && before->request.spec->modes == after->request.spec->modes)
@@ -31,34 +29,31 @@ static void warn_of_modes(const struct report *report, uint32_t old, uint32_t ne
 			     after->events.items[new].event->name, names[then], names[now]);
 }
 
-static void warn_of_stacks(const struct report *report)
+static void warn_of_stacks(struct profile *before, struct profile *after)
 {
 	enum {
 		NOTABLE_POINTS = 5
 	};
-	const double then = stack_coverage_percent_whole(report->before);
-	const double now = stack_coverage_percent_whole(report->profile);
+	const double then = stack_coverage_percent_whole(before);
+	const double now = stack_coverage_percent_whole(after);
 
-	if (report->before->samples.count && report->profile->samples.count &&
-	    fabs(now - then) > NOTABLE_POINTS)
+	if (before->samples.count && after->samples.count && fabs(now - then) > NOTABLE_POINTS)
 		profile_warn(
-			report->profile,
+			after,
 			"%.0f%% of the old samples have whole stacks and %.0f%% of the new, so "
 			"callers change even if the program did not: record both alike, or "
 			"compare with -l",
 			then, now);
 }
 
-bool comparable_check(const struct report *report, struct error *err)
+bool comparable_check(struct profile *before, struct profile *after, struct error *err)
 {
-	const struct profile *before = report->before;
-	struct profile *after = report->profile;
 	AUTO_FREE bool *compared = xcalloc(before->events.count + 1, sizeof *compared);
 	size_t shared = 0;
 
-	if (!(after->request.needs & NEED_SAMPLES))
+	if (!after->request.reads.samples)
 		return true;
-	warn_of_stacks(report);
+	warn_of_stacks(before, after);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t old = compare_event(before, after, event);
 
@@ -69,11 +64,11 @@ bool comparable_check(const struct report *report, struct error *err)
 		}
 		shared++;
 		compared[old] = true;
-		warn_of_modes(report, old, event);
+		warn_of_modes(before, after, old, event);
 	}
 	for (uint32_t old = 0; shared && old < before->events.count; old++)
 		if (!compared[old] && before->events.items[old].samples)
-			profile_warn(report->before,
+			profile_warn(before,
 				     "%" PRIu64 " samples of %s are left out: no column of the new "
 				     "profile is compared with them",
 				     before->events.items[old].samples,

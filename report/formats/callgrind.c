@@ -10,10 +10,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "report/formats/export.h"
-#include "report/formats/stacks.h"
+#include "report/formats/format.h"
 #include "report/profile/escape.h"
 #include "report/stacks/call_tree.h"
+#include "report/stacks/stack_set.h"
 
 #define UNKNOWN_NAME "???"
 
@@ -332,18 +332,20 @@ static void print_costs(struct graph *graph, FILE *out)
 	}
 }
 
-bool export_callgrind(const struct report *report, FILE *out, struct error *err)
+static bool write_callgrind(const struct view *view, const struct report *report, FILE *out,
+			    struct error *err)
 {
 	AUTO(graph_free)
 	struct graph graph = { .routines = TABLE_OF(struct routine),
 			       .sites = TABLE_SET_OF(struct site),
 			       .costs = TABLE_OF(struct cost) };
 
-	(void)err;
 	for (size_t kind = 0; kind < NAME_KINDS; kind++)
 		graph.names[kind] = TABLE_SET_OF(const char *);
 	call_tree_init(&graph.tree);
-	stack_set_of_samples(&graph.set, report, report->profile);
+	stack_set_init(&graph.set, report->profile);
+	if (!view->add_stacks(report, &graph.set, err))
+		return false;
 	graph.costs.entry_size += (uint32_t)(graph.set.measures.count * sizeof(uint64_t));
 	AUTO_FREE uint64_t *totals = add_costs(&graph);
 
@@ -352,3 +354,16 @@ bool export_callgrind(const struct report *report, FILE *out, struct error *err)
 	print_costs(&graph, out);
 	return true;
 }
+
+static bool accepts(const struct view *view, bool comparing)
+{
+	return view->add_stacks && view->grouping && !comparing;
+}
+
+const struct format callgrind_format = {
+	.name = "callgrind",
+	.write = write_callgrind,
+	.accepts = accepts,
+	.reads = { .stacks = true, .lines = true },
+	.has_heading = true,
+};

@@ -3,10 +3,16 @@
 #include <inttypes.h>
 
 #include "report/compare/compare.h"
-#include "report/formats/export.h"
-#include "report/formats/stacks.h"
+#include "report/formats/format.h"
 #include "report/profile/escape.h"
 #include "report/stacks/call_tree.h"
+#include "report/stacks/stack_set.h"
+
+/* Each line ends with a value from each column. Two are the old and new side of a comparison. */
+struct folded_column {
+	const struct stack_set *set;
+	size_t measure;
+};
 
 struct function_site {
 	uint32_t key; /* a function of the profile being folded */
@@ -176,8 +182,8 @@ static void write_lines(struct folding *folding, FILE *out)
 	}
 }
 
-void folded_write(const struct folded_column *columns, size_t column_count, bool long_filenames,
-		  FILE *out)
+static void write_columns(const struct folded_column *columns, size_t column_count,
+			  bool long_filenames, FILE *out)
 {
 	AUTO(folding_free)
 	struct folding folding = { .names = TABLE_SET_OF(const char *),
@@ -191,23 +197,40 @@ void folded_write(const struct folded_column *columns, size_t column_count, bool
 	write_lines(&folding, out);
 }
 
-bool export_folded(const struct report *report, FILE *out, struct error *err)
+static bool write_folded(const struct view *view, const struct report *report, FILE *out,
+			 struct error *err)
 {
 	AUTO(stack_set_free) struct stack_set before = { 0 };
 	AUTO(stack_set_free) struct stack_set after = { 0 };
 	struct folded_column columns[] = { { &before, 0 }, { &after, 0 } };
 	const size_t count = report->before ? 2 : 1;
 
-	stack_set_of_samples(&after, report, report->profile);
+	stack_set_init(&after, report->profile);
+	if (!view->add_stacks(report, &after, err))
+		return false;
 	if (report->before) {
 		columns[0].measure = compare_event(report->before, report->profile, 0);
 		if (columns[0].measure == TALLY_NONE)
 			return fail(err,
 				    "the old profile has no %s samples; choose with event:NAME",
 				    after.measures.items[0].name);
-		stack_set_of_samples(&before, report, report->before);
+		stack_set_init(&before, report->before);
+		if (!view->add_stacks(report, &before, err))
+			return false;
 	}
-	folded_write(columns + COUNT_OF(columns) - count, count, report->options->long_filenames,
-		     out);
+	write_columns(columns + COUNT_OF(columns) - count, count, report->options->long_filenames,
+		      out);
 	return true;
 }
+
+static bool accepts(const struct view *view, bool comparing)
+{
+	return view->add_stacks && (!comparing || view->grouping);
+}
+
+const struct format folded_format = {
+	.name = "folded",
+	.write = write_folded,
+	.accepts = accepts,
+	.reads = { .stacks = true },
+};

@@ -1,30 +1,23 @@
 #include "report/formats/gzip.h"
 
-#include <limits.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 enum {
-	GZIP_WRAPPER = 16,
-	MEMORY_LEVEL = 8,
 	/* On tables of numbers, higher levels take twice as long to save a few percent. */
 	LEVEL = 4,
 };
 
 bool gzip_compress(const struct buffer *plain, struct buffer *out, struct error *err)
 {
-	z_stream stream = { .next_in = plain->bytes, .avail_in = (uInt)plain->size };
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(LEVEL);
 
-	if (plain->size > INT_MAX)
-		return fail(err, "the report would exceed 2 GB; narrow it with a profile "
-				 "specification or --threshold");
-	if (deflateInit2(&stream, LEVEL, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return fail(err, "cannot start zlib");
-	stream.avail_out = (uInt)deflateBound(&stream, plain->size);
-	stream.next_out = buffer_extend(out, stream.avail_out);
-	const int status = deflate(&stream, Z_FINISH);
+	if (!compressor)
+		return fail(err, "out of memory for compressing the report");
+	const size_t room = libdeflate_gzip_compress_bound(compressor, plain->size);
+	void *packed = buffer_extend(out, room);
 
-	out->size -= stream.avail_out;
-	deflateEnd(&stream);
-	return status == Z_STREAM_END || fail(err, "cannot compress the report");
+	out->size -= room -
+		     libdeflate_gzip_compress(compressor, plain->bytes, plain->size, packed, room);
+	libdeflate_free_compressor(compressor);
+	return true;
 }

@@ -1,10 +1,11 @@
 libreport_a_SOURCES += \
 	report/formats/callgrind.c \
-	report/formats/cutoff.c \
+	report/formats/csv.c \
 	report/formats/folded.c \
 	report/formats/gzip.c \
+	report/formats/json.c \
 	report/formats/pprof.c \
-	report/formats/stacks.c \
+	report/formats/text.c \
 	report/formats/xml.c
 
 include report/formats/html/local.mk

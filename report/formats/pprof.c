@@ -8,11 +8,11 @@
  */
 #include <sys/param.h>
 
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/formats/gzip.h"
 #include "report/formats/protobuf.h"
-#include "report/formats/stacks.h"
 #include "report/profile/escape.h"
+#include "report/stacks/stack_set.h"
 
 enum profile_field {
 	PROFILE_SAMPLE_TYPE = 1,
@@ -359,7 +359,7 @@ static void add_description(struct encoder *encoder)
 		protobuf_add_number(&encoder->out, PROFILE_COMMENT, string_id(encoder, *comment));
 }
 
-bool pprof_write(const struct stack_set *set, FILE *out, struct error *err)
+static bool encode(const struct stack_set *set, FILE *out, struct error *err)
 {
 	AUTO(buffer_free) struct buffer compressed = { 0 };
 	AUTO(encoder_free)
@@ -387,10 +387,25 @@ bool pprof_write(const struct stack_set *set, FILE *out, struct error *err)
 	return true;
 }
 
-bool export_pprof(const struct report *report, FILE *out, struct error *err)
+static bool write_pprof(const struct view *view, const struct report *report, FILE *out,
+			struct error *err)
 {
 	AUTO(stack_set_free) struct stack_set set;
 
-	stack_set_of_samples(&set, report, report->profile);
-	return pprof_write(&set, out, err);
+	stack_set_init(&set, report->profile);
+	return view->add_stacks(report, &set, err) && encode(&set, out, err);
 }
+
+static bool accepts(const struct view *view, bool comparing)
+{
+	return view->add_stacks && !comparing;
+}
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.write = write_pprof,
+	.accepts = accepts,
+	.reads = { .stacks = true, .lines = true, .builds_apart = true },
+	.has_heading = true,
+	.binary = true,
+};

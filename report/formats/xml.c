@@ -1,10 +1,11 @@
 /*
  * opreport's XML, schema version 3.1: the symbol list or call graph, nested by application (or by
- * process and thread) and image. A class is a column of the text report.
+ * process and thread) and image. A class is a column of the text report. Readers take shares from
+ * the counts, so where periods vary a count is the sum of its periods.
  */
 #include <inttypes.h>
 
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/profile/escape.h"
 #include "report/table/listing.h"
 
@@ -150,7 +151,7 @@ static uint64_t span_samples(const struct document *document, struct span span, 
 	uint64_t samples = 0;
 
 	for (const struct entry *entry = span.first; entry < span.end; entry++)
-		samples += listing_amounts(&document->listing, entry->number)[column].samples;
+		samples += listing_amounts(&document->listing, entry->number)[column].weight;
 	return samples;
 }
 
@@ -283,7 +284,7 @@ static void add_symbols(struct document *document, struct span span)
 		buffer_printf(&document->text, "<symbol idref=\"%u\"", id);
 		add_details(document, entry->row, table_at(&document->symbols, id));
 		buffer_add_text(&document->text, ">\n");
-		if (document->report->options->view == VIEW_CALL_GRAPH) {
+		if (document->report->grouping->nests_calls) {
 			add_calls(document, entry, true);
 			add_calls(document, entry, false);
 		}
@@ -376,7 +377,7 @@ static void add_processes(struct document *document, struct span span)
 		uint64_t samples = 0;
 
 		while (end < profile->columns.count && columns[end].part.tgid == tgid)
-			samples += columns[end++].samples;
+			samples += columns[end++].weight;
 		buffer_printf(&document->text, "<process pid=\"%d\"", (int)tgid);
 		add_attribute(&document->text, "name", programs[first] ? programs[first] : "");
 		buffer_add_text(&document->text, ">\n");
@@ -465,18 +466,18 @@ static bool has_thread_columns(const struct profile *profile)
 	return false;
 }
 
-bool export_xml(const struct report *report, FILE *out, struct error *err)
+static bool write_xml(const struct view *view, const struct report *report, FILE *out,
+		      struct error *err)
 {
-	struct report_options options = *report->options;
-	const struct report symbols = { &options, report->profile, NULL };
+	const struct report symbols = { report->options, report->profile, NULL,
+					view->lists_symbols ? view->grouping
+							    : symbols_view.grouping };
 	AUTO(document_free)
 	struct document document = { .report = &symbols,
 				     .symbols = TABLE_OF(struct symbol),
 				     .column = EVERY_COLUMN };
 
 	(void)err;
-	if (options.view != VIEW_CALL_GRAPH)
-		options.view = VIEW_SYMBOLS;
 	listing_build(&document.listing, &symbols, false);
 	const struct span entries = collect_entries(&document);
 
@@ -493,3 +494,22 @@ bool export_xml(const struct report *report, FILE *out, struct error *err)
 	flush_buffer(&document.text, out);
 	return true;
 }
+
+static bool accepts(const struct view *view, bool comparing)
+{
+	return (view == &summary_view || view->lists_symbols) && !comparing;
+}
+
+static bool check(const struct report_options *options, struct error *err)
+{
+	return !options->global_percent ||
+	       fail(err, "--global-percent is not for XML, which has counts only");
+}
+
+const struct format xml_format = {
+	.name = "xml",
+	.write = write_xml,
+	.accepts = accepts,
+	.check = check,
+	.reads = { .symbols = true, .addresses = true },
+};

@@ -9,7 +9,7 @@ struct profile_part profile_task_part(const struct profile *profile, uint32_t ta
 	const uint32_t merge = profile->request.settings->merge;
 	struct profile_part part = whole_profile;
 
-	if (profile->request.needs & NEED_UNSPLIT)
+	if (profile->request.is_compared)
 		return part;
 	if ((separate & SEPARATE_CPU) && !(merge & MERGE_CPU))
 		part.cpu = entry->cpu;

@@ -1,17 +1,18 @@
 libreport_a_SOURCES += \
-	report/profile/caveats.c \
 	report/profile/columns.c \
-	report/profile/empty.c \
+	report/profile/data_warnings.c \
 	report/profile/escape.c \
+	report/profile/heading.c \
 	report/profile/naming.c \
+	report/profile/open_files.c \
 	report/profile/patterns.c \
 	report/profile/profile.c \
-	report/profile/remarks.c \
 	report/profile/selection.c \
 	report/profile/sessions.c \
 	report/profile/settings.c \
-	report/profile/sources.c \
+	report/profile/source_lines.c \
 	report/profile/spec.c \
 	report/profile/stack_coverage.c \
+	report/profile/time_text.c \
 	report/profile/timeline.c \
-	report/profile/times.c
+	report/profile/why_empty.c

@@ -8,9 +8,10 @@ struct image_naming {
 	uint32_t *functions; /* for each stored symbol, its function plus one; 0 until it is hit */
 	uint32_t unnamed;    /* likewise */
 	const char *kernel_release;
-	struct elf_image *better;
+	struct open_file better; /* a file that names more than the session does */
+	enum image_names known;  /* what it had to improve on */
 	size_t problem_count;
-	bool searched;
+	bool searched, has_better;
 };
 
 struct numbered_symbol {
@@ -38,7 +39,7 @@ void naming_init(struct profile *profile)
 	naming->images = xcalloc(tally->images.count + 1, sizeof *naming->images);
 	naming->late_symbols = naming->twins = TABLE_OF(struct numbered_symbol);
 	naming->search.debuginfod = settings->debuginfod;
-	naming->search.without_lines = profile->request.needs & NEED_NO_LINES;
+	naming->search.without_lines = !profile->request.reads.lines;
 	VECTOR_EACH(path, &settings->image_paths)
 		VECTOR_PUSH(&naming->search.image_paths, xstrdup(*path));
 	profile_request_roots(&profile->request, &naming->search.roots);
@@ -58,10 +59,8 @@ void naming_free(struct profile *profile)
 
 	if (!naming)
 		return;
-	for (uint32_t image = 0; image < profile->tally.images.count; image++) {
+	for (uint32_t image = 0; image < profile->tally.images.count; image++)
 		free(naming->images[image].functions);
-		elf_image_close(naming->images[image].better);
-	}
 	image_search_free(&naming->search);
 	table_free(&naming->late_symbols);
 	table_free(&naming->twins);
@@ -110,7 +109,7 @@ static uint32_t add_function(struct profile *profile, uint32_t image, const char
 {
 	const struct profile_function_key key = {
 		.symbol = symbol,
-		.image = profile->request.needs & NEED_VERSIONS
+		.image = profile->request.reads.builds_apart
 				 ? image
 				 : profile_canonical_image(profile, image),
 		.twin = twin,
@@ -131,7 +130,7 @@ static uint32_t add_symbol(struct profile *profile, uint32_t image,
 	struct numbered_symbol *twins = table_upsert(&profile->naming->twins, &name, NULL);
 	/* A JIT compiles one function many times; only addresses tell those apart. */
 	const bool recompiled = tally_image(&profile->tally, image)->kind == IMAGE_JIT &&
-				!(profile->request.needs & NEED_VERSIONS);
+				!profile->request.reads.builds_apart;
 	const uint32_t number =
 		add_function(profile, image, symbol->name, recompiled ? 0 : twins->number++);
 	struct profile_function *function = table_at(&profile->functions, number);
@@ -179,28 +178,31 @@ static struct elf_image *better_names(struct profile *profile, uint32_t image)
 {
 	struct image_naming *state = &profile->naming->images[image];
 	struct tally_image *stored = tally_image(&profile->tally, image);
-	const enum image_names known = profile->naming->names_lag ? NAMES_UNREAD : stored->names;
 
-	if (state->searched || known == NAMES_FULL || stored->kind >= IMAGE_JIT)
-		return state->better;
-	const struct image_wanted wanted = naming_wanted(profile, image);
-
+	if (state->better.image || (state->searched && !state->has_better))
+		return open_files_use(profile->open_files, &state->better);
+	if (!state->searched)
+		state->known = profile->naming->names_lag ? NAMES_UNREAD : stored->names;
 	state->searched = true;
-	state->better = image_locate_better_names(&profile->naming->search, &wanted, known);
-	if (!state->better)
+	if (state->known == NAMES_FULL || stored->kind >= IMAGE_JIT)
 		return NULL;
-	profile->naming->found_more = true;
-	if (profile->request.needs & NEED_NO_ADDRESSES) {
-		elf_image_close(TAKE(state->better));
+	const struct image_wanted wanted = naming_wanted(profile, image);
+	AUTO_PTR(elf_image)
+	struct elf_image *file =
+		image_locate_better_names(&profile->naming->search, &wanted, state->known);
+
+	profile->naming->found_more |= file != NULL;
+	state->has_better = file && profile->request.reads.addresses;
+	if (!state->has_better)
 		return NULL;
-	}
-	const enum image_names found = elf_image_names(state->better);
+	const enum image_names found = elf_image_names(file);
 
 	if (found > stored->names)
 		stored->names = found;
-	adopt_segments(stored, state->better);
-	naming_warn_of_problems(profile, state->better, &state->problem_count);
-	return state->better;
+	adopt_segments(stored, file);
+	naming_warn_of_problems(profile, file, &state->problem_count);
+	open_files_add(profile->open_files, &state->better, TAKE(file), stored->kind);
+	return state->better.image;
 }
 
 static uint32_t late_function(struct profile *profile, uint32_t image, struct image_symbol symbol)
@@ -221,9 +223,12 @@ static uint32_t unnamed_function(struct profile *profile, uint32_t image)
 	struct image_naming *state = &profile->naming->images[image];
 
 	if (!state->unnamed) {
-		const uint32_t number = naming_inlined_function(profile, image, NO_SYMBOLS);
+		const bool has_code = !profile_is_unsampled(profile, image);
+		const uint32_t number = naming_inlined_function(
+			profile, image, has_code ? NO_SYMBOLS : UNSAMPLED_IMAGE);
 
-		((struct profile_function *)table_at(&profile->functions, number))->unnamed = true;
+		((struct profile_function *)table_at(&profile->functions, number))->unnamed =
+			has_code;
 		state->unnamed = number + 1;
 	}
 	return state->unnamed - 1;

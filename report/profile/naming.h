@@ -1,7 +1,8 @@
-/* The private side of naming: addresses become functions (naming.c) and lines (sources.c). */
+/* The private side of naming: addresses become functions (naming.c) and lines (source_lines.c). */
 #pragma once
 
 #include "lib/image/locate.h"
+#include "report/profile/open_files.h"
 #include "report/profile/profile.h"
 
 void naming_init(struct profile *profile);

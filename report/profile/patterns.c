@@ -129,6 +129,17 @@ bool event_names_are_alike(const char *a, const char *b)
 	       (!pmu_length(a) || !pmu_length(b) || !strncmp(a, b, pmu_length(a)));
 }
 
+bool event_names_share_pmu(const char *a, const char *b)
+{
+	return pmu_length(a) == pmu_length(b) && !strncmp(a, b, pmu_length(a));
+}
+
+bool event_names_differ_in_pmu_only(const char *a, const char *b)
+{
+	return pmu_length(a) && pmu_length(b) && !event_names_share_pmu(a, b) &&
+	       !strcmp(a + pmu_length(a), b + pmu_length(b));
+}
+
 /* A pattern that has perf's additions means them. */
 bool pattern_matches_event(const char *pattern, const char *name)
 {

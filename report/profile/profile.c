@@ -1,7 +1,11 @@
+/*
+ * Loading a profile. The sessions are read into one tally, the specification is turned into a
+ * selection over its runs, tasks and images, and the counts that pass become the samples.
+ */
 #include "report/profile/profile.h"
 
-#include "report/profile/caveats.h"
 #include "report/profile/columns.h"
+#include "report/profile/data_warnings.h"
 #include "report/profile/naming.h"
 #include "report/profile/sessions.h"
 #include "report/profile/stack_coverage.h"
@@ -24,18 +28,16 @@ static bool filters_symbols(const struct settings *settings)
 	return settings->included_symbols.count || settings->excluded_symbols.count;
 }
 
-static uint32_t parts_for(uint32_t needs)
+static uint32_t parts_for(const struct profile_request *request)
 {
-	return (needs & NEED_SAMPLES ? READ_COUNTS : 0) |
-	       (needs & NEED_SYMBOLS ? READ_SYMBOLS : 0) | (needs & NEED_STACKS ? READ_STACKS : 0) |
-	       (needs & NEED_LOCKS ? READ_LOCKS : 0) | (needs & NEED_PATHS ? READ_PATHS : 0) |
-	       (needs & NEED_NO_ADDRESSES ? READ_FOLDED : 0);
-}
+	const struct profile_reads *reads = &request->reads;
+	const bool processes =
+		reads->addresses || request->spec->tgids.count || request->spec->tids.count;
 
-static bool needs_processes(const struct profile_request *request)
-{
-	return !(request->needs & NEED_NO_ADDRESSES) || request->spec->tgids.count ||
-	       request->spec->tids.count;
+	return (reads->samples ? READ_COUNTS : 0) | (reads->symbols ? READ_SYMBOLS : 0) |
+	       (reads->stacks ? READ_STACKS : 0) | (reads->locks ? READ_LOCKS : 0) |
+	       (reads->paths ? READ_PATHS : 0) | (reads->addresses ? 0 : READ_FOLDED) |
+	       (processes ? 0 : READ_NO_PROCESSES);
 }
 
 static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
@@ -62,12 +64,11 @@ static bool read_sessions(struct profile *profile, struct reading *reading, stru
 {
 	const struct profile_request *request = &profile->request;
 	const struct session_query query = {
-		.parts = parts_for(request->needs) |
-			 (needs_processes(request) ? 0 : READ_NO_PROCESSES),
+		.parts = parts_for(request),
 		.since = request->spec->since,
 		.until = request->spec->until,
 		.want_slice = want_slice,
-		.after_slice = request->needs & NEED_TIMELINE ? remember_slice : NULL,
+		.after_slice = request->reads.timeline ? remember_slice : NULL,
 		.context = reading,
 	};
 
@@ -115,7 +116,7 @@ static void find_truncated_frames(struct profile *profile)
 static void select_entries(struct profile *profile, const struct selection *selection)
 {
 	const struct tally *tally = &profile->tally;
-	const bool named = profile->request.needs & NEED_SYMBOLS;
+	const bool named = profile->request.reads.symbols;
 
 	VECTOR_RESERVE(&profile->samples, tally->counts.count);
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
@@ -142,27 +143,29 @@ static bool fill(struct profile *profile, struct error *err)
 {
 	AUTO(reading_free) struct reading reading = { .spec = profile->request.spec };
 	AUTO(selection_free) struct selection selection = { 0 };
-	const uint32_t needs = profile->request.needs;
+	const struct profile_reads *reads = &profile->request.reads;
 
 	if (!sessions_find(profile, err) || !read_sessions(profile, &reading, err))
 		return false;
 	find_canonical_images(profile);
 	find_truncated_frames(profile);
+	profile->open_files = open_files_new();
 	naming_init(profile);
 	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
-	if (needs & NEED_STACKED_EVENTS)
+	if (reads->stacked_events_only)
 		stack_coverage_drop_bare_events(&selection);
+	selection_lead_with_samples(&selection);
 	select_entries(profile, &selection);
-	if ((needs & NEED_SAMPLES) && profile_is_empty(profile) &&
-	    !((needs & NEED_EVEN_UNMATCHED) && selection_has_candidates(&selection)))
+	if (reads->samples && profile_is_empty(profile) &&
+	    !(profile->request.may_be_empty && selection_has_candidates(&selection)))
 		return selection_explain_empty(&selection, err);
 	columns_build(profile);
-	if (needs & NEED_VERSIONS)
+	if (reads->builds_apart)
 		naming_find_addresses(profile);
-	if (needs & NEED_TIMELINE)
+	if (reads->timeline)
 		timeline_build(&reading.history, &selection);
-	caveats_gather(&selection);
+	data_warnings_gather(&selection);
 	return true;
 }
 
@@ -170,28 +173,31 @@ static struct profile *load(const struct profile_request *request, bool *needs_a
 			    struct error *err)
 {
 	AUTO_PTR(profile) struct profile *profile = xcalloc(1, sizeof *profile);
+	struct profile_reads *reads = &profile->request.reads;
 
 	profile->request = *request;
-	if (filters_symbols(request->settings) || (request->needs & NEED_STACKS))
-		profile->request.needs |= NEED_SYMBOLS;
-	if (request->needs & NEED_TIMELINE)
-		profile->request.needs |= NEED_SAMPLES;
+	reads->symbols |= reads->stacks || filters_symbols(request->settings);
+	reads->addresses |= reads->stacks;
+	reads->samples |= reads->timeline;
 	profile->functions = TABLE_OF(struct profile_function);
 	tally_init(&profile->tally);
 	const bool filled = fill(profile, err);
 
-	*needs_addresses = (request->needs & NEED_NO_ADDRESSES) && naming_found_more(profile);
+	*needs_addresses = !reads->addresses && naming_found_more(profile);
 	return filled && !*needs_addresses ? TAKE(profile) : NULL;
 }
 
-/* A file that names more than the session does is rare, and worth reading the session again. */
+/*
+ * Samples that were summed by symbol cannot be named from a debug file that has turned up since the
+ * recording. That is rare, so the sessions are then simply read again, with their addresses.
+ */
 struct profile *profile_load(const struct profile_request *request, struct error *err)
 {
 	struct profile_request exact = *request;
 	bool needs_addresses;
 	struct profile *profile = load(request, &needs_addresses, err);
 
-	exact.needs &= ~(uint32_t)NEED_NO_ADDRESSES;
+	exact.reads.addresses = true;
 	return needs_addresses ? load(&exact, &needs_addresses, err) : profile;
 }
 
@@ -207,6 +213,7 @@ void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	open_files_free(profile->open_files);
 	sources_free(profile);
 	naming_free(profile);
 	VECTOR_EACH(interval, &profile->timeline)
@@ -220,6 +227,7 @@ void profile_free(struct profile *profile)
 	VECTOR_FREE(&profile->paths);
 	text_list_free(&profile->session_paths);
 	text_list_free(&profile->warnings);
+	text_list_free(&profile->facts);
 	text_list_free(&profile->notes);
 	table_free(&profile->functions);
 	tally_free(&profile->tally);

@@ -15,32 +15,23 @@
 #include "report/profile/spec.h"
 
 #define NO_SYMBOLS "(no symbols)"
+#define UNSAMPLED_IMAGE "[unsampled]"
 #define TRUNCATED_FRAME "[truncated]"
 
-/* What a view needs. Less is quicker. */
-enum profile_need {
-	NEED_SAMPLES = 1,
-	NEED_SYMBOLS = 2,
-	NEED_STACKS = 4,
-	NEED_TIMELINE = 8,
-	NEED_LOCKS = 16,
-	NEED_PATHS = 32,
-	/* Two builds of one path keep their own functions, as addresses demand. */
-	NEED_VERSIONS = 64,
-	/* -i and -e drop no samples: the view asks profile_wants_function. */
-	NEED_EVERY_SYMBOL = 128,
-	/* CPUs and threads are summed, as they must be in a comparison. */
-	NEED_UNSPLIT = 256,
-	/* Samples may come summed by symbol, with no offset or stack to rely on. */
-	NEED_NO_ADDRESSES = 512,
-	/* The frames of a stack have their lines even under --no-inline. */
-	NEED_FRAME_LINES = 1024,
-	/* Every source_line may be unknown: DWARF is read for inlined functions alone. */
-	NEED_NO_LINES = 2048,
-	/* It is no error if names of symbols and images leave no sample: another side may have. */
-	NEED_EVEN_UNMATCHED = 4096,
+/* What a view or a format takes from the sessions. Whatever it leaves false is not paid for. */
+struct profile_reads {
+	bool samples, timeline, locks, paths;
+	bool symbols;   /* each sample gets its function */
+	bool addresses; /* without this, samples come summed by symbol, which is far quicker */
+	bool stacks;    /* implies symbols and addresses */
+	bool lines;     /* without this, DWARF is read for inlined functions alone */
+	/* Two builds of one path keep their own functions, as they must where addresses are shown.
+	 */
+	bool builds_apart;
+	/* -i and -e drop no samples, and the view asks profile_wants_function about its rows. */
+	bool every_symbol;
 	/* If some events have stacks, the others are left out. */
-	NEED_STACKED_EVENTS = 8192,
+	bool stacked_events_only;
 };
 
 /* Equal events of several runs are one. */
@@ -71,7 +62,7 @@ struct profile_sample {
 	struct tally_frame leaf;
 	uint32_t application; /* an image, and a canonical one */
 	uint32_t task;        /* tally_task gives the run, executable and process */
-	uint32_t function;    /* the symbol that holds the leaf; TALLY_NONE without NEED_SYMBOLS */
+	uint32_t function; /* the symbol that holds the leaf; TALLY_NONE unless symbols are read */
 	uint32_t column;
 	uint16_t event; /* in the profile's events */
 	uint16_t mode;
@@ -84,7 +75,7 @@ struct profile_sample {
 struct profile_function {
 	struct profile_function_key {
 		const char *symbol; /* mangled; NO_SYMBOLS if `unnamed` */
-		uint32_t image;     /* canonical, unless NEED_VERSIONS */
+		uint32_t image;     /* canonical, unless builds are kept apart */
 		uint32_t twin;      /* keeps apart static functions of one name */
 	} key;
 	uint32_t build;        /* the image that `offset` is in */
@@ -112,7 +103,7 @@ typedef VECTOR(struct profile_frame) frame_list;
 struct timeline_cell {
 	uint32_t application;
 	uint16_t event, mode;
-	uint64_t samples, period;
+	uint64_t samples, period, weight;
 };
 
 /* Intervals ascend and do not overlap, but differ in length and leave gaps where nothing ran. */
@@ -124,7 +115,9 @@ struct timeline_interval {
 struct profile_request {
 	const struct settings *settings; /* both must outlive the profile */
 	const struct spec *spec;
-	uint32_t needs;
+	struct profile_reads reads;
+	bool is_compared; /* CPUs and threads are summed, since the other side has different ones */
+	bool may_be_empty; /* no error if names of symbols and images leave no sample */
 	/* The shortest interval in nanoseconds, and about the most intervals; 0 for no limit. */
 	int64_t timeline_step;
 	uint32_t timeline_intervals;
@@ -133,8 +126,9 @@ struct profile_request {
 struct profile {
 	struct profile_request request;
 	text_list session_paths;
-	struct tally tally;    /* unfiltered; `start` and `end` are the time really covered */
-	VECTOR(uint32_t) runs; /* those selected */
+	bool session_was_chosen; /* from two directories that both hold sessions */
+	struct tally tally;      /* unfiltered; `start` and `end` are the time really covered */
+	VECTOR(uint32_t) runs;   /* those selected */
 	VECTOR(struct profile_event) events;
 	VECTOR(struct profile_column) columns;
 	VECTOR(struct profile_sample) samples;
@@ -142,17 +136,20 @@ struct profile {
 	VECTOR(struct timeline_interval) timeline;
 	VECTOR(const struct tally_lock *) locks;
 	VECTOR(const struct tally_path *) paths;
-	/* Of the samples that were taken with a stack, under NEED_STACKS. */
+	/* Of the samples that were taken with a stack, if stacks are read. */
 	uint64_t whole_stacks, truncated_stacks;
 	/* Losses, unclean ends, missing names... Source look-ups add more, so read these last. */
 	text_list warnings;
-	/* Facts that are no cause for alarm, such as the share of whole stacks. */
+	/* What is no cause for alarm, such as the share of whole stacks. It goes in the heading. */
+	text_list facts;
+	/* For standard error: what -V asks for, and why the output may not be what was expected. */
 	text_list notes;
 
 	uint32_t *canonical_images;
 	bool *truncated_frames;
 	struct naming *naming;
 	struct sources *sources;
+	struct open_files *open_files;
 };
 
 /* Appends the trees that mirror the recorded paths: those of archive: and --root. */
@@ -166,17 +163,20 @@ DEFINE_AUTO(profile, profile_free)
 /* Repeats are dropped. */
 void profile_warn(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+void profile_fact(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Writes the notes and warnings to stderr. */
 void profile_print_messages(const struct profile *profile);
-/* Appends the "CPU: ..." and "Counted ..." lines, safe for a terminal, each after `prefix`. */
+/* Appends the "CPU: ..." and "Counted ..." lines and the facts, each line after `prefix`. */
 void profile_add_preamble(const struct profile *profile, const char *prefix, struct buffer *out);
 
-/* A line on the time really covered, to be freed; NULL unless since: or until: was given. */
-char *profile_describe_range(const struct profile *profile);
+/* Appends a line on the session that was chosen and one on the time covered, where in doubt. */
+void profile_list_scope(const struct profile *profile, text_list *lines);
+/* Appends those lines, and then the facts. */
+void profile_list_facts(const struct profile *profile, text_list *lines);
 
 struct profile_part profile_task_part(const struct profile *profile, uint32_t task);
 
-/* Both need NEED_SYMBOLS. */
+/* Both need the symbols to have been read. */
 uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t offset);
 /* Whether -i and -e let it through. */
 bool profile_wants_function(struct profile *profile, uint32_t function);
@@ -184,7 +184,7 @@ bool profile_wants_function(struct profile *profile, uint32_t function);
 const char *profile_function_name(struct profile *profile, uint32_t function);
 /* Where the function begins. */
 struct source_line profile_function_source(struct profile *profile, uint32_t function);
-/* The image's file, if it was found and has lines; else NULL. */
+/* The image's file, or NULL if it has no lines. Asking about another image may close it. */
 struct elf_image *profile_image_file(struct profile *profile, uint32_t image);
 /* The innermost line at an address. */
 struct source_line profile_source_at(struct profile *profile, uint32_t image, uint64_t offset);
@@ -231,6 +231,13 @@ static inline uint32_t profile_canonical_image(const struct profile *profile, ui
 static inline const char *profile_image_path(const struct profile *profile, uint32_t image)
 {
 	return tally_image(&profile->tally, image)->key.path;
+}
+
+/* Whether the image stands for time that was counted but not sampled, and so has no code. */
+static inline bool profile_is_unsampled(const struct profile *profile, uint32_t image)
+{
+	return tally_image(&profile->tally, image)->kind == IMAGE_UNKNOWN &&
+	       !strcmp(profile_image_path(profile, image), UNSAMPLED_IMAGE);
 }
 
 /* The link-time address, as objdump shows it; for generated code, the address that it ran at. */

@@ -96,8 +96,8 @@ static void drop_silent_runs(struct selection *selection)
 	AUTO_FREE bool *heard = xcalloc(tally->runs.count + 1, sizeof *heard);
 	bool any = false;
 
-	if (tally->runs.count < 2 ||
-	    (selection->profile->request.needs & (NEED_LOCKS | NEED_PATHS)))
+	if (tally->runs.count < 2 || selection->profile->request.reads.locks ||
+	    selection->profile->request.reads.paths)
 		return;
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
 		const uint32_t run = tally_task(tally, count->key.task)->run;
@@ -206,18 +206,19 @@ uint32_t selection_event_of(const struct selection *selection, const struct tall
 	return selection->runs[run].events[key->event];
 }
 
-void selection_keep_events(struct selection *selection, const bool *kept)
+void selection_keep_events(struct selection *selection, const number_list *kept)
 {
 	struct profile *profile = selection->profile;
 	AUTO_FREE uint32_t *numbers = xcalloc(profile->events.count + 1, sizeof *numbers);
-	uint32_t count = 0;
+	AUTO_FREE struct profile_event *old =
+		xmemdup(profile->events.items, profile->events.count * sizeof *old);
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		numbers[i] = kept[i] ? count : TALLY_NONE;
-		if (kept[i])
-			profile->events.items[count++] = profile->events.items[i];
+	memset(numbers, 0xff, profile->events.count * sizeof *numbers);
+	profile->events.count = kept->count;
+	for (uint32_t i = 0; i < kept->count; i++) {
+		numbers[kept->items[i]] = i;
+		profile->events.items[i] = old[kept->items[i]];
 	}
-	profile->events.count = count;
 	VECTOR_EACH(run, &profile->runs) {
 		uint32_t *events = selection->runs[*run].events;
 
@@ -225,6 +226,48 @@ void selection_keep_events(struct selection *selection, const bool *kept)
 			if (events[i] != TALLY_NONE)
 				events[i] = numbers[events[i]];
 	}
+}
+
+/* The first event that has samples or, on a hybrid CPU, its twin on the busier kind of core. */
+static uint32_t find_leading_event(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const struct profile_event *events = profile->events.items;
+	AUTO_FREE uint64_t *samples = xcalloc(profile->events.count, sizeof *samples);
+	uint32_t leader = 0;
+
+	TABLE_EACH(const struct tally_count, count, &profile->tally.counts) {
+		const uint32_t event = selection_event_of(selection, &count->key);
+
+		if (event != TALLY_NONE && place_count(selection, &count->key) != TALLY_NONE)
+			samples[event] += count->samples;
+	}
+	for (uint32_t event = 1; event < profile->events.count; event++)
+		if (samples[event] > samples[leader] &&
+		    (!samples[leader] || event_names_differ_in_pmu_only(events[leader].event->name,
+									events[event].event->name)))
+			leader = event;
+	return leader;
+}
+
+void selection_lead_with_samples(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	const uint32_t leader = profile->events.count > 1 ? find_leading_event(selection) : 0;
+	AUTO_VECTOR number_list order = { 0 };
+
+	if (!leader)
+		return;
+	VECTOR_PUSH(&order, leader);
+	/* The other events of its PMU come next, so that --ratio divides like by like. */
+	for (uint32_t pass = 0; pass < 2; pass++)
+		for (uint32_t event = 0; event < profile->events.count; event++)
+			if (event != leader &&
+			    event_names_share_pmu(profile->events.items[leader].event->name,
+						  profile->events.items[event].event->name) ==
+				    (pass == 0))
+				VECTOR_PUSH(&order, event);
+	selection_keep_events(selection, &order);
 }
 
 bool selection_take(const struct selection *selection, const struct tally_count *count, bool named,
@@ -256,7 +299,7 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 	if (!named)
 		return true;
 	sample->function = profile_function_at(profile, key->leaf.image, key->leaf.offset);
-	return (profile->request.needs & NEED_EVERY_SYMBOL) ||
+	return profile->request.reads.every_symbol ||
 	       profile_wants_function(profile, sample->function);
 }
 

@@ -24,8 +24,10 @@ void selection_free(struct selection *selection);
 
 /* The profile's event, or TALLY_NONE if it is not wanted. */
 uint32_t selection_event_of(const struct selection *selection, const struct tally_count_key *key);
-/* Before any sample is taken: keeps only the profile's events that are marked. */
-void selection_keep_events(struct selection *selection, const bool *kept);
+/* Before any sample is taken: keeps only these of the profile's events, in this order. */
+void selection_keep_events(struct selection *selection, const number_list *kept);
+/* Likewise. Rows are sorted by the first event, so this puts one with samples first. */
+void selection_lead_with_samples(struct selection *selection);
 
 /* False if the count is filtered out. Sets no `column`, and a `function` only if `named`. */
 bool selection_take(const struct selection *selection, const struct tally_count *count, bool named,

@@ -68,6 +68,27 @@ static struct directory directory_scan(char *path)
 	return directory;
 }
 
+/*
+ * When the user last turned to this directory. A collector that is still running writes every
+ * second whatever the user does, so for its session the time that counts is when it was started.
+ */
+static int64_t last_used(const struct directory *directory)
+{
+	AUTO_FREE char *path = session_path(directory->path, SESSION_CURRENT);
+	/* No slice ends this late, so only the runs are read. */
+	const struct session_query query = { .since = { .kind = TIME_ABSOLUTE,
+							.nanoseconds = INT64_MAX } };
+	AUTO(tally_free) struct tally tally;
+	struct error ignored;
+
+	tally_init(&tally);
+	if (session_read(&(const char *){ path }, 1, &query, &tally, &ignored))
+		VECTOR_EACH(run, &tally.runs)
+			if (run->live)
+				return run->started;
+	return directory->written;
+}
+
 /* `other` is the default directory that was passed over, if it holds sessions too. */
 static void choose_directory(const struct profile_request *request, struct directory *chosen,
 			     struct directory *other)
@@ -81,7 +102,8 @@ static void choose_directory(const struct profile_request *request, struct direc
 	}
 	const struct directory local = directory_scan(xstrdup("./" SESSION_LOCAL_DIRECTORY));
 	const struct directory setup = directory_scan(daemonrc_session_directory());
-	const bool use_local = local.sessions.count && local.written >= setup.written;
+	const bool use_local = local.sessions.count &&
+			       (!setup.sessions.count || last_used(&local) >= last_used(&setup));
 
 	*chosen = use_local ? local : setup;
 	*other = use_local ? setup : local;
@@ -199,9 +221,7 @@ bool sessions_find(struct profile *profile, struct error *err)
 		if (is_path(item) ? !add_by_path(profile, item, err)
 				  : !add_by_name(profile, item, &chosen, &other, err))
 			return false;
-		if (!is_path(item) && other.sessions.count)
-			profile_note(profile, "Using %s/samples/ for samples directory.",
-				     chosen.path);
+		profile->session_was_chosen |= !is_path(item) && other.sessions.count;
 	}
 	if (profile->request.settings->verbose)
 		VECTOR_EACH(path, &profile->session_paths)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
-#include "report/profile/times.h"
+#include "report/profile/time_text.h"
 
 enum term_kind {
 	TERM_NAMES,

@@ -36,6 +36,7 @@ void stack_coverage_drop_bare_events(struct selection *selection)
 {
 	struct profile *profile = selection->profile;
 	AUTO_FREE bool *stacked = xcalloc(profile->events.count + 1, sizeof *stacked);
+	AUTO_VECTOR number_list kept = { 0 };
 	bool any = false;
 
 	TABLE_EACH(const struct tally_count, count, &profile->tally.counts) {
@@ -46,20 +47,26 @@ void stack_coverage_drop_bare_events(struct selection *selection)
 	}
 	if (!any)
 		return;
-	VECTOR_EACH(event, &profile->events)
-		if (!stacked[event - profile->events.items])
-			profile_note(profile, NO_STACKS ", and is left out.", event->event->name,
-				     event->event->count);
-	selection_keep_events(selection, stacked);
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		const struct run_event *event = profile->events.items[i].event;
+
+		if (stacked[i])
+			VECTOR_PUSH(&kept, i);
+		else
+			profile_fact(profile, NO_STACKS ", and is left out.", event->name,
+				     event->count);
+	}
+	selection_keep_events(selection, &kept);
 }
 
-/* Left as they are, they would pass for functions that nothing called. */
+/* Samples from runs without stacks would otherwise pass for functions that nothing called. */
 static void truncate_stackless(struct profile *profile, const struct coverage *coverage)
 {
 	uint64_t stackless = 0;
 
 	VECTOR_EACH(sample, &profile->samples) {
-		if (coverage->of_event[sample->event] && !*run_event_of(coverage, sample)) {
+		if (coverage->of_event[sample->event] && !*run_event_of(coverage, sample) &&
+		    !profile_is_unsampled(profile, sample->leaf.image)) {
 			sample->leaf.caller = TALLY_TRUNCATED;
 			stackless += sample->samples;
 		}
@@ -71,16 +78,24 @@ static void truncate_stackless(struct profile *profile, const struct coverage *c
 			     stackless);
 }
 
-/* It is usual for all but the first. */
+static bool was_sampled(const struct profile *profile, size_t event)
+{
+	VECTOR_EACH(sample, &profile->samples)
+		if (sample->event == event && !profile_is_unsampled(profile, sample->leaf.image))
+			return true;
+	return false;
+}
+
+/* Stacks are usually taken for the first event only, so only that one's lack is a warning. */
 static void remark_on_bare_events(struct profile *profile, const struct coverage *coverage)
 {
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct run_event *event = profile->events.items[i].event;
 
-		if (!profile->events.items[i].samples || coverage->of_event[i])
+		if (coverage->of_event[i] || !was_sampled(profile, i))
 			continue;
 		if (i)
-			profile_note(profile, NO_STACKS ".", event->name, event->count);
+			profile_fact(profile, NO_STACKS ".", event->name, event->count);
 		else
 			profile_warn(profile,
 				     NO_STACKS ": choose another event, or record this one first",
@@ -98,7 +113,7 @@ static void count_stacks(struct profile *profile)
 	VECTOR_EACH(sample, &profile->samples) {
 		const uint32_t caller = sample->leaf.caller;
 
-		if (caller == TALLY_NONE)
+		if (caller == TALLY_NONE || profile_is_unsampled(profile, sample->leaf.image))
 			continue;
 		if (profile_is_truncated(profile, caller))
 			profile->truncated_stacks += sample->samples;
@@ -110,7 +125,7 @@ static void count_stacks(struct profile *profile)
 	const double share = (double)(uint64_t)(stack_coverage_percent_whole(profile) * 10) / 10;
 
 	if (stacks)
-		profile_note(profile, "%.1f%% of stacks are whole (%" PRIu64 " of %" PRIu64 ")%s",
+		profile_fact(profile, "%.1f%% of stacks are whole (%" PRIu64 " of %" PRIu64 ")%s",
 			     share, profile->whole_stacks, stacks,
 			     profile->truncated_stacks ? "; the rest begin at " TRUNCATED_FRAME "."
 						       : ".");

@@ -3,7 +3,7 @@
 
 #include "report/profile/selection.h"
 
-/* For NEED_STACKED_EVENTS, before any sample is taken. */
+/* For `stacked_events_only`, before any sample is taken. */
 void stack_coverage_drop_bare_events(struct selection *selection);
 /* Counts and remarks on them. A sample with no stack, among others that have one, is truncated. */
 void stack_coverage_assess(struct profile *profile);

@@ -9,7 +9,7 @@ struct summed_cell {
 		uint32_t application;
 		uint16_t event, mode;
 	} key;
-	uint64_t samples, period;
+	uint64_t samples, period, weight;
 };
 
 static void add_count(struct table *counts, const struct tally_count *count)
@@ -96,7 +96,8 @@ static void close_interval(struct profile *profile, struct timeline_interval int
 	TABLE_EACH(const struct summed_cell, cell, cells)
 		VECTOR_PUSH(&interval.cells,
 			    (struct timeline_cell){ cell->key.application, cell->key.event,
-						    cell->key.mode, cell->samples, cell->period });
+						    cell->key.mode, cell->samples, cell->period,
+						    cell->weight });
 	table_clear(cells);
 	VECTOR_PUSH(&profile->timeline, interval);
 }
@@ -116,6 +117,7 @@ static void add_slice(const struct history *history, const struct history_slice 
 
 		cell->samples += sample.samples;
 		cell->period += sample.period;
+		cell->weight += sample.weight;
 	}
 }
 

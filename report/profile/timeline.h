@@ -1,4 +1,7 @@
-/* Gathering a profile's timeline. What is selected is known only once every slice is read. */
+/*
+ * Gathering a profile's timeline. Which counts are selected is known only once every slice has been
+ * read, so the history keeps a small summary of each slice, and the intervals are built afterwards.
+ */
 #pragma once
 
 #include "report/profile/selection.h"

@@ -1,1 +1,3 @@
-libreport_a_SOURCES += report/stacks/call_tree.c
+libreport_a_SOURCES += \
+	report/stacks/call_tree.c \
+	report/stacks/stack_set.c

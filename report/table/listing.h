@@ -7,7 +7,9 @@
  */
 #pragma once
 
-#include "report/table/report.h"
+#include "report/table/record_writer.h"
+
+#define NO_LOCATION "(no location information)"
 
 enum row_role {
 	ROW_MAIN,
@@ -65,9 +67,25 @@ struct listing {
 	bool several_applications;              /* in some column, before any row was dropped */
 };
 
-/* For the summary, symbols, call graph, files or lines, as the report's options say. */
+struct grouper;
+
+/* A view's way of making rows, and what those rows then hold. See grouping.h. */
+struct grouping {
+	void (*count_samples)(struct grouper *grouper);
+	bool by_file, by_line; /* keys hold a source file, and a line too */
+	bool nests_images;     /* rows are applications, with their images beneath them */
+	bool nests_calls;      /* rows have callers and callees */
+};
+
+/* With the report's grouping. */
 void listing_build(struct listing *listing, const struct report *report, bool by_event);
 void listing_free(struct listing *listing);
+
+/* Each builds the report's listing and writes it. */
+renderer listing_write_text;
+record_source listing_write_records;
+/* For a view with a text layout of its own: builds the listing, and adds the heading unless -n. */
+void listing_begin_text(struct listing *listing, const struct report *report, struct buffer *page);
 
 /* The steps of listing_build. */
 void listing_group(struct listing *listing);

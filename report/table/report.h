@@ -5,28 +5,6 @@
 
 #include "report/profile/profile.h"
 
-enum view {
-	VIEW_SUMMARY,
-	VIEW_SYMBOLS,
-	VIEW_CALL_GRAPH,
-	VIEW_FILES,
-	VIEW_LINES,
-	VIEW_TIMELINE,
-	VIEW_LOCKS,
-	VIEW_PATHS,
-};
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_CSV,
-	FORMAT_XML,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_CALLGRIND,
-	FORMAT_HTML,
-};
-
 enum sort_key {
 	SORT_SAMPLE,
 	SORT_IMAGE,
@@ -39,8 +17,6 @@ enum sort_key {
 
 struct report_options {
 	struct settings settings;
-	enum view view;
-	enum format format;
 	bool details, debug_info, show_address, accumulated; /* -d, -g, -w, -a */
 	bool global_percent, long_filenames, no_header;      /* -%, -f, -n */
 	bool error_bars, ratio, significant_only;
@@ -57,7 +33,8 @@ struct report_options {
 struct report {
 	const struct report_options *options;
 	struct profile *profile;
-	struct profile *before; /* the old side of a differential report; else NULL */
+	struct profile *before;          /* the old side of a differential report; else NULL */
+	const struct grouping *grouping; /* how samples form rows; NULL if the view is no listing */
 };
 
 /*
@@ -66,11 +43,13 @@ struct report {
  */
 typedef bool renderer(const struct report *report, FILE *out, struct error *err);
 
-/* Whether a listing has rows for callers too, and -i and -e choose among rows, not samples. */
-static inline bool report_follows_stacks(const struct report_options *options)
-{
-	return options->view == VIEW_CALL_GRAPH || options->inclusive;
-}
+/* The value of an option such as --watch. Leaves `interval` alone if `text` is NULL. */
+bool report_parse_interval(const char *text, int64_t *interval, struct error *err);
+
+/* Appends what a text heading says after the preamble: both sides' facts, or the old side's alone.
+ */
+void report_add_facts(const struct report *report, struct buffer *out);
+void report_add_old_facts(const struct report *report, struct buffer *out);
 
 /* The path of an image or source file as text shows it: its last part, unless -f. May be NULL. */
 static inline const char *report_path(const struct report *report, const char *path)

@@ -1,10 +1,11 @@
 libreport_a_SOURCES += \
-	report/views/list.c \
-	report/views/rows.c \
+	report/views/call_graph.c \
+	report/views/files.c \
+	report/views/lines.c \
+	report/views/sample_stacks.c \
 	report/views/summary.c \
-	report/views/timeline_load.c \
-	report/views/timeline_rows.c \
-	report/views/timeline_text.c
+	report/views/symbols.c
 
 include report/views/locks/local.mk
 include report/views/paths/local.mk
+include report/views/timeline/local.mk

@@ -1,13 +1,27 @@
 /* The image summary: applications, and under each the images that it spent its time in. */
 #include "report/profile/escape.h"
-#include "report/table/figures.h"
-#include "report/views/views.h"
+#include "report/table/grouping.h"
+#include "report/table/number_columns.h"
+#include "report/views/view.h"
 
 struct summary {
 	struct listing listing;
 	figure_list figures;
 	struct buffer page;
 };
+
+static void count_samples(struct grouper *grouper)
+{
+	while (grouper_next(grouper)) {
+		struct row_key key = grouper_main_key(grouper);
+
+		key.parent =
+			grouper_count(grouper, grouper_row(grouper, &key, TALLY_NONE, TALLY_NONE));
+		key.role = ROW_IMAGE;
+		key.image = grouper_path(grouper, grouper->sample->leaf.image);
+		grouper_count(grouper, grouper_row(grouper, &key, TALLY_NONE, key.parent));
+	}
+}
 
 /* Cells are right-aligned, and each is followed by a bar or a space. */
 static int cell_width(const struct figure *figure)
@@ -85,12 +99,12 @@ static bool has_dependents(const struct listing *listing, const struct row *appl
 	return false;
 }
 
-bool render_summary(const struct report *report, FILE *out, struct error *err)
+static bool write_text(const struct report *report, FILE *out, struct error *err)
 {
 	struct summary summary = { 0 };
 
 	(void)err;
-	begin_text_listing(&summary.listing, report, &summary.page);
+	listing_begin_text(&summary.listing, report, &summary.page);
 	figures_choose(&summary.listing, &summary.figures);
 	add_headings(&summary, "");
 	VECTOR_EACH(number, &summary.listing.shown) {
@@ -110,3 +124,11 @@ bool render_summary(const struct report *report, FILE *out, struct error *err)
 	listing_free(&summary.listing);
 	return true;
 }
+
+const struct view summary_view = {
+	.reads = { .samples = true },
+	.grouping = &(const struct grouping){ count_samples, .nests_images = true },
+	.write_text = write_text,
+	.write_records = listing_write_records,
+	.add_stacks = sample_stacks_add,
+};

@@ -22,12 +22,14 @@ assert_report() {
 	local expected
 	expected=$(cat)
 	pcreport "$@" >report.txt
-	diff <(echo "$expected") <(grep -vE '^(CPU:|Counted) ' report.txt)
+	diff <(echo "$expected") <(grep -vE '^(CPU:|Counted) |of stacks are whole|changed by more than sampling' report.txt)
 }
 
 # assert_json EXPECTED FILTER ARGUMENTS...
 assert_json() {
-	assert_equal "$(pcreport --format=json "${@:3}" | jq -c "$2")" "$1"
+	# jq 1.7 keeps a number as it was written unless it is computed with.
+	local plain='walk(if type == "number" then . + 0 else . end)'
+	assert_equal "$(pcreport --format=json "${@:3}" | jq -c "($2) | $plain")" "$1"
 }
 
 # assert_total SAMPLES ARGUMENTS...: so many samples of the first event are selected.
@@ -46,4 +48,11 @@ assert_refused() {
 assert_warns() {
 	run --separate-stderr -0 pcreport "${@:2}"
 	assert_contains "$stderr" "$1"
+}
+
+# assert_heading TEXT ARGUMENTS...: the report says this, and prints nothing on standard error.
+assert_heading() {
+	run --separate-stderr -0 pcreport "${@:2}"
+	assert_contains "$output" "$1"
+	assert_equal "$stderr" ""
 }

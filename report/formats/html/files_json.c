@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "report/annotate/source_file.h"
-#include "report/formats/html/json.h"
 #include "report/formats/html/page.h"
 
 enum {
@@ -21,7 +20,7 @@ struct excerpts {
 	size_t spent;
 };
 
-static void add_line(struct buffer *out, const char *line)
+static void add_line(struct json *out, const char *line)
 {
 	AUTO(buffer_free) struct buffer expanded = { 0 };
 	size_t column = 0;
@@ -46,8 +45,7 @@ static int compare_lines(const void *left, const void *right)
 	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void add_excerpts(struct page_file *file, const struct source_file *source,
-			 struct buffer *out)
+static void add_excerpts(struct page_file *file, const struct source_file *source, struct json *out)
 {
 	const uint32_t *lines = file->lines.items;
 
@@ -69,7 +67,7 @@ static void add_excerpts(struct page_file *file, const struct source_file *sourc
 }
 
 /* Returns why the text is missing or doubtful, for the caller to free; or NULL. */
-static char *add_text(struct excerpts *excerpts, struct page_file *file, struct buffer *out)
+static char *add_text(struct excerpts *excerpts, struct page_file *file, struct json *out)
 {
 	struct profile *profile = excerpts->page->report->profile;
 	struct error why;
@@ -98,7 +96,7 @@ static char *add_text(struct excerpts *excerpts, struct page_file *file, struct 
 	return stale;
 }
 
-static void add_file(struct excerpts *excerpts, struct page_file *file, struct buffer *out)
+static void add_file(struct excerpts *excerpts, struct page_file *file, struct json *out)
 {
 	json_open(out, NULL, '{');
 	json_name(out, "path", file->key);
@@ -108,7 +106,7 @@ static void add_file(struct excerpts *excerpts, struct page_file *file, struct b
 	json_close(out, ']');
 	json_name(out, "note", note);
 	json_close(out, '}');
-	excerpts->spent += out->size;
+	excerpts->spent += out->text.size;
 }
 
 static void measure_heat(struct page *page)
@@ -131,11 +129,11 @@ static int compare_heat(const void *left, const void *right, void *files)
 	return a->heat != b->heat ? COMPARE(b->heat, a->heat) : strcmp(a->key, b->key);
 }
 
-void page_add_files_json(struct page *page, struct buffer *out)
+void page_add_files_json(struct page *page, const char *key, struct json *out)
 {
 	const uint32_t count = page->files.count;
 	AUTO_FREE uint32_t *order = xcalloc(count + 1, sizeof *order);
-	AUTO_FREE struct buffer *texts = xcalloc(count + 1, sizeof *texts);
+	AUTO_FREE struct json *texts = xcalloc(count + 1, sizeof *texts);
 	struct excerpts excerpts = { .page = page };
 
 	profile_request_roots(&page->report->profile->request, &excerpts.search.roots);
@@ -145,11 +143,10 @@ void page_add_files_json(struct page *page, struct buffer *out)
 	qsort_r(order, count, sizeof *order, compare_heat, &page->files);
 	for (uint32_t i = 0; i < count; i++)
 		add_file(&excerpts, table_at(&page->files, order[i]), &texts[order[i]]);
-	json_open(out, NULL, '[');
+	json_open(out, key, '[');
 	for (uint32_t i = 0; i < count; i++) {
-		json_next(out, NULL);
-		buffer_add(out, texts[i].bytes, texts[i].size);
-		buffer_free(&texts[i]);
+		buffer_add(json_next(out, NULL), texts[i].text.bytes, texts[i].text.size);
+		buffer_free(&texts[i].text);
 	}
 	json_close(out, ']');
 	text_list_free(&excerpts.search.roots);

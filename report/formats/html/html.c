@@ -2,8 +2,7 @@
  * Fills in page.html. The profile goes in as base64, so that no name or source line is ever
  * markup, whatever it holds.
  */
-#include "report/formats/html/html.h"
-
+#include "report/formats/format.h"
 #include "report/formats/gzip.h"
 #include "report/formats/html/page.h"
 
@@ -73,16 +72,21 @@ static const char *fill_in(const char *template, const char *mark, const char *t
 	return at + strlen(mark);
 }
 
-bool html_write(const struct report *report, FILE *out, struct error *err)
+static bool write_html(const struct view *view, const struct report *report, FILE *out,
+		       struct error *err)
 {
 	AUTO(page_free) struct page page;
-	AUTO(buffer_free) struct buffer json = { 0 };
+	struct json json = { 0 };
 	AUTO(buffer_free) struct buffer compressed = { 0 };
 	AUTO(buffer_free) struct buffer encoded = { 0 };
 	const char *rest = page_template;
 
-	page_build(&page, report);
-	if (!page_add_json(&page, &json, err) || !gzip_compress(&json, &compressed, err))
+	page_build(&page, view, report);
+	const bool packed =
+		page_add_json(&page, &json, err) && gzip_compress(&json.text, &compressed, err);
+
+	buffer_free(&json.text);
+	if (!packed)
 		return false;
 	add_base64(&encoded, &compressed);
 	rest = fill_in(rest, "/* STYLES */", page_styles, out);
@@ -91,3 +95,10 @@ bool html_write(const struct report *report, FILE *out, struct error *err)
 	fputs(rest, out);
 	return true;
 }
+
+const struct format html_format = {
+	.name = "html",
+	.write = write_html,
+	.reads = { .timeline = true, .locks = true, .paths = true, .stacks = true, .lines = true },
+	.timeline_intervals = 300,
+};

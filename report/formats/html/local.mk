@@ -1,7 +1,6 @@
 libreport_a_SOURCES += \
 	report/formats/html/files_json.c \
 	report/formats/html/html.c \
-	report/formats/html/json.c \
 	report/formats/html/page.c \
 	report/formats/html/page_json.c \
 	report/formats/html/side_json.c

@@ -1,7 +1,7 @@
 #include "report/formats/html/page.h"
 
 #include "report/compare/compare.h"
-#include "report/formats/stacks.h"
+#include "report/stacks/stack_set.h"
 
 #define ROOT_LABEL "all"
 #define HIDDEN_SYMBOL "(other functions)"
@@ -172,11 +172,12 @@ static void build_side(struct page *page, struct page_side *side, struct profile
 	add_samples(side, cutoff);
 }
 
-void page_build(struct page *page, const struct report *report)
+void page_build(struct page *page, const struct view *view, const struct report *report)
 {
 	AUTO(cutoff_free) struct cutoff cutoff;
 
 	*page = (struct page){ .report = report,
+			       .view = view,
 			       .images = TABLE_OF(struct page_image),
 			       .files = TABLE_OF(struct page_file),
 			       .functions = TABLE_OF(struct page_function),

@@ -5,8 +5,9 @@
  */
 #pragma once
 
-#include "report/formats/cutoff.h"
 #include "report/stacks/call_tree.h"
+#include "report/views/sample_stacks.h"
+#include "report/views/view.h"
 
 struct page_image {
 	const char *key; /* its path */
@@ -63,18 +64,21 @@ struct page_side {
 
 struct page {
 	const struct report *report;
+	const struct view *view; /* the one that it opens on, if it has a tab for it */
 	struct table images, files, functions, sites;
 	struct call_tree tree;
 	uint32_t *order, *positions; /* the tree's nodes in preorder, and the inverse */
 	struct page_side after, before;
 };
 
-void page_build(struct page *page, const struct report *report);
+void page_build(struct page *page, const struct view *view, const struct report *report);
 void page_free(struct page *page);
 /* Finds or adds the page's image for one of a side's. */
 uint32_t page_image(struct page_side *side, uint32_t image);
 
 /* Each appends one JSON value. */
-bool page_add_json(struct page *page, struct buffer *out, struct error *err);
-void page_add_side_json(struct page_side *side, struct buffer *out);
-void page_add_files_json(struct page *page, struct buffer *out);
+bool page_add_json(struct page *page, struct json *out, struct error *err);
+void page_add_side_json(struct page_side *side, const char *key, struct json *out);
+void page_add_files_json(struct page *page, const char *key, struct json *out);
+/* An array of one uint32_t member of each entry, with -1 for TALLY_NONE. */
+void page_add_column(struct json *out, const char *key, const struct table *table, size_t offset);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "report/compare/compare.h"
-#include "report/formats/html/json.h"
 #include "report/formats/html/page.h"
 #include "report/views/locks/locks.h"
 #include "report/views/paths/paths.h"
@@ -26,7 +25,7 @@ static const char *image_kind_name(const struct page_image *image)
 	}
 }
 
-static void add_images(const struct page *page, struct buffer *out)
+static void add_images(const struct page *page, struct json *out)
 {
 	json_open(out, "images", '[');
 	TABLE_EACH(struct page_image, image, &page->images) {
@@ -38,30 +37,45 @@ static void add_images(const struct page *page, struct buffer *out)
 	json_close(out, ']');
 }
 
-static void add_functions(const struct page *page, struct buffer *out)
+void page_add_column(struct json *out, const char *key, const struct table *table, size_t offset)
+{
+	json_open(out, key, '[');
+	for (uint32_t i = 0; i < table->count; i++) {
+		const uint32_t value =
+			*(const uint32_t *)((const char *)table_at(table, i) + offset);
+
+		if (value == TALLY_NONE)
+			buffer_add_text(json_next(out, NULL), "-1");
+		else
+			json_count(out, NULL, value);
+	}
+	json_close(out, ']');
+}
+
+static void add_functions(const struct page *page, struct json *out)
 {
 	json_open(out, "functions", '{');
 	json_open(out, "name", '[');
 	TABLE_EACH(struct page_function, function, &page->functions)
 		json_name(out, NULL, function->name);
 	json_close(out, ']');
-	json_column(out, "image", &page->functions, offsetof(struct page_function, key.image));
-	json_column(out, "file", &page->functions, offsetof(struct page_function, file));
-	json_column(out, "line", &page->functions, offsetof(struct page_function, line));
+	page_add_column(out, "image", &page->functions, offsetof(struct page_function, key.image));
+	page_add_column(out, "file", &page->functions, offsetof(struct page_function, file));
+	page_add_column(out, "line", &page->functions, offsetof(struct page_function, line));
 	json_close(out, '}');
 }
 
-static void add_sites(const struct page *page, struct buffer *out)
+static void add_sites(const struct page *page, struct json *out)
 {
 	json_open(out, "sites", '{');
-	json_column(out, "function", &page->sites, offsetof(struct page_site, function));
-	json_column(out, "file", &page->sites, offsetof(struct page_site, file));
-	json_column(out, "line", &page->sites, offsetof(struct page_site, line));
-	json_column(out, "inlined", &page->sites, offsetof(struct page_site, inlined));
+	page_add_column(out, "function", &page->sites, offsetof(struct page_site, function));
+	page_add_column(out, "file", &page->sites, offsetof(struct page_site, file));
+	page_add_column(out, "line", &page->sites, offsetof(struct page_site, line));
+	page_add_column(out, "inlined", &page->sites, offsetof(struct page_site, inlined));
 	json_close(out, '}');
 }
 
-static void add_nodes(const struct page *page, struct buffer *out)
+static void add_nodes(const struct page *page, struct json *out)
 {
 	const struct call_tree *tree = &page->tree;
 
@@ -100,7 +114,7 @@ static uint64_t *symbol_samples(const struct page_side *side, uint32_t event)
 }
 
 /* The test of --significant. */
-static void add_significant(const struct page *page, uint32_t event, struct buffer *out)
+static void add_significant(const struct page *page, uint32_t event, struct json *out)
 {
 	const uint32_t whole = page->functions.count;
 	AUTO_FREE uint64_t *before = symbol_samples(&page->before, event);
@@ -120,10 +134,9 @@ static void add_significant(const struct page *page, uint32_t event, struct buff
 	json_close(out, ']');
 }
 
-static void add_comparison(struct page *page, struct buffer *out)
+static void add_comparison(struct page *page, struct json *out)
 {
-	json_next(out, "before");
-	page_add_side_json(&page->before, out);
+	page_add_side_json(&page->before, "before", out);
 	json_open(out, "significant", '[');
 	for (uint32_t event = 0; event < page->after.events.count; event++)
 		add_significant(page, event, out);
@@ -131,11 +144,12 @@ static void add_comparison(struct page *page, struct buffer *out)
 }
 
 /* Adds what another view prints under --format=json. */
-static bool add_view(const struct page *page, const char *key, enum view view, renderer *render,
-		     struct buffer *out, struct error *err)
+static bool add_view(const struct page *page, const struct view *view, struct json *out,
+		     struct error *err)
 {
+	const char *key = view->option.name;
 	struct report_options options = *page->report->options;
-	const struct report report = { &options, page->report->profile, NULL };
+	const struct report report = { &options, page->report->profile, NULL, view->grouping };
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	FILE *stream = open_memstream(&text, &size);
@@ -147,41 +161,34 @@ static bool add_view(const struct page *page, const char *key, enum view view, r
 			     "the page has the %s of the new profile only: compare them with "
 			     "pcreport --%s",
 			     key, key);
-	options.view = view;
-	options.format = FORMAT_JSON;
 	options.significant_only = false;
-	const bool rendered = render(&report, stream, err);
+	const bool rendered = records_write_json(&report, view->write_records, stream, err);
 
 	if (fclose(stream) != 0)
 		return fail_errno(err, "cannot gather the %s", key);
-	json_next(out, key);
-	buffer_add(out, text, size);
+	buffer_add(json_next(out, key), text, size);
 	return rendered;
 }
 
-bool page_add_json(struct page *page, struct buffer *out, struct error *err)
+bool page_add_json(struct page *page, struct json *out, struct error *err)
 {
 	const struct profile *profile = page->report->profile;
-	const enum view view = page->report->options->view;
+	const struct view *view = page->view;
 
 	json_open(out, NULL, '{');
 	json_name(out, "version", PACKAGE_VERSION);
-	if (view == VIEW_LOCKS || view == VIEW_PATHS)
-		json_name(out, "opening", view == VIEW_LOCKS ? "locks" : "paths");
+	if (view == &locks_view || view == &paths_view)
+		json_name(out, "opening", view->option.name);
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);
-	if ((profile->locks.count || view == VIEW_LOCKS) &&
-	    !add_view(page, "locks", VIEW_LOCKS, locks_data, out, err))
+	if ((profile->locks.count || view == &locks_view) && !add_view(page, &locks_view, out, err))
 		return false;
-	if ((profile->paths.count || view == VIEW_PATHS) &&
-	    !add_view(page, "paths", VIEW_PATHS, paths_data, out, err))
+	if ((profile->paths.count || view == &paths_view) && !add_view(page, &paths_view, out, err))
 		return false;
 	/* In this order: all the above may add warnings, and a timeline may add images. */
-	json_next(out, "files");
-	page_add_files_json(page, out);
-	json_next(out, "profile");
-	page_add_side_json(&page->after, out);
+	page_add_files_json(page, "files", out);
+	page_add_side_json(&page->after, "profile", out);
 	if (page->report->before)
 		add_comparison(page, out);
 	add_images(page, out);

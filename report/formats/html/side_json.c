@@ -1,8 +1,7 @@
 /* What belongs to one profile: its runs, events, warnings, counts and timeline. */
-#include "report/formats/html/json.h"
 #include "report/formats/html/page.h"
 
-static void add_runs(const struct profile *profile, struct buffer *out)
+static void add_runs(const struct profile *profile, struct json *out)
 {
 	json_open(out, "runs", '[');
 	VECTOR_EACH(index, &profile->runs) {
@@ -33,7 +32,7 @@ static struct profile_event event_of(const struct page_side *side, size_t index)
 	};
 }
 
-static void add_events(const struct page_side *side, struct buffer *out)
+static void add_events(const struct page_side *side, struct json *out)
 {
 	json_open(out, "events", '[');
 	for (size_t i = 0; i < side->events.count; i++) {
@@ -54,19 +53,19 @@ static void add_events(const struct page_side *side, struct buffer *out)
 	json_close(out, ']');
 }
 
-static void add_tasks(const struct page_side *side, struct buffer *out)
+static void add_tasks(const struct page_side *side, struct json *out)
 {
 	json_open(out, "tasks", '{');
-	json_column(out, "app", &side->tasks, offsetof(struct page_task, application));
-	json_column(out, "program", &side->tasks, offsetof(struct page_task, program));
-	json_column(out, "pid", &side->tasks, offsetof(struct page_task, tgid));
+	page_add_column(out, "app", &side->tasks, offsetof(struct page_task, application));
+	page_add_column(out, "program", &side->tasks, offsetof(struct page_task, program));
+	page_add_column(out, "pid", &side->tasks, offsetof(struct page_task, tgid));
 	json_close(out, '}');
 }
 
-static void add_counts(const struct page_side *side, struct buffer *out)
+static void add_counts(const struct page_side *side, struct json *out)
 {
 	json_open(out, "counts", '{');
-	json_column(out, "task", &side->counts, offsetof(struct page_count, key.task));
+	page_add_column(out, "task", &side->counts, offsetof(struct page_count, key.task));
 	json_open(out, "node", '[');
 	TABLE_EACH(struct page_count, count, &side->counts)
 		json_count(out, NULL, side->page->positions[count->key.node]);
@@ -87,7 +86,7 @@ static void add_counts(const struct page_side *side, struct buffer *out)
 }
 
 static void add_interval(struct page_side *side, const struct timeline_interval *interval,
-			 struct buffer *out)
+			 struct json *out)
 {
 	json_open(out, NULL, '{');
 	json_seconds(out, "start", interval->start);
@@ -106,7 +105,7 @@ static void add_interval(struct page_side *side, const struct timeline_interval 
 	json_close(out, '}');
 }
 
-static void add_texts(struct buffer *out, const char *key, const text_list *texts)
+static void add_texts(struct json *out, const char *key, const text_list *texts)
 {
 	json_open(out, key, '[');
 	VECTOR_EACH(text, texts)
@@ -114,11 +113,11 @@ static void add_texts(struct buffer *out, const char *key, const text_list *text
 	json_close(out, ']');
 }
 
-void page_add_side_json(struct page_side *side, struct buffer *out)
+void page_add_side_json(struct page_side *side, const char *key, struct json *out)
 {
 	const struct profile *profile = side->profile;
 
-	json_open(out, NULL, '{');
+	json_open(out, key, '{');
 	json_seconds(out, "start", profile->tally.start);
 	json_seconds(out, "end", profile->tally.end);
 	add_texts(out, "selection", &profile->request.spec->words);

@@ -1,11 +1,10 @@
-/* pcreport --locks. Load the profile with NEED_LOCKS, NEED_SYMBOLS and NEED_STACKS. */
+/* pcreport --locks. */
 #pragma once
 
-#include "report/table/report.h"
+#include "report/views/view.h"
 
-renderer locks_text;
-/* JSON, unless the format is CSV. */
-renderer locks_data;
-/* Both weigh each stack by its wait, with the lock beneath its caller. */
-renderer locks_folded;
-renderer locks_pprof;
+extern const struct view locks_view;
+
+record_source locks_write_records;
+/* Weighs each stack by its wait, with the lock beneath its caller. */
+stack_source locks_add_stacks;

@@ -6,8 +6,8 @@
 #include "lib/image/demangle.h"
 #include "lib/store/lock_properties.h"
 #include "report/compare/compare.h"
-#include "report/formats/stacks.h"
 #include "report/profile/escape.h"
+#include "report/stacks/stack_set.h"
 
 struct caller_sum {
 	struct caller_key {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/table/report.h"
-#include "report/views/locks/figures.h"
+#include "report/views/locks/rates.h"
 
 /* For -i and -e: every kind of lock that is idle. */
 #define IDLE_WAITS "[idle]"

@@ -1,6 +1,4 @@
 /* Lock waits as stacks, for flame graphs and pprof. */
-#include "report/formats/stacks.h"
-
 #include "report/profile/escape.h"
 #include "report/views/locks/locks.h"
 #include "report/views/locks/ranking.h"
@@ -51,11 +49,10 @@ static void note_idle_share(const struct lock_ranking *ranking, struct profile *
 			     percent_of(idle, all));
 }
 
-static bool gather(struct stack_set *set, const struct report *report, struct error *err)
+bool locks_add_stacks(const struct report *report, struct stack_set *set, struct error *err)
 {
 	AUTO(lock_ranking_free) struct lock_ranking ranking;
 
-	stack_set_init(set, report->profile);
 	VECTOR_PUSH(&set->measures, (struct stack_measure){ "wait", "nanoseconds" });
 	VECTOR_PUSH(&set->measures, (struct stack_measure){ "contentions", "count" });
 	if (!lock_ranking_build(&ranking, report, err))
@@ -64,22 +61,4 @@ static bool gather(struct stack_set *set, const struct report *report, struct er
 		add_lock(set, *row);
 	note_idle_share(&ranking, report->profile);
 	return true;
-}
-
-bool locks_folded(const struct report *report, FILE *out, struct error *err)
-{
-	AUTO(stack_set_free) struct stack_set set;
-
-	if (!gather(&set, report, err))
-		return false;
-	folded_write(&(struct folded_column){ &set, MEASURE_WAIT }, 1,
-		     report->options->long_filenames, out);
-	return true;
-}
-
-bool locks_pprof(const struct report *report, FILE *out, struct error *err)
-{
-	AUTO(stack_set_free) struct stack_set set;
-
-	return gather(&set, report, err) && pprof_write(&set, out, err);
 }

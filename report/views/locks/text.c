@@ -197,7 +197,7 @@ static void add_callers(struct printer *printer)
 	add_omission(printer, callers->count);
 }
 
-bool locks_text(const struct report *report, FILE *out, struct error *err)
+static bool write_text(const struct report *report, FILE *out, struct error *err)
 {
 	const struct report_options *options = report->options;
 	AUTO(lock_ranking_free) struct lock_ranking ranking;
@@ -218,11 +218,8 @@ bool locks_text(const struct report *report, FILE *out, struct error *err)
 				"change that chance does not explain.\n\nNew profile:\n");
 	}
 	if (!options->no_header) {
-		AUTO_FREE char *range = profile_describe_range(report->profile);
-
 		add_preamble(&printer.out, &ranking.collection);
-		if (range)
-			buffer_printf(&printer.out, "%s\n", range);
+		report_add_facts(report, &printer.out);
 	}
 	const size_t contended = add_locks(&printer, false, "Contended locks");
 
@@ -236,3 +233,12 @@ bool locks_text(const struct report *report, FILE *out, struct error *err)
 	buffer_free(&printer.out);
 	return true;
 }
+
+const struct view locks_view = {
+	.option = { 0, "locks", NULL, "list contended locks and their callers" },
+	.reads = { .locks = true, .stacks = true },
+	.has_fixed_order = true,
+	.add_stacks = locks_add_stacks,
+	.write_text = write_text,
+	.write_records = locks_write_records,
+};

@@ -1,5 +1,5 @@
 libreport_a_SOURCES += \
 	report/views/paths/change.c \
-	report/views/paths/data.c \
+	report/views/paths/records.c \
 	report/views/paths/rows.c \
 	report/views/paths/text.c

@@ -1,8 +1,8 @@
-/* pcreport --paths. Load the profile with NEED_PATHS. */
+/* pcreport --paths. */
 #pragma once
 
-#include "report/table/report.h"
+#include "report/views/view.h"
 
-renderer paths_text;
-/* JSON, unless the format is CSV. */
-renderer paths_data;
+extern const struct view paths_view;
+
+record_source paths_write_records;

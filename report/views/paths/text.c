@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/profile/escape.h"
 #include "report/views/paths/change.h"
 #include "report/views/paths/paths.h"
 
@@ -71,8 +72,12 @@ static void print_paths(const struct path_rows *rows, bool headings, FILE *out)
 	if (headings)
 		fprintf(out, "%-30s %10s time(min/avg/max) bytes(min/avg/max)\n", "path", "count");
 	VECTOR_EACH(row, &rows->shown) {
-		const struct path_line line = path_line_of(&(*row)->figures);
+		struct path_line line = path_line_of(&(*row)->figures);
 
+		if ((*row)->key.source != PATH_LIBPC) {
+			line.unfinished = line.discarded;
+			line.discarded = 0;
+		}
 		path_print_line(out, (*row)->key.name, &line);
 		if (headings)
 			print_spread(*row, out);
@@ -94,18 +99,25 @@ static bool explain_empty(const struct profile *profile, struct error *err)
 		    spec_has_range(profile->request.spec) ? " between since: and until:" : "");
 }
 
-bool paths_text(const struct report *report, FILE *out, struct error *err)
+static bool write_text(const struct report *report, FILE *out, struct error *err)
 {
 	const bool headings = !report->options->no_header;
 	AUTO(path_rows_free) struct path_rows rows;
+	AUTO(buffer_free) struct buffer facts = { 0 };
 
 	path_rows_build(&rows, report);
 	if (!rows.all.count)
 		return explain_empty(report->profile, err);
-	AUTO_FREE char *range = headings ? profile_describe_range(report->profile) : NULL;
-
-	if (range)
-		fprintf(out, "%s\n", range);
+	if (headings)
+		report_add_facts(report, &facts);
+	flush_buffer(&facts, out);
 	(report->before ? print_comparison : print_paths)(&rows, headings, out);
 	return true;
 }
+
+const struct view paths_view = {
+	.option = { 0, "paths", NULL, "list code-path counters" },
+	.reads = { .paths = true, .addresses = true },
+	.write_text = write_text,
+	.write_records = paths_write_records,
+};

@@ -36,7 +36,7 @@ samples  %        diff %    image name               symbol name
 4         0.1000  +++       app                      fresh
 2        ---      ---       app                      gone
 END
-	assert_warns "2 of 5 rows changed by more than sampling noise" -l "${SIDES[@]}"
+	assert_heading "2 of 5 rows changed by more than sampling noise" -l "${SIDES[@]}"
 	assert_json '[["faster",1156,398,true],["slower",800,100,true]]' \
 		'[.rows[] | [.symbol, .samples[0], .before[0], .significant]]' -l --significant "${SIDES[@]}"
 	assert_json '["slower","fresh","gone"]' '[.rows[].symbol]' -l -t 30 "${SIDES[@]}"
@@ -90,7 +90,7 @@ END
 	}
 	draw 1 20000 | session old
 	draw 2 50000 | session
-	assert_warns "No row changed" -l --significant "${SIDES[@]}"
+	assert_heading "No row changed" -l --significant "${SIDES[@]}"
 	assert_json 0 '.rows | length' -l --significant "${SIDES[@]}"
 }
 
@@ -168,7 +168,7 @@ END
 	}
 	hybrid old atom core
 	hybrid current core atom
-	assert_json '[1,2,2,1]' '.rows[0] | .samples + .before' -l "${SIDES[@]}"
+	assert_json '[2,1,1,2]' '.rows[0] | .samples + .before' -l "${SIDES[@]}"
 	echo $'event name=CPU_CLK_UNHALTED count=1000\ncount symbol=f samples=7' | session whole
 	assert_warns "2 samples of cpu_core/cycles/ are left out" '{' session:old '}' '{' session:whole '}'
 }

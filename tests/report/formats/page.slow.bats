@@ -113,7 +113,7 @@ E
 	drive paths
 }
 
-@test "50,000 distinct stacks stay under 10 MB" {
+@test "50,000 distinct stacks stay under 4.5 MB" {
 	# Random stacks share almost nothing, and so compress far worse than a real program's.
 	awk 'BEGIN {
 		print "run depth=64"
@@ -125,5 +125,5 @@ E
 		}
 	}' | session
 	drive large
-	assert_between "$(stat -c %s page.html)" 1000000 10000000
+	assert_between "$(stat -c %s page.html)" 2500000 4500000
 }

@@ -82,7 +82,7 @@ screen_shows() {
 	background pcrecord -e CPU_CLOCK:1000003 ./steady 1000 1 2>pcrecord.log
 	local recorder=$!
 	tmux -S tmux.socket -f /dev/null new-session -d -x 60 -y 7 \
-		'stty -g >before; pcreport -l --watch=0.1 since:3s; echo "status $?"; stty -g >after; sleep 60' 3>&-
+		'stty -g >before; pcreport -l --watch=0.1 since:3s; echo "status $?"; stty -g >after; read -r _' 3>&-
 	stop_on_leaving "$(tmux -S tmux.socket display-message -p '#{pid}')"
 	wait_until screen_shows ' first$'
 	assert_contains "$(head -1 screen.txt)" "q quits"

@@ -146,10 +146,10 @@ timed_session() {
 	echo "count samples=2" | make-session pcprof_data/samples/current.db
 	touch -d '1 hour ago' setup/samples/*
 	assert_total 2
-	assert_warns "Using ./pcprof_data/samples/ for samples directory."
+	assert_heading "Session: ./pcprof_data/samples/current.db"
 	touch -d '2 hours ago' pcprof_data/samples/*
 	assert_total 1
-	assert_warns "Using $PWD/setup/samples/"
+	assert_warns "Session: $PWD/setup/samples/current.db" --format=csv
 	rm "$PCPROF_DIR/daemonrc"
 }
 

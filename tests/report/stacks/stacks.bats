@@ -72,8 +72,8 @@ END
 	two_callers
 	run -0 --separate-stderr pcreport --format=folded
 	assert_contains "$output" "app;[truncated];leaf 300"
-	assert_contains "$stderr" "25.0% of stacks are whole (100 of 400)"
 	assert_contains "$stderr" "300 samples are from runs without call stacks"
+	assert_contains "$(pcreport -c)" "25.0% of stacks are whole (100 of 400)"
 	assert_json '[100,300]' '[.whole_stacks, .truncated_stacks]' -c
 }
 
@@ -87,10 +87,10 @@ END
 	END
 	assert_json '[3,0,[]]' '[.whole_stacks, .truncated_stacks, .warnings]' -c
 	bare="event:SECOND count:1 was recorded without call stacks"
-	assert_warns "$bare." -c
+	assert_heading "$bare." -c
 	assert_warns "warning: $bare" --format=folded event:SECOND
 	assert_json '[["FIRST"],[[3],[3]]]' '[[.events[].name], [.rows[].samples]]' --inclusive
-	assert_warns "$bare, and is left out" --inclusive
+	assert_heading "$bare, and is left out" --inclusive
 	assert_refused "needs two events with call stacks" --inclusive --ratio
 }
 

@@ -272,7 +272,7 @@ samples  %        symbol name
   0              0  mid_b [self]
 -------------------------------------------------------------------------------
 END
-	assert_warns "81.0% of stacks are whole (162 of 200)" -c
+	assert_heading "81.0% of stacks are whole (162 of 200)" -c
 	assert_json '{"leaf":150,"odd":50,"even":50,"main":162,"mid_a":112,"mid_b":38}' \
 		'[.rows[] | {(.symbol): .total[0]}] | add' -c
 	assert_json '["mid_a"]' '[.rows[].callers[].symbol]' -c -t 30

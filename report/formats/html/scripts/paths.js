@@ -44,7 +44,7 @@ function pathsView(model) {
       "6.5rem",
     ),
     countColumn("Passes", (row) => row.count),
-    countColumn("Discarded", (row) => row.discarded),
+    countColumn("Not timed", (row) => row.discarded),
     timeColumn("Total time", (row) => row.total_ns),
     timeColumn("Shortest", (row) => row.min_ns),
     timeColumn("Median", (row) => row.median_ns),

@@ -1,7 +1,0 @@
-/* What a reader must know before trusting a profile: losses, bad endings, cut stacks, no names. */
-#pragma once
-
-#include "report/profile/selection.h"
-
-/* Adds them to the warnings and notes of the selection's profile. */
-void caveats_gather(const struct selection *selection);

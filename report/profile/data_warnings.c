@@ -1,0 +1,239 @@
+#include "report/profile/data_warnings.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "report/profile/escape.h"
+#include "report/profile/stack_coverage.h"
+#include "report/profile/time_text.h"
+
+struct event_time {
+	uint64_t enabled, running;
+};
+
+static bool is_imported(const struct profile *profile)
+{
+	VECTOR_EACH(run, &profile->runs)
+		if (strcmp(profile->tally.runs.items[*run].collector, "pcimport") != 0)
+			return false;
+	return true;
+}
+
+static void warn_of_event(struct profile *profile, struct profile_event *event,
+			  struct event_time time, uint64_t taken)
+{
+	const char *name = event->event->name;
+
+	if (event->lost)
+		profile_warn(profile,
+			     "%" PRIu64
+			     " samples of %s were lost (%.3g%% of all), so counts are too "
+			     "low: record with a larger event count or %s",
+			     event->lost, name, percent_of(event->lost, event->lost + taken),
+			     is_imported(profile) ? "perf's --mmap-pages" : "--cpu-buffer-size");
+	if (event->throttles)
+		profile_warn(profile,
+			     "the kernel throttled %s %" PRIu64 " times, so busy periods have too "
+			     "few samples: record with a larger event count",
+			     name, event->throttles);
+	if (time.enabled && !time.running) {
+		profile_warn(profile,
+			     "%s was never counted, as no hardware counter was free: record "
+			     "fewer events at once",
+			     name);
+	} else if (time.running < time.enabled - time.enabled / 100) {
+		event->scale = (double)time.enabled / (double)time.running;
+		profile_warn(
+			profile,
+			"%s was multiplexed and counted %.3g%% of the time: its samples are as "
+			"taken, and only ratios are scaled",
+			name, percent_of(time.running, time.enabled));
+	}
+}
+
+static void warn_of_losses(const struct selection *selection)
+{
+	struct profile *profile = selection->profile;
+	const struct tally *tally = &profile->tally;
+	AUTO_FREE struct event_time *times = xcalloc(profile->events.count + 1, sizeof *times);
+	/* A lost sample belongs to no image, so it is set against all that were taken. */
+	AUTO_FREE uint64_t *taken = xcalloc(profile->events.count + 1, sizeof *taken);
+	bool any_lost = false;
+
+	TABLE_EACH(const struct tally_loss, loss, &tally->losses) {
+		const uint32_t event = selection->runs[loss->key.run].events[loss->key.event];
+
+		if (event == TALLY_NONE)
+			continue;
+		profile->events.items[event].lost += loss->lost;
+		profile->events.items[event].throttles += loss->throttles;
+		times[event].enabled += loss->enabled_ns;
+		times[event].running += loss->running_ns;
+		any_lost |= loss->lost > 0;
+	}
+	for (uint32_t i = 0; any_lost && i < tally->counts.count; i++) {
+		const struct tally_count *count = table_at(&tally->counts, i);
+		const uint32_t event = selection->runs[tally_task(tally, count->key.task)->run]
+					       .events[count->key.event];
+
+		if (event != TALLY_NONE)
+			taken[event] += count->samples;
+	}
+	for (size_t i = 0; i < profile->events.count; i++)
+		warn_of_event(profile, &profile->events.items[i], times[i], taken[i]);
+}
+
+/* Format 1 stored the timer's standing in for cycles as a warning, but it misleads nobody. */
+static void repeat_stored_warning(struct profile *profile, const char *warning)
+{
+	if (!strstr(warning, "this machine has no hardware counters") ||
+	    !strstr(warning, "Using CPU_CLOCK"))
+		profile_warn(profile, "%s", warning);
+	else if (profile->request.reads.samples)
+		profile_fact(profile,
+			     "The machine has no hardware counters, so a timer took the samples.");
+}
+
+static void warn_of_runs(struct profile *profile)
+{
+	const struct run *unclean = NULL;
+	size_t unclean_count = 0;
+
+	VECTOR_EACH(number, &profile->runs) {
+		const struct run *run = &profile->tally.runs.items[*number];
+
+		VECTOR_EACH(warning, &run->warnings)
+			repeat_stored_warning(profile, *warning);
+		if (run->clean || run->live)
+			continue;
+		unclean_count++;
+		if (!unclean || run->ended > unclean->ended)
+			unclean = run;
+	}
+	if (unclean_count == 1)
+		profile_warn(profile,
+			     "a run ended uncleanly at %s: its last seconds may be missing",
+			     time_text(unclean->ended, TIME_IN_FULL).text);
+	else if (unclean)
+		profile_warn(
+			profile,
+			"%zu runs ended uncleanly, the latest at %s: their last seconds may be "
+			"missing",
+			unclean_count, time_text(unclean->ended, TIME_IN_FULL).text);
+}
+
+static bool counts_every_event(const struct selection *selection, uint32_t run)
+{
+	const struct profile *profile = selection->profile;
+	AUTO(table_free) struct table counted = TABLE_SET_OF(uint32_t);
+
+	for (size_t i = 0; i < profile->tally.runs.items[run].events.count; i++)
+		if (selection->runs[run].events[i] != TALLY_NONE)
+			table_intern(&counted, &selection->runs[run].events[i], NULL);
+	return !counted.count || counted.count == profile->events.count;
+}
+
+static void warn_of_unlike_runs(const struct selection *selection)
+{
+	VECTOR_EACH(run, &selection->profile->runs) {
+		if (!counts_every_event(selection, *run)) {
+			profile_warn(
+				selection->profile,
+				"the runs differ in their events, so the columns cover different "
+				"times, and timelines and folded stacks show only the first: "
+				"choose with event:, count: or since:");
+			return;
+		}
+	}
+}
+
+static void warn_of_forgotten_processes(struct profile *profile)
+{
+	const struct spec *spec = profile->request.spec;
+
+	if (!spec->tgids.count && !spec->tids.count)
+		return;
+	TABLE_EACH(const struct tally_task, task, &profile->tally.tasks) {
+		if (task->tgid == TALLY_NONE && task->executable != TALLY_NONE) {
+			profile_warn(profile, "some older samples no longer have a process id, and "
+					      "tgid: and tid: leave them out");
+			return;
+		}
+	}
+}
+
+static const char *how_to_name(const struct tally_image *image)
+{
+	switch (image->kind) {
+	case IMAGE_KERNEL:
+	case IMAGE_MODULE:
+		return "kernel names were hidden: record as root, or install the kernel's debug "
+		       "package";
+	case IMAGE_JIT:
+		return "generated code needs a perf map or jitdump: try node --perf-basic-prof, or "
+		       "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+	case IMAGE_UNKNOWN:
+		return "these addresses lay in no known mapping";
+	default:
+		break;
+	}
+	if (image->names == NAMES_UNREAD)
+		return "its file could not be read: give a copy with --image-path, or try "
+		       "--debuginfod";
+	if (image->names == NAMES_FULL)
+		return "no symbol covers these addresses: -d lists them";
+	return "it is stripped: install its debug package (-dbgsym, -debuginfo), give an "
+	       "unstripped build with --image-path, or try --debuginfod";
+}
+
+static void advise_on_names(struct profile *profile)
+{
+	enum {
+		MUCH_PERCENT = 10,
+		MOST_IMAGES = 5
+	};
+	AUTO_FREE uint64_t *unnamed = xcalloc(profile->tally.images.count + 1, sizeof *unnamed);
+	uint64_t total = 0, total_unnamed = 0;
+
+	VECTOR_EACH(sample, &profile->samples) {
+		total += sample->samples;
+		if (profile_function(profile, sample->function)->unnamed) {
+			unnamed[sample->leaf.image] += sample->samples;
+			total_unnamed += sample->samples;
+		}
+	}
+	if (percent_of(total_unnamed, total) < MUCH_PERCENT)
+		return;
+	profile_warn(profile, "%.0f%% of the samples have no symbol name",
+		     percent_of(total_unnamed, total));
+	for (size_t listed = 0; listed < MOST_IMAGES; listed++) {
+		uint32_t worst = 0;
+
+		for (uint32_t image = 0; image < profile->tally.images.count; image++)
+			worst = unnamed[image] > unnamed[worst] ? image : worst;
+		if (listed && percent_of(unnamed[worst], total) < 1)
+			break;
+		profile_warn(profile, "%.0f%% are in %s: %s", percent_of(unnamed[worst], total),
+			     profile_image_path(profile, worst),
+			     how_to_name(tally_image(&profile->tally, worst)));
+		unnamed[worst] = 0;
+	}
+}
+
+void data_warnings_gather(const struct selection *selection)
+{
+	struct profile *profile = selection->profile;
+	const struct profile_reads *reads = &profile->request.reads;
+
+	warn_of_runs(profile);
+	warn_of_losses(selection);
+	if (reads->samples)
+		warn_of_unlike_runs(selection);
+	warn_of_forgotten_processes(profile);
+	if (reads->stacks)
+		stack_coverage_assess(profile);
+	if (reads->symbols)
+		advise_on_names(profile);
+	VECTOR_EACH(pattern, &selection->unmatched)
+		profile_warn(profile, "no image matches %s", *pattern);
+}

@@ -1,0 +1,191 @@
+/* The left-aligned lists: symbols with their addresses, the call graph, files and lines. */
+#include <inttypes.h>
+
+#include "report/profile/escape.h"
+#include "report/table/number_columns.h"
+
+enum {
+	ADDRESS_WIDTH = 9,
+	LOCATION_WIDTH = 28,
+	PATH_WIDTH = 25,
+	RULE_WIDTH = 79,
+};
+
+struct list {
+	struct listing listing;
+	figure_list figures;
+	struct buffer page;
+	int address_digits; /* 0 if addresses are not shown */
+	bool locations, images, applications;
+	struct amount *main_sums, *nested_sums; /* for -a */
+};
+
+void listing_begin_text(struct listing *listing, const struct report *report, struct buffer *page)
+{
+	const struct report_options *options = report->options;
+
+	listing_build(listing, report, false);
+	if (report->before && !options->significant_only && !options->error_bars)
+		profile_fact(report->profile,
+			     "%zu of %zu rows changed by more than sampling noise%s",
+			     listing->significant_count, listing->tested_count,
+			     listing->significant_count ? "; --significant lists them." : ".");
+	else if (options->significant_only && !listing->significant_count)
+		profile_fact(report->profile, "No row changed by more than sampling noise.");
+	else if (!listing->shown.count && options->settings.threshold > 0)
+		profile_note(report->profile, "No row reaches the threshold: try a lower -t.");
+	else if (!listing->shown.count && report->profile->request.reads.every_symbol)
+		profile_note(report->profile,
+			     "No symbol passes -i and -e, which take whole names.");
+	if (options->no_header)
+		return;
+	profile_add_preamble(report->profile, "", page);
+	report_add_old_facts(report, page);
+}
+
+static void fit_row(struct list *list, uint32_t number)
+{
+	const struct row *row = listing_row(&list->listing, number);
+
+	list->images |= row->key.image != row->key.application;
+	if (list->address_digits && row_address(row) > UINT32_MAX)
+		list->address_digits = 16;
+}
+
+static void choose_fields(struct list *list)
+{
+	const struct listing *listing = &list->listing;
+	const struct report_options *options = listing->report->options;
+
+	figures_choose(listing, &list->figures);
+	list->address_digits = options->show_address ? 8 : 0;
+	list->locations = options->debug_info || listing->report->grouping->by_line;
+	list->applications = listing->several_applications;
+	VECTOR_EACH(number, &listing->shown) {
+		fit_row(list, *number);
+		VECTOR_EACH(nested, &listing_row(listing, *number)->nested)
+			fit_row(list, *nested);
+	}
+}
+
+static void add_rule(struct list *list)
+{
+	memset(buffer_extend(&list->page, RULE_WIDTH), '-', RULE_WIDTH);
+	buffer_add_byte(&list->page, '\n');
+}
+
+static void add_headings(struct list *list)
+{
+	const struct grouping *grouping = list->listing.report->grouping;
+	struct buffer *page = &list->page;
+
+	if (list->address_digits)
+		escape_field(page, "vma", ADDRESS_WIDTH);
+	VECTOR_EACH(figure, &list->figures)
+		escape_field(page, figure->heading, figure->width);
+	if (list->locations)
+		escape_field(page, "linenr info", LOCATION_WIDTH);
+	if (list->images)
+		escape_field(page, "image name", PATH_WIDTH);
+	if (list->applications)
+		escape_field(page, "app name", PATH_WIDTH);
+	buffer_add_text(page,
+			grouping->by_file && !grouping->by_line ? "file name\n" : "symbol name\n");
+}
+
+static void add_figures(struct list *list, uint32_t row, struct amount *sums)
+{
+	const struct amount *amounts = listing_amounts(&list->listing, row);
+
+	for (size_t column = 0; column < list->listing.column_count; column++) {
+		sums[column].samples += amounts[column].samples;
+		sums[column].weight += amounts[column].weight;
+	}
+	VECTOR_EACH(figure, &list->figures)
+		escape_field(&list->page, figure_text(&list->listing, figure, row, sums).text,
+			     figure->width);
+}
+
+static void add_location(struct list *list, const struct row *row)
+{
+	const struct source_line source = row_source(row);
+	AUTO_FREE char *text =
+		source.file ? xasprintf("%s:%" PRIu32,
+					report_path(list->listing.report, source.file), source.line)
+			    : NULL;
+
+	escape_field(&list->page, text ?: NO_LOCATION, LOCATION_WIDTH);
+}
+
+static void add_names(struct list *list, const struct row *row)
+{
+	const struct report *report = list->listing.report;
+
+	if (list->images)
+		escape_field(&list->page, report_path(report, row->key.image), PATH_WIDTH);
+	if (list->applications)
+		escape_field(&list->page, report_path(report, row->key.application), PATH_WIDTH);
+	text_add_printable(&list->page, row_name(row) ?: row->key.file ?: NO_LOCATION);
+	if (row->key.role == ROW_SELF)
+		buffer_add_text(&list->page, " [self]");
+}
+
+static void add_row(struct list *list, uint32_t number)
+{
+	const struct row *row = listing_row(&list->listing, number);
+	struct buffer *page = &list->page;
+
+	if (row_is_nested(row))
+		buffer_add_text(page, "  ");
+	if (list->address_digits)
+		buffer_printf(page, "%0*" PRIx64 " ", list->address_digits, row_address(row));
+	add_figures(list, number, row_is_nested(row) ? list->nested_sums : list->main_sums);
+	if (list->locations)
+		add_location(list, row);
+	if (row->key.role != ROW_ADDRESS)
+		add_names(list, row);
+	while (page->bytes[page->size - 1] == ' ')
+		page->size--;
+	buffer_add_byte(page, '\n');
+}
+
+static void add_nested(struct list *list, const row_list *nested, bool callers)
+{
+	memset(list->nested_sums, 0, list->listing.column_count * sizeof *list->nested_sums);
+	VECTOR_EACH(number, nested)
+		if ((listing_row(&list->listing, *number)->key.role == ROW_CALLER) == callers)
+			add_row(list, *number);
+}
+
+bool listing_write_text(const struct report *report, FILE *out, struct error *err)
+{
+	const bool ruled = report->grouping->nests_calls;
+	struct list list = { 0 };
+
+	(void)err;
+	listing_begin_text(&list.listing, report, &list.page);
+	choose_fields(&list);
+	AUTO_FREE struct amount *sums = xcalloc(2 * list.listing.column_count + 1, sizeof *sums);
+
+	list.main_sums = sums;
+	list.nested_sums = sums + list.listing.column_count;
+	if (!report->options->no_header)
+		add_headings(&list);
+	if (ruled)
+		add_rule(&list);
+	VECTOR_EACH(number, &list.listing.shown) {
+		const row_list *nested = &listing_row(&list.listing, *number)->nested;
+
+		add_nested(&list, nested, true);
+		add_row(&list, *number);
+		add_nested(&list, nested, false);
+		if (ruled)
+			add_rule(&list);
+		flush_buffer(&list.page, out);
+	}
+	flush_buffer(&list.page, out);
+	buffer_free(&list.page);
+	VECTOR_FREE(&list.figures);
+	listing_free(&list.listing);
+	return true;
+}

@@ -1,0 +1,140 @@
+#include "report/table/number_columns.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+#include "report/compare/compare.h"
+#include "report/profile/escape.h"
+
+void figures_choose(const struct listing *listing, figure_list *figures)
+{
+	const struct report_options *options = listing->report->options;
+	const bool compares = listing->report->before;
+
+	for (size_t i = 0; i < listing->column_count; i++) {
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_SAMPLES, i, "samples", 9 });
+		if (options->accumulated)
+			VECTOR_PUSH(figures, (struct figure){ FIGURE_RUNNING_SAMPLES, i,
+							      "cum. samples", 14 });
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_PERCENT, i, "%", 9 });
+		if (options->accumulated)
+			VECTOR_PUSH(figures,
+				    (struct figure){ FIGURE_RUNNING_PERCENT, i, "cum. %", 11 });
+		if (options->error_bars)
+			VECTOR_PUSH(figures, (struct figure){ FIGURE_ERROR, i, "+/- %", 9 });
+		if (compares)
+			VECTOR_PUSH(figures, (struct figure){ FIGURE_CHANGE, i, "diff %", 10 });
+	}
+	if (options->ratio)
+		VECTOR_PUSH(figures,
+			    (struct figure){ FIGURE_RATIO, listing->column_count, "ratio", 9 });
+	if (compares && options->error_bars)
+		VECTOR_PUSH(figures,
+			    (struct figure){ FIGURE_VERDICT, listing->column_count, "change", 8 });
+}
+
+/* Wilson's score interval, which stays honest for rows with few samples. */
+struct interval figure_interval(const struct amount *amount, const struct amount *base)
+{
+	const double z = 1.959964, n = (double)base->samples;
+	const double share = fmin(percent_of(amount->weight, base->weight) / 100, 1);
+	const double middle = (share * n + z * z / 2) / (n + z * z);
+	const double reach = z * sqrt(share * (1 - share) * n + z * z / 4) / (n + z * z);
+
+	return (struct interval){ 100 * fmax(middle - reach, 0), 100 * fmin(middle + reach, 1) };
+}
+
+double figure_ratio(const struct listing *listing, uint32_t row)
+{
+	const struct profile_event *events = listing->report->profile->events.items;
+	const struct amount *amounts = listing_amounts(listing, row);
+
+	if (!amounts[0].period || !events[1].samples)
+		return NAN;
+	return (double)amounts[1].period * events[1].scale /
+	       ((double)amounts[0].period * events[0].scale);
+}
+
+PRINTF_LIKE(1, 2) static struct figure_text text_of(const char *format, ...)
+{
+	struct figure_text result;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(result.text, sizeof result.text, format, args);
+	va_end(args);
+	return result;
+}
+
+/* An old side that no sample matched still shows that all is new, if it counted the event. */
+static bool has_baseline(const struct listing *listing, size_t column)
+{
+	const struct report *report = listing->report;
+
+	if (report->before->samples.count)
+		return listing->totals[listing->column_count + column].samples;
+	return compare_event(report->before, report->profile, (uint32_t)column) != TALLY_NONE;
+}
+
+static struct figure_text change_text(const struct listing *listing, uint32_t row, size_t column)
+{
+	const struct amount *amounts = listing_amounts(listing, row);
+	const struct amount *base = listing_base(listing, row);
+	const size_t old = listing->column_count + column;
+	const double change =
+		compare_change(percent_of(amounts[old].weight, base[old].weight),
+			       percent_of(amounts[column].weight, base[column].weight));
+
+	if (!has_baseline(listing, column))
+		return text_of("n/a");
+	if (isinf(change))
+		return text_of("+++");
+	if (change == 0)
+		return text_of("%7d", 0);
+	return fabs(change) <= 0.001 ? text_of("%+7.1e", change) : text_of("%+7.4f", change);
+}
+
+static struct figure_text column_text(const struct listing *listing, const struct figure *figure,
+				      uint32_t row, const struct amount *running)
+{
+	const size_t column = figure->column;
+	const struct amount *amount = listing_amounts(listing, row) + column;
+	const struct amount *base = listing_base(listing, row) + column;
+	struct interval interval;
+
+	if (listing_is_gone(listing, row))
+		return figure->kind == FIGURE_SAMPLES
+			       ? text_of("%" PRIu64, amount[listing->column_count].samples)
+			       : text_of("---");
+	switch (figure->kind) {
+	case FIGURE_SAMPLES:
+		return text_of("%" PRIu64, amount->samples);
+	case FIGURE_RUNNING_SAMPLES:
+		return text_of("%" PRIu64, running[column].samples);
+	case FIGURE_PERCENT:
+		return text_of("%s", percent_text(percent_of(amount->weight, base->weight)).text);
+	case FIGURE_RUNNING_PERCENT:
+		return text_of("%s",
+			       percent_text(percent_of(running[column].weight, base->weight)).text);
+	case FIGURE_ERROR:
+		interval = figure_interval(amount, base);
+		return text_of("%s", percent_text((interval.high - interval.low) / 2).text);
+	default:
+		return change_text(listing, row, column);
+	}
+}
+
+struct figure_text figure_text(const struct listing *listing, const struct figure *figure,
+			       uint32_t row, const struct amount *running)
+{
+	if (figure->kind == FIGURE_VERDICT)
+		return text_of("%s", listing_row(listing, row)->significant ? "real" : "noise");
+	if (figure->kind != FIGURE_RATIO)
+		return column_text(listing, figure, row, running);
+	const double ratio = figure_ratio(listing, row);
+
+	if (isnan(ratio))
+		return text_of("%7s", "-");
+	return ratio > 0 && ratio < 0.01 ? text_of("%.2e", ratio) : text_of("%7.4f", ratio);
+}

@@ -1,0 +1,30 @@
+#include "report/table/report.h"
+
+#include "lib/base/clock.h"
+
+void report_add_facts(const struct report *report, struct buffer *out)
+{
+	AUTO(text_list_free) text_list facts = { 0 };
+
+	profile_list_facts(report->profile, &facts);
+	VECTOR_EACH(fact, &facts)
+		buffer_printf(out, "%s\n", *fact);
+	report_add_old_facts(report, out);
+}
+
+void report_add_old_facts(const struct report *report, struct buffer *out)
+{
+	AUTO(text_list_free) text_list facts = { 0 };
+
+	if (report->before)
+		profile_list_facts(report->before, &facts);
+	VECTOR_EACH(fact, &facts)
+		if (!names_include(&report->profile->facts, *fact))
+			buffer_printf(out, "Old profile: %s\n", *fact);
+}
+
+bool report_parse_interval(const char *text, int64_t *interval, struct error *err)
+{
+	return !text || (parse_duration(text, interval, err) &&
+			 (*interval >= 10 * MILLISECOND || fail(err, "give at least 10ms")));
+}

@@ -1,0 +1,22 @@
+/* The figures of one interval of a timeline. */
+#pragma once
+
+#include "report/profile/profile.h"
+
+/* One event in one interval. */
+struct timeline_load {
+	uint64_t samples, kernel;
+	uint64_t weight, kernel_weight; /* what shares are taken from */
+};
+
+struct timeline_leader {
+	const char *path; /* NULL if nothing ran */
+	uint64_t weight;
+};
+
+struct timeline_load timeline_load_of(const struct timeline_interval *interval, uint32_t event);
+/* The application with the largest share of the first event. */
+struct timeline_leader timeline_leader_of(const struct profile *profile,
+					  const struct timeline_interval *interval);
+/* Never 0. */
+double timeline_seconds(const struct timeline_interval *interval);

@@ -1,0 +1,4 @@
+libreport_a_SOURCES += \
+	report/views/timeline/load.c \
+	report/views/timeline/records.c \
+	report/views/timeline/text.c

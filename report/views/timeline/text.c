@@ -1,0 +1,149 @@
+/* Load over time, with the application that took most of each interval. */
+#include <inttypes.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "report/profile/escape.h"
+#include "report/profile/time_text.h"
+#include "report/views/timeline/load.h"
+#include "report/views/timeline/timeline.h"
+
+enum {
+	BAR_WIDTH = 30
+};
+
+/* Events a second, so that the two sides of a comparison share a scale at any sampling rate. */
+static double intensity(const struct timeline_interval *interval)
+{
+	double events = 0;
+
+	VECTOR_EACH(cell, &interval->cells)
+		events += cell->event ? 0 : (double)cell->period;
+	return events / timeline_seconds(interval);
+}
+
+/* A sliver at the end of a run holds too few samples to set the scale. */
+static double peak_of(const struct profile *profile)
+{
+	double peak = 0;
+
+	VECTOR_EACH(interval, &profile->timeline)
+		peak = fmax(peak, intensity(interval) * fmin(timeline_seconds(interval) * 4, 1));
+	return peak;
+}
+
+static bool speaks_utf8(void)
+{
+	const locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+	const bool utf8 = locale && !strcmp(nl_langinfo_l(CODESET, locale), "UTF-8");
+
+	if (locale)
+		freelocale(locale);
+	return utf8;
+}
+
+struct chart {
+	const struct report *report;
+	const char *user_mark, *kernel_mark;
+	double peak;
+	struct buffer page;
+};
+
+static void add_bar(struct chart *chart, const struct timeline_interval *interval,
+		    struct timeline_load load)
+{
+	const double fill = chart->peak > 0 ? fmin(intensity(interval) / chart->peak, 1) : 0;
+	const long length = MAX(lround(fill * BAR_WIDTH), load.samples > 0);
+	const long kernel =
+		lround((double)length * percent_of(load.kernel_weight, load.weight) / 100);
+
+	for (long i = 0; i < length; i++)
+		buffer_add_text(&chart->page,
+				i < length - kernel ? chart->user_mark : chart->kernel_mark);
+	buffer_printf(&chart->page, "%*s", (int)(BAR_WIDTH - length), "");
+}
+
+static void add_interval(struct chart *chart, const struct profile *profile,
+			 const struct timeline_interval *interval)
+{
+	const struct timeline_load load = timeline_load_of(interval, 0);
+	const struct timeline_leader leader = timeline_leader_of(profile, interval);
+	struct buffer *page = &chart->page;
+
+	buffer_printf(page, "%s  %-7s", time_text(interval->start, "%Y-%m-%d %H:%M:%S").text,
+		      duration_text(interval->end - interval->start).text);
+	for (uint32_t event = 0; event < profile->events.count; event++)
+		buffer_printf(page, " %9" PRIu64, timeline_load_of(interval, event).samples);
+	if (leader.path) {
+		buffer_add_text(page, "  ");
+		add_bar(chart, interval, load);
+		buffer_printf(page, "  %3.0f%% ", percent_of(leader.weight, load.weight));
+		text_add_printable(page, report_path(chart->report, leader.path));
+	}
+	buffer_add_byte(page, '\n');
+}
+
+static void add_chart(struct chart *chart, const struct profile *profile, const char *title)
+{
+	struct buffer *page = &chart->page;
+
+	if (!chart->report->options->no_header) {
+		buffer_add_text(page, title);
+		profile_add_preamble(profile, "", page);
+		buffer_printf(page, "%-19s  %-7s", "start", "length");
+		for (size_t event = 0; event < profile->events.count; event++)
+			buffer_printf(page, " %9s", "samples");
+		buffer_printf(page, "  load: %s user, %s kernel%*s  top application\n",
+			      chart->user_mark, chart->kernel_mark, BAR_WIDTH - 22, "");
+	}
+	VECTOR_EACH(interval, &profile->timeline)
+		add_interval(chart, profile, interval);
+}
+
+static bool write_text(const struct report *report, FILE *out, struct error *err)
+{
+	const bool utf8 = speaks_utf8();
+	struct chart chart = {
+		.report = report,
+		.user_mark = utf8 ? "\u2588" : "#",
+		.kernel_mark = utf8 ? "\u2591" : "+",
+		.peak = fmax(peak_of(report->profile),
+			     report->before ? peak_of(report->before) : 0),
+	};
+
+	(void)err;
+	if (report->before) {
+		add_chart(&chart, report->before, "Before:\n");
+		buffer_add_byte(&chart.page, '\n');
+	}
+	add_chart(&chart, report->profile, report->before ? "After:\n" : "");
+	flush_buffer(&chart.page, out);
+	buffer_free(&chart.page);
+	return true;
+}
+
+static bool take_step(struct report_options *options, const char *value, struct error *err)
+{
+	return report_parse_interval(value, &options->timeline_step, err);
+}
+
+static bool check(const struct report_options *options, bool tabular, struct error *err)
+{
+	if (options->top || options->significant_only ||
+	    (tabular && options->settings.threshold > 0))
+		return fail(err,
+			    "--timeline shows every interval: narrow it with since: and until:");
+	return true;
+}
+
+const struct view timeline_view = {
+	.option = { 0, "timeline", "[STEP]", "draw load over time" },
+	.take_value = take_step,
+	.check = check,
+	.reads = { .samples = true, .timeline = true },
+	.has_fixed_order = true,
+	.write_text = write_text,
+	.write_records = timeline_write_records,
+};
