@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "lib/store/annex.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 
@@ -29,12 +28,14 @@ static bool move_if_there(const char *from, const char *to, struct error *err)
 	return !exists(from) || session_move(from, to, true, err);
 }
 
-/* The next session of that name would take it in. */
-static bool remove_stray_annex(const char *session, struct error *err)
+static bool make_previous(const struct rotation *rotation, struct error *err)
 {
-	return !annex_exists(session) || session_remove(session, err);
+	return !exists(rotation->aside) ||
+	       (session_keep_unpushed(rotation->aside, err) &&
+		session_move(rotation->aside, rotation->previous, true, err));
 }
 
+/* The reset removes any annex that has outlived its session, which the next one would take in. */
 bool rotation_begin(struct rotation *rotation, const char *directory, struct error *err)
 {
 	*rotation = (struct rotation){
@@ -42,15 +43,15 @@ bool rotation_begin(struct rotation *rotation, const char *directory, struct err
 		.aside = session_path(directory, SESSION_ASIDE),
 		.previous = session_path(directory, SESSION_PREVIOUS),
 	};
-	return (move_if_there(rotation->aside, rotation->previous, err) &&
+	return (make_previous(rotation, err) &&
 		move_if_there(rotation->current, rotation->aside, err) &&
-		remove_stray_annex(rotation->current, err)) ||
+		session_reset(rotation->current, err)) ||
 	       end(rotation, false);
 }
 
 bool rotation_finish(struct rotation *rotation, struct error *err)
 {
-	return end(rotation, move_if_there(rotation->aside, rotation->previous, err));
+	return end(rotation, make_previous(rotation, err));
 }
 
 bool rotation_undo(struct rotation *rotation, struct error *err)

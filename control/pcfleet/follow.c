@@ -9,8 +9,9 @@
 #include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/fleet/records.h"
-#include "lib/store/annex.h"
 #include "lib/store/directory.h"
+#include "lib/store/move.h"
+#include "lib/store/unpushed.h"
 
 /* A rename changes it, as a write does. */
 struct file_state {
@@ -22,57 +23,44 @@ struct follower follower_start(const char *path)
 {
 	return (struct follower){ .path = path,
 				  .held = -1,
+				  .mark = -1,
 				  .began = clock_wall(),
 				  .seen = TABLE_SET_OF(const char *),
-				  .settled = TABLE_SET_OF(struct file_state) };
+				  .finished = TABLE_SET_OF(struct file_state) };
 }
 
-static char *held_path(const struct follower *follower)
+void follower_free(struct follower *follower)
 {
-	return xasprintf("/proc/self/fd/%d", follower->held);
+	file_close(&follower->held);
+	file_close(&follower->mark);
+	pool_free(&follower->strings);
+	table_free(&follower->seen);
+	table_free(&follower->finished);
 }
 
-static void note_annex(struct follower *follower)
+static bool follows_current(const struct follower *follower)
 {
-	AUTO_FREE char *real = realpath(follower->path, NULL);
-
-	if (real)
-		follower->annexed = annex_exists(real);
+	return !strcmp(text_base_name(follower->path), SESSION_CURRENT ".db");
 }
 
 bool follower_has_lost_file(struct follower *follower)
 {
 	struct stat held, named;
 
-	if (fstat(follower->held, &held))
-		return false;
-	if (stat(follower->path, &named) || held.st_dev != named.st_dev ||
-	    held.st_ino != named.st_ino)
-		return true;
-	note_annex(follower);
-	return false;
-}
-
-static bool skip_slice(void *context, const struct tally *tally, const struct session_slice *slice)
-{
-	(void)context, (void)tally, (void)slice;
-	return false;
+	return !fstat(follower->held, &held) &&
+	       (stat(follower->path, &named) || !file_status_is_same(&held, &named));
 }
 
 static bool read_runs(const char *path, struct tally *tally)
 {
-	struct error ignored;
-
 	tally_init(tally);
-	return session_read(&path, 1, &(struct session_query){ .want_slice = skip_slice }, tally,
-			    &ignored);
+	return session_read_runs(path, tally, NULL);
 }
 
 static void note_runs(struct follower *follower)
 {
 	AUTO(tally_free) struct tally tally;
 
-	note_annex(follower);
 	if (!read_runs(follower->path, &tally))
 		return;
 	VECTOR_EACH(run, &tally.runs) {
@@ -125,14 +113,14 @@ static void consider(struct follower *follower, const char *path, saved_list *sa
 		return;
 	const struct file_state state = { status.st_ino, clock_from_timespec(status.st_ctim) };
 
-	if (table_find(&follower->settled, &state))
+	if (table_find(&follower->finished, &state))
 		return;
 	AUTO(tally_free) struct tally tally;
 
 	if (read_runs(path, &tally) && once_had_the_name(follower, &tally))
 		VECTOR_PUSH(saved, (struct saved_session){ xstrdup(path), state });
 	else
-		table_intern(&follower->settled, &state, NULL);
+		table_intern(&follower->finished, &state, NULL);
 }
 
 /* Only a directory's current session is ever saved. */
@@ -140,9 +128,7 @@ static void find_saved(struct follower *follower, saved_list *saved)
 {
 	AUTO_FREE char *copy = xstrdup(follower->path);
 	const char *directory = dirname(copy);
-	DIR *entries = strcmp(text_base_name(follower->path), SESSION_CURRENT ".db") != 0
-			       ? NULL
-			       : opendir(directory);
+	DIR *entries = follows_current(follower) ? opendir(directory) : NULL;
 
 	if (!entries)
 		return;
@@ -155,27 +141,60 @@ static void find_saved(struct follower *follower, saved_list *saved)
 	closedir(entries);
 }
 
-static bool is_among(const saved_list *saved, const char *uuid)
+static bool holds_run(const char *path, const char *uuid)
 {
-	VECTOR_EACH(session, saved) {
-		AUTO(tally_free) struct tally tally;
+	AUTO(tally_free) struct tally tally;
 
-		if (read_runs(session->path, &tally))
-			VECTOR_EACH(run, &tally.runs)
-				if (!strcmp(run->uuid, uuid))
-					return true;
-	}
+	if (read_runs(path, &tally))
+		VECTOR_EACH(run, &tally.runs)
+			if (!uuid || !strcmp(run->uuid, uuid))
+				return true;
 	return false;
 }
 
-static bool push_lost(const struct follower *follower, session_pusher *push, void *context,
-		      struct error *err)
+/* Whether a saved or kept session holds the run, or any run if `uuid` is NULL. */
+static bool is_still_here(const struct follower *follower, const saved_list *saved,
+			  const char *uuid)
 {
-	AUTO_FREE char *path = held_path(follower);
+	AUTO(text_list_free) text_list paths = { 0 };
 
-	return push(context, path, err) &&
-	       (!follower->annexed ||
-		fail(err, "a program that was reading it had kept its newest data in an annex"));
+	unpushed_list(follower->path, &paths);
+	VECTOR_EACH(session, saved)
+		VECTOR_PUSH(&paths, xstrdup(session->path));
+	VECTOR_EACH(path, &paths)
+		if (holds_run(*path, uuid))
+			return true;
+	return false;
+}
+
+bool follower_push_kept(struct follower *follower, session_pusher *push, void *context,
+			struct error *err)
+{
+	AUTO(text_list_free) text_list kept = { 0 };
+	AUTO_CLOSE int old_mark = file_take(&follower->mark);
+	bool pushed = true;
+
+	if (!follows_current(follower))
+		return true;
+	/* The directory may have been made anew since the last push. */
+	follower->mark = unpushed_mark_directory(follower->path);
+	unpushed_list(follower->path, &kept);
+	VECTOR_EACH(path, &kept) {
+		struct stat status;
+
+		if (stat(*path, &status))
+			continue;
+		const struct file_state state = { status.st_ino,
+						  clock_from_timespec(status.st_ctim) };
+
+		if (table_find(&follower->finished, &state))
+			continue;
+		if (!push(context, *path, err))
+			pushed = false;
+		else if (!session_remove(*path, NULL))
+			table_intern(&follower->finished, &state, NULL);
+	}
+	return pushed;
 }
 
 bool follower_catch_up(struct follower *follower, session_pusher *push, void *context,
@@ -185,7 +204,8 @@ bool follower_catch_up(struct follower *follower, session_pusher *push, void *co
 	const bool lost = follower_has_lost_file(follower);
 	const char *lost_run = lost ? TAKE(follower->held_run) : NULL;
 	struct error failure;
-	const bool missed = lost && !push_lost(follower, push, context, &failure);
+	const struct file_route route = file_route(follower->held);
+	const bool missed = lost && !push(context, route.text, &failure);
 
 	if (lost)
 		file_close(&follower->held);
@@ -193,14 +213,14 @@ bool follower_catch_up(struct follower *follower, session_pusher *push, void *co
 		follower->held = open(follower->path, O_PATH | O_CLOEXEC);
 	note_runs(follower);
 	find_saved(follower, &saved);
-	if (missed && !(lost_run ? is_among(&saved, lost_run) : saved.count != 0))
-		message_warning("%s was reset or removed, and what had not been pushed of it is "
+	if (missed && !is_still_here(follower, &saved, lost_run))
+		message_warning("%s was removed, and what had not been pushed of it is "
 				"lost: %s",
 				follower->path, failure.message);
 	VECTOR_EACH(session, &saved) {
 		if (!push(context, session->path, err))
 			return false;
-		table_intern(&follower->settled, &session->state, NULL);
+		table_intern(&follower->finished, &session->state, NULL);
 	}
 	return true;
 }

@@ -1,6 +1,6 @@
 bin_PROGRAMS += pcfleet
 pcfleet_SOURCES = control/pcfleet/pcfleet.c
-pcfleet_LDADD = $(LINK_FLEET)
+pcfleet_LDADD = libcontrol.a $(LINK_FLEET)
 dist_man_MANS += man/pcfleet.1
 
 if HAVE_CURL

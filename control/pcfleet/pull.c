@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "control/common/history.h"
 #include "control/pcfleet/fleet.h"
 #include "lib/base/clock.h"
 #include "lib/fleet/names.h"
@@ -251,8 +252,7 @@ bool fleet_pull(struct server *server, const struct fleet_request *request, stru
 	if (!choose_runs(&puller, err) || !session_remove(draft, err))
 		return false;
 	choose_times(&puller);
-	if (!write_session(&puller, draft, err) ||
-	    !session_move(draft, request->output, true, err)) {
+	if (!write_session(&puller, draft, err) || !history_replace(draft, request->output, err)) {
 		session_writer_close(TAKE(puller.writer), NULL);
 		session_remove(draft, NULL);
 		return false;

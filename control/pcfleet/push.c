@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "control/pcfleet/fleet.h"
 #include "control/pcfleet/follow.h"
@@ -242,6 +243,11 @@ static bool send_batch(struct round *round, const struct session_slice *range, s
 		round->overtaken = true;
 		return true;
 	}
+	/* Damage that the reader met is told of in the runs' warnings, which the survey did not
+	 * see. */
+	VECTOR_EACH(warning, &tally.runs.items[reading.range.run].warnings)
+		if (run_add_warning(&round->tally.runs.items[range->run], *warning))
+			message_warning("%s", *warning);
 	round->pusher->batches++;
 	return entries_send(round->pusher->server, &round->outbox, &tally, &reading.range,
 			    round->tally.runs.items->host, err);
@@ -262,6 +268,7 @@ static bool run_round(struct round *round, struct error *err)
 	VECTOR_EACH(range, &round->plan)
 		if (!send_batch(round, range, err))
 			return false;
+	queue_runs(round);
 	if (!outbox_send(&round->outbox, pusher->server, err))
 		return false;
 	if (!round->overtaken)
@@ -295,7 +302,20 @@ static bool push_session(void *context, const char *path, struct error *err)
 	return pushed;
 }
 
-/* One bad session does not hold up the others. There is a follower for each, or none. */
+/* After a reset with no daemon there is no current session, but there may be kept ones. */
+static bool push_followed(struct pusher *pusher, struct follower *follower, struct error *err)
+{
+	const bool caught_up =
+		!pusher->request->every || follower_catch_up(follower, push_session, pusher, err);
+	const size_t batches = pusher->batches;
+	const bool kept = follower_push_kept(follower, push_session, pusher, err);
+
+	return ((pusher->batches > batches && access(follower->path, F_OK)) ||
+		push_session(pusher, follower->path, err)) &&
+	       kept && caught_up;
+}
+
+/* One bad session does not hold up the others. There is a follower for each. */
 static bool push_once(struct pusher *pusher, struct follower *followers, struct error *err)
 {
 	const text_list *sessions = &pusher->request->sessions;
@@ -303,12 +323,11 @@ static bool push_once(struct pusher *pusher, struct follower *followers, struct 
 
 	for (size_t i = 0; i < sessions->count; i++) {
 		struct error failure;
-		const bool caught_up = !followers || follower_catch_up(&followers[i], push_session,
-								       pusher, &failure);
 
-		if (push_session(pusher, sessions->items[i], &failure) && caught_up)
+		if (push_followed(pusher, &followers[i], &failure))
 			continue;
-		if (!pushed && !followers && strcmp(failure.message, err->message) != 0)
+		if (!pushed && !pusher->request->every &&
+		    strcmp(failure.message, err->message) != 0)
 			message_warning("%s", err->message);
 		*err = failure;
 		pushed = false;
@@ -329,13 +348,10 @@ static void pause_pushing(const struct fleet_request *request, struct follower *
 	}
 }
 
-static _Noreturn void push_for_ever(struct pusher *pusher)
+static _Noreturn void push_for_ever(struct pusher *pusher, struct follower *followers)
 {
 	const struct fleet_request *request = pusher->request;
-	struct follower *followers = xcalloc(request->sessions.count, sizeof *followers);
 
-	for (size_t i = 0; i < request->sessions.count; i++)
-		followers[i] = follower_start(request->sessions.items[i]);
 	for (bool failing = false;; pause_pushing(request, followers)) {
 		struct error err;
 		const bool pushed = push_once(pusher, followers, &err);
@@ -360,10 +376,16 @@ bool fleet_push(struct server *server, const struct fleet_request *request, stru
 		.sent_symbols = TABLE_OF(struct sent_symbols),
 	};
 
-	if (request->every)
-		push_for_ever(&pusher);
-	const bool pushed = push_once(&pusher, NULL, err);
+	AUTO_FREE struct follower *followers = xcalloc(request->sessions.count, sizeof *followers);
 
+	for (size_t i = 0; i < request->sessions.count; i++)
+		followers[i] = follower_start(request->sessions.items[i]);
+	if (request->every)
+		push_for_ever(&pusher, followers);
+	const bool pushed = push_once(&pusher, followers, err);
+
+	for (size_t i = 0; i < request->sessions.count; i++)
+		follower_free(&followers[i]);
 	pusher_forget(&pusher);
 	if (pushed && pusher.batches)
 		printf("Pushed %zu %s.\n", pusher.batches,

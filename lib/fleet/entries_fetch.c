@@ -3,7 +3,7 @@
 
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
-#include "lib/store/slice.h"
+#include "lib/store/packing/slice.h"
 
 /* Reads the rows of one reply. Values that a session cannot hold are refused when it is written. */
 struct decoder {

@@ -2,7 +2,7 @@
 
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
-#include "lib/store/slice.h"
+#include "lib/store/packing/slice.h"
 
 struct sender {
 	const struct tally *tally;

@@ -1,9 +1,8 @@
 #include "lib/fleet/server.h"
 
 #include <curl/curl.h>
+#include <libdeflate.h>
 #include <strings.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "lib/base/text.h"
 
@@ -12,9 +11,7 @@ enum {
 	SILENT_SECONDS = 600,
 	LARGEST_REPLY = 1 << 30,
 	LONGEST_COMPLAINT = 600,
-	GZIP_WINDOW_BITS = 15 + 16,
 	GZIP_LEVEL = 2,
-	GZIP_MEMORY_LEVEL = 8,
 	HTTP_OK = 200,
 	HTTP_UNAUTHORIZED = 401,
 	HTTP_FORBIDDEN = 403,
@@ -195,19 +192,16 @@ bool server_define(struct server *server, const char *sql, struct error *err)
 
 static bool gzip(const struct buffer *plain, struct buffer *packed)
 {
-	z_stream stream = { .next_in = plain->bytes, .avail_in = (uInt)plain->size };
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
 
-	if (plain->size > INT32_MAX ||
-	    deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
+	if (!compressor)
 		return false;
-	stream.avail_out = (uInt)deflateBound(&stream, plain->size);
-	stream.next_out = buffer_extend(packed, stream.avail_out);
-	const int status = deflate(&stream, Z_FINISH);
+	const size_t room = libdeflate_gzip_compress_bound(compressor, plain->size);
 
-	packed->size = stream.total_out;
-	deflateEnd(&stream);
-	return status == Z_STREAM_END;
+	packed->size = libdeflate_gzip_compress(compressor, plain->bytes, plain->size,
+						buffer_extend(packed, room), room);
+	libdeflate_free_compressor(compressor);
+	return packed->size;
 }
 
 bool server_insert(struct server *server, const char *sql, const struct buffer *rows,

@@ -6,6 +6,7 @@
 #define SESSION_CURRENT "current"
 #define SESSION_PREVIOUS "previous"
 #define SESSION_LOCAL_DIRECTORY "pcprof_data"
+#define SESSION_ACL_ATTRIBUTE "system.posix_acl_access"
 
 /* $PCPROF_DIR, else /var/lib/pcprof. */
 const char *session_home(void);

@@ -17,3 +17,10 @@ enum {
 
 /* Times lie between the Unix epoch and this, so that their sums and differences cannot overflow. */
 #define SESSION_LATEST_TIME ((INT64_C(1) << 62) - 1)
+
+static inline int64_t session_clamp_time(int64_t time)
+{
+	if (time < 0)
+		return 0;
+	return time < SESSION_LATEST_TIME ? time : SESSION_LATEST_TIME;
+}

@@ -1,30 +1,34 @@
 libcommon_a_SOURCES += \
-	lib/store/access.c \
-	lib/store/annex.c \
-	lib/store/coarsen.c \
-	lib/store/columns.c \
-	lib/store/count_order.c \
-	lib/store/database.c \
-	lib/store/directory.c \
+	lib/store/file/access.c \
+	lib/store/file/database.c \
+	lib/store/file/directory.c \
+	lib/store/file/schema.c \
+	lib/store/file/session_file.c \
+	lib/store/file/side_files.c \
+	lib/store/file/unpushed.c \
 	lib/store/frame_tree.c \
-	lib/store/image_rows.c \
-	lib/store/move.c \
+	lib/store/packing/columns.c \
+	lib/store/packing/count_order.c \
+	lib/store/packing/slice_pack.c \
+	lib/store/packing/slice_unpack.c \
 	lib/store/path_figures.c \
-	lib/store/reader.c \
+	lib/store/retention/coarsen.c \
+	lib/store/retention/size_limit.c \
+	lib/store/retention/sweep.c \
+	lib/store/rows/image_rows.c \
+	lib/store/rows/run_rows.c \
+	lib/store/rows/slice_rows.c \
+	lib/store/rows/totals.c \
 	lib/store/run.c \
-	lib/store/run_rows.c \
-	lib/store/schema.c \
-	lib/store/session_file.c \
-	lib/store/side_files.c \
-	lib/store/size_limit.c \
-	lib/store/slice_pack.c \
-	lib/store/slice_rows.c \
-	lib/store/slice_unpack.c \
-	lib/store/sweep.c \
+	lib/store/session/annex.c \
+	lib/store/session/draft.c \
+	lib/store/session/duplicates.c \
+	lib/store/session/move.c \
+	lib/store/session/reader.c \
+	lib/store/session/upgrade.c \
+	lib/store/session/writer.c \
 	lib/store/tally.c \
-	lib/store/time_parse.c \
-	lib/store/totals.c \
-	lib/store/writer.c
+	lib/store/time_parse.c
 
 check_PROGRAMS += make-session dump-session
 make_session_SOURCES = tests/tools/make-session.c

@@ -71,8 +71,15 @@ struct session_query {
  * Adds the sessions to `tally`, whose `start` and `end` become the time really covered. Runs and
  * losses are always read. A slice that is in several of the files is counted once.
  *
+ * A slice that fails its checksum is left out, and every run gets a warning that says how much is
+ * missing. A run's `covered_ns` and its sums (enum run_sum) describe the slices that were read.
+ *
  * Every number that refers to an image, task, frame, run, event or lock type is in range, and the
  * bounds in lib/store/limits.h hold.
  */
 bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
 		  struct tally *tally, struct error *err);
+/* Adds only the session's runs, with their sums as they were stored. */
+bool session_read_runs(const char *path, struct tally *tally, struct error *err);
+/* How many samples of the session's newest run its size limit has dropped. */
+uint64_t session_dropped_samples(const char *path);

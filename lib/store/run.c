@@ -1,11 +1,15 @@
 #include "lib/store/run.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
+#include "lib/base/message.h"
+#include "lib/store/limits.h"
+#include "lib/store/lock_properties.h"
 
 enum {
 	MOST_WARNINGS = 100
@@ -18,18 +22,15 @@ static char *copy_or_empty(const char *text)
 
 void run_renew_uuid(struct run *run)
 {
-	/* The time and pid stand in should getrandom be filtered out. */
-	union {
-		int64_t seed[2];
-		uint8_t bytes[16];
-	} id = { .seed = { clock_wall(), getpid() } };
+	uint8_t id[16];
 	AUTO(buffer_free) struct buffer hex = { 0 };
 
-	if (getrandom(id.bytes, sizeof id.bytes, 0) < 0)
-		id.seed[1] ^= clock_monotonic() << 16;
-	id.bytes[6] = (id.bytes[6] & 0x0f) | 0x40;
-	id.bytes[8] = (id.bytes[8] & 0x3f) | 0x80;
-	buffer_add_hex(&hex, id.bytes, sizeof id.bytes);
+	if (getentropy(id, sizeof id))
+		exit(message_error("cannot get random bytes to identify a run: %s",
+				   strerror(errno)));
+	id[6] = (id[6] & 0x0f) | 0x40;
+	id[8] = (id[8] & 0x3f) | 0x80;
+	buffer_add_hex(&hex, id, sizeof id);
 	const char *digits = buffer_text(&hex);
 
 	snprintf(run->uuid, sizeof run->uuid, "%.8s-%.4s-%.4s-%.4s-%.12s", digits, digits + 8,
@@ -61,6 +62,7 @@ void run_copy(struct run *to, const struct run *from)
 		.ended = from->ended,
 		.clean = from->clean,
 		.live = from->live,
+		.covered_ns = from->covered_ns,
 	};
 	memcpy(to->uuid, from->uuid, sizeof to->uuid);
 	VECTOR_EACH(event, &from->events)
@@ -153,4 +155,22 @@ const char *run_property(const struct run *run, const char *key)
 	const struct run_property *property = find_property(run, key);
 
 	return property ? property->value : NULL;
+}
+
+static const char *const sum_keys[RUN_SUMS] = {
+	[RUN_SUM_LOCK_NS] = LOCK_PROPERTY_ACTIVE_NS,
+	[RUN_SUM_ACQUISITION_NS] = LOCK_PROPERTY_ACQUISITIONS_NS,
+	[RUN_SUM_LOCKS_LOST] = LOCK_PROPERTY_LOST,
+};
+
+int64_t run_get_sum(const struct run *run, enum run_sum sum)
+{
+	return session_clamp_time(strtoll(run_property(run, sum_keys[sum]) ?: "0", NULL, 10));
+}
+
+void run_set_sum(struct run *run, enum run_sum sum, int64_t value)
+{
+	AUTO_FREE char *text = xasprintf("%" PRId64, value);
+
+	run_set_property(run, sum_keys[sum], text);
 }

@@ -18,6 +18,20 @@ enum separate {
 /* A run that was summed up from another, as by pcfleet pull, has that one's UUID under this key. */
 #define RUN_PROPERTY_SOURCE "fleet.run"
 
+/* How many of the run's samples the size limit has dropped, as a decimal number. */
+#define RUN_PROPERTY_DROPPED "dropped_samples"
+
+/*
+ * The properties that grow as a run goes on. A collector sets each to its figure for the whole run
+ * so far. Every slice keeps its own part, so a reader can give the figure for the slices it read.
+ */
+enum run_sum {
+	RUN_SUM_LOCK_NS,
+	RUN_SUM_ACQUISITION_NS,
+	RUN_SUM_LOCKS_LOST,
+	RUN_SUMS
+};
+
 struct run_event {
 	char *name; /* of what was really counted: CPU_CLOCK when that stood in for cycles */
 	char *description, *mask_description;
@@ -42,6 +56,7 @@ struct run {
 	int64_t started, ended; /* Unix nanoseconds; `ended` follows the newest slice */
 	bool clean;             /* the collector closed the run */
 	bool live;              /* set by readers: a collector is writing it now */
+	int64_t covered_ns; /* set by readers: the time collected in the slices that were read */
 	VECTOR(struct run_event) events;
 	text_list warnings; /* repeated by every report */
 	VECTOR(struct run_property) properties;
@@ -63,3 +78,6 @@ void run_set_property(struct run *run, const char *key, const char *value);
 void run_clear_properties(struct run *run);
 /* NULL if unset. */
 const char *run_property(const struct run *run, const char *key);
+/* 0 if unset. */
+int64_t run_get_sum(const struct run *run, enum run_sum sum);
+void run_set_sum(struct run *run, enum run_sum sum, int64_t value);

@@ -11,7 +11,7 @@
 
 #include "lib/base/pool.h"
 #include "lib/base/table.h"
-#include "lib/image/elf/types.h"
+#include "lib/image/elf/image_layout.h"
 #include "lib/store/frame_tree.h"
 #include "lib/store/run.h"
 

@@ -13,15 +13,19 @@ struct session_options {
 	uid_t reader;      /* who may read the file besides its owner, or SESSION_NO_USER */
 	gid_t group;       /* or SESSION_NO_GROUP */
 	uint64_t max_size; /* bytes; 0 for no limit */
-	bool keep_steps;   /* slices do not merge with age */
+	bool keep_steps;   /* slices merge only to stay within the limit, and not with age */
 };
 
 struct session_writer;
 
-/* Opens or creates the file. The error's code is EBUSY if another writer has it open. */
+/*
+ * Opens or creates the file, and migrates one of an older format. The error's code is EBUSY if
+ * another writer has it open.
+ */
 struct session_writer *session_writer_open(const char *path, const struct session_options *options,
 					   struct error *err);
-/* Settles, leaves a single file where readers allow it, and frees the writer even on failure. */
+/* Updates the views, leaves a single file where readers allow it, and frees the writer even on
+ * failure. */
 bool session_writer_close(struct session_writer *writer, struct error *err);
 /*
  * For a file that was moved or replaced, or whose log was removed: puts all that was committed into
@@ -54,4 +58,5 @@ bool session_add_names(struct session_writer *writer, const struct tally *names,
 uint64_t session_names_generation(const struct session_writer *writer);
 
 /* Brings the SQL views up to date with what is committed. */
-bool session_settle(struct session_writer *writer, struct error *err);
+bool session_update_views(struct session_writer *writer, struct error *err);
+#define session_settle session_update_views

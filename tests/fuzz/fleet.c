@@ -1,7 +1,7 @@
 /* A fleet server's replies. The first byte chooses the table. */
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
-#include "lib/store/slice.h"
+#include "lib/store/packing/slice.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define UUID "u"

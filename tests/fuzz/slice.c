@@ -1,5 +1,5 @@
 /* A slice's packed data. Whatever unpacks must be sound, and must pack and unpack to the same. */
-#include "lib/store/slice.h"
+#include "lib/store/packing/slice.h"
 #include "lib/base/memory.h"
 #include "lib/store/reader.h"
 #include "tests/fuzz/support/fuzz.h"

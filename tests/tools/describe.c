@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/base/memory.h"
-#include "lib/store/slice.h"
+#include "lib/store/packing/slice.h"
 
 static void add_place(struct buffer *out, const struct tally *tally,
 		      const struct tally_frame *place)

@@ -103,6 +103,7 @@ seconds() {
 }
 
 @test "100 hosts add up exactly although a shard is killed in the middle" {
+	need_two_shards
 	for host in {1..100}; do
 		seconds "web$host" 0 70 | make-session "$host.db"
 	done
@@ -261,51 +262,65 @@ follow() {
 	refute_contains "$(<log)" 'is lost'
 }
 
-@test "--every says so when a reset in an outage loses data" {
+@test "--every sends sessions that were reset or recorded over during an outage" {
+	follow 100ms
+	rm "${CURRENT%/*}/.pushed"
+	kill_shard 0
+	seconds web1 25 20 | make-session "$CURRENT"
+	cp "$CURRENT" first.db
+	pcontrol --reset
+	seconds web2 0 5 | make-session "$CURRENT"
+	cp "$CURRENT" second.db
+	for _ in 1 2 3; do
+		pcrecord --session-dir="$PCPROF_DIR" true 2>/dev/null
+	done
+	start_shard 0
+	has_both() {
+		fleet pull -o pulled.db 'host:web?' >/dev/null && diff <(contents first.db second.db) <(contents pulled.db)
+	}
+	wait_until has_both
+	none_is_kept() {
+		[[ $(ls "${CURRENT%/*}") != *unpushed* ]]
+	}
+	wait_until none_is_kept
+	refute_contains "$(<log)" 'is lost'
+}
+
+@test "a reset between two single pushes loses nothing, and at most 64 sessions are kept" {
+	CURRENT=$PCPROF_DIR/samples/current.db
+	seconds web1 0 5 | make-session "$CURRENT"
+	fleet push
+	seconds web1 5 5 | make-session "$CURRENT"
+	cp "$CURRENT" whole.db
+	pcontrol --reset
+	fleet push
+	pull_equals whole.db
+	touch "${CURRENT%/*}"/unpushed-0{10..73}
+	cp whole.db "$CURRENT"
+	run -0 pcontrol --reset
+	assert_contains "$output" 'unpushed-010 was removed'
+	assert_equal "$(find "${CURRENT%/*}" -name 'unpushed-*' | wc -l)" 64
+}
+
+@test "--every says so when a session is removed by hand in an outage" {
 	follow 1h
 	kill_shard 0
 	seconds web1 25 20 | make-session "$CURRENT"
-	pcontrol --reset
+	rm "$CURRENT"
 	wait_until grep -q 'what had not been pushed of it is lost' log
 }
 
-@test "--every says so too when a saved session is waiting" {
-	follow 100ms
-	kill_shard 0
-	seconds web1 25 20 | make-session "$CURRENT"
-	pcontrol --save=first
-	seconds web2 0 5 | make-session "$CURRENT"
-	holds_current() {
-		find /proc/$!/fd -lname "$CURRENT" | grep -q .
-	}
-	wait_until holds_current
-	pcontrol --reset
-	wait_until grep -q 'what had not been pushed of it is lost' log
-}
-
-@test "--every says so when a reset takes an annex with it" {
-	seconds web1 0 25 | make-session a.db
-	seconds web2 0 5 | make-session a.db-annex
-	background pcfleet push --url="$(shard_url 0)" --database="$DATABASE" --every=1h a.db 2>log
-	wait_until pull_equals a.db
-	rm a.db a.db-annex
-	wait_until grep -q 'what had not been pushed of it is lost' log
-}
-
-@test "a report warns when a pulled session repeats its source or another pull" {
+@test "a session that a pull already holds counts once" {
 	seconds web1 0 180 | make-session a.db
-	seconds web2 0 180 | make-session b.db
+	seconds web1 0 95 | make-session copy.db
 	fleet push a.db
 	fleet pull -o early.db until:+60s
 	fleet pull -o late.db since:+60s
-	fleet pull -o all.db
-	for sessions in a.db,all.db late.db,a.db all.db,early.db; do
-		assert_contains "$(pcreport session:$sessions 2>&1)" 'samples of web1 are counted twice'
-	done
-	for selection in early.db,late.db all.db,b.db all.db,all.db 'a.db,early.db since:+60s'; do
-		# shellcheck disable=SC2086 # one has two words
-		run -0 pcreport session:$selection
-		refute_contains "$output" twice
+	fleet pull -o all.db --step=2m
+	for sessions in a.db,all.db late.db,a.db all.db,early.db early.db,late.db copy.db,late.db all.db,copy.db,late.db; do
+		run -0 pcreport session:$sessions
+		refute_contains "$output" 'left out'
+		assert_equal "$(samples_in symbol parse session:$sessions)" $((180 * 179 / 2 + 180 * 2))
 	done
 }
 

@@ -46,3 +46,45 @@ assert_keeps() {
 		"SELECT * FROM symbol_samples WHERE app LIKE '/srv/%' AND app NOT LIKE '%/added' ORDER BY 1, 2, 3, 4")" \
 		"$(tail -n +2 "$FIXTURE/expected/symbol_samples.txt")"
 }
+
+@test "a kill at any moment of the migration leaves the whole session" {
+	need_program strace
+	dump-session session.db >expected
+	for ((write = 1; ; write += 1 + write / 4)); do
+		rm -f copy.db*
+		cp session.db copy.db
+		run strace -o /dev/null -e inject=pwrite64:signal=KILL:when=$write make-session copy.db </dev/null
+		dump-session copy.db | diff expected -
+		make-session copy.db </dev/null
+		dump-session copy.db | diff expected -
+		assert_equal "$(sqlite3 copy.db 'PRAGMA user_version; PRAGMA integrity_check')" $'2\nok'
+		((status)) || break
+	done
+	((write > 10))
+}
+
+@test "an annex of format 1 is read, and folded in once by a writer, a save or an archive" {
+	local annexed=$SOURCE_DIR/tests/fixtures/format-1-annex current=$PCPROF_DIR/samples/current.db
+	restore() {
+		install -D -m 600 "$annexed/session.db$1" "$current$1"
+	}
+	assert_whole() {
+		dump-session "$1" | diff "$annexed/expected.txt" -
+		[[ ! -e $1-annex ]]
+		assert_equal "$(sqlite3 "$1" 'SELECT sum(samples) FROM symbol_samples')" 10
+	}
+	restore ''
+	restore -annex
+	dump-session "$current" | diff "$annexed/expected.txt" -
+	pcarchive -o archive "session:$current" 2>/dev/null
+	assert_whole "$(find archive -name '*.db')"
+	pcontrol --save=saved
+	assert_whole "$PCPROF_DIR/samples/saved.db"
+	restore ''
+	# The second time is as if the first writer had been killed before it removed the annex.
+	for _ in 1 2; do
+		restore -annex
+		make-session "$current" </dev/null
+		assert_whole "$current"
+	done
+}

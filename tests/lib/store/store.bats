@@ -88,3 +88,13 @@ assert_access() {
 	run -0 unshare -m sh -ec 'mount --bind "$1" "$1"; mount -o remount,bind,ro "$1"; pcreport -l' sh "$PCPROF_DIR"
 	assert_contains "$output" '100.000  f'
 }
+
+@test "on a file system without ACLs, the sudo user is told that this is the cause" {
+	unshare -m true || skip "needs mount namespaces"
+	mkdir plain
+	# shellcheck disable=SC2016 # for the inner shell
+	run -1 unshare -m sh -ec 'mount -t ramfs -o mode=755 none plain
+		echo count | SUDO_UID=5001 make-session plain/a.db
+		PATH=$1/bin:$PATH setpriv --reuid=5001 --regid=5001 --clear-groups pcreport session:plain/a.db' sh "$BATS_TEST_TMPDIR"
+	assert_contains "$output" 'its file system has no ACLs'
+}

@@ -43,7 +43,7 @@ static void altered_sessions_are_refused_with_the_reason(void **state)
 	static const struct {
 		const char *sql, *reason;
 	} cases[] = {
-		{ "PRAGMA user_version = 2", "install a newer pcprof" },
+		{ "PRAGMA user_version = 3", "install a newer pcprof" },
 		{ "PRAGMA application_id = 0", "not a pcprof session" },
 		{ "DROP TABLE slice; CREATE VIEW slice AS WITH RECURSIVE n(id) AS (SELECT 1 UNION "
 		  "ALL SELECT id FROM n) SELECT * FROM n",
@@ -54,15 +54,10 @@ static void altered_sessions_are_refused_with_the_reason(void **state)
 		{ "DELETE FROM image", "an image is missing" },
 		{ "DELETE FROM slice_data", "missing" },
 		{ "UPDATE image SET kind = 99", "\"kind\" is out of range" },
-		{ "UPDATE image SET segments = x'80'", "segments are malformed" },
 		{ "UPDATE slice SET started = -1", "\"started\" is out of range" },
 		{ "UPDATE slice SET ended = 5", "ends before it begins" },
 		{ "UPDATE slice SET last = last + 1", "partly overlaps" },
 		{ "UPDATE run SET cpu_count = 1000000", "out of range" },
-		{ "UPDATE slice_data SET images = x'01'", "malformed" },
-		{ "UPDATE slice_data SET data = substr(data, 1, 50)", "malformed" },
-		/* One column that claims to unpack to 256 MB. */
-		{ "UPDATE slice_data SET data = x'01808080800100'", "malformed" },
 	};
 	AUTO(buffer_free) struct buffer sound = { 0 };
 
@@ -229,23 +224,6 @@ static void an_open_reader_stalls_nothing_and_loses_nothing(void **state)
 	assert_int_equal(ask("SELECT count(*) FROM slice"), 1);
 }
 
-/* Leaves the writer in the annex, and returns the reader that keeps it there. */
-static sqlite3 *write_behind_a_reader(void)
-{
-	open_writer();
-	append(3, SECOND, 10);
-	close_writer();
-	sqlite3 *reader = hold_snapshot();
-
-	open_writer();
-	append(20, SECOND, 10);
-	add_random_symbol();
-	assert_true(size_of(store.path, "-annex") > 0);
-	assert_holds_model(store.path);
-	assert_int_equal(ask_connection(reader, "SELECT count(*) FROM slice"), 3);
-	return reader;
-}
-
 static void assert_is_whole_and_single(void)
 {
 	static const char *const sides[] = { "-wal", "-shm", "-annex", "-annex-wal", "-annex-shm" };
@@ -266,54 +244,134 @@ static bool is_live(void)
 
 static void a_reader_of_a_closed_session_delays_nothing(void **state)
 {
-	sqlite3 *reader = write_behind_a_reader();
+	open_writer();
+	append(3, SECOND, 10);
+	close_writer();
+	sqlite3 *reader = hold_snapshot();
 
+	open_writer();
+	append(20, SECOND, 10);
 	assert_true(is_live());
+	assert_int_equal(ask("SELECT count(*) FROM slice"), 23);
+	assert_int_equal(ask_connection(reader, "SELECT count(*) FROM slice"), 3);
+	assert_null(session_writer_open(store.path, &store.options, &err));
+	/* A reader that goes on with the old file must not take the new one's log with it. */
 	ask_connection(reader, "COMMIT");
+	sqlite3_exec(reader, "SELECT count(*) FROM slice", NULL, NULL, NULL);
+	sqlite3_close(reader);
 	append(2, SECOND, 10);
-	assert_true(is_live());
-	assert_int_equal(ask_connection(reader, "SELECT count(*) FROM slice"), 25);
-	sqlite3_close(reader);
 	close_writer();
 	assert_is_whole_and_single();
 }
 
-static void an_annex_outlasts_its_writer_and_is_taken_in_once(void **state)
+static uint64_t samples_in(const struct tally *tally)
 {
-	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
-	AUTO(buffer_free) struct buffer contents = { 0 };
-	sqlite3 *reader = write_behind_a_reader();
+	uint64_t samples = 0;
 
-	close_writer();
-	assert_holds_model(store.path);
-	assert_succeeds(file_read(annex, SIZE_MAX - 1, &contents, &err), err);
-	sqlite3_close(reader);
-	open_writer();
-	close_writer();
-	assert_is_whole_and_single();
-	/* As if that writer had been killed before it could remove the annex. */
-	write_file(annex, contents.bytes, contents.size);
-	assert_holds_model(store.path);
-	open_writer();
-	close_writer();
-	assert_is_whole_and_single();
+	TABLE_EACH(const struct tally_count, count, &tally->counts)
+		samples += count->samples;
+	return samples;
 }
 
-static void copies_and_moves_include_the_annex(void **state)
+static void assert_says_how_much_is_missing(void)
 {
-	AUTO_FREE char *copy = session_path(store.directory, "copy");
-	AUTO_FREE char *saved = session_path(store.directory, "saved");
-	sqlite3 *reader = write_behind_a_reader();
+	AUTO(tally_free) struct tally tally;
 
-	assert_succeeds(session_copy(store.path, copy, &store.options, &err), err);
+	read_all(store.path, &tally);
+	const uint64_t missing = samples_in(&store.model) - samples_in(&tally);
+	AUTO_FREE char *text = xasprintf("left out: %" PRIu64 " samples, from 1.0 s", missing);
+
+	assert_true(missing > 0);
+	assert_int_equal(tally.runs.items->warnings.count, 1);
+	assert_contains(tally.runs.items->warnings.items[0], text);
+}
+
+static void every_flipped_bit_in_a_slice_is_noticed(void **state)
+{
+	static const char *const columns[] = { "images", "data" };
+
+	open_writer();
+	append(3, SECOND, 8);
 	close_writer();
-	assert_succeeds(session_move(store.path, saved, false, &err), err);
-	sqlite3_close(reader);
-	assert_int_equal(size_of(store.path, "-annex"), -1);
-	assert_int_equal(rename(saved, store.path), 0);
-	assert_is_whole_and_single();
-	assert_int_equal(rename(copy, store.path), 0);
-	assert_is_whole_and_single();
+	sqlite3 *db = connect_plainly(store.path);
+
+	ask_connection(db, "PRAGMA synchronous = OFF");
+	for (int round = 0; round < 120; round++) {
+		sqlite3_blob *blob;
+		uint8_t byte;
+		const uint8_t bit = (uint8_t)(1 << below(&store.seed, 8));
+		const uint32_t place = below(&store.seed, 1 << 20);
+
+		for (int flip = 0; flip < 2; flip++) {
+			assert_int_equal(sqlite3_blob_open(db, "main", "slice_data",
+							   columns[round % 8 != 0], 2, 1, &blob),
+					 0);
+			const int at = (int)place % sqlite3_blob_bytes(blob);
+
+			sqlite3_blob_read(blob, &byte, 1, at);
+			byte ^= bit;
+			sqlite3_blob_write(blob, &byte, 1, at);
+			assert_int_equal(sqlite3_blob_close(blob), 0);
+			if (!flip)
+				assert_says_how_much_is_missing();
+		}
+	}
+	sqlite3_close(db);
+	assert_holds_model(store.path);
+}
+
+static void damage_is_still_told_of_after_merging(void **state)
+{
+	open_writer();
+	append(3, SECOND, 8);
+	close_writer();
+	ask("UPDATE slice_data SET data = substr(data, 1, 20) WHERE id = 2");
+	ask("UPDATE image_total SET unnamed_offsets = substr(unnamed_offsets, 2)");
+	open_writer();
+	append(20, 100 * SECOND, 8);
+	close_writer();
+	assert_int_equal(ask("SELECT count(*) FROM slice WHERE first = 2"), 0);
+	assert_says_how_much_is_missing();
+	assert_int_equal(ask("SELECT sum(samples) FROM symbol_samples"), samples_in(&store.model));
+}
+
+static _Noreturn void renew_repeatedly(void)
+{
+	struct run *run = store.model.runs.items;
+
+	for (int round = 0; round < 60; round++) {
+		AUTO_FREE char *saved = round % 2 ? xasprintf("%s.%d", store.path, round) : NULL;
+
+		run_renew_uuid(run);
+		run->clean = false;
+		open_writer();
+		append(1, SECOND, 3);
+		run->clean = true;
+		assert_succeeds(session_put_run(store.writer, run, &err), err);
+		close_writer();
+		assert_succeeds(session_renew(store.path, saved, &store.options, &err), err);
+	}
+	_exit(0);
+}
+
+static void a_reader_during_a_save_or_reset_finds_a_sound_session(void **state)
+{
+	int status;
+
+	assert_true(
+		session_writer_close(session_writer_open(store.path, &store.options, &err), &err));
+	const pid_t child = fork();
+
+	if (!child)
+		renew_repeatedly();
+	while (!waitpid(child, &status, WNOHANG)) {
+		AUTO(tally_free) struct tally tally;
+
+		read_all(store.path, &tally);
+		VECTOR_EACH(run, &tally.runs)
+			assert_true(run->clean || run->live);
+	}
+	assert_int_equal(status, 0);
 }
 
 static void a_damaged_annex_is_named_and_can_be_set_aside(void **state)
@@ -333,25 +391,6 @@ static void a_damaged_annex_is_named_and_can_be_set_aside(void **state)
 	assert_succeeds(session_remove(saved, &err), err);
 	assert_int_equal(size_of(saved, "-annex"), -1);
 	open_writer();
-}
-
-static void a_reader_of_the_annex_delays_nothing(void **state)
-{
-	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
-	sqlite3 *reader = write_behind_a_reader();
-
-	close_writer();
-	sqlite3 *second = connect_plainly(annex);
-
-	ask_connection(second, "BEGIN");
-	assert_int_equal(ask_connection(second, "SELECT count(*) FROM slice"), 20);
-	open_writer();
-	append(2, SECOND, 10);
-	assert_holds_model(store.path);
-	sqlite3_close(reader);
-	close_writer();
-	sqlite3_close(second);
-	assert_is_whole_and_single();
 }
 
 /* Leaves a closed session, and returns the path of another that has one slice. */
@@ -377,7 +416,7 @@ static void assert_annex_is_not_taken_in(const char *reason)
 	assert_false(session_copy(store.path, saved, &store.options, &err));
 	assert_contains(err.message, reason);
 	assert_null(session_writer_open(store.path, &store.options, &err));
-	assert_contains(err.message, "remove it");
+	assert_contains(err.message, reason);
 	assert_succeeds(session_move(store.path, saved, false, &err), err);
 	assert_int_equal(rename(saved, store.path), 0);
 	assert_int_equal(ask("SELECT count(*) FROM slice"), 0);
@@ -497,10 +536,10 @@ int main(void)
 		STORE_TEST(a_removed_session_is_noticed_and_its_successor_is_safe),
 		STORE_TEST(an_open_reader_stalls_nothing_and_loses_nothing),
 		STORE_TEST(a_reader_of_a_closed_session_delays_nothing),
-		STORE_TEST(an_annex_outlasts_its_writer_and_is_taken_in_once),
-		STORE_TEST(copies_and_moves_include_the_annex),
+		STORE_TEST(every_flipped_bit_in_a_slice_is_noticed),
+		STORE_TEST(damage_is_still_told_of_after_merging),
+		STORE_TEST(a_reader_during_a_save_or_reset_finds_a_sound_session),
 		STORE_TEST(a_damaged_annex_is_named_and_can_be_set_aside),
-		STORE_TEST(a_reader_of_the_annex_delays_nothing),
 		STORE_TEST(a_link_in_place_of_the_annex_is_not_followed),
 		STORE_TEST(another_users_annex_is_not_taken_in),
 		STORE_TEST(a_reader_cannot_push_the_log_past_the_limit),

@@ -1,6 +1,6 @@
 /* Slices merging with age, and sessions at their size limit. */
-#include "lib/store/session_file.h"
-#include "lib/store/sweep.h"
+#include "lib/store/file/session_file.h"
+#include "lib/store/retention/sweep.h"
 #include "tests/support/store_fixture.h"
 
 #define MINUTE (60 * SECOND)
@@ -260,6 +260,36 @@ static void names_that_arrive_before_their_slice_outlast_a_full_session(void **s
 	assert_int_equal(ask("SELECT count(*) FROM symbol"), 500);
 }
 
+static void run_sums_follow_the_slices_that_are_left(void **state)
+{
+	struct run *run = store.model.runs.items;
+	AUTO(tally_free) struct tally tally;
+	uint64_t samples = 0;
+
+	store.options.max_size = LIMIT;
+	open_writer();
+	/* Locks are watched for half of each hour, and one wait is lost in each. */
+	for (int64_t hour = 1; hour <= 12; hour++) {
+		run_set_sum(run, RUN_SUM_LOCK_NS, hour * HOUR / 2);
+		run_set_sum(run, RUN_SUM_LOCKS_LOST, hour);
+		assert_succeeds(session_put_run(store.writer, run, &err), err);
+		append_spread(0, 5000, HOUR);
+		add_spread(&store.model, 0, 5000);
+		store.now += DAY;
+	}
+	close_writer();
+	const int64_t left = slices_since(0);
+
+	assert_in_range(left, 2, 10);
+	read_all(store.path, &tally);
+	assert_int_equal(tally.runs.items->covered_ns, left * HOUR);
+	assert_int_equal(run_get_sum(tally.runs.items, RUN_SUM_LOCK_NS), left * HOUR / 2);
+	assert_int_equal(run_get_sum(tally.runs.items, RUN_SUM_LOCKS_LOST), left);
+	TABLE_EACH(const struct tally_count, count, &store.model.counts)
+		samples += count->samples;
+	assert_int_equal(session_dropped_samples(store.path), samples / 12 * (uint64_t)(12 - left));
+}
+
 static void assert_within_limit(void)
 {
 	assert_in_range(size_of(store.path, "") + size_of(store.path, "-wal") +
@@ -359,6 +389,7 @@ int main(void)
 		STORE_TEST(a_lowered_limit_is_reached_in_steps),
 		STORE_TEST(a_sweep_keeps_symbols_that_come_into_use_while_it_runs),
 		STORE_TEST(names_that_arrive_before_their_slice_outlast_a_full_session),
+		STORE_TEST(run_sums_follow_the_slices_that_are_left),
 		STORE_TEST(a_full_session_coarsens_before_it_drops),
 		STORE_TEST(the_oldest_goes_last_with_all_that_only_it_used),
 	};

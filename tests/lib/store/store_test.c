@@ -28,7 +28,7 @@ static void views_follow_names_that_come_late(void **state)
 			add_random_symbol();
 		if (below(&store.seed, 4))
 			continue;
-		assert_succeeds(session_settle(store.writer, &err), err);
+		assert_succeeds(session_update_views(store.writer, &err), err);
 		assert_views_agree();
 	}
 	close_writer();

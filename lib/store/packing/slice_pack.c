@@ -1,0 +1,326 @@
+#include "lib/base/memory.h"
+#include "lib/store/limits.h"
+#include "lib/store/packing/count_order.h"
+#include "lib/store/packing/slice.h"
+
+/* Only what the slice's entries use is stored, under new numbers. */
+struct packer {
+	const struct tally *tally;
+	struct buffer *columns;
+	size_t event_count;
+	number_list *images;
+	/* By the tally's number: the stored number plus one, or 0 while unused. */
+	uint32_t *image_numbers, *task_numbers, *frame_numbers;
+	uint32_t task_count, frame_count;
+	uint32_t previous_tgid;
+	size_t flat_counts; /* those that came before the first with a caller */
+	const char *fault;
+};
+
+struct site {
+	struct site_key {
+		uint64_t image, offset;
+	} key;
+	uint64_t number;
+};
+
+static void put(struct packer *packer, enum slice_column column, uint64_t value)
+{
+	buffer_add_varint(&packer->columns[column], value);
+}
+
+static void put_text(struct packer *packer, enum slice_column column, const char *text)
+{
+	buffer_add(&packer->columns[column], text, strlen(text) + 1);
+}
+
+static bool require(struct packer *packer, bool condition, const char *fault)
+{
+	if (!condition)
+		packer->fault = fault;
+	return condition;
+}
+
+static uint32_t image_number(struct packer *packer, uint32_t image)
+{
+	if (!require(packer, image < packer->tally->images.count, "a place has no image"))
+		return 0;
+	if (!packer->image_numbers[image]) {
+		VECTOR_PUSH(packer->images, image);
+		packer->image_numbers[image] = (uint32_t)packer->images->count;
+	}
+	return packer->image_numbers[image] - 1;
+}
+
+static uint32_t task_number(struct packer *packer, uint32_t number)
+{
+	if (!require(packer, number < packer->tally->tasks.count, "an entry has no task"))
+		return 0;
+	if (!packer->task_numbers[number]) {
+		const struct tally_task *task = tally_task(packer->tally, number);
+
+		require(packer, task->cpu == TALLY_NONE || task->cpu < SESSION_MOST_CPUS,
+			"a CPU's number is too high");
+		put(packer, COLUMN_TASKS,
+		    task->executable == TALLY_NONE ? 0
+						   : image_number(packer, task->executable) + 1);
+		/* All three wrap at 32 bits. */
+		put(packer, COLUMN_TASKS, task->tgid - packer->previous_tgid);
+		put(packer, COLUMN_TASKS, task->tid + 1U);
+		put(packer, COLUMN_TASKS, task->cpu + 1U);
+		packer->previous_tgid = task->tgid;
+		packer->task_numbers[number] = ++packer->task_count;
+	}
+	return packer->task_numbers[number] - 1;
+}
+
+static uint32_t event_number(struct packer *packer, uint32_t event)
+{
+	require(packer, event < packer->event_count, "an event is not in the stored run");
+	return event;
+}
+
+static void mark_caller(struct packer *packer, uint32_t caller, uint32_t frames)
+{
+	if (tally_is_frame(caller) &&
+	    require(packer, caller < frames, "a caller is not an earlier frame"))
+		packer->frame_numbers[caller] = 1;
+}
+
+static void mark_frames(struct packer *packer, bool all)
+{
+	const struct tally *tally = packer->tally;
+
+	TABLE_EACH(const struct tally_count, count, &tally->counts)
+		mark_caller(packer, count->key.leaf.caller, tally->frames.count);
+	TABLE_EACH(const struct tally_lock, lock, &tally->locks)
+		mark_caller(packer, lock->key.site.caller, tally->frames.count);
+	for (uint32_t i = tally->frames.count; i--;) {
+		packer->frame_numbers[i] |= all;
+		if (packer->frame_numbers[i])
+			mark_caller(packer, tally_frame(tally, i)->caller, i);
+	}
+}
+
+/* Counted back from the newest frame so far, which is most often the caller. */
+static uint64_t caller_code(const struct packer *packer, uint32_t caller)
+{
+	if (tally_is_frame(caller))
+		return CALLER_FRAME +
+		       (uint64_t)(packer->frame_count - packer->frame_numbers[caller]);
+	return caller == TALLY_NONE ? CALLER_NONE : CALLER_TRUNCATED;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct site *a = left, *b = right;
+
+	return a->key.image != b->key.image ? COMPARE(a->key.image, b->key.image)
+					    : COMPARE(a->key.offset, b->key.offset);
+}
+
+/* Writes the distinct places in order, and gives each its number. */
+static void pack_sites(struct packer *packer, struct table *sites)
+{
+	AUTO_VECTOR VECTOR(struct site) sorted = { 0 };
+	struct site_key previous = { 0 };
+
+	TABLE_EACH(const struct site, site, sites)
+		VECTOR_PUSH(&sorted, (struct site){ site->key, sorted.count });
+	VECTOR_SORT(&sorted, compare_sites);
+	VECTOR_EACH(site, &sorted) {
+		if (site->key.image != previous.image)
+			previous.offset = 0;
+		put(packer, COLUMN_SITES, site->key.image - previous.image);
+		put(packer, COLUMN_SITES, site->key.offset - previous.offset);
+		previous = site->key;
+		((struct site *)table_at(sites, (uint32_t)site->number))->number =
+			(uint64_t)(site - sorted.items);
+	}
+}
+
+static void pack_frames(struct packer *packer)
+{
+	const struct tally *tally = packer->tally;
+	AUTO(table_free) struct table sites = TABLE_OF(struct site);
+	AUTO_VECTOR number_list frame_sites = { 0 };
+	AUTO_FREE uint16_t *depths = xcalloc(tally->frames.count, sizeof *depths);
+
+	for (uint32_t i = 0; i < tally->frames.count; i++) {
+		if (!packer->frame_numbers[i])
+			continue;
+		struct tally_frame frame = *tally_frame(tally, i);
+		const struct site_key site = { image_number(packer, frame.image), frame.offset };
+
+		if (tally_is_frame(frame.caller) && depths[frame.caller] == SESSION_MOST_DEPTH)
+			frame.caller = TALLY_TRUNCATED;
+		depths[i] = tally_is_frame(frame.caller) ? (uint16_t)(depths[frame.caller] + 1) : 1;
+		put(packer, COLUMN_FRAME_CALLERS, caller_code(packer, frame.caller));
+		VECTOR_PUSH(&frame_sites, table_intern(&sites, &site, NULL));
+		packer->frame_numbers[i] = ++packer->frame_count;
+	}
+	pack_sites(packer, &sites);
+	VECTOR_EACH(site, &frame_sites)
+		put(packer, COLUMN_FRAME_SITES,
+		    ((const struct site *)table_at(&sites, *site))->number);
+}
+
+static uint64_t rank_by_caller(const struct tally *tally, const struct tally_count_key *key)
+{
+	(void)tally;
+	/* The two special callers wrap round to the front, which keeps the numbers short. */
+	return key->leaf.caller - TALLY_TRUNCATED;
+}
+
+static uint64_t rank_by_origin(const struct tally *tally, const struct tally_count_key *key)
+{
+	(void)tally;
+	return (uint64_t)key->task << 32 | (uint64_t)key->event << 16 | key->mode;
+}
+
+/* The period of every sample in the group plus one, or 0 if they differ. */
+static uint64_t common_period(const struct ordered_count *counts, size_t size)
+{
+	const uint64_t period =
+		counts[0].count->samples ? counts[0].count->period / counts[0].count->samples : 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (counts[i].count->period != counts[i].count->samples * period)
+			return 0;
+	return period + 1;
+}
+
+/* The column stays empty in a flat slice. */
+static void put_count_caller(struct packer *packer, uint32_t caller)
+{
+	if (caller == TALLY_NONE && !packer->columns[COLUMN_CALLERS].size) {
+		packer->flat_counts++;
+		return;
+	}
+	for (; packer->flat_counts; packer->flat_counts--)
+		put(packer, COLUMN_CALLERS, CALLER_NONE);
+	put(packer, COLUMN_CALLERS, caller_code(packer, caller));
+}
+
+static void pack_group(struct packer *packer, const struct ordered_count *counts, size_t size)
+{
+	const struct tally_count_key *key = &counts[0].count->key;
+	const uint64_t period = common_period(counts, size);
+	uint64_t offset = 0;
+
+	require(packer, key->mode <= MODE_KERNEL, "a count has no mode");
+	put(packer, COLUMN_GROUPS, task_number(packer, key->task));
+	put(packer, COLUMN_GROUPS, event_number(packer, key->event));
+	put(packer, COLUMN_GROUPS, key->mode);
+	put(packer, COLUMN_GROUPS, image_number(packer, key->leaf.image));
+	put(packer, COLUMN_GROUPS, period);
+	put(packer, COLUMN_GROUPS, size);
+	for (size_t i = 0; i < size; i++) {
+		put(packer, COLUMN_OFFSETS, counts[i].count->key.leaf.offset - offset);
+		offset = counts[i].count->key.leaf.offset;
+		put(packer, COLUMN_SAMPLES, counts[i].count->samples);
+		if (!period)
+			put(packer, COLUMN_PERIODS, counts[i].count->period);
+		put_count_caller(packer, counts[i].count->key.leaf.caller);
+	}
+}
+
+static void pack_counts(struct packer *packer)
+{
+	static count_ranking *const rankings[] = { rank_by_caller, rank_by_offset, rank_by_image,
+						   rank_by_origin };
+	const size_t count = packer->tally->counts.count;
+	AUTO_FREE struct ordered_count *sorted =
+		order_counts(packer->tally, rankings, COUNT_OF(rankings));
+
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && sorted[end].key == sorted[start].key &&
+		       sorted[end].count->key.leaf.image == sorted[start].count->key.leaf.image)
+			end++;
+		pack_group(packer, sorted + start, end - start);
+	}
+}
+
+static void pack_loss(struct packer *packer, const struct tally_loss *loss)
+{
+	put(packer, COLUMN_LOSSES, event_number(packer, loss->key.event));
+	put(packer, COLUMN_LOSSES, loss->lost);
+	put(packer, COLUMN_LOSSES, loss->throttles);
+	put(packer, COLUMN_LOSSES, loss->enabled_ns);
+	put(packer, COLUMN_LOSSES, loss->running_ns);
+}
+
+static void pack_lock(struct packer *packer, const struct tally_lock *lock)
+{
+	const uint64_t *const figures[] = { LOCK_FIGURE_FIELDS(&lock->figures) };
+
+	require(packer, lock->key.type < LOCK_TYPE_COUNT, "a lock has no type");
+	put(packer, COLUMN_LOCKS, task_number(packer, lock->key.task));
+	put(packer, COLUMN_LOCKS, lock->key.type);
+	put(packer, COLUMN_LOCKS, lock->key.id);
+	put_text(packer, COLUMN_LOCKS, lock->key.name);
+	put(packer, COLUMN_LOCKS, image_number(packer, lock->key.site.image));
+	put(packer, COLUMN_LOCKS, lock->key.site.offset);
+	put(packer, COLUMN_LOCKS, caller_code(packer, lock->key.site.caller));
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		put(packer, COLUMN_LOCKS, *figures[i]);
+}
+
+static void pack_path(struct packer *packer, const struct tally_path *path)
+{
+	const uint64_t *const figures[] = { PATH_FIGURE_FIELDS(&path->figures) };
+	size_t after = 0;
+
+	put(packer, COLUMN_PATHS, task_number(packer, path->key.task));
+	put(packer, COLUMN_PATHS, path->key.source);
+	put_text(packer, COLUMN_PATHS, path->key.name);
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		put(packer, COLUMN_PATHS, *figures[i]);
+	for (size_t bucket = 0; bucket < PATH_BUCKETS; bucket++) {
+		if (!path->figures.histogram[bucket])
+			continue;
+		put(packer, COLUMN_PATHS, path->figures.histogram[bucket]);
+		put(packer, COLUMN_PATHS, bucket - after);
+		after = bucket + 1;
+	}
+	put(packer, COLUMN_PATHS, 0);
+}
+
+static void pack_entries(struct packer *packer, struct count_supply *more)
+{
+	pack_frames(packer);
+	do
+		pack_counts(packer);
+	while (more && more->refill(more));
+	TABLE_EACH(const struct tally_loss, loss, &packer->tally->losses)
+		pack_loss(packer, loss);
+	TABLE_EACH(const struct tally_lock, lock, &packer->tally->locks)
+		pack_lock(packer, lock);
+	TABLE_EACH(const struct tally_path, path, &packer->tally->paths)
+		pack_path(packer, path);
+}
+
+bool slice_pack(struct codec *codec, const struct tally *tally, struct count_supply *more,
+		size_t event_count, number_list *images, struct buffer *data, struct error *err)
+{
+	AUTO_FREE uint32_t *image_numbers = xcalloc(tally->images.count, sizeof *image_numbers);
+	AUTO_FREE uint32_t *task_numbers = xcalloc(tally->tasks.count, sizeof *task_numbers);
+	AUTO_FREE uint32_t *frame_numbers = xcalloc(tally->frames.count, sizeof *frame_numbers);
+	struct packer packer = {
+		.tally = tally,
+		.columns = columns_begin(codec),
+		.event_count = event_count,
+		.images = images,
+		.image_numbers = image_numbers,
+		.task_numbers = task_numbers,
+		.frame_numbers = frame_numbers,
+	};
+
+	images->count = 0;
+	mark_frames(&packer, more);
+	if (!packer.fault)
+		pack_entries(&packer, more);
+	if (!packer.fault)
+		require(&packer, columns_pack(codec, SLICE_COLUMNS, data), "it is too large");
+	return !packer.fault || fail(err, "cannot store a slice: %s", packer.fault);
+}

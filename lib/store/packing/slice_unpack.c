@@ -1,0 +1,335 @@
+#include "lib/base/hash.h"
+#include "lib/base/memory.h"
+#include "lib/store/limits.h"
+#include "lib/store/packing/slice.h"
+#include "lib/store/reader.h"
+
+struct unpacker {
+	const struct slice_target *target;
+	struct tally *tally;
+	struct cursor columns[MOST_COLUMNS];
+	number_list tasks, frames; /* the tally's numbers */
+	bool damaged;
+};
+
+static uint64_t get(struct unpacker *unpacker, enum slice_column column)
+{
+	struct cursor *cursor = &unpacker->columns[column];
+	const uint64_t value = cursor_varint(cursor);
+
+	unpacker->damaged |= cursor->overrun;
+	return value;
+}
+
+/* A number below `limit`. */
+static uint32_t get_below(struct unpacker *unpacker, enum slice_column column, uint64_t limit)
+{
+	const uint64_t value = get(unpacker, column);
+
+	unpacker->damaged |= value >= limit;
+	return value < limit ? (uint32_t)value : 0;
+}
+
+static uint32_t get_u32(struct unpacker *unpacker, enum slice_column column)
+{
+	return get_below(unpacker, column, UINT64_C(1) << 32);
+}
+
+static uint32_t look_up(struct unpacker *unpacker, const number_list *list, uint64_t index)
+{
+	unpacker->damaged |= index >= list->count;
+	return index < list->count ? list->items[index] : 0;
+}
+
+static uint32_t get_image(struct unpacker *unpacker, enum slice_column column)
+{
+	return look_up(unpacker, unpacker->target->images, get(unpacker, column));
+}
+
+static uint32_t get_task(struct unpacker *unpacker, enum slice_column column)
+{
+	return look_up(unpacker, &unpacker->tasks, get(unpacker, column));
+}
+
+static uint16_t get_event(struct unpacker *unpacker, enum slice_column column)
+{
+	return (uint16_t)get_below(unpacker, column,
+				   unpacker->tally->runs.items[unpacker->target->run].events.count);
+}
+
+static uint32_t find_caller(struct unpacker *unpacker, uint64_t code)
+{
+	if (code == CALLER_NONE || !(unpacker->target->filter.parts & READ_STACKS))
+		return TALLY_NONE;
+	if (code == CALLER_TRUNCATED)
+		return TALLY_TRUNCATED;
+	return look_up(unpacker, &unpacker->frames,
+		       unpacker->frames.count - 1 - (code - CALLER_FRAME));
+}
+
+static bool is_too_large(const struct tally *tally)
+{
+	return (uint64_t)tally->counts.count + tally->frames.count + tally->tasks.count +
+			       tally->locks.count >
+		       SESSION_MOST_ENTRIES ||
+	       tally->paths.count > SESSION_MOST_PATHS;
+}
+
+static bool has_more(const struct unpacker *unpacker, enum slice_column column)
+{
+	return unpacker->columns[column].left && !unpacker->damaged &&
+	       !is_too_large(unpacker->tally);
+}
+
+static uint32_t add_task(const struct slice_target *target, struct tally_task task)
+{
+	const struct slice_filter *filter = &target->filter;
+	const bool separated = target->tally->runs.items[target->run].separate & SEPARATE_THREAD;
+
+	if ((filter->parts & READ_NO_PROCESSES && !separated) ||
+	    (filter->forgotten && table_find(filter->forgotten, &task.tgid)))
+		task.tgid = task.tid = TALLY_NONE;
+	return tally_add_task(target->tally, task);
+}
+
+static void unpack_tasks(struct unpacker *unpacker)
+{
+	struct tally_task task = { .run = unpacker->target->run };
+
+	while (has_more(unpacker, COLUMN_TASKS)) {
+		const uint64_t executable = get(unpacker, COLUMN_TASKS);
+
+		task.executable =
+			executable ? look_up(unpacker, unpacker->target->images, executable - 1)
+				   : TALLY_NONE;
+		task.tgid += get_u32(unpacker, COLUMN_TASKS);
+		task.tid = get_u32(unpacker, COLUMN_TASKS) - 1;
+		task.cpu = get_below(unpacker, COLUMN_TASKS, SESSION_MOST_CPUS + 1) - 1;
+		if (!unpacker->damaged)
+			VECTOR_PUSH(&unpacker->tasks, add_task(unpacker->target, task));
+	}
+}
+
+typedef VECTOR(struct tally_frame) site_list;
+
+static void unpack_sites(struct unpacker *unpacker, site_list *sites)
+{
+	uint64_t image = 0, offset = 0;
+
+	while (has_more(unpacker, COLUMN_SITES)) {
+		const uint64_t step = get(unpacker, COLUMN_SITES);
+
+		image += step;
+		offset = (step ? 0 : offset) + get(unpacker, COLUMN_SITES);
+		VECTOR_PUSH(sites,
+			    (struct tally_frame){
+				    .offset = offset,
+				    .image = look_up(unpacker, unpacker->target->images, image) });
+	}
+}
+
+static void unpack_frames(struct unpacker *unpacker)
+{
+	AUTO_VECTOR site_list sites = { 0 };
+	AUTO_VECTOR number_list depths = { 0 };
+
+	unpack_sites(unpacker, &sites);
+	while (has_more(unpacker, COLUMN_FRAME_CALLERS)) {
+		const uint64_t code = get(unpacker, COLUMN_FRAME_CALLERS);
+		const uint32_t caller = find_caller(unpacker, code);
+		const uint32_t site = get_below(unpacker, COLUMN_FRAME_SITES, sites.count);
+		const uint32_t above = code < CALLER_FRAME
+					       ? 0
+					       : look_up(unpacker, &depths,
+							 depths.count - 1 - (code - CALLER_FRAME));
+
+		unpacker->damaged |= above >= SESSION_MOST_DEPTH;
+		if (unpacker->damaged || !sites.count)
+			return;
+		struct tally_frame frame = sites.items[site];
+
+		frame.caller = caller;
+		VECTOR_PUSH(&depths, above + 1);
+		VECTOR_PUSH(&unpacker->frames, tally_add_frame(unpacker->tally, frame));
+	}
+}
+
+/* Offsets ascend, so the counts of one symbol come together and reach the tally as one. */
+struct fold {
+	size_t passed; /* the symbols that start at or before the offset */
+	struct tally_count named, unnamed;
+};
+
+static void fold_flush(struct tally *tally, struct tally_count *sum)
+{
+	if (sum->samples)
+		tally_add_count(tally, sum->key, sum->samples, sum->period);
+	sum->samples = sum->period = 0;
+}
+
+static struct tally_count *fold_sum(struct fold *fold, struct tally *tally,
+				    const struct tally_frame *leaf)
+{
+	const symbol_list *symbols = &tally_image(tally, leaf->image)->symbols;
+
+	/* Strides double, so a near symbol is found at once and a far one in few steps. */
+	while (fold->passed < symbols->count && symbols->items[fold->passed].offset <= leaf->offset)
+		for (size_t stride = 1;
+		     fold->passed + stride <= symbols->count &&
+		     symbols->items[fold->passed + stride - 1].offset <= leaf->offset;
+		     stride *= 2)
+			fold->passed += stride;
+	const struct image_symbol *symbol = fold->passed ? &symbols->items[fold->passed - 1] : NULL;
+
+	if (!symbol || leaf->offset - symbol->offset >= symbol->size)
+		return &fold->unnamed;
+	if (fold->named.key.leaf.offset != symbol->offset)
+		fold_flush(tally, &fold->named);
+	fold->named.key.leaf.offset = symbol->offset;
+	return &fold->named;
+}
+
+static bool is_in_share(const struct slice_filter *filter, const struct tally_count_key *key)
+{
+	const uint32_t group[] = { key->task, key->leaf.image };
+
+	return filter->shares < 2 ||
+	       hash_bytes(group, sizeof group) % filter->shares == filter->share;
+}
+
+static void unpack_group(struct unpacker *unpacker, bool has_callers)
+{
+	struct tally_count_key key = { .leaf.caller = TALLY_NONE };
+
+	key.task = get_task(unpacker, COLUMN_GROUPS);
+	key.event = get_event(unpacker, COLUMN_GROUPS);
+	key.mode = (uint16_t)get_below(unpacker, COLUMN_GROUPS, MODE_KERNEL + 1);
+	key.leaf.image = get_image(unpacker, COLUMN_GROUPS);
+	const uint64_t common = get(unpacker, COLUMN_GROUPS);
+	const bool wanted = is_in_share(&unpacker->target->filter, &key);
+	struct fold fold = { .named.key = key, .unnamed.key = key };
+
+	fold.unnamed.key.leaf.offset = FOLDED_OFFSET;
+	for (uint32_t left = get_below(unpacker, COLUMN_GROUPS, SESSION_MOST_ENTRIES); left;
+	     left--) {
+		const uint64_t samples = get(unpacker, COLUMN_SAMPLES);
+		const uint64_t period =
+			common ? samples * (common - 1) : get(unpacker, COLUMN_PERIODS);
+
+		key.leaf.offset += get(unpacker, COLUMN_OFFSETS);
+		if (has_callers)
+			key.leaf.caller = find_caller(unpacker, get(unpacker, COLUMN_CALLERS));
+		if (unpacker->damaged)
+			return;
+		if (!wanted)
+			continue;
+		if (unpacker->target->filter.parts & READ_FOLDED) {
+			struct tally_count *sum = fold_sum(&fold, unpacker->tally, &key.leaf);
+
+			sum->samples += samples;
+			sum->period += period;
+		} else {
+			tally_add_count(unpacker->tally, key, samples, period);
+		}
+	}
+	fold_flush(unpacker->tally, &fold.named);
+	fold_flush(unpacker->tally, &fold.unnamed);
+}
+
+static void unpack_loss(struct unpacker *unpacker)
+{
+	struct tally_loss loss = { .key = { unpacker->target->run,
+					    get_event(unpacker, COLUMN_LOSSES) } };
+
+	loss.lost = get(unpacker, COLUMN_LOSSES);
+	loss.throttles = get(unpacker, COLUMN_LOSSES);
+	loss.enabled_ns = get(unpacker, COLUMN_LOSSES);
+	loss.running_ns = get(unpacker, COLUMN_LOSSES);
+	if (!unpacker->damaged)
+		tally_add_loss(unpacker->tally, &loss);
+}
+
+static void unpack_lock(struct unpacker *unpacker)
+{
+	struct tally_lock lock = { 0 };
+	uint64_t *const figures[] = { LOCK_FIGURE_FIELDS(&lock.figures) };
+
+	lock.key.task = get_task(unpacker, COLUMN_LOCKS);
+	lock.key.type = get_below(unpacker, COLUMN_LOCKS, LOCK_TYPE_COUNT);
+	lock.key.id = get(unpacker, COLUMN_LOCKS);
+	lock.key.name = cursor_string(&unpacker->columns[COLUMN_LOCKS]);
+	lock.key.site.image = get_image(unpacker, COLUMN_LOCKS);
+	lock.key.site.offset = get(unpacker, COLUMN_LOCKS);
+	lock.key.site.caller = find_caller(unpacker, get(unpacker, COLUMN_LOCKS));
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		*figures[i] = get(unpacker, COLUMN_LOCKS);
+	if (!unpacker->damaged)
+		tally_add_lock(unpacker->tally, lock.key, &lock.figures);
+}
+
+static void unpack_path(struct unpacker *unpacker)
+{
+	struct tally_path path = { 0 };
+	uint64_t *const figures[] = { PATH_FIGURE_FIELDS(&path.figures) };
+
+	path.key.task = get_task(unpacker, COLUMN_PATHS);
+	path.key.source = get_u32(unpacker, COLUMN_PATHS);
+	path.key.name = cursor_string(&unpacker->columns[COLUMN_PATHS]);
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		*figures[i] = get(unpacker, COLUMN_PATHS);
+	for (uint64_t bucket = 0, count; (count = get(unpacker, COLUMN_PATHS)); bucket++) {
+		bucket += get_below(unpacker, COLUMN_PATHS, PATH_BUCKETS - bucket);
+		if (unpacker->damaged)
+			return;
+		path.figures.histogram[bucket] = count;
+	}
+	if (!unpacker->damaged)
+		tally_add_path(unpacker->tally, path.key, &path.figures);
+}
+
+static uint32_t wanted_columns(const struct slice_filter *filter)
+{
+	const uint32_t parts =
+		filter->parts & (filter->share ? READ_COUNTS | READ_STACKS : UINT32_MAX);
+	uint32_t wanted = filter->share ? 0 : 1 << COLUMN_LOSSES;
+
+	if (parts & (READ_COUNTS | READ_LOCKS | READ_PATHS))
+		wanted |= 1 << COLUMN_TASKS;
+	if (parts & READ_COUNTS)
+		wanted |= 1 << COLUMN_GROUPS | 1 << COLUMN_OFFSETS | 1 << COLUMN_SAMPLES |
+			  1 << COLUMN_PERIODS;
+	if (parts & READ_STACKS)
+		wanted |= 1 << COLUMN_CALLERS | 1 << COLUMN_SITES | 1 << COLUMN_FRAME_CALLERS |
+			  1 << COLUMN_FRAME_SITES;
+	if (parts & READ_LOCKS)
+		wanted |= 1 << COLUMN_LOCKS;
+	if (parts & READ_PATHS)
+		wanted |= 1 << COLUMN_PATHS;
+	return wanted;
+}
+
+enum unpack_result slice_unpack(struct codec *codec, struct cursor data,
+				const struct slice_target *target)
+{
+	struct unpacker unpacker = { .target = target, .tally = target->tally };
+
+	unpacker.damaged =
+		!columns_unpack(codec, data, wanted_columns(&target->filter), unpacker.columns);
+	const bool has_callers = unpacker.columns[COLUMN_CALLERS].left;
+
+	unpack_tasks(&unpacker);
+	unpack_frames(&unpacker);
+	while (has_more(&unpacker, COLUMN_GROUPS))
+		unpack_group(&unpacker, has_callers);
+	while (has_more(&unpacker, COLUMN_LOSSES))
+		unpack_loss(&unpacker);
+	while (has_more(&unpacker, COLUMN_LOCKS))
+		unpack_lock(&unpacker);
+	while (has_more(&unpacker, COLUMN_PATHS))
+		unpack_path(&unpacker);
+	VECTOR_FREE(&unpacker.tasks);
+	VECTOR_FREE(&unpacker.frames);
+	if (unpacker.damaged)
+		return UNPACK_DAMAGED;
+	return is_too_large(target->tally) ? UNPACK_TOO_LARGE : UNPACK_DONE;
+}

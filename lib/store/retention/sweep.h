@@ -1,0 +1,28 @@
+/* Deleting what only dropped slices used. Call these inside a transaction. */
+#pragma once
+
+#include "lib/store/rows/rows.h"
+
+/* Every run that has no slices, but for `kept`. */
+void sweep_runs(struct database *db, int64_t kept);
+/* Returns whether any went. An image takes its symbols with it. The totals must be up to date. */
+bool sweep_images(struct database *db);
+
+/* A search for unused symbols, which takes many steps in a large session. All zeroes is at rest. */
+struct symbol_sweep {
+	uint8_t *used;           /* a bit for each id that it judges; NULL at rest */
+	int64_t lowest, highest; /* those ids */
+	int64_t judged;          /* the symbols up to this id are dealt with */
+	struct table runs;       /* how far each has been read */
+};
+
+void symbol_sweep_begin(struct symbol_sweep *sweep, struct database *db);
+/*
+ * Does a bounded amount of work, and returns whether any symbols went. While the sweep is under
+ * way, a step must follow each sweep_images in its transaction, and a rollback must end the sweep.
+ */
+bool symbol_sweep_step(struct symbol_sweep *sweep, struct database *db, struct codec *codec);
+/* Leaves it at rest. */
+void symbol_sweep_free(struct symbol_sweep *sweep);
+/* About how much of the file the symbols take. */
+int64_t sweep_symbol_bytes(struct database *db);

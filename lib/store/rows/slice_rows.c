@@ -1,0 +1,213 @@
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "lib/base/clock.h"
+#include "lib/store/reader.h"
+#include "lib/store/rows/rows.h"
+
+enum {
+	ENTRIES_PER_SHARE = 3 << 14,
+	MOST_SHARES = 8, /* each is a pass over the data */
+	ENTRIES_PER_PATH = sizeof(struct tally_path) / sizeof(struct tally_count),
+	ENTRIES_PER_LOCK = sizeof(struct tally_lock) / sizeof(struct tally_count),
+};
+
+int64_t slice_entries(const struct tally *tally)
+{
+	return (int64_t)tally->counts.count + tally->frames.count + tally->tasks.count +
+	       (int64_t)tally->locks.count * ENTRIES_PER_LOCK +
+	       (int64_t)tally->paths.count * ENTRIES_PER_PATH;
+}
+
+uint32_t slice_shares(int64_t entries)
+{
+	return (uint32_t)MIN(entries / ENTRIES_PER_SHARE + 1, MOST_SHARES);
+}
+
+uint64_t slice_samples(const struct tally *tally)
+{
+	uint64_t samples = 0;
+
+	TABLE_EACH(const struct tally_count, count, &tally->counts)
+		samples += count->samples;
+	return samples;
+}
+
+uint32_t slice_checksum(struct cursor images, struct cursor data)
+{
+	return packed_checksum(packed_checksum(0, images), data);
+}
+
+#define COLUMNS_OF_FORMAT_1 "id, run, first, last, started, ended, recorded, entries, settled"
+
+/*
+ * Format 1 does not say how a run's sums divide among its slices. Each slice then claims the most
+ * that it could have, and readers cap what they add up at the figure for the whole run.
+ */
+static struct row query_slices(struct database *db)
+{
+	if (db->format == 1)
+		return database_query(db,
+				      "SELECT " COLUMNS_OF_FORMAT_1
+				      ", 0, 0, recorded, recorded, ? FROM slice",
+				      SQL_VALUES(SQL_INT(SESSION_LATEST_TIME)));
+	return database_query(db,
+			      "SELECT " COLUMNS_OF_FORMAT_1
+			      ", checksum, samples, lock_ns, acquisition_ns, locks_lost FROM slice",
+			      SQL_VALUES());
+}
+
+void slice_rows_list(struct database *db, slice_row_list *slices)
+{
+	for (AUTO(row_finish) struct row row = query_slices(db); row_next(&row);) {
+		struct slice_row slice;
+
+		slice.id = row_integer(&row);
+		slice.run = row_integer(&row);
+		slice.first = row_bounded(&row, INT64_MAX - 1);
+		slice.last = row_bounded(&row, INT64_MAX - 1);
+		slice.start = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.end = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.recorded = row_bounded(&row, SESSION_LATEST_TIME);
+		slice.entries = row_bounded(&row, UINT32_MAX);
+		slice.in_totals = row_integer(&row);
+		slice.checksum = (uint32_t)row_integer(&row);
+		slice.samples = (uint64_t)row_integer(&row);
+		for (size_t i = 0; i < RUN_SUMS; i++)
+			slice.sums[i] = session_clamp_time(row_integer(&row));
+		if (!slice.first || slice.last < slice.first || slice.end < slice.start)
+			database_damaged(db, "a slice ends before it begins");
+		VECTOR_PUSH(slices, slice);
+	}
+}
+
+void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
+		    const struct tally *tally, struct count_supply *more)
+{
+	const int64_t events =
+		SQL_INTEGER(db, "SELECT count(*) FROM event WHERE run = ?", SQL_INT(row->run));
+	AUTO_VECTOR number_list images = { 0 };
+	AUTO(buffer_free) struct buffer ids = { 0 };
+	AUTO(buffer_free) struct buffer data = { 0 };
+	struct error err;
+
+	if (!db->failed && !slice_pack(codec, tally, more, (size_t)events, &images, &data, &err))
+		database_fail(db, "%s", err.message);
+	VECTOR_EACH(image, &images)
+		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
+	const int64_t entries = slice_entries(tally) + (more ? more->replaced : 0);
+	const uint64_t samples = slice_samples(tally) + (more ? more->replaced_samples : 0);
+	const uint32_t checksum = slice_checksum(cursor_over(ids.bytes, ids.size),
+						 cursor_over(data.bytes, data.size));
+
+	SQL_RUN(db,
+		"REPLACE INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
+		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded), SQL_INT(entries),
+		SQL_INT(row->in_totals), SQL_INT(checksum), SQL_INT(row->sums[RUN_SUM_LOCK_NS]),
+		SQL_INT(row->sums[RUN_SUM_ACQUISITION_NS]), SQL_INT(row->sums[RUN_SUM_LOCKS_LOST]),
+		SQL_INT(samples));
+	SQL_RUN(db, "REPLACE INTO slice_data VALUES (last_insert_rowid(), ?, ?)",
+		SQL_BLOB(ids.bytes, ids.size), SQL_BLOB(data.bytes, data.size));
+}
+
+void slice_rows_delete(struct database *db, int64_t id)
+{
+	SQL_RUN(db, "DELETE FROM slice WHERE id = ?", SQL_INT(id));
+	SQL_RUN(db, "DELETE FROM slice_data WHERE id = ?", SQL_INT(id));
+}
+
+struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
+				       struct tally *tally, uint32_t parts)
+{
+	return (struct slice_loader){ .db = db,
+				      .codec = codec,
+				      .tally = tally,
+				      .filter.parts = parts,
+				      .symbols_after =
+					      parts & READ_SYMBOLS ? EVERY_SYMBOL : NO_SYMBOL,
+				      .images = TABLE_OF(struct loaded_image) };
+}
+
+void slice_loader_free(struct slice_loader *loader)
+{
+	table_free(&loader->images);
+}
+
+void slice_tally_init(struct tally *tally, struct database *db, int64_t run)
+{
+	tally_init(tally);
+	VECTOR_PUSH(&tally->runs, (struct run){ 0 });
+	run_rows_get(db, run, tally->runs.items);
+}
+
+uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
+{
+	bool added;
+	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
+
+	if (added)
+		image->number =
+			image_rows_get(loader->db, id, loader->symbols_after, loader->tally);
+	return image->number;
+}
+
+int64_t *slice_loader_image_ids(const struct slice_loader *loader)
+{
+	int64_t *ids = xcalloc(loader->tally->images.count, sizeof *ids);
+
+	TABLE_EACH(const struct loaded_image, image, &loader->images)
+		if (image->number < loader->tally->images.count)
+			ids[image->number] = image->key;
+	return ids;
+}
+
+char *damage_describe(const struct damage *damage, const char *session)
+{
+	return xasprintf("part of %s is damaged and was left out: %" PRIu64
+			 " samples, from %.1f s of "
+			 "collection; use another copy of it, if there is one",
+			 session, damage->samples, (double)damage->nanoseconds / SECOND);
+}
+
+static bool leave_out(struct slice_loader *loader, const struct slice_row *slice)
+{
+	struct damage *damage = &loader->damage;
+
+	if (!loader->filter.share) {
+		damage->slices++;
+		damage->samples += slice->samples;
+		damage->nanoseconds = session_clamp_time(damage->nanoseconds + slice->recorded);
+	}
+	return false;
+}
+
+bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice, uint32_t run)
+{
+	struct database *db = loader->db;
+	AUTO_VECTOR number_list images = { 0 };
+	const struct slice_target target = { loader->tally, run, loader->filter, &images };
+	enum unpack_result result = UNPACK_DAMAGED;
+
+	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice->id)) {
+		struct cursor ids = row_blob(&row);
+		const struct cursor data = row_blob(&row);
+
+		if (db->format > 1 && slice_checksum(ids, data) != slice->checksum)
+			return leave_out(loader, slice);
+		while (ids.left && !db->failed)
+			VECTOR_PUSH(&images,
+				    slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
+		if (!db->failed)
+			result = slice_unpack(loader->codec, data, &target);
+	}
+	if (result == UNPACK_DAMAGED)
+		database_damaged(db, "a slice's data is missing or malformed");
+	else if (result == UNPACK_TOO_LARGE)
+		database_fail(
+			db,
+			"the session %s holds more than one report can take (%d distinct "
+			"entries or %d path counters); select less time with since: and until:",
+			db->path, SESSION_MOST_ENTRIES, SESSION_MOST_PATHS);
+	return true;
+}

@@ -1,0 +1,332 @@
+/*
+ * Reading takes three steps. Every file is opened, each as one snapshot, and its runs and slices
+ * are listed. Slices that repeat others are struck from the list. The rest are then unpacked into
+ * the tally in the order of time.
+ */
+#include "lib/store/reader.h"
+
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "lib/base/clock.h"
+#include "lib/store/session/annex.h"
+#include "lib/store/session/duplicates.h"
+
+enum {
+	FILES_WITHIN_ANY_LIMIT = 128
+};
+
+struct known_run {
+	char key[sizeof((struct run){ 0 }.uuid)];
+	uint32_t number; /* in the tally */
+};
+
+struct stored_run {
+	int64_t key; /* its id in one file */
+	uint32_t number;
+};
+
+/* What the slices that were read of one run add up to. */
+struct run_part {
+	uint64_t sequences; /* how many sequence numbers they cover */
+	uint64_t newest;    /* the run's last sequence number, whether or not it was read */
+	int64_t sums[RUN_SUMS];
+};
+
+struct reading {
+	const struct session_query *query;
+	struct tally *tally;
+	struct codec codec;
+	VECTOR(struct slice_loader) files;
+	slice_list slices;
+	struct table runs;
+	struct run_part *parts; /* by the run's number in the tally */
+	int64_t start;          /* of the earliest run or slice */
+};
+
+static void reading_free(struct reading *reading)
+{
+	VECTOR_EACH(file, &reading->files) {
+		database_close(file->db);
+		slice_loader_free(file);
+	}
+	VECTOR_FREE(&reading->files);
+	VECTOR_FREE(&reading->slices);
+	table_free(&reading->runs);
+	free(reading->parts);
+	codec_free(&reading->codec);
+}
+
+static bool is_later_copy(const struct run *run, const struct run *known)
+{
+	if (run->events.count != known->events.count)
+		return run->events.count > known->events.count;
+	return !known->clean && (run->clean || run->live || run->ended > known->ended);
+}
+
+/* Takes over the run and returns its number in the tally. */
+static uint32_t adopt_run(struct reading *reading, struct run *run)
+{
+	struct tally *tally = reading->tally;
+	bool added;
+	struct known_run *known = table_upsert(&reading->runs, run->uuid, &added);
+
+	reading->start = MIN(reading->start, run->started);
+	if (added) {
+		known->number = (uint32_t)tally->runs.count;
+		VECTOR_PUSH(&tally->runs, *run);
+	} else if (is_later_copy(run, &tally->runs.items[known->number])) {
+		run_free(&tally->runs.items[known->number]);
+		tally->runs.items[known->number] = *run;
+	} else {
+		run_free(run);
+	}
+	return known->number;
+}
+
+static void list_runs(struct reading *reading, const struct snapshot *snapshot,
+		      struct table *stored)
+{
+	struct database *db = snapshot->db;
+
+	SQL_EACH(row, db, "SELECT id FROM run ORDER BY id") {
+		const int64_t id = row_integer(&row);
+		struct run run = { 0 };
+
+		/* A notice is said of each run, so that it shows whichever a report selects. */
+		SQL_EACH(notice, db, "SELECT text FROM notice")
+			run_add_warning(&run, row_text(&notice));
+		run_rows_get(db, id, &run);
+		run.live = (id == snapshot->live_runs[0] || id == snapshot->live_runs[1]) &&
+			   !run.clean;
+		if (db->failed)
+			run_free(&run);
+		else
+			((struct stored_run *)table_upsert(stored, &id, NULL))->number =
+				adopt_run(reading, &run);
+	}
+}
+
+/* Takes over the snapshot's database. */
+static bool list_file(struct reading *reading, struct snapshot snapshot, struct error *err)
+{
+	AUTO(table_free) struct table runs = TABLE_OF(struct stored_run);
+	AUTO_VECTOR slice_row_list rows = { 0 };
+	struct database *db = snapshot.db;
+
+	VECTOR_PUSH(&reading->files,
+		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
+	list_runs(reading, &snapshot, &runs);
+	slice_rows_list(db, &rows);
+	VECTOR_EACH(row, &rows) {
+		const struct stored_run *run = table_find(&runs, &row->run);
+
+		if (!run) {
+			database_damaged(db, "a slice has no run");
+			break;
+		}
+		const struct session_slice slice = { run->number, (uint64_t)row->first,
+						     (uint64_t)row->last, row->start, row->end };
+
+		VECTOR_PUSH(
+			&reading->slices,
+			(struct listed_slice){ slice, *row, reading->files.count - 1, db->path });
+		reading->start = MIN(reading->start, row->start);
+	}
+	return !db->failed || database_end(db, err);
+}
+
+static bool list_session(struct reading *reading, const char *path, struct error *err)
+{
+	struct snapshot session, annex;
+
+	if (annex_read_both(path, &session, &annex, err) && list_file(reading, session, err))
+		return !annex.db || list_file(reading, annex, err);
+	database_close(annex.db);
+	return false;
+}
+
+/* While the marked symbol is there, SQLite gives every new one a higher id. */
+static void resume_symbols(struct reading *reading, struct symbol_mark *mark)
+{
+	struct slice_loader *file = reading->files.items;
+	const struct symbol_mark before = *mark;
+
+	*mark = (struct symbol_mark){ 0 };
+	if (reading->files.count != 1 || !reading->tally->runs.count)
+		return;
+	memcpy(mark->first_run, reading->tally->runs.items->uuid, sizeof mark->first_run);
+	if (!strcmp(before.first_run, mark->first_run) &&
+	    SQL_INTEGER(file->db, "SELECT 1 FROM symbol WHERE id = ? AND image = ? AND start = ?",
+			SQL_INT(before.id), SQL_INT(before.image), SQL_INT(before.start)))
+		file->symbols_after = before.id;
+	SQL_EACH(row, file->db, "SELECT id, image, start FROM symbol ORDER BY id DESC LIMIT 1") {
+		mark->id = row_integer(&row);
+		mark->image = row_integer(&row);
+		mark->start = row_integer(&row);
+	}
+}
+
+static bool load_all_images(struct reading *reading, struct error *err)
+{
+	VECTOR_EACH(file, &reading->files) {
+		SQL_EACH(row, file->db, "SELECT id FROM image")
+			slice_loader_image(file, row_integer(&row));
+		if (file->db->failed)
+			return database_end(file->db, err);
+	}
+	return true;
+}
+
+int64_t session_time_resolve(struct session_time time, int64_t session_start, int64_t unset)
+{
+	int64_t sum;
+
+	if (time.kind != TIME_FROM_START)
+		return time.kind == TIME_UNSET ? unset : time.nanoseconds;
+	return __builtin_add_overflow(session_start, time.nanoseconds, &sum) ? INT64_MAX : sum;
+}
+
+static void add_to_part(struct reading *reading, const struct listed_slice *listed)
+{
+	const struct session_slice *slice = &listed->slice;
+	struct run *run = &reading->tally->runs.items[slice->run];
+	struct run_part *part = &reading->parts[slice->run];
+
+	part->sequences += slice->last - slice->first + 1;
+	for (size_t i = 0; i < RUN_SUMS; i++)
+		part->sums[i] = session_clamp_time(part->sums[i] + listed->row.sums[i]);
+	run->covered_ns = session_clamp_time(run->covered_ns + listed->row.recorded);
+}
+
+/* A pull numbers its slices from 1 even if it took only part of a run, so there only times can
+ * tell. */
+static bool is_whole(const struct run *run, const struct run_part *part)
+{
+	return part->sequences == part->newest &&
+	       (!run_property(run, RUN_PROPERTY_SOURCE) ||
+		run->covered_ns >= run_get_sum(run, RUN_SUM_LOCK_NS));
+}
+
+static void cut_sums_to_parts(struct reading *reading)
+{
+	VECTOR_EACH(run, &reading->tally->runs) {
+		const struct run_part *part = &reading->parts[run - reading->tally->runs.items];
+
+		if (!part->sequences || is_whole(run, part))
+			continue;
+		for (enum run_sum sum = 0; sum < RUN_SUMS; sum++)
+			if (part->sums[sum] < run_get_sum(run, sum))
+				run_set_sum(run, sum, part->sums[sum]);
+	}
+}
+
+/* Each run gets the warning, so that it shows whichever of them a report selects. */
+static void warn_of_damage(struct reading *reading)
+{
+	VECTOR_EACH(file, &reading->files) {
+		if (!file->damage.slices)
+			continue;
+		AUTO_FREE char *text = damage_describe(&file->damage, file->db->path);
+
+		VECTOR_EACH(run, &reading->tally->runs)
+			run_add_warning(run, text);
+	}
+}
+
+static bool read_slices(struct reading *reading, struct error *err)
+{
+	const struct session_query *query = reading->query;
+	const int64_t since = session_time_resolve(query->since, reading->start, INT64_MIN);
+	const int64_t until = session_time_resolve(query->until, reading->start, INT64_MAX);
+	struct tally *tally = reading->tally;
+	bool any = tally->start || tally->end;
+
+	VECTOR_EACH(listed, &reading->slices) {
+		const struct session_slice *slice = &listed->slice;
+		struct slice_loader *file = &reading->files.items[listed->file];
+
+		if (slice->start >= until || (slice->end <= since && slice->start < since) ||
+		    (query->want_slice && !query->want_slice(query->context, tally, slice)))
+			continue;
+		if (!slice_loader_add(file, &listed->row, slice->run))
+			continue;
+		if (file->db->failed)
+			return database_end(file->db, err);
+		add_to_part(reading, listed);
+		tally->start = any ? MIN(tally->start, slice->start) : slice->start;
+		tally->end = MAX(tally->end, slice->end);
+		any = true;
+		if (query->after_slice && !query->after_slice(query->context, tally, slice, err))
+			return false;
+	}
+	cut_sums_to_parts(reading);
+	warn_of_damage(reading);
+	return true;
+}
+
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
+		  struct tally *tally, struct error *err)
+{
+	AUTO(reading_free)
+	struct reading reading = {
+		.query = query,
+		.tally = tally,
+		.runs = TABLE_OF(struct known_run),
+		.start = SESSION_LATEST_TIME,
+	};
+
+	if (path_count > FILES_WITHIN_ANY_LIMIT)
+		allow_many_files();
+	for (size_t i = 0; i < path_count; i++)
+		if (!list_session(&reading, paths[i], err))
+			return false;
+	reading.parts = xcalloc(tally->runs.count, sizeof *reading.parts);
+	VECTOR_EACH(listed, &reading.slices) {
+		struct run_part *part = &reading.parts[listed->slice.run];
+
+		part->newest = MAX(part->newest, listed->slice.last);
+	}
+	if (query->symbol_mark)
+		resume_symbols(&reading, query->symbol_mark);
+	/* One file may name what another has hit, and folding cannot be undone. */
+	const bool all_images = query->parts & READ_ALL_IMAGES ||
+				(query->parts & READ_FOLDED && reading.files.count > 1);
+
+	return (!all_images || load_all_images(&reading, err)) &&
+	       duplicates_remove(&reading.slices, tally, err) && read_slices(&reading, err);
+}
+
+static bool skip_slice(void *context, const struct tally *tally, const struct session_slice *slice)
+{
+	(void)context, (void)tally, (void)slice;
+	return false;
+}
+
+bool session_read_runs(const char *path, struct tally *tally, struct error *err)
+{
+	return session_read(&path, 1, &(struct session_query){ .want_slice = skip_slice }, tally,
+			    err);
+}
+
+uint64_t session_dropped_samples(const char *path)
+{
+	AUTO(tally_free) struct tally tally;
+
+	tally_init(&tally);
+	if (!session_read_runs(path, &tally, NULL) || !tally.runs.count)
+		return 0;
+	return strtoull(run_property(&tally.runs.items[tally.runs.count - 1], RUN_PROPERTY_DROPPED)
+				?: "0",
+			NULL, 10);
+}
