@@ -120,8 +120,8 @@ const char *collector_user_variable(struct collector *collector, const struct pr
 	/* The heap can hold any number of locks, and each question takes a trip to the sandbox. */
 	if (!binary->file || (binary->reach && distance >= binary->reach))
 		return NULL;
-	const struct inspected_file file = binary_inspected(binary, binary->file);
-	const char *name = ask_variable(collector->finder.inspector, &file, code->offset, distance,
+	const struct asked_file file = binary_asked_file(binary, binary->file);
+	const char *name = ask_variable(collector->finder.sandbox, &file, code->offset, distance,
 					&inside, &binary->reach);
 
 	return name ? name_in_slice(collector, name, inside) : NULL;

@@ -36,7 +36,7 @@ static void collector_free(struct collector *collector)
 	binary_end_use(collector->guest);
 	binary_end_use(collector->unsampled);
 	binaries_free(&collector->binaries);
-	inspector_free(collector->finder.inspector);
+	sandbox_free(collector->finder.sandbox);
 	finder_free(&collector->finder);
 	table_free(&collector->build_ids);
 	pool_free(&collector->paths);
@@ -70,7 +70,7 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.note_map = note_map;
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
-	collector->finder.inspector = inspector_new(PATIENCE, &collector->warnings);
+	collector->finder.sandbox = sandbox_new(PATIENCE, &collector->warnings);
 	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;
 	collector->runtimes = runtimes_new(

@@ -32,7 +32,7 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	return (struct unwind_code){
 		.mapped = true,
 		.row = binary_unwind_row(binary, mapping->offset + (address - mapping->start),
-					 finder->inspector),
+					 finder->sandbox),
 	};
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/live/job.h"
 
+#include "daemon/kernel/running.h"
+
 static void choose_scope(struct job *job, const struct setup *setup)
 {
 	AUTO_FREE char *pids = setup_pids_text(setup);
@@ -24,7 +26,7 @@ static void drop_stale_vmlinux(struct job *job)
 {
 	struct error stale;
 
-	if (!job->options.vmlinux || collector_check_vmlinux(job->options.vmlinux, &stale))
+	if (!job->options.vmlinux || running_check_vmlinux(job->options.vmlinux, &stale))
 		return;
 	VECTOR_PUSH(&job->warnings,
 		    xasprintf("the stored vmlinux is stale, so kernel names come from kallsyms "

@@ -122,12 +122,12 @@ void binaries_close_files(struct binaries *registry)
 	}
 }
 
-struct inspected_file binary_inspected(const struct binary *binary, const struct shared_file *file)
+struct asked_file binary_asked_file(const struct binary *binary, const struct shared_file *file)
 {
-	return (struct inspected_file){ .fd = file->fd,
-					.kind = binary->kind,
-					.path = binary->file_path ?: binary->path,
-					.identity = binary->identity };
+	return (struct asked_file){ .fd = file->fd,
+				    .kind = binary->kind,
+				    .path = binary->file_path ?: binary->path,
+				    .identity = binary->identity };
 }
 
 static void shrink_unwind_caches(struct binaries *registry)
@@ -142,16 +142,16 @@ static void shrink_unwind_caches(struct binaries *registry)
 }
 
 const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offset,
-					   struct inspector *inspector)
+					   struct sandbox *sandbox)
 {
 	const struct unwind_row *row = unwind_cache_find(&binary->unwind, offset);
 
 	if (row || !binary->file)
 		return row;
-	const struct inspected_file file = binary_inspected(binary, binary->file);
+	const struct asked_file file = binary_asked_file(binary, binary->file);
 	AUTO_VECTOR unwind_row_list rows = { 0 };
 
-	if (!ask_unwind_rows(inspector, &file, offset, &rows)) {
+	if (!ask_unwind_rows(sandbox, &file, offset, &rows)) {
 		close_file(binary);
 		return NULL;
 	}

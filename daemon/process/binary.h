@@ -71,7 +71,7 @@ void binary_release(struct binary *binary);
 
 /* Takes the descriptor over, unless the binary has a file already. */
 void binary_adopt_file(struct binary *binary, int *fd);
-struct inspected_file binary_inspected(const struct binary *binary, const struct shared_file *file);
+struct asked_file binary_asked_file(const struct binary *binary, const struct shared_file *file);
 /* NULL where the binary cannot be read. Valid until the next call. */
 const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offset,
-					   struct inspector *inspector);
+					   struct sandbox *sandbox);

@@ -78,9 +78,9 @@ SANDBOX_QUESTION(symbols_question, .about_image = answer_symbols)
 SANDBOX_QUESTION(unwind_rows_question, .about_image = answer_unwind_rows)
 SANDBOX_QUESTION(variable_question, .about_image = answer_variable)
 
-static struct buffer *begin(struct inspector *inspector, const struct inspected_file *file)
+static struct buffer *begin(struct sandbox *sandbox, const struct asked_file *file)
 {
-	struct buffer *question = inspector_question(inspector);
+	struct buffer *question = sandbox_question(sandbox);
 
 	buffer_add_varint(question, file->kind);
 	channel_add_string(question, file->path);
@@ -88,13 +88,13 @@ static struct buffer *begin(struct inspector *inspector, const struct inspected_
 	return question;
 }
 
-bool ask_identity(struct inspector *inspector, const struct inspected_file *file,
+bool ask_identity(struct sandbox *sandbox, const struct asked_file *file,
 		  char identity[IDENTITY_SIZE])
 {
 	struct cursor answer;
 
-	begin(inspector, file);
-	if (!inspector_ask(inspector, &identity_question, file->fd, file->path, &answer))
+	begin(sandbox, file);
+	if (!sandbox_ask(sandbox, &identity_question, file->fd, file->path, &answer))
 		return false;
 	const char *text = cursor_string(&answer);
 	const char *digits = text + (text_starts_with(text, "content:") ? strlen("content:") : 0);
@@ -104,14 +104,14 @@ bool ask_identity(struct inspector *inspector, const struct inspected_file *file
 	       snprintf(identity, IDENTITY_SIZE, "%s", text) < IDENTITY_SIZE;
 }
 
-bool ask_symbols(struct inspector *inspector, const struct inspected_file *file,
-		 const uint64_t *offsets, size_t count, struct tally *names, uint32_t image)
+bool ask_symbols(struct sandbox *sandbox, const struct asked_file *file, const uint64_t *offsets,
+		 size_t count, struct tally *names, uint32_t image)
 {
 	struct tally_image *named = tally_image(names, image);
 	struct cursor answer;
 
-	buffer_add(begin(inspector, file), offsets, count * sizeof *offsets);
-	if (!inspector_ask(inspector, &symbols_question, file->fd, file->path, &answer))
+	buffer_add(begin(sandbox, file), offsets, count * sizeof *offsets);
+	if (!sandbox_ask(sandbox, &symbols_question, file->fd, file->path, &answer))
 		return false;
 	const uint64_t level = cursor_varint(&answer), segments = cursor_varint(&answer);
 
@@ -133,13 +133,13 @@ bool ask_symbols(struct inspector *inspector, const struct inspected_file *file,
 	return !answer.overrun;
 }
 
-bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *file,
-		     uint64_t offset, unwind_row_list *rows)
+bool ask_unwind_rows(struct sandbox *sandbox, const struct asked_file *file, uint64_t offset,
+		     unwind_row_list *rows)
 {
 	struct cursor answer;
 
-	buffer_add_varint(begin(inspector, file), offset);
-	if (!inspector_ask(inspector, &unwind_rows_question, file->fd, file->path, &answer))
+	buffer_add_varint(begin(sandbox, file), offset);
+	if (!sandbox_ask(sandbox, &unwind_rows_question, file->fd, file->path, &answer))
 		return false;
 	const size_t count = answer.left / sizeof *rows->items;
 
@@ -154,15 +154,15 @@ bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *f
 	       rows->items[count - 1].end == rows->items[0].start + UNWIND_PAGE;
 }
 
-const char *ask_variable(struct inspector *inspector, const struct inspected_file *file,
-			 uint64_t offset, uint64_t distance, uint64_t *inside, uint64_t *reach)
+const char *ask_variable(struct sandbox *sandbox, const struct asked_file *file, uint64_t offset,
+			 uint64_t distance, uint64_t *inside, uint64_t *reach)
 {
-	struct buffer *question = begin(inspector, file);
+	struct buffer *question = begin(sandbox, file);
 	struct cursor answer;
 
 	buffer_add_varint(question, offset);
 	buffer_add_varint(question, distance);
-	if (!inspector_ask(inspector, &variable_question, file->fd, file->path, &answer))
+	if (!sandbox_ask(sandbox, &variable_question, file->fd, file->path, &answer))
 		return NULL;
 	*reach = cursor_varint(&answer);
 	*inside = cursor_varint(&answer);

@@ -1,7 +1,7 @@
 /* What the collector asks the sandbox about ELF files. */
 #pragma once
 
-#include "daemon/sandbox/inspector.h"
+#include "daemon/sandbox/sandbox.h"
 #include "lib/image/unwind/unwind_rows.h"
 #include "lib/store/tally.h"
 
@@ -11,24 +11,24 @@ enum {
 	LONGEST_SYMBOL = 7 * 1024
 };
 
-struct inspected_file {
+struct asked_file {
 	int fd;
 	enum image_kind kind;
 	const char *path;
 	const char *identity; /* a file that no longer has it gets no answer; "" if not yet known */
 };
 
-bool ask_identity(struct inspector *inspector, const struct inspected_file *file,
+bool ask_identity(struct sandbox *sandbox, const struct asked_file *file,
 		  char identity[IDENTITY_SIZE]);
 /* Sets the image's `names` and segments, and adds the symbols that hold the ascending offsets. */
-bool ask_symbols(struct inspector *inspector, const struct inspected_file *file,
-		 const uint64_t *offsets, size_t count, struct tally *names, uint32_t image);
+bool ask_symbols(struct sandbox *sandbox, const struct asked_file *file, const uint64_t *offsets,
+		 size_t count, struct tally *names, uint32_t image);
 /* As elf_image_unwind_rows. The rows are checked to tile the page, and no further. */
-bool ask_unwind_rows(struct inspector *inspector, const struct inspected_file *file,
-		     uint64_t offset, unwind_row_list *rows);
+bool ask_unwind_rows(struct sandbox *sandbox, const struct asked_file *file, uint64_t offset,
+		     unwind_row_list *rows);
 /*
  * Names the data `distance` bytes past the code at `offset`, and says how far inside it is. Found
  * or not, `reach` gets the distance at which the image ends, if it can be read.
  */
-const char *ask_variable(struct inspector *inspector, const struct inspected_file *file,
-			 uint64_t offset, uint64_t distance, uint64_t *inside, uint64_t *reach);
+const char *ask_variable(struct sandbox *sandbox, const struct asked_file *file, uint64_t offset,
+			 uint64_t distance, uint64_t *inside, uint64_t *reach);

@@ -52,14 +52,14 @@ static const char *identify(struct finder *finder, const struct map_source *sour
 			    const struct file_stamp *stamp)
 {
 	struct known_file *known = table_find(&finder->identities, stamp);
-	const struct inspected_file file = { fd, source->kind, source->path, "" };
+	const struct asked_file file = { fd, source->kind, source->path, "" };
 
 	if (known)
 		return known->identity;
 	if (finder->identities.count >= MOST_IDENTITIES)
 		table_clear(&finder->identities);
 	known = table_upsert(&finder->identities, stamp, NULL);
-	if (ask_identity(finder->inspector, &file, known->identity))
+	if (ask_identity(finder->sandbox, &file, known->identity))
 		return known->identity;
 	table_remove(&finder->identities, stamp);
 	return "";
@@ -112,7 +112,7 @@ static bool consider(struct finder *finder, struct map_source *source, int opene
 					  clock_from_timespec(status.st_mtim),
 					  clock_from_timespec(status.st_ctim) };
 
-	if (!inspector_may_see(fd)) {
+	if (!sandbox_may_see(fd)) {
 		/* Runtimes keep generated code in memory files, to map it twice. */
 		if (route == THROUGH_PROCESS && source->deleted && stamp.inode == source->inode)
 			source->kind = IMAGE_JIT;

@@ -12,10 +12,10 @@
 struct finder {
 	struct binaries *binaries;
 	const struct processes *processes;
-	struct inspector *inspector;
-	bool same_host;          /* inode numbers in the records are this machine's */
+	struct sandbox *sandbox;
+	bool same_host;               /* inode numbers in the records are this machine's */
 	const text_list *image_paths; /* or NULL */
-	struct table identities; /* of files seen before */
+	struct table identities;      /* of files seen before */
 };
 
 void finder_init(struct finder *finder, struct binaries *binaries,

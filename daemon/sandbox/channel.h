@@ -5,11 +5,11 @@
 
 #include "lib/base/buffer.h"
 
-#define INSPECTOR_NAME "pcprof-inspector"
+#define SANDBOX_NAME "pcprof-inspector"
 #define CHANNEL_NO_DEADLINE INT64_MAX
 
 enum {
-	INSPECTOR_SOCKET = 3,
+	SANDBOX_SOCKET = 3,
 	LARGEST_MESSAGE = 16 << 20
 };
 

@@ -1,7 +1,7 @@
 libcollector_a_SOURCES += \
 	daemon/sandbox/channel.c \
-	daemon/sandbox/inspector.c \
 	daemon/sandbox/sandbox.c \
+	daemon/sandbox/confinement.c \
 	daemon/sandbox/server.c
 
 check_PROGRAMS += tests/daemon/sandbox/sandbox_test

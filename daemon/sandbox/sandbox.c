@@ -1,174 +1,260 @@
-/*
- * Confines the process that parses other people's files, in case one of them takes it over.
- *
- * It closes what it inherited, becomes the user nobody, drops every capability and limits its
- * memory. A seccomp filter then allows only the system calls that reading files and answering on
- * its socket need. If any step fails, the process says so and parses nothing.
- */
 #include "daemon/sandbox/sandbox.h"
 
-#include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
-#include <seccomp.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/base/memory.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
 
+/* A user whose file stalled the sandbox could supply any number more. */
+#define OWNER_BAN (60 * SECOND)
 enum {
-	NOBODY = 65534
+	MOST_BANS = 4096
 };
 
-static void drop_descriptors(int kept)
-{
-	const int null = open("/dev/null", O_RDWR);
-	DIR *listing = opendir("/proc/self/fd");
+struct ban {
+	struct ban_key {
+		uint64_t device, inode; /* or UINT64_MAX and an owner */
+	} key;
+	int64_t until;
+	int64_t modified; /* the ban is on this version of the file */
+};
 
-	for (int fd = 0; fd < (SANITIZED ? STDERR_FILENO : kept); fd++)
-		if (dup2(null, fd) < 0)
-			close(fd);
-	if (!listing)
+struct sandbox {
+	int socket;
+	pid_t pid;
+	VECTOR(pid_t) dying;
+	int64_t patience;
+	struct warnings *warnings;
+	struct message question, reply;
+	struct table bans;
+};
+
+struct sandbox *sandbox_new(int64_t patience, struct warnings *warnings)
+{
+	struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
+
+	sandbox->socket = -1;
+	sandbox->patience = patience;
+	sandbox->warnings = warnings;
+	sandbox->bans = TABLE_OF(struct ban);
+	return sandbox;
+}
+
+/* A process that is stuck in a file system dies late, so it is reaped when convenient. */
+static void abandon(struct sandbox *sandbox)
+{
+	file_close(&sandbox->socket);
+	kill(sandbox->pid, SIGKILL);
+	VECTOR_PUSH(&sandbox->dying, sandbox->pid);
+}
+
+static void reap(struct sandbox *sandbox)
+{
+	for (size_t i = sandbox->dying.count; i--;)
+		if (waitpid(sandbox->dying.items[i], NULL, WNOHANG))
+			sandbox->dying.items[i] = sandbox->dying.items[--sandbox->dying.count];
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+	if (!sandbox)
 		return;
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		const int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > kept && fd != dirfd(listing))
-			close(fd);
+	if (sandbox->socket >= 0) {
+		file_close(&sandbox->socket);
+		if (!kill(sandbox->pid, SIGKILL))
+			TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
 	}
-	closedir(listing);
+	reap(sandbox);
+	VECTOR_FREE(&sandbox->dying);
+	buffer_free(&sandbox->question.payload);
+	buffer_free(&sandbox->reply.payload);
+	table_free(&sandbox->bans);
+	free(sandbox);
 }
 
-static bool become_nobody(struct error *err)
+static int spawn(int socket, pid_t *pid)
 {
-	if (geteuid())
+	static const char *const passed[] = { "PCPROF_", "LD_LIBRARY_PATH=", "ASAN_", "UBSAN_" };
+	char *const arguments[] = { SANDBOX_NAME, NULL };
+	AUTO_VECTOR text_list environment = { 0 };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none, all;
+
+	for (char **variable = environ; *variable; variable++)
+		for (size_t i = 0; i < COUNT_OF(passed); i++)
+			if (text_starts_with(*variable, passed[i]))
+				VECTOR_PUSH(&environment, *variable);
+	VECTOR_PUSH(&environment, NULL);
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attributes);
+	/* Its own session keeps it from the terminal, and from Ctrl-C before names are stored. */
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
+						      POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setsigdefault(&attributes, &all);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, socket, SANDBOX_SOCKET);
+	const int code = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments,
+				     environment.items);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return code;
+}
+
+/* The sandbox says first whether it could give up its privileges. */
+static bool start(struct sandbox *sandbox, struct error *err)
+{
+	int ends[2];
+
+	reap(sandbox);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(err, "socketpair");
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+
+	errno = spawn(theirs, &sandbox->pid);
+	if (errno)
+		return fail_errno(err, "/proc/self/exe");
+	file_close(&theirs);
+	sandbox->socket = file_take(&ours);
+	const bool spoke = channel_receive(sandbox->socket, &sandbox->reply, false,
+					   clock_monotonic() + 10 * sandbox->patience);
+
+	if (spoke && sandbox->reply.type == MESSAGE_ANSWER)
 		return true;
-	/* A user namespace may have no such user; its root is no one special outside. */
-	if (setresgid(NOBODY, NOBODY, NOBODY))
-		return errno == EINVAL || fail_errno(err, "cannot leave the group root");
-	if (setgroups(0, NULL) || setresuid(NOBODY, NOBODY, NOBODY))
-		return fail_errno(err, "cannot become the user nobody");
-	return true;
+	abandon(sandbox);
+	return fail(err, "%s", spoke ? buffer_text(&sandbox->reply.payload) : "it ended at once");
 }
 
-static bool drop_capabilities(struct error *err)
+static struct ban_key file_key(const struct stat *status)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (syscall(SYS_capset, &header, none) || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) ||
-	    prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L))
-		return fail_errno(err, "cannot drop capabilities");
-	return true;
+	return (struct ban_key){ status->st_dev, status->st_ino };
 }
 
-/* Fails only where the limit is lower already. */
-static void lower_limit(int resource, rlim_t most)
+static struct ban_key owner_key(const struct stat *status)
 {
-	setrlimit(resource, &(struct rlimit){ most, most });
+	return (struct ban_key){ UINT64_MAX, status->st_uid };
 }
 
-/* libseccomp passes over the calls that an architecture lacks, such as stat and poll on arm64. */
-// clang-format off
-static const int always_allowed[] = {
-	/* Reading files */
-	SCMP_SYS(read), SCMP_SYS(readv), SCMP_SYS(pread64), SCMP_SYS(preadv), SCMP_SYS(lseek),
-	SCMP_SYS(close), SCMP_SYS(dup), SCMP_SYS(getdents64), SCMP_SYS(getcwd),
-	SCMP_SYS(stat), SCMP_SYS(lstat), SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(statx),
-	SCMP_SYS(fstatfs), SCMP_SYS(readlink), SCMP_SYS(readlinkat),
-	SCMP_SYS(access), SCMP_SYS(faccessat), SCMP_SYS(faccessat2),
-	/* The collector's socket, and a sanitizer's reports */
-	SCMP_SYS(recvmsg), SCMP_SYS(recvfrom), SCMP_SYS(sendmsg), SCMP_SYS(sendto),
-	SCMP_SYS(poll), SCMP_SYS(ppoll), SCMP_SYS(write), SCMP_SYS(writev),
-	/* Memory */
-	SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(mprotect),
-	SCMP_SYS(madvise),
-	/* Clocks, and the alarm that ends a stall */
-	SCMP_SYS(clock_gettime), SCMP_SYS(gettimeofday), SCMP_SYS(clock_nanosleep),
-	SCMP_SYS(nanosleep), SCMP_SYS(alarm), SCMP_SYS(setitimer),
-	/* What the C library and the sanitizers do of their own accord */
-	SCMP_SYS(futex), SCMP_SYS(getrandom), SCMP_SYS(rseq), SCMP_SYS(sysinfo),
-	SCMP_SYS(sched_yield), SCMP_SYS(sched_getaffinity), SCMP_SYS(getpid), SCMP_SYS(gettid),
-	SCMP_SYS(getuid), SCMP_SYS(geteuid), SCMP_SYS(getgid), SCMP_SYS(getegid),
-	SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
-	SCMP_SYS(sigaltstack), SCMP_SYS(restart_syscall), SCMP_SYS(exit), SCMP_SYS(exit_group),
-};
-// clang-format on
-
-/* A call that is allowed if the masked bits of one argument have a certain value. */
-struct conditional_call {
-	int call;
-	uint32_t argument, mask, value;
-};
-
-/* This and load_filter return 0 or a negative errno, as libseccomp does. */
-static int add_rules(scmp_filter_ctx filter)
+static bool is_banned(const struct sandbox *sandbox, int fd)
 {
-	const uint32_t changes_a_file = SANITIZED ? 0 : O_ACCMODE | O_CREAT | O_TRUNC;
-	const struct conditional_call conditional[] = {
-		{ SCMP_SYS(open), 1, changes_a_file, O_RDONLY },
-		{ SCMP_SYS(openat), 2, changes_a_file, O_RDONLY },
-		/* Other commands of fcntl could lock a file, or have signals sent to a process. */
-		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFD },
-		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFD },
-		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFL },
-		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_DUPFD_CLOEXEC },
-		{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GET_SEALS },
-		{ SCMP_SYS(tgkill), 0, UINT32_MAX, (uint32_t)getpid() }, /* for abort */
-	};
-	int code = 0;
+	struct stat status;
 
-	for (size_t i = 0; !code && i < COUNT_OF(always_allowed); i++)
-		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW, always_allowed[i], 0);
-	/* A sanitizer makes the directories of its log file before it writes a report. */
-	if (SANITIZED && !code)
-		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mkdir), 0)
-			       ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mkdirat), 0);
-	for (size_t i = 0; !code && i < COUNT_OF(conditional); i++) {
-		const struct conditional_call *rule = &conditional[i];
-
-		code = seccomp_rule_add(
-			filter, SCMP_ACT_ALLOW, rule->call, 1,
-			SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value));
-	}
-	return code;
-}
-
-/*
- * Any other call fails with ENOSYS, so that a later C library which tries a new call falls back to
- * the old one. A call in another architecture's convention ends the process.
- */
-static int load_filter(void)
-{
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-
-	if (!filter)
-		return -ENOMEM;
-	const int code = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1)
-			 ?: seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1)
-			 ?: add_rules(filter) ?: seccomp_load(filter);
-
-	seccomp_release(filter);
-	return code;
-}
-
-bool sandbox_enter(int kept, struct error *err)
-{
-	drop_descriptors(kept);
-	if (!become_nobody(err) || !drop_capabilities(err))
+	if (!sandbox->bans.count || fstat(fd, &status))
 		return false;
-	lower_limit(RLIMIT_CORE, 0);
-	lower_limit(RLIMIT_NPROC, 0);
-	if (!SANITIZED)
-		lower_limit(RLIMIT_AS, (rlim_t)2 << 30);
-	errno = -load_filter();
-	return !errno ||
-	       fail_errno(err, "cannot install its seccomp filter, which needs a kernel with "
-			       "CONFIG_SECCOMP_FILTER and a container that allows seccomp");
+	const struct ban_key file = file_key(&status), owner = owner_key(&status);
+	const struct ban *by_file = table_find(&sandbox->bans, &file);
+	const struct ban *by_owner = table_find(&sandbox->bans, &owner);
+
+	return (by_file && by_file->modified == clock_from_timespec(status.st_mtim)) ||
+	       (by_owner && clock_monotonic() < by_owner->until);
+}
+
+static void ban(struct sandbox *sandbox, int fd, bool stalled)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return;
+	if (sandbox->bans.count >= MOST_BANS)
+		table_clear(&sandbox->bans);
+	const struct ban_key file = file_key(&status), owner = owner_key(&status);
+	struct ban *entry = table_upsert(&sandbox->bans, &file, NULL);
+
+	entry->modified = clock_from_timespec(status.st_mtim);
+	if (stalled && status.st_uid && status.st_uid != geteuid()) {
+		entry = table_upsert(&sandbox->bans, &owner, NULL);
+		entry->until = clock_monotonic() + OWNER_BAN;
+	}
+}
+
+bool sandbox_may_see(int fd)
+{
+	Elf32_Ehdr header; /* its start is the same in both classes */
+
+	return pread(fd, &header, sizeof header, 0) == sizeof header &&
+	       !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_type != ET_CORE;
+}
+
+/* A debug file in a private directory: the owner of the binary could have read it anyway. */
+static int open_on_behalf(const char *path, int binary)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, NULL);
+	struct stat wanted, asked_about;
+
+	if (fd < 0 || fstat(fd, &wanted) || fstat(binary, &asked_about) ||
+	    wanted.st_uid != asked_about.st_uid || !sandbox_may_see(fd))
+		return -1;
+	return file_take(&fd);
+}
+
+static bool converse(struct sandbox *sandbox, int64_t deadline)
+{
+	if (!channel_send(sandbox->socket, &sandbox->question, deadline))
+		return false;
+	while (channel_receive(sandbox->socket, &sandbox->reply, false, deadline)) {
+		if (sandbox->reply.type != MESSAGE_OPEN)
+			return true;
+		AUTO_CLOSE int fd =
+			open_on_behalf(buffer_text(&sandbox->reply.payload), sandbox->question.fd);
+		const struct message file = { .type = MESSAGE_ANSWER, .fd = fd };
+
+		if (clock_monotonic() > deadline || !channel_send(sandbox->socket, &file, deadline))
+			break;
+	}
+	return false;
+}
+
+struct buffer *sandbox_question(struct sandbox *sandbox)
+{
+	sandbox->question.payload.size = 0;
+	return &sandbox->question.payload;
+}
+
+bool sandbox_ask(struct sandbox *sandbox, const struct question *question, int fd, const char *path,
+		 struct cursor *answer)
+{
+	struct error err = { 0 };
+	bool stalled = false;
+
+	if (is_banned(sandbox, fd))
+		return false;
+	sandbox->question.type = question->message_type;
+	sandbox->question.fd = fd;
+	/* The first death may have had another cause, such as a kill. */
+	for (uint32_t attempt = 0; attempt < 2 && !stalled; attempt++) {
+		if (sandbox->socket < 0 && !start(sandbox, &err)) {
+			warnings_add(
+				sandbox->warnings,
+				"some code has no names: the process that reads binaries did not "
+				"start: %s",
+				err.message);
+			return false;
+		}
+		const int64_t deadline = clock_monotonic() + sandbox->patience;
+
+		if (converse(sandbox, deadline)) {
+			*answer = cursor_over(sandbox->reply.payload.bytes,
+					      sandbox->reply.payload.size);
+			return sandbox->reply.type == MESSAGE_ANSWER;
+		}
+		stalled = clock_monotonic() >= deadline;
+		abandon(sandbox);
+	}
+	ban(sandbox, fd, stalled);
+	warnings_add(sandbox->warnings, "reading %s %s; its samples are kept without names", path,
+		     stalled ? "took too long" : "crashed the reader");
+	return false;
 }

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "daemon/sandbox/channel.h"
+#include "daemon/sandbox/confinement.h"
 #include "daemon/sandbox/question.h"
-#include "daemon/sandbox/sandbox.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -55,8 +55,8 @@ static int open_debug_file(void *context, const char *path)
 	if (fd >= 0 || err.code != EACCES)
 		return fd;
 	buffer_add_text(&message.payload, path);
-	if (channel_send(INSPECTOR_SOCKET, &message, CHANNEL_NO_DEADLINE))
-		channel_receive(INSPECTOR_SOCKET, &message, true, CHANNEL_NO_DEADLINE);
+	if (channel_send(SANDBOX_SOCKET, &message, CHANNEL_NO_DEADLINE))
+		channel_receive(SANDBOX_SOCKET, &message, true, CHANNEL_NO_DEADLINE);
 	buffer_free(&message.payload);
 	return message.fd;
 }
@@ -130,7 +130,7 @@ static bool answer(image_cache *cache, struct message *message, struct buffer *o
 
 static void await_question(image_cache *cache)
 {
-	struct pollfd socket = { .fd = INSPECTOR_SOCKET, .events = POLLIN };
+	struct pollfd socket = { .fd = SANDBOX_SOCKET, .events = POLLIN };
 
 	for (trim(cache); cache->count && !poll(&socket, 1, IDLE_LIMIT / 2 / MILLISECOND);) {
 		trim(cache);
@@ -143,15 +143,15 @@ static _Noreturn void serve(void)
 	struct message question = { .fd = -1 }, reply = { .type = MESSAGE_ANSWER, .fd = -1 };
 	image_cache cache = { 0 };
 	struct error err;
-	const bool confined = sandbox_enter(INSPECTOR_SOCKET, &err);
+	const bool confined = confine_process(SANDBOX_SOCKET, &err);
 
 	if (!confined) {
 		reply.type = MESSAGE_REFUSAL;
 		buffer_add_text(&reply.payload, err.message);
 	}
-	while (channel_send(INSPECTOR_SOCKET, &reply, CHANNEL_NO_DEADLINE) && confined) {
+	while (channel_send(SANDBOX_SOCKET, &reply, CHANNEL_NO_DEADLINE) && confined) {
 		await_question(&cache);
-		if (!channel_receive(INSPECTOR_SOCKET, &question, true, CHANNEL_NO_DEADLINE))
+		if (!channel_receive(SANDBOX_SOCKET, &question, true, CHANNEL_NO_DEADLINE))
 			break;
 		alarm(ORPHAN_SECONDS);
 		reply.payload.size = 0;
@@ -166,9 +166,9 @@ static _Noreturn void serve(void)
 
 void inspector_serve_if_asked(int argc, char **argv)
 {
-	if (argc != 1 || strcmp(argv[0], INSPECTOR_NAME) != 0)
+	if (argc != 1 || strcmp(argv[0], SANDBOX_NAME) != 0)
 		return;
-	prctl(PR_SET_NAME, INSPECTOR_NAME, 0L, 0L, 0L);
+	prctl(PR_SET_NAME, SANDBOX_NAME, 0L, 0L, 0L);
 	/* Left to itself, malloc would raise this, and keep the symbols of every large program. */
 	mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 	serve();

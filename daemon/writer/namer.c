@@ -18,7 +18,7 @@ enum {
 struct namer {
 	struct committer *committer;
 	struct warnings *warnings;
-	struct inspector *inspector;
+	struct sandbox *sandbox;
 	struct tally names; /* found and not yet stored */
 	pthread_t thread;
 
@@ -96,7 +96,7 @@ static void note_answered(struct binary *binary, const struct tally_image *named
 static void do_job(struct namer *namer, struct naming_job *job, uint64_t generation)
 {
 	struct binary *binary = job->binary;
-	const struct inspected_file file = binary_inspected(binary, job->file);
+	const struct asked_file file = binary_asked_file(binary, job->file);
 	const bool preloading = !job->offsets.count;
 
 	if (binary->answered_generation != generation || binary->answered.count > MOST_ANSWERED)
@@ -112,7 +112,7 @@ static void do_job(struct namer *namer, struct naming_job *job, uint64_t generat
 	do {
 		const size_t count = MIN(job->offsets.count - asked, MOST_OFFSETS_ASKED);
 
-		if (!ask_symbols(namer->inspector, &file, count ? job->offsets.items + asked : NULL,
+		if (!ask_symbols(namer->sandbox, &file, count ? job->offsets.items + asked : NULL,
 				 count, &namer->names, image))
 			return;
 		asked += count;
@@ -174,7 +174,7 @@ static void free_parts(struct namer *namer)
 		naming_job_free(job);
 	VECTOR_FREE(&namer->queue);
 	tally_free(&namer->names);
-	inspector_free(namer->inspector);
+	sandbox_free(namer->sandbox);
 	free(namer);
 }
 
@@ -184,7 +184,7 @@ struct namer *namer_start(struct committer *committer, struct warnings *warnings
 
 	*namer = (struct namer){ .committer = committer,
 				 .warnings = warnings,
-				 .inspector = inspector_new(PATIENCE, warnings),
+				 .sandbox = sandbox_new(PATIENCE, warnings),
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .changed = PTHREAD_COND_INITIALIZER };
 	tally_init(&namer->names);

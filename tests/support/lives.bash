@@ -13,6 +13,13 @@ record() {
 	pcrecord -e "$FAST" "$@" 2>record.log
 }
 
+# prefix_for_user USER: words that run a command as USER without a shell in between, so that a
+# command in the background keeps the pid in $!. It needs open_to_nobody.
+prefix_for_user() {
+	echo "setpriv --reuid=$(id -u "$1") --regid=$(id -g "$1") --clear-groups" \
+		"env PATH=$BATS_TEST_TMPDIR/bin:$PATH"
+}
+
 # attach PID [OPTIONS...]: records PID, which waits for the file `go`, until it ends.
 attach() {
 	# shellcheck disable=SC2086 # PROFILER is an optional prefix of several words

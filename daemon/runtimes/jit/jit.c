@@ -120,8 +120,8 @@ static struct shared_file *open_directory(const struct finder *finder,
 }
 
 /* False if the deadline came before the end of the file. */
-static bool read_entries(struct jit *jit, struct inspector *inspector, enum jit_format format,
-			 int fd, const char *path, const struct stat *status, int64_t deadline)
+static bool read_entries(struct jit *jit, struct sandbox *sandbox, enum jit_format format, int fd,
+			 const char *path, const struct stat *status, int64_t deadline)
 {
 	struct listing_file *file = &jit->files[format];
 	const int64_t written =
@@ -132,7 +132,7 @@ static bool read_entries(struct jit *jit, struct inspector *inspector, enum jit_
 		struct cursor entries;
 		struct jit_entry entry;
 
-		if (!jit_listing_ask(inspector, fd, path, format, &file->position, &entries))
+		if (!jit_listing_ask(sandbox, fd, path, format, &file->position, &entries))
 			return true;
 		while (jit_listing_next(&entries, &entry)) {
 			file->listed = file->position.offset;
@@ -171,7 +171,7 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 	bool finished = false;
 
 	if (!live || jit_budget_has_time(jit->budget, began))
-		finished = read_entries(jit, finder->inspector, format, fd, path, &status,
+		finished = read_entries(jit, finder->sandbox, format, fd, path, &status,
 					live ? began + LONGEST_LOOK : INT64_MAX);
 	else
 		warnings_add(jit->host->warnings,

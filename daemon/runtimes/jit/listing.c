@@ -21,14 +21,14 @@ enum {
 
 SANDBOX_QUESTION(listing_question, .about_file = jit_listing_answer)
 
-bool jit_listing_ask(struct inspector *inspector, int fd, const char *path, enum jit_format format,
+bool jit_listing_ask(struct sandbox *sandbox, int fd, const char *path, enum jit_format format,
 		     struct jit_position *position, struct cursor *entries)
 {
-	struct buffer *question = inspector_question(inspector);
+	struct buffer *question = sandbox_question(sandbox);
 
 	buffer_add_varint(question, format);
 	buffer_add(question, position, sizeof *position);
-	if (!inspector_ask(inspector, &listing_question, fd, path, entries))
+	if (!sandbox_ask(sandbox, &listing_question, fd, path, entries))
 		return false;
 	cursor_copy(entries, position, sizeof *position);
 	return !entries->overrun;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/sandbox/inspector.h"
+#include "daemon/sandbox/sandbox.h"
 
 enum jit_format {
 	JIT_PERF_MAP,
@@ -24,7 +24,7 @@ struct jit_entry {
 };
 
 /* Moves the position on, and returns the whole entries passed, for jit_listing_next. */
-bool jit_listing_ask(struct inspector *inspector, int fd, const char *path, enum jit_format format,
+bool jit_listing_ask(struct sandbox *sandbox, int fd, const char *path, enum jit_format format,
 		     struct jit_position *position, struct cursor *entries);
 bool jit_listing_next(struct cursor *entries, struct jit_entry *entry);
 

@@ -39,7 +39,7 @@ struct counters {
 
 	/* From a start to the harvest after its stop. */
 	struct offer_queue *queue;
-	struct inspector *inspector;
+	struct sandbox *sandbox;
 	struct search search;
 	struct table regions;
 	bool stopped;
@@ -67,7 +67,7 @@ static void end_collection(struct counters *counters)
 	while (counters->regions.count)
 		let_go(counters, table_at(&counters->regions, counters->regions.count - 1));
 	search_end(&counters->search);
-	inspector_free(TAKE(counters->inspector));
+	sandbox_free(TAKE(counters->sandbox));
 	offer_queue_close(TAKE(counters->queue));
 }
 
@@ -137,7 +137,7 @@ static bool read_region(struct counters *counters, struct collector *collector,
 	struct delivery_round round = { counters, collector, region->offer.pid };
 	struct cursor reading;
 
-	if (!reading_ask(counters->inspector, region->offer.fd, region->lane, &reading)) {
+	if (!reading_ask(counters->sandbox, region->offer.fd, region->lane, &reading)) {
 		collector_warn(collector, "the path counters of some programs are missing, because "
 					  "they are damaged, too large, or of a newer libpc");
 		return false;
@@ -226,7 +226,7 @@ static bool start(struct source *source, struct collector *collector, struct err
 	if (!counters->queue)
 		return false;
 	counters->stopped = false;
-	counters->inspector = inspector_new(PATIENCE, NULL);
+	counters->sandbox = sandbox_new(PATIENCE, NULL);
 	if (!offer_queue_is_listening(counters->queue))
 		collector_warn(collector,
 			       "the libpc counters of short-lived programs will be missed, "

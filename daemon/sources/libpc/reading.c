@@ -27,10 +27,10 @@ struct cell_reading {
 
 SANDBOX_QUESTION(reading_question, .about_file = reading_answer)
 
-bool reading_ask(struct inspector *inspector, int region, uint32_t lane, struct cursor *reading)
+bool reading_ask(struct sandbox *sandbox, int region, uint32_t lane, struct cursor *reading)
 {
-	buffer_add_varint(inspector_question(inspector), lane);
-	return inspector_ask(inspector, &reading_question, region, "path counters", reading);
+	buffer_add_varint(sandbox_question(sandbox), lane);
+	return sandbox_ask(sandbox, &reading_question, region, "path counters", reading);
 }
 
 static bool read_header(int region, struct region_header *header)

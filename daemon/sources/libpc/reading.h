@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "daemon/sandbox/inspector.h"
+#include "daemon/sandbox/sandbox.h"
 #include "lib/store/path_figures.h"
 
 /* Empties the lane, unless that is the program's own. The reading lasts until the next question. */
-bool reading_ask(struct inspector *inspector, int region, uint32_t lane, struct cursor *reading);
+bool reading_ask(struct sandbox *sandbox, int region, uint32_t lane, struct cursor *reading);
 /* In the sandbox. */
 bool reading_answer(int region, struct cursor question, struct buffer *answer);
 

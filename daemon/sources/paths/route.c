@@ -111,10 +111,10 @@ static bool find_kernel_function(struct route_finder *finder, const struct path_
 static bool find_in_file(struct route_finder *finder, struct route_end *end, file_site_list *sites,
 			 struct error *err)
 {
-	if (!finder->inspector)
-		finder->inspector = inspector_new(PATIENCE, NULL);
+	if (!finder->sandbox)
+		finder->sandbox = sandbox_new(PATIENCE, NULL);
 	end->fd = file_open_regular(AT_FDCWD, end->point.file, err);
-	return end->fd >= 0 && sites_ask(finder->inspector, end->fd, &end->point, sites, err);
+	return end->fd >= 0 && sites_ask(finder->sandbox, end->fd, &end->point, sites, err);
 }
 
 static bool is_32_bit(int fd)
@@ -243,6 +243,6 @@ void route_free(struct route *route)
 
 void route_finder_free(struct route_finder *finder)
 {
-	inspector_free(TAKE(finder->inspector));
+	sandbox_free(TAKE(finder->sandbox));
 	btf__free(TAKE(finder->btf));
 }

@@ -27,7 +27,7 @@ struct route {
 
 /* What finding routes needs, and keeps between them. All zeroes to begin with. */
 struct route_finder {
-	struct inspector *inspector;
+	struct sandbox *sandbox;
 	struct btf *btf;
 };
 

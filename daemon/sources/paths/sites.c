@@ -10,10 +10,10 @@ enum {
 	MOST_LISTED = 12,
 };
 
-bool sites_ask(struct inspector *inspector, int fd, const struct path_point *point,
+bool sites_ask(struct sandbox *sandbox, int fd, const struct path_point *point,
 	       file_site_list *sites, struct error *err)
 {
-	struct buffer *question = inspector_question(inspector);
+	struct buffer *question = sandbox_question(sandbox);
 	struct cursor answer;
 
 	buffer_add_varint(question, IMAGE_FILE);
@@ -21,9 +21,9 @@ bool sites_ask(struct inspector *inspector, int fd, const struct path_point *poi
 	channel_add_string(question, "");
 	channel_add_string(question, point->group ?: "");
 	channel_add_string(question, point->name);
-	if (!inspector_may_see(fd))
+	if (!sandbox_may_see(fd))
 		return fail(err, "%s is not an ELF program or library", point->file);
-	if (!inspector_ask(inspector, &sites_question, fd, point->file, &answer))
+	if (!sandbox_ask(sandbox, &sites_question, fd, point->file, &answer))
 		return fail(err,
 			    "%s could not be read: it is damaged, or the sandbox that reads it "
 			    "cannot start here (it needs seccomp)",

@@ -1,7 +1,7 @@
 /* The places in a user's file where a function or a USDT probe is. The sandbox reads the file. */
 #pragma once
 
-#include "daemon/sandbox/inspector.h"
+#include "daemon/sandbox/sandbox.h"
 #include "daemon/sources/paths/spec.h"
 #include "lib/image/code/function_probes.h"
 
@@ -18,7 +18,7 @@ struct file_site {
 typedef VECTOR(struct file_site) file_site_list;
 
 /* Appends the sites. Their strings last until the next question. */
-bool sites_ask(struct inspector *inspector, int fd, const struct path_point *point,
+bool sites_ask(struct sandbox *sandbox, int fd, const struct path_point *point,
 	       file_site_list *sites, struct error *err);
 /* In the sandbox. */
 bool sites_answer(struct elf_image *image, struct cursor question, struct buffer *answer);

@@ -25,10 +25,11 @@ teardown() {
 	open_to_nobody
 	# An ordinary user's events follow tasks, so there each thread has to be found.
 	for user in nobody root; do
-		rm -f ready go
-		background setpriv --reuid=$user ./lives crowd ready go >truth
+		read -ra as < <(prefix_for_user $user)
+		rm -f ready go record.log
+		background "${as[@]}" ./lives crowd ready go >truth
 		wait_until test -e ready
-		PROFILER="setpriv --reuid=$user" attach "$!"
+		PROFILER=${as[*]} attach "$!"
 		read -r workers newcomers <truth
 		assert_spun in_worker "$workers"
 		assert_spun in_newcomer "$newcomers"

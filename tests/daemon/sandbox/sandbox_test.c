@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/sandbox/confinement.h"
 #include "tests/support/unit.h"
 
 /* A child ends with the line of the first thing that was not as expected. */
@@ -34,7 +34,7 @@ static void try_calls(void)
 	struct error err;
 	struct stat status;
 
-	EXPECT(sandbox_enter(3, &err));
+	EXPECT(confine_process(3, &err));
 	const int fd = open("/dev/null", O_RDONLY);
 
 	EXPECT(fd >= 0 && !fstat(fd, &status));
@@ -68,7 +68,7 @@ static void enter_without_seccomp(void)
 
 	EXPECT(!seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(seccomp), 0));
 	EXPECT(!seccomp_load(filter));
-	EXPECT(!sandbox_enter(3, &err) && strstr(err.message, "seccomp filter"));
+	EXPECT(!confine_process(3, &err) && strstr(err.message, "seccomp filter"));
 }
 
 static void test_it_refuses_to_run_without_its_filter(void **state)

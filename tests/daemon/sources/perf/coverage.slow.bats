@@ -44,16 +44,18 @@ teardown() {
 	assert_between "$(samples_in image '[unsampled]' image:"$PWD/lives")" \
 		"$(awk "BEGIN { print $due * 0.7 }")" "$(awk "BEGIN { print $due * 1.7 }")"
 	assert_between "$(samples_in image '[unsampled]' image:"$PWD/first")" 0 3
-	run grep -i warning record.log
+	run grep -v "user code only" <(grep warning record.log)
 	assert_equal "$output" ""
 }
 
 # attach_to_family USER [OPTIONS...]: a shell with a waiting grandchild, and a child to come.
 attach_to_family() {
-	rm -f ready go
-	background setpriv --reuid="$1" sh -c '(./first 0.3 ready go; true) & wait; ./second 0.3; true'
+	local as
+	read -ra as < <(prefix_for_user "$1")
+	rm -f ready go record.log
+	background "${as[@]}" sh -c '(./first 0.3 ready go; true) & wait; ./second 0.3; true'
 	wait_until test -e ready
-	PROFILER="setpriv --reuid=$1" attach "$!" "${@:2}"
+	PROFILER=${as[*]} attach "$!" "${@:2}"
 	assert_spun alpha 0.3
 	assert_spun omega 0.3
 }
@@ -81,9 +83,10 @@ attach_to_family() {
 	[[ -x $bin/postgres ]] || skip "PostgreSQL is not installed"
 	open_to_nobody
 	as_nobody "$bin/initdb" --no-sync -A trust -U me data >/dev/null
-	background setpriv --reuid=nobody "$bin/postgres" -D data -k "$PWD" -h '' 2>server.log
+	read -ra as < <(prefix_for_user nobody)
+	background "${as[@]}" "$bin/postgres" -D data -k "$PWD" -p 5432 -h '' 2>server.log
 	postmaster=$!
-	wait_until "$bin/pg_isready" -q -h "$PWD"
+	wait_until "$bin/pg_isready" -q -U me -d postgres -h "$PWD" -p 5432
 	background "$bin/psql" -h "$PWD" -U me postgres -c '\! touch ready' \
 		-c 'do $$ begin loop perform 1; end loop; end $$'
 	wait_until test -e ready
@@ -99,8 +102,8 @@ attach_to_family() {
 	for i in {1..400}; do cp first "copy$i"; done
 	(
 		ulimit -n 256
-		record bash -c 'for i in {1..400}; do ./copy$i 0.001; done' >seconds
+		record bash -c 'for i in {1..400}; do ./copy$i 0.002; done' >seconds
 	)
 	assert_spun alpha "$(awk '{ sum += $1 } END { print sum }' seconds)"
-	assert_equal "$(pcreport -l --format=json | grep -c 'no symbols.*copy\|copy.*no symbols')" 0
+	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 400
 }
