@@ -36,3 +36,10 @@ report() {
 	assert_equal "$(pcreport --format=folded | sed 's/ (no symbols)//g' | LC_ALL=C sort)" \
 		$'app;[truncated];[unknown] 1\napp;[truncated];app;app;[unknown] 3'
 }
+
+@test "a report leads with the event that has the samples" {
+	import_made_up hybrid
+	assert_equal "$(report '[.events[0].name, .rows[0].samples]')" '["cpu_core/cycles/",[50,2]]'
+	import_made_up empty_first_event
+	assert_equal "$(report '[.events[0].name, .rows[0].samples[0]]')" '["cycles",50]'
+}
