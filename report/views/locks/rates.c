@@ -22,17 +22,6 @@ static void add_samplings(text_list *known, const char *text)
 			VECTOR_PUSH(known, xstrdup(*setting));
 }
 
-/* The run's time of collection, less what since: and until: leave out. */
-static uint64_t selected_ns(const struct profile *profile, const struct run *run, uint64_t whole)
-{
-	const struct tally *tally = &profile->tally;
-	const int64_t start = run->started > tally->start ? run->started : tally->start;
-	const int64_t end = run->ended < tally->end ? run->ended : tally->end;
-	const uint64_t overlap = end > start ? (uint64_t)end - (uint64_t)start : 0;
-
-	return spec_has_range(profile->request.spec) && overlap < whole ? overlap : whole;
-}
-
 void lock_collection_read(struct lock_collection *collection, const struct profile *profile)
 {
 	VECTOR_EACH(number, &profile->runs) {
@@ -41,16 +30,14 @@ void lock_collection_read(struct lock_collection *collection, const struct profi
 
 		if (!sampling)
 			continue;
-		const uint64_t duration =
-			selected_ns(profile, run, number_property(run, LOCK_PROPERTY_ACTIVE_NS));
+		const uint64_t duration = number_property(run, LOCK_PROPERTY_ACTIVE_NS);
 
 		add_samplings(&collection->samplings, sampling);
 		collection->cpus =
 			run->cpu_count > collection->cpus ? run->cpu_count : collection->cpus;
 		collection->duration_ns += duration;
 		collection->cpu_ns += (double)duration * run->cpu_count;
-		collection->acquisitions_ns += selected_ns(
-			profile, run, number_property(run, LOCK_PROPERTY_ACQUISITIONS_NS));
+		collection->acquisitions_ns += number_property(run, LOCK_PROPERTY_ACQUISITIONS_NS);
 		collection->lost += number_property(run, LOCK_PROPERTY_LOST);
 	}
 }

@@ -170,7 +170,7 @@ END
 	hybrid current core atom
 	assert_json '[2,1,1,2]' '.rows[0] | .samples + .before' -l "${SIDES[@]}"
 	echo $'event name=CPU_CLK_UNHALTED count=1000\ncount symbol=f samples=7' | session whole
-	assert_warns "2 samples of cpu_core/cycles/ are left out" '{' session:old '}' '{' session:whole '}'
+	assert_warns "1 samples of cpu_atom/cycles/ are left out" '{' session:old '}' '{' session:whole '}'
 }
 
 @test "a comparison warns when only one side sampled the kernel" {

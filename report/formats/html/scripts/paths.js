@@ -56,7 +56,8 @@ function pathsView(model) {
   ];
   const note =
     "Counts and times are measured, not sampled. Probe cost is what measuring adds to each pass. " +
-    "Percentiles come from a histogram. A pass that ends on another CPU may be discarded.";
+    "Percentiles come from a histogram. A pass is not timed if libpc saw it end on another CPU, " +
+    "or if a probe never saw it end.";
   return [
     searchableCard("Code paths", { columns, rows, sort: "Total time" }),
     el("p", { class: "footnote" }, note),
