@@ -110,7 +110,7 @@ static char *describe_rate(const struct run_event *event)
 	if (!event->frequency)
 		return xasprintf("count %" PRIu64, event->count);
 	return event->count ? xasprintf("frequency %" PRIu64 " Hz", event->count)
-			    : xstrdup("with the samples of another event");
+			    : xstrdup("with varying periods");
 }
 
 static char *describe_event(const struct run_event *event)
