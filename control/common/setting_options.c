@@ -291,8 +291,7 @@ struct option_group settings_option_group(struct settings *settings, enum settin
 		if (headings[section])
 			VECTOR_PUSH(&settings->options,
 				    (struct option_spec){ .help = headings[section] });
-		SETTING_EACH(setting)
-		{
+		SETTING_EACH(setting) {
 			if (setting->section == section)
 				add_options(settings, setting);
 		}

@@ -18,8 +18,7 @@ struct setup setup_default(void)
 
 void setup_free(struct setup *setup)
 {
-	SETTING_EACH(setting)
-	{
+	SETTING_EACH(setting) {
 		if (setting->type->free)
 			setting->type->free(setting_field(setup, setting));
 	}
@@ -28,8 +27,7 @@ void setup_free(struct setup *setup)
 
 const struct setting *setting_at(size_t offset)
 {
-	SETTING_EACH(setting)
-	{
+	SETTING_EACH(setting) {
 		if (setting->offset == offset)
 			return setting;
 	}
@@ -76,8 +74,7 @@ static void describe_items(const text_list *list, const char *label, struct buff
 
 void setup_describe(const struct setup *setup, struct buffer *out)
 {
-	SETTING_EACH(setting)
-	{
+	SETTING_EACH(setting) {
 		AUTO_FREE char *value = setup_changed_value(setup, setting);
 
 		if (!setting->label)

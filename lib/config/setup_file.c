@@ -28,8 +28,7 @@ static bool decode_entry(struct setup *setup, const struct daemonrc_entry *entry
 {
 	if (!*entry->value)
 		return true;
-	SETTING_EACH(setting)
-	{
+	SETTING_EACH(setting) {
 		if (!has_key(setting, entry->key))
 			continue;
 		if (setting->type->decode)
@@ -86,8 +85,7 @@ static void encode_list(struct daemonrc *rc, const char *prefix, const text_list
 
 void setup_encode(const struct setup *setup, struct daemonrc *rc)
 {
-	SETTING_EACH(setting)
-	{
+	SETTING_EACH(setting) {
 		AUTO_FREE char *value = setup_changed_value(setup, setting);
 
 		if (setting->type->repeats)

@@ -21,6 +21,7 @@ store_ended_pid() {
 @test "a start fails, every time, until the processes are chosen anew" {
 	store_ended_pid --callgraph=8
 	for command in 'pcontrol --start-daemon' 'pcprofd --paused'; do
+		# shellcheck disable=SC2086 # several words
 		run -1 $command
 		assert_contains "$output" "every process of the stored --pid=$ENDED has exited"
 		assert_contains "$output" --pid=none
