@@ -178,19 +178,23 @@ static void store_ending(const struct watch *watch, const struct watch_result *r
 	}
 }
 
+static void add_times(struct summary *summary, const struct watch *watch,
+		      const struct watch_result *result)
+{
+	if (!summary->timed_runs++ || result->elapsed < summary->shortest)
+		summary->shortest = result->elapsed;
+	summary->longest = MAX(summary->longest, result->elapsed);
+	summary->elapsed += result->elapsed;
+	summary->user += watch->child->user_time;
+	summary->system += watch->child->system_time;
+	summary->lacks_cpu_times |= !has_cpu_times(watch, result);
+}
+
 static void add_to_summary(struct summary *summary, const struct watch *watch,
 			   const struct watch_result *result)
 {
-	summary->shortest =
-		summary->runs ? MIN(summary->shortest, result->elapsed) : result->elapsed;
-	summary->longest = MAX(summary->longest, result->elapsed);
-	summary->elapsed += result->elapsed;
-	summary->runs++;
-	if (has_cpu_times(watch, result)) {
-		summary->timed_runs++;
-		summary->user += watch->child->user_time;
-		summary->system += watch->child->system_time;
-	}
+	if (!summary->runs++ || (result->ending != ENDED_BY_INTERRUPT && !watch->child->status))
+		add_times(summary, watch, result);
 	summary->watched_locks = live_has_source(watch->live, "locks");
 	VECTOR_FREE(&summary->survivors);
 	summary->survivors = result->survivors;

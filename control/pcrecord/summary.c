@@ -26,7 +26,7 @@ static double seconds(int64_t time, uint64_t runs)
 static void print_times(const struct summary *summary)
 {
 	AUTO(buffer_free) struct buffer line = { 0 };
-	const uint64_t runs = summary->runs;
+	const uint64_t runs = summary->timed_runs;
 
 	if (runs > 1)
 		buffer_printf(&line, "Mean of %" PRIu64 " runs: %.3f s elapsed (%.3f to %.3f)",
@@ -34,7 +34,7 @@ static void print_times(const struct summary *summary)
 			      seconds(summary->longest, 1));
 	else
 		buffer_printf(&line, "Time: %.3f s elapsed", seconds(summary->elapsed, 1));
-	if (summary->timed_runs == runs)
+	if (!summary->lacks_cpu_times)
 		buffer_printf(&line, ", %.3f s user, %.3f s system", seconds(summary->user, runs),
 			      seconds(summary->system, runs));
 	message_plain("%s.", buffer_text(&line));

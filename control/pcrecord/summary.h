@@ -6,9 +6,10 @@
 /* Sums over the runs so far. All zeroes may be freed. */
 struct summary {
 	uint64_t runs, samples, lost;
-	int64_t elapsed, shortest, longest;
-	uint64_t timed_runs; /* those whose user and system time are known */
-	int64_t user, system;
+	/* The times leave out a repeat that failed or was interrupted, unless it is the only one. */
+	uint64_t timed_runs;
+	int64_t elapsed, shortest, longest, user, system;
+	bool lacks_cpu_times;
 	bool watched_locks;
 	process_id_list survivors; /* what the last run's command left running */
 };

@@ -67,6 +67,7 @@ sessions() {
 	run -1 record --repeat=5 sh -c './early; mkdir once'
 	assert_contains "$output" 'stopped after run 2 of 5, which failed'
 	assert_equal "$(stored exit_status | xargs)" '0 1'
+	refute_contains "$output" 'Mean of 2'
 	run -130 record --repeat=5 sh -c 'trap "exit 0" INT TERM; ./early; kill $PPID; while :; do :; done'
 	assert_contains "$output" 'stopped after run 1 of 5'
 	assert_equal "$(stored kind)" window
