@@ -15,21 +15,6 @@
 
 typedef VECTOR(uint64_t) unnamed_numbers;
 
-static bool want_no_slice(void *context, const struct tally *tally,
-			  const struct session_slice *slice)
-{
-	(void)context;
-	(void)tally;
-	(void)slice;
-	return false;
-}
-
-bool history_read_runs(const char *session, struct tally *tally, struct error *err)
-{
-	return session_read(&session, 1, &(struct session_query){ .want_slice = want_no_slice },
-			    tally, err);
-}
-
 static char *without_suffix(const char *file)
 {
 	return xstrndup(file, strlen(file) - (text_ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
@@ -88,7 +73,7 @@ static void remove_oldest(const char *directory)
 static const struct run *last_run(const char *session, struct tally *tally)
 {
 	tally_init(tally);
-	return history_read_runs(session, tally, NULL) && tally->runs.count
+	return session_read_runs(session, tally, NULL) && tally->runs.count
 		       ? &tally->runs.items[tally->runs.count - 1]
 		       : NULL;
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "lib/store/tally.h"
+#include "lib/base/error.h"
 
 enum {
 	HISTORY_MOST_SESSIONS = 20,
@@ -18,5 +18,3 @@ enum {
 bool history_keep_previous(const char *directory, struct error *err);
 /* Moves `from` to `to`, which ends in .db. A session that was there is kept as NAME.old.db. */
 bool history_replace(const char *from, const char *to, struct error *err);
-/* Reads only the runs of a session into an initialized tally. */
-bool history_read_runs(const char *session, struct tally *tally, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "control/common/history.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 
@@ -32,6 +33,7 @@ static bool make_previous(const struct rotation *rotation, struct error *err)
 {
 	return !exists(rotation->aside) ||
 	       (session_keep_unpushed(rotation->aside, err) &&
+		history_keep_previous(rotation->directory, err) &&
 		session_move(rotation->aside, rotation->previous, true, err));
 }
 
@@ -39,6 +41,7 @@ static bool make_previous(const struct rotation *rotation, struct error *err)
 bool rotation_begin(struct rotation *rotation, const char *directory, struct error *err)
 {
 	*rotation = (struct rotation){
+		.directory = directory,
 		.current = session_path(directory, SESSION_CURRENT),
 		.aside = session_path(directory, SESSION_ASIDE),
 		.previous = session_path(directory, SESSION_PREVIOUS),

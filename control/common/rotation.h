@@ -1,8 +1,9 @@
 /*
- * Making `current` the `previous` session, but only once the new recording is sure to start.
+ * Making `current` the `previous` session, but only once the new recording is worth keeping.
  *
- * The old `current` is first set aside under a third name. If the recording then starts, it
- * replaces `previous`; if not, it goes back. One that a crash left aside is picked up next time.
+ * The old `current` is first set aside under a third name. If the recording is then kept, the old
+ * one becomes `previous`, and the session that had that name goes into the history. If not, it goes
+ * back. One that a crash left aside is picked up next time.
  */
 #pragma once
 
@@ -10,6 +11,7 @@
 
 /* All zeroes is a rotation that has not begun: finishing or undoing it does nothing. */
 struct rotation {
+	const char *directory; /* the caller's, which must outlive the rotation */
 	char *current, *aside, *previous;
 };
 

@@ -22,7 +22,6 @@
 #include "lib/base/file_name.h"
 #include "lib/base/message.h"
 #include "lib/config/setup_file.h"
-#include "lib/store/annex.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 
@@ -307,8 +306,7 @@ static bool reset(struct control *control, struct error *err)
 
 	if (is_up(control))
 		return renew_live(control, COMMAND_RESET, err);
-	return (is_missing(current) && !annex_exists(current)) || session_remove(current, err) ||
-	       suggest_root(err);
+	return session_reset(current, err) || suggest_root(err);
 }
 
 static bool save(struct control *control, struct error *err)

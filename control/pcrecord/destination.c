@@ -9,6 +9,7 @@
 #include "lib/base/message.h"
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
+#include "lib/store/reader.h"
 
 static bool exists(const char *path)
 {
@@ -23,7 +24,7 @@ static bool check_same_command(const char *session, const char *command_line, st
 	AUTO(tally_free) struct tally tally;
 
 	tally_init(&tally);
-	if (!history_read_runs(session, &tally, err))
+	if (!session_read_runs(session, &tally, err))
 		return false;
 	VECTOR_EACH(run, &tally.runs)
 		if (!strcmp(run->target, command_line))

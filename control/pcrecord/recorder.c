@@ -21,6 +21,7 @@
 #include "lib/base/message.h"
 #include "lib/base/thread.h"
 #include "lib/config/recording.h"
+#include "lib/store/reader.h"
 
 enum {
 	INTERRUPTED_STATUS = 128 + SIGINT
@@ -97,6 +98,7 @@ static bool make_job(struct recorder *recorder, struct error *err)
 	VECTOR_EACH(warning, &job->warnings)
 		show_warning(recorder, *warning);
 	job->options.collector = "pcrecord";
+	job->options.store.keep_steps = true;
 	job->options.warn = show_warning;
 	job->options.context = recorder;
 	if (request_profiles_command(request)) {
@@ -243,6 +245,7 @@ static bool record_run(struct recorder *recorder, struct error *err)
 	const bool saved = live_close(watch.live, &last, err);
 
 	recorder->summary.samples += last.samples;
+	recorder->summary.dropped += session_dropped_samples(recorder->destination.current);
 	recorder->summary.lost += last.lost;
 	return saved || fail_context(err, "the end of the profile was not saved");
 }

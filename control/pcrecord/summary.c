@@ -1,6 +1,7 @@
 #include "control/pcrecord/summary.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "control/common/next_report.h"
 #include "control/common/shell_word.h"
@@ -83,11 +84,12 @@ void summary_print(const struct summary *summary, const struct destination *dest
 {
 	const struct request *request = destination->request;
 	const char *file = destination_file(destination);
+	const uint64_t stored = summary->samples - MIN(summary->dropped, summary->samples);
 
 	message_plain("\nProfiling done.");
 	if (kept)
-		message_plain("Took %" PRIu64 " sample%s into %s.", summary->samples,
-			      summary->samples == 1 ? "" : "s", file);
+		message_plain("Took %" PRIu64 " sample%s into %s.", stored, stored == 1 ? "" : "s",
+			      file);
 	else if (destination->displaces)
 		message_plain("Took 0 samples, so nothing was kept: %s is as it was.", file);
 	else
@@ -96,6 +98,9 @@ void summary_print(const struct summary *summary, const struct destination *dest
 		message_plain("It stays as session:%s until you remove %s.", request->name,
 			      destination->named);
 	print_times(summary);
+	if (summary->dropped)
+		message_warning("the oldest %" PRIu64 " samples were dropped: raise --max-size",
+				summary->dropped);
 	if (summary->lost)
 		message_warning("%" PRIu64 " samples were lost: give the event a larger count, or "
 				"raise --cpu-buffer-size",

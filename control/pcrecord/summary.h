@@ -6,7 +6,9 @@
 /* Sums over the runs so far. All zeroes may be freed. */
 struct summary {
 	uint64_t runs, samples, lost;
-	/* The times leave out a repeat that failed or was interrupted, unless it is the only one. */
+	uint64_t dropped; /* of the samples, to stay under --max-size */
+	/* The times leave out a repeat that failed or was interrupted, unless it is the only one.
+	 */
 	uint64_t timed_runs;
 	int64_t elapsed, shortest, longest, user, system;
 	bool lacks_cpu_times;

@@ -192,12 +192,10 @@ static bool move_session(void *context, struct error *err)
 {
 	const struct renewal *renewal = context;
 	const struct service *service = renewal->service;
+	AUTO_FREE char *saved =
+		renewal->name ? session_path(service->directory, renewal->name) : NULL;
 
-	if (!renewal->name)
-		return session_remove(service->session, err);
-	AUTO_FREE char *saved = session_path(service->directory, renewal->name);
-
-	return session_move(service->session, saved, false, err);
+	return session_renew(service->session, saved, &service->job.options.store, err);
 }
 
 bool service_renew(struct service *service, const char *name, struct error *err)
