@@ -93,6 +93,3 @@ void collector_list_targets(const struct collector *collector, number_list *pids
 bool collector_switch_session(struct collector *collector,
 			      bool (*move)(void *context, struct error *err), void *context,
 			      struct error *err);
-
-/* Fails unless the file is the running kernel's vmlinux. */
-bool collector_check_vmlinux(const char *path, struct error *err);

@@ -38,7 +38,6 @@ static void drop_stale_vmlinux(struct job *job)
 bool job_make(struct job *job, const struct setup *setup, struct error *err)
 {
 	job->options = (struct live_options){ .setup = setup,
-					      .stack_depth = (uint32_t)setup->stack_depth,
 					      .events = &job->events,
 					      .warnings = &job->warnings,
 					      .vmlinux = setup->vmlinux };

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "daemon/live/sources.h"
-#include "daemon/sources/paths/paths.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
 #include "lib/base/thread.h"
@@ -348,21 +347,6 @@ bool live_reconfigure(struct live *live, const struct setup *wanted, struct erro
 			done = (*source)->type->reconfigure(*source, live->collector, wanted, err);
 	collector_set_up(live->collector, false);
 	return done;
-}
-
-bool live_watches_locks(struct live *live)
-{
-	return live_has_source(live, "locks");
-}
-
-bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err)
-{
-	return live_reconfigure(live, &(struct setup){ .lock_sampling = sampling }, err);
-}
-
-bool live_check_path(const char *spec, struct error *err)
-{
-	return paths_check(spec, err);
 }
 
 void live_progress(struct live *live, struct collector_progress *progress)

@@ -10,8 +10,6 @@
 #include "daemon/sources/options.h"
 
 struct live;
-struct live_options;
-struct setup;
 
 /* Opens the events, paused, and only then the session: a refusal leaves it untouched. */
 struct live *live_open(const struct live_options *options, struct error *err);
@@ -44,10 +42,5 @@ bool live_has_source(struct live *live, const char *name);
 /* Applies those settings of `wanted` that may change during a run: the rates of lock sampling. */
 bool live_reconfigure(struct live *live, const struct setup *wanted, struct error *err);
 
-/* False if locks were not asked for, or cannot be measured. */
-bool live_watches_locks(struct live *live);
-bool live_set_lock_sampling(struct live *live, struct lock_sampling sampling, struct error *err);
 /* Never waits for the store. The figures are at most a quarter of a second old. */
 void live_progress(struct live *live, struct collector_progress *progress);
-/* Whether a --path specification is well formed and this build supports it. */
-bool live_check_path(const char *spec, struct error *err);

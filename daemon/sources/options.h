@@ -25,8 +25,7 @@ struct live_options {
 	enum live_scope scope;
 	number_list pids;
 	const char *vmlinux; /* the setup's, unless that is of another kernel */
-	uint32_t stack_depth;
-	bool path_files; /* keep DIR/perf/ current */
+	bool path_files;     /* keep DIR/perf/ current */
 
 	/* Hears each new warning once, on any thread. */
 	void (*warn)(void *context, const char *text);

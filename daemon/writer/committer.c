@@ -231,7 +231,7 @@ bool committer_update_views(struct committer *committer, struct error *err)
 {
 	HOLD(&committer->store_lock);
 
-	return prepare(committer, err) && session_settle(committer->writer, err);
+	return prepare(committer, err) && session_update_views(committer->writer, err);
 }
 
 void committer_expect_end(struct committer *committer)

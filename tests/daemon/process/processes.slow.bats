@@ -40,7 +40,13 @@ teardown() {
 	for build_id in sha1 none; do
 		named alpha first -Wl,--build-id=$build_id
 		named omega second -Wl,--build-id=$build_id
-		record bash -c 'cp first program; ./program 0.3; sleep 0.5; cp second program; ./program 0.9'
+		# The first build is replaced only once its names are in the session.
+		rm -rf go pcprof_data
+		background record bash -c 'cp first program; ./program 0.3
+			until [ -e go ]; do sleep 0.01; done; cp second program; ./program 0.9'
+		wait_until assert_spun alpha 0.3 2>/dev/null
+		touch go
+		wait "$!"
 		assert_spun alpha 0.3
 		assert_spun omega 0.9
 	done

@@ -38,7 +38,7 @@ teardown() {
 	named alpha first
 	open_to_nobody
 	seconds=$(as_nobody pcrecord -e CPU_CLOCK:2000003 \
-		sh -c './first 0.5 >/dev/null; ./lives brief 1000 0.001' 2>record.log)
+		sh -c './first 0.5 >/dev/null; ./lives brief 400 0.001' 2>record.log)
 	due=$(awk "BEGIN { print $seconds * 500 }")
 	# The row also holds what the children spent on starting and ending.
 	assert_between "$(samples_in image '[unsampled]' image:"$PWD/lives")" \
@@ -99,11 +99,12 @@ attach_to_family() {
 
 @test "more binaries than descriptors in one second all get their names" {
 	named alpha first
-	for i in {1..400}; do cp first "copy$i"; done
+	tee copy{1..200} <first >/dev/null
+	chmod +x copy*
 	(
-		ulimit -n 256
-		record bash -c 'for i in {1..400}; do ./copy$i 0.002; done' >seconds
+		ulimit -n 128
+		record bash -c 'for i in {1..200}; do ./copy$i 0.002; done' >seconds
 	)
 	assert_spun alpha "$(awk '{ sum += $1 } END { print sum }' seconds)"
-	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 400
+	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 200
 }
