@@ -94,12 +94,6 @@ int running_open_vmlinux(const char *path, struct error *err)
 	return -1;
 }
 
-bool collector_check_vmlinux(const char *path, struct error *err);
-bool collector_check_vmlinux(const char *path, struct error *err)
-{
-	return running_check_vmlinux(path, err);
-}
-
 bool running_check_vmlinux(const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = running_open_vmlinux(path, err);
