@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
-	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS) $(SECCOMP_CFLAGS) \
+	$(ELF_CFLAGS) $(SQLITE_CFLAGS) $(ZSTD_CFLAGS) $(SECCOMP_CFLAGS) \
 	$(BPF_CFLAGS) $(CURL_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -35,7 +35,7 @@ libreport_a_SOURCES =
 # What a program links to use a layer and those below it. With --as-needed, a program loads only
 # the libraries that it calls.
 LINK_COMMON = libcommon.a $(ELF_LIBS) $(IBERTY_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(DEFLATE_LIBS) \
-	$(ZLIB_LIBS) $(ZYDIS_LIBS) -lm
+	$(ZYDIS_LIBS) -lm
 LINK_EVENTS = libevents.a $(LINK_COMMON) $(PFM_LIBS)
 LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(SECCOMP_LIBS) $(BPF_LIBS)
 LINK_REPORT = libreport.a $(LINK_COMMON)

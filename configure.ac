@@ -37,7 +37,6 @@ PC_REQUIRE_MODULE([liblzma], [liblzma-dev], [xz-devel])
 PKG_CHECK_MODULES([ELF], [libdw libelf liblzma], [], [:])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [],
 	[PC_MISSING([SQLite 3.31 or later], [libsqlite3-dev], [sqlite-devel])])
-PKG_CHECK_MODULES([ZLIB], [zlib], [], [PC_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [PC_MISSING([libzstd], [libzstd-dev], [libzstd-devel])])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5], [],
 	[PC_MISSING([libseccomp 2.5 or later], [libseccomp-dev], [libseccomp-devel])])

@@ -5,7 +5,7 @@
 readonly AUTOTOOLS_PACKAGES=(autoconf:autoconf automake:automake libtool:libtoolize)
 readonly BUILD_PACKAGES=(
 	gcc:gcc make:make pkg-config:pkg-config libc6-dev libpfm4-dev libdw-dev libelf-dev
-	libdeflate-dev libiberty-dev liblzma-dev libseccomp-dev libsqlite3-dev libzstd-dev zlib1g-dev
+	libdeflate-dev libiberty-dev liblzma-dev libseccomp-dev libsqlite3-dev libzstd-dev
 )
 readonly OPTIONAL_PACKAGES=(
 	libbpf-dev clang:clang libzydis-dev libcurl4-openssl-dev:curl-config libdebuginfod-dev
@@ -20,7 +20,7 @@ readonly TEST_PACKAGES=(
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
 	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
 	# Odd jobs
-	git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file
+	git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file strace:strace
 )
 # The rest are each for one stage, and are installed only when that stage is to run.
 declare -rA STAGE_PACKAGES=(

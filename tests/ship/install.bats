@@ -45,3 +45,14 @@ install_and_remove_source() {
 	done
 	refute_contains "$output" libbpf
 }
+
+@test "a build ends by naming what it left out, and what would bring it back" {
+	unpack_tarball source
+	printf 'Name: libbpf\nDescription: as on Ubuntu 22.04\nVersion: 0.5.0\n' >libbpf.pc
+	source/configure -q PKG_CONFIG_PATH="$PWD" --without-curl ac_cv_header_elfutils_debuginfod_h=no
+	run -0 make -s all-local bin_PROGRAMS= lib_LTLIBRARIES=
+	assert_contains "$output" 'lock profiling'
+	assert_contains "$output" 'needs libbpf 1.0 and clang, but this system has libbpf 0.5.0'
+	assert_contains "$output" 'configure was given --without-curl'
+	assert_contains "$output" 'Debian, Ubuntu: libdebuginfod-dev'
+}

@@ -1,1 +1,0 @@
-#include "lib/image/elf/image_state.h"
