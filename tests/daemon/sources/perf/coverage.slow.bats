@@ -103,6 +103,7 @@ attach_to_family() {
 	chmod +x copy*
 	(
 		ulimit -n 128
+		# shellcheck disable=SC2016 # for the inner shell
 		record bash -c 'for i in {1..200}; do ./copy$i 0.002; done' >seconds
 	)
 	assert_spun alpha "$(awk '{ sum += $1 } END { print sum }' seconds)"
