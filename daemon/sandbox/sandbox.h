@@ -8,10 +8,10 @@
 
 #include <stdint.h>
 
+#include "daemon/records/warnings.h"
 #include "daemon/sandbox/channel.h"
 #include "daemon/sandbox/question.h"
 #include "lib/base/memory.h"
-#include "lib/base/warnings.h"
 
 struct sandbox;
 

@@ -15,7 +15,6 @@ libcommon_a_SOURCES += \
 	lib/base/tasks.c \
 	lib/base/text.c \
 	lib/base/thread.c \
-	lib/base/vector.c \
-	lib/base/warnings.c
+	lib/base/vector.c
 
 check_PROGRAMS += tests/lib/base/base_test

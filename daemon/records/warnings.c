@@ -1,4 +1,4 @@
-#include "lib/base/warnings.h"
+#include "daemon/records/warnings.h"
 
 #include <stdarg.h>
 #include <stdio.h>
