@@ -11,6 +11,7 @@ struct fleet_request {
 	struct session_time since, until;
 	int64_t step;       /* 0 for the default */
 	int64_t every;      /* push: 0 for once */
+	bool command_lines; /* push: send them too */
 	const char *output; /* pull */
 };
 

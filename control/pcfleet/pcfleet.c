@@ -24,6 +24,7 @@ enum {
 	OPTION_LABEL,
 	OPTION_STEP,
 	OPTION_EVERY,
+	OPTION_COMMAND_LINES,
 	OPTION_SESSION_DIR,
 	LARGEST_CREDENTIALS = 1 << 16,
 };
@@ -49,9 +50,11 @@ static const struct option_spec options[] = {
 	{ OPTION_LABEL, "label", "KEY=VALUE",
 	  "push: label the host's runs; pull: take only runs so labelled" },
 	{ OPTION_STEP, "step", "TIME",
-	  "add samples up in steps of TIME (push: 1m; pull: to suit the range)" },
+	  "add samples up in steps of TIME; from 1s on, without their milliseconds" },
 	{ 0, NULL, NULL, "For push" },
 	{ OPTION_EVERY, "every", "TIME", "keep running, and push again after each TIME" },
+	{ OPTION_COMMAND_LINES, "command-lines", NULL,
+	  "also send command lines, which may hold secrets" },
 	{ OPTION_SESSION_DIR, "session-dir", "DIR",
 	  "take sessions from DIR (default: the daemon's)" },
 	{ 0, NULL, NULL, "For pull" },
@@ -118,6 +121,9 @@ static bool take_option(void *context, int id, const char *value, struct error *
 		return parse_interval(value, &settings->request.step, err);
 	case OPTION_EVERY:
 		return parse_interval(value, &settings->request.every, err);
+	case OPTION_COMMAND_LINES:
+		settings->request.command_lines = true;
+		return true;
 	case OPTION_SESSION_DIR:
 		settings->session_directory = value;
 		return true;
@@ -190,6 +196,8 @@ static bool check_options(const struct settings *settings, struct error *err)
 	       only_for(settings, request->every, action == ACTION_PUSH, "--every", err) &&
 	       only_for(settings, settings->session_directory, action == ACTION_PUSH,
 			"--session-dir", err) &&
+	       only_for(settings, request->command_lines, action == ACTION_PUSH, "--command-lines",
+			err) &&
 	       only_for(settings, request->output, action == ACTION_PULL, "--output", err);
 }
 

@@ -13,6 +13,7 @@
 #include "control/common/history.h"
 #include "control/pcfleet/fleet.h"
 #include "lib/base/clock.h"
+#include "lib/base/message.h"
 #include "lib/fleet/names.h"
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
@@ -27,6 +28,8 @@ enum {
 	/* The default step aims at these. */
 	SLICES_PER_RUN = 120,
 	SLICES_IN_ALL = 2000,
+	/* Unless a step is given, a pull brings the samples' times if there are at most so many. */
+	MOST_TIMED_SAMPLES = 1 << 24,
 	MINUTE_SECONDS = 60,
 };
 
@@ -36,6 +39,8 @@ struct puller {
 	struct tally fleet; /* the chosen runs */
 	int64_t since, until;
 	uint32_t step_seconds;
+	bool with_times;
+	uint64_t timed_samples; /* in the batches that have been listed */
 	struct catalogue catalogue;
 	struct session_writer *writer;
 	uint32_t open_run; /* the one being written, or TALLY_NONE */
@@ -161,6 +166,9 @@ static void request_batch(struct puller *puller, struct entries_request *request
 
 	if (added)
 		tally_init(&interval->tally);
+	interval->timed = (added || interval->timed) && batch->timed && request->with_times;
+	interval->tally.timed = interval->timed;
+	interval->run_start = puller->fleet.runs.items[range->run].started;
 	interval->tally.start = added ? range->start : MIN(interval->tally.start, range->start);
 	interval->tally.end = MAX(interval->tally.end, range->end);
 	interval->checksum += batch->checksum;
@@ -178,6 +186,7 @@ static bool pull_some(struct puller *puller, const batch_list *batches, size_t *
 	struct entries_request request = {
 		.runs = run_set_empty(),
 		.step_seconds = puller->step_seconds,
+		.with_times = puller->with_times,
 		.earliest = INT64_MAX,
 		.intervals = TABLE_OF(struct interval),
 	};
@@ -186,7 +195,10 @@ static bool pull_some(struct puller *puller, const batch_list *batches, size_t *
 				   request.intervals.count < INTERVALS_AT_ONCE;
 	     ++*next) {
 		request_batch(puller, &request, &batches->items[*next]);
-		entries += batches->items[*next].entries;
+		entries += batches->items[*next].entries +
+			   (puller->with_times && batches->items[*next].timed
+				    ? batches->items[*next].checksum
+				    : 0);
 	}
 	if (!entries_fetch(puller->server, &request, err))
 		return false;
@@ -212,6 +224,10 @@ static bool pull_runs(struct puller *puller, size_t first, size_t end, struct er
 		run_set_add(&runs, &puller->fleet.runs.items[i], (uint32_t)i);
 	if (!batches_fetch(puller->server, &runs, condition, &batches, err))
 		return false;
+	VECTOR_EACH(batch, &batches)
+		puller->timed_samples += batch->timed ? batch->checksum : 0;
+	puller->with_times = puller->request->step ? puller->request->step < SECOND
+						   : puller->timed_samples <= MOST_TIMED_SAMPLES;
 	for (size_t next = 0; next < batches.count;)
 		if (!pull_some(puller, &batches, &next, err))
 			return false;
@@ -257,6 +273,9 @@ bool fleet_pull(struct server *server, const struct fleet_request *request, stru
 		session_remove(draft, NULL);
 		return false;
 	}
+	if (!request->step && !puller.with_times)
+		message_plain(
+			"So many samples come without their milliseconds; --step=1ms brings them.");
 	printf("Pulled %" PRIu64 " samples from %zu %s.\n", puller.samples, puller.hosts.count,
 	       puller.hosts.count == 1 ? "host" : "hosts");
 	return true;

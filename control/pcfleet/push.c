@@ -226,11 +226,20 @@ static bool is_in_batch(void *context, const struct tally *tally, const struct s
 	return true;
 }
 
+static bool keeps_times(const struct fleet_request *request)
+{
+	return request->step < SECOND;
+}
+
 static bool send_batch(struct round *round, const struct session_slice *range, struct error *err)
 {
 	struct batch_reading reading = { round->tally.runs.items[range->run].uuid, *range, 0 };
+	const struct fleet_request *request = round->pusher->request;
 	const struct session_query query = {
-		.parts = READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS,
+		.parts = READ_EVERYTHING &
+			 ~(uint32_t)(READ_SYMBOLS |
+				     (request->command_lines ? 0 : READ_COMMAND_LINES) |
+				     (keeps_times(request) ? 0 : READ_TIMES)),
 		.want_slice = is_in_batch,
 		.context = &reading,
 	};
@@ -248,6 +257,7 @@ static bool send_batch(struct round *round, const struct session_slice *range, s
 	VECTOR_EACH(warning, &tally.runs.items[reading.range.run].warnings)
 		if (run_add_warning(&round->tally.runs.items[range->run], *warning))
 			message_warning("%s", *warning);
+	tally.timed &= keeps_times(request);
 	round->pusher->batches++;
 	return entries_send(round->pusher->server, &round->outbox, &tally, &reading.range,
 			    round->tally.runs.items->host, err);

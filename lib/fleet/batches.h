@@ -14,6 +14,7 @@ struct batch {
 	struct session_slice range;
 	uint64_t id;
 	uint64_t entries;  /* rows */
+	bool timed;        /* its counts have their moments */
 	uint64_t checksum; /* as entries_checksum */
 };
 

@@ -4,10 +4,10 @@
 bool batches_fetch(struct server *server, const struct run_set *runs, const char *condition,
 		   batch_list *batches, struct error *err)
 {
-	AUTO_FREE char *sql = xasprintf(
-		"SELECT run, batch, first_slice, last_slice, started, ended, entries, checksum "
-		"FROM batches WHERE run IN wanted_runs AND %s",
-		condition);
+	AUTO_FREE char *sql = xasprintf("SELECT run, batch, first_slice, last_slice, started, "
+					"ended, entries, checksum, timed "
+					"FROM batches WHERE run IN wanted_runs AND %s",
+					condition);
 	AUTO(buffer_free) struct buffer reply = { 0 };
 
 	if (!server_query(server, sql,
@@ -26,6 +26,7 @@ bool batches_fetch(struct server *server, const struct run_set *runs, const char
 		batch.range.end = wire_time(&in);
 		batch.entries = cursor_u32(&in);
 		batch.checksum = cursor_u64(&in);
+		batch.timed = cursor_u8(&in);
 		VECTOR_PUSH(batches, batch);
 	}
 	batches_keep_valid(batches);

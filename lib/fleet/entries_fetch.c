@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "lib/base/clock.h"
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
 #include "lib/store/packing/slice.h"
@@ -11,6 +12,8 @@ struct decoder {
 	struct tally *tally; /* of the row's interval */
 	uint64_t last_id;    /* neighbouring frames mostly share their image */
 	uint32_t last_image;
+	const struct interval *interval;
+	bool with_times; /* rows of counts end with their moments */
 };
 
 static uint32_t find_image(struct decoder *decoder, uint64_t id)
@@ -33,6 +36,15 @@ static uint32_t decode_task(struct decoder *decoder)
 	task.tgid = cursor_u32(&decoder->in);
 	task.tid = cursor_u32(&decoder->in);
 	task.cpu = cursor_u32(&decoder->in);
+	task.state = cursor_u8(&decoder->in);
+	task.process_birth = cursor_u32(&decoder->in);
+	task.thread_birth = cursor_u32(&decoder->in);
+	task.waker_tgid = cursor_u32(&decoder->in);
+	task.waker_tid = cursor_u32(&decoder->in);
+	task.thread = wire_text(&decoder->in, &decoder->tally->strings);
+	task.command = wire_text(&decoder->in, &decoder->tally->strings);
+	task.command_line = wire_text(&decoder->in, &decoder->tally->strings);
+	task.waker = wire_text(&decoder->in, &decoder->tally->strings);
 	return tally_add_task(decoder->tally, task);
 }
 
@@ -55,6 +67,30 @@ static struct tally_frame decode_place(struct decoder *decoder)
 	return frame;
 }
 
+/* Wraps round if the number is absurd, and is then clamped like any other time. */
+static int64_t add_milliseconds(int64_t time, uint64_t milliseconds)
+{
+	return session_clamp_time((int64_t)((uint64_t)time + milliseconds * MILLISECOND));
+}
+
+static void decode_moments(struct decoder *decoder, uint32_t count)
+{
+	struct cursor times = wire_array(&decoder->in, 8);
+	struct cursor lengths = wire_array(&decoder->in, 8);
+	struct cursor samples = wire_array(&decoder->in, 8);
+	struct cursor periods = wire_array(&decoder->in, 8);
+
+	while (decoder->interval->timed && times.left)
+		VECTOR_PUSH(&decoder->tally->moments,
+			    (struct tally_moment){
+				    .time = add_milliseconds(decoder->interval->run_start,
+							     cursor_u64(&times)),
+				    .length = add_milliseconds(0, cursor_u64(&lengths)),
+				    .samples = cursor_u64(&samples),
+				    .period = cursor_u64(&periods),
+				    .count = count });
+}
+
 static void decode_count(struct decoder *decoder)
 {
 	struct tally_count_key key = { .task = decode_task(decoder) };
@@ -65,6 +101,8 @@ static void decode_count(struct decoder *decoder)
 	const uint64_t samples = cursor_u64(&decoder->in);
 
 	tally_add_count(decoder->tally, key, samples, cursor_u64(&decoder->in));
+	if (decoder->with_times)
+		decode_moments(decoder, table_index(&decoder->tally->counts, &key));
 }
 
 static void decode_loss(struct decoder *decoder)
@@ -115,21 +153,26 @@ static void decode_path(struct decoder *decoder)
 	tally_add_path(decoder->tally, path.key, &path.figures);
 }
 
+#define WHOLE_TASK TASK_COLUMNS ", " THREAD_COLUMNS
+#define MOMENT_SUMS                                                                                \
+	", groupArrayArray(moment_times), groupArrayArray(moment_lengths), "                       \
+	"groupArrayArray(moment_samples), groupArrayArray(moment_periods)"
+
 static const struct aggregation {
 	const char *table, *keys, *sums;
 	void (*decode)(struct decoder *decoder);
 } aggregations[] = {
-	[FLEET_COUNTS] = { "counts", TASK_COLUMNS ", " PLACE_COLUMNS ", event, mode",
+	[FLEET_COUNTS] = { "counts", WHOLE_TASK ", " PLACE_COLUMNS ", event, mode",
 			   "sum(samples), sum(period)", decode_count },
 	[FLEET_LOSSES] = { "losses", "event",
 			   "sum(lost), sum(throttles), sum(enabled_ns), sum(running_ns)",
 			   decode_loss },
-	[FLEET_LOCKS] = { "locks", TASK_COLUMNS ", " PLACE_COLUMNS ", name, id, type",
+	[FLEET_LOCKS] = { "locks", WHOLE_TASK ", " PLACE_COLUMNS ", name, id, type",
 			  "sum(contentions_sampled), sum(contentions), sum(wait_ns), "
 			  "max(max_wait_ns), sum(acquisitions_sampled), sum(acquisitions), "
 			  "sum(holds), sum(hold_ns), max(max_hold_ns)",
 			  decode_lock },
-	[FLEET_PATHS] = { "paths", TASK_COLUMNS ", name, source",
+	[FLEET_PATHS] = { "paths", WHOLE_TASK ", name, source",
 			  "sum(measured), sum(discarded), sum(total_ns), minIf(min_ns, "
 			  "measured > 0), max(max_ns), sum(byte_count), sum(bytes), "
 			  "minIf(min_bytes, byte_count > 0), max(max_bytes), sumMap(buckets, "
@@ -140,7 +183,7 @@ static const struct aggregation {
 bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_request *request,
 		    struct error *err)
 {
-	struct decoder decoder = { .in = reply };
+	struct decoder decoder = { .in = reply, .with_times = request->with_times };
 
 	while (decoder.in.left) {
 		struct interval_key key = { .run = run_set_read(&request->runs, &decoder.in) };
@@ -154,6 +197,7 @@ bool entries_decode(enum fleet_table table, struct cursor reply, struct entries_
 		}
 		if (decoder.tally != &interval->tally)
 			decoder.last_image = TALLY_NONE;
+		decoder.interval = interval;
 		decoder.tally = &interval->tally;
 		aggregations[table].decode(&decoder);
 	}
@@ -173,12 +217,13 @@ bool entries_fetch(struct server *server, struct entries_request *request, struc
 		const struct aggregation *sum = &aggregations[table];
 		AUTO_FREE char *sql =
 			xasprintf("SELECT run, toUInt32(intDiv(toUInt32(time), %u)) AS "
-				  "step_number, %s, %s FROM %s FINAL WHERE run IN wanted_runs "
+				  "step_number, %s, %s%s FROM %s FINAL WHERE run IN wanted_runs "
 				  "AND time >= toDateTime(%u) AND time <= toDateTime(%u) AND "
 				  "batch IN wanted_batches GROUP BY run, step_number, %s",
-				  request->step_seconds, sum->keys, sum->sums, sum->table,
-				  fleet_seconds(request->earliest), fleet_seconds(request->latest),
-				  sum->keys);
+				  request->step_seconds, sum->keys, sum->sums,
+				  table == FLEET_COUNTS && request->with_times ? MOMENT_SUMS : "",
+				  sum->table, fleet_seconds(request->earliest),
+				  fleet_seconds(request->latest), sum->keys);
 
 		if (!server_query(server, sql, attachments, &reply, err) ||
 		    !entries_decode(table, cursor_over(reply.bytes, reply.size), request, err))

@@ -1,8 +1,15 @@
 #include <sys/random.h>
 
+#include "lib/base/clock.h"
+#include "lib/base/sort.h"
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
 #include "lib/store/packing/slice.h"
+
+struct placed_moment {
+	uint64_t count;
+	const struct tally_moment *moment;
+};
 
 struct sender {
 	const struct tally *tally;
@@ -10,6 +17,9 @@ struct sender {
 	struct buffer prefix; /* the columns that name the batch */
 	uint64_t *image_ids;
 	number_list stack;
+	int64_t run_start;
+	VECTOR(struct placed_moment) moments; /* by count */
+	size_t next_moment;
 };
 
 static void sender_free(struct sender *sender)
@@ -17,6 +27,7 @@ static void sender_free(struct sender *sender)
 	buffer_free(&sender->prefix);
 	free(sender->image_ids);
 	VECTOR_FREE(&sender->stack);
+	VECTOR_FREE(&sender->moments);
 }
 
 uint64_t image_id(const struct tally_image *image, const char *host)
@@ -62,6 +73,45 @@ static void put_task(struct sender *sender, struct buffer *out, uint32_t number)
 	wire_put(out, task->cpu, 4);
 }
 
+static void put_details(struct sender *sender, struct buffer *out, uint32_t number)
+{
+	const struct tally_task *task = tally_task(sender->tally, number);
+	const char *const texts[] = { task->thread, task->command, task->command_line,
+				      task->waker };
+
+	wire_put(out, tally_task_digest(task, ""), 8);
+	wire_put(out, task->state, 1);
+	wire_put(out, task->process_birth, 4);
+	wire_put(out, task->thread_birth, 4);
+	wire_put(out, task->waker_tgid, 4);
+	wire_put(out, task->waker_tid, 4);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		wire_put_text(out, texts[i] ?: "");
+}
+
+/* Counts must come in their order in the tally. */
+static void put_moments(struct sender *sender, struct buffer *out, const struct tally_count *count)
+{
+	const size_t first = sender->next_moment;
+
+	while (sender->next_moment < sender->moments.count &&
+	       table_at(&sender->tally->counts,
+			(uint32_t)sender->moments.items[sender->next_moment].count) == count)
+		sender->next_moment++;
+	for (size_t array = 0; array < 4; array++) {
+		buffer_add_varint(out, sender->next_moment - first);
+		for (size_t i = first; i < sender->next_moment; i++) {
+			const struct tally_moment *moment = sender->moments.items[i].moment;
+			const uint64_t fields[] = { (uint64_t)((moment->time - sender->run_start) /
+							       MILLISECOND),
+						    (uint64_t)(moment->length / MILLISECOND),
+						    moment->samples, moment->period };
+
+			wire_put(out, fields[array], 8);
+		}
+	}
+}
+
 /* Outermost first, so that the server sorts stacks with one root together and packs them well. */
 static void put_place(struct sender *sender, struct buffer *out, const struct tally_frame *place)
 {
@@ -93,6 +143,8 @@ static void put_count(struct sender *sender, const struct tally_count *count)
 	wire_put(out, count->key.mode, 1);
 	wire_put(out, count->samples, 8);
 	wire_put(out, count->period, 8);
+	put_details(sender, out, count->key.task);
+	put_moments(sender, out, count);
 }
 
 static void put_loss(struct sender *sender, const struct tally_loss *loss)
@@ -118,6 +170,7 @@ static void put_lock(struct sender *sender, const struct tally_lock *lock)
 	wire_put(out, lock->key.type, 1);
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		wire_put(out, *figures[i], 8);
+	put_details(sender, out, lock->key.task);
 }
 
 static void put_path(struct sender *sender, const struct tally_path *path)
@@ -140,6 +193,7 @@ static void put_path(struct sender *sender, const struct tally_path *path)
 	buffer_add_varint(out, used);
 	for (size_t i = 0; i < used; i++)
 		wire_put(out, path->figures.histogram[buckets[i]], 8);
+	put_details(sender, out, path->key.task);
 }
 
 static void put_batch(struct sender *sender, const struct session_slice *range)
@@ -156,6 +210,7 @@ static void put_batch(struct sender *sender, const struct session_slice *range)
 			 tally->paths.count,
 		 4);
 	wire_put(out, entries_checksum(tally), 8);
+	wire_put(out, tally->timed, 1);
 }
 
 bool entries_send(struct server *server, struct outbox *outbox, const struct tally *tally,
@@ -172,6 +227,12 @@ bool entries_send(struct server *server, struct outbox *outbox, const struct tal
 	sender.image_ids = xcalloc(tally->images.count, sizeof *sender.image_ids);
 	for (uint32_t i = 0; i < tally->images.count; i++)
 		sender.image_ids[i] = image_id(tally_image(tally, i), host);
+	sender.run_start = tally->runs.items[range->run].started;
+	VECTOR_EACH(moment, &tally->moments)
+		if (tally->timed && !moment->coarse)
+			VECTOR_PUSH(&sender.moments,
+				    (struct placed_moment){ moment->count, moment });
+	VECTOR_SORT_BY_KEY(&sender.moments);
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
 		put_count(&sender, count);
 		if (!outbox_send_if_full(outbox, server, err))

@@ -45,7 +45,7 @@ static void decode_image(struct catalogue *catalogue, struct cursor *in)
 	struct cursor segments = wire_array(in, 8);
 	struct fleet_image *entry = table_find(&catalogue->images, &id);
 
-	if (!entry || kind > IMAGE_UNKNOWN || names > NAMES_FULL) {
+	if (!entry || kind > SESSION_LAST_IMAGE_KIND || names > NAMES_FULL) {
 		cursor_fail(in);
 		return;
 	}

@@ -58,12 +58,15 @@ struct interval {
 	} key;
 	struct tally tally; /* each image's path is, for now, its id in hexadecimal */
 	uint64_t checksum;  /* what its batches promise */
+	bool timed;         /* all of its batches are */
+	int64_t run_start;
 };
 
 struct entries_request {
 	struct run_set runs;
 	struct buffer batch_ids;
 	uint32_t step_seconds;
+	bool with_times;
 	int64_t earliest, latest; /* of the batches' starts */
 	struct table intervals;
 };

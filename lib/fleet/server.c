@@ -126,6 +126,10 @@ static const char *advice_for(long status, const char *complaint)
 	if (strstr(complaint, "Code: 60") == complaint ||
 	    strstr(complaint, "Code: 81") == complaint)
 		return "\nCreate the tables first, on every server, with pcfleet init.";
+	/* NO_SUCH_COLUMN_IN_TABLE and UNKNOWN_IDENTIFIER */
+	if (text_starts_with(complaint, "Code: 16") || text_starts_with(complaint, "Code: 47"))
+		return "\nAn earlier release made these tables. Run pcfleet init on every server, "
+		       "which upgrades them in place.";
 	return "";
 }
 

@@ -17,9 +17,13 @@ enum fleet_table {
 };
 
 #define TASK_COLUMNS "app, tgid, tid, cpu"
+#define THREAD_COLUMNS                                                                             \
+	"state, process_birth, thread_birth, waker_tgid, waker_tid, thread, command, "             \
+	"command_line, waker"
 #define PLACE_COLUMNS "truncated, stack_offsets, stack_images, image, image_offset"
 
-/* `cluster` may be NULL. Both names are plain identifiers. */
+/* Also upgrades tables that an earlier release made. `cluster` may be NULL. Both names are plain
+ * identifiers. */
 bool tables_create(struct server *server, const char *database, const char *cluster,
 		   struct error *err);
 

@@ -4,6 +4,7 @@
 #include "lib/base/buffer.h"
 #include "lib/base/cursor.h"
 #include "lib/base/pool.h"
+#include "lib/store/digest.h"
 #include "lib/store/limits.h"
 
 /* The low `size` bytes of the value. */
@@ -48,12 +49,7 @@ static inline bool wire_check(const struct cursor *in, struct error *err)
 		    "the server's reply is malformed; check that --url names a ClickHouse server");
 }
 
-/* FNV-1a. Ids on the server are made with it, so it can never change. */
 static inline uint64_t wire_digest(const struct buffer *bytes)
 {
-	uint64_t digest = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < bytes->size; i++)
-		digest = (digest ^ bytes->bytes[i]) * UINT64_C(0x100000001b3);
-	return digest;
+	return stable_digest(STABLE_DIGEST_START, bytes->bytes, bytes->size);
 }

@@ -9,6 +9,8 @@ libcommon_a_SOURCES += \
 	lib/store/frame_tree.c \
 	lib/store/packing/columns.c \
 	lib/store/packing/count_order.c \
+	lib/store/packing/details_pack.c \
+	lib/store/packing/details_unpack.c \
 	lib/store/packing/slice_pack.c \
 	lib/store/packing/slice_unpack.c \
 	lib/store/path_figures.c \
@@ -18,6 +20,7 @@ libcommon_a_SOURCES += \
 	lib/store/rows/image_rows.c \
 	lib/store/rows/run_rows.c \
 	lib/store/rows/slice_rows.c \
+	lib/store/rows/task_rows.c \
 	lib/store/rows/totals.c \
 	lib/store/run.c \
 	lib/store/session/annex.c \
@@ -28,7 +31,8 @@ libcommon_a_SOURCES += \
 	lib/store/session/upgrade.c \
 	lib/store/session/writer.c \
 	lib/store/tally.c \
-	lib/store/time_parse.c
+	lib/store/time_parse.c \
+	lib/store/timeline.c
 
 check_PROGRAMS += make-session dump-session
 make_session_SOURCES = tests/tools/make-session.c
@@ -48,3 +52,7 @@ tests_lib_store_store_faults_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/lib/store/store_retention_test
 tests_lib_store_store_retention_test_SOURCES = tests/lib/store/store_retention_test.c tests/tools/describe.c
 tests_lib_store_store_retention_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/lib/store/store_details_test
+tests_lib_store_store_details_test_SOURCES = tests/lib/store/store_details_test.c tests/tools/describe.c
+tests_lib_store_store_details_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)

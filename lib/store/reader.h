@@ -1,7 +1,16 @@
-/* Reading a session, live or closed. The file is not trusted, and is closed again on return. */
+/*
+ * Reading a session, live or closed. The file is not trusted, and is closed again on return.
+ *
+ * A slice has two layers. Its sums know a task's executable and process, and its thread and CPU
+ * only where the run's `separate` says so. Its details divide those sums by thread, CPU, state and
+ * millisecond. They are unpacked only for one of READ_DETAILS, for a timeline, or where since or
+ * until falls inside the slice. Counts that differ only in what was not asked for arrive as one, so
+ * ask for the least: 20,000 threads of five names are five tasks under READ_THREAD_NAMES |
+ * READ_NO_PROCESSES.
+ */
 #pragma once
 
-#include "lib/store/tally.h"
+#include "lib/store/timeline.h"
 
 /* A point in time: Unix nanoseconds, or nanoseconds after the session's start. */
 struct session_time {
@@ -33,6 +42,26 @@ enum session_part {
 	READ_FOLDED = 64,
 	/* Far fewer counts: a task's `tgid` is TALLY_NONE unless its run separates threads. */
 	READ_NO_PROCESSES = 128,
+
+	/* Each of these fills in more of a task, in counts, locks and paths alike. */
+	READ_THREAD_NAMES = 1 << 8,
+	READ_TIDS = 1 << 9, /* with `thread_birth`; overrides READ_NO_PROCESSES */
+	READ_COMMANDS = 1 << 10,
+	READ_COMMAND_LINES = 1 << 11, /* overrides READ_NO_PROCESSES */
+	READ_CPUS = 1 << 12,
+	READ_STATES = 1 << 13,
+	READ_WAKERS = 1 << 14,
+	/* With any of them, a task that has its `tgid` also has its `process_birth`. */
+	READ_WHOLE_TASKS = READ_THREAD_NAMES | READ_TIDS | READ_COMMANDS | READ_COMMAND_LINES |
+			   READ_CPUS | READ_STATES | READ_WAKERS,
+	/*
+	 * Fills the tally's moments, in the order of time, with each sample and wait. They add up
+	 * to the counts exactly; what has no time of its own is there as `coarse` moments.
+	 */
+	READ_TIMES = 1 << 15,
+	READ_DETAILS = READ_WHOLE_TASKS | READ_TIMES,
+	READ_EVERYTHING =
+		READ_COUNTS | READ_SYMBOLS | READ_STACKS | READ_LOCKS | READ_PATHS | READ_DETAILS,
 };
 
 struct session_slice {
@@ -49,7 +78,13 @@ struct symbol_mark {
 
 struct session_query {
 	uint32_t parts;
-	struct session_time since, until; /* slices that overlap the range are read whole */
+	/*
+	 * Counts are cut exactly at these where the slice has times, and a wait gives the part that
+	 * lies inside. A slice without times is read whole if it overlaps the range, as are the
+	 * losses, locks and paths of any slice.
+	 */
+	struct session_time since, until;
+	struct session_timeline *timeline; /* optional; needs READ_COUNTS, but not READ_TIMES */
 	/*
 	 * Optional: symbols up to the mark may be left out, and the mark moves past all of them.
 	 * One from another session leaves out nothing.
@@ -59,8 +94,8 @@ struct session_query {
 	bool (*want_slice)(void *context, const struct tally *tally,
 			   const struct session_slice *slice);
 	/*
-	 * Optional: called after each slice, oldest first. It may clear the tally's counts, losses,
-	 * locks and paths in order to see each slice alone.
+	 * Optional: called after each slice, oldest first. It may call tally_clear_entries
+	 * in order to see each slice alone.
 	 */
 	bool (*after_slice)(void *context, struct tally *tally, const struct session_slice *slice,
 			    struct error *err);
@@ -70,6 +105,9 @@ struct session_query {
 /*
  * Adds the sessions to `tally`, whose `start` and `end` become the time really covered. Runs and
  * losses are always read. A slice that is in several of the files is counted once.
+ *
+ * The tally's `timed` and `step` say how fine the times of the data really were. A run without
+ * RUN_PROPERTY_THREADS, such as any of format 1, has no names, births or states in its tasks.
  *
  * A slice that fails its checksum is left out, and every run gets a warning that says how much is
  * missing. A run's `covered_ns` and its sums (enum run_sum) describe the slices that were read.

@@ -174,3 +174,12 @@ void run_set_sum(struct run *run, enum run_sum sum, int64_t value)
 
 	run_set_property(run, sum_keys[sum], text);
 }
+
+const char *run_missing_details(const struct run *run)
+{
+	return run_property(run, RUN_PROPERTY_THREADS) ? NULL
+						       : "this data has no thread names, commands, "
+							 "states or times finer than its slices, "
+							 "which pcprof did not keep in sessions of "
+							 "format 1; record it again to see them";
+}

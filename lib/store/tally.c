@@ -2,6 +2,10 @@
 
 #include <sys/param.h>
 
+#include "lib/base/memory.h"
+#include "lib/store/digest.h"
+#include "lib/store/limits.h"
+
 void tally_init(struct tally *tally)
 {
 	*tally = (struct tally){
@@ -24,6 +28,7 @@ void tally_free(struct tally *tally)
 		VECTOR_FREE(&image->symbols);
 	}
 	VECTOR_FREE(&tally->runs);
+	VECTOR_FREE(&tally->moments);
 	table_free(&tally->images);
 	table_free(&tally->tasks);
 	frame_tree_free(&tally->frames);
@@ -40,6 +45,15 @@ bool tally_is_empty(const struct tally *tally)
 	       !tally->paths.count;
 }
 
+void tally_clear_entries(struct tally *tally)
+{
+	table_clear(&tally->counts);
+	table_clear(&tally->losses);
+	table_clear(&tally->locks);
+	table_clear(&tally->paths);
+	tally->moments.count = 0;
+}
+
 uint32_t tally_add_image(struct tally *tally, enum image_kind kind, const char *path,
 			 const char *identity)
 {
@@ -53,8 +67,37 @@ uint32_t tally_add_image(struct tally *tally, enum image_kind kind, const char *
 	return image;
 }
 
+const char *task_state_name(enum task_state state)
+{
+	static const char *const names[TASK_STATES] = { "running", "runnable", "io", "lock",
+							"sleeping" };
+
+	return names[state];
+}
+
+uint64_t tally_task_digest(const struct tally_task *task, const char *salt)
+{
+	const uint32_t numbers[] = { task->tgid,       task->tid,           task->cpu,
+				     task->state,      task->process_birth, task->thread_birth,
+				     task->waker_tgid, task->waker_tid };
+	const char *const texts[] = { salt, task->thread, task->command, task->command_line,
+				      task->waker };
+	uint64_t digest = stable_digest(STABLE_DIGEST_START, numbers, sizeof numbers);
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		digest = stable_digest(digest, texts[i] ?: "", strlen(texts[i] ?: "") + 1);
+	return digest;
+}
+
 uint32_t tally_add_task(struct tally *tally, struct tally_task task)
 {
+	const char **const texts[] = { &task.thread, &task.command, &task.command_line,
+				       &task.waker };
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		*texts[i] = *texts[i] && **texts[i] ? pool_intern_bytes(&tally->strings, *texts[i],
+									SESSION_LONGEST_TEXT)
+						    : NULL;
 	return table_intern(&tally->tasks, &task, NULL);
 }
 
@@ -70,6 +113,50 @@ void tally_add_count(struct tally *tally, struct tally_count_key key, uint64_t s
 
 	count->samples += samples;
 	count->period += period;
+}
+
+void tally_add_wait(struct tally *tally, struct tally_count_key key, struct tally_moment wait)
+{
+	wait.count = table_intern(&tally->counts, &key, NULL);
+	struct tally_count *count = table_at(&tally->counts, wait.count);
+
+	count->samples += wait.samples;
+	count->period += wait.period;
+	VECTOR_PUSH(&tally->moments, wait);
+	tally->timed |= !wait.coarse;
+}
+
+void tally_add_sample(struct tally *tally, struct tally_count_key key, uint64_t period,
+		      int64_t time)
+{
+	tally_add_wait(tally, key,
+		       (struct tally_moment){ .time = time, .samples = 1, .period = period });
+}
+
+static uint64_t share_before(const struct tally_moment *moment, uint64_t amount, int64_t time)
+{
+	return (uint64_t)((__uint128_t)amount * (uint64_t)(time - moment->time) /
+			  (uint64_t)moment->length);
+}
+
+struct tally_moment tally_moment_within(struct tally_moment moment, int64_t since, int64_t until)
+{
+	const int64_t start = MAX(moment.time, since),
+		      end = MIN(moment.time + moment.length, until);
+	struct tally_moment part = { .time = start,
+				     .count = moment.count,
+				     .coarse = moment.coarse };
+
+	if (!moment.length)
+		return moment.time >= since && moment.time < until ? moment : part;
+	if (start < end) {
+		part.length = end - start;
+		part.samples = share_before(&moment, moment.samples, end) -
+			       share_before(&moment, moment.samples, start);
+		part.period = share_before(&moment, moment.period, end) -
+			      share_before(&moment, moment.period, start);
+	}
+	return part;
 }
 
 void tally_add_loss(struct tally *tally, const struct tally_loss *loss)

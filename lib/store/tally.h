@@ -4,6 +4,14 @@
  * The collector fills one for each slice and the store writes it; reading a session, or several,
  * fills one again. Entries refer to each other by their number in the tally's own tables, and all
  * text is in its pool, so a tally stands alone.
+ *
+ * A collector describes each task as fully as it can, whatever the run's `separate` says, and adds
+ * samples with tally_add_sample and waits with tally_add_wait. The store keeps the details apart
+ * from the sums, so that a reader pays only for those that it asks for: see reader.h.
+ *
+ * Interpreted code needs no table of its own. Its image is the source file, and a function is a
+ * symbol that is given a range of offsets of its own, within which the offset is the line. A
+ * waker's stack can likewise be stored as further frames below the place of the wait.
  */
 #pragma once
 
@@ -37,11 +45,41 @@ struct tally_image {
 	symbol_list symbols; /* those that were hit, ascending */
 };
 
-/* Who ran. `tid` and `cpu` are TALLY_NONE unless separated; `tgid` may be forgotten with age. */
+/* What a thread was doing. Sessions store these numbers. */
+enum task_state {
+	STATE_RUNNING = 0,
+	STATE_RUNNABLE = 1,
+	STATE_IO = 2,
+	STATE_LOCK = 3,
+	STATE_SLEEPING = 4,
+	TASK_STATES
+};
+
+/* "running", "runnable", "io", "lock" or "sleeping". */
+const char *task_state_name(enum task_state state);
+
+/*
+ * Who ran or waited. An id is TALLY_NONE where it was not recorded, was not asked for, or has been
+ * forgotten with age. Every field from `state` on is zero or NULL in those cases. A task with no
+ * `tgid` has no `tid`, births or command line either.
+ */
 struct tally_task {
 	uint32_t run;
 	uint32_t executable; /* an image; TALLY_NONE for a kernel thread */
 	uint32_t tgid, tid, cpu;
+	uint32_t state;
+	/*
+	 * Any numbers that tell apart the processes, or threads, that had the same id in one run.
+	 * Use 0 for the first to have an id and count up, since that packs best.
+	 */
+	uint32_t process_birth, thread_birth;
+	/* Any bytes but NUL. In one tally, equal text has equal pointers. */
+	const char *thread;       /* the thread's name at the time */
+	const char *command;      /* the process's name */
+	const char *command_line; /* with spaces between the arguments */
+	/* The thread that ended a wait. Its ids are 0 if unknown. */
+	const char *waker;
+	uint32_t waker_tgid, waker_tid;
 };
 
 struct tally_count {
@@ -53,6 +91,22 @@ struct tally_count {
 	} key;
 	uint64_t samples, period;
 };
+
+/*
+ * When part of a count happened. Sessions keep times and lengths to the millisecond, rounded down
+ * on a grid that begins at the run's start.
+ */
+struct tally_moment {
+	int64_t time;   /* Unix nanoseconds */
+	int64_t length; /* 0 for a sample; a wait is spread evenly over its length */
+	uint64_t samples, period;
+	uint32_t count; /* its number in the tally's counts, which gives the task and the stack */
+	bool coarse;    /* set by readers: all that is known is the slice, whose span this is */
+};
+
+/* The part of a moment from `since` up to `until`. The parts for adjoining ranges add up exactly.
+ */
+struct tally_moment tally_moment_within(struct tally_moment moment, int64_t since, int64_t until);
 
 /* What did not become a sample. Every field adds up over time. */
 struct tally_loss {
@@ -123,7 +177,18 @@ struct tally {
 	struct table images, tasks;
 	struct frame_tree frames;
 	struct table counts, losses, locks, paths;
+	/* Moments repeat what the counts hold, with times. Whoever clears the counts must clear
+	 * these. */
+	VECTOR(struct tally_moment) moments;
 	int64_t start, end; /* the Unix nanoseconds covered */
+	/*
+	 * Whether times are known to the millisecond. Adding a sample or a wait sets it; a
+	 * collector also sets it in a slice that stayed empty. After a reading, it is true if it is
+	 * of every slice read.
+	 */
+	bool timed;
+	int64_t step; /* set by readers: a millisecond if `timed`, else the longest slice without
+			 times */
 };
 
 void tally_init(struct tally *tally);
@@ -131,7 +196,13 @@ void tally_free(struct tally *tally);
 /* No counts, losses, locks or paths. */
 bool tally_is_empty(const struct tally *tally);
 
-/* Each finds or adds an entry and returns its number. */
+/* Removes those and the moments, and keeps the images, tasks and frames. */
+void tally_clear_entries(struct tally *tally);
+
+/*
+ * Each finds or adds an entry and returns its number. A task's text is copied, up to
+ * SESSION_LONGEST_TEXT bytes, and empty text becomes NULL.
+ */
 uint32_t tally_add_image(struct tally *tally, enum image_kind kind, const char *path,
 			 const char *identity);
 uint32_t tally_add_task(struct tally *tally, struct tally_task task);
@@ -140,6 +211,16 @@ uint32_t tally_add_frame(struct tally *tally, struct tally_frame frame);
 /* Each adds to what is there. Names in keys are copied. */
 void tally_add_count(struct tally *tally, struct tally_count_key key, uint64_t samples,
 		     uint64_t period);
+/* Adds one sample to a count, with its time in Unix nanoseconds, which may lie outside the slice.
+ */
+void tally_add_sample(struct tally *tally, struct tally_count_key key, uint64_t period,
+		      int64_t time);
+/*
+ * The same for something that took time; the moment's `count` is ignored. It may have begun long
+ * before the slice. Once slices merge, though, it counts in the slice that holds it, so add a wait
+ * that is still going on in pieces, one for each slice.
+ */
+void tally_add_wait(struct tally *tally, struct tally_count_key key, struct tally_moment wait);
 void tally_add_loss(struct tally *tally, const struct tally_loss *loss);
 void tally_add_lock(struct tally *tally, struct tally_lock_key key,
 		    const struct lock_figures *figures);
@@ -152,6 +233,10 @@ void path_figures_add(struct path_figures *sum, const struct path_figures *more)
 void tally_add_symbol(struct tally *tally, uint32_t image, struct image_symbol symbol);
 /* NULL where no symbol holds the offset. */
 const struct image_symbol *tally_find_symbol(const struct tally_image *image, uint64_t offset);
+
+/* A hash of `salt` and of all of the task but its run and executable. Stored ids are made with it.
+ */
+uint64_t tally_task_digest(const struct tally_task *task, const char *salt);
 
 /* Whether such code is charged to the program that ran it, under the given `enum separate` bits. */
 bool tally_is_nested(enum cpu_mode mode, enum image_kind kind, uint32_t separate);

@@ -13,7 +13,7 @@ struct session_options {
 	uid_t reader;      /* who may read the file besides its owner, or SESSION_NO_USER */
 	gid_t group;       /* or SESSION_NO_GROUP */
 	uint64_t max_size; /* bytes; 0 for no limit */
-	bool keep_steps;   /* slices merge only to stay within the limit, and not with age */
+	bool keep_steps;   /* slices keep their milliseconds, and merge only at the size limit */
 };
 
 struct session_writer;
@@ -59,4 +59,3 @@ uint64_t session_names_generation(const struct session_writer *writer);
 
 /* Brings the SQL views up to date with what is committed. */
 bool session_update_views(struct session_writer *writer, struct error *err);
-#define session_settle session_update_views

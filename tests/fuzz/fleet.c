@@ -10,7 +10,7 @@
 void write_seeds(void)
 {
 	for (enum fleet_table table = FLEET_RUNS; table <= FLEET_PATHS; table++) {
-		for (size_t zeroes = 30; zeroes < 170; zeroes++) {
+		for (size_t zeroes = 30; zeroes < 200; zeroes++) {
 			AUTO(buffer_free) struct buffer seed = { 0 };
 
 			buffer_add_byte(&seed, table);
@@ -24,17 +24,19 @@ void write_seeds(void)
 static void decode_entries(enum fleet_table table, struct cursor reply)
 {
 	struct entries_request request = { .runs = run_set_empty(),
+					   .with_times = true,
 					   .intervals = TABLE_OF(struct interval) };
 	struct interval *interval =
 		table_upsert(&request.intervals, &(struct interval_key){ 0 }, NULL);
 	AUTO(codec_free) struct codec codec = { 0 };
-	AUTO(buffer_free) struct buffer data = { 0 };
-	AUTO_VECTOR number_list images = { 0 };
+	AUTO(packed_slice_free) struct packed_slice packed = { 0 };
+	const struct run run = { .events.count = 1 };
 
 	tally_init(&interval->tally);
+	interval->timed = interval->tally.timed = true;
 	run_set_add(&request.runs, &(struct run){ .uuid = UUID }, 0);
 	if (entries_decode(table, reply, &request, NULL))
-		slice_pack(&codec, &interval->tally, NULL, 1, &images, &data, NULL);
+		slice_pack(&codec, &interval->tally, NULL, &run, &packed, NULL);
 	tally_free(&interval->tally);
 	table_free(&request.intervals);
 	run_set_free(&request.runs);

@@ -16,7 +16,8 @@
 #include "tests/support/unit.h"
 #include "tests/tools/describe.h"
 
-#define EVERYTHING (READ_COUNTS | READ_SYMBOLS | READ_STACKS | READ_LOCKS | READ_PATHS)
+#define EVERYTHING                                                                                 \
+	(READ_COUNTS | READ_SYMBOLS | READ_STACKS | READ_LOCKS | READ_PATHS | READ_WHOLE_TASKS)
 #define MIDNIGHT (1699920000 * SECOND)
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
@@ -125,7 +126,11 @@ static inline uint32_t random_task(struct tally *tally, uint64_t *seed)
 		(struct tally_task){ .executable = process ? random_image(tally, seed) : TALLY_NONE,
 				     .tgid = 1000 - process,
 				     .tid = process == 1 ? 7 : TALLY_NONE,
-				     .cpu = process - 1 });
+				     .cpu = process - 1,
+				     .state = process,
+				     .thread_birth = process == 1,
+				     .thread = process % 2 ? "it's \xff" : NULL,
+				     .command_line = process == 2 ? "a -b" : NULL });
 }
 
 static inline void add_random_extras(struct tally *tally, uint64_t *seed)

@@ -31,6 +31,19 @@ static void add_task(struct buffer *out, const char *word, const struct tally *t
 			      ? "none"
 			      : tally_image(tally, task->executable)->key.path,
 		      (int)task->tgid, (int)task->tid, (int)task->cpu);
+	const char *const texts[] = { task->thread, task->command, task->command_line,
+				      task->waker };
+	static const char *const keys[] = { "thread", "command", "command_line", "waker" };
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		if (texts[i])
+			buffer_printf(out, " %s=%s", keys[i], texts[i]);
+	if (task->state)
+		buffer_printf(out, " state=%s", task_state_name(task->state));
+	if (task->process_birth || task->thread_birth)
+		buffer_printf(out, " births=%u/%u", task->process_birth, task->thread_birth);
+	if (task->waker_tgid || task->waker_tid)
+		buffer_printf(out, " woken_by=%u/%u", task->waker_tgid, task->waker_tid);
 }
 
 static void add_figures(struct buffer *out, const uint64_t *const *figures, size_t count)
@@ -50,6 +63,19 @@ static char *describe_count(const struct tally *tally, const struct tally_count 
 		      run->events.items[count->key.event].name, count->key.mode, count->period,
 		      count->samples);
 	return buffer_take_text(&out);
+}
+
+static char *describe_moment(const struct tally *tally, const struct tally_moment *moment)
+{
+	struct tally_count part =
+		*(const struct tally_count *)table_at(&tally->counts, moment->count);
+
+	part.samples = moment->samples;
+	part.period = moment->period;
+	AUTO_FREE char *count = describe_count(tally, &part);
+
+	return xasprintf("moment %" PRId64 " %" PRId64 "%s", moment->time, moment->length,
+			 count + strlen("count"));
 }
 
 static char *describe_loss(const struct tally *tally, const struct tally_loss *loss)
@@ -100,6 +126,9 @@ char *describe_entries(const struct tally *tally)
 
 	TABLE_EACH(const struct tally_count, count, &tally->counts)
 		VECTOR_PUSH(&lines, describe_count(tally, count));
+	VECTOR_EACH(moment, &tally->moments)
+		if (!moment->coarse)
+			VECTOR_PUSH(&lines, describe_moment(tally, moment));
 	TABLE_EACH(const struct tally_loss, loss, &tally->losses)
 		VECTOR_PUSH(&lines, describe_loss(tally, loss));
 	TABLE_EACH(const struct tally_lock, lock, &tally->locks)

@@ -1,4 +1,8 @@
-/* dump-session FILE.db...: prints the sum of the sessions, for tests to compare exactly. */
+/*
+ * dump-session [--details] FILE.db...: prints the sum of the sessions, for tests to compare
+ * exactly.
+ * --details adds whole tasks and each sample's time.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -26,13 +30,15 @@ static void print_run(const struct run *run)
 
 int main(int argc, char **argv)
 {
-	const struct session_query query = { .parts = READ_COUNTS | READ_SYMBOLS | READ_STACKS |
-						      READ_LOCKS | READ_PATHS };
+	const bool details = argc > 1 && !strcmp(argv[1], "--details");
+	const struct session_query query = { .parts = details ? READ_EVERYTHING
+							      : READ_EVERYTHING & ~READ_DETAILS };
 	AUTO(tally_free) struct tally tally;
 	struct error err;
 
 	tally_init(&tally);
-	if (!session_read((const char *const *)argv + 1, (size_t)argc - 1, &query, &tally, &err))
+	if (!session_read((const char *const *)argv + 1 + details, (size_t)argc - 1 - details,
+			  &query, &tally, &err))
 		return message_error("%s", err.message);
 	AUTO_FREE char *entries = describe_entries(&tally);
 

@@ -10,17 +10,22 @@
  *   event    NAME count mask description mask_description kernel user frequency
  *   warning  TEXT
  *   property KEY VALUE
- *   image    PATH identity kind (file kernel module vdso jit unknown) file
+ *   image    PATH identity kind (file kernel module vdso jit unknown source) file
  *            names (unread none exports full)
  *   segment  IMAGE offset size address
  *   symbol   IMAGE NAME offset size
  *   slice    start end (Unix seconds; by default the second after the last slice)
+ *            timed (1 for a slice that has milliseconds although no count in it has `at`)
  *   count    TASK PLACE samples period event (its number) mode (user or kernel)
+ *            at (seconds from the run's start; without it the count has no fine time)
+ *            every (seconds between the samples, from `at` on) or length (seconds: one wait)
  *   loss     event lost throttles enabled_ns running_ns
  *   lock     TASK PLACE name id type (a number), and any field of struct lock_figures
  *   path     TASK NAME source histogram (BUCKET:COUNT,...), and any field of struct path_figures
  *
- * TASK is app (none for a kernel thread; by default the image), pid, tid and cpu. PLACE is image
+ * TASK is app (none for a kernel thread; by default the image), pid, tid, cpu, thread, command,
+ * command_line, process_birth, thread_birth, state (running runnable io lock sleeping), waker,
+ * waker_pid and waker_tid. PLACE is image
  * (by default the app), symbol, offset (from the symbol, if there is one) and stack. A stack lists
  * the callers, outermost first: [truncated];main;/lib/libc.so!qsort+0x10;/bin/app!0x1234. One with
  * no image of its own is in the place's.
@@ -161,10 +166,8 @@ static void end_slice(void)
 		run.started = tally.start;
 	has_start = true;
 	check(session_put_run(writer, &run, &err) && session_append(writer, &tally, &err));
-	table_clear(&tally.counts);
-	table_clear(&tally.losses);
-	table_clear(&tally.locks);
-	table_clear(&tally.paths);
+	tally_clear_entries(&tally);
+	tally.timed = false;
 	in_slice = false;
 }
 
@@ -252,9 +255,9 @@ static void read_image(void)
 {
 	const char *path = required("path"), *file = text("file", NULL);
 	const char *kind = text("kind", text_ends_with(path, "vmlinux") ? "kernel" : "file");
-	const uint32_t added =
-		tally_add_image(&tally, position(kind, "file kernel module vdso jit unknown"), path,
-				text("identity", ""));
+	const uint32_t added = tally_add_image(
+		&tally, position(kind, "file kernel module vdso jit unknown source"), path,
+		text("identity", ""));
 	struct tally_image *image = tally_image(&tally, added);
 
 	image->names = position(text("names", "none"), "unread none exports full");
@@ -293,6 +296,7 @@ static void read_slice(void)
 	end_slice();
 	start_slice(moment("start", tally.end));
 	tally.end = moment("end", tally.end);
+	tally.timed = number("timed", 0);
 }
 
 static const char *image_path(void)
@@ -313,6 +317,16 @@ static uint32_t read_task(uint32_t usual_cpu)
 				.tgid = (uint32_t)number("pid", 100),
 				.tid = (uint32_t)number("tid", TALLY_NONE),
 				.cpu = (uint32_t)number("cpu", usual_cpu),
+				.state = position(text("state", "running"),
+						  "running runnable io lock sleeping"),
+				.process_birth = (uint32_t)number("process_birth", 0),
+				.thread_birth = (uint32_t)number("thread_birth", 0),
+				.thread = text("thread", NULL),
+				.command = text("command", NULL),
+				.command_line = text("command_line", NULL),
+				.waker = text("waker", NULL),
+				.waker_tgid = (uint32_t)number("waker_pid", 0),
+				.waker_tid = (uint32_t)number("waker_tid", 0),
 			});
 }
 
@@ -370,8 +384,19 @@ static void read_count(void)
 	key.mode = (uint16_t)position(
 		text("mode", kind == IMAGE_KERNEL || kind == IMAGE_MODULE ? "kernel" : "user"),
 		"user kernel");
-	tally_add_count(&tally, key, samples,
-			number("period", samples * run.events.items[key.event].count));
+	const uint64_t period = number("period", samples * run.events.items[key.event].count);
+	const int64_t time = (has_start ? run.started : tally.start) + moment("at", 0);
+
+	if (!text("at", NULL))
+		tally_add_count(&tally, key, samples, period);
+	else if (text("length", NULL))
+		tally_add_wait(&tally, key,
+			       (struct tally_moment){ time, moment("length", 0), samples, period, 0,
+						      false });
+	else
+		for (uint64_t i = 0; i < samples; i++)
+			tally_add_sample(&tally, key, period / samples + (i < period % samples),
+					 time + (int64_t)i * moment("every", 0));
 }
 
 #define FIELD(name) .name = number(#name, 0)

@@ -18,7 +18,8 @@ enum {
 /* Applies a macro to each column that format 2 adds to the table of slices. */
 #define EACH_NEW_SLICE_COLUMN(apply)                                                               \
 	apply("checksum INT") apply("lock_ns INT") apply("acquisition_ns INT")                     \
-		apply("locks_lost INT") apply("samples INT")
+		apply("locks_lost INT") apply("samples INT") apply("details INT")                  \
+			apply("timed INT") apply("reach_back INT") apply("reach_on INT")
 #define AS_DEFINITION(column) ", " column
 #define AS_ALTERATION(column) "ALTER TABLE slice ADD COLUMN " column ";"
 
@@ -64,6 +65,36 @@ static const char *const tables[] = {
 static const char slice_of_format_1[] = SLICE_OF_FORMAT_1 ")";
 static const char slice_table[] = SLICE_OF_FORMAT_1 EACH_NEW_SLICE_COLUMN(AS_DEFINITION) ")";
 
+static const char *const new_tables[] = {
+	"CREATE TABLE slice_details (id INTEGER PRIMARY KEY, data BLOB)",
+
+	"CREATE TABLE slice_task (id INTEGER PRIMARY KEY, app TEXT, tgid INT, birth INT, tid INT,"
+	" thread TEXT, command TEXT, command_line TEXT, state TEXT)",
+
+	"CREATE TABLE task_total (slice INT, task INT, event INT, samples INT, amount INT,"
+	" PRIMARY KEY (slice, task, event)) WITHOUT ROWID",
+};
+
+#define FROM_TASK_TOTALS                                                                           \
+	" FROM task_total t JOIN slice_task k ON k.id = t.task JOIN slice s ON s.id = t.slice"     \
+	" JOIN event e ON e.run = s.run AND e.number = t.event"
+
+static const char new_views[] =
+	"CREATE VIEW IF NOT EXISTS thread_samples (event, app, command, tgid, tid, thread, state, "
+	"samples, amount)"
+	" AS SELECT e.name, app, command, tgid, tid, thread, state, sum(t.samples), "
+	"sum(amount)" FROM_TASK_TOTALS " GROUP BY 1, k.id;"
+
+	"CREATE VIEW IF NOT EXISTS command_samples (event, app, command, tgid, command_line, "
+	"samples, amount)"
+	" AS SELECT e.name, app, command, tgid, command_line, sum(t.samples), "
+	"sum(amount)" FROM_TASK_TOTALS " GROUP BY 1, 2, 3, 4, 5, birth;"
+
+	"CREATE VIEW IF NOT EXISTS time_samples (event, started, ended, app, command, tgid, tid, "
+	"thread, state,"
+	" samples, amount) AS SELECT e.name, s.started, s.ended, app, command, tgid, tid, thread,"
+	" state, t.samples, amount" FROM_TASK_TOTALS;
+
 static const char views[] =
 	"CREATE VIEW image_samples (event, app, image, samples) AS"
 	" SELECT t.event, a.path, i.path, sum(t.samples) FROM image_total t"
@@ -75,6 +106,13 @@ static const char views[] =
 	" UNION ALL SELECT id, '(no symbols)', unnamed FROM image_total WHERE unnamed > 0) n"
 	" JOIN image_total t ON t.id = n.total"
 	" JOIN image a ON a.id = t.app JOIN image i ON i.id = t.image GROUP BY 1, 2, 3, 4";
+
+static void add_new_tables(struct database *db)
+{
+	for (size_t i = 0; i < COUNT_OF(new_tables); i++)
+		database_script(db, "%s", new_tables[i]);
+	database_script(db, "%s", new_views);
+}
 
 bool schema_empty_file(struct buffer *out, struct error *err)
 {
@@ -89,6 +127,7 @@ bool schema_empty_file(struct buffer *out, struct error *err)
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		database_script(db, "%s", tables[i]);
 	database_script(db, "%s; %s", slice_table, views);
+	add_new_tables(db);
 	if (!database_end(db, err))
 		return false;
 	uint8_t *bytes = sqlite3_serialize(db->handle, "main", &size, 0);
@@ -105,6 +144,7 @@ void schema_upgrade(struct database *db)
 {
 	database_script(db, EACH_NEW_SLICE_COLUMN(AS_ALTERATION) "PRAGMA user_version = %d",
 			SESSION_FORMAT);
+	add_new_tables(db);
 }
 
 bool schema_header_set_log(int fd)
@@ -127,6 +167,8 @@ static bool has_our_tables(struct database *db, int64_t version)
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		VECTOR_PUSH(&missing, tables[i]);
+	for (size_t i = 0; version > 1 && i < COUNT_OF(new_tables); i++)
+		VECTOR_PUSH(&missing, new_tables[i]);
 	VECTOR_PUSH(&missing, version == 1 ? slice_of_format_1 : slice_table);
 	SQL_EACH(row, db, "SELECT sql FROM sqlite_master WHERE type = 'table'") {
 		const char *sql = row_text(&row);

@@ -1,6 +1,6 @@
 /*
  * A slice's data: its tasks, stack tree, counts, losses, locks and paths, as packed columns of
- * varints. docs/sessions.md gives the format.
+ * varints. docs/sessions.md gives the format. Its details are a second value: see details.h.
  *
  * A slice refers to nothing outside itself but a list of images. So the writer keeps no table that
  * grows, a range of time costs only the slices in it, and dropping a slice frees all that it held.
@@ -40,16 +40,36 @@ struct count_supply {
 	/* Replaces the tally's counts with the next ones, and adds nothing else. False at the end.
 	 */
 	bool (*refill)(struct count_supply *supply);
-	int64_t replaced; /* how many counts have come and gone */
-	uint64_t replaced_samples;
 };
 
-/*
- * Packs the tally, all of which belongs to one run of `event_count` events. `images` gets the
- * tally's numbers of the images that the data refers to, in the data's order. `more` may be NULL.
- */
+struct task_total {
+	struct task_total_key {
+		uint32_t task;
+		uint32_t event; /* TALLY_NONE for the task of a lock or a path */
+	} key;
+	uint64_t samples, period;
+};
+
+/* Adds the tally's entries to a table of struct task_total. */
+void task_totals_add(struct table *totals, const struct tally *tally);
+
+/* All zeroes is ready to be filled. */
+struct packed_slice {
+	number_list images; /* the tally's numbers of the images that the data refers to, in its
+			       order */
+	struct buffer data;
+	struct buffer details; /* empty if they would add nothing */
+	struct table task_totals;
+	int64_t counts, tasks, detail_entries; /* how many of each were stored */
+	int64_t earliest, latest;              /* the span of the slice and its moments together */
+};
+
+void packed_slice_free(struct packed_slice *packed);
+
+/* Packs the tally, all of which belongs to `run`. `more` may be NULL, and must be if there are
+ * moments. */
 bool slice_pack(struct codec *codec, const struct tally *tally, struct count_supply *more,
-		size_t event_count, number_list *images, struct buffer *data, struct error *err);
+		const struct run *run, struct packed_slice *packed, struct error *err);
 
 /* What is taken from a slice. Zeroes, but for `parts`, take it whole. */
 struct slice_filter {
@@ -59,7 +79,11 @@ struct slice_filter {
 	 * share, and losses, locks and paths in the first.
 	 */
 	uint32_t share, shares;
-	const struct table *forgotten; /* the processes that lose their ids, as uint32_t */
+	const struct table *forgotten;    /* the processes that lose their ids, as uint32_t */
+	const struct table *kept_threads; /* if set, all other threads lose their ids */
+	/* If `cut`, only the counts from `since` up to `until` are taken. */
+	bool cut, only_counts;
+	int64_t since, until;
 };
 
 /* Where unpacked data goes. */
@@ -68,6 +92,8 @@ struct slice_target {
 	uint32_t run; /* in the tally */
 	struct slice_filter filter;
 	const number_list *images; /* the tally's number for each of the slice's */
+	int64_t start, end;        /* of the slice */
+	struct cursor details;     /* empty if there are none, or they are not needed */
 };
 
 enum unpack_result {

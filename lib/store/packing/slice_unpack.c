@@ -1,7 +1,7 @@
 #include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/store/limits.h"
-#include "lib/store/packing/slice.h"
+#include "lib/store/packing/details.h"
 #include "lib/store/reader.h"
 
 struct unpacker {
@@ -9,6 +9,7 @@ struct unpacker {
 	struct tally *tally;
 	struct cursor columns[MOST_COLUMNS];
 	number_list tasks, frames; /* the tally's numbers */
+	struct details_unpacker details;
 	bool damaged;
 };
 
@@ -67,18 +68,10 @@ static uint32_t find_caller(struct unpacker *unpacker, uint64_t code)
 		       unpacker->frames.count - 1 - (code - CALLER_FRAME));
 }
 
-static bool is_too_large(const struct tally *tally)
-{
-	return (uint64_t)tally->counts.count + tally->frames.count + tally->tasks.count +
-			       tally->locks.count >
-		       SESSION_MOST_ENTRIES ||
-	       tally->paths.count > SESSION_MOST_PATHS;
-}
-
 static bool has_more(const struct unpacker *unpacker, enum slice_column column)
 {
 	return unpacker->columns[column].left && !unpacker->damaged &&
-	       !is_too_large(unpacker->tally);
+	       !tally_is_too_large(unpacker->tally);
 }
 
 static uint32_t add_task(const struct slice_target *target, struct tally_task task)
@@ -86,10 +79,11 @@ static uint32_t add_task(const struct slice_target *target, struct tally_task ta
 	const struct slice_filter *filter = &target->filter;
 	const bool separated = target->tally->runs.items[target->run].separate & SEPARATE_THREAD;
 
-	if ((filter->parts & READ_NO_PROCESSES && !separated) ||
+	if ((filter->parts & READ_NO_PROCESSES &&
+	     !(filter->parts & (READ_TIDS | READ_COMMAND_LINES)) && !separated) ||
 	    (filter->forgotten && table_find(filter->forgotten, &task.tgid)))
 		task.tgid = task.tid = TALLY_NONE;
-	return tally_add_task(target->tally, task);
+	return table_intern(&target->tally->tasks, &task, NULL);
 }
 
 static void unpack_tasks(struct unpacker *unpacker)
@@ -160,17 +154,26 @@ struct fold {
 	struct tally_count named, unnamed;
 };
 
-static void fold_flush(struct tally *tally, struct tally_count *sum)
+static void add_count(const struct slice_target *target, const struct tally_count *count)
 {
-	if (sum->samples)
-		tally_add_count(tally, sum->key, sum->samples, sum->period);
+	if (target->filter.parts & READ_TIMES)
+		slice_target_add(target, count->key,
+				 slice_target_moment(target, count->samples, count->period));
+	else
+		tally_add_count(target->tally, count->key, count->samples, count->period);
+}
+
+static void fold_flush(const struct slice_target *target, struct tally_count *sum)
+{
+	if (sum->samples || sum->period)
+		add_count(target, sum);
 	sum->samples = sum->period = 0;
 }
 
-static struct tally_count *fold_sum(struct fold *fold, struct tally *tally,
+static struct tally_count *fold_sum(struct fold *fold, const struct slice_target *target,
 				    const struct tally_frame *leaf)
 {
-	const symbol_list *symbols = &tally_image(tally, leaf->image)->symbols;
+	const symbol_list *symbols = &tally_image(target->tally, leaf->image)->symbols;
 
 	/* Strides double, so a near symbol is found at once and a far one in few steps. */
 	while (fold->passed < symbols->count && symbols->items[fold->passed].offset <= leaf->offset)
@@ -184,7 +187,7 @@ static struct tally_count *fold_sum(struct fold *fold, struct tally *tally,
 	if (!symbol || leaf->offset - symbol->offset >= symbol->size)
 		return &fold->unnamed;
 	if (fold->named.key.leaf.offset != symbol->offset)
-		fold_flush(tally, &fold->named);
+		fold_flush(target, &fold->named);
 	fold->named.key.leaf.offset = symbol->offset;
 	return &fold->named;
 }
@@ -195,6 +198,27 @@ static bool is_in_share(const struct slice_filter *filter, const struct tally_co
 
 	return filter->shares < 2 ||
 	       hash_bytes(group, sizeof group) % filter->shares == filter->share;
+}
+
+static void take_count(struct unpacker *unpacker, struct fold *fold,
+		       const struct tally_count *count, bool wanted)
+{
+	const struct slice_target *target = unpacker->target;
+	struct tally_count *sum = target->filter.parts & READ_FOLDED
+					  ? fold_sum(fold, target, &count->key.leaf)
+					  : NULL;
+
+	if (target->details.left) {
+		VECTOR_PUSH(&unpacker->details.counts,
+			    (struct stored_count){ sum ? sum->key : count->key,
+						   { count->samples, count->period },
+						   wanted });
+	} else if (wanted && sum) {
+		sum->samples += count->samples;
+		sum->period += count->period;
+	} else if (wanted) {
+		add_count(target, count);
+	}
 }
 
 static void unpack_group(struct unpacker *unpacker, bool has_callers)
@@ -221,19 +245,10 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 			key.leaf.caller = find_caller(unpacker, get(unpacker, COLUMN_CALLERS));
 		if (unpacker->damaged)
 			return;
-		if (!wanted)
-			continue;
-		if (unpacker->target->filter.parts & READ_FOLDED) {
-			struct tally_count *sum = fold_sum(&fold, unpacker->tally, &key.leaf);
-
-			sum->samples += samples;
-			sum->period += period;
-		} else {
-			tally_add_count(unpacker->tally, key, samples, period);
-		}
+		take_count(unpacker, &fold, &(struct tally_count){ key, samples, period }, wanted);
 	}
-	fold_flush(unpacker->tally, &fold.named);
-	fold_flush(unpacker->tally, &fold.unnamed);
+	fold_flush(unpacker->target, &fold.named);
+	fold_flush(unpacker->target, &fold.unnamed);
 }
 
 static void unpack_loss(struct unpacker *unpacker)
@@ -263,8 +278,10 @@ static void unpack_lock(struct unpacker *unpacker)
 	lock.key.site.caller = find_caller(unpacker, get(unpacker, COLUMN_LOCKS));
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		*figures[i] = get(unpacker, COLUMN_LOCKS);
-	if (!unpacker->damaged)
-		tally_add_lock(unpacker->tally, lock.key, &lock.figures);
+	if (unpacker->damaged)
+		return;
+	lock.key.task = details_unpack_owner(&unpacker->details, DETAIL_LOCK_OWNERS, lock.key.task);
+	tally_add_lock(unpacker->tally, lock.key, &lock.figures);
 }
 
 static void unpack_path(struct unpacker *unpacker)
@@ -283,15 +300,18 @@ static void unpack_path(struct unpacker *unpacker)
 			return;
 		path.figures.histogram[bucket] = count;
 	}
-	if (!unpacker->damaged)
-		tally_add_path(unpacker->tally, path.key, &path.figures);
+	if (unpacker->damaged)
+		return;
+	path.key.task = details_unpack_owner(&unpacker->details, DETAIL_PATH_OWNERS, path.key.task);
+	tally_add_path(unpacker->tally, path.key, &path.figures);
 }
 
 static uint32_t wanted_columns(const struct slice_filter *filter)
 {
+	const bool only_counts = filter->share || filter->only_counts;
 	const uint32_t parts =
-		filter->parts & (filter->share ? READ_COUNTS | READ_STACKS : UINT32_MAX);
-	uint32_t wanted = filter->share ? 0 : 1 << COLUMN_LOSSES;
+		filter->parts & (only_counts ? READ_COUNTS | READ_STACKS : UINT32_MAX);
+	uint32_t wanted = only_counts ? 0 : 1 << COLUMN_LOSSES;
 
 	if (parts & (READ_COUNTS | READ_LOCKS | READ_PATHS))
 		wanted |= 1 << COLUMN_TASKS;
@@ -317,10 +337,13 @@ enum unpack_result slice_unpack(struct codec *codec, struct cursor data,
 		!columns_unpack(codec, data, wanted_columns(&target->filter), unpacker.columns);
 	const bool has_callers = unpacker.columns[COLUMN_CALLERS].left;
 
+	details_unpacker_init(&unpacker.details, target);
 	unpack_tasks(&unpacker);
 	unpack_frames(&unpacker);
 	while (has_more(&unpacker, COLUMN_GROUPS))
 		unpack_group(&unpacker, has_callers);
+	if (!unpacker.damaged)
+		details_unpack_counts(&unpacker.details);
 	while (has_more(&unpacker, COLUMN_LOSSES))
 		unpack_loss(&unpacker);
 	while (has_more(&unpacker, COLUMN_LOCKS))
@@ -329,7 +352,8 @@ enum unpack_result slice_unpack(struct codec *codec, struct cursor data,
 		unpack_path(&unpacker);
 	VECTOR_FREE(&unpacker.tasks);
 	VECTOR_FREE(&unpacker.frames);
-	if (unpacker.damaged)
-		return UNPACK_DAMAGED;
-	return is_too_large(target->tally) ? UNPACK_TOO_LARGE : UNPACK_DONE;
+	details_unpacker_free(&unpacker.details);
+	if (tally_is_too_large(target->tally))
+		return UNPACK_TOO_LARGE;
+	return unpacker.damaged || unpacker.details.damaged ? UNPACK_DAMAGED : UNPACK_DONE;
 }

@@ -4,6 +4,9 @@
  *
  * A slice's age is the time that was recorded after it, and not a reading of the clock. A clock
  * that jumps a year ahead, or a daemon that rests for a month, therefore costs no detail.
+ *
+ * Merging changes no total, but it gives up detail: the milliseconds at once, and the ids of all
+ * but the busiest threads and, later, processes. Their samples stay under their names.
  */
 #include "lib/store/retention/coarsen.h"
 
@@ -22,22 +25,27 @@
 
 enum {
 	MOST_MERGED_ENTRIES = 1 << 18, /* bounds memory */
-	MOST_MERGED_SLICES = 1 << 10,  /* bounds time */
+	MOST_MERGED_DETAILS = 1 << 21, /* likewise */
+	MOST_DETAILS_BY_CPU =
+		1 << 19, /* beyond this, CPUs are added up unless the run separates them */
+	MOST_MERGED_SLICES = 1 << 10, /* bounds time */
 	WORK_PER_SLICE = 1 << 10,
 	REMEMBERED_PROCESSES = 256,
 };
 
 static const struct tier {
 	int64_t age, step;
-	bool forgets;
+	uint32_t threads; /* how many keep their ids */
+	bool forgets;     /* processes */
 } tiers[] = {
-	{ 30 * DAY, DAY, true },
-	{ 7 * DAY, HOUR, true },
-	{ DAY, 10 * MINUTE, true },
-	{ HOUR, MINUTE, false },
-	{ 10 * MINUTE, 10 * SECOND, false },
+	{ 30 * DAY, DAY, 256, true },
+	{ 7 * DAY, HOUR, 256, true },
+	{ DAY, 10 * MINUTE, 256, true },
+	{ HOUR, MINUTE, 256, false },
+	{ 10 * MINUTE, 10 * SECOND, 1024, false },
 };
 
+/* Or a thread. */
 struct process {
 	uint32_t key; /* its id */
 	uint64_t samples;
@@ -84,8 +92,6 @@ static bool sum_refill(struct count_supply *supply)
 
 	if (++sum->loader.filter.share >= sum->loader.filter.shares || sum->loader.db->failed)
 		return false;
-	supply->replaced += sum->tally.counts.count;
-	supply->replaced_samples += slice_samples(&sum->tally);
 	table_clear(&sum->tally.counts);
 	sum_load(sum);
 	return !sum->loader.db->failed;
@@ -137,6 +143,39 @@ static void choose_forgotten(struct merger *merger, const struct slice_row *slic
 			table_intern(forgotten, &ranked[i].key, NULL);
 }
 
+/* Fills `kept` with the busiest threads' ids, and returns whether there are others. */
+static bool choose_kept_threads(struct database *db, const struct slice_row *slices, size_t count,
+				uint32_t most, struct table *kept)
+{
+	AUTO(table_free) struct table threads = TABLE_OF(struct process);
+
+	for (size_t i = 0; i < count; i++) {
+		SQL_EACH(row, db,
+			 "SELECT tid, samples FROM task_total JOIN slice_task ON id = task WHERE "
+			 "slice = ? AND tid NOT NULL",
+			 SQL_INT(slices[i].id)) {
+			const uint32_t tid = (uint32_t)row_integer(&row);
+
+			((struct process *)table_upsert(&threads, &tid, NULL))->samples +=
+				(uint64_t)row_integer(&row);
+		}
+	}
+	if (threads.count <= most)
+		return false;
+	struct process *ranked = threads.entries;
+
+	qsort(ranked, threads.count, sizeof *ranked, compare_busiest_first);
+	for (uint32_t i = 0; i < most; i++)
+		table_intern(kept, &ranked[i].key, NULL);
+	return true;
+}
+
+static bool fit_together(const struct slice_row *a, const struct slice_row *b)
+{
+	return a->entries + b->entries <= MOST_MERGED_ENTRIES &&
+	       a->details + b->details <= MOST_MERGED_DETAILS;
+}
+
 /* Makes `merged` cover as many of the slices as fit, and returns how many. */
 static size_t choose_merged(const struct slice_row *slices, size_t count, struct slice_row *merged)
 {
@@ -146,13 +185,14 @@ static size_t choose_merged(const struct slice_row *slices, size_t count, struct
 	for (; taken < MIN(count, MOST_MERGED_SLICES); taken++) {
 		const struct slice_row *slice = &slices[taken];
 
-		if (merged->entries + slice->entries > MOST_MERGED_ENTRIES)
+		if (!fit_together(merged, slice))
 			break;
 		merged->last = slice->last;
 		merged->start = MIN(merged->start, slice->start);
 		merged->end = MAX(merged->end, slice->end);
 		merged->recorded = session_clamp_time(merged->recorded + slice->recorded);
 		merged->entries += slice->entries;
+		merged->details += slice->details;
 		for (size_t i = 0; i < RUN_SUMS; i++)
 			merged->sums[i] = session_clamp_time(merged->sums[i] + slice->sums[i]);
 		merged->in_totals &= slice->in_totals;
@@ -165,7 +205,7 @@ static size_t choose_merged(const struct slice_row *slices, size_t count, struct
 static void note_damage(struct database *db, const struct slice_row *merged,
 			const struct damage *damage)
 {
-	if (!damage->slices)
+	if (!damage->slices && !damage->undivided)
 		return;
 	AUTO_FREE char *topic = xasprintf("damage %" PRId64 " %" PRId64 " %" PRId64, merged->run,
 					  merged->first, merged->last);
@@ -176,14 +216,21 @@ static void note_damage(struct database *db, const struct slice_row *merged,
 
 /* Merges the first two slices and as many more as fit, and returns how many. */
 static size_t merge(struct merger *merger, const struct slice_row *slices, size_t count,
-		    bool forgets)
+		    const struct tier *tier)
 {
+	AUTO(table_free) struct table threads = TABLE_SET_OF(uint32_t);
 	AUTO(table_free) struct table forgotten = TABLE_SET_OF(uint32_t);
 	struct slice_row merged;
 	const size_t taken = choose_merged(slices, count, &merged);
 	const struct slice_filter filter = {
-		.parts = READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS,
-		.shares = slice_shares(merged.entries),
+		.parts = READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS |
+			 (merged.details > MOST_DETAILS_BY_CPU ? READ_WHOLE_TASKS & ~READ_CPUS
+							       : READ_WHOLE_TASKS),
+		.shares = slice_shares(MAX(merged.entries, merged.details)),
+		.kept_threads =
+			choose_kept_threads(merger->db, slices, taken, tier->threads, &threads)
+				? &threads
+				: NULL,
 		.forgotten = &forgotten,
 	};
 
@@ -192,16 +239,17 @@ static size_t merge(struct merger *merger, const struct slice_row *slices, size_
 		merger->totals_updated = true;
 	}
 	merged.in_totals = true;
-	if (forgets)
+	if (tier->forgets)
 		choose_forgotten(merger, slices, taken, filter.shares, &forgotten);
 	AUTO(sum_free) struct sum sum;
 
 	sum_begin(&sum, merger, slices, taken, filter);
-	slice_rows_put(merger->db, merger->codec, &merged, &sum.tally, &sum.supply);
+	slice_rows_put(merger->db, merger->codec, &merged, sum.tally.runs.items, &sum.tally,
+		       &sum.supply);
 	note_damage(merger->db, &merged, &sum.loader.damage);
 	for (size_t i = 1; i < taken; i++)
 		slice_rows_delete(merger->db, slices[i].id);
-	merger->work += merged.entries + (int64_t)taken * WORK_PER_SLICE;
+	merger->work += MAX(merged.entries, merged.details) + (int64_t)taken * WORK_PER_SLICE;
 	return taken;
 }
 
@@ -221,7 +269,7 @@ static size_t count_in_step(const struct slice_row *slices, size_t count, int64_
 static size_t advance(struct merger *merger, const struct slice_row *slices, const int64_t *ages,
 		      size_t count, int64_t speedup)
 {
-	if (count < 2 || slices[0].entries + slices[1].entries > MOST_MERGED_ENTRIES)
+	if (count < 2 || !fit_together(&slices[0], &slices[1]))
 		return 1;
 	for (const struct tier *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++) {
 		if (ages[1] < tier->age / speedup)
@@ -229,7 +277,7 @@ static size_t advance(struct merger *merger, const struct slice_row *slices, con
 		const size_t size = count_in_step(slices, count, tier->step);
 
 		if (size > 1 && ages[size - 1] >= tier->age / speedup)
-			return merge(merger, slices, size, tier->forgets);
+			return merge(merger, slices, size, tier);
 	}
 	return 1;
 }

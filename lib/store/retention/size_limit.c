@@ -35,12 +35,15 @@ static uint64_t used_bytes(struct database *db)
 	       SESSION_PAGE_SIZE;
 }
 
-void size_limit_configure(struct size_limit *limit, struct database *db, uint64_t most)
+void size_limit_configure(struct size_limit *limit, struct database *db,
+			  const struct session_options *options)
 {
+	const uint64_t most = options->max_size;
 	const int bytes = (int)(most ? MIN(most / 16, USUAL_LOG_BYTES) : USUAL_LOG_BYTES);
 
 	size_limit_free(limit);
 	*limit = (struct size_limit){ .bytes = most,
+				      .keep_steps = options->keep_steps,
 				      .generation = limit->generation,
 				      .used_before = most ? used_bytes(db) : 0 };
 	database_script(db, "PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d",
@@ -77,6 +80,12 @@ static void note_early_merging(struct database *db)
 			"steps early, with no samples lost; pcontrol --max-size raises the limit");
 }
 
+/* An entry of the details takes about half the space of a count. */
+static double weight_of(const struct slice_row *slice)
+{
+	return (double)slice->entries + (double)slice->details / 2 + 1;
+}
+
 /* Drops about that share of the data, and returns the work done: none if one slice is left. */
 static int64_t drop_oldest(struct size_limit *limit, struct database *db, struct codec *codec,
 			   double share)
@@ -88,9 +97,9 @@ static int64_t drop_oldest(struct size_limit *limit, struct database *db, struct
 	totals_update(db, codec);
 	slice_rows_list(db, &slices);
 	VECTOR_EACH(slice, &slices)
-		all += (double)slice->entries + 1;
+		all += weight_of(slice);
 	while (count + 1 < slices.count && dropped < MIN(share * all, DROPPED_PER_STEP))
-		dropped += (double)slices.items[count++].entries + 1;
+		dropped += weight_of(&slices.items[count++]);
 	if (!count)
 		return 0;
 	totals_subtract(db, codec, slices.items, count);
@@ -110,6 +119,7 @@ static int64_t drop_oldest(struct size_limit *limit, struct database *db, struct
 static void sweep(struct size_limit *limit, struct database *db, struct codec *codec, int64_t run)
 {
 	sweep_runs(db, run);
+	sweep_tasks(db);
 	limit->generation += sweep_images(db);
 	if (!limit->sweep.used &&
 	    limit->turnover * (double)sweep_symbol_bytes(db) >= (double)limit->bytes / 32) {
@@ -168,10 +178,13 @@ static bool shrink(struct size_limit *limit, struct database *db, struct codec *
 			limit->shrinking = step;
 		} else {
 			step = coarsen(db, codec, speedup);
-			if (!step)
+			if (!step) {
 				speedup *= SPEEDUP_FACTOR;
-			else if (speedup > 1)
-				note_early_merging(db);
+			} else {
+				sweep_tasks(db);
+				if (speedup > 1 || limit->keep_steps)
+					note_early_merging(db);
+			}
 		}
 		if (!end_step(limit, db, err))
 			return false;

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "lib/store/retention/sweep.h"
+#include "lib/store/writer.h"
 
 struct size_limit {
 	uint64_t bytes;      /* 0 for no limit */
 	uint64_t generation; /* grows when names are dropped */
 	double turnover; /* the share of the data that was dropped since symbols were last swept */
 	uint64_t used_before; /* the main file's bytes in use after the last call */
+	bool keep_steps;      /* slices would not merge but for the limit */
 	bool shrinking;       /* room is being made */
 	struct symbol_sweep sweep;
 };
 
 /* Has SQLite keep its log within the share that the limit leaves for it. */
-void size_limit_configure(struct size_limit *limit, struct database *db, uint64_t most);
+void size_limit_configure(struct size_limit *limit, struct database *db,
+			  const struct session_options *options);
 void size_limit_free(struct size_limit *limit);
 
 /*

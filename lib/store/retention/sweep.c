@@ -44,6 +44,11 @@ void sweep_runs(struct database *db, int64_t kept)
 	SQL_RUN(db, "DELETE FROM property WHERE run NOT IN (SELECT id FROM run)");
 }
 
+void sweep_tasks(struct database *db)
+{
+	SQL_RUN(db, "DELETE FROM slice_task WHERE id NOT IN (SELECT task FROM task_total)");
+}
+
 bool sweep_images(struct database *db)
 {
 	AUTO(table_free) struct table used = TABLE_SET_OF(int64_t);

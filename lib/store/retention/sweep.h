@@ -5,6 +5,8 @@
 
 /* Every run that has no slices, but for `kept`. */
 void sweep_runs(struct database *db, int64_t kept);
+/* Every task that no slice has. */
+void sweep_tasks(struct database *db);
 /* Returns whether any went. An image takes its symbols with it. The totals must be up to date. */
 bool sweep_images(struct database *db);
 

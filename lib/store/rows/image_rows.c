@@ -197,7 +197,8 @@ uint32_t image_rows_get(struct database *db, int64_t id, int64_t symbols_after, 
 	SQL_EACH(row, db,
 		 "SELECT kind, path, identity, names, file, segments FROM image WHERE id = ?",
 		 SQL_INT(id)) {
-		const enum image_kind kind = (enum image_kind)row_bounded(&row, IMAGE_UNKNOWN);
+		const enum image_kind kind =
+			(enum image_kind)row_bounded(&row, SESSION_LAST_IMAGE_KIND);
 		const char *path = row_text(&row);
 		const uint32_t number = tally_add_image(tally, kind, path, row_text(&row));
 		struct tally_image *image = tally_image(tally, number);

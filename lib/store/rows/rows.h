@@ -40,11 +40,14 @@ struct slice_row {
 	int64_t first, last; /* sequence numbers */
 	int64_t start, end;
 	uint32_t checksum;
-	int64_t recorded;       /* nanoseconds of collection, which a clock step does not distort */
-	int64_t entries;        /* a measure of its size in memory */
-	bool in_totals;         /* the tables behind the SQL views include its counts */
-	uint64_t samples;       /* to say how much is missing, should its data be damaged */
-	int64_t sums[RUN_SUMS]; /* its part of the run's sums */
+	int64_t recorded; /* nanoseconds of collection, which a clock step does not distort */
+	int64_t entries;  /* a measure of its size in memory */
+	bool in_totals;   /* the tables behind the SQL views include its counts */
+	int64_t details;  /* how many entries its details have */
+	bool timed;       /* to the millisecond */
+	int64_t earliest, latest; /* its moments may reach beyond its start and end */
+	uint64_t samples;         /* to say how much is missing, should its data be damaged */
+	int64_t sums[RUN_SUMS];   /* its part of the run's sums */
 };
 
 typedef VECTOR(struct slice_row) slice_row_list;
@@ -54,9 +57,15 @@ uint32_t slice_checksum(struct cursor images, struct cursor data);
 uint64_t slice_samples(const struct tally *tally);
 /* Appends every slice, in the order in which they were written. */
 void slice_rows_list(struct database *db, slice_row_list *slices);
-/* Stores the tally under the given row; an id of 0 asks for a new one. See slice_pack. */
-void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
-		    const struct tally *tally, struct count_supply *more);
+/*
+ * Stores the tally under the given row; an id of 0 asks for a new one. The row's figures of size
+ * are worked out afresh. Returns whether the slice has details. See slice_pack.
+ */
+bool slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
+		    const struct run *run, const struct tally *tally, struct count_supply *more);
+/* Stores a table of struct task_total, for the SQL views of threads, commands and times. */
+void task_rows_put(struct database *db, int64_t slice, const struct tally *tally,
+		   const struct table *totals);
 void slice_rows_delete(struct database *db, int64_t id);
 int64_t slice_entries(const struct tally *tally);
 /* In how many shares so many entries should be read, to take only a few megabytes. */
@@ -66,6 +75,7 @@ uint32_t slice_shares(int64_t entries);
 struct damage {
 	uint64_t slices, samples;
 	int64_t nanoseconds;
+	uint64_t undivided; /* samples that count, but whose threads and times are lost */
 };
 
 /* Tells the user what was left out of the session. The caller frees the text. */

@@ -49,11 +49,12 @@ static struct row query_slices(struct database *db)
 	if (db->format == 1)
 		return database_query(db,
 				      "SELECT " COLUMNS_OF_FORMAT_1
-				      ", 0, 0, recorded, recorded, ? FROM slice",
+				      ", 0, 0, recorded, recorded, ?, 0, 0, 0, 0 FROM slice",
 				      SQL_VALUES(SQL_INT(SESSION_LATEST_TIME)));
 	return database_query(db,
 			      "SELECT " COLUMNS_OF_FORMAT_1
-			      ", checksum, samples, lock_ns, acquisition_ns, locks_lost FROM slice",
+			      ", checksum, samples, lock_ns, acquisition_ns, locks_lost, details, "
+			      "timed, reach_back, reach_on FROM slice",
 			      SQL_VALUES());
 }
 
@@ -75,46 +76,75 @@ void slice_rows_list(struct database *db, slice_row_list *slices)
 		slice.samples = (uint64_t)row_integer(&row);
 		for (size_t i = 0; i < RUN_SUMS; i++)
 			slice.sums[i] = session_clamp_time(row_integer(&row));
+		slice.details = row_bounded(&row, UINT32_MAX);
+		slice.timed = row_integer(&row);
+		slice.earliest = slice.start - row_bounded(&row, SESSION_LATEST_TIME);
+		slice.latest = slice.end + row_bounded(&row, SESSION_LATEST_TIME);
 		if (!slice.first || slice.last < slice.first || slice.end < slice.start)
 			database_damaged(db, "a slice ends before it begins");
 		VECTOR_PUSH(slices, slice);
 	}
 }
 
-void slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
-		    const struct tally *tally, struct count_supply *more)
+/* Returns the slice's id. */
+static int64_t put_row(struct database *db, const struct slice_row *row)
 {
-	const int64_t events =
-		SQL_INTEGER(db, "SELECT count(*) FROM event WHERE run = ?", SQL_INT(row->run));
-	AUTO_VECTOR number_list images = { 0 };
+	SQL_RUN(db,
+		"REPLACE INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+		"?, ?, ?, ?)",
+		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
+		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded),
+		SQL_INT(row->entries), SQL_INT(row->in_totals), SQL_INT(row->checksum),
+		SQL_INT(row->sums[RUN_SUM_LOCK_NS]), SQL_INT(row->sums[RUN_SUM_ACQUISITION_NS]),
+		SQL_INT(row->sums[RUN_SUM_LOCKS_LOST]), SQL_INT(row->samples),
+		SQL_INT(row->details), SQL_INT(row->timed),
+		SQL_INT(row->timed ? session_clamp_time(row->start - row->earliest) : 0),
+		SQL_INT(row->timed ? session_clamp_time(row->latest - row->end) : 0));
+	return sqlite3_last_insert_rowid(db->handle);
+}
+
+bool slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
+		    const struct run *run, const struct tally *tally, struct count_supply *more)
+{
+	AUTO(packed_slice_free) struct packed_slice packed = { 0 };
 	AUTO(buffer_free) struct buffer ids = { 0 };
-	AUTO(buffer_free) struct buffer data = { 0 };
+	struct slice_row measured = *row;
 	struct error err;
 
-	if (!db->failed && !slice_pack(codec, tally, more, (size_t)events, &images, &data, &err))
+	if (!db->failed && !slice_pack(codec, tally, more, run, &packed, &err))
 		database_fail(db, "%s", err.message);
-	VECTOR_EACH(image, &images)
+	VECTOR_EACH(image, &packed.images)
 		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
-	const int64_t entries = slice_entries(tally) + (more ? more->replaced : 0);
-	const uint64_t samples = slice_samples(tally) + (more ? more->replaced_samples : 0);
-	const uint32_t checksum = slice_checksum(cursor_over(ids.bytes, ids.size),
-						 cursor_over(data.bytes, data.size));
+	measured.entries = slice_entries(tally) - tally->counts.count - tally->tasks.count +
+			   packed.counts + packed.tasks;
+	measured.checksum = slice_checksum(cursor_over(ids.bytes, ids.size),
+					   cursor_over(packed.data.bytes, packed.data.size));
+	measured.samples = 0;
+	TABLE_EACH(const struct task_total, total, &packed.task_totals)
+		measured.samples += total->samples;
+	measured.details = packed.detail_entries;
+	measured.timed = tally->timed;
+	measured.earliest = packed.earliest;
+	measured.latest = packed.latest;
+	const int64_t id = put_row(db, &measured);
 
-	SQL_RUN(db,
-		"REPLACE INTO slice VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		SQL_INT(row->id), SQL_INT(row->run), SQL_INT(row->first), SQL_INT(row->last),
-		SQL_INT(row->start), SQL_INT(row->end), SQL_INT(row->recorded), SQL_INT(entries),
-		SQL_INT(row->in_totals), SQL_INT(checksum), SQL_INT(row->sums[RUN_SUM_LOCK_NS]),
-		SQL_INT(row->sums[RUN_SUM_ACQUISITION_NS]), SQL_INT(row->sums[RUN_SUM_LOCKS_LOST]),
-		SQL_INT(samples));
-	SQL_RUN(db, "REPLACE INTO slice_data VALUES (last_insert_rowid(), ?, ?)",
-		SQL_BLOB(ids.bytes, ids.size), SQL_BLOB(data.bytes, data.size));
+	SQL_RUN(db, "REPLACE INTO slice_data VALUES (?, ?, ?)", SQL_INT(id),
+		SQL_BLOB(ids.bytes, ids.size), SQL_BLOB(packed.data.bytes, packed.data.size));
+	if (packed.details.size)
+		SQL_RUN(db, "REPLACE INTO slice_details VALUES (?, ?)", SQL_INT(id),
+			SQL_BLOB(packed.details.bytes, packed.details.size));
+	else
+		SQL_RUN(db, "DELETE FROM slice_details WHERE id = ?", SQL_INT(id));
+	task_rows_put(db, id, tally, &packed.task_totals);
+	return packed.details.size;
 }
 
 void slice_rows_delete(struct database *db, int64_t id)
 {
 	SQL_RUN(db, "DELETE FROM slice WHERE id = ?", SQL_INT(id));
 	SQL_RUN(db, "DELETE FROM slice_data WHERE id = ?", SQL_INT(id));
+	SQL_RUN(db, "DELETE FROM slice_details WHERE id = ?", SQL_INT(id));
+	SQL_RUN(db, "DELETE FROM task_total WHERE slice = ?", SQL_INT(id));
 }
 
 struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
@@ -164,6 +194,12 @@ int64_t *slice_loader_image_ids(const struct slice_loader *loader)
 
 char *damage_describe(const struct damage *damage, const char *session)
 {
+	if (!damage->slices)
+		return xasprintf(
+			"part of %s is damaged and was left out: the threads and fine times of "
+			"%" PRIu64
+			" samples, which still count; use another copy of it, if there is one",
+			session, damage->undivided);
 	return xasprintf("part of %s is damaged and was left out: %" PRIu64
 			 " samples, from %.1f s of "
 			 "collection; use another copy of it, if there is one",
@@ -182,11 +218,35 @@ static bool leave_out(struct slice_loader *loader, const struct slice_row *slice
 	return false;
 }
 
+/* Copies the slice's details if they are needed and sound. Without them, it cannot be cut. */
+static void fetch_details(struct slice_loader *loader, const struct slice_row *slice,
+			  struct slice_target *target, struct buffer *copy)
+{
+	if (loader->db->format == 1 || !(target->filter.cut || target->filter.parts & READ_DETAILS))
+		return;
+	SQL_EACH(row, loader->db, "SELECT data FROM slice_details WHERE id = ?",
+		 SQL_INT(slice->id)) {
+		struct cursor details = row_blob(&row);
+
+		if (packed_unseal(&details))
+			buffer_add(copy, details.at, details.left);
+	}
+	target->details = cursor_over(copy->bytes, copy->size);
+	if (!copy->size && slice->details && !target->filter.share)
+		loader->damage.undivided += slice->samples;
+}
+
 bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice, uint32_t run)
 {
 	struct database *db = loader->db;
 	AUTO_VECTOR number_list images = { 0 };
-	const struct slice_target target = { loader->tally, run, loader->filter, &images };
+	AUTO(buffer_free) struct buffer details = { 0 };
+	struct slice_target target = { .tally = loader->tally,
+				       .run = run,
+				       .filter = loader->filter,
+				       .images = &images,
+				       .start = slice->start,
+				       .end = slice->end };
 	enum unpack_result result = UNPACK_DAMAGED;
 
 	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice->id)) {
@@ -195,6 +255,9 @@ bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice
 
 		if (db->format > 1 && slice_checksum(ids, data) != slice->checksum)
 			return leave_out(loader, slice);
+		fetch_details(loader, slice, &target, &details);
+		if (target.filter.only_counts && !details.size)
+			return true;
 		while (ids.left && !db->failed)
 			VECTOR_PUSH(&images,
 				    slice_loader_image(loader, (int64_t)cursor_varint(&ids)));

@@ -86,8 +86,9 @@ static void absorb_slice(struct database *session, struct database *annex, struc
 
 	slice_tally_init(&tally, annex, slice.run);
 	AUTO(slice_loader_free)
-	struct slice_loader loader = slice_loader_start(
-		annex, codec, &tally, READ_COUNTS | READ_STACKS | READ_LOCKS | READ_PATHS);
+	struct slice_loader loader = slice_loader_start(annex, codec, &tally,
+							READ_COUNTS | READ_STACKS | READ_LOCKS |
+								READ_PATHS | READ_WHOLE_TASKS);
 
 	if (!slice_loader_add(&loader, &slice, 0))
 		database_damaged(annex, "a slice fails its checksum");
@@ -95,7 +96,7 @@ static void absorb_slice(struct database *session, struct database *annex, struc
 	slice.run = run;
 	slice.in_totals = false;
 	if (!annex->failed)
-		slice_rows_put(session, codec, &slice, &tally, NULL);
+		slice_rows_put(session, codec, &slice, tally.runs.items, &tally, NULL);
 }
 
 /* A writer that was killed before it removed the annex has left the slices in both files. */

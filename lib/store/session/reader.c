@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/sort.h"
 #include "lib/store/session/annex.h"
 #include "lib/store/session/duplicates.h"
 
@@ -42,6 +43,8 @@ struct reading {
 	struct table runs;
 	struct run_part *parts; /* by the run's number in the tally */
 	int64_t start;          /* of the earliest run or slice */
+	int64_t since, until;
+	bool any_read, any_coarse;
 };
 
 static void reading_free(struct reading *reading)
@@ -115,7 +118,9 @@ static bool list_file(struct reading *reading, struct snapshot snapshot, struct 
 	struct database *db = snapshot.db;
 
 	VECTOR_PUSH(&reading->files,
-		    slice_loader_start(db, &reading->codec, reading->tally, reading->query->parts));
+		    slice_loader_start(db, &reading->codec, reading->tally,
+				       reading->query->parts |
+					       (reading->query->timeline ? READ_TIMES : 0)));
 	list_runs(reading, &snapshot, &runs);
 	slice_rows_list(db, &rows);
 	VECTOR_EACH(row, &rows) {
@@ -225,7 +230,7 @@ static void cut_sums_to_parts(struct reading *reading)
 static void warn_of_damage(struct reading *reading)
 {
 	VECTOR_EACH(file, &reading->files) {
-		if (!file->damage.slices)
+		if (!file->damage.slices && !file->damage.undivided)
 			continue;
 		AUTO_FREE char *text = damage_describe(&file->damage, file->db->path);
 
@@ -234,32 +239,79 @@ static void warn_of_damage(struct reading *reading)
 	}
 }
 
+static bool overlaps(const struct reading *reading, int64_t start, int64_t end)
+{
+	return start < reading->until && (end > reading->since || start >= reading->since);
+}
+
+static void note_time_covered(struct reading *reading, const struct listed_slice *listed)
+{
+	const struct slice_row *row = &listed->row;
+	struct tally *tally = reading->tally;
+	const int64_t start = row->timed ? MAX(row->start, reading->since) : row->start;
+
+	tally->start = reading->any_read ? MIN(tally->start, start) : start;
+	tally->end = MAX(tally->end, row->timed ? MIN(row->end, reading->until) : row->end);
+	reading->any_read = true;
+	add_to_part(reading, listed);
+}
+
+static bool read_slice(struct reading *reading, const struct listed_slice *listed,
+		       struct error *err)
+{
+	const struct session_query *query = reading->query;
+	const struct slice_row *row = &listed->row;
+	struct slice_loader *file = &reading->files.items[listed->file];
+	struct tally *tally = reading->tally;
+	const size_t moments = tally->moments.count;
+	const uint64_t undivided = file->damage.undivided;
+
+	file->filter.since = reading->since;
+	file->filter.until = reading->until;
+	file->filter.cut =
+		row->timed && (row->earliest < reading->since || row->latest > reading->until);
+	/* Only a wait or a late sample of this slice reaches into the range. */
+	file->filter.only_counts = !overlaps(reading, row->start, row->end);
+	if (!slice_loader_add(file, row, listed->slice.run))
+		return true;
+	if (file->db->failed)
+		return database_end(file->db, err);
+	const bool timed = row->timed && file->damage.undivided == undivided;
+
+	reading->any_coarse |= !timed;
+	tally->step = MAX(tally->step, timed ? MILLISECOND : row->end - row->start);
+	if (!file->filter.only_counts)
+		note_time_covered(reading, listed);
+	if (query->timeline && !session_timeline_add(query->timeline, tally, moments))
+		return fail(err, "the timeline would have too many steps; choose a longer step, or "
+				 "select less time with since: and until:");
+	if (!(query->parts & READ_TIMES))
+		tally->moments.count = moments;
+	return !query->after_slice ||
+	       query->after_slice(query->context, tally, &listed->slice, err);
+}
+
 static bool read_slices(struct reading *reading, struct error *err)
 {
 	const struct session_query *query = reading->query;
-	const int64_t since = session_time_resolve(query->since, reading->start, INT64_MIN);
-	const int64_t until = session_time_resolve(query->until, reading->start, INT64_MAX);
 	struct tally *tally = reading->tally;
-	bool any = tally->start || tally->end;
 
-	VECTOR_EACH(listed, &reading->slices) {
-		const struct session_slice *slice = &listed->slice;
-		struct slice_loader *file = &reading->files.items[listed->file];
-
-		if (slice->start >= until || (slice->end <= since && slice->start < since) ||
-		    (query->want_slice && !query->want_slice(query->context, tally, slice)))
-			continue;
-		if (!slice_loader_add(file, &listed->row, slice->run))
-			continue;
-		if (file->db->failed)
-			return database_end(file->db, err);
-		add_to_part(reading, listed);
-		tally->start = any ? MIN(tally->start, slice->start) : slice->start;
-		tally->end = MAX(tally->end, slice->end);
-		any = true;
-		if (query->after_slice && !query->after_slice(query->context, tally, slice, err))
-			return false;
+	reading->since = session_time_resolve(query->since, reading->start, INT64_MIN);
+	reading->until = session_time_resolve(query->until, reading->start, INT64_MAX);
+	reading->any_read = tally->start || tally->end;
+	if (query->timeline) {
+		query->timeline->step = MAX(query->timeline->step, MILLISECOND);
+		query->timeline->origin = session_clamp_time(MAX(reading->since, reading->start));
+		query->timeline->bins = TABLE_OF(struct timeline_bin);
 	}
+	VECTOR_EACH(listed, &reading->slices)
+		if (overlaps(reading, listed->row.earliest, listed->row.latest) &&
+		    (!query->want_slice ||
+		     query->want_slice(query->context, tally, &listed->slice)) &&
+		    !read_slice(reading, listed, err))
+			return false;
+	tally->timed = reading->any_read && !reading->any_coarse;
+	VECTOR_SORT_BY_KEY(&tally->moments);
 	cut_sums_to_parts(reading);
 	warn_of_damage(reading);
 	return true;

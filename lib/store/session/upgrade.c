@@ -36,6 +36,10 @@ static void upgrade_slice(struct database *db, struct codec *codec, struct slice
 
 		slice->checksum = slice_checksum(images, row_blob(&row));
 	}
+	AUTO(table_free) struct table totals = TABLE_OF(struct task_total);
+
+	task_totals_add(&totals, &tally);
+	task_rows_put(db, slice->id, &tally, &totals);
 	/* A wrong checksum has readers leave the slice out, and say so. */
 	SQL_RUN(db,
 		"UPDATE slice SET checksum = ?, samples = ?, lock_ns = ?, acquisition_ns = ?,"

@@ -27,6 +27,7 @@
 enum {
 	APPENDS_PER_COARSENING = 16,
 	APPENDS_PER_TOTALLING = 128,
+	APPENDS_PER_TASK_SWEEP = 512,
 	ENTRIES_PER_TOTALLING = 1 << 17, /* bounds the time that it takes */
 	/* A new file has little to lose in a power cut, so a short recording waits for no disk. */
 	APPENDS_WITHOUT_SYNC = 16,
@@ -39,8 +40,9 @@ struct session_writer {
 	struct codec codec;
 	struct size_limit limit;
 	int64_t run;                   /* its id, or 0 */
-	int64_t sums[RUN_SUMS];        /* of the run, as it was last described */
-	int64_t sums_stored[RUN_SUMS]; /* the part of them that slices have taken */
+	int64_t sums_stored[RUN_SUMS]; /* the part of the run's sums that slices have taken */
+	struct run description;        /* of that run */
+	bool has_details;              /* a slice of the run has them, and the run says so */
 	uint64_t appends;
 	int64_t untotalled; /* entries */
 	bool coarsening;    /* the last merging left some to do */
@@ -51,6 +53,7 @@ static void writer_free(struct session_writer *writer)
 {
 	database_close(writer->db);
 	size_limit_free(&writer->limit);
+	run_free(&writer->description);
 	codec_free(&writer->codec);
 	free(writer);
 }
@@ -149,7 +152,7 @@ static bool start(struct session_writer *writer, bool created, struct error *err
 	if ((!created || annex_exists(writer->db->path)) && !catch_up(writer, err))
 		return false;
 	database_script(writer->db, "PRAGMA synchronous = %s", created ? "OFF" : "NORMAL");
-	size_limit_configure(&writer->limit, writer->db, writer->options.max_size);
+	size_limit_configure(&writer->limit, writer->db, &writer->options);
 	return database_end(writer->db, err);
 }
 
@@ -188,6 +191,8 @@ bool session_writer_close(struct session_writer *writer, struct error *err)
 	const bool updated = session_update_views(writer, err);
 
 	if (session_file_is_in_place(writer->db, NULL)) {
+		if (!writer->options.keep_steps)
+			sweep_tasks(writer->db);
 		database_script(writer->db, "PRAGMA incremental_vacuum");
 		database_end(writer->db, NULL);
 		session_file_fold(writer->db);
@@ -212,7 +217,9 @@ static void find_stored_sums(struct session_writer *writer, int64_t run)
 static void take_sums(const struct session_writer *writer, struct slice_row *row)
 {
 	for (size_t i = 0; i < RUN_SUMS; i++) {
-		const int64_t gained = MAX(writer->sums[i] - writer->sums_stored[i], 0);
+		const int64_t gained = MAX(run_get_sum(&writer->description, (enum run_sum)i) -
+						   writer->sums_stored[i],
+					   0);
 
 		row->sums[i] =
 			i == RUN_SUM_LOCKS_LOST ? gained : MIN(gained, row->end - row->start);
@@ -234,8 +241,9 @@ bool session_put_run(struct session_writer *writer, const struct run *run, struc
 	}
 	if (id != writer->run)
 		find_stored_sums(writer, id);
-	for (enum run_sum sum = 0; sum < RUN_SUMS; sum++)
-		writer->sums[sum] = run_get_sum(run, sum);
+	writer->has_details &= id == writer->run;
+	run_free(&writer->description);
+	run_copy(&writer->description, run);
 	writer->run = id;
 	return true;
 }
@@ -256,6 +264,10 @@ static void tidy(struct session_writer *writer)
 	    (writer->coarsening || earlier % APPENDS_PER_COARSENING == 0)) {
 		SQL_RUN(writer->db, "BEGIN IMMEDIATE");
 		writer->coarsening = coarsen(writer->db, &writer->codec, 1) >= COARSEN_WORK;
+		database_end(writer->db, NULL);
+	}
+	if (!writer->options.keep_steps && writer->appends % APPENDS_PER_TASK_SWEEP == 0) {
+		sweep_tasks(writer->db);
 		database_end(writer->db, NULL);
 	}
 	make_room(writer);
@@ -284,11 +296,17 @@ bool session_append(struct session_writer *writer, const struct tally *slice, st
 	row.start = MIN(session_clamp_time(slice->start), row.end);
 	row.recorded = MIN(row.end - row.start, LONGEST_RECORDED);
 	take_sums(writer, &row);
-	slice_rows_put(db, &writer->codec, &row, slice, NULL);
+	const bool has_details =
+		slice_rows_put(db, &writer->codec, &row, &writer->description, slice, NULL);
+
+	if (has_details && !writer->has_details)
+		SQL_RUN(db, "REPLACE INTO property VALUES (?, '" RUN_PROPERTY_THREADS "', 1)",
+			SQL_INT(row.run));
 	if (!database_end(db, err))
 		return false;
 	for (size_t i = 0; i < RUN_SUMS; i++)
 		writer->sums_stored[i] += row.sums[i];
+	writer->has_details |= has_details;
 	writer->untotalled += slice_entries(slice);
 	tidy(writer);
 	return true;

@@ -40,7 +40,7 @@ fleet() {
 }
 
 contents() {
-	dump-session "$@" | grep -av '^property [^ ]* \(fleet\|label\)\.' | LC_ALL=C sort
+	dump-session --details "$@" | grep -av '^property [^ ]* \(fleet\|label\)\.' | LC_ALL=C sort
 }
 
 # pull_equals SESSION...: a pull of everything is exactly their sum.
@@ -100,6 +100,43 @@ seconds() {
 		sqlite3 $session.db 'SELECT * FROM symbol_samples; SELECT path, names, file FROM image ORDER BY 1' >>$session.report
 	done
 	diff a.report pulled.report
+}
+
+@test "threads and times survive the round trip, and command lines only when asked" {
+	cat >description <<-'END'
+		count symbol=f samples=40 at=0.25 every=0.003 tid=8 cpu=1 thread="w'\xff" command=a.sh command_line="a.sh secret"
+		count symbol=f samples=3 at=0.5 tid=8 cpu=1 thread_birth=1 thread=other
+		count symbol=f samples=9 at=0.1 length=0.8 tid=9 state=lock waker=other waker_tid=8 stack=main
+		lock name=l contentions=1 tid=8 thread=one
+		lock name=l contentions=2 tid=8 thread=two
+		path name=p count=1 tid=8 thread=one
+		slice
+		count symbol=f at=1.001 tid=8 cpu=1 thread_birth=1 thread=other
+	END
+	make-session a.db <description
+	fleet push a.db --command-lines
+	pull_equals a.db
+	assert_equal "$(grep -c ^moment got)" 45
+	fleet pull -o pulled.db --step=1m
+	refute_contains "$(contents pulled.db)" moment
+	(echo run host=private; cat description) | make-session b.db
+	fleet push b.db
+	fleet pull -o pulled.db host:private
+	diff <(contents b.db | sed 's/ command_line=a.sh secret//' | LC_ALL=C sort) <(contents pulled.db)
+}
+
+@test "init upgrades the tables of the first release in place" {
+	DATABASE=released
+	local statement
+	while IFS= read -r statement; do
+		ask 0 "$statement"
+	done <"$SOURCE_DIR/tests/fixtures/fleet-1/database.sql"
+	echo 'count symbol=f samples=3 at=0.5 tid=8 thread=new' | make-session new.db
+	run -1 fleet push new.db
+	assert_contains "$output" 'upgrades them in place'
+	fleet init
+	fleet push new.db
+	pull_equals new.db "$SOURCE_DIR/tests/fixtures/fleet-1/session.db"
 }
 
 @test "100 hosts add up exactly although a shard is killed in the middle" {

@@ -102,9 +102,10 @@ static void only_dead_and_minor_processes_are_forgotten(void **state)
 	const uint32_t image = tally_add_image(&slice, IMAGE_FILE, "/bin/sh", "");
 
 	for (uint32_t i = 0; i <= 1000; i++) {
-		const struct tally_task task = { 0, image,
-						 i ? DEAD_PROCESS + i : (uint32_t)getpid(),
-						 TALLY_NONE, TALLY_NONE };
+		const struct tally_task task = { .executable = image,
+						 .tgid = i ? DEAD_PROCESS + i : (uint32_t)getpid(),
+						 .tid = TALLY_NONE,
+						 .cpu = TALLY_NONE };
 
 		tally_add_count(&slice,
 				(struct tally_count_key){ .leaf = { 0, image, TALLY_NONE },
@@ -137,7 +138,9 @@ static void add_spread(struct tally *tally, uint32_t first, uint32_t counts)
 	uint64_t seed = first + 1;
 
 	for (uint32_t i = first; i < first + counts; i++) {
-		const struct tally_task task = { 0, image, i % 100, TALLY_NONE, TALLY_NONE };
+		const struct tally_task task = {
+			.executable = image, .tgid = i % 100, .tid = TALLY_NONE, .cpu = TALLY_NONE
+		};
 		const struct tally_count_key key = { .leaf = { i, image, TALLY_NONE },
 						     .task = tally_add_task(tally, task) };
 
@@ -201,8 +204,10 @@ static void append_callers(uint64_t first, uint32_t count)
 	const uint32_t image = tally_add_image(&slice, IMAGE_FILE, "/bin/deep", "");
 	struct tally_count_key key = { .leaf.image = image };
 
-	key.task =
-		tally_add_task(&slice, (struct tally_task){ 0, image, 1, TALLY_NONE, TALLY_NONE });
+	key.task = tally_add_task(&slice, (struct tally_task){ .executable = image,
+							       .tgid = 1,
+							       .tid = TALLY_NONE,
+							       .cpu = TALLY_NONE });
 	for (uint32_t i = 0; i < count; i++) {
 		key.leaf.caller = tally_add_frame(
 			&slice, (struct tally_frame){ first + i, image, TALLY_NONE });
@@ -332,8 +337,10 @@ static void append_novelties(uint32_t number)
 	tally_init(&slice);
 	const uint32_t executable = tally_add_image(&slice, IMAGE_FILE, program, "");
 
-	key.task = tally_add_task(
-		&slice, (struct tally_task){ 0, executable, number, TALLY_NONE, TALLY_NONE });
+	key.task = tally_add_task(&slice, (struct tally_task){ .executable = executable,
+							       .tgid = number,
+							       .tid = TALLY_NONE,
+							       .cpu = TALLY_NONE });
 	key.leaf.image = tally_add_image(&slice, IMAGE_JIT, "jit", "");
 	for (uint32_t i = 0; i < 20; i++) {
 		AUTO_FREE char *name = xasprintf("%0100u", number * 20 + i);

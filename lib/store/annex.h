@@ -1,5 +1,0 @@
-#pragma once
-
-#include <stdbool.h>
-
-bool annex_exists(const char *session);
