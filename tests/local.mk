@@ -6,7 +6,7 @@ AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 LDADD = libcontrol.a libreport.a $(LINK_COLLECTOR) $(CMOCKA_LIBS)
 
 UNIT_TESTS = $(filter %_test,$(check_PROGRAMS))
-HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' \
+HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' -not -name '*.conda.bats' \
 	-not -path '*/tests/guest/*' -not -path '*/tests/ship/*'))
 CHECK_BATS = $(filter-out %.slow.bats,$(HOST_BATS))
 # Under a sanitizer, the slow files that mostly run other programs or measure memory are left out.
@@ -19,7 +19,7 @@ IN_BUILD = PCPROF_BUILD='$(abs_builddir)'
 RUN_TESTS = $(IN_BUILD) $(srcdir)/tests/run
 
 .PHONY: check-programs check-full check-asan check-tsan check-guest check-vmlinux check-ship \
-	lint need-cmocka
+	check-conda lint need-cmocka
 
 if !HAVE_CMOCKA
 $(addsuffix .o,$(UNIT_TESTS)): need-cmocka
@@ -37,6 +37,10 @@ check-local: $(check_PROGRAMS)
 
 check-full: check-programs
 	@$(RUN_TESTS) $(filter %.slow.bats,$(HOST_BATS))
+
+# The tests that fetch programs from conda-forge or npm: see tests/support/conda.bash.
+check-conda: check-programs
+	@$(RUN_TESTS) $(sort $(shell find $(srcdir)/tests -name '*.conda.bats'))
 
 # These two are for the builds that tests/variant makes.
 check-asan: check-programs

@@ -29,6 +29,7 @@ declare -rA STAGE_PACKAGES=(
 	[guest]='qemu-system-arm:qemu-system-aarch64 qemu-system-x86:qemu-system-x86_64 cpio:cpio'
 	[fuzz]=libclang-rt-dev
 	[ship]='build-essential debhelper'
+	[conda]=bolt-16
 	[debian13]=debootstrap:debootstrap
 )
 
