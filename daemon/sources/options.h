@@ -26,11 +26,25 @@ struct live_options {
 	number_list pids;
 	const char *vmlinux; /* the setup's, unless that is of another kernel */
 	bool path_files;     /* keep DIR/perf/ current */
+	/* Set by the source of waits: the BPF program that picks which get a stack, or 0. */
+	int wait_filter;
 
 	/* Hears each new warning once, on any thread. */
 	void (*warn)(void *context, const char *text);
 	void *context;
 };
+
+/* With --wall the first event is WALL_CLOCK, which the source of waits counts. */
+static inline bool live_is_wall_clock(const struct live_options *options, uint32_t event)
+{
+	return options->setup->wall && !event;
+}
+
+/* The first event has stacks, and so has the CPU event that follows WALL_CLOCK. */
+static inline uint32_t live_events_with_stacks(const struct live_options *options)
+{
+	return options->setup->stack_depth ? 1U + options->setup->wall : 0;
+}
 
 static inline bool live_has_targets(const struct live_options *options)
 {

@@ -23,6 +23,7 @@ struct setup {
 	char *cgroup;
 	char *group;
 	uint64_t max_size;
+	bool wall;
 	bool locks;
 	struct lock_sampling lock_sampling;
 	text_list paths;
