@@ -82,8 +82,11 @@ uint64_t tally_task_digest(const struct tally_task *task, const char *salt)
 				     task->waker_tgid, task->waker_tid };
 	const char *const texts[] = { salt, task->thread, task->command, task->command_line,
 				      task->waker };
-	uint64_t digest = stable_digest(STABLE_DIGEST_START, numbers, sizeof numbers);
+	uint64_t digest = STABLE_DIGEST_START;
+	uint8_t bytes[sizeof numbers];
 
+	memcpy(bytes, numbers, sizeof bytes);
+	digest = stable_digest(digest, bytes, sizeof bytes);
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		digest = stable_digest(digest, texts[i] ?: "", strlen(texts[i] ?: "") + 1);
 	return digest;

@@ -64,7 +64,7 @@ void details_packer_free(struct details_packer *packer);
 void details_pack_counts(struct details_packer *packer, const uint32_t *stored_as, uint32_t first,
 			 struct remainder *sums);
 /* Call it for each lock and each path, in the order in which they are stored. */
-void details_pack_owner(struct details_packer *packer, enum detail_column column, uint32_t task);
+void details_pack_owner(struct details_packer *packer, enum detail_column column, uint32_t number);
 /* False if they are too large. */
 bool details_pack_end(struct details_packer *packer, struct codec *codec, struct buffer *out);
 

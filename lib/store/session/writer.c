@@ -21,7 +21,7 @@
 #include "lib/store/session/draft.h"
 #include "lib/store/session/upgrade.h"
 
-/* A slice that claims to be longer has met a clock step or a suspend. */
+/* A slice that claims to be longer has met a clock step or a suspend, unless it is a pulled sum. */
 #define LONGEST_RECORDED (3600 * SECOND)
 
 enum {
@@ -294,7 +294,9 @@ bool session_append(struct session_writer *writer, const struct tally *slice, st
 	row.first = row.last =
 		SQL_INTEGER(db, "SELECT sequence FROM run WHERE id = ?", SQL_INT(row.run));
 	row.start = MIN(session_clamp_time(slice->start), row.end);
-	row.recorded = MIN(row.end - row.start, LONGEST_RECORDED);
+	row.recorded = run_property(&writer->description, RUN_PROPERTY_SOURCE)
+			       ? row.end - row.start
+			       : MIN(row.end - row.start, LONGEST_RECORDED);
 	take_sums(writer, &row);
 	const bool has_details =
 		slice_rows_put(db, &writer->codec, &row, &writer->description, slice, NULL);
