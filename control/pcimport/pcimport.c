@@ -89,7 +89,7 @@ static bool import_into(const struct request *request, struct perf_data *data,
 	const char *directory = request->directory;
 	AUTO_FREE char *name = xasprintf(".import-%s", perf_data_recording(data)->run.uuid);
 	AUTO_FREE char *temporary = session_path(directory, name);
-	const struct import_options import = {
+	struct import_options import = {
 		.session = temporary,
 		.store = session_default_options(),
 		.separate = request->separate,
@@ -97,6 +97,7 @@ static bool import_into(const struct request *request, struct perf_data *data,
 	};
 	struct error later;
 
+	import.store.keep_steps = true;
 	if (!session_directory_create_personal(directory, &import.store, err))
 		return false;
 	if (import_recording(data, &import, result, err) &&

@@ -4,6 +4,21 @@
  */
 #include "lib/store/rows/rows.h"
 
+enum {
+	DIGEST_BITS = 41 /* what a kernel's 22-bit ids leave of a positive integer */
+};
+
+/* The thread's id comes first, so that threads that start together are stored in the same pages. */
+static int64_t task_id(const struct tally_task *task, const char *app)
+{
+	const uint64_t digest = tally_task_digest(task, app);
+	const uint64_t leader = task->tid != TALLY_NONE ? task->tid : task->tgid;
+
+	return (int64_t)(leader == TALLY_NONE
+				 ? digest
+				 : leader << DIGEST_BITS ^ digest >> (64 - DIGEST_BITS));
+}
+
 static int64_t put_task(struct database *db, const struct tally *tally, uint32_t number)
 {
 	struct tally_task task = *tally_task(tally, number);
@@ -13,7 +28,7 @@ static int64_t put_task(struct database *db, const struct tally *tally, uint32_t
 
 	task.cpu = task.waker_tgid = task.waker_tid = 0;
 	task.waker = NULL;
-	const int64_t id = (int64_t)tally_task_digest(&task, app);
+	const int64_t id = task_id(&task, app);
 
 	SQL_RUN(db,
 		"INSERT OR IGNORE INTO slice_task VALUES (?2, ?3, nullif(?4, ?1), ?5, nullif(?6, "
