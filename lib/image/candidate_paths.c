@@ -42,11 +42,15 @@ static void add_module_places(const char *root, const struct image_wanted *wante
 
 		if (!suffix)
 			continue;
+		AUTO_FREE char *installed = xstrndup(line, strcspn(line, ":"));
+
 		*suffix = '\0';
 		if (strlen(text_base_name(line)) != length ||
 		    !starts_like(text_base_name(line), name, length))
 			continue;
-		VECTOR_PUSH(paths, xasprintf("%s%s/%s.ko", root, modules, line));
+		VECTOR_PUSH(paths, xasprintf("%s%s/%s", root, modules, installed));
+		if (!text_ends_with(installed, ".ko"))
+			VECTOR_PUSH(paths, xasprintf("%s%s/%s.ko", root, modules, line));
 		VECTOR_PUSH(paths, xasprintf("%s/usr/lib/debug%s/%s.ko", root, modules, line));
 		VECTOR_PUSH(paths,
 			    xasprintf("%s/usr/lib/debug%s/%s.ko.debug", root, modules, line));

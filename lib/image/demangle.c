@@ -13,6 +13,8 @@
 #include <setjmp.h>
 
 #include "lib/base/text.h"
+#include "lib/image/elf/image_layout.h"
+#include "lib/image/manglings.h"
 #include "lib/image/shorten.h"
 
 enum {
@@ -97,6 +99,8 @@ static bool demangle_d(const char *name, struct buffer *out)
 /* Rust's older scheme is valid C++ too, so Rust is asked first. */
 static bool demangle_bare(const char *name, enum demangle_style style, struct buffer *out)
 {
+	if (name[0] != '_' || !name[1] || !strchr("ZRDG", name[1]))
+		return demangle_other_languages(name, out);
 	if (name[1] == 'D')
 		return demangle_d(name, out);
 	if (run(rust_demangle_callback, name, OPTIONS, out)) {
@@ -112,10 +116,8 @@ static bool demangle_bare(const char *name, enum demangle_style style, struct bu
 	return true;
 }
 
-char *demangle(const char *name, enum demangle_style style)
+static char *demangle_one(const char *name, enum demangle_style style)
 {
-	if (style == DEMANGLE_NONE || name[0] != '_' || !name[1] || !strchr("ZRDG", name[1]))
-		return xstrdup(name);
 	const size_t length = strcspn(name, "@");
 	AUTO_FREE char *bare = xstrndup(name, length);
 	AUTO(buffer_free) struct buffer out = { 0 };
@@ -123,6 +125,25 @@ char *demangle(const char *name, enum demangle_style style)
 	if (length > MANGLED_LIMIT || !demangle_bare(bare, style, &out) || !out.size)
 		return xstrdup(name);
 	buffer_add_text(&out, name + length);
+	return buffer_take_text(&out);
+}
+
+char *demangle(const char *name, enum demangle_style style)
+{
+	struct buffer out = { 0 };
+
+	if (style == DEMANGLE_NONE)
+		return xstrdup(name);
+	for (const char *next; (next = strstr(name, FOLDED_SEPARATOR));
+	     name = next + strlen(FOLDED_SEPARATOR)) {
+		AUTO_FREE char *one = xstrndup(name, (size_t)(next - name));
+		AUTO_FREE char *shown = demangle_one(one, style);
+
+		buffer_printf(&out, "%s" FOLDED_SEPARATOR, shown);
+	}
+	AUTO_FREE char *last = demangle_one(name, style);
+
+	buffer_add_text(&out, last);
 	return buffer_take_text(&out);
 }
 
@@ -150,6 +171,8 @@ static size_t clone_suffix_length(const char *text)
 
 size_t clone_parent_length(const char *name)
 {
+	if (strstr(name, FOLDED_SEPARATOR))
+		return strlen(name);
 	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
 		const char *end = dot;
 

@@ -1,4 +1,4 @@
-/* Symbol names as their programmer wrote them: C++, both Rust schemes and D. */
+/* Symbol names as their programmer wrote them: C++, Rust, D, OCaml, Fortran and Haskell. */
 #pragma once
 
 #include "lib/base/memory.h"

@@ -2,7 +2,9 @@ libcommon_a_SOURCES += \
 	lib/image/candidate_paths.c \
 	lib/image/debuginfod.c \
 	lib/image/demangle.c \
+	lib/image/functions.c \
 	lib/image/locate.c \
+	lib/image/manglings.c \
 	lib/image/shorten.c
 
 check_PROGRAMS += tests/lib/image/demangle_test

@@ -35,7 +35,7 @@ static bool has_debug_data(const struct lookup *lookup)
 {
 	return lookup->found &&
 	       (lookup->names_suffice ? elf_image_expected_names(lookup->found) == NAMES_FULL
-				      : elf_image_has_lines(lookup->found));
+				      : elf_image_has_dwarf(lookup->found));
 }
 
 static struct elf_image *open_if_wanted(const struct lookup *lookup, const char *path,
@@ -47,6 +47,7 @@ static struct elf_image *open_if_wanted(const struct lookup *lookup, const char 
 									? DWARF_FOR_FUNCTIONS
 									: DWARF_FOR_LINES,
 						   .roots = &lookup->search->roots,
+						   .directories = &lookup->search->image_paths,
 						   .segments = wanted->segments };
 	AUTO_PTR(elf_image) struct elf_image *image = elf_image_open_path(path, &options, err);
 
@@ -184,15 +185,18 @@ struct elf_image *image_locate(struct image_search *search, const struct image_w
 
 struct elf_image *image_locate_better_names(struct image_search *search,
 					    const struct image_wanted *wanted,
-					    enum image_names known)
+					    enum image_names known, struct error *why)
 {
-	if (known == NAMES_FULL)
-		return NULL;
+	/* A table can look whole and lack the local symbols, so the search must go past it. */
+	const bool looked_whole = known == NAMES_FULL;
 	AUTO_PTR(elf_image)
-	struct elf_image *image = locate(
-		&(struct lookup){ .search = search, .wanted = wanted, .names_suffice = true },
-		NULL);
+	struct elf_image *image = locate(&(struct lookup){ .search = search,
+							   .wanted = wanted,
+							   .names_suffice = !looked_whole },
+					 why);
 
+	if (looked_whole)
+		return image && elf_image_has_dwarf(image) ? TAKE(image) : NULL;
 	return image && elf_image_expected_names(image) > known && elf_image_names(image) > known
 		       ? TAKE(image)
 		       : NULL;

@@ -33,10 +33,10 @@ struct elf_image *image_locate(struct image_search *search, const struct image_w
 			       struct error *why);
 /*
  * Returns the image only if it would give better names than `known`. This is quick when it would
- * not, because only headers are read.
+ * not, because only headers are read. `why` is filled in if no file was found at all.
  */
 struct elf_image *image_locate_better_names(struct image_search *search,
 					    const struct image_wanted *wanted,
-					    enum image_names known);
+					    enum image_names known, struct error *why);
 /* Frees the lists too. */
 void image_search_free(struct image_search *search);

@@ -189,7 +189,7 @@ static struct elf_image *better_names(struct profile *profile, uint32_t image)
 	const struct image_wanted wanted = naming_wanted(profile, image);
 	AUTO_PTR(elf_image)
 	struct elf_image *file =
-		image_locate_better_names(&profile->naming->search, &wanted, state->known);
+		image_locate_better_names(&profile->naming->search, &wanted, state->known, NULL);
 
 	profile->naming->found_more |= file != NULL;
 	state->has_better = file && profile->request.reads.addresses;

@@ -13,6 +13,12 @@
 #include "lib/image/dwarf/range_index.h"
 #include "lib/image/elf/image_state.h"
 
+struct address_range {
+	uint64_t start, end;
+};
+
+typedef VECTOR(struct address_range) address_ranges;
+
 /* A unit, a function or an inlined call. */
 struct scope {
 	Dwarf_Die die;
@@ -25,10 +31,12 @@ struct scope {
 
 	/* For a unit: the DIE that holds its functions. In split DWARF that is in another file. */
 	Dwarf_Die contents;
+	struct split_unit *split; /* of the unit that this is or is in; NULL if that is not split */
 
 	/* For a function or an inlined call. The rest are valid once `described` is set. */
 	bool described;
-	const char *function, *call_file;
+	bool is_local;
+	const char *function, *function_file, *call_file;
 	uint32_t function_line, call_line;
 };
 
@@ -40,9 +48,16 @@ struct line_index {
 	range_index code;            /* the executable sections */
 	range_index units;
 	VECTOR(struct scope *) scopes;
-	struct table chains, paths;
+	struct table chains, paths, names;
 	struct pool strings;
 	dwarf_part_list parts;
+	address_ranges ranges; /* room for those of one DIE */
+
+	VECTOR(struct split_unit *) split_units;
+	VECTOR(struct elf_file *) packages, unit_files;
+	bool packages_sought;
+
+	struct go_table *go; /* the lines of a Go program that has no DWARF */
 };
 
 void line_index_note_damage(struct line_index *index);
@@ -55,11 +70,13 @@ struct scope *scopes_find_inlined(struct line_index *index, struct scope *scope,
 
 /* linked_files.c */
 void parts_attach_supplement(struct line_index *index, Dwarf *dwarf);
-/*
- * Sets the unit's `contents`. If they are in a file that is missing, notes the problem and returns
- * false.
- */
-bool parts_open_unit(struct line_index *index, struct scope *unit);
+/* Remembers, once, a file that was needed. */
+void parts_add(struct line_index *index, const char *found_at, const char *name);
+/* The file's directory, with links followed and a final slash. The caller frees it. */
+char *parts_home_of(const struct elf_file *file);
+
+/* function_names.c */
+const char *function_name_of(struct line_index *index, struct scope *unit, Dwarf_Die *die);
 
 /* NULL where the DIE itself has no such text. */
 static inline const char *die_text(Dwarf_Die *die, unsigned int name)

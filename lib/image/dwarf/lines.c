@@ -11,8 +11,9 @@
 #include <dwarf.h>
 #include <unistd.h>
 
-#include "lib/image/dwarf/line_index.h"
 #include "lib/image/dwarf/source_path.h"
+#include "lib/image/dwarf/split_units.h"
+#include "lib/image/elf/go_table.h"
 
 enum {
 	CHAIN_LIMIT = 256
@@ -47,6 +48,10 @@ static void free_index(struct line_index *index)
 	VECTOR_FREE(&index->code);
 	table_free(&index->chains);
 	table_free(&index->paths);
+	table_free(&index->names);
+	VECTOR_FREE(&index->ranges);
+	split_units_free(index);
+	go_table_close(index->go);
 	pool_free(&index->strings);
 	elf_file_close(index->supplement);
 	free(index);
@@ -67,9 +72,39 @@ static struct elf_file *file_with_lines(struct elf_image *image)
 	return debug && elf_file_has_lines(debug) ? debug : NULL;
 }
 
-bool elf_image_has_lines(struct elf_image *image)
+bool elf_image_has_dwarf(struct elf_image *image)
 {
 	return file_with_lines(image);
+}
+
+bool elf_image_has_lines(struct elf_image *image)
+{
+	return file_with_lines(image) ||
+	       (elf_file_is_go(image->file) && elf_file_has_code(image->file));
+}
+
+/*
+ * Without lines, only the names of files are needed, to tell local functions apart. libdw would run
+ * a table's whole program to give them, so our private copy of each table is ended after its
+ * header.
+ */
+static void drop_line_programs(struct elf_file *file)
+{
+	struct cursor tables = elf_file_dwarf_section(file, elf_file_section(file, ".debug_line"));
+
+	while (tables.left) {
+		uint8_t *length = (uint8_t *)tables.at;
+		struct cursor table = cursor_part(&tables, cursor_u32(&tables));
+		const size_t whole = table.left;
+
+		if (cursor_u16(&table) >= 5)
+			cursor_u16(&table); /* the sizes of an address and a segment selector */
+		cursor_bytes(&table, cursor_u32(&table));
+		const uint32_t shortened = (uint32_t)(whole - table.left);
+
+		if (!table.overrun)
+			memcpy(length, &shortened, sizeof shortened);
+	}
 }
 
 static struct line_index *index_of(struct elf_image *image)
@@ -85,11 +120,16 @@ static struct line_index *index_of(struct elf_image *image)
 				      .paths = TABLE_OF(struct known_path) };
 	image->lines = index;
 	image->free_lines = free_index;
-	if (!index->file)
+	if (!index->file) {
+		if (image->options.dwarf_use == DWARF_FOR_LINES)
+			index->go = go_table_open(image->file);
 		return index;
+	}
 	Dwarf *dwarf = elf_file_dwarf(index->file, &err);
 
 	if (dwarf) {
+		if (index->file->use == DWARF_FOR_FUNCTIONS)
+			drop_line_programs(index->file);
 		parts_attach_supplement(index, dwarf);
 		scopes_index_units(index, dwarf);
 	} else {
@@ -136,18 +176,6 @@ static const char *file_in(struct line_index *index, struct scope *unit, Dwarf_A
 	return resolve_path(index, &owner, dwarf_filesrc(files, number_in(attribute), NULL, NULL));
 }
 
-static const char *function_name(Dwarf_Die *die)
-{
-	static const unsigned int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
-					      DW_AT_name };
-	Dwarf_Attribute attribute;
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (dwarf_attr_integrate(die, names[i], &attribute))
-			return dwarf_formstring(&attribute);
-	return NULL;
-}
-
 static void describe(struct line_index *index, struct scope *unit, struct scope *scope)
 {
 	Dwarf_Attribute attribute;
@@ -155,11 +183,16 @@ static void describe(struct line_index *index, struct scope *unit, struct scope 
 	if (scope->described)
 		return;
 	scope->described = true;
-	scope->function = function_name(&scope->die);
-	if (index->file->use < DWARF_FOR_LINES)
-		return;
+	scope->function = function_name_of(index, unit, &scope->die);
+	scope->is_local = !dwarf_hasattr_integrate(&scope->die, DW_AT_external);
 	scope->function_line =
 		number_in(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
+	if (scope->is_local || index->file->use == DWARF_FOR_LINES)
+		scope->function_file =
+			file_in(index, unit,
+				dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
+	if (index->file->use < DWARF_FOR_LINES)
+		return;
 	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
 	scope->call_file =
 		file_in(index, unit, dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
@@ -186,18 +219,36 @@ static struct source_frame line_at(struct line_index *index, struct scope *unit,
 	};
 }
 
+static bool find_go_line(const struct line_index *index, uint64_t address,
+			 struct source_frame *frame)
+{
+	struct go_function function;
+	const char *file;
+
+	*frame = (struct source_frame){ 0 };
+	if (!go_table_find_line(index->go, address, &function, &frame->file, &frame->line))
+		return false;
+	frame->function = function.name;
+	go_table_find_line(index->go, function.start, &function, &file, &frame->function_line);
+	return true;
+}
+
 static void resolve_chain(struct line_index *index, uint64_t address, struct known_chain *chain)
 {
 	struct scope *unit = range_index_find(&index->units, address), *nest[CHAIN_LIMIT];
+	struct source_frame place;
 	size_t depth = 0;
 
+	if (index->go && find_go_line(index, address, &place)) {
+		chain->frames = xmemdup(&place, sizeof place);
+		chain->count = 1;
+	}
 	if (!unit)
 		return;
 	for (struct scope *scope = scopes_find_function(index, unit, address);
 	     scope && depth < CHAIN_LIMIT; scope = scopes_find_inlined(index, scope, address))
 		nest[depth++] = scope;
-	struct source_frame place = line_at(index, unit, address);
-
+	place = line_at(index, unit, address);
 	if (!depth && !place.file)
 		return;
 	chain->count = depth ?: 1;
@@ -207,8 +258,10 @@ static void resolve_chain(struct line_index *index, uint64_t address, struct kno
 		struct scope *scope = nest[depth - 1 - i];
 
 		describe(index, unit, scope);
-		chain->frames[i] = (struct source_frame){ scope->function, place.file, place.line,
-							  scope->function_line };
+		chain->frames[i] =
+			(struct source_frame){ scope->function, place.file, place.line,
+					       scope->function_line,
+					       scope->is_local ? scope->function_file : NULL };
 		place = (struct source_frame){ .file = scope->call_file, .line = scope->call_line };
 	}
 }
@@ -227,7 +280,7 @@ struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offs
 	uint64_t address;
 	bool added;
 
-	if (!index->units.count)
+	if (!index->units.count && !index->go)
 		return (struct source_chain){ 0 };
 	struct known_chain *chain = table_upsert(&index->chains, &offset, &added);
 
@@ -240,7 +293,6 @@ bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
 				struct source_frame *declaration)
 {
 	struct line_index *index = index_of(image);
-	Dwarf_Attribute attribute;
 	uint64_t address;
 	struct scope *unit = link_address(image, offset, &address)
 				     ? range_index_find(&index->units, address)
@@ -252,8 +304,8 @@ bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
 	describe(index, unit, function);
 	*declaration = (struct source_frame){
 		.function = function->function,
-		.file = file_in(index, unit,
-				dwarf_attr_integrate(&function->die, DW_AT_decl_file, &attribute)),
+		.file = function->function_file,
+		.local_to = function->is_local ? function->function_file : NULL,
 		.line = function->function_line,
 		.function_line = function->function_line,
 	};

@@ -14,6 +14,8 @@ struct source_frame {
 	const char *file;       /* absolute where DWARF allows; NULL if unknown */
 	uint32_t line;          /* 0 if unknown */
 	uint32_t function_line; /* where the function is declared; 0 if unknown */
+	/* Where it is declared, if other files may have a function of the same name; or NULL. */
+	const char *local_to;
 };
 
 /*
@@ -25,7 +27,9 @@ struct source_chain {
 	size_t count; /* 0 where there is no debug information */
 };
 
-/* Whether the image or its debug file has line tables at all. Reads headers alone. */
+/* Whether the image or its debug file has DWARF's line tables. Reads headers alone. */
+bool elf_image_has_dwarf(struct elf_image *image);
+/* The same, but Go's own table counts too. */
 bool elf_image_has_lines(struct elf_image *image);
 /* Each offset is resolved once; asking again costs a hash lookup. */
 struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offset);

@@ -1,15 +1,10 @@
 /*
- * Finds the DWARF that a file keeps elsewhere: the supplement into which dwz moves what several
- * programs share, and the .dwo or .dwp files of split DWARF. The paths are remembered so that
- * pcarchive can copy the files.
+ * Finds the supplement into which dwz moves the DWARF that several programs share. Its path, like
+ * those of split units, is remembered so that pcarchive can copy the file.
  */
-#include <dwarf.h>
-#include <unistd.h>
-
 #include "lib/image/dwarf/line_index.h"
 
-/* With a final slash. Links are followed, as libdw follows them. */
-static char *home_of(const struct elf_file *file)
+char *parts_home_of(const struct elf_file *file)
 {
 	AUTO_FREE char *real = realpath(file->path, NULL);
 	const char *path = real ?: file->path;
@@ -17,8 +12,11 @@ static char *home_of(const struct elf_file *file)
 	return xstrndup(path, (size_t)(text_base_name(path) - path));
 }
 
-static void add_part(struct line_index *index, const char *found_at, const char *name)
+void parts_add(struct line_index *index, const char *found_at, const char *name)
 {
+	VECTOR_EACH(part, &index->parts)
+		if (!strcmp(part->found_at, found_at))
+			return;
 	VECTOR_PUSH(&index->parts, { xstrdup(found_at), xstrdup(name) });
 }
 
@@ -26,7 +24,7 @@ static void list_supplements(const struct line_index *index, const char *name, c
 			     text_list *paths)
 {
 	AUTO(text_list_free) text_list directories = { 0 };
-	AUTO_FREE char *home = home_of(index->file);
+	AUTO_FREE char *home = parts_home_of(index->file);
 	const char *in_debug_directory = strstr(name, "/.dwz/");
 
 	VECTOR_PUSH(paths, xasprintf("%s%s", *name == '/' ? "" : home, name));
@@ -81,7 +79,7 @@ void parts_attach_supplement(struct line_index *index, Dwarf *dwarf)
 		index->supplement = find_supplement(index, name, buffer_text(&build_id));
 	if (index->supplement) {
 		dwarf_setalt(dwarf, index->supplement->dwarf);
-		add_part(index, index->supplement->path, name);
+		parts_add(index, index->supplement->path, name);
 		return;
 	}
 	index->lines_only = true;
@@ -89,63 +87,4 @@ void parts_attach_supplement(struct line_index *index, Dwarf *dwarf)
 			       "inlined functions of %s are not shown: its dwz file %s is missing, "
 			       "damaged or from another build",
 			       file->path, name);
-}
-
-/* The places that libdw tries, in its order. */
-static void list_split_files(const struct line_index *index, struct scope *unit, const char *name,
-			     text_list *paths)
-{
-	AUTO_FREE char *home = home_of(index->file);
-	const char *directory = die_text(&unit->die, DW_AT_comp_dir);
-
-	VECTOR_PUSH(paths, xasprintf("%s%s", *name == '/' ? "" : home, name));
-	if (directory && *name != '/')
-		VECTOR_PUSH(paths,
-			    xasprintf("%s%s/%s", *directory == '/' ? "" : home, directory, name));
-}
-
-static void note_missing_unit(struct line_index *index, const char *package, const char *path)
-{
-	if (!access(package, F_OK))
-		elf_image_note_problem(index->image,
-				       "inlined functions of %s are not shown: libdw cannot read "
-				       "%s; keep the .dwo files, or use elfutils 0.191 or later",
-				       index->file->path, package);
-	else
-		elf_image_note_problem(index->image,
-				       "some inlined functions of %s are not shown: %s is missing, "
-				       "unreadable or from another build",
-				       index->file->path, path);
-}
-
-bool parts_open_unit(struct line_index *index, struct scope *unit)
-{
-	const char *name =
-		die_text(&unit->die, DW_AT_dwo_name) ?: die_text(&unit->die, DW_AT_GNU_dwo_name);
-	AUTO(text_list_free) text_list paths = { 0 };
-	const char *found = NULL;
-	bool could_block = false;
-	struct stat status;
-
-	unit->contents = unit->die;
-	if (!name)
-		return true;
-	AUTO_FREE char *package = xasprintf("%s.dwp", index->file->path);
-
-	list_split_files(index, unit, name, &paths);
-	VECTOR_PUSH(&paths, xstrdup(package));
-	VECTOR_EACH(path, &paths) {
-		if (stat(*path, &status))
-			continue;
-		could_block |= !S_ISREG(status.st_mode);
-		found = found ?: *path;
-	}
-	if (!found || could_block ||
-	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &unit->contents, NULL, NULL, NULL) ||
-	    !unit->contents.addr) {
-		note_missing_unit(index, package, found ?: paths.items[paths.count - 2]);
-		return false;
-	}
-	add_part(index, found, strcmp(found, package) ? name : text_base_name(package));
-	return true;
 }

@@ -4,7 +4,7 @@
  */
 #include <dwarf.h>
 
-#include "lib/image/dwarf/line_index.h"
+#include "lib/image/dwarf/split_units.h"
 
 enum {
 	DEPTH_LIMIT = 128
@@ -25,17 +25,27 @@ static struct scope *new_scope(struct line_index *index, const Dwarf_Die *die)
 	return scope;
 }
 
-static void add_scope(struct line_index *index, range_index *to, Dwarf_Die *die)
+/* `outer` is NULL for a unit. */
+static void add_scope(struct line_index *index, struct scope *outer, Dwarf_Die *die)
 {
+	struct split_unit *split = outer ? outer->split : NULL;
 	struct scope *scope = NULL;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	index->ranges.count = 0;
+	if (split)
+		split_unit_ranges(split, die, &index->ranges);
+	else
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+			VECTOR_PUSH(&index->ranges, { start, end });
+	VECTOR_EACH(range, &index->ranges) {
 		/* Code that the linker discarded is left at or near address 0. */
-		if (!range_index_find(&index->code, start))
+		if (!range_index_find(&index->code, range->start))
 			continue;
 		scope = scope ?: new_scope(index, die);
-		range_index_add(to, start, end, scope);
+		scope->split = split;
+		range_index_add(outer ? &outer->inner : &index->units, range->start, range->end,
+				scope);
 	}
 }
 
@@ -62,7 +72,7 @@ static bool is_entered(int tag, enum walk walk)
 	}
 }
 
-static void collect(struct line_index *index, range_index *to, Dwarf_Die *parent, enum walk walk,
+static void collect(struct line_index *index, struct scope *to, Dwarf_Die *parent, enum walk walk,
 		    uint32_t depth)
 {
 	const int wanted = walk == INLINED_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
@@ -86,7 +96,7 @@ static void read_scope(struct line_index *index, struct scope *scope, Dwarf_Die 
 		       enum walk walk)
 {
 	scope->inner.count = 0;
-	collect(index, &scope->inner, die, walk, 0);
+	collect(index, scope, die, walk, 0);
 	range_index_sort(&scope->inner);
 	scope->state = walk == FUNCTIONS_IN_NAMESPACES ? SCOPE_SKIMMED : SCOPE_READ;
 }
@@ -106,7 +116,7 @@ void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 		if (!die.addr || dwarf_tag(&die) == DW_TAG_invalid)
 			line_index_note_damage(index);
 		else
-			add_scope(index, &index->units, &die);
+			add_scope(index, NULL, &die);
 	}
 	if (status < 0)
 		line_index_note_damage(index);
@@ -150,10 +160,11 @@ struct scope *scopes_find_function(struct line_index *index, struct scope *unit,
 	if (unit->state == SCOPE_UNREAD) {
 		if (index->file->use == DWARF_FOR_LINES)
 			move_discarded_lines(index, unit);
-		if (!index->lines_only && parts_open_unit(index, unit))
-			read_scope(index, unit, &unit->contents, FUNCTIONS_IN_NAMESPACES);
-		else
-			unit->state = SCOPE_READ;
+		unit->state = SCOPE_READ;
+		if (index->lines_only)
+			return NULL;
+		split_units_open(index, unit);
+		read_scope(index, unit, &unit->contents, FUNCTIONS_IN_NAMESPACES);
 	}
 	if (unit->state == SCOPE_SKIMMED && !range_index_find(&unit->inner, address))
 		read_scope(index, unit, &unit->contents, FUNCTIONS_ANYWHERE);

@@ -105,7 +105,7 @@ static void consider(struct elf_image *image, const char *path, bool expected)
 
 	if (!candidate || file_status_is_same(&candidate->status, &image->file->status))
 		return;
-	if (!candidate->sections.count) {
+	if (!candidate->sections.count || candidate->sections_made_up) {
 		if (expected)
 			elf_image_note_problem(image, "the debug file %s is truncated or damaged",
 					       path);

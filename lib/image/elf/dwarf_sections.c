@@ -39,7 +39,7 @@ static bool is_needed(const struct elf_file *file, const char *topic)
 		{ "abbrev", DWARF_FOR_FUNCTIONS },      { "str", DWARF_FOR_FUNCTIONS },
 		{ "line_str", DWARF_FOR_FUNCTIONS },    { "addr", DWARF_FOR_FUNCTIONS },
 		{ "ranges", DWARF_FOR_FUNCTIONS },      { "rnglists", DWARF_FOR_FUNCTIONS },
-		{ "str_offsets", DWARF_FOR_FUNCTIONS }, { "line", DWARF_FOR_LINES },
+		{ "str_offsets", DWARF_FOR_FUNCTIONS }, { "line", DWARF_FOR_FUNCTIONS },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
@@ -84,9 +84,10 @@ static bool replace_contents(struct elf_file *file, const struct elf_section *se
 static bool inflate_section(struct elf_file *file, const struct elf_section *section,
 			    struct error *err)
 {
+	GElf_Shdr present; /* the flag is cleared here once the section has been inflated */
 	GElf_Chdr header;
 
-	if (!(section->header.sh_flags & SHF_COMPRESSED))
+	if (!gelf_getshdr(section->handle, &present) || !(present.sh_flags & SHF_COMPRESSED))
 		return true;
 	if (!gelf_getchdr(section->handle, &header))
 		return fail(err, "its section %s is damaged", section->name);
@@ -181,4 +182,72 @@ Dwarf *elf_file_dwarf(struct elf_file *file, struct error *err)
 			fail(err, "%s", dwarf_errmsg(-1));
 	}
 	return file->dwarf;
+}
+
+struct cursor elf_file_dwarf_section(struct elf_file *file, const struct elf_section *section)
+{
+	if (!section || !inflate_section(file, section, NULL))
+		return (struct cursor){ 0 };
+	/* This fails, and changes nothing, if the section has been inflated before. */
+	if (text_starts_with(section->name, ".zdebug_"))
+		elf_compress_gnu(section->handle, 0, 0);
+	const Elf_Data *data = elf_getdata(section->handle, NULL);
+
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){ 0 };
+}
+
+/* The headers of a file whose sections, after the null one and their names, are one byte each. */
+static void write_empty_sections(const char *const *names, size_t count, struct buffer *out)
+{
+	const Elf64_Ehdr header = {
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
+		.e_type = ET_REL,
+		.e_version = EV_CURRENT,
+		.e_shoff = sizeof header,
+		.e_ehsize = sizeof header,
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = (uint16_t)(count + 2),
+		.e_shstrndx = (uint16_t)(count + 1),
+	};
+	AUTO(buffer_free) struct buffer strings = { 0 };
+	Elf64_Shdr section = { 0 };
+
+	buffer_add(out, &header, sizeof header);
+	buffer_add(out, &section, sizeof section);
+	buffer_add_byte(&strings, '\0');
+	for (size_t i = 0; i < count; i++) {
+		section = (Elf64_Shdr){ .sh_name = (uint32_t)strings.size,
+					.sh_type = SHT_PROGBITS,
+					.sh_size = 1 };
+		buffer_add(out, &section, sizeof section);
+		buffer_add(&strings, names[i], strlen(names[i]) + 1);
+	}
+	section = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+				.sh_offset = out->size + sizeof section,
+				.sh_size = strings.size };
+	buffer_add(out, &section, sizeof section);
+	buffer_add(out, strings.bytes, strings.size);
+}
+
+struct elf_file *elf_file_of_dwarf_sections(const char *const *names, const struct cursor *contents,
+					    size_t count)
+{
+	struct buffer headers = { 0 };
+
+	write_empty_sections(names, count, &headers);
+	AUTO_PTR(elf_file) struct elf_file *file = elf_file_open_memory(&headers, "", NULL);
+
+	for (size_t i = 0; file && i < count; i++) {
+		Elf_Scn *section = elf_getscn(file->elf, i + 1);
+		Elf_Data *converted = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
+
+		if (!converted || !raw)
+			return NULL;
+		point_at(converted, (void *)contents[i].at, contents[i].left);
+		point_at(raw, (void *)contents[i].at, contents[i].left);
+	}
+	if (file)
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return file && file->dwarf ? TAKE(file) : NULL;
 }

@@ -1,11 +1,13 @@
 #include "lib/image/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/image/elf/inflate.h"
 
 enum {
 	READ_LIMIT = 1 << 30,
@@ -79,6 +81,8 @@ static bool read_headers(struct elf_file *file, struct error *err)
 	read_sections(file);
 	if (file->header.e_type == ET_REL)
 		place_module_sections(file);
+	else if (file->sections.count <= 1)
+		elf_file_make_up_sections(file);
 	read_build_id(file);
 	return true;
 }
@@ -105,6 +109,41 @@ struct elf_file *elf_file_open(int fd, const char *path, enum dwarf_use use, str
 	file->elf = elf_begin(fd, use == DWARF_FOR_UNWINDING ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE,
 			      NULL);
 	return read_headers(file, err) ? TAKE(file) : NULL;
+}
+
+struct elf_file *elf_file_open_module(int fd, const char *path, enum dwarf_use use,
+				      struct error *err)
+{
+	AUTO(buffer_free) struct buffer packed = { 0 }, contents = { 0 };
+	struct elf_file raw = { .fd = fd };
+
+	if (fstat(fd, &raw.status) || !elf_file_read(&raw, 0, sizeof(uint32_t), &packed) ||
+	    !is_compressed_file(&packed))
+		return elf_file_open(fd, path, use, err);
+	AUTO_CLOSE int compressed = fd;
+
+	packed.size = 0;
+	if (!elf_file_read(&raw, 0, (uint64_t)raw.status.st_size, &packed) ||
+	    !inflate_file(&packed, &contents)) {
+		fail(err, "%s is damaged, or inflates to more than %d MB", path,
+		     INFLATED_FILE_LIMIT >> 20);
+		return NULL;
+	}
+	/* The copy is a file so that objdump can read it too. */
+	AUTO_CLOSE int copy = memfd_create("module", MFD_CLOEXEC);
+
+	if (copy < 0 || write(copy, contents.bytes, contents.size) != (ssize_t)contents.size ||
+	    futimens(copy, (const struct timespec[]){ raw.status.st_atim, raw.status.st_mtim })) {
+		fail_errno(err, "cannot hold the contents of %s", path);
+		return NULL;
+	}
+	struct elf_file *file = elf_file_open(file_take(&copy), path, use, err);
+
+	if (file) {
+		file->was_compressed = true;
+		file->status.st_uid = raw.status.st_uid;
+	}
+	return file;
 }
 
 struct elf_file *elf_file_open_memory(struct buffer *memory, const char *path, struct error *err)
@@ -161,6 +200,15 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *file, 
 {
 	VECTOR_EACH(section, &file->sections)
 		if (has_contents(section) && section->header.sh_type == type)
+			return section;
+	return NULL;
+}
+
+const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t address)
+{
+	VECTOR_EACH(section, &file->sections)
+		if (has_contents(section) && (section->header.sh_flags & SHF_ALLOC) &&
+		    address - section->header.sh_addr < section->header.sh_size)
 			return section;
 	return NULL;
 }

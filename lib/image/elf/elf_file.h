@@ -34,6 +34,8 @@ struct elf_file {
 	VECTOR(struct elf_section) sections; /* by index */
 	char *build_id;                      /* in hex, or NULL */
 	enum dwarf_use use;
+	bool sections_made_up; /* from the program headers; they have no `handle` */
+	bool was_compressed;   /* `fd` is an inflated copy */
 
 	Dwarf *dwarf; /* read it through elf_file_dwarf */
 	bool dwarf_tried;
@@ -42,6 +44,9 @@ struct elf_file {
 
 /* Takes `fd` over, even on failure. */
 struct elf_file *elf_file_open(int fd, const char *path, enum dwarf_use use, struct error *err);
+/* The same for a kernel module, which may be compressed with xz, zstd or gzip. */
+struct elf_file *elf_file_open_module(int fd, const char *path, enum dwarf_use use,
+				      struct error *err);
 /* Takes the contents of `memory` over, even on failure. */
 struct elf_file *elf_file_open_memory(struct buffer *memory, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
@@ -52,6 +57,11 @@ bool elf_file_unchanged(const struct elf_file *file);
 /* Both give NULL for a section that is missing or has no contents in this file. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+/* The first loaded section that has contents at a link-time address, or NULL. */
+const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t address);
+/* Replaces the sections with what the loader would see; with none, if it could not load the file.
+ */
+void elf_file_make_up_sections(struct elf_file *file);
 /* False for a debug file, whose code sections are empty. */
 bool elf_file_has_code(const struct elf_file *file);
 bool elf_file_has_lines(const struct elf_file *file);
@@ -91,3 +101,8 @@ bool elf_file_read_section(const struct elf_file *file, const struct elf_section
  * sections that the file's `use` needs, so that no other is read or inflated.
  */
 Dwarf *elf_file_dwarf(struct elf_file *file, struct error *err);
+/* The inflated contents of a debug section, which may be NULL. Empty if they cannot be read. */
+struct cursor elf_file_dwarf_section(struct elf_file *file, const struct elf_section *section);
+/* A file, with its `dwarf` open, that has only these sections and borrows their bytes; or NULL. */
+struct elf_file *elf_file_of_dwarf_sections(const char *const *names, const struct cursor *contents,
+					    size_t count);

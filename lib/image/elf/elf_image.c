@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -86,9 +87,16 @@ struct elf_image *elf_image_open(int fd, const char *path, const struct elf_imag
 		image->options = *options;
 	const segment_list *recorded = TAKE(image->options.segments);
 
-	image->file = elf_file_open(fd, path, image->options.dwarf_use, err);
+	image->file = image->options.kind == IMAGE_MODULE
+			      ? elf_file_open_module(fd, path, image->options.dwarf_use, err)
+			      : elf_file_open(fd, path, image->options.dwarf_use, err);
 	if (!image->file)
 		return NULL;
+	if (image->file->sections_made_up && image->file->header.e_shoff)
+		elf_image_note_problem(image,
+				       "%s is truncated or damaged: its section headers are lost, "
+				       "and with them any symbols and lines",
+				       path);
 	if (image->file->header.e_type == ET_REL)
 		read_module_segment(image);
 	else
@@ -118,6 +126,7 @@ void elf_image_close(struct elf_image *image)
 	symbol_table_free(&image->functions);
 	symbol_table_free(&image->variables);
 	symbol_table_free(&image->stubs);
+	symbol_table_free(&image->unsized_exports);
 	text_list_free(&image->problems);
 	VECTOR_FREE(&image->segments);
 	VECTOR_FREE(&image->load_segments);
@@ -210,6 +219,28 @@ const char *elf_image_code_path(struct elf_image *image)
 	return elf_file_has_code(image->file) ? image->file->path : NULL;
 }
 
+char *elf_image_plain_path(const struct elf_image *image)
+{
+	return image->file->was_compressed ? xasprintf("/proc/%d/fd/%d", getpid(), image->file->fd)
+					   : xstrdup(image->file->path);
+}
+
+const char *elf_image_bare_machine(const struct elf_image *image)
+{
+	if (!image->file->sections_made_up)
+		return NULL;
+	switch (image->file->header.e_machine) {
+	case EM_X86_64:
+		return "i386:x86-64";
+	case EM_386:
+		return "i386";
+	case EM_AARCH64:
+		return "aarch64";
+	default:
+		return NULL;
+	}
+}
+
 int64_t elf_image_modified(const struct elf_image *image)
 {
 	return clock_from_timespec(image->file->status.st_mtim);
@@ -227,6 +258,7 @@ size_t elf_image_footprint(const struct elf_image *image)
 {
 	return sizeof *image + file_footprint(image->file) + file_footprint(image->debug) +
 	       symbol_table_footprint(&image->functions) + symbol_table_footprint(&image->stubs) +
+	       symbol_table_footprint(&image->unsized_exports) +
 	       symbol_table_footprint(&image->variables) + image->unwind_footprint;
 }
 

@@ -19,6 +19,8 @@ struct elf_image_options {
 	enum dwarf_use dwarf_use;
 	/* Optional: trees searched for debug files, before "/". Must outlast the image. */
 	const text_list *roots;
+	/* Optional: more directories that may hold split DWARF. Must outlast the image too. */
+	const text_list *directories;
 	/* Optional: the executable segments, for a debug file that stands in for its binary. */
 	const segment_list *segments;
 };
@@ -49,6 +51,10 @@ const char *elf_image_section_at(struct elf_image *image, uint64_t address, uint
 const char *elf_image_path(const struct elf_image *image);
 /* The same, or NULL if that is a debug file, which has no machine code. */
 const char *elf_image_code_path(struct elf_image *image);
+/* A path at which a child process can read the file uncompressed. The caller frees it. */
+char *elf_image_plain_path(const struct elf_image *image);
+/* For a file that has no section headers, objdump's name for its machine; otherwise NULL. */
+const char *elf_image_bare_machine(const struct elf_image *image);
 /* The separate debug file, or NULL. */
 const char *elf_image_debug_path(struct elf_image *image);
 /* When the file was last written, in Unix nanoseconds. */

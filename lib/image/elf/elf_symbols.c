@@ -46,11 +46,13 @@ struct elf_symbol elf_symbols_at(const struct elf_symbols *symbols, size_t index
 		.binding = ELF64_ST_BIND(entry.st_info),
 	};
 
-	if (entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE ||
-	    entry.st_shndx >= file->sections.count)
+	if (entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
 		return symbol;
-	symbol.section = &file->sections.items[entry.st_shndx];
-	if (file->header.e_type == ET_REL)
+	if (file->sections_made_up)
+		symbol.section = elf_file_section_at(file, symbol.address);
+	else if (entry.st_shndx < file->sections.count)
+		symbol.section = &file->sections.items[entry.st_shndx];
+	if (symbol.section && file->header.e_type == ET_REL)
 		symbol.address += symbol.section->header.sh_addr;
 	/* The low bit marks Thumb code. */
 	if (file->header.e_machine == EM_ARM && symbol.type == STT_FUNC)

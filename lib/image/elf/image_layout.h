@@ -26,7 +26,7 @@
  */
 enum dwarf_use {
 	DWARF_FOR_UNWINDING,
-	DWARF_FOR_FUNCTIONS, /* inlined ones too, but no file or line: in half the time */
+	DWARF_FOR_FUNCTIONS, /* inlined ones too, but no instruction's line: far quicker */
 	DWARF_FOR_LINES,
 };
 
@@ -52,6 +52,9 @@ enum image_names {
 struct image_segment {
 	uint64_t offset, size, address;
 };
+
+/* Where the linker folded several functions into one, this stands between their names. */
+#define FOLDED_SEPARATOR " | "
 
 /* Symbols of one image never overlap. The name is as in the binary, mangled. */
 struct image_symbol {

@@ -25,7 +25,8 @@ struct elf_image {
 	enum image_names names;
 	bool functions_loaded, variables_loaded;
 	struct symbol_table functions, variables;
-	struct symbol_table stubs; /* code that the file's own symbols leave unnamed */
+	struct symbol_table stubs;           /* code that the file's own symbols leave unnamed */
+	struct symbol_table unsized_exports; /* their ends are found in lib/image/functions.c */
 
 	struct line_index *lines;
 	void (*free_lines)(struct line_index *lines);
@@ -48,9 +49,6 @@ enum image_names elf_image_expected_names(struct elf_image *image);
 /* Each adds to image->stubs. Call them after image->functions has been loaded and sorted. */
 void elf_image_name_plt_stubs(struct elf_image *image);
 void elf_image_name_vdso_bodies(struct elf_image *image);
-/* Adds the functions in Go's own table to image->functions. False if there is none to be read. */
-bool elf_image_add_go_functions(struct elf_image *image);
-const struct elf_section *go_function_section(const struct elf_file *file);
 
 /* The offset of a link-time address; false outside the executable segments. */
 bool elf_image_offset_of(const struct elf_image *image, uint64_t address, uint64_t *offset);

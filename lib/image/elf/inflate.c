@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "lib/base/cursor.h"
 #include "lib/base/memory.h"
 
 #define INFLATED_LIMIT (UINT64_C(1) << 32)
@@ -13,8 +14,10 @@
 enum {
 	HUGE_PAGE = 2 << 20,
 	BEST_ZLIB_RATIO = 1032,
-	XZ_STEP = 64 * 1024,
-	XZ_LIMIT = 256 << 20,
+	STEP = 64 * 1024,
+	XZ_MEMORY_LIMIT = 256 << 20,
+	XZ_MAGIC = 0x587a37fd,
+	GZIP_MAGIC = 0x8b1f,
 };
 
 /*
@@ -64,18 +67,82 @@ void *inflate_whole(enum compression method, const void *packed, size_t packed_s
 	return inflate_zlib(packed, packed_size, out, size) ? TAKE(out) : NULL;
 }
 
-bool inflate_xz(const struct buffer *packed, struct buffer *out)
+static bool inflate_xz_up_to(const struct buffer *packed, size_t limit, struct buffer *out)
 {
 	AUTO(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, XZ_LIMIT, 0);
+	lzma_ret result = lzma_stream_decoder(&stream, XZ_MEMORY_LIMIT, 0);
 
 	stream.next_in = packed->bytes;
 	stream.avail_in = packed->size;
-	while (result == LZMA_OK && out->size < XZ_LIMIT) {
-		stream.next_out = buffer_extend(out, XZ_STEP);
-		stream.avail_out = XZ_STEP;
+	while (result == LZMA_OK && out->size < limit) {
+		stream.next_out = buffer_extend(out, STEP);
+		stream.avail_out = STEP;
 		result = lzma_code(&stream, LZMA_FINISH);
 		out->size -= stream.avail_out;
 	}
 	return result == LZMA_STREAM_END;
+}
+
+bool inflate_xz(const struct buffer *packed, struct buffer *out)
+{
+	return inflate_xz_up_to(packed, XZ_MEMORY_LIMIT, out);
+}
+
+static bool inflate_zstd_file(const struct buffer *packed, struct buffer *out)
+{
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer input = { .src = packed->bytes, .size = packed->size };
+	size_t result = 1;
+
+	for (bool full = stream;
+	     full && result && !ZSTD_isError(result) && out->size < INFLATED_FILE_LIMIT;) {
+		ZSTD_outBuffer output = { .dst = buffer_extend(out, STEP), .size = STEP };
+
+		result = ZSTD_decompressStream(stream, &output, &input);
+		out->size -= STEP - output.pos;
+		full = output.pos == STEP;
+	}
+	ZSTD_freeDStream(stream);
+	return !result;
+}
+
+/* The last four bytes of the file state its inflated size. */
+static bool inflate_gzip_file(const struct buffer *packed, struct buffer *out)
+{
+	struct cursor end = cursor_over(packed->bytes, packed->size);
+
+	cursor_bytes(&end, packed->size - sizeof(uint32_t));
+	const uint32_t size = cursor_u32(&end);
+
+	if (size > INFLATED_FILE_LIMIT || size / BEST_ZLIB_RATIO > packed->size)
+		return false;
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	const bool whole = state && libdeflate_gzip_decompress(state, packed->bytes, packed->size,
+							       buffer_extend(out, size), size,
+							       NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(state);
+	return whole;
+}
+
+static uint32_t magic_of(const struct buffer *file)
+{
+	struct cursor start = cursor_over(file->bytes, file->size);
+
+	return cursor_u32(&start);
+}
+
+bool is_compressed_file(const struct buffer *start)
+{
+	const uint32_t magic = magic_of(start);
+
+	return magic == XZ_MAGIC || magic == ZSTD_MAGICNUMBER || (uint16_t)magic == GZIP_MAGIC;
+}
+
+bool inflate_file(const struct buffer *packed, struct buffer *out)
+{
+	if (magic_of(packed) == XZ_MAGIC)
+		return inflate_xz_up_to(packed, INFLATED_FILE_LIMIT, out);
+	return magic_of(packed) == ZSTD_MAGICNUMBER ? inflate_zstd_file(packed, out)
+						    : inflate_gzip_file(packed, out);
 }

@@ -6,6 +6,7 @@
  * symbol of its own, such as PLT stubs, is named separately.
  */
 #include "lib/image/elf/elf_symbols.h"
+#include "lib/image/elf/go_table.h"
 #include "lib/image/elf/image_state.h"
 #include "lib/image/elf/inflate.h"
 
@@ -43,7 +44,7 @@ static bool is_variable(const struct elf_image *image, const struct elf_symbols 
 static enum symbol_rank rank_of(const struct elf_symbol *symbol)
 {
 	if (symbol->type == STT_NOTYPE)
-		return RANK_LABEL;
+		return symbol->binding == STB_LOCAL ? RANK_LOCAL_LABEL : RANK_LABEL;
 	if (symbol->binding == STB_LOCAL)
 		return RANK_LOCAL;
 	return symbol->binding == STB_WEAK ? RANK_WEAK : RANK_GLOBAL;
@@ -79,12 +80,7 @@ static bool add_symbols(struct elf_image *image, struct symbol_table *table,
 		const struct elf_symbol symbol = elf_symbols_at(&symbols, i);
 		struct symbol_entry entry;
 
-		/*
-		 * An export without a size is left out. It cannot be taken to reach the next
-		 * export, as any amount of unnamed code may lie between them.
-		 */
-		if (!symbol.section || !symbol.name || (type == SHT_DYNSYM && !symbol.size) ||
-		    !wanted(image, &symbols, &symbol, &entry))
+		if (!symbol.section || !symbol.name || !wanted(image, &symbols, &symbol, &entry))
 			continue;
 		const GElf_Shdr *section = &symbol.section->header;
 		const uint64_t inset = symbol.address - section->sh_addr;
@@ -97,7 +93,11 @@ static bool add_symbols(struct elf_image *image, struct symbol_table *table,
 		entry.size = size < SYMBOL_SIZE_LIMIT ? (uint32_t)size : SYMBOL_SIZE_LIMIT;
 		entry.rank = rank_of(&symbol);
 		entry.unsized = !symbol.size;
-		VECTOR_PUSH(&table->entries, entry);
+		if (type == SHT_DYNSYM && entry.unsized)
+			symbol_table_add(&image->unsized_exports, entry,
+					 elf_symbol_name(&symbols, &symbol), "");
+		else
+			VECTOR_PUSH(&table->entries, entry);
 	}
 	adopt_strings(table, &symbols);
 	return true;
@@ -161,12 +161,51 @@ static bool is_readable(const struct elf_image *image)
 	return elf_file_unchanged(file) && (file->sections.count || !file->header.e_shoff);
 }
 
+/* Only C code gives a Go program an .eh_frame, and Go's table does not name that code. */
+static bool is_pure_go(const struct elf_file *file)
+{
+	return elf_file_is_go(file) && !elf_file_section(file, ".eh_frame");
+}
+
+static bool add_go_functions(struct elf_image *image)
+{
+	AUTO_PTR(go_table) struct go_table *table = go_table_open(image->file);
+	struct go_function function;
+
+	for (uint64_t i = 0; table && i < go_table_count(table); i++) {
+		struct symbol_entry entry = { .rank = RANK_GLOBAL };
+
+		if (!go_table_function(table, i, &function) ||
+		    function.end - function.start > SYMBOL_SIZE_LIMIT ||
+		    !elf_image_offset_of(image, function.start, &entry.start))
+			continue;
+		entry.size = (function.end - function.start) & SYMBOL_SIZE_LIMIT;
+		symbol_table_add(&image->functions, entry, function.name, "");
+	}
+	return table;
+}
+
+/* gold, lld and mold can fold identical functions, and leave their mark. GNU ld does neither. */
+static bool linker_can_fold(const struct elf_file *file)
+{
+	AUTO(buffer_free) struct buffer comment = { 0 };
+
+	return elf_file_section(file, ".note.gnu.gold-version") ||
+	       (elf_file_read_section(file, elf_file_section(file, ".comment"), &comment) &&
+		(memmem(comment.bytes, comment.size, "LLD ", strlen("LLD ")) ||
+		 memmem(comment.bytes, comment.size, "mold ", strlen("mold "))));
+}
+
 static enum image_names load_functions(struct elf_image *image)
 {
 	const bool complete = add_best_symbols(image, &image->functions, is_function) ||
-			      elf_image_add_go_functions(image);
+			      (add_go_functions(image) && is_pure_go(image->file));
 
+	image->functions.may_be_folded =
+		image->options.kind == IMAGE_FILE &&
+		(linker_can_fold(image->file) || (image->debug && linker_can_fold(image->debug)));
 	symbol_table_finish(&image->functions);
+	symbol_table_finish(&image->unsized_exports);
 	if (image->options.kind == IMAGE_VDSO)
 		elf_image_name_vdso_bodies(image);
 	else if (image->options.kind == IMAGE_FILE)
@@ -179,8 +218,10 @@ static enum image_names load_functions(struct elf_image *image)
 	}
 	if (complete && image->functions.entries.count)
 		return NAMES_FULL;
-	return image->functions.entries.count || image->stubs.entries.count ? NAMES_EXPORTS
-									    : NAMES_NONE;
+	return image->functions.entries.count || image->stubs.entries.count ||
+			       image->unsized_exports.entries.count
+		       ? NAMES_EXPORTS
+		       : NAMES_NONE;
 }
 
 enum image_names elf_image_names(struct elf_image *image)
@@ -196,9 +237,10 @@ enum image_names elf_image_expected_names(struct elf_image *image)
 	const struct elf_file *file = image->file;
 
 	if (file_with_all_symbols(image) || elf_file_section(file, ".gnu_debugdata") ||
-	    go_function_section(file))
+	    is_pure_go(file))
 		return NAMES_FULL;
-	return elf_file_section_of_type(file, SHT_DYNSYM) ? NAMES_EXPORTS : NAMES_NONE;
+	return elf_file_section_of_type(file, SHT_DYNSYM) || elf_file_is_go(file) ? NAMES_EXPORTS
+										  : NAMES_NONE;
 }
 
 bool elf_image_find_symbol(struct elf_image *image, uint64_t offset, struct image_symbol *symbol)

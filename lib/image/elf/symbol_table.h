@@ -6,7 +6,8 @@
 
 /* Among symbols that start at one place, the higher rank gives the name. */
 enum symbol_rank {
-	RANK_LABEL, /* has no type */
+	RANK_LOCAL_LABEL, /* a label has no type */
+	RANK_LABEL,
 	RANK_LOCAL,
 	RANK_WEAK,
 	RANK_GLOBAL,
@@ -27,6 +28,7 @@ enum {
 struct symbol_table {
 	VECTOR(struct symbol_entry) entries;
 	struct buffer strings;
+	bool may_be_folded; /* different functions may share their code */
 };
 
 /* Adds a symbol named `name` followed by `suffix`. Neither may point into the table. */
@@ -35,5 +37,10 @@ void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, con
 /* Sorts the entries, picks one name for each place and removes overlaps. Call it before finding. */
 void symbol_table_finish(struct symbol_table *table);
 bool symbol_table_find(struct symbol_table *table, uint64_t place, struct image_symbol *symbol);
+/* Whether there is a symbol at the place whose size is only a bound. */
+bool symbol_table_is_unsized(const struct symbol_table *table, uint64_t place);
+/* Raises `*start`, unless that is NULL, and lowers `*end` to the symbols around the place. */
+void symbol_table_narrow_to_gap(const struct symbol_table *table, uint64_t place, uint64_t *start,
+				uint64_t *end);
 size_t symbol_table_footprint(const struct symbol_table *table);
 void symbol_table_free(struct symbol_table *table);
