@@ -152,7 +152,7 @@ static struct elf_image *locate(struct lookup *lookup, struct error *why)
 {
 	const struct image_wanted *wanted = lookup->wanted;
 
-	if (wanted->kind == IMAGE_JIT || wanted->kind == IMAGE_UNKNOWN) {
+	if (wanted->kind >= IMAGE_JIT) {
 		fail(why, "%s has no file", wanted->path);
 		return NULL;
 	}

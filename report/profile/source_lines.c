@@ -4,6 +4,7 @@
  * since the same callers appear in thousands of stacks.
  */
 #include "lib/image/dwarf/lines.h"
+#include "lib/image/source_code.h"
 #include "report/profile/naming.h"
 
 struct image_sources {
@@ -133,8 +134,17 @@ static struct source_line make_line(struct profile *profile, const char *file, u
 		    : (struct source_line){ 0 };
 }
 
+/* An interpreted function's image is its source file, and its offsets hold its lines. */
+static bool is_interpreted(const struct profile *profile, uint32_t image)
+{
+	return tally_image(&profile->tally, image)->kind == IMAGE_SOURCE;
+}
+
 struct source_line profile_source_at(struct profile *profile, uint32_t image, uint64_t offset)
 {
+	if (is_interpreted(profile, image))
+		return (struct source_line){ profile_image_path(profile, image),
+					     source_line_of(offset) };
 	const struct source_chain chain =
 		find_chain(profile, demand_sources(profile, image), offset);
 
@@ -153,6 +163,8 @@ struct source_line profile_function_source(struct profile *profile, uint32_t fun
 
 		return inlined ? inlined->source : (struct source_line){ 0 };
 	}
+	if (is_interpreted(profile, entry.build))
+		return profile_source_at(profile, entry.build, source_first_line_of(entry.offset));
 	const struct image_sources *state = demand_sources(profile, entry.build);
 
 	if (state->file.image &&
@@ -186,6 +198,8 @@ static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 			(struct source_line){ frame.source.file, source->function_line };
 		VECTOR_PUSH(&sources->frames, frame);
 	}
+	if (is_interpreted(profile, image))
+		frame.source = profile_source_at(profile, image, offset);
 	frame.function = profile_function_at(profile, image, offset);
 	VECTOR_PUSH(&sources->frames, frame);
 }

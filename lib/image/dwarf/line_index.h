@@ -37,7 +37,7 @@ struct scope {
 	bool described;
 	bool is_local;
 	const char *function, *function_file, *call_file;
-	uint32_t function_line, call_line;
+	uint32_t function_line, call_line, call_discriminator;
 };
 
 struct line_index {

@@ -16,7 +16,8 @@
 #include "lib/image/elf/go_table.h"
 
 enum {
-	CHAIN_LIMIT = 256
+	CHAIN_LIMIT = 256,
+	DISCRIMINATOR_ATTRIBUTE = 0x2136, /* DW_AT_GNU_discriminator, which older headers lack */
 };
 
 struct known_chain {
@@ -194,6 +195,8 @@ static void describe(struct line_index *index, struct scope *unit, struct scope 
 	if (index->file->use < DWARF_FOR_LINES)
 		return;
 	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
+	scope->call_discriminator =
+		number_in(dwarf_attr(&scope->die, DISCRIMINATOR_ATTRIBUTE, &attribute));
 	scope->call_file =
 		file_in(index, unit, dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
 }
@@ -204,6 +207,7 @@ static struct source_frame line_at(struct line_index *index, struct scope *unit,
 	Dwarf_Lines *rows;
 	size_t count;
 	int line;
+	unsigned int discriminator;
 
 	if (index->file->use < DWARF_FOR_LINES)
 		return (struct source_frame){ 0 };
@@ -211,11 +215,12 @@ static struct source_frame line_at(struct line_index *index, struct scope *unit,
 		line_index_note_damage(index);
 	else
 		row = dwarf_getsrc_die(&unit->die, address);
-	if (!row || dwarf_lineno(row, &line))
+	if (!row || dwarf_lineno(row, &line) || dwarf_linediscriminator(row, &discriminator))
 		return (struct source_frame){ 0 };
 	return (struct source_frame){
 		.file = resolve_path(index, &unit->die, dwarf_linesrc(row, NULL, NULL)),
 		.line = (uint32_t)line,
+		.discriminator = discriminator,
 	};
 }
 
@@ -258,11 +263,14 @@ static void resolve_chain(struct line_index *index, uint64_t address, struct kno
 		struct scope *scope = nest[depth - 1 - i];
 
 		describe(index, unit, scope);
-		chain->frames[i] =
-			(struct source_frame){ scope->function, place.file, place.line,
-					       scope->function_line,
-					       scope->is_local ? scope->function_file : NULL };
-		place = (struct source_frame){ .file = scope->call_file, .line = scope->call_line };
+		chain->frames[i] = (struct source_frame){
+			scope->function,     place.file,
+			place.line,          scope->function_line,
+			place.discriminator, scope->is_local ? scope->function_file : NULL
+		};
+		place = (struct source_frame){ .file = scope->call_file,
+					       .line = scope->call_line,
+					       .discriminator = scope->call_discriminator };
 	}
 }
 

@@ -14,6 +14,7 @@ struct source_frame {
 	const char *file;       /* absolute where DWARF allows; NULL if unknown */
 	uint32_t line;          /* 0 if unknown */
 	uint32_t function_line; /* where the function is declared; 0 if unknown */
+	uint32_t discriminator; /* tells apart the blocks of one line, as the compiler encoded it */
 	/* Where it is declared, if other files may have a function of the same name; or NULL. */
 	const char *local_to;
 };

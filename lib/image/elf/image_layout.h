@@ -7,6 +7,7 @@
  *   IMAGE_KERNEL             the distance from _stext
  *   IMAGE_MODULE             the distance from the module's load address
  *   IMAGE_JIT                the address, with a generation in the bits above it
+ *   IMAGE_SOURCE             a function and a line, as lib/image/source_code.h describes
  */
 #pragma once
 
@@ -38,6 +39,7 @@ enum image_kind {
 	IMAGE_VDSO = 3,
 	IMAGE_JIT = 4,     /* anonymous memory, and code that the kernel generated */
 	IMAGE_UNKNOWN = 5, /* an address in no known mapping; its offsets are all 0 */
+	IMAGE_SOURCE = 6,  /* a source file of an interpreted language */
 };
 
 /* Where an image's names came from, worst first. Sessions store these numbers. */

@@ -4,6 +4,7 @@ libcommon_a_SOURCES += \
 	lib/image/elf/elf_file.c \
 	lib/image/elf/elf_image.c \
 	lib/image/elf/elf_symbols.c \
+	lib/image/elf/exports.c \
 	lib/image/elf/go_table.c \
 	lib/image/elf/image_layout.c \
 	lib/image/elf/inflate.c \
