@@ -12,6 +12,9 @@ enum {
 	OPTION_NO_INLINE,
 	OPTION_TOP,
 	OPTION_SIGNIFICANT,
+	OPTION_BASIS,
+	OPTION_FAIL_ABOVE,
+	OPTION_SESSIONS,
 	OPTION_FORMAT,
 	OPTION_WATCH,
 	OPTION_FIRST_VIEW,
@@ -19,6 +22,7 @@ enum {
 
 static const struct option_spec own_options[] = {
 	{ 'd', "details", NULL, "list symbols and their sampled addresses" },
+	{ OPTION_SESSIONS, "sessions", NULL, "list the recordings that are kept" },
 	{ 0, NULL, NULL, "Columns" },
 	{ OPTION_INCLUSIVE, "inclusive", NULL, "count a symbol with all that it calls" },
 	{ 'g', "debug-info", NULL, "add the source file and line" },
@@ -32,9 +36,13 @@ static const struct option_spec own_options[] = {
 	{ 's', "sort", "LIST", "by sample, image, app-name, symbol, debug or vma" },
 	{ 'r', "reverse-sort", NULL, "reverse the order" },
 	{ OPTION_TOP, "top", "N", "keep the N hottest rows" },
-	{ OPTION_SIGNIFICANT, "significant", NULL,
-	  "in a comparison, keep the changes that noise cannot explain" },
 	{ OPTION_NO_INLINE, "no-inline", NULL, "leave inlined functions out of stacks" },
+	{ 0, NULL, NULL, "Comparing { OLD } { NEW }" },
+	{ OPTION_BASIS, "basis", "BASIS",
+	  "total, rate or share; by default, as suits the recordings" },
+	{ OPTION_SIGNIFICANT, "significant", NULL, "keep the changes that noise cannot explain" },
+	{ OPTION_FAIL_ABOVE, "fail-above", "PERCENT",
+	  "exit with 2 if the total or a row is that much slower" },
 	{ 0, NULL, NULL, "Output" },
 	{ OPTION_FORMAT, "format", "FORMAT", NULL }, /* its help lists the formats */
 	{ 'X', "xml", NULL, "the same as --format=xml" },
@@ -79,7 +87,7 @@ static bool parse_sort(struct command_line *line, const char *text, struct error
 	AUTO(text_list_free) text_list words = { 0 };
 	size_t key;
 
-	line->sort_asked = true;
+	line->options.sort_asked = true;
 	text_split(&words, text, ',');
 	VECTOR_EACH(word, &words) {
 		if (!choose_word(*word, sort_names, COUNT_OF(sort_names), &key, err))
@@ -89,6 +97,27 @@ static bool parse_sort(struct command_line *line, const char *text, struct error
 		line->sort_by_address |= key == SORT_ADDRESS;
 	}
 	return true;
+}
+
+static bool parse_basis(const char *text, enum basis *basis, struct error *err)
+{
+	size_t choice;
+
+	if (!choose_word(text, basis_names, COUNT_OF(basis_names), &choice, err))
+		return false;
+	*basis = (enum basis)choice;
+	return true;
+}
+
+static bool parse_gate(const char *text, struct report_options *options, struct error *err)
+{
+	const size_t length = strspn(text, "0123456789.");
+	char *end;
+
+	options->has_gate = true;
+	options->gate_percent = strtod(text, &end);
+	return (length && end == text + length && (!*end || !strcmp(end, "%"))) ||
+	       fail(err, "\"%s\" is not a percentage: write it like 5 or 2.5%%", text);
 }
 
 static bool set_view(struct command_line *line, const struct view *view, struct error *err)
@@ -168,6 +197,7 @@ static bool *flag_of(struct command_line *line, int id)
 		{ 'f', &options->long_filenames },
 		{ 'r', &options->reverse },
 		{ 'n', &options->no_header },
+		{ OPTION_SESSIONS, &line->lists_sessions },
 		{ OPTION_INCLUSIVE, &options->inclusive },
 		{ OPTION_ERROR_BARS, &options->error_bars },
 		{ OPTION_RATIO, &options->ratio },
@@ -195,6 +225,10 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 		return report_parse_interval(value, &options->watch_interval, err);
 	case OPTION_TOP:
 		return parse_number(value, 1, UINT32_MAX, &options->top, err);
+	case OPTION_BASIS:
+		return parse_basis(value, &options->basis, err);
+	case OPTION_FAIL_ABOVE:
+		return parse_gate(value, options, err);
 	case OPTION_FORMAT:
 		return set_format(line, value, err);
 	case 'X':
@@ -258,6 +292,8 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		  "--error-bars and --ratio are columns of the summary, -l, -c, --files and "
 		  "--lines, "
 		  "in text, json or csv" },
+		{ options->watch_interval && options->has_gate,
+		  "--watch never ends, so it has no status for --fail-above" },
 		{ options->watch_interval && (format != &text_format || options->output),
 		  "--watch draws text on the terminal: leave out --format and -o" },
 	};
@@ -267,7 +303,7 @@ static bool check_combinations(const struct command_line *line, struct error *er
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if (rules[i].broken)
 			return fail(err, "%s", rules[i].rule);
-	if (line->sort_asked && !counts)
+	if (line->options.sort_asked && !counts)
 		return fail(err, "--sort is not for --%s, which has one order", view->option.name);
 	if (options->reverse && view->has_fixed_order)
 		return fail(err, "--reverse-sort is not for --%s", view->option.name);
@@ -338,6 +374,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 		.summary =
 			"Shows where a recorded session spent its time.\n\n"
 			"A specification selects samples. It is any of: a program or library;\n"
+			"a session file or directory;\n"
 			"  session:NAME  session-exclude:NAME  archive:DIR  host:GLOB\n"
 			"  image:GLOB  lib-image:GLOB  image-exclude:GLOB  mode:user|kernel\n"
 			"  event:NAME  count:N  unit-mask:N  cpu:N  tgid:N  tid:N\n"
@@ -347,13 +384,15 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 			    "pcreport -l -t1 ./server\n"
 			    "pcreport --inclusive -t5\n"
 			    "pcreport --lines --top=20 mode:user since:5m\n"
-			    "pcreport -l --significant { session:previous } { session:current }\n"
+			    "pcreport -l -t1 { session:previous } { session:current }\n"
 			    "pcreport --format=html -o hot.html\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 	};
 
-	*line = (struct command_line){ .view = &summary_view, .format = &text_format };
+	*line = (struct command_line){ .view = &summary_view,
+				       .format = &text_format,
+				       .options.basis = BASIS_DEFAULT };
 	for (int i = 0; i < argc; i++)
 		buffer_printf(&line->typed, "%s%s", i ? " " : "", i ? argv[i] : command.name);
 	line->options.command_line = buffer_text(&line->typed);

@@ -10,7 +10,8 @@ struct command_line {
 	text_list arguments;
 	text_list words; /* the specification */
 	struct buffer typed;
-	bool symbols_asked, format_asked, sort_asked, sort_by_address;
+	bool symbols_asked, format_asked, sort_by_address;
+	bool lists_sessions; /* instead of any report */
 	size_t sort_count;
 };
 

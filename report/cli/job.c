@@ -4,7 +4,6 @@
 
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
-#include "report/compare/comparable.h"
 #include "report/profile/stack_coverage.h"
 
 static bool accepts(const struct format *format, const struct job *job)
@@ -36,10 +35,16 @@ bool job_plan(struct job *job, const struct command_line *line, struct error *er
 		return false;
 	if (!accepts(line->format, job))
 		return refuse_format(job, err);
-	if (line->options.significant_only && !job->specs.differential)
-		return fail(err, "--significant needs two profiles to compare, such as "
-				 "{ session:previous } { session:current }");
-	return true;
+	const char *option = line->options.significant_only         ? "--significant"
+			     : line->options.has_gate               ? "--fail-above"
+			     : line->options.basis != BASIS_DEFAULT ? "--basis"
+								    : NULL;
+
+	return !option || job->specs.differential ||
+	       fail(err,
+		    "%s needs two profiles to compare, such as { session:previous } { "
+		    "session:current }",
+		    option);
 }
 
 /* Whether functions have rows for what they call, and not only for their own samples. */
@@ -49,8 +54,9 @@ static bool lists_callers(const struct command_line *line)
 }
 
 /* Whatever the view, the format or an option needs. */
-static struct profile_reads reads_for(const struct command_line *line)
+static struct profile_reads reads_for(const struct job *job)
 {
+	const struct command_line *line = job->line;
 	const struct profile_reads *view = &line->view->reads, *format = &line->format->reads;
 	const struct report_options *options = &line->options;
 
@@ -77,7 +83,7 @@ static struct profile *load_side(const struct job *job, const struct spec *spec,
 	const struct profile_request request = {
 		.settings = &job->line->options.settings,
 		.spec = spec,
-		.reads = reads_for(job->line),
+		.reads = reads_for(job),
 		.is_compared = job->specs.differential,
 		.may_be_empty = may_be_empty,
 		.timeline_step = job->line->options.timeline_step,
@@ -104,7 +110,10 @@ static bool load_both_sides(struct job *job, struct error *err)
 		return false;
 	report->profile = load_side(job, &job->specs.after,
 				    lenient && !profile_is_empty(report->before), err);
-	return report->profile && comparable_check(report->before, report->profile, err);
+	if (report->profile)
+		report->comparison = comparison_new(report->before, report->profile,
+						    report->options->basis, err);
+	return report->comparison;
 }
 
 static bool lacks_stacks(const struct profile *profile)
@@ -142,6 +151,21 @@ bool job_write(const struct job *job, FILE *out, struct error *err)
 	return job->line->format->write(job->line->view, &job->report, out, err);
 }
 
+bool job_check_gate(const struct job *job, struct gate *gate, struct error *err)
+{
+	const struct report *report = &job->report;
+	const struct view *view = job->line->view;
+
+	gate->percent = report->options->gate_percent;
+	if (!report->options->has_gate)
+		return true;
+	if (!gate_open(gate, report->comparison, err))
+		return false;
+	if (view->check_gate)
+		return view->check_gate(report, gate, err);
+	return !view->grouping || listing_check_gate(report, gate, err);
+}
+
 /* Output with no heading cannot say which data it holds, so that is said beside it. */
 static void list_side(const struct job *job, const struct profile *profile, const char *side,
 		      text_list *lines)
@@ -170,6 +194,7 @@ void job_list_messages(const struct job *job, text_list *lines)
 
 void job_free(struct job *job)
 {
+	comparison_free(job->report.comparison);
 	profile_free(job->report.before);
 	profile_free(job->report.profile);
 	spec_pair_free(&job->specs);

@@ -15,6 +15,8 @@ bool job_plan(struct job *job, const struct command_line *line, struct error *er
 /* Reads the sessions, after which the report may be written. */
 bool job_load(struct job *job, struct error *err);
 bool job_write(const struct job *job, FILE *out, struct error *err);
+/* Fills in a zeroed gate with what --fail-above finds; nothing without that option. */
+bool job_check_gate(const struct job *job, struct gate *gate, struct error *err);
 /* The notes and warnings, a line each, once the report is rendered. */
 void job_list_messages(const struct job *job, text_list *lines);
 /* Accepts a zeroed job, and one that failed. */

@@ -2,6 +2,7 @@ libreport_a_SOURCES += \
 	report/cli/catalog.c \
 	report/cli/command_line.c \
 	report/cli/job.c \
+	report/cli/session_list.c \
 	report/cli/truncated_binary.c \
 	report/cli/watch.c
 

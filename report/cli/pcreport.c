@@ -4,9 +4,14 @@
 #include "lib/base/output_file.h"
 #include "report/cli/command_line.h"
 #include "report/cli/job.h"
+#include "report/cli/session_list.h"
 #include "report/cli/truncated_binary.h"
 #include "report/cli/watch.h"
 #include "report/profile/sessions.h"
+
+enum {
+	EXIT_SLOWER = 2
+};
 
 static bool write_report(const struct job *job, struct error *err)
 {
@@ -25,12 +30,14 @@ static bool write_report(const struct job *job, struct error *err)
 	return job_write(job, output.stream, err) && output_file_commit(&output, err);
 }
 
-static bool run(const struct command_line *line, struct error *err)
+static bool run(const struct command_line *line, struct gate *gate, struct error *err)
 {
 	const struct report_options *options = &line->options;
 	AUTO(text_list_free) text_list messages = { 0 };
 	AUTO(job_free) struct job job = { 0 };
 
+	if (line->lists_sessions)
+		return session_list_write(line, err);
 	if (!job_plan(&job, line, err))
 		return false;
 	if (options->watch_interval)
@@ -38,7 +45,7 @@ static bool run(const struct command_line *line, struct error *err)
 	if (line->format->binary && !options->output && isatty(STDOUT_FILENO))
 		return fail(err, "%s output is binary: write it to a file with -o FILE",
 			    line->format->name);
-	if (!job_load(&job, err) || !write_report(&job, err))
+	if (!job_load(&job, err) || !job_check_gate(&job, gate, err) || !write_report(&job, err))
 		return false;
 	job_list_messages(&job, &messages);
 	VECTOR_EACH(message, &messages)
@@ -54,10 +61,13 @@ static bool run(const struct command_line *line, struct error *err)
 int main(int argc, char **argv)
 {
 	AUTO(command_line_free) struct command_line line = { 0 };
+	AUTO(gate_free) struct gate gate = { 0 };
 	struct error err;
 
 	truncated_binary_explain_faults();
-	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &err))
+	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &gate, &err))
 		return message_error("%s", err.message);
-	return 0;
+	VECTOR_EACH(failure, &gate.failures)
+		message_plain("pcreport: %s", *failure);
+	return gate.failures.count ? EXIT_SLOWER : 0;
 }

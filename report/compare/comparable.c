@@ -3,8 +3,49 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lib/config/recording.h"
 #include "report/compare/compare.h"
 #include "report/profile/stack_coverage.h"
+
+/* Takes `reason` over. */
+static void obstruct(struct comparison *comparison, char *reason)
+{
+	struct profile *after = comparison->sides[NEW_SIDE].profile;
+
+	profile_warn(after, "%s", reason);
+	comparison->obstacle = pool_intern(&after->tally.strings, reason);
+	free(reason);
+}
+
+/* How the command ended, or the first of its runs that failed. NULL if unknown. */
+static char *describe_ending(const struct comparison_side *side)
+{
+	const char *status = NULL;
+
+	VECTOR_EACH(number, &side->runs) {
+		const struct run *run = &side->profile->tally.runs.items[*number];
+		const char *signal = run_property(run, RECORDING_SIGNAL);
+
+		if (signal)
+			return xasprintf("was ended by signal %s", signal);
+		status = run_property(run, RECORDING_EXIT_STATUS);
+		if (!status || strcmp(status, "0") != 0)
+			break;
+	}
+	return status ? xasprintf("exited with status %s", status) : NULL;
+}
+
+/* A command that gives up early looks faster. */
+static void warn_of_endings(struct comparison *comparison)
+{
+	AUTO_FREE char *then = describe_ending(&comparison->sides[OLD_SIDE]);
+	AUTO_FREE char *now = describe_ending(&comparison->sides[NEW_SIDE]);
+
+	if (then && now && strcmp(then, now) != 0)
+		obstruct(comparison, xasprintf("the old command %s and the new one %s, so they may "
+					       "not have done the same work",
+					       then, now));
+}
 
 static uint32_t modes_selected(const struct profile *profile, uint32_t event)
 {
@@ -13,8 +54,10 @@ static uint32_t modes_selected(const struct profile *profile, uint32_t event)
 }
 
 /* As when only one of the two was recorded as root. Asking for a mode on one side is no slip. */
-static void warn_of_modes(struct profile *before, struct profile *after, uint32_t old, uint32_t new)
+static void warn_of_modes(struct comparison *comparison, uint32_t old, uint32_t new)
 {
+	const struct profile *before = comparison->sides[OLD_SIDE].profile;
+	const struct profile *after = comparison->sides[NEW_SIDE].profile;
 	static const char *const names[] = { [0] = "no code",
 					     [1 << MODE_USER] = "user code only",
 					     [1 << MODE_KERNEL] = "kernel code only",
@@ -23,10 +66,10 @@ static void warn_of_modes(struct profile *before, struct profile *after, uint32_
 	const uint32_t then = modes_selected(before, old), now = modes_selected(after, new);
 
 	if (then != now && before->request.spec->modes == after->request.spec->modes)
-		profile_warn(after,
-			     "%s sampled %s in the old profile and %s in the new, so every share "
-			     "differs: add mode:user or mode:kernel",
-			     after->events.items[new].event->name, names[then], names[now]);
+		obstruct(comparison,
+			 xasprintf("%s sampled %s in the old profile and %s in the new, so they "
+				   "cover different work: add mode:user or mode:kernel",
+				   after->events.items[new].event->name, names[then], names[now]));
 }
 
 static void warn_of_stacks(struct profile *before, struct profile *after)
@@ -46,11 +89,14 @@ static void warn_of_stacks(struct profile *before, struct profile *after)
 			then, now);
 }
 
-bool comparable_check(struct profile *before, struct profile *after, struct error *err)
+bool comparable_check(struct comparison *comparison, struct error *err)
 {
+	struct profile *before = comparison->sides[OLD_SIDE].profile;
+	struct profile *after = comparison->sides[NEW_SIDE].profile;
 	AUTO_FREE bool *compared = xcalloc(before->events.count + 1, sizeof *compared);
 	size_t shared = 0;
 
+	warn_of_endings(comparison);
 	if (!after->request.reads.samples)
 		return true;
 	warn_of_stacks(before, after);
@@ -64,7 +110,7 @@ bool comparable_check(struct profile *before, struct profile *after, struct erro
 		}
 		shared++;
 		compared[old] = true;
-		warn_of_modes(before, after, old, event);
+		warn_of_modes(comparison, old, event);
 	}
 	for (uint32_t old = 0; shared && old < before->events.count; old++)
 		if (!compared[old] && before->events.items[old].samples)

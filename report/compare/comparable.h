@@ -1,7 +1,7 @@
 /* Whether the two sides of a comparison measured the same thing. */
 #pragma once
 
-#include "report/profile/profile.h"
+#include "report/compare/comparison.h"
 
-/* Fails if they share no event, and warns of lesser differences. */
-bool comparable_check(struct profile *before, struct profile *after, struct error *err);
+/* Fails if they share no event. Warns of lesser differences, and may set the `obstacle`. */
+bool comparable_check(struct comparison *comparison, struct error *err);

@@ -1,6 +1,6 @@
 /*
- * Each row is put to Fisher's exact test, which holds for counts of any size, and Holm's method
- * keeps the chance of any false alarm in a whole report under FALSE_ALARMS.
+ * Fisher's exact test holds for counts of any size, and Holm's method keeps the chance of any false
+ * alarm among several tests under FALSE_ALARMS.
  */
 #include "report/compare/compare.h"
 
@@ -30,55 +30,6 @@ uint32_t compare_event(const struct profile *before, const struct profile *after
 		}
 	}
 	return best;
-}
-
-static bool *images_in_use(const struct profile *profile)
-{
-	const struct tally *tally = &profile->tally;
-	bool *used = xcalloc(tally->images.count + 1, sizeof *used);
-
-	VECTOR_EACH(sample, &profile->samples)
-		used[sample->application] = used[sample->leaf.image] = true;
-	return used;
-}
-
-struct alias {
-	const char *key, *path;
-};
-
-const char **compare_image_paths(const struct profile *before, struct profile *after)
-{
-	AUTO(table_free) struct table old_paths = TABLE_SET_OF(const char *);
-	AUTO(table_free) struct table new_paths = TABLE_SET_OF(const char *);
-	AUTO(table_free) struct table newcomers = TABLE_OF(struct alias);
-	AUTO_FREE bool *old_used = images_in_use(before);
-	AUTO_FREE bool *new_used = images_in_use(after);
-	const char **paths = xcalloc(before->tally.images.count + 1, sizeof *paths);
-	struct pool *pool = &after->tally.strings;
-
-	for (uint32_t image = 0; image < before->tally.images.count; image++) {
-		paths[image] = pool_intern(pool, profile_image_path(before, image));
-		if (old_used[image])
-			table_intern(&old_paths, &paths[image], NULL);
-	}
-	for (uint32_t image = 0; image < after->tally.images.count; image++) {
-		const char *path = profile_image_path(after, image),
-			   *name = pool_intern(pool, text_base_name(path));
-
-		if (!new_used[image])
-			continue;
-		table_intern(&new_paths, &path, NULL);
-		if (!table_find(&old_paths, &path) && !table_find(&newcomers, &name))
-			((struct alias *)table_upsert(&newcomers, &name, NULL))->path = path;
-	}
-	for (uint32_t image = 0; image < before->tally.images.count; image++) {
-		const char *name = pool_intern(pool, text_base_name(paths[image]));
-		const struct alias *newcomer = table_find(&newcomers, &name);
-
-		if (newcomer && !table_find(&new_paths, &paths[image]))
-			paths[image] = newcomer->path;
-	}
-	return paths;
 }
 
 static double log_choose(double n, double k)

@@ -1,5 +1,13 @@
 libreport_a_SOURCES += \
+	report/compare/answer.c \
 	report/compare/comparable.c \
-	report/compare/compare.c
+	report/compare/compare.c \
+	report/compare/comparison.c \
+	report/compare/gate.c \
+	report/compare/match_images.c \
+	report/compare/match_inlining.c \
+	report/compare/match_sources.c \
+	report/compare/matching.c \
+	report/compare/noise.c
 
 check_PROGRAMS += tests/report/compare/compare_test

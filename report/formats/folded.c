@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/compare/compare.h"
+#include "report/compare/matching.h"
 #include "report/formats/format.h"
 #include "report/profile/escape.h"
 #include "report/stacks/call_tree.h"
@@ -25,6 +26,7 @@ struct folding {
 	struct table names; /* a site is the number of its escaped name */
 	struct table functions;
 	struct profile *profile;
+	const struct comparison *comparison; /* or NULL */
 	bool long_filenames;
 	size_t column_count;
 	VECTOR(uint64_t) values; /* for each node and column */
@@ -76,15 +78,20 @@ static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 	struct function_site *known = table_upsert(&folding->functions, &frame->function, &added);
 
 	if (added)
-		known->site =
-			site_named(folding, stack_function_name(folding->profile, frame->function));
+		known->site = site_named(
+			folding, folding->comparison
+					 ? matching_frame_name(folding->comparison,
+							       folding->profile, frame->function)
+					 : stack_function_name(folding->profile, frame->function));
 	return known->site;
 }
 
 static uint32_t site_of_program(void *context, uint32_t image)
 {
 	struct folding *folding = context;
-	const char *path = profile_image_path(folding->profile, image);
+	const char *path = folding->comparison
+				   ? matching_image(folding->comparison, folding->profile, image)
+				   : profile_image_path(folding->profile, image);
 
 	return site_named(folding, folding->long_filenames ? path : text_base_name(path));
 }
@@ -183,12 +190,13 @@ static void write_lines(struct folding *folding, FILE *out)
 }
 
 static void write_columns(const struct folded_column *columns, size_t column_count,
-			  bool long_filenames, FILE *out)
+			  const struct report *report, FILE *out)
 {
 	AUTO(folding_free)
 	struct folding folding = { .names = TABLE_SET_OF(const char *),
 				   .functions = TABLE_OF(struct function_site),
-				   .long_filenames = long_filenames,
+				   .comparison = report->comparison,
+				   .long_filenames = report->options->long_filenames,
 				   .column_count = column_count };
 
 	call_tree_init(&folding.tree);
@@ -209,7 +217,10 @@ static bool write_folded(const struct view *view, const struct report *report, F
 	if (!view->add_stacks(report, &after, err))
 		return false;
 	if (report->before) {
-		columns[0].measure = compare_event(report->before, report->profile, 0);
+		/* A listing has a measure for each event; other views have the same on both sides.
+		 */
+		columns[0].measure =
+			view->grouping ? compare_event(report->before, report->profile, 0) : 0;
 		if (columns[0].measure == TALLY_NONE)
 			return fail(err,
 				    "the old profile has no %s samples; choose with event:NAME",
@@ -218,14 +229,14 @@ static bool write_folded(const struct view *view, const struct report *report, F
 		if (!view->add_stacks(report, &before, err))
 			return false;
 	}
-	write_columns(columns + COUNT_OF(columns) - count, count, report->options->long_filenames,
-		      out);
+	write_columns(columns + COUNT_OF(columns) - count, count, report, out);
 	return true;
 }
 
 static bool accepts(const struct view *view, bool comparing)
 {
-	return view->add_stacks && (!comparing || view->grouping);
+	(void)comparing;
+	return view->add_stacks;
 }
 
 const struct format folded_format = {

@@ -469,9 +469,10 @@ static bool has_thread_columns(const struct profile *profile)
 static bool write_xml(const struct view *view, const struct report *report, FILE *out,
 		      struct error *err)
 {
-	const struct report symbols = { report->options, report->profile, NULL,
-					view->lists_symbols ? view->grouping
-							    : symbols_view.grouping };
+	const struct report symbols = { .options = report->options,
+					.profile = report->profile,
+					.grouping = view->lists_symbols ? view->grouping
+									: symbols_view.grouping };
 	AUTO(document_free)
 	struct document document = { .report = &symbols,
 				     .symbols = TABLE_OF(struct symbol),

@@ -236,3 +236,17 @@ bool sessions_include(const struct profile *profile, const char *path)
 			return true;
 	return false;
 }
+
+void sessions_list_all(const struct settings *settings, text_list *paths)
+{
+	static const struct spec everything;
+	const struct profile_request request = { .settings = settings, .spec = &everything };
+	struct directory directories[2] = { 0 };
+
+	choose_directory(&request, &directories[0], &directories[1]);
+	for (size_t i = 0; i < COUNT_OF(directories); i++) {
+		VECTOR_EACH(name, &directories[i].sessions)
+			VECTOR_PUSH(paths, session_path(directories[i].path, *name));
+		directory_free(&directories[i]);
+	}
+}

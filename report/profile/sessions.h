@@ -13,3 +13,6 @@ char *sessions_name_of(const char *path);
 bool sessions_find(struct profile *profile, struct error *err);
 /* Whether `path` is one of them, under any name. */
 bool sessions_include(const struct profile *profile, const char *path);
+
+/* Appends the path of every session in the directories that a report would look in. */
+void sessions_list_all(const struct settings *settings, text_list *paths);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
+#include "lib/store/directory.h"
 #include "report/profile/time_text.h"
 
 enum term_kind {
@@ -137,6 +138,14 @@ static bool reject_tag(const char *tag, struct error *err)
 	return fail(err, "unknown term %s: the terms are%s", tag, buffer_text(&known));
 }
 
+/* A session file, or a directory of sessions, as opposed to a program or library. */
+static bool is_session(const char *word)
+{
+	AUTO_FREE char *current = session_path(word, SESSION_CURRENT);
+
+	return text_ends_with(word, ".db") || (*word && !access(current, F_OK));
+}
+
 static bool add_word(struct spec *spec, const char *word, int64_t now, struct error *err)
 {
 	const size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz-_");
@@ -152,7 +161,12 @@ static bool add_word(struct spec *spec, const char *word, int64_t now, struct er
 		if (access(word, F_OK))
 			return reject_tag(tag, err);
 	}
-	return add_names(text_ends_with(word, ".db") ? &spec->sessions : &spec->images, word, err);
+	if (!is_session(word))
+		return add_names(&spec->images, word, err);
+	/* With a slash, a directory is not taken for the name of a session. */
+	AUTO_FREE char *path = xasprintf("%s%s", word, text_ends_with(word, ".db") ? "" : "/");
+
+	return add_names(&spec->sessions, path, err);
 }
 
 enum side {

@@ -1,15 +1,33 @@
 #include "report/table/grouping.h"
 
-#include "report/compare/compare.h"
+#include "report/compare/matching.h"
+
+static const struct comparison *comparison_of(const struct grouper *grouper)
+{
+	return grouper->listing->report->comparison;
+}
 
 const char *grouper_path(const struct grouper *grouper, uint32_t image)
 {
-	return grouper->paths ? grouper->paths[image] : profile_image_path(grouper->profile, image);
+	return comparison_of(grouper)
+		       ? matching_image(comparison_of(grouper), grouper->profile, image)
+		       : profile_image_path(grouper->profile, image);
 }
 
-static const char *shared_text(const struct grouper *grouper, const char *text)
+uint32_t grouper_function(const struct grouper *grouper)
 {
-	return grouper->pool && text ? pool_intern(grouper->pool, text) : text;
+	if (!comparison_of(grouper) || grouper->listing->report->options->details)
+		return grouper->sample->function;
+	return matching_leaf(comparison_of(grouper), grouper->profile, grouper->sample);
+}
+
+static void add_cells(struct listing *listing)
+{
+	const size_t count = listing->column_count * comparison_width(listing->report->comparison);
+	const size_t end = listing->cells.count;
+
+	VECTOR_SPLICE(&listing->cells, end, 0, count);
+	memset(listing->cells.items + end, 0, count * sizeof *listing->cells.items);
 }
 
 uint32_t grouper_row(struct grouper *grouper, const struct row_key *key, uint32_t function,
@@ -29,6 +47,8 @@ uint32_t grouper_row(struct grouper *grouper, const struct row_key *key, uint32_
 		row->self = row->inclusive = TALLY_NONE;
 		VECTOR_SPLICE(&listing->amounts, number * width, 0, width);
 		memset(listing_amounts(listing, number), 0, width * sizeof(struct amount));
+		if (comparison_of(grouper))
+			add_cells(listing);
 	}
 	return number;
 }
@@ -49,7 +69,13 @@ static void add_amount(const struct grouper *grouper, struct amount *amounts)
 
 uint32_t grouper_count(const struct grouper *grouper, uint32_t row)
 {
-	add_amount(grouper, listing_amounts(grouper->listing, row));
+	const struct listing *listing = grouper->listing;
+
+	add_amount(grouper, listing_amounts(listing, row));
+	if (comparison_of(grouper))
+		comparison_count(
+			comparison_of(grouper), grouper->profile, grouper->sample,
+			listing_cells(listing, row, grouper->slot % listing->column_count));
 	return row;
 }
 
@@ -62,6 +88,17 @@ struct row_key grouper_main_key(const struct grouper *grouper)
 	};
 }
 
+/* Where addresses are listed, a clone has its own, and so stays apart from its parent. */
+static const char *compared_name(const struct grouper *grouper, uint32_t function)
+{
+	const struct report *report = grouper->listing->report;
+
+	if (!report->options->details)
+		return matching_function(report->comparison, grouper->profile, function);
+	return pool_intern(&report->profile->tally.strings,
+			   profile_function_name(grouper->profile, function));
+}
+
 /* Only names carry over from one build to the next, so a comparison goes by them alone. */
 struct row_key grouper_symbol_key(const struct grouper *grouper, uint32_t function)
 {
@@ -70,7 +107,7 @@ struct row_key grouper_symbol_key(const struct grouper *grouper, uint32_t functi
 	struct row_key key = grouper_main_key(grouper);
 
 	key.image = grouper_path(grouper, identity->image);
-	key.symbol = shared_text(grouper, identity->symbol);
+	key.symbol = comparison_of(grouper) ? compared_name(grouper, function) : identity->symbol;
 	/* A caller's image is not the sample's. */
 	if (grouper->profile->request.settings->merge & MERGE_LIBRARY)
 		key.application = key.image;
@@ -97,19 +134,10 @@ void grouper_count_once(const struct grouper *grouper, uint32_t number)
 struct source_line grouper_source(struct grouper *grouper)
 {
 	const struct tally_frame *leaf = &grouper->sample->leaf;
-	struct source_line source = profile_source_at(grouper->profile, leaf->image, leaf->offset);
-	const char *path = grouper_path(grouper, leaf->image);
 
-	if (source.file && table_find(grouper->lineless, &path)) {
-		if (!grouper->warned)
-			profile_warn(grouper->listing->report->profile,
-				     "an image whose lines are known for only one of its builds is "
-				     "compared without them");
-		grouper->warned = true;
-		return (struct source_line){ 0 };
-	}
-	source.file = shared_text(grouper, source.file);
-	return source;
+	return comparison_of(grouper)
+		       ? matching_source(comparison_of(grouper), grouper->profile, grouper->sample)
+		       : profile_source_at(grouper->profile, leaf->image, leaf->offset);
 }
 
 bool grouper_stack(const struct grouper *grouper, frame_list *frames)
@@ -122,10 +150,24 @@ bool grouper_stack(const struct grouper *grouper, frame_list *frames)
 	/* An old build's DWARF is usually gone, and the sides of a comparison must have like
 	 * frames. */
 	VECTOR_EACH(frame, frames)
-		if (!frame->inlined)
+		if (!frame->inlined && (frame == &frames->items[frames->count - 1] ||
+					!matching_is_inlined(comparison_of(grouper),
+							     grouper->profile, frame->function)))
 			frames->items[kept++] = *frame;
 	frames->count = kept;
 	return is_whole;
+}
+
+/* The sample's place in a row's amounts; TALLY_NONE if it has none. */
+static uint32_t slot_of(const struct grouper *grouper, const struct profile_sample *sample)
+{
+	const struct listing *listing = grouper->listing;
+
+	if (grouper->profile != listing->report->before)
+		return listing->by_event ? sample->event : sample->column;
+	const uint32_t event = comparison_of(grouper)->sides[OLD_SIDE].events[sample->event];
+
+	return event == TALLY_NONE ? TALLY_NONE : (uint32_t)listing->column_count + event;
 }
 
 bool grouper_next(struct grouper *grouper)
@@ -136,8 +178,7 @@ bool grouper_next(struct grouper *grouper)
 		const struct profile_sample *sample =
 			&grouper->profile->samples.items[grouper->next++];
 
-		grouper->slot = listing->by_event ? sample->event : sample->column;
-		grouper->slot = grouper->slots ? grouper->slots[sample->event] : grouper->slot;
+		grouper->slot = slot_of(grouper, sample);
 		if (grouper->slot == TALLY_NONE)
 			continue;
 		grouper->sample = sample;
@@ -153,56 +194,14 @@ bool grouper_next(struct grouper *grouper)
 	return false;
 }
 
-/* Lines that only one side can read would all pass for new, or for gone. */
-static void find_lineless(const struct grouper *grouper, struct table *paths)
-{
-	VECTOR_EACH(sample, &grouper->profile->samples) {
-		const char *path = grouper_path(grouper, sample->leaf.image);
-
-		if (!profile_image_file(grouper->profile, sample->leaf.image))
-			table_intern(paths, &path, NULL);
-	}
-}
-
-static void group_both_sides(struct grouper *new_side, struct table *lineless)
-{
-	struct listing *listing = new_side->listing;
-	struct profile *before = listing->report->before, *after = listing->report->profile;
-	const struct grouping *grouping = listing->report->grouping;
-	AUTO_FREE const char **paths = compare_image_paths(before, after);
-	AUTO_FREE uint32_t *slots = xcalloc(before->events.count + 1, sizeof *slots);
-	struct grouper old_side = { .listing = listing,
-				    .profile = before,
-				    .pool = &after->tally.strings,
-				    .paths = paths,
-				    .slots = slots,
-				    .lineless = lineless };
-
-	memset(slots, 0xff, before->events.count * sizeof *slots);
-	for (uint32_t event = (uint32_t)after->events.count; event--;) {
-		const uint32_t old = compare_event(before, after, event);
-
-		if (old != TALLY_NONE)
-			slots[old] = (uint32_t)listing->column_count + event;
-	}
-	if (grouping->by_file) {
-		find_lineless(new_side, lineless);
-		find_lineless(&old_side, lineless);
-	}
-	grouping->count_samples(new_side);
-	old_side.serial = new_side->serial;
-	grouping->count_samples(&old_side);
-}
-
 void listing_group(struct listing *listing)
 {
-	AUTO(table_free) struct table lineless = TABLE_SET_OF(const char *);
-	struct grouper grouper = { .listing = listing,
-				   .profile = listing->report->profile,
-				   .lineless = &lineless };
+	const struct report *report = listing->report;
+	struct grouper new_side = { .listing = listing, .profile = report->profile };
+	struct grouper old_side = { .listing = listing, .profile = report->before };
 
-	if (listing->report->before)
-		group_both_sides(&grouper, &lineless);
-	else
-		listing->report->grouping->count_samples(&grouper);
+	report->grouping->count_samples(&new_side);
+	old_side.serial = new_side.serial;
+	if (report->before)
+		report->grouping->count_samples(&old_side);
 }

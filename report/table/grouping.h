@@ -14,13 +14,8 @@ struct grouper {
 	const struct profile_sample *sample; /* the one in hand */
 	struct profile_part part;
 
-	/* The rest is private. The first three are set for the old side of a comparison only. */
-	struct pool *pool;  /* holds the listing's strings */
-	const char **paths; /* what each image is called on the new side */
-	uint32_t *slots;    /* for each event, its place in a row's amounts, or TALLY_NONE */
-	const struct table *lineless; /* paths of images to compare without their lines */
+	/* The rest is private. */
 	size_t next, slot, serial;
-	bool warned;
 };
 
 /* Takes the next sample in hand; false after the last. */
@@ -29,6 +24,8 @@ bool grouper_next(struct grouper *grouper);
 /* The key of the sample's application, and that of a function in it. */
 struct row_key grouper_main_key(const struct grouper *grouper);
 struct row_key grouper_symbol_key(const struct grouper *grouper, uint32_t function);
+/* The function that the sample counts in. */
+uint32_t grouper_function(const struct grouper *grouper);
 /* An image's path and the sample's line, as keys must hold them. */
 const char *grouper_path(const struct grouper *grouper, uint32_t image);
 struct source_line grouper_source(struct grouper *grouper);

@@ -1,48 +1,21 @@
 #include "report/table/listing.h"
 
-#include <math.h>
-
-#include "report/compare/compare.h"
-
-/* Where periods vary, the samples that a row's share of the weight is worth. */
-static uint64_t effective_samples(const struct amount *amount, const struct amount *total)
+static void judge_changes(struct listing *listing)
 {
-	if (total->weight == total->samples || !total->weight)
-		return amount->samples;
-	const double share = (double)amount->weight / (double)total->weight;
+	listing->changes =
+		xcalloc(listing->rows.count * listing->column_count + 1, sizeof *listing->changes);
+	for (uint32_t number = 0; number < listing->rows.count; number++) {
+		struct row *row = listing_row(listing, number);
 
-	return (uint64_t)fmin(round(share * (double)total->samples), 0x1p63);
-}
+		for (uint32_t column = 0; column < listing->column_count; column++) {
+			struct change *change =
+				&listing->changes[number * listing->column_count + column];
 
-static double chance_of(const struct listing *listing, uint32_t row, size_t column)
-{
-	const struct amount *after = listing_amounts(listing, row) + column;
-	const struct amount *after_total = listing->totals + column;
-	const struct amount *before = after + listing->column_count;
-	const struct amount *before_total = after_total + listing->column_count;
-
-	return compare_chance(effective_samples(before, before_total), before_total->samples,
-			      effective_samples(after, after_total), after_total->samples);
-}
-
-static void test_changes(struct listing *listing)
-{
-	AUTO_VECTOR VECTOR(double) chances = { 0 };
-	AUTO_FREE double *least = xcalloc(listing->rows.count + 1, sizeof *least);
-
-	for (uint32_t row = 0; row < listing->rows.count; row++) {
-		least[row] = INFINITY;
-		if (listing_row(listing, row)->key.role > ROW_ADDRESS)
-			continue;
-		for (size_t column = 0; column < listing->column_count; column++) {
-			VECTOR_PUSH(&chances, chance_of(listing, row, column));
-			least[row] = fmin(least[row], chances.items[chances.count - 1]);
+			*change = comparison_judge(listing->report->comparison, column,
+						   listing_cells(listing, number, column));
+			row->significant |= change_is_real(change);
 		}
 	}
-	const double cutoff = compare_cutoff(chances.items, chances.count);
-
-	for (uint32_t row = 0; row < listing->rows.count; row++)
-		listing_row(listing, row)->significant = least[row] <= cutoff;
 }
 
 static bool has_several_applications(const struct listing *listing)
@@ -116,7 +89,7 @@ void listing_build(struct listing *listing, const struct report *report, bool by
 	listing_group(listing);
 	listing->several_applications = has_several_applications(listing);
 	if (report->before)
-		test_changes(listing);
+		judge_changes(listing);
 	listing_arrange(listing);
 	if (report->options->show_address)
 		warn_of_offsets(listing);
@@ -129,7 +102,39 @@ void listing_free(struct listing *listing)
 	table_free(&listing->rows);
 	VECTOR_FREE(&listing->shown);
 	VECTOR_FREE(&listing->amounts);
+	VECTOR_FREE(&listing->cells);
+	free(listing->changes);
 	free(listing->totals);
+}
+
+static void check_row(const struct listing *listing, uint32_t number, struct gate *gate)
+{
+	const struct row *row = listing_row(listing, number);
+	const char *name = row_name(row) ?: row->key.file ?: row->key.image ?: row->key.application;
+	AUTO_FREE char *line =
+		row->key.line ? xasprintf("%s at line %u", name, row->key.line) : NULL;
+
+	for (size_t column = 0; column < listing->column_count; column++)
+		gate_check(gate, line ?: name ?: "a row", listing_changes(listing, number) + column);
+}
+
+/* Addresses, callers and callees are parts of their row, and cost may move freely among them. */
+bool listing_check_gate(const struct report *report, struct gate *gate, struct error *err)
+{
+	AUTO(listing_free) struct listing listing;
+
+	(void)err;
+	listing_build(&listing, report, false);
+	VECTOR_EACH(number, &listing.shown) {
+		const struct row *row = listing_row(&listing, *number);
+
+		check_row(&listing, *number, gate);
+		VECTOR_EACH(nested, &row->nested)
+			if (listing_row(&listing, *nested)->key.role == ROW_IMAGE &&
+			    row->nested.count > 1)
+				check_row(&listing, *nested, gate);
+	}
+	return true;
 }
 
 const struct amount *listing_base(const struct listing *listing, uint32_t row)
@@ -157,8 +162,9 @@ bool listing_is_gone(const struct listing *listing, uint32_t row)
 
 const char *row_name(const struct row *row)
 {
-	return row->function == TALLY_NONE ? row->key.symbol
-					   : profile_function_name(row->profile, row->function);
+	return row->function == TALLY_NONE || row->profile->request.is_compared
+		       ? row->key.symbol
+		       : profile_function_name(row->profile, row->function);
 }
 
 uint64_t row_address(const struct row *row)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "report/compare/gate.h"
 #include "report/table/record_writer.h"
 
 #define NO_LOCATION "(no location information)"
@@ -32,7 +33,7 @@ struct amount {
 /* What a view does not group by is NULL or 0. Strings are in the pool of the report's profile. */
 struct row_key {
 	const char *application, *image; /* full paths */
-	const char *symbol;              /* mangled */
+	const char *symbol;              /* mangled; in a comparison, as it is shown */
 	const char *file;
 	uint64_t offset; /* of an address, from the start of its symbol */
 	uint32_t line, twin;
@@ -62,6 +63,9 @@ struct listing {
 	struct table rows;
 	row_list shown; /* the main rows that pass -t, --top and --significant, sorted */
 	VECTOR(struct amount) amounts;
+	/* In a comparison, for each row and then each column. See comparison.h for the cells. */
+	VECTOR(double) cells;
+	struct change *changes;
 	struct amount *totals;                  /* as listing_amounts */
 	size_t tested_count, significant_count; /* rows, in a comparison */
 	bool several_applications;              /* in some column, before any row was dropped */
@@ -86,6 +90,9 @@ renderer listing_write_text;
 record_source listing_write_records;
 /* For a view with a text layout of its own: builds the listing, and adds the heading unless -n. */
 void listing_begin_text(struct listing *listing, const struct report *report, struct buffer *page);
+
+/* Puts the rows that the listing would show to the gate. */
+bool listing_check_gate(const struct report *report, struct gate *gate, struct error *err);
 
 /* The steps of listing_build. */
 void listing_group(struct listing *listing);
@@ -121,4 +128,16 @@ static inline size_t listing_width(const struct listing *listing)
 static inline struct amount *listing_amounts(const struct listing *listing, uint32_t row)
 {
 	return listing->amounts.items + row * listing_width(listing);
+}
+
+/* In a comparison: one for each column. */
+static inline const struct change *listing_changes(const struct listing *listing, uint32_t row)
+{
+	return listing->changes + row * listing->column_count;
+}
+
+static inline double *listing_cells(const struct listing *listing, uint32_t row, size_t column)
+{
+	return listing->cells.items + (row * listing->column_count + column) *
+					      comparison_width(listing->report->comparison);
 }

@@ -76,6 +76,14 @@ static void add_samples(struct rows *rows, const char *key, const struct amount 
 	record_end_list(rows->writer);
 }
 
+static void add_periods(struct rows *rows, const char *key, const struct amount *amounts)
+{
+	record_begin_list(rows->writer, key);
+	for (size_t event = 0; event < rows->listing.column_count; event++)
+		record_number(rows->writer, NULL, amounts[event].period);
+	record_end_list(rows->writer);
+}
+
 static double share(const struct amount *amount, const struct amount *total)
 {
 	return percent_of(amount->weight, total->weight);
@@ -115,11 +123,18 @@ static void add_figures(struct rows *rows, uint32_t row)
 	}
 	if (rows->options->ratio)
 		record_real(rows->writer, "ratio", figure_ratio(listing, row));
-	if (!listing->report->before)
-		return;
-	add_samples(rows, "before", amounts + old);
-	add_shares(rows, "before_percent", amounts + old, totals + old, share);
-	record_flag(rows->writer, "significant", listing_row(listing, row)->significant);
+	if (listing->report->before) {
+		add_samples(rows, "before", amounts + old);
+		add_shares(rows, "before_percent", amounts + old, totals + old, share);
+		record_flag(rows->writer, "significant", listing_row(listing, row)->significant);
+	}
+	/* Readers of a single profile's CSV count its columns, which therefore stay as they are. */
+	if (rows->writer->is_json || listing->report->before)
+		add_periods(rows, "amount", amounts);
+	if (listing->report->before) {
+		add_periods(rows, "before_amount", amounts + old);
+		record_changes(rows->writer, listing_changes(listing, row), listing->column_count);
+	}
 }
 
 static void add_nested(struct rows *rows, const char *key, const struct row *parent,

@@ -26,12 +26,11 @@ void listing_begin_text(struct listing *listing, const struct report *report, st
 
 	listing_build(listing, report, false);
 	if (report->before && !options->significant_only && !options->error_bars)
-		profile_fact(report->profile,
-			     "%zu of %zu rows changed by more than sampling noise%s",
+		profile_fact(report->profile, "%zu of %zu rows changed by more than noise%s",
 			     listing->significant_count, listing->tested_count,
 			     listing->significant_count ? "; --significant lists them." : ".");
 	else if (options->significant_only && !listing->significant_count)
-		profile_fact(report->profile, "No row changed by more than sampling noise.");
+		profile_fact(report->profile, "No row changed by more than noise.");
 	else if (!listing->shown.count && options->settings.threshold > 0)
 		profile_note(report->profile, "No row reaches the threshold: try a lower -t.");
 	else if (!listing->shown.count && report->profile->request.reads.every_symbol)
@@ -39,6 +38,7 @@ void listing_begin_text(struct listing *listing, const struct report *report, st
 			     "No symbol passes -i and -e, which take whole names.");
 	if (options->no_header)
 		return;
+	report_add_answer(report, page);
 	profile_add_preamble(report->profile, "", page);
 	report_add_old_facts(report, page);
 }

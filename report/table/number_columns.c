@@ -4,8 +4,16 @@
 #include <math.h>
 #include <stdarg.h>
 
+#include "report/compare/answer.h"
 #include "report/compare/compare.h"
 #include "report/profile/escape.h"
+
+static bool compares_amounts(const struct listing *listing)
+{
+	const struct comparison *comparison = listing->report->comparison;
+
+	return comparison && comparison->basis != BASIS_SHARE;
+}
 
 void figures_choose(const struct listing *listing, figure_list *figures)
 {
@@ -25,11 +33,19 @@ void figures_choose(const struct listing *listing, figure_list *figures)
 			VECTOR_PUSH(figures, (struct figure){ FIGURE_ERROR, i, "+/- %", 9 });
 		if (compares)
 			VECTOR_PUSH(figures, (struct figure){ FIGURE_CHANGE, i, "diff %", 10 });
+		if (!compares_amounts(listing))
+			continue;
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_BEFORE, i, "before", 8 });
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_DIFFERENCE, i, "change", 9 });
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_INTERVAL, i, "interval %", 12 });
 	}
 	if (options->ratio)
 		VECTOR_PUSH(figures,
 			    (struct figure){ FIGURE_RATIO, listing->column_count, "ratio", 9 });
-	if (compares && options->error_bars)
+	if (compares_amounts(listing))
+		VECTOR_PUSH(figures,
+			    (struct figure){ FIGURE_VERDICT, listing->column_count, "verdict", 8 });
+	else if (compares && options->error_bars)
 		VECTOR_PUSH(figures,
 			    (struct figure){ FIGURE_VERDICT, listing->column_count, "change", 8 });
 }
@@ -83,15 +99,19 @@ static struct figure_text change_text(const struct listing *listing, uint32_t ro
 	const struct amount *base = listing_base(listing, row);
 	const size_t old = listing->column_count + column;
 	const double change =
-		compare_change(percent_of(amounts[old].weight, base[old].weight),
-			       percent_of(amounts[column].weight, base[column].weight));
+		compares_amounts(listing)
+			? listing_changes(listing, row)[column].percent
+			: compare_change(percent_of(amounts[old].weight, base[old].weight),
+					 percent_of(amounts[column].weight, base[column].weight));
 
-	if (!has_baseline(listing, column))
+	if (!has_baseline(listing, column) || isnan(change))
 		return text_of("n/a");
 	if (isinf(change))
 		return text_of("+++");
 	if (change == 0)
 		return text_of("%7d", 0);
+	if (compares_amounts(listing))
+		return text_of("%+.1f", change);
 	return fabs(change) <= 0.001 ? text_of("%+7.1e", change) : text_of("%+7.4f", change);
 }
 
@@ -125,11 +145,40 @@ static struct figure_text column_text(const struct listing *listing, const struc
 	}
 }
 
+static struct answer_text amount_text(const struct listing *listing, const struct figure *figure,
+				      uint32_t row)
+{
+	const struct change *change = listing_changes(listing, row) + figure->column;
+	const bool is_time =
+		comparison_is_time(listing->report->comparison, (uint32_t)figure->column);
+
+	if (figure->kind == FIGURE_BEFORE)
+		return answer_amount(change->before, is_time);
+	return figure->kind == FIGURE_DIFFERENCE
+		       ? answer_difference(change->after - change->before, is_time)
+		       : answer_interval(change);
+}
+
+/* Of several events, the first that has changed speaks for the row. */
+static const char *verdict_text(const struct listing *listing, uint32_t row)
+{
+	const struct change *changes = listing_changes(listing, row);
+
+	if (!compares_amounts(listing))
+		return listing_row(listing, row)->significant ? "real" : "noise";
+	for (size_t column = 0; column < listing->column_count; column++)
+		if (change_is_real(&changes[column]))
+			return verdict_word(changes[column].verdict);
+	return verdict_word(changes[listing->report->comparison->leading_event].verdict);
+}
+
 struct figure_text figure_text(const struct listing *listing, const struct figure *figure,
 			       uint32_t row, const struct amount *running)
 {
 	if (figure->kind == FIGURE_VERDICT)
-		return text_of("%s", listing_row(listing, row)->significant ? "real" : "noise");
+		return text_of("%s", verdict_text(listing, row));
+	if (figure->kind >= FIGURE_BEFORE && figure->kind <= FIGURE_INTERVAL)
+		return text_of("%s", amount_text(listing, figure, row).text);
 	if (figure->kind != FIGURE_RATIO)
 		return column_text(listing, figure, row, running);
 	const double ratio = figure_ratio(listing, row);

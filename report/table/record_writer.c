@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/base/clock.h"
+#include "report/compare/answer.h"
 #include "report/compare/compare.h"
 #include "report/profile/escape.h"
 
@@ -101,6 +102,41 @@ void record_end_object(struct record_writer *writer)
 		json_close(&writer->json, '}');
 }
 
+void record_changes(struct record_writer *writer, const struct change *changes, size_t count)
+{
+	static const struct {
+		const char *key;
+		size_t offset;
+	} figures[] = {
+		{ "change_percent", offsetof(struct change, percent) },
+		{ "change_low", offsetof(struct change, low) },
+		{ "change_high", offsetof(struct change, high) },
+		{ "before_value", offsetof(struct change, before) },
+		{ "after_value", offsetof(struct change, after) },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(figures); i++) {
+		const char *key = figures[i].key;
+
+		if (count)
+			record_begin_list(writer, key);
+		for (size_t event = 0; event < (count ?: 1); event++)
+			record_real(writer, count ? NULL : key,
+				    *(const double *)((const char *)&changes[event] +
+						      figures[i].offset));
+		if (count)
+			record_end_list(writer);
+	}
+	if (!count) {
+		record_text(writer, "verdict", verdict_name(changes->verdict));
+		return;
+	}
+	record_begin_list(writer, "verdict");
+	for (size_t event = 0; event < count; event++)
+		record_text(writer, NULL, verdict_name(changes[event].verdict));
+	record_end_list(writer);
+}
+
 void record_begin_row(struct record_writer *writer)
 {
 	if (writer->is_json)
@@ -146,6 +182,12 @@ static void add_event(struct record_writer *writer, uint32_t number)
 		record_number(writer, "before",
 			      old == TALLY_NONE ? 0 : report->before->events.items[old].samples);
 	}
+	if (report->before && report->profile->request.reads.samples) {
+		const struct change total = comparison_judge_total(report->comparison, number);
+
+		record_changes(writer, &total, 0);
+		record_real(writer, "detectable_percent", total.detectable);
+	}
 	record_end_object(writer);
 }
 
@@ -177,6 +219,38 @@ static void add_facts(struct record_writer *writer, const char *key, const struc
 	add_texts(writer, key, &facts);
 }
 
+static void add_nanoseconds(struct record_writer *writer, const char *key, double time)
+{
+	if (time < 0x1p64)
+		record_number(writer, key, (uint64_t)time);
+	else
+		record_text(writer, key, NULL);
+}
+
+static void add_comparison(struct record_writer *writer)
+{
+	const struct comparison *comparison = writer->report->comparison;
+	const struct comparison_side *old = &comparison->sides[OLD_SIDE],
+				     *new = &comparison->sides[NEW_SIDE];
+	const bool has_total = new->profile->request.reads.samples &&new->profile->events.count;
+	AUTO(text_list_free) text_list answer = { 0 };
+
+	answer_list(comparison, &answer);
+	record_text(writer, "basis", basis_names[comparison->basis]);
+	record_text(writer, "verdict",
+		    has_total ? verdict_name(comparison_judge_total(comparison,
+								    comparison->leading_event)
+						     .verdict)
+			      : NULL);
+	add_texts(writer, "answer", &answer);
+	record_number(writer, "runs", new->runs.count);
+	record_number(writer, "before_runs", old->runs.count);
+	add_nanoseconds(writer, "elapsed_ns", new->elapsed);
+	add_nanoseconds(writer, "before_elapsed_ns", old->elapsed);
+	add_nanoseconds(writer, "cpu_ns", new->cpu);
+	add_nanoseconds(writer, "before_cpu_ns", old->cpu);
+}
+
 static void add_closing(struct record_writer *writer)
 {
 	const struct profile *profile = writer->report->profile, *before = writer->report->before;
@@ -194,6 +268,7 @@ static void add_closing(struct record_writer *writer)
 	if (before) {
 		add_texts(writer, "before_warnings", &before->warnings);
 		add_facts(writer, "before_facts", before);
+		add_comparison(writer);
 	}
 	record_end_object(writer);
 	buffer_add_byte(&writer->json.text, '\n');

@@ -46,3 +46,9 @@ void record_begin_list(struct record_writer *writer, const char *key);
 void record_end_list(struct record_writer *writer);
 void record_begin_object(struct record_writer *writer);
 void record_end_object(struct record_writer *writer);
+
+/*
+ * What was found of a change: its size, its interval and the verdict. With a `count`, each is a
+ * list of so many, one for each event; with 0, each is the single value of `*changes`.
+ */
+void record_changes(struct record_writer *writer, const struct change *changes, size_t count);

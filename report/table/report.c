@@ -1,6 +1,17 @@
 #include "report/table/report.h"
 
 #include "lib/base/clock.h"
+#include "report/compare/answer.h"
+
+void report_add_answer(const struct report *report, struct buffer *out)
+{
+	AUTO(text_list_free) text_list lines = { 0 };
+
+	if (report->comparison)
+		answer_list(report->comparison, &lines);
+	VECTOR_EACH(line, &lines)
+		buffer_printf(out, "%s\n", *line);
+}
 
 void report_add_facts(const struct report *report, struct buffer *out)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/profile/profile.h"
+#include "report/compare/comparison.h"
 
 enum sort_key {
 	SORT_SAMPLE,
@@ -22,8 +22,12 @@ struct report_options {
 	bool error_bars, ratio, significant_only;
 	bool inclusive; /* a symbol has the samples of every stack that holds it */
 	enum sort_key sort[SORT_KEY_COUNT]; /* every key once, those of -s first */
+	bool sort_asked;                    /* -s was given */
 	bool sort_by_source;                /* -s names debug */
 	bool reverse;
+	enum basis basis;
+	bool has_gate; /* --fail-above */
+	double gate_percent;
 	size_t top;                            /* 0 for every row */
 	int64_t timeline_step, watch_interval; /* nanoseconds, or 0 */
 	const char *output;                    /* NULL for stdout */
@@ -35,6 +39,7 @@ struct report {
 	struct profile *profile;
 	struct profile *before;          /* the old side of a differential report; else NULL */
 	const struct grouping *grouping; /* how samples form rows; NULL if the view is no listing */
+	struct comparison *comparison;   /* set if `before` is */
 };
 
 /*
@@ -46,6 +51,8 @@ typedef bool renderer(const struct report *report, FILE *out, struct error *err)
 /* The value of an option such as --watch. Leaves `interval` alone if `text` is NULL. */
 bool report_parse_interval(const char *text, int64_t *interval, struct error *err);
 
+/* Appends the lines with which the text of a comparison begins; nothing if this is none. */
+void report_add_answer(const struct report *report, struct buffer *out);
 /* Appends what a text heading says after the preamble: both sides' facts, or the old side's alone.
  */
 void report_add_facts(const struct report *report, struct buffer *out);

@@ -1,7 +1,6 @@
 /* Which of a listing's rows are shown, and in what order. */
 #include <math.h>
 
-#include "report/compare/compare.h"
 #include "report/profile/escape.h"
 #include "report/table/listing.h"
 
@@ -26,6 +25,23 @@ static uint64_t weight_of(const struct listing *listing, uint32_t row)
 	const size_t side = listing_is_gone(listing, row) ? listing->column_count : 0;
 
 	return first_event_weight(listing, listing_amounts(listing, row) + side);
+}
+
+/* Totals and rates add up, so their rows are ranked by how much of the change each explains. */
+static bool ranks_by_change(const struct listing *listing)
+{
+	const struct report *report = listing->report;
+
+	return report->comparison && report->comparison->basis != BASIS_SHARE &&
+	       !report->options->sort_asked;
+}
+
+static double change_explained(const struct listing *listing, uint32_t row)
+{
+	const struct change *change =
+		listing_changes(listing, row) + listing->report->comparison->leading_event;
+
+	return change->verdict == VERDICT_NONE ? 0 : fabs(change->after - change->before);
 }
 
 static int compare_texts(const char *a, const char *b)
@@ -94,8 +110,12 @@ static int compare_main(const void *a, const void *b, void *context)
 	const struct report_options *options = listing->report->options;
 	const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
 	const bool summary = listing->report->grouping->nests_images;
-	int order = summary ? compare_by(listing, SORT_SAMPLE, first, second) : 0;
+	int order = ranks_by_change(listing) ? COMPARE(change_explained(listing, second),
+						       change_explained(listing, first))
+					     : 0;
 
+	if (summary && !order)
+		order = compare_by(listing, SORT_SAMPLE, first, second);
 	for (size_t i = 0; !summary && !order && i < SORT_KEY_COUNT; i++)
 		order = compare_by(listing, options->sort[i], first, second);
 	return order
@@ -132,7 +152,7 @@ static void sort_rows(struct listing *listing, row_list *rows,
 		qsort_r(rows->items, rows->count, sizeof *rows->items, compare, listing);
 }
 
-/* The first event's share; in a comparison, the larger of the two. */
+/* The first event's share; in a comparison, the change or else the larger of the two shares. */
 static double heat_of(const struct listing *listing, uint32_t row)
 {
 	const struct amount *amounts = listing_amounts(listing, row), *totals = listing->totals;
@@ -140,6 +160,8 @@ static double heat_of(const struct listing *listing, uint32_t row)
 	const double heat = percent_of(first_event_weight(listing, amounts),
 				       first_event_weight(listing, totals));
 
+	if (ranks_by_change(listing))
+		return change_explained(listing, row);
 	return listing->report->before
 		       ? fmax(heat, percent_of(amounts[old].weight, totals[old].weight))
 		       : heat;
@@ -202,8 +224,7 @@ static bool reaches_threshold(const struct listing *listing, uint32_t row)
 		double percent = percent_of(amounts[column].weight, base[column].weight);
 
 		if (report->before)
-			percent = fabs(compare_change(
-				percent_of(amounts[old].weight, base[old].weight), percent));
+			percent = fmax(percent, percent_of(amounts[old].weight, base[old].weight));
 		if (percent >= threshold)
 			return true;
 	}

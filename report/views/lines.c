@@ -6,7 +6,7 @@ static void count_samples(struct grouper *grouper)
 {
 	while (grouper_next(grouper)) {
 		const struct source_line source = grouper_source(grouper);
-		const uint32_t function = grouper->sample->function;
+		const uint32_t function = grouper_function(grouper);
 		struct row_key key = grouper_symbol_key(grouper, function);
 
 		key.application = NULL;

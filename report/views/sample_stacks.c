@@ -1,6 +1,7 @@
 #include "report/views/sample_stacks.h"
 
 #include "report/compare/compare.h"
+#include "report/compare/matching.h"
 #include "report/views/view.h"
 
 struct kept_row {
@@ -12,19 +13,17 @@ void cutoff_init(struct cutoff *cutoff, const struct report *report)
 {
 	struct report_options options = *report->options;
 	const struct report symbols = { &options, report->profile, report->before,
-					symbols_view.grouping };
+					symbols_view.grouping, report->comparison };
 	struct listing listing;
 
 	*cutoff = (struct cutoff){
-		.profile = report->profile,
+		.comparison = report->comparison,
 		.keeps_all = options.settings.threshold <= 0 && !options.top &&
 			     !options.significant_only,
 		.rows = TABLE_SET_OF(struct kept_row),
 	};
 	if (cutoff->keeps_all)
 		return;
-	if (report->before)
-		cutoff->old_paths = compare_image_paths(report->before, report->profile);
 	options.details = options.show_address = false;
 	listing_build(&listing, &symbols, false);
 	VECTOR_EACH(row, &listing.shown) {
@@ -40,29 +39,39 @@ void cutoff_init(struct cutoff *cutoff, const struct report *report)
 void cutoff_free(struct cutoff *cutoff)
 {
 	table_free(&cutoff->rows);
-	free(cutoff->old_paths);
 }
 
-static const char *listed_path(const struct cutoff *cutoff, const struct profile *profile,
-			       uint32_t image)
+static struct kept_row compared_row(const struct comparison *comparison, struct profile *profile,
+				    const struct profile_sample *sample)
 {
-	return profile == cutoff->profile ? profile_image_path(profile, image)
-					  : cutoff->old_paths[image];
+	const uint32_t function = matching_leaf(comparison, profile, sample);
+
+	return (struct kept_row){
+		.application = matching_image(comparison, profile, sample->application),
+		.image = matching_image(comparison, profile,
+					profile_function(profile, function)->key.image),
+		.symbol = matching_function(comparison, profile, function),
+	};
 }
 
-bool cutoff_keeps(const struct cutoff *cutoff, const struct profile *profile,
+static struct kept_row own_row(const struct profile *profile, const struct profile_sample *sample)
+{
+	const struct profile_function_key *function =
+		&profile_function(profile, sample->function)->key;
+
+	return (struct kept_row){ profile_image_path(profile, sample->application),
+				  profile_image_path(profile, function->image), function->symbol,
+				  function->twin };
+}
+
+bool cutoff_keeps(const struct cutoff *cutoff, struct profile *profile,
 		  const struct profile_sample *sample)
 {
 	if (cutoff->keeps_all)
 		return true;
-	const struct profile_function_key *function =
-		&profile_function(profile, sample->function)->key;
-	const struct kept_row row = {
-		.application = listed_path(cutoff, profile, sample->application),
-		.image = listed_path(cutoff, profile, function->image),
-		.symbol = pool_intern(&cutoff->profile->tally.strings, function->symbol),
-		.twin = cutoff->old_paths ? 0 : function->twin, /* comparisons go by name */
-	};
+	const struct kept_row row = cutoff->comparison
+					    ? compared_row(cutoff->comparison, profile, sample)
+					    : own_row(profile, sample);
 
 	return table_find(&cutoff->rows, &row);
 }

@@ -7,14 +7,13 @@
 #include "report/table/report.h"
 
 struct cutoff {
-	struct profile *profile;
+	const struct comparison *comparison; /* or NULL */
 	bool keeps_all;
 	struct table rows;
-	const char **old_paths; /* in a comparison, as compare_image_paths */
 };
 
 void cutoff_init(struct cutoff *cutoff, const struct report *report);
 void cutoff_free(struct cutoff *cutoff);
 /* `profile` is either side of the report. */
-bool cutoff_keeps(const struct cutoff *cutoff, const struct profile *profile,
+bool cutoff_keeps(const struct cutoff *cutoff, struct profile *profile,
 		  const struct profile_sample *sample);

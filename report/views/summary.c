@@ -26,6 +26,8 @@ static void count_samples(struct grouper *grouper)
 /* Cells are right-aligned, and each is followed by a bar or a space. */
 static int cell_width(const struct figure *figure)
 {
+	if (figure->kind == FIGURE_INTERVAL)
+		return 11;
 	return figure->kind == FIGURE_SAMPLES || figure->kind == FIGURE_CHANGE ? 9 : 7;
 }
 

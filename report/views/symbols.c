@@ -4,7 +4,7 @@
 
 static void count_leaf(struct grouper *grouper)
 {
-	const uint32_t function = grouper->sample->function;
+	const uint32_t function = grouper_function(grouper);
 	struct row_key key = grouper_symbol_key(grouper, function);
 
 	key.parent = grouper_count(grouper, grouper_row(grouper, &key, function, TALLY_NONE));

@@ -27,6 +27,8 @@ struct view {
 	renderer *write_text;
 	record_source *write_records; /* for JSON and CSV */
 	stack_source *add_stacks;     /* optional: for flame graphs and the like */
+	/* Optional: puts its rows to --fail-above. A listing needs none. */
+	bool (*check_gate)(const struct report *report, struct gate *gate, struct error *err);
 };
 
 /* A listing's stacks: a measure for each event, and the samples that -t and --top keep. */

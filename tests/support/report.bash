@@ -22,7 +22,7 @@ assert_report() {
 	local expected
 	expected=$(cat)
 	pcreport "$@" >report.txt
-	diff <(echo "$expected") <(grep -vE '^(CPU:|Counted) |of stacks are whole|changed by more than sampling' report.txt)
+	diff <(echo "$expected") <(grep -vE '^(CPU:|Counted|Elapsed|Basis:) |of stacks are whole|changed by more than noise' report.txt)
 }
 
 # assert_json EXPECTED FILTER ARGUMENTS...

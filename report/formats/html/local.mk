@@ -1,4 +1,5 @@
 libreport_a_SOURCES += \
+	report/formats/html/comparison_json.c \
 	report/formats/html/files_json.c \
 	report/formats/html/html.c \
 	report/formats/html/page.c \

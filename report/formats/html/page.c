@@ -1,6 +1,7 @@
 #include "report/formats/html/page.h"
 
 #include "report/compare/compare.h"
+#include "report/compare/matching.h"
 #include "report/stacks/stack_set.h"
 
 #define ROOT_LABEL "all"
@@ -13,8 +14,9 @@ static const char *pooled(struct page *page, const char *text)
 
 uint32_t page_image(struct page_side *side, uint32_t image)
 {
-	const char *path = side->image_paths ? side->image_paths[image]
-					     : profile_image_path(side->profile, image);
+	const struct comparison *comparison = side->page->report->comparison;
+	const char *path = comparison ? matching_image(comparison, side->profile, image)
+				      : profile_image_path(side->profile, image);
 	const uint32_t index = table_intern(&side->page->images, &path, NULL);
 
 	((struct page_image *)table_at(&side->page->images, index))->kind =
@@ -51,8 +53,11 @@ static uint32_t add_function(struct page_side *side, uint32_t function)
 {
 	struct page *page = side->page;
 	const struct profile_function_key own = profile_function(side->profile, function)->key;
+	const struct comparison *comparison = page->report->comparison;
+	const char *shared_name =
+		comparison ? matching_frame_name(comparison, side->profile, function) : NULL;
 	/* Nothing says which of two namesakes in one build is which in another. */
-	const struct page_function_key key = { pooled(page, own.symbol),
+	const struct page_function_key key = { shared_name ?: pooled(page, own.symbol),
 					       page_image(side, own.image),
 					       page->report->before ? 0 : own.twin };
 	bool added;
@@ -64,7 +69,7 @@ static uint32_t add_function(struct page_side *side, uint32_t function)
 		return index;
 	if (side == &page->after)
 		start = profile_function_source(side->profile, function);
-	entry->name = stack_function_name(side->profile, function);
+	entry->name = shared_name ?: stack_function_name(side->profile, function);
 	entry->file = add_line(page, start, profile_function(side->profile, function)->build);
 	entry->line = start.line;
 	return index;
@@ -73,8 +78,12 @@ static uint32_t add_function(struct page_side *side, uint32_t function)
 static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 {
 	struct page_side *side = context;
+	const struct comparison *comparison = side->page->report->comparison;
 	struct page_site site = { .function = add_function(side, frame->function),
-				  .inlined = frame->inlined };
+				  .inlined = frame->inlined ||
+					     (comparison &&
+					      matching_is_inlined(comparison, side->profile,
+								  frame->function)) };
 
 	site.file = add_line(side->page, frame->source, frame->image);
 	site.line = site.file == TALLY_NONE ? 0 : frame->source.line;
@@ -116,7 +125,8 @@ static void add_sample(struct page_side *side, struct call_walk *walk, const str
 			label_site(page, HIDDEN_SYMBOL, page_image(side, sample->leaf.image)));
 	struct page_count *count = table_upsert(&side->counts, &key, NULL);
 
-	count->symbol = kept ? add_function(side, sample->function) : TALLY_NONE;
+	if (side->sample_nodes)
+		side->sample_nodes[sample - side->profile->samples.items] = key.node;
 	count->samples += sample->samples;
 	count->weight += sample->weight;
 }
@@ -161,8 +171,9 @@ static void build_side(struct page *page, struct page_side *side, struct profile
 				    .profile = profile,
 				    .tasks = TABLE_SET_OF(struct page_task),
 				    .counts = TABLE_OF(struct page_count) };
-	if (profile != after)
-		side->image_paths = compare_image_paths(profile, after);
+	if (page->report->comparison)
+		side->sample_nodes =
+			xcalloc(profile->samples.count + 1, sizeof *side->sample_nodes);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t own =
 			profile == after ? event : compare_event(profile, after, event);
@@ -196,7 +207,7 @@ void page_build(struct page *page, const struct view *view, const struct report 
 
 static void side_free(struct page_side *side)
 {
-	free(side->image_paths);
+	free(side->sample_nodes);
 	VECTOR_FREE(&side->events);
 	table_free(&side->tasks);
 	table_free(&side->counts);

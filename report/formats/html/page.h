@@ -45,7 +45,6 @@ struct page_count {
 		uint32_t node, task;
 		uint16_t event, mode;
 	} key;
-	uint32_t symbol; /* the function that holds the leaf and is not inlined */
 	uint64_t samples, weight;
 };
 
@@ -57,7 +56,7 @@ struct page_event {
 struct page_side {
 	struct page *page;
 	struct profile *profile;
-	const char **image_paths; /* what the old side's images go by; NULL on the new side */
+	uint32_t *sample_nodes; /* in a comparison, where each of the profile's samples ends */
 	VECTOR(struct page_event) events;
 	struct table tasks, counts;
 };
@@ -79,6 +78,7 @@ uint32_t page_image(struct page_side *side, uint32_t image);
 /* Each appends one JSON value. */
 bool page_add_json(struct page *page, struct json *out, struct error *err);
 void page_add_side_json(struct page_side *side, const char *key, struct json *out);
+void page_add_comparison_json(const struct page *page, const char *key, struct json *out);
 void page_add_files_json(struct page *page, const char *key, struct json *out);
 /* An array of one uint32_t member of each entry, with -1 for TALLY_NONE. */
 void page_add_column(struct json *out, const char *key, const struct table *table, size_t offset);

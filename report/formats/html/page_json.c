@@ -1,9 +1,6 @@
 /* The tables that both sides of a comparison share, and the object that holds everything. */
 #include "config.h"
 
-#include <math.h>
-
-#include "report/compare/compare.h"
 #include "report/formats/html/page.h"
 #include "report/views/locks/locks.h"
 #include "report/views/paths/paths.h"
@@ -93,74 +90,25 @@ static void add_nodes(const struct page *page, struct json *out)
 	json_close(out, '}');
 }
 
-/* For each function, and then for the whole. Where periods vary, samples are shared out by them. */
-static uint64_t *symbol_samples(const struct page_side *side, uint32_t event)
-{
-	const uint32_t whole = side->page->functions.count;
-	uint64_t *sums = xcalloc(whole + 1, sizeof *sums);
-	uint64_t weight = 0;
-
-	TABLE_EACH(struct page_count, count, &side->counts) {
-		if (count->key.event != event)
-			continue;
-		sums[whole] += count->samples;
-		weight += count->weight;
-		if (count->symbol != TALLY_NONE)
-			sums[count->symbol] += count->weight;
-	}
-	for (uint32_t i = 0; weight && i < whole; i++)
-		sums[i] = (uint64_t)llround((double)sums[i] / (double)weight * (double)sums[whole]);
-	return sums;
-}
-
-/* The test of --significant. */
-static void add_significant(const struct page *page, uint32_t event, struct json *out)
-{
-	const uint32_t whole = page->functions.count;
-	AUTO_FREE uint64_t *before = symbol_samples(&page->before, event);
-	AUTO_FREE uint64_t *after = symbol_samples(&page->after, event);
-	AUTO_VECTOR VECTOR(double) chances = { 0 };
-
-	for (uint32_t i = 0; i < whole; i++)
-		if (before[i] || after[i])
-			VECTOR_PUSH(&chances, compare_chance(before[i], before[whole], after[i],
-							     after[whole]));
-	const double cutoff = compare_cutoff(chances.items, chances.count);
-
-	json_open(out, NULL, '[');
-	for (uint32_t i = 0, tested = 0; i < whole; i++)
-		if ((before[i] || after[i]) && chances.items[tested++] <= cutoff)
-			json_count(out, NULL, i);
-	json_close(out, ']');
-}
-
-static void add_comparison(struct page *page, struct json *out)
-{
-	page_add_side_json(&page->before, "before", out);
-	json_open(out, "significant", '[');
-	for (uint32_t event = 0; event < page->after.events.count; event++)
-		add_significant(page, event, out);
-	json_close(out, ']');
-}
-
-/* Adds what another view prints under --format=json. */
-static bool add_view(const struct page *page, const struct view *view, struct json *out,
-		     struct error *err)
+/* Adds what another view prints under --format=json, of both sides or of the new one alone. */
+static bool add_view(const struct page *page, const struct view *view, bool is_compared,
+		     struct json *out, struct error *err)
 {
 	const char *key = view->option.name;
 	struct report_options options = *page->report->options;
-	const struct report report = { &options, page->report->profile, NULL, view->grouping };
+	struct report report = *page->report;
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
 	FILE *stream = open_memstream(&text, &size);
 
 	if (!stream)
 		return fail_errno(err, "cannot gather the %s", key);
-	if (page->report->before)
-		profile_warn(report.profile,
-			     "the page has the %s of the new profile only: compare them with "
-			     "pcreport --%s",
-			     key, key);
+	if (!is_compared) {
+		report.before = NULL;
+		report.comparison = NULL;
+	}
+	report.options = &options;
+	report.grouping = view->grouping;
 	options.significant_only = false;
 	const bool rendered = records_write_json(&report, view->write_records, stream, err);
 
@@ -173,6 +121,7 @@ static bool add_view(const struct page *page, const struct view *view, struct js
 bool page_add_json(struct page *page, struct json *out, struct error *err)
 {
 	const struct profile *profile = page->report->profile;
+	const struct profile *before = page->report->before;
 	const struct view *view = page->view;
 
 	json_open(out, NULL, '{');
@@ -182,15 +131,20 @@ bool page_add_json(struct page *page, struct json *out, struct error *err)
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);
-	if ((profile->locks.count || view == &locks_view) && !add_view(page, &locks_view, out, err))
+	if ((profile->locks.count || view == &locks_view) &&
+	    !add_view(page, &locks_view, before && (before->locks.count || view == &locks_view),
+		      out, err))
 		return false;
-	if ((profile->paths.count || view == &paths_view) && !add_view(page, &paths_view, out, err))
+	if ((profile->paths.count || (before && before->paths.count) || view == &paths_view) &&
+	    !add_view(page, &paths_view, before, out, err))
 		return false;
 	/* In this order: all the above may add warnings, and a timeline may add images. */
 	page_add_files_json(page, "files", out);
 	page_add_side_json(&page->after, "profile", out);
-	if (page->report->before)
-		add_comparison(page, out);
+	if (before) {
+		page_add_side_json(&page->before, "before", out);
+		page_add_comparison_json(page, "comparison", out);
+	}
 	add_images(page, out);
 	json_close(out, '}');
 	return true;

@@ -5,9 +5,12 @@
 
 #include "lib/image/demangle.h"
 #include "lib/store/lock_properties.h"
-#include "report/compare/compare.h"
+#include "report/compare/matching.h"
 #include "report/profile/escape.h"
 #include "report/stacks/stack_set.h"
+
+/* Waits vary from run to run more than CPU time does. */
+#define WAIT_NOISINESS 2
 
 struct caller_sum {
 	struct caller_key {
@@ -65,10 +68,9 @@ static void move_to_lower_half(struct lock_row_key *key, struct pool *strings)
 	key->symbol = pool_intern(strings, lower);
 }
 
-/* Its strings are in the new profile's pool. `paths` gives the old profile's images their names. */
+/* Its strings are in the new profile's pool. */
 static struct lock_row_key key_of(const struct report *report, struct profile *profile,
-				  const char **paths, const struct tally_lock *lock,
-				  const struct known_use *known)
+				  const struct tally_lock *lock, const struct known_use *known)
 {
 	struct pool *strings = &report->profile->tally.strings;
 	const uint32_t executable = tally_task(&profile->tally, lock->key.task)->executable;
@@ -81,11 +83,44 @@ static struct lock_row_key key_of(const struct report *report, struct profile *p
 	if (known->use.two_futexes)
 		move_to_lower_half(&key, strings);
 	if (key.kind->user && executable != TALLY_NONE)
-		key.application =
-			paths ? paths[executable] : profile_image_path(profile, executable);
+		key.application = report->before
+					  ? matching_image(report->comparison, profile, executable)
+					  : profile_image_path(profile, executable);
 	if (report->before && !*key.symbol)
-		key.caller = pool_intern(strings, stack_function_name(profile, known->function));
+		key.caller = matching_function(report->comparison, profile, known->function);
 	return key;
+}
+
+/*
+ * Locks may have been watched for only part of a recording, and shares of waiting mean little. So
+ * unless totals are compared, waits go by the second for which locks were watched.
+ */
+static double scale_of(const struct comparison *comparison, enum side_index index,
+		       const struct lock_collection *collection)
+{
+	const struct comparison_side *side = &comparison->sides[index];
+	const double watched =
+		collection->duration_ns ? (double)collection->duration_ns / 1e9 : side->seconds;
+
+	if (comparison->basis == BASIS_TOTAL || watched <= 0)
+		return 1;
+	if (comparison->basis == BASIS_RATE)
+		return side->seconds / watched;
+	return (double)(side->is_repeated ? side->runs.count : 1) / watched;
+}
+
+/* The samples are filled in by judge_changes. */
+static void count_wait(const struct lock_ranking *ranking, const struct comparison *comparison,
+		       enum side_index side, const struct tally_lock *lock, struct lock_row *row)
+{
+	const double scale =
+		scale_of(comparison, side,
+			 side == OLD_SIDE ? &ranking->collection_before : &ranking->collection);
+
+	if (!row->cells)
+		row->cells = xcalloc(comparison_width(comparison), sizeof *row->cells);
+	comparison_add(comparison, comparison->sides[side].profile, lock->key.task, 0,
+		       scale * (double)lock->figures.wait_ns, row->cells);
 }
 
 static void add_locks(struct lock_ranking *ranking, const struct report *report, struct table *sums)
@@ -95,12 +130,15 @@ static void add_locks(struct lock_ranking *ranking, const struct report *report,
 	VECTOR_EACH(lock, &report->profile->locks) {
 		const struct lock_figures *figures = &(*lock)->figures;
 		const struct known_use *known = find_use(&uses, report->profile, *lock);
-		const struct lock_row_key key = key_of(report, report->profile, NULL, *lock, known);
+		const struct lock_row_key key = key_of(report, report->profile, *lock, known);
 		const uint32_t number = table_intern(&ranking->locks, &key, NULL);
 		struct lock_row *row = table_at(&ranking->locks, number);
 
 		lock_figures_add(&row->figures, figures);
-		VECTOR_PUSH(&row->waits, (struct lock_wait){ known->use.site, *lock });
+		if (report->before)
+			count_wait(ranking, report->comparison, NEW_SIDE, *lock, row);
+		VECTOR_PUSH(&row->waits,
+			    (struct lock_wait){ report->profile, known->use.site, *lock });
 		add_to_caller(sums, (struct caller_key){ key.kind, number, known->function },
 			      figures);
 	}
@@ -109,38 +147,32 @@ static void add_locks(struct lock_ranking *ranking, const struct report *report,
 static void add_old_locks(struct lock_ranking *ranking, const struct report *report)
 {
 	AUTO(table_free) struct table uses = TABLE_OF(struct known_use);
-	AUTO_FREE const char **paths = compare_image_paths(report->before, report->profile);
 
 	VECTOR_EACH(lock, &report->before->locks) {
-		const struct lock_row_key key = key_of(report, report->before, paths, *lock,
-						       find_use(&uses, report->before, *lock));
+		const struct known_use *known = find_use(&uses, report->before, *lock);
+		const struct lock_row_key key = key_of(report, report->before, *lock, known);
 		struct lock_row *row = table_upsert(&ranking->locks, &key, NULL);
 
 		lock_figures_add(&row->before, &(*lock)->figures);
+		count_wait(ranking, report->comparison, OLD_SIDE, *lock, row);
+		VECTOR_PUSH(&row->waits,
+			    (struct lock_wait){ report->before, known->use.site, *lock });
 	}
 }
 
-static void judge_changes(struct lock_ranking *ranking)
+/* One lock says nothing of how fast the machine was for another, so each is judged alone. */
+static void judge_changes(struct lock_ranking *ranking, const struct comparison *comparison)
 {
-	const size_t count = ranking->locks.count;
-	AUTO_FREE double *chances = xcalloc(count, sizeof *chances);
+	TABLE_EACH(struct lock_row, row, &ranking->locks) {
+		row->cells[OLD_SIDE] = lock_effective_samples(&row->before);
+		row->cells[NEW_SIDE] = lock_effective_samples(&row->figures);
+		struct evidence evidence = comparison_evidence(comparison, row->cells, row->cells);
 
-	for (uint32_t i = 0; i < count; i++) {
-		struct lock_row *row = table_at(&ranking->locks, i);
-		const struct wait_rate old =
-			lock_wait_rate(&ranking->collection_before, &row->before);
-		const struct wait_rate new = lock_wait_rate(&ranking->collection, &row->figures);
-		const double variance = old.variance + new.variance;
-
-		row->change = compare_change(old.value, new.value);
-		chances[i] =
-			variance > 0 ? erfc(fabs(new.value - old.value) / sqrt(2 * variance)) : 1;
+		evidence.by_share = false;
+		evidence.noisiness = WAIT_NOISINESS;
+		evidence.peers = ranking->locks.count - 1;
+		row->change = noise_judge(&evidence);
 	}
-	const double cutoff = compare_cutoff(chances, count);
-
-	for (uint32_t i = 0; i < count; i++)
-		((struct lock_row *)table_at(&ranking->locks, i))->significant =
-			chances[i] <= cutoff;
 }
 
 static int compare_figures(const struct lock_figures *a, const struct lock_figures *b)
@@ -164,6 +196,11 @@ static uint64_t longer_wait(const struct lock_row *row)
 							  : row->before.wait_ns;
 }
 
+static double change_in_wait(const struct lock_row *row)
+{
+	return fabs(row->change.after - row->change.before);
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct lock_row *a = *(const struct lock_row *const *)left;
@@ -172,6 +209,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (a->key.kind->idle != b->key.kind->idle)
 		return COMPARE(a->key.kind->idle, b->key.kind->idle);
+	if (change_in_wait(a) != change_in_wait(b))
+		return COMPARE(change_in_wait(b), change_in_wait(a));
 	if (longer_wait(a) != longer_wait(b))
 		return COMPARE(longer_wait(b), longer_wait(a));
 	return order ? order : strcmp(a->name, b->name);
@@ -265,7 +304,7 @@ static void gather(struct lock_ranking *ranking, const struct report *report)
 	add_locks(ranking, report, &sums);
 	if (report->before) {
 		add_old_locks(ranking, report);
-		judge_changes(ranking);
+		judge_changes(ranking, report->comparison);
 	}
 	TABLE_EACH(const struct caller_sum, sum, &sums) {
 		struct lock_row *row = table_at(&ranking->locks, sum->key.lock);
@@ -299,7 +338,7 @@ static void cut(struct lock_ranking *ranking, const struct report_options *optio
 		totals[(*row)->key.kind->idle] += longer_wait(*row);
 	VECTOR_EACH(row, &ranking->rows)
 		if ((!options->top || kept < options->top) &&
-		    (!options->significant_only || (*row)->significant) &&
+		    (!options->significant_only || change_is_real(&(*row)->change)) &&
 		    percent_of(longer_wait(*row), totals[(*row)->key.kind->idle]) >=
 			    options->settings.threshold)
 			ranking->rows.items[kept++] = *row;
@@ -348,6 +387,7 @@ void lock_ranking_free(struct lock_ranking *ranking)
 	TABLE_EACH(struct lock_row, row, &ranking->locks) {
 		VECTOR_FREE(&row->callers);
 		VECTOR_FREE(&row->waits);
+		free(row->cells);
 	}
 	table_free(&ranking->locks);
 	text_list_free(&ranking->collection.samplings);

@@ -18,6 +18,7 @@ struct lock_caller {
 typedef VECTOR(struct lock_caller) lock_callers;
 
 struct lock_wait {
+	struct profile *profile; /* the side that it is from */
 	struct tally_frame site;
 	const struct tally_lock *stored;
 };
@@ -36,10 +37,10 @@ struct lock_row {
 	struct lock_figures figures;
 	lock_callers callers; /* hottest first; none if only the old profile has the lock */
 	VECTOR(struct lock_wait) waits;
-	/* In a comparison. The change is of the wait per second, in percent. */
+	/* In a comparison. The change is that of the time waited. */
 	struct lock_figures before;
-	double change;
-	bool significant;
+	double *cells;
+	struct change change;
 };
 
 struct lock_ranking {

@@ -69,17 +69,13 @@ struct lock_rates lock_rates_of(const struct lock_collection *collection,
 	};
 }
 
-struct wait_rate lock_wait_rate(const struct lock_collection *collection,
-				const struct lock_figures *figures)
+double lock_effective_samples(const struct lock_figures *figures)
 {
-	const double duration = collection->duration_ns ? (double)collection->duration_ns : SECOND;
-	const double wait = (double)figures->wait_ns;
-	const double weight =
-		figures->contentions_sampled
-			? (double)figures->contentions / (double)figures->contentions_sampled
-			: 0;
+	if (!figures->wait_ns || !figures->contentions)
+		return 0;
+	const double sampled = (double)figures->contentions_sampled / (double)figures->contentions;
+	const double longest = (double)(figures->max_wait_ns ?: figures->wait_ns);
 
 	/* The variance of a sum of random waits is the sum of their squares, which this bounds. */
-	return (struct wait_rate){ wait / duration, weight * (double)figures->max_wait_ns * wait /
-							    duration / duration };
+	return fmax(1, sampled * (double)figures->wait_ns / longest);
 }

@@ -23,10 +23,5 @@ struct lock_rates {
 struct lock_rates lock_rates_of(const struct lock_collection *collection,
 				const struct lock_kind *kind, const struct lock_figures *figures);
 
-/* Time waited for each unit of time collected. */
-struct wait_rate {
-	double value, variance;
-};
-
-struct wait_rate lock_wait_rate(const struct lock_collection *collection,
-				const struct lock_figures *figures);
+/* How many samples of equal waits would measure the total wait as well as these figures do. */
+double lock_effective_samples(const struct lock_figures *figures);

@@ -60,8 +60,8 @@ static void add_row(struct record_writer *writer, const struct lock_ranking *ran
 		record_number(writer, writer->is_json ? NULL : "before", row->before.wait_ns);
 		record_end_list(writer);
 		record_number(writer, "before_contentions", row->before.contentions);
-		record_real(writer, "change_percent", row->change);
-		record_flag(writer, "significant", row->significant);
+		record_changes(writer, &row->change, 0);
+		record_flag(writer, "significant", change_is_real(&row->change));
 	}
 	if (writer->is_json) {
 		add_callers(writer, ranking, &row->callers);

@@ -15,6 +15,8 @@ static void add_lock(struct stack_set *set, const struct lock_row *row)
 					  *row->key.symbol ? " " : "", row->key.kind->name);
 
 	VECTOR_EACH(wait, &row->waits) {
+		if (wait->profile != set->profile)
+			continue;
 		const struct lock_figures *figures = &wait->stored->figures;
 		const uint32_t task = wait->stored->key.task;
 		const uint32_t executable = tally_task(&set->profile->tally, task)->executable;

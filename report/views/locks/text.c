@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/compare/answer.h"
 #include "report/profile/escape.h"
 #include "report/views/locks/locks.h"
 #include "report/views/locks/ranking.h"
@@ -70,9 +71,9 @@ static void add_heading(struct printer *printer, const char *title, const char *
 	if (printer->report->options->no_header)
 		return;
 	if (printer->report->before) {
-		buffer_printf(&printer->out, "\n%s:\n%-*s%11s %11s %10s %10s %9s   lock\n", title,
-			      TYPE_WIDTH, "type", "old waits", "new waits", "old wait", "new wait",
-			      "diff %");
+		buffer_printf(&printer->out, "\n%s:\n%-*s%11s %11s %10s %10s %9s %12s %-7s lock\n",
+			      title, TYPE_WIDTH, "type", "old waits", "new waits", "old wait",
+			      "new wait", "diff %", "interval %", "verdict");
 		return;
 	}
 	buffer_printf(&printer->out, "\n%s:\n%-*s%9s %11s %10s %10s %10s %10s %7s ", title,
@@ -128,11 +129,12 @@ static void add_change(struct printer *printer, const struct lock_row *row)
 		      row->before.contentions, row->figures.contentions);
 	add_time(out, 10, (double)row->before.wait_ns);
 	add_time(out, 10, (double)row->figures.wait_ns);
-	if (isinf(row->change))
+	if (isinf(row->change.percent))
 		buffer_printf(out, "%9s", "+++");
 	else
-		buffer_printf(out, "%+9.1f", row->change);
-	buffer_add_text(out, row->significant ? "*  " : "   ");
+		buffer_printf(out, "%+9.1f", row->change.percent);
+	buffer_printf(out, " %12s %-7s ", answer_interval(&row->change).text,
+		      verdict_word(row->change.verdict));
 	text_add_printable(out, row->name);
 	end_lock_line(printer, row);
 }
@@ -211,11 +213,11 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	if (!lock_ranking_build(&ranking, report, err))
 		return false;
 	if (report->before && !options->no_header) {
-		buffer_add_text(&printer.out, "Old profile:\n");
+		report_add_answer(report, &printer.out);
+		buffer_printf(&printer.out, "diff %% compares the wait per %s.\n\nOld profile:\n",
+			      report->comparison->basis == BASIS_TOTAL ? "run" : "second");
 		add_preamble(&printer.out, &ranking.collection_before);
-		buffer_add_text(&printer.out,
-				"\ndiff % compares the wait per second, and * marks a "
-				"change that chance does not explain.\n\nNew profile:\n");
+		buffer_add_text(&printer.out, "\nNew profile:\n");
 	}
 	if (!options->no_header) {
 		add_preamble(&printer.out, &ranking.collection);
@@ -234,6 +236,19 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	return true;
 }
 
+static bool check_gate(const struct report *report, struct gate *gate, struct error *err)
+{
+	AUTO(lock_ranking_free) struct lock_ranking ranking;
+
+	if (!lock_ranking_build(&ranking, report, err))
+		return false;
+	/* A thread with less to do waits longer for work, which is no regression. */
+	VECTOR_EACH(row, &ranking.rows)
+		if (!(*row)->key.kind->idle)
+			gate_check(gate, (*row)->name, &(*row)->change);
+	return true;
+}
+
 const struct view locks_view = {
 	.option = { 0, "locks", NULL, "list contended locks and their callers" },
 	.reads = { .locks = true, .stacks = true },
@@ -241,4 +256,5 @@ const struct view locks_view = {
 	.add_stacks = locks_add_stacks,
 	.write_text = write_text,
 	.write_records = locks_write_records,
+	.check_gate = check_gate,
 };

@@ -3,7 +3,8 @@
 
 #include "report/views/paths/rows.h"
 
-/* Sets `significant` in every row. */
-void path_rows_judge(struct path_rows *rows);
-/* Of the mean time, in percent: infinite for a new path, and NAN for one with no timed pass now. */
-double path_row_change(const struct path_row *row);
+/* Adds an entry of either side to the row's cells. */
+void path_row_count(struct path_row *row, const struct comparison *comparison,
+		    const struct profile *profile, const struct tally_path *path);
+/* Sets `change` and `significant` in every row. */
+void path_rows_judge(struct path_rows *rows, const struct comparison *comparison);

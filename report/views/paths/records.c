@@ -22,7 +22,7 @@ static void add_change(struct record_writer *writer, const struct path_row *row)
 	record_number(writer, "before_bytes", before->bytes);
 	add_if_known(writer, "before_median_ns", before->count, path_percentile(before, 0.5));
 	add_if_known(writer, "before_p99_ns", before->count, path_percentile(before, 0.99));
-	record_real(writer, "change_percent", path_row_change(row));
+	record_changes(writer, &row->change, 0);
 	record_flag(writer, "significant", row->significant);
 }
 

@@ -43,8 +43,15 @@ static void add_old(struct path_rows *rows, const struct report *report)
 		struct path_row *row = table_upsert(&rows->all, &key, NULL);
 
 		path_figures_add(&row->before, &(*path)->figures);
+		path_row_count(row, report->comparison, report->before, *path);
 	}
-	path_rows_judge(rows);
+	VECTOR_EACH(path, &report->profile->paths) {
+		const struct path_row_key key = { (*path)->key.name, (*path)->key.source };
+
+		path_row_count(table_find(&rows->all, &key), report->comparison, report->profile,
+			       *path);
+	}
+	path_rows_judge(rows, report->comparison);
 }
 
 static uint64_t longer_total(const struct path_row *row)
@@ -96,6 +103,10 @@ void path_rows_build(struct path_rows *rows, const struct report *report)
 
 void path_rows_free(struct path_rows *rows)
 {
+	TABLE_EACH(struct path_row, row, &rows->all) {
+		free(row->times);
+		free(row->passes);
+	}
 	table_free(&rows->all);
 	VECTOR_FREE(&rows->shown);
 }

@@ -13,7 +13,9 @@ struct path_row {
 	struct path_cost cost; /* the highest of its runs; zero if unknown */
 	/* In a comparison. */
 	struct path_figures before;
-	bool significant;
+	double *times, *passes; /* cells, as in comparison.h */
+	struct change change;   /* of the mean time */
+	bool significant;       /* it has changed, or is new or gone */
 };
 
 struct path_rows {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/compare/answer.h"
 #include "report/profile/escape.h"
 #include "report/views/paths/change.h"
 #include "report/views/paths/paths.h"
@@ -42,7 +43,7 @@ static void print_mean(const struct path_figures *figures, FILE *out)
 static void print_change(const struct path_row *row, FILE *out)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
-	const double change = path_row_change(row);
+	const double change = row->change.percent;
 
 	fprintf(out, "%11" PRIu64 " %11" PRIu64, row->before.count, row->figures.count);
 	print_mean(&row->before, out);
@@ -52,19 +53,18 @@ static void print_change(const struct path_row *row, FILE *out)
 	else
 		fprintf(out, " %9s", isnan(change) ? "---" : "+++");
 	text_add_printable(&name, row->key.name);
-	fprintf(out, "%c  %s (%s)\n", row->significant ? '*' : ' ', buffer_text(&name),
+	fprintf(out, " %12s %-7s %s (%s)\n", answer_interval(&row->change).text,
+		verdict_word(row->change.verdict), buffer_text(&name),
 		path_source_name((uint32_t)row->key.source));
 }
 
 static void print_comparison(const struct path_rows *rows, bool headings, FILE *out)
 {
 	if (headings)
-		fprintf(out, "%11s %11s %10s %10s %9s   path\n", "old count", "new count",
-			"old mean", "new mean", "diff %");
+		fprintf(out, "%11s %11s %10s %10s %9s %12s %-7s path\n", "old count", "new count",
+			"old mean", "new mean", "diff %", "interval %", "verdict");
 	VECTOR_EACH(row, &rows->shown)
 		print_change(*row, out);
-	if (headings)
-		fputs("\n* marks a change of 5% or more that chance does not explain.\n", out);
 }
 
 static void print_paths(const struct path_rows *rows, bool headings, FILE *out)
@@ -108,10 +108,23 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	path_rows_build(&rows, report);
 	if (!rows.all.count)
 		return explain_empty(report->profile, err);
-	if (headings)
+	if (headings) {
+		report_add_answer(report, &facts);
 		report_add_facts(report, &facts);
+	}
 	flush_buffer(&facts, out);
 	(report->before ? print_comparison : print_paths)(&rows, headings, out);
+	return true;
+}
+
+static bool check_gate(const struct report *report, struct gate *gate, struct error *err)
+{
+	AUTO(path_rows_free) struct path_rows rows;
+
+	(void)err;
+	path_rows_build(&rows, report);
+	VECTOR_EACH(row, &rows.shown)
+		gate_check(gate, (*row)->key.name, &(*row)->change);
 	return true;
 }
 
@@ -120,4 +133,5 @@ const struct view paths_view = {
 	.reads = { .paths = true, .addresses = true },
 	.write_text = write_text,
 	.write_records = paths_write_records,
+	.check_gate = check_gate,
 };

@@ -12,6 +12,7 @@ struct timeline_load timeline_load_of(const struct timeline_interval *interval, 
 		if (cell->event != event)
 			continue;
 		load.samples += cell->samples;
+		load.period += cell->period;
 		load.weight += cell->weight;
 		load.kernel += cell->mode == MODE_KERNEL ? cell->samples : 0;
 		load.kernel_weight += cell->mode == MODE_KERNEL ? cell->weight : 0;

@@ -5,7 +5,7 @@
 
 /* One event in one interval. */
 struct timeline_load {
-	uint64_t samples, kernel;
+	uint64_t samples, kernel, period;
 	uint64_t weight, kernel_weight; /* what shares are taken from */
 };
 

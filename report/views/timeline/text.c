@@ -114,6 +114,8 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	};
 
 	(void)err;
+	if (!report->options->no_header)
+		report_add_answer(report, &chart.page);
 	if (report->before) {
 		add_chart(&chart, report->before, "Before:\n");
 		buffer_add_byte(&chart.page, '\n');

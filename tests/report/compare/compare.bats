@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# Differential reports.
+# Comparisons by share, and what every basis has in common.
 # shellcheck disable=SC2154 # bats sets stderr
 
 load ../../support/report
 
-SIDES=('{' session:old '}' '{' '}')
+SIDES=(--basis=share '{' session:old '}' '{' '}')
 
 # Rebuilt in another directory, and recorded for longer at another rate.
 before_and_after() {
@@ -36,10 +36,10 @@ samples  %        diff %    image name               symbol name
 4         0.1000  +++       app                      fresh
 2        ---      ---       app                      gone
 END
-	assert_heading "2 of 5 rows changed by more than sampling noise" -l "${SIDES[@]}"
+	assert_heading "2 of 5 rows changed by more than noise" -l "${SIDES[@]}"
 	assert_json '[["faster",1156,398,true],["slower",800,100,true]]' \
 		'[.rows[] | [.symbol, .samples[0], .before[0], .significant]]' -l --significant "${SIDES[@]}"
-	assert_json '["slower","fresh","gone"]' '[.rows[].symbol]' -l -t 30 "${SIDES[@]}"
+	assert_json '["steady","faster"]' '[.rows[].symbol]' -l -t 30 "${SIDES[@]}"
 	assert_contains "$(pcreport -l --error-bars "${SIDES[@]}")" "+2.0000   noise   app"
 }
 
@@ -196,18 +196,17 @@ END
 		path name=fresh count=2 total_ns=1200 min_ns=600 max_ns=600 histogram=57:2
 	END
 	assert_report --paths "${SIDES[@]}" <<'END'
-  old count   new count   old mean   new mean    diff %   path
-       1000        2000      600ns      990ns     +65.0*  slower (libpc)
-       1000        1000      800ns      804ns      +0.5   steady (libpc)
-       1000        1000      630ns      645ns      +2.4   drifts (libpc)
-         20           1      600ns      990ns     +65.0   rare (libpc)
-          0           2          -      600ns       +++*  fresh (libpc)
-          1           0      600ns          -       ---*  gone (libpc)
-
-* marks a change of 5% or more that chance does not explain.
+  old count   new count   old mean   new mean    diff %   interval % verdict path
+       1000        2000      600ns      990ns     +65.0     +4..+162 slower  slower (libpc)
+       1000        1000      800ns      804ns      +0.5     -37..+61 same    steady (libpc)
+       1000        1000      630ns      645ns      +2.4     -36..+64 same    drifts (libpc)
+         20           1      600ns      990ns     +65.0  -100..+1870 unsure  rare (libpc)
+          0           2          -      600ns       +++          n/a n/a     fresh (libpc)
+          1           0      600ns          -       ---          n/a n/a     gone (libpc)
 END
 	assert_json '[["slower",[600000],1000,65],["fresh",[0],0,null],["gone",[600],1,null]]' \
 		'[.rows[] | [.name, .before, .before_count, .change_percent]]' --paths --significant "${SIDES[@]}"
 	assert_contains "$(pcreport --paths --format=csv "${SIDES[@]}" | head -n 1)" ,before,before_count,
-	assert_warns "the page has the paths of the new profile only" --paths --format=html "${SIDES[@]}"
+	run -2 --separate-stderr pcreport --paths --fail-above=1 "${SIDES[@]}"
+	assert_contains "$stderr" "slower is 65.0% slower"
 }

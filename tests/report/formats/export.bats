@@ -51,7 +51,7 @@ server;main;walk;visit;walk;visit;walk 20"
 app;main;rare 10 6
 app;main;slow 6000 500
 app;main;steady 3990 1994"
-	run -0 --separate-stderr pcreport --format=folded --significant '{' session:previous '}' '{' '}'
+	run -0 --separate-stderr pcreport --format=folded --basis=share --significant '{' session:previous '}' '{' '}'
 	assert_equal "$output" $'app;main;fresh 0 2500\napp;main;slow 6000 500'
 }
 

@@ -104,7 +104,12 @@ setup() {
 		jq -c '[.rows[] | [.lock, .before[0], .wait_ns, .change_percent, .significant]]')" \
 		'[["inode_hash_lock",400000000,80000000,-90,true],["(locks in pipe_read)",125,500,100,false],["gone",50,0,-100,false]]'
 	run -0 --separate-stderr pcreport --locks -n --significant "${sides[@]}"
-	assert_equal "$(tr -s ' ' <<<"$output")" "spinlock 5000 400 400.00 ms 80.00 ms -90.0* inode_hash_lock"
+	assert_contains "$(tr -s ' ' <<<"$output")" "spinlock 5000 400 400.00 ms 80.00 ms -90.0 "
+	assert_contains "$output" " faster  inode_hash_lock"
+	run -0 --separate-stderr pcreport --locks --format=folded -i inode_hash_lock "${sides[@]}"
+	assert_contains "$output" "evict;inode_hash_lock [spinlock] 400000000 0"
+	run -2 --separate-stderr pcreport --locks --fail-above=50 '{' '}' '{' old.db '}'
+	assert_contains "$stderr" "inode_hash_lock is 900.0% slower"
 }
 
 @test "a session without locks says how to get them" {

@@ -1,0 +1,338 @@
+#include "report/compare/comparison.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "lib/base/clock.h"
+#include "lib/config/recording.h"
+#include "report/compare/comparable.h"
+#include "report/compare/compare.h"
+#include "report/compare/matching.h"
+#include "report/profile/patterns.h"
+
+/* Against the noise in CPU time, for events that count work and not how long it took. */
+#define WORK_NOISINESS 0.2
+
+const char *const basis_names[BASIS_DEFAULT] = { "total", "rate", "share" };
+
+static const struct run *run_at(const struct comparison_side *side, uint32_t number)
+{
+	return &side->profile->tally.runs.items[number];
+}
+
+static bool has_property(const struct run *run, const char *key, const char *value)
+{
+	const char *own = run_property(run, key);
+
+	return own && value && !strcmp(own, value);
+}
+
+static bool is_repeat_of(const struct run *run, const struct run *first)
+{
+	return has_property(run, RECORDING_COMMAND, run_property(first, RECORDING_COMMAND)) &&
+	       has_property(run, RECORDING_KIND, run_property(first, RECORDING_KIND));
+}
+
+/* A profile drops the runs in which nothing is selected, but a repeat that cost nothing counts. */
+static void find_runs(struct comparison_side *side)
+{
+	const struct profile *profile = side->profile;
+
+	side->is_repeated = profile->runs.count && !spec_has_range(profile->request.spec);
+	VECTOR_EACH(run, &profile->runs)
+		side->is_repeated &=
+			is_repeat_of(run_at(side, *run), run_at(side, *profile->runs.items));
+	if (!side->is_repeated) {
+		VECTOR_EACH(run, &profile->runs)
+			VECTOR_PUSH(&side->runs, *run);
+		return;
+	}
+	const struct run *first = run_at(side, *profile->runs.items);
+	const uint32_t *selected = profile->runs.items, *end = selected + profile->runs.count;
+
+	for (uint32_t number = 0; number < profile->tally.runs.count; number++) {
+		const struct run *run = run_at(side, number);
+		const bool is_selected = selected < end && *selected == number;
+
+		selected += is_selected;
+		if (is_selected || (is_repeat_of(run, first) && !strcmp(run->host, first->host)))
+			VECTOR_PUSH(&side->runs, number);
+	}
+}
+
+/* since: and until: may cut a slice, all of which the run counts as covered. */
+static double run_seconds(const struct comparison_side *side, uint32_t number)
+{
+	const struct run *run = run_at(side, number);
+	const struct tally *tally = &side->profile->tally;
+	const double within =
+		(double)MIN(run->ended, tally->end) - (double)MAX(run->started, tally->start);
+	const bool is_cut = spec_has_range(side->profile->request.spec) && within > 0;
+
+	return fmin((double)run->covered_ns, is_cut ? within : INFINITY) / SECOND;
+}
+
+static double seconds_covered(const struct comparison_side *side)
+{
+	double seconds = 0;
+
+	VECTOR_EACH(run, &side->runs)
+		seconds += run_seconds(side, *run);
+	return seconds;
+}
+
+/* An import, or a recording by an earlier release, does not say whether it holds a whole command.
+ */
+static enum basis basis_of_run(const struct run *run)
+{
+	if (has_property(run, RECORDING_KIND, RECORDING_KIND_COMMAND))
+		return BASIS_TOTAL;
+	return has_property(run, RECORDING_KIND, RECORDING_KIND_WINDOW) ||
+			       !strcmp(run->collector, "pcprofd")
+		       ? BASIS_RATE
+		       : BASIS_SHARE;
+}
+
+/* Each basis is sound wherever the one before it is. */
+static enum basis soundest_basis(const struct comparison_side *side)
+{
+	enum basis basis = BASIS_TOTAL;
+
+	VECTOR_EACH(run, &side->runs)
+		basis = MAX(basis, basis_of_run(run_at(side, *run)));
+	if (spec_has_range(side->profile->request.spec))
+		basis = BASIS_RATE;
+	return basis == BASIS_RATE && seconds_covered(side) <= 0 ? BASIS_SHARE : basis;
+}
+
+static void form_trials(struct comparison_side *side, enum basis basis)
+{
+	double divisors[MOST_TRIALS] = { 0 };
+
+	side->trial_of_run = xcalloc(side->profile->tally.runs.count + 1, sizeof(uint32_t));
+	side->trial_count = side->is_repeated ? MIN(side->runs.count, MOST_TRIALS) : 1;
+	for (size_t i = 0; i < side->runs.count; i++) {
+		const size_t trial = i * side->trial_count / side->runs.count;
+
+		side->trial_of_run[side->runs.items[i]] = (uint32_t)trial;
+		divisors[trial] += basis == BASIS_RATE ? run_seconds(side, side->runs.items[i])
+						       : side->is_repeated;
+	}
+	for (size_t trial = 0; trial < side->trial_count; trial++)
+		side->weights[trial] = divisors[trial] > 0 ? 1 / divisors[trial] : 1;
+}
+
+/* For one repeat; NAN if a run lacks it. */
+static double mean_property(const struct comparison_side *side, const char *key)
+{
+	double sum = 0;
+
+	VECTOR_EACH(run, &side->runs) {
+		const char *text = run_property(run_at(side, *run), key);
+		uint64_t value;
+
+		if (!text || !parse_number(text, 0, UINT64_MAX, &value, NULL))
+			return NAN;
+		sum += (double)value;
+	}
+	return side->is_repeated ? sum / (double)side->runs.count : sum;
+}
+
+static void find_times(struct comparison_side *side)
+{
+	const bool is_cut = spec_has_range(side->profile->request.spec);
+
+	side->seconds = seconds_covered(side);
+	side->elapsed = is_cut ? NAN : mean_property(side, RECORDING_ELAPSED_NS);
+	side->cpu = is_cut ? NAN
+			   : mean_property(side, RECORDING_USER_NS) +
+				     mean_property(side, RECORDING_SYSTEM_NS);
+	if (isnan(side->elapsed) && seconds_covered(side) > 0)
+		side->elapsed = seconds_covered(side) * SECOND /
+				(double)(side->is_repeated ? side->runs.count : 1);
+}
+
+static void pair_events(struct comparison *comparison)
+{
+	struct comparison_side *old = &comparison->sides[OLD_SIDE];
+	struct comparison_side *new = &comparison->sides[NEW_SIDE];
+
+	old->events = xcalloc(old->profile->events.count + 1, sizeof *old->events);
+	new->events = xcalloc(new->profile->events.count + 1, sizeof *new->events);
+	memset(old->events, 0xff, old->profile->events.count * sizeof *old->events);
+	for (uint32_t event = (uint32_t) new->profile->events.count; event--;) {
+		const uint32_t twin = compare_event(old->profile, new->profile, event);
+
+		new->events[event] = event;
+		if (twin != TALLY_NONE) {
+			old->events[twin] = event;
+			comparison->leading_event = event;
+		}
+	}
+}
+
+static double *whole_of(const struct comparison *comparison, uint32_t event)
+{
+	return comparison->wholes + event * comparison_width(comparison);
+}
+
+static void count_wholes(struct comparison *comparison)
+{
+	const size_t events = comparison->sides[NEW_SIDE].profile->events.count;
+
+	comparison->wholes = xcalloc((events + 1) * comparison_width(comparison), sizeof(double));
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		const struct comparison_side *side = &comparison->sides[i];
+
+		VECTOR_EACH(sample, &side->profile->samples)
+			if (side->events[sample->event] != TALLY_NONE)
+				comparison_count(comparison, side->profile, sample,
+						 whole_of(comparison, side->events[sample->event]));
+	}
+}
+
+struct comparison *comparison_new(struct profile *before, struct profile *after, enum basis basis,
+				  struct error *err)
+{
+	AUTO_PTR(comparison) struct comparison *comparison = xcalloc(1, sizeof *comparison);
+	struct comparison_side *old = &comparison->sides[OLD_SIDE];
+	struct comparison_side *new = &comparison->sides[NEW_SIDE];
+
+	old->profile = before;
+	new->profile = after;
+	find_runs(old);
+	find_runs(new);
+	comparison->basis_was_asked = basis != BASIS_DEFAULT;
+	comparison->basis =
+		comparison->basis_was_asked ? basis : MAX(soundest_basis(old), soundest_basis(new));
+	if (basis == BASIS_RATE && (seconds_covered(old) <= 0 || seconds_covered(new) <= 0)) {
+		fail(err, "the %s profile covers no time, so it has no rate: try --basis=share",
+		     seconds_covered(old) > 0 ? "new" : "old");
+		return NULL;
+	}
+	if (!comparable_check(comparison, err))
+		return NULL;
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		form_trials(&comparison->sides[i], comparison->basis);
+		find_times(&comparison->sides[i]);
+	}
+	pair_events(comparison);
+	count_wholes(comparison);
+	matching_build(comparison);
+	return TAKE(comparison);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	if (!comparison)
+		return;
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		VECTOR_FREE(&comparison->sides[i].runs);
+		free(comparison->sides[i].trial_of_run);
+		free(comparison->sides[i].events);
+	}
+	matching_free(comparison->matching);
+	free(comparison->wholes);
+	free(comparison);
+}
+
+/* The cells are each side's samples, then the old side's trials, then the new side's. */
+static size_t first_trial(const struct comparison *comparison, enum side_index side)
+{
+	return SIDE_COUNT + (side == NEW_SIDE ? comparison->sides[OLD_SIDE].trial_count : 0);
+}
+
+size_t comparison_width(const struct comparison *comparison)
+{
+	return first_trial(comparison, NEW_SIDE) + comparison->sides[NEW_SIDE].trial_count;
+}
+
+void comparison_add(const struct comparison *comparison, const struct profile *profile,
+		    uint32_t task, double samples, double amount, double *cells)
+{
+	const enum side_index index = comparison_side_of(comparison, profile);
+	const struct comparison_side *side = &comparison->sides[index];
+	const uint32_t trial = side->trial_of_run[tally_task(&profile->tally, task)->run];
+
+	cells[index] += samples;
+	cells[first_trial(comparison, index) + trial] += amount * side->weights[trial];
+}
+
+double comparison_amount(const struct profile *profile, const struct profile_sample *sample)
+{
+	return (double)(sample->period ?: sample->samples) *
+	       profile->events.items[sample->event].scale;
+}
+
+void comparison_count(const struct comparison *comparison, const struct profile *profile,
+		      const struct profile_sample *sample, double *cells)
+{
+	comparison_add(comparison, profile, sample->task, (double)sample->samples,
+		       comparison_amount(profile, sample), cells);
+}
+
+struct evidence comparison_evidence(const struct comparison *comparison, const double *cells,
+				    const double *whole)
+{
+	struct evidence evidence = { .noisiness = 1, .by_share = comparison->basis == BASIS_SHARE };
+
+	for (enum side_index side = OLD_SIDE; side < SIDE_COUNT; side++) {
+		const size_t first = first_trial(comparison, side);
+		const size_t count = comparison->sides[side].trial_count;
+
+		evidence.part[side] = (struct series){ cells + first, count, cells[side] };
+		evidence.whole[side] = (struct series){ whole + first, count, whole[side] };
+	}
+	return evidence;
+}
+
+static const char *event_name(const struct comparison *comparison, uint32_t event)
+{
+	return comparison->sides[NEW_SIDE].profile->events.items[event].event->name;
+}
+
+/* Instructions, page faults and system calls are much the same however busy the machine is. */
+static bool counts_work(const char *name)
+{
+	return (strcasestr(name, "inst") || strcasestr(name, "fault") ||
+		strcasestr(name, "syscalls")) &&
+	       !strcasestr(name, "mis");
+}
+
+static bool has_baseline(const struct comparison *comparison, uint32_t event)
+{
+	const struct comparison_side *old = &comparison->sides[OLD_SIDE];
+
+	for (size_t i = 0; i < old->profile->events.count; i++)
+		if (old->events[i] == event)
+			return true;
+	return false;
+}
+
+struct change comparison_judge(const struct comparison *comparison, uint32_t event,
+			       const double *cells)
+{
+	struct evidence evidence =
+		comparison_evidence(comparison, cells, whole_of(comparison, event));
+
+	if (!has_baseline(comparison, event))
+		return (struct change){ VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
+	if (comparison->basis != BASIS_RATE && counts_work(event_name(comparison, event)))
+		evidence.noisiness = WORK_NOISINESS;
+	return noise_judge(&evidence);
+}
+
+struct change comparison_judge_total(const struct comparison *comparison, uint32_t event)
+{
+	if (comparison->basis == BASIS_SHARE)
+		return (struct change){ VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
+	return comparison_judge(comparison, event, whole_of(comparison, event));
+}
+
+bool comparison_is_time(const struct comparison *comparison, uint32_t event)
+{
+	const char *name = event_name(comparison, event);
+
+	return event_names_are_alike(name, "CPU_CLOCK") ||
+	       event_names_are_alike(name, "TASK_CLOCK") || !strcmp(name, "WALL_CLOCK");
+}
