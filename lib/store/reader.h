@@ -68,6 +68,7 @@ struct session_slice {
 	uint32_t run;         /* in the tally */
 	uint64_t first, last; /* the sequence numbers that it covers */
 	int64_t start, end;
+	bool timed; /* to the millisecond */
 };
 
 /* Where a reader of a growing session has got to in its symbols. All zeroes is the beginning. */

@@ -181,6 +181,7 @@ struct tally {
 	 * these. */
 	VECTOR(struct tally_moment) moments;
 	int64_t start, end; /* the Unix nanoseconds covered */
+	int64_t origin;     /* set by readers: the start that since:+1s counts from */
 	/*
 	 * Whether times are known to the millisecond. Adding a sample or a wait sets it; a
 	 * collector also sets it in a slice that stayed empty. After a reading, it is true if it is

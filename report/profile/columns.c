@@ -9,7 +9,7 @@ struct profile_part profile_task_part(const struct profile *profile, uint32_t ta
 	const uint32_t merge = profile->request.settings->merge;
 	struct profile_part part = whole_profile;
 
-	if (profile->request.is_compared)
+	if (profile->request.is_compared || profile->request.settings->by)
 		return part;
 	if ((separate & SEPARATE_CPU) && !(merge & MERGE_CPU))
 		part.cpu = entry->cpu;
@@ -88,7 +88,21 @@ static char *part_label(const struct profile_part *part, enum axis axis)
 	return xstrdup(axis == AXIS_CPU ? "cpu:unknown" : "tgid:unknown");
 }
 
-static void split_into_parts(struct profile *profile, enum axis axis)
+/* A listing's size is its rows times its columns, and nobody can read so wide a line. */
+static bool has_room_for(struct profile *profile, size_t threads)
+{
+	enum {
+		MOST_FOR_PEOPLE = 32,
+		MOST_FOR_PROGRAMS = 1000
+	};
+
+	if (threads <= (profile->request.reads.many_columns ? MOST_FOR_PROGRAMS : MOST_FOR_PEOPLE))
+		return true;
+	profile->summed_columns = threads;
+	return false;
+}
+
+static bool split_into_parts(struct profile *profile, enum axis axis)
 {
 	AUTO(table_free) struct table seen = TABLE_SET_OF(struct profile_part);
 	AUTO_VECTOR VECTOR(struct profile_part) parts = { 0 };
@@ -100,6 +114,8 @@ static void split_into_parts(struct profile *profile, enum axis axis)
 		if (sample->column == parts.count)
 			VECTOR_PUSH(&parts, part);
 	}
+	if (axis == AXIS_THREAD && !has_room_for(profile, parts.count))
+		return false;
 	AUTO_FREE uint32_t *position = xcalloc(parts.count + 1, sizeof *position);
 
 	VECTOR_SORT(&parts, compare_parts);
@@ -109,6 +125,7 @@ static void split_into_parts(struct profile *profile, enum axis axis)
 	}
 	VECTOR_EACH(sample, &profile->samples)
 		sample->column = position[sample->column];
+	return true;
 }
 
 static void split_into_events(struct profile *profile)
@@ -129,10 +146,8 @@ void columns_build(struct profile *profile)
 {
 	const enum axis axis = choose_axis(profile);
 
-	if (axis == AXIS_EVENT)
+	if (axis == AXIS_EVENT || !split_into_parts(profile, axis))
 		split_into_events(profile);
-	else
-		split_into_parts(profile, axis);
 	VECTOR_EACH(sample, &profile->samples) {
 		profile->columns.items[sample->column].samples += sample->samples;
 		profile->columns.items[sample->column].weight += sample->weight;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "report/profile/profile.h"
 #include "report/profile/time_text.h"
@@ -61,10 +62,33 @@ void profile_print_messages(const struct profile *profile)
 		message_warning("%s", *warning);
 }
 
+static void list_range(const struct spec *spec, const struct tally *tally, text_list *lines)
+{
+	static const char to_seconds[] = "%Y-%m-%dT%H:%M:%S";
+	const int64_t start = tally->start, end = tally->end;
+
+	if (tally->timed) {
+		VECTOR_PUSH(lines, xasprintf("Covering %s to %s (%s, from %s to %s)",
+					     exact_time_text(start, to_seconds, "%z").text,
+					     exact_time_text(end, to_seconds, "%z").text,
+					     step_text(end - start).text,
+					     offset_text(start - tally->origin).text,
+					     offset_text(end - tally->origin).text));
+		return;
+	}
+	VECTOR_PUSH(lines,
+		    xasprintf("Covering %s to %s (%s)", time_text(start, TIME_IN_FULL).text,
+			      time_text(end, TIME_IN_FULL).text, duration_text(end - start).text));
+	if (start + MILLISECOND < session_time_resolve(spec->since, tally->origin, INT64_MIN) ||
+	    end - MILLISECOND > session_time_resolve(spec->until, tally->origin, INT64_MAX))
+		VECTOR_PUSH(lines,
+			    xasprintf("That is more than was asked for: this data is kept in "
+				      "steps of up to %s, which count whole.",
+				      duration_text(tally->step).text));
+}
+
 void profile_list_scope(const struct profile *profile, text_list *lines)
 {
-	const int64_t start = profile->tally.start, end = profile->tally.end;
-
 	if (profile->session_was_chosen) {
 		struct buffer line = { 0 };
 
@@ -74,11 +98,8 @@ void profile_list_scope(const struct profile *profile, text_list *lines)
 		}
 		VECTOR_PUSH(lines, buffer_take_text(&line));
 	}
-	if (spec_has_range(profile->request.spec) && end > start)
-		VECTOR_PUSH(lines,
-			    xasprintf("Covering %s to %s (%s)", time_text(start, TIME_IN_FULL).text,
-				      time_text(end, TIME_IN_FULL).text,
-				      duration_text(end - start).text));
+	if (spec_has_range(profile->request.spec) && profile->tally.end > profile->tally.start)
+		list_range(profile->request.spec, &profile->tally, lines);
 }
 
 void profile_list_facts(const struct profile *profile, text_list *lines)
@@ -145,6 +166,11 @@ void profile_add_preamble(const struct profile *profile, const char *prefix, str
 		VECTOR_PUSH(&lines, describe_event(event->event));
 	VECTOR_EACH(column, &profile->columns)
 		VECTOR_PUSH(&lines, describe_part(&column->part));
+	if (profile->summed_columns)
+		VECTOR_PUSH(&lines,
+			    xasprintf("%zu threads or processes are too many for columns, and "
+				      "are summed: --by=tid gives each a row.",
+				      profile->summed_columns));
 	profile_list_facts(profile, &lines);
 	VECTOR_EACH(line, &lines) {
 		if (!*line)

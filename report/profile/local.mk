@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	report/profile/heading.c \
 	report/profile/naming.c \
 	report/profile/open_files.c \
+	report/profile/owners.c \
 	report/profile/patterns.c \
 	report/profile/profile.c \
 	report/profile/selection.c \
@@ -13,6 +14,7 @@ libreport_a_SOURCES += \
 	report/profile/source_lines.c \
 	report/profile/spec.c \
 	report/profile/stack_coverage.c \
+	report/profile/task_terms.c \
 	report/profile/time_text.c \
 	report/profile/timeline.c \
 	report/profile/why_empty.c

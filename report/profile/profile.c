@@ -4,23 +4,31 @@
  */
 #include "report/profile/profile.h"
 
+#include <sys/param.h>
+
+#include "lib/base/clock.h"
 #include "report/profile/columns.h"
 #include "report/profile/data_warnings.h"
 #include "report/profile/naming.h"
+#include "report/profile/owners.h"
 #include "report/profile/sessions.h"
 #include "report/profile/stack_coverage.h"
+#include "report/profile/task_terms.h"
+#include "report/profile/time_text.h"
 #include "report/profile/timeline.h"
 
 struct reading {
 	const struct spec *spec;
 	number_list runs; /* of each slice that was read */
-	struct history history;
+	slice_span_list slices;
+	struct session_timeline steps;
 };
 
 static void reading_free(struct reading *reading)
 {
 	VECTOR_FREE(&reading->runs);
-	history_free(&reading->history);
+	VECTOR_FREE(&reading->slices);
+	table_free(&reading->steps.bins);
 }
 
 static bool filters_symbols(const struct settings *settings)
@@ -35,9 +43,12 @@ static uint32_t parts_for(const struct profile_request *request)
 		reads->addresses || request->spec->tgids.count || request->spec->tids.count;
 
 	return (reads->samples ? READ_COUNTS : 0) | (reads->symbols ? READ_SYMBOLS : 0) |
-	       (reads->stacks ? READ_STACKS : 0) | (reads->locks ? READ_LOCKS : 0) |
-	       (reads->paths ? READ_PATHS : 0) | (reads->addresses ? 0 : READ_FOLDED) |
-	       (processes ? 0 : READ_NO_PROCESSES);
+	       (reads->stacks || reads->callers ? READ_STACKS : 0) |
+	       (reads->locks ? READ_LOCKS : 0) | (reads->paths ? READ_PATHS : 0) |
+	       (reads->addresses ? 0 : READ_FOLDED) | (processes ? 0 : READ_NO_PROCESSES) |
+	       (reads->times ? READ_TIMES : 0) | reads->tasks |
+	       owners_parts_to_read(request->settings->by) |
+	       task_terms_parts_to_read(request->spec);
 }
 
 static bool want_slice(void *context, const struct tally *tally, const struct session_slice *slice)
@@ -47,16 +58,42 @@ static bool want_slice(void *context, const struct tally *tally, const struct se
 	if (!spec_wants_host(reading->spec, tally->runs.items[slice->run].host))
 		return false;
 	VECTOR_PUSH(&reading->runs, slice->run);
+	VECTOR_PUSH(&reading->slices, *slice);
 	return true;
 }
 
-static bool remember_slice(void *context, struct tally *tally, const struct session_slice *slice,
-			   struct error *err)
+static bool list_slice(void *context, const struct tally *tally, const struct session_slice *slice)
 {
-	struct reading *reading = context;
+	want_slice(context, tally, slice);
+	return false;
+}
 
-	(void)err;
-	history_add(&reading->history, tally, slice);
+static bool query_sessions(const struct profile *profile, struct session_query query,
+			   struct tally *tally, struct error *err)
+{
+	query.since = profile->request.spec->since;
+	query.until = profile->request.spec->until;
+	return session_read((const char *const *)profile->session_paths.items,
+			    profile->session_paths.count, &query, tally, err);
+}
+
+/* The step must be known before any slice is unpacked, so the slices are first only listed. */
+static bool choose_step(const struct profile *profile, int64_t *step, struct error *err)
+{
+	const struct profile_request *request = &profile->request;
+
+	*step = request->timeline_step ?: SECOND;
+	if (request->timeline_step || !request->timeline_intervals)
+		return true;
+	AUTO(reading_free) struct reading listing = { .spec = request->spec };
+	AUTO(tally_free) struct tally tally;
+
+	tally_init(&tally);
+	if (!query_sessions(profile,
+			    (struct session_query){ .want_slice = list_slice, .context = &listing },
+			    &tally, err))
+		return false;
+	*step = timeline_choose_step(request, &tally, &listing.slices);
 	return true;
 }
 
@@ -65,20 +102,42 @@ static bool read_sessions(struct profile *profile, struct reading *reading, stru
 	const struct profile_request *request = &profile->request;
 	const struct session_query query = {
 		.parts = parts_for(request),
-		.since = request->spec->since,
-		.until = request->spec->until,
+		.timeline = request->reads.timeline ? &reading->steps : NULL,
 		.want_slice = want_slice,
-		.after_slice = request->reads.timeline ? remember_slice : NULL,
 		.context = reading,
 	};
 
-	history_init(&reading->history, filters_symbols(request->settings));
-	if (!session_read((const char *const *)profile->session_paths.items,
-			  profile->session_paths.count, &query, &profile->tally, err))
-		return false;
-	if (query.after_slice)
-		history_end(&reading->history, &profile->tally);
-	return true;
+	reading->steps.by_address = filters_symbols(request->settings);
+	return (!query.timeline || choose_step(profile, &reading->steps.step, err)) &&
+	       query_sessions(profile, query, &profile->tally, err);
+}
+
+/* Locks and paths have no times of their own, so since: and until: take their slices whole. */
+static void widen_to_whole_slices(struct profile *profile, const slice_span_list *slices)
+{
+	struct tally *tally = &profile->tally;
+	int64_t start = tally->start, end = tally->end, step = 0;
+
+	VECTOR_EACH(slice, slices) {
+		if (slice->end <= tally->start || slice->start >= tally->end)
+			continue;
+		start = MIN(start, slice->start);
+		end = MAX(end, slice->end);
+		step = MAX(step, slice->end - slice->start);
+	}
+	if (start == tally->start && end == tally->end)
+		return;
+	if (!profile->request.reads.samples) {
+		tally->start = start;
+		tally->end = end;
+		tally->step = step;
+		tally->timed = false;
+	} else if (profile->locks.count || profile->paths.count) {
+		profile_fact(profile,
+			     "Locks and paths are kept in steps of %s, and cover %s to %s.",
+			     duration_text(step).text, offset_text(start - tally->origin).text,
+			     offset_text(end - tally->origin).text);
+	}
 }
 
 static void find_canonical_images(struct profile *profile)
@@ -113,10 +172,25 @@ static void find_truncated_frames(struct profile *profile)
 			profile_is_truncated(profile, tally_frame(tally, frame)->caller);
 }
 
+/* `samples` has each count's number among the profile's samples, plus one; 0 if it has none. */
+static void select_moments(struct profile *profile, const uint32_t *samples)
+{
+	VECTOR_EACH(moment, &profile->tally.moments)
+		if (samples[moment->count])
+			VECTOR_PUSH(&profile->moments,
+				    (struct profile_moment){ moment->time, moment->length,
+							     moment->samples, moment->period,
+							     samples[moment->count] - 1,
+							     moment->coarse });
+	VECTOR_FREE(&profile->tally.moments);
+}
+
 static void select_entries(struct profile *profile, const struct selection *selection)
 {
 	const struct tally *tally = &profile->tally;
 	const bool named = profile->request.reads.symbols;
+	AUTO_FREE uint32_t *numbers =
+		tally->moments.count ? xcalloc(tally->counts.count, sizeof *numbers) : NULL;
 
 	VECTOR_RESERVE(&profile->samples, tally->counts.count);
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
@@ -130,7 +204,12 @@ static void select_entries(struct profile *profile, const struct selection *sele
 		event->weight += sample.weight;
 		event->period += sample.period;
 		VECTOR_PUSH(&profile->samples, sample);
+		if (numbers)
+			numbers[count - (const struct tally_count *)tally->counts.entries] =
+				(uint32_t)profile->samples.count;
 	}
+	if (numbers)
+		select_moments(profile, numbers);
 	TABLE_EACH(const struct tally_lock, lock, &tally->locks)
 		if (selection_wants_lock(selection, lock))
 			VECTOR_PUSH(&profile->locks, lock);
@@ -161,10 +240,14 @@ static bool fill(struct profile *profile, struct error *err)
 	    !(profile->request.may_be_empty && selection_has_candidates(&selection)))
 		return selection_explain_empty(&selection, err);
 	columns_build(profile);
+	owners_build(profile);
+	if (reads->locks || reads->paths)
+		widen_to_whole_slices(profile, &reading.slices);
 	if (reads->builds_apart)
 		naming_find_addresses(profile);
-	if (reads->timeline)
-		timeline_build(&reading.history, &selection);
+	if (reads->timeline && !timeline_build(&selection, &reading.steps, &reading.slices, err))
+		return false;
+	task_terms_warn(&selection);
 	data_warnings_gather(&selection);
 	return true;
 }
@@ -176,9 +259,9 @@ static struct profile *load(const struct profile_request *request, bool *needs_a
 	struct profile_reads *reads = &profile->request.reads;
 
 	profile->request = *request;
-	reads->symbols |= reads->stacks || filters_symbols(request->settings);
-	reads->addresses |= reads->stacks;
-	reads->samples |= reads->timeline;
+	reads->symbols |= reads->stacks || reads->callers || filters_symbols(request->settings);
+	reads->addresses |= reads->stacks || reads->callers;
+	reads->samples |= reads->timeline || reads->times;
 	profile->functions = TABLE_OF(struct profile_function);
 	tally_init(&profile->tally);
 	const bool filled = fill(profile, err);
@@ -223,6 +306,9 @@ void profile_free(struct profile *profile)
 	VECTOR_FREE(&profile->events);
 	VECTOR_FREE(&profile->columns);
 	VECTOR_FREE(&profile->samples);
+	VECTOR_FREE(&profile->moments);
+	table_free(&profile->owners);
+	free(profile->task_owners);
 	VECTOR_FREE(&profile->locks);
 	VECTOR_FREE(&profile->paths);
 	text_list_free(&profile->session_paths);

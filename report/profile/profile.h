@@ -24,6 +24,7 @@ struct profile_reads {
 	bool symbols;   /* each sample gets its function */
 	bool addresses; /* without this, samples come summed by symbol, which is far quicker */
 	bool stacks;    /* implies symbols and addresses */
+	bool callers;   /* as `stacks`, for a report that does not show them or speak of them */
 	bool lines;     /* without this, DWARF is read for inlined functions alone */
 	/* Two builds of one path keep their own functions, as they must where addresses are shown.
 	 */
@@ -32,6 +33,9 @@ struct profile_reads {
 	bool every_symbol;
 	/* If some events have stacks, the others are left out. */
 	bool stacked_events_only;
+	bool times;        /* fills in the profile's moments */
+	bool many_columns; /* it is read by a program, which can take a column for each thread */
+	uint32_t tasks;    /* what tasks must say, from READ_WHOLE_TASKS */
 };
 
 /* Equal events of several runs are one. */
@@ -71,6 +75,15 @@ struct profile_sample {
 	uint64_t weight; /* what shares are taken from: `samples`, or `period` if that varies */
 };
 
+/* When part of a sample happened. A sample's moments add up to it. */
+struct profile_moment {
+	int64_t time;   /* Unix nanoseconds */
+	int64_t length; /* 0, but for a wait or a coarse moment */
+	uint64_t samples, period;
+	uint32_t sample; /* in the profile's samples */
+	bool coarse;     /* all that is known is that it lies within `length` of `time` */
+};
+
 /* A symbol, an inlined function, or all of an image's code that no symbol holds. */
 struct profile_function {
 	struct profile_function_key {
@@ -102,14 +115,16 @@ typedef VECTOR(struct profile_frame) frame_list;
 /* One application's samples of one event and mode in an interval. */
 struct timeline_cell {
 	uint32_t application;
+	uint32_t owner; /* in the profile's owners; 0 without --by */
 	uint16_t event, mode;
 	uint64_t samples, period, weight;
 };
 
-/* Intervals ascend and do not overlap, but differ in length and leave gaps where nothing ran. */
+/* Intervals ascend and do not overlap, but differ in length and leave gaps where no slice is. */
 struct timeline_interval {
 	int64_t start, end; /* Unix nanoseconds */
 	VECTOR(struct timeline_cell) cells;
+	bool coarse; /* it is made of whole slices, which have no finer times */
 };
 
 struct profile_request {
@@ -118,7 +133,8 @@ struct profile_request {
 	struct profile_reads reads;
 	bool is_compared; /* CPUs and threads are summed, since the other side has different ones */
 	bool may_be_empty; /* no error if names of symbols and images leave no sample */
-	/* The shortest interval in nanoseconds, and about the most intervals; 0 for no limit. */
+	/* The step in nanoseconds or, if that is 0, about the most intervals. Else it is a second.
+	 */
 	int64_t timeline_step;
 	uint32_t timeline_intervals;
 };
@@ -131,9 +147,14 @@ struct profile {
 	VECTOR(uint32_t) runs;   /* those selected */
 	VECTOR(struct profile_event) events;
 	VECTOR(struct profile_column) columns;
+	size_t summed_columns; /* how many threads there were, if too many to have a column each */
 	VECTOR(struct profile_sample) samples;
+	VECTOR(struct profile_moment) moments; /* in the order of time */
+	struct table owners;                   /* of struct owner, with --by */
+	uint32_t *task_owners;  /* for each task that has samples; NULL without --by */
 	struct table functions; /* of struct profile_function; some may have no samples */
 	VECTOR(struct timeline_interval) timeline;
+	int64_t timeline_step; /* that of the intervals that are not coarse */
 	VECTOR(const struct tally_lock *) locks;
 	VECTOR(const struct tally_path *) paths;
 	/* Of the samples that were taken with a stack, if stacks are read. */

@@ -1,6 +1,7 @@
 #include "report/profile/selection.h"
 
 #include "report/profile/patterns.h"
+#include "report/profile/task_terms.h"
 
 /* The lists of the specification that an image satisfies. */
 enum image_mark {
@@ -47,10 +48,8 @@ static bool wants_event(const struct spec *spec, const struct run_event *event)
 
 static bool wants_task(const struct selection *selection, const struct tally_task *task)
 {
-	const struct spec *spec = selection->profile->request.spec;
-
-	return selection->runs[task->run].wanted && ALLOWS(&spec->cpus, task->cpu) &&
-	       ALLOWS(&spec->tgids, task->tgid) && ALLOWS(&spec->tids, task->tid);
+	return selection->runs[task->run].wanted &&
+	       task_terms_allow(selection->profile->request.spec, task);
 }
 
 static bool wants_mode(const struct selection *selection, enum cpu_mode mode)
@@ -277,7 +276,7 @@ bool selection_take(const struct selection *selection, const struct tally_count 
 	const struct tally_count_key *key = &count->key;
 	const uint32_t application = place_count(selection, key);
 
-	if (application == TALLY_NONE || !count->samples)
+	if (application == TALLY_NONE || (!count->samples && !count->period))
 		return false;
 	const uint32_t number = selection_event_of(selection, key);
 

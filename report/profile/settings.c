@@ -110,6 +110,27 @@ static bool parse_merge(const char *text, uint32_t *merge, struct error *err)
 	return true;
 }
 
+bool settings_parse_by(struct settings *settings, const char *text, struct error *err)
+{
+	/* In the order of their bits. */
+	static const char *const divisions[] = { "thread",  "tid", "command",
+						 "process", "cpu", "state" };
+	static const char choices[] = "thread, tid, command, process, cpu and state";
+	AUTO(text_list_free) text_list words = { 0 };
+
+	text_split(&words, text, ',');
+	VECTOR_EACH(word, &words) {
+		size_t bit = 0;
+
+		while (bit < COUNT_OF(divisions) && strcasecmp(*word, divisions[bit]) != 0)
+			bit++;
+		if (bit == COUNT_OF(divisions))
+			return fail(err, "cannot divide by \"%s\": choose from %s", *word, choices);
+		settings->by |= 1U << bit;
+	}
+	return words.count || fail(err, "choose from %s", choices);
+}
+
 /* A demangled name may hold commas, but only inside brackets. */
 static bool add_symbols(text_list *symbols, const char *text, struct error *err)
 {

@@ -13,6 +13,16 @@ enum merge {
 	MERGE_UNIT_MASK = 16,
 };
 
+/* What --by divides a profile by. */
+enum division {
+	BY_THREAD = 1,
+	BY_TID = 2,
+	BY_COMMAND = 4,
+	BY_PROCESS = 8,
+	BY_CPU = 16,
+	BY_STATE = 32,
+};
+
 /* All zeroes are the defaults. */
 struct settings {
 	/* Where things are. */
@@ -24,6 +34,7 @@ struct settings {
 	text_list included_symbols, excluded_symbols;
 	bool exclude_dependent;
 	uint32_t merge;
+	uint32_t by; /* enum division */
 	enum demangle_style demangle;
 	double threshold; /* a percentage; views apply it to their rows, the profile does not */
 	bool no_inline;
@@ -33,6 +44,8 @@ struct settings {
 struct option_group settings_location_options(struct settings *settings);
 /* -i, -e, -x, -m, -D and -t. */
 struct option_group settings_filter_options(struct settings *settings);
+/* Adds the words of --by. */
+bool settings_parse_by(struct settings *settings, const char *text, struct error *err);
 void settings_free(struct settings *settings);
 
 /* Whether a list, such as that of -i, holds exactly this name. */

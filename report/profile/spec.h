@@ -13,10 +13,11 @@ struct spec {
 	char *archive; /* the root of a pcarchive tree, or NULL */
 	/* Patterns for the application, the image holding the sample, either, and neither. */
 	text_list applications, libraries, images, excluded_images;
-	text_list events, hosts;
+	text_list events, hosts, threads, commands;
 	value_list counts, unit_masks;
 	number_list cpus, tgids, tids;
-	uint32_t modes; /* bits 1 << enum cpu_mode; 0 for both */
+	uint32_t modes;  /* bits 1 << enum cpu_mode; 0 for both */
+	uint32_t states; /* bits 1 << enum task_state; 0 for all */
 	struct session_time since, until;
 	text_list words; /* as typed */
 };

@@ -44,3 +44,35 @@ struct time_text duration_text(int64_t duration)
 	snprintf(result.text, sizeof result.text, "%.2gs", (double)duration / SECOND);
 	return result;
 }
+
+struct time_text exact_time_text(int64_t time, const char *format, const char *zone_format)
+{
+	struct time_text result;
+
+	snprintf(result.text, sizeof result.text, "%.32s.%03d%.8s", time_text(time, format).text,
+		 (int)(time % SECOND / MILLISECOND),
+		 *zone_format ? time_text(time, zone_format).text : "");
+	return result;
+}
+
+struct time_text offset_text(int64_t offset)
+{
+	struct time_text result;
+
+	snprintf(result.text, sizeof result.text, "%+.3fs", (double)offset / SECOND);
+	return result;
+}
+
+struct time_text step_text(int64_t duration)
+{
+	const int64_t milliseconds = (duration + MILLISECOND / 2) / MILLISECOND;
+	struct time_text result;
+
+	if (duration >= 60 * SECOND)
+		return duration_text(duration);
+	if (milliseconds < 1000)
+		snprintf(result.text, sizeof result.text, "%" PRId64 "ms", milliseconds);
+	else
+		snprintf(result.text, sizeof result.text, "%gs", (double)milliseconds / 1000);
+	return result;
+}

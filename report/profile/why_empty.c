@@ -6,7 +6,7 @@
 
 #include "lib/base/file.h"
 #include "lib/store/directory.h"
-#include "report/profile/selection.h"
+#include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
 
 #define PERF_MAGIC "PERFILE2"
@@ -88,12 +88,6 @@ static void explain_runs(const struct profile *profile, struct buffer *out)
 	}
 	add_listed(out, "\nThe session's hosts: ", &hosts);
 	add_listed(out, "\nThe session's events: ", &events);
-	if (spec->cpus.count && !(separate & SEPARATE_CPU))
-		buffer_add_text(out, "\ncpu: needs a session recorded with pcontrol --separate=cpu "
-				     "or pcrecord --separate-cpu");
-	if (spec->tids.count && !(separate & SEPARATE_THREAD))
-		buffer_add_text(out, "\ntid: needs a session recorded with pcontrol "
-				     "--separate=thread or pcrecord --separate-thread");
 	if (spec->modes && !(spec->modes & modes))
 		buffer_add_text(out, spec->modes == 1U << MODE_KERNEL
 					     ? "\nKernel code was not sampled: record as root, "
@@ -118,6 +112,7 @@ static void explain_filters(const struct selection *selection, struct buffer *ou
 	VECTOR_EACH(symbol, &settings->included_symbols)
 		explain_recording(*symbol, out);
 	explain_runs(profile, out);
+	task_terms_explain(selection, out);
 	if (out->size)
 		return;
 	if (settings->included_symbols.count || settings->excluded_symbols.count) {
@@ -139,9 +134,11 @@ static bool explain_range(const struct tally *tally, struct error *err)
 		first = MIN(first, run->started);
 		last = MAX(last, run->ended);
 	}
-	return fail(err,
-		    "No sample found between since: and until:. The session runs from %s to %s",
-		    time_text(first, TIME_IN_FULL).text, time_text(last, TIME_IN_FULL).text);
+	return fail(
+		err,
+		"No sample found between since: and until:. The session runs from %s to %s (%s)",
+		time_text(first, TIME_IN_FULL).text, time_text(last, TIME_IN_FULL).text,
+		offset_text(last - first).text);
 }
 
 static bool explain_session(const struct profile *profile, struct error *err)

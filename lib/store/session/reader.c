@@ -130,8 +130,12 @@ static bool list_file(struct reading *reading, struct snapshot snapshot, struct 
 			database_damaged(db, "a slice has no run");
 			break;
 		}
-		const struct session_slice slice = { run->number, (uint64_t)row->first,
-						     (uint64_t)row->last, row->start, row->end };
+		const struct session_slice slice = { run->number,
+						     (uint64_t)row->first,
+						     (uint64_t)row->last,
+						     row->start,
+						     row->end,
+						     row->timed };
 
 		VECTOR_PUSH(
 			&reading->slices,
@@ -299,6 +303,7 @@ static bool read_slices(struct reading *reading, struct error *err)
 	reading->since = session_time_resolve(query->since, reading->start, INT64_MIN);
 	reading->until = session_time_resolve(query->until, reading->start, INT64_MAX);
 	reading->any_read = tally->start || tally->end;
+	tally->origin = reading->start;
 	if (query->timeline) {
 		query->timeline->step = MAX(query->timeline->step, MILLISECOND);
 		query->timeline->origin = session_clamp_time(MAX(reading->since, reading->start));

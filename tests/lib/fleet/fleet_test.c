@@ -17,7 +17,7 @@ static void grow_and_merge(range_list *slices)
 		const uint64_t next = slices->count ? slices->items[slices->count - 1].last + 1 : 1;
 
 		VECTOR_PUSH(slices, (struct session_slice){ 0, next, next, (int64_t)next * SECOND,
-							    (int64_t)(next + 1) * SECOND });
+							    (int64_t)(next + 1) * SECOND, false });
 	}
 	for (size_t merges = below(5); merges && slices->count > 1; merges--) {
 		const size_t at = below(slices->count - 1);
