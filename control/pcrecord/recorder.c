@@ -206,6 +206,7 @@ static bool start_run(struct recorder *recorder, struct watch *watch, struct err
 {
 	struct live_options *options = &recorder->job.options;
 
+	options->launched = recorder->request->command ? (uint32_t)recorder->child.pid : 0;
 	if (options->scope == SCOPE_COMMAND) {
 		options->pids.count = 0;
 		VECTOR_PUSH(&options->pids, (uint32_t)recorder->child.pid);

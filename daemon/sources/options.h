@@ -24,6 +24,7 @@ struct live_options {
 
 	enum live_scope scope;
 	number_list pids;
+	uint32_t launched; /* the pid of the user's command, whatever the scope; or 0 */
 	const char *vmlinux; /* the setup's, unless that is of another kernel */
 	bool path_files;     /* keep DIR/perf/ current */
 	/* Set by the source of waits: the BPF program that picks which get a stack, or 0. */

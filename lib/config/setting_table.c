@@ -73,6 +73,10 @@ const struct setting setting_table[] = {
 	  .option = "cgroup", .argument = "PATH",
 	  .help = "profile only this cgroup and those below it" },
 
+	{ FIELD(command_lines, flag_type), .key = "COMMAND_LINES", .label = "Command lines",
+	  .option = "command-lines", .negation = "no-command-lines",
+	  .help = "keep the arguments of every process, which may hold secrets" },
+
 	{ FIELD(group, text_type), .key = "GROUP", .label = "Group",
 	  .option = "group", .argument = "NAME", .section = SECTION_STORAGE,
 	  .help = "let this group read the session" },
