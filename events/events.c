@@ -17,8 +17,9 @@ struct resolver {
 	enum event_use use;
 	event_list *events;
 	text_list *warnings;
-	struct error dropped; /* why the last event was left out */
-	bool user_only;       /* the warning has been given */
+	omission_list *omissions; /* or NULL */
+	struct error dropped;     /* why the last event was left out */
+	bool user_only;           /* the user has been told */
 };
 
 static bool is_hardware(const struct perf_event_attr *attr)
@@ -94,24 +95,67 @@ static int fit_encodings(const struct resolver *resolver, struct event *event)
 	return 0;
 }
 
+/* Things that are left out for one reason share an entry. */
+static void note_omission(const struct resolver *resolver, const char *what, const char *why)
+{
+	if (!resolver->omissions)
+		return;
+	VECTOR_EACH(omission, resolver->omissions) {
+		if (!strcmp(omission->why, why)) {
+			AUTO_FREE char *earlier = omission->what;
+
+			omission->what = xasprintf("%s, %s", earlier, what);
+			return;
+		}
+	}
+	VECTOR_PUSH(resolver->omissions, (struct omission){ xstrdup(what), xstrdup(why) });
+}
+
+/* Reports print the description in their heading. */
+static void add_to_description(struct event *event, const char *fact)
+{
+	AUTO_FREE char *plain = event->about.description;
+
+	event->about.description = xasprintf("%s; %s", plain, fact);
+}
+
+static void tell_of_user_only(struct resolver *resolver, struct event *event)
+{
+	struct error reason;
+
+	if (resolver->use == EVENT_SAMPLE) {
+		add_to_description(event, "user code only, as kernel code needs sudo");
+		return;
+	}
+	/* When it only counts, a clock runs in both modes whatever it was asked for. */
+	if (event->timer || resolver->user_only)
+		return;
+	resolver->user_only = true;
+	event_explain_user_only(resolver->machine->access, &reason);
+	if (resolver->omissions)
+		note_omission(resolver, "Kernel code, except in times", reason.message);
+	else
+		VECTOR_PUSH(resolver->warnings,
+			    xasprintf("counting user code only: %s", reason.message));
+}
+
 /* Tries again for user code alone if the kernel denies access to its own. */
 static int fit_modes(struct resolver *resolver, struct event *event)
 {
-	struct error reason;
 	int code = fit_encodings(resolver, event);
 
+	if (resolver->use == EVENT_COUNT && event->timer &&
+	    event->about.kernel != event->about.user)
+		VECTOR_PUSH(resolver->warnings,
+			    xasprintf("%s counts user and kernel time together; the user and "
+				      "system times of a command tell them apart",
+				      event->about.name));
 	if (!is_denial(code) || !event->about.kernel || !event->about.user)
 		return code;
 	event->about.kernel = false;
 	code = fit_encodings(resolver, event);
-	if (!code && !resolver->user_only) {
-		resolver->user_only = true;
-		event_explain_user_only(resolver->machine->access, &reason);
-		VECTOR_PUSH(resolver->warnings,
-			    xasprintf("%s user code only: %s",
-				      resolver->use == EVENT_SAMPLE ? "sampling" : "counting",
-				      reason.message));
-	}
+	if (!code)
+		tell_of_user_only(resolver, event);
 	return code;
 }
 
@@ -250,13 +294,10 @@ static bool substitute_timer(struct resolver *resolver, const struct event *cycl
 		return refuse(resolver, &timer, code, err);
 	if (!cycles->is_default)
 		warn_of_timer(resolver, &timer);
-	/* Reports print the description in their heading. */
-	AUTO_FREE char *plain = timer.about.description;
-
-	timer.about.description =
-		xasprintf("%s; %s", plain,
-			  resolver->machine->pmus.count ? "this CPU's cycle counter is not usable"
-							: "no hardware counters here");
+	note_omission(resolver, EVENT_CYCLES, why_unsupported(resolver));
+	add_to_description(&timer, resolver->machine->pmus.count
+					   ? "this CPU's cycle counter is not usable"
+					   : "no hardware counters here");
 	keep(resolver, &timer);
 	return true;
 }
@@ -264,6 +305,7 @@ static bool substitute_timer(struct resolver *resolver, const struct event *cycl
 static bool leave_out(struct resolver *resolver, const struct event *event, const char *why)
 {
 	fail(&resolver->dropped, "%s is not available: %s", event->about.name, why);
+	note_omission(resolver, event->about.name, why);
 	if (!event->is_default)
 		VECTOR_PUSH(resolver->warnings,
 			    xasprintf("%s. It is left out", resolver->dropped.message));
@@ -275,6 +317,9 @@ static bool occurs_only_in_kernel(const struct event *event)
 {
 	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
 
+	/* Of the tracepoints, only those of system calls are reported as being in user code. */
+	if (event_is_tracepoint(event))
+		return !text_starts_with(event->about.name, "syscalls:");
 	return attr->type == PERF_TYPE_SOFTWARE &&
 	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
@@ -315,29 +360,74 @@ static bool want(const struct resolver *resolver, const char *spec, event_list *
 	return true;
 }
 
+static bool want_defaults(const struct resolver *resolver, event_list *wanted, struct error *err)
+{
+	/* Sampling takes the first two. Four hardware counters is what every core has. */
+	static const char *const names[] = {
+		EVENT_CYCLES, EVENT_INSTRUCTIONS, "BRANCH_INSTRUCTIONS", "BRANCH_MISSES",
+		EVENT_TIMER,  "CONTEXT_SWITCHES", "CPU_MIGRATIONS",      "PAGE_FAULTS",
+	};
+	const size_t count = resolver->use == EVENT_SAMPLE ? 2 : COUNT_OF(names);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!want(resolver, names[i], wanted, err))
+			return false;
+		wanted->items[i].is_default = true;
+	}
+	return true;
+}
+
+static bool resolve(struct resolver *resolver, const text_list *specs, struct error *err)
+{
+	AUTO(event_list_free) event_list wanted = { 0 };
+
+	VECTOR_EACH(spec, specs)
+		if (!want(resolver, *spec, &wanted, err))
+			return false;
+	if (!specs->count && !want_defaults(resolver, &wanted, err))
+		return false;
+	VECTOR_EACH(event, &wanted)
+		if (!fit_event(resolver, event, err))
+			return false;
+	return resolver->events->count || fail(err,
+					       "%s, and no other event is left. Try " EVENT_TIMER
+					       ", or see pchelp for this machine's events",
+					       resolver->dropped.message);
+}
+
 bool events_resolve_on(const struct machine *machine, const text_list *specs, enum event_use use,
 		       event_list *events, text_list *warnings, struct error *err)
 {
-	AUTO(event_list_free) event_list wanted = { 0 };
 	struct resolver resolver = {
 		.machine = machine, .use = use, .events = events, .warnings = warnings
 	};
 
-	VECTOR_EACH(spec, specs)
-		if (!want(&resolver, *spec, &wanted, err))
-			return false;
-	if (!specs->count && !(want(&resolver, EVENT_CYCLES, &wanted, err) &&
-			       want(&resolver, EVENT_INSTRUCTIONS, &wanted, err)))
-		return false;
-	VECTOR_EACH(event, &wanted) {
-		event->is_default |= !specs->count;
-		if (!fit_event(&resolver, event, err))
-			return false;
+	return resolve(&resolver, specs, err);
+}
+
+bool events_resolve_usual_counts(const struct machine *machine, event_list *events,
+				 omission_list *omissions, struct error *err)
+{
+	AUTO(text_list_free) text_list warnings = { 0 };
+	struct resolver resolver = { .machine = machine,
+				     .use = EVENT_COUNT,
+				     .events = events,
+				     .warnings = &warnings,
+				     .omissions = omissions };
+	const bool resolved = resolve(&resolver, &(text_list){ 0 }, err);
+
+	VECTOR_EACH(warning, &warnings)
+		note_omission(&resolver, "Some cores", *warning);
+	return resolved;
+}
+
+void omission_list_free(omission_list *omissions)
+{
+	VECTOR_EACH(omission, omissions) {
+		free(omission->what);
+		free(omission->why);
 	}
-	return events->count || fail(err,
-				     "%s, and no other event is left. Try " EVENT_TIMER
-				     ", or see pchelp for this machine's events",
-				     resolver.dropped.message);
+	VECTOR_FREE(omissions);
 }
 
 bool events_resolve(const text_list *specs, enum event_use use, event_list *events,

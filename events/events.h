@@ -33,17 +33,34 @@ enum event_use {
 	EVENT_COUNT,  /* name[:unitmask[:kernel[:user]]] */
 };
 
+/* Something that the default events do without, which is a fact and no cause for alarm. */
+struct omission {
+	char *what, *why;
+};
+
+typedef VECTOR(struct omission) omission_list;
+
 /*
  * Resolves the specifications, or the defaults if there are none, into what this machine can
- * open, in the order given. A warning is added for each event that the user named and did not get,
- * and if the events had to be limited to user code. Default events adapt to the machine silently.
+ * open, in the order given. A warning is added for each event that the user named and did not get.
+ * Default events adapt to the machine silently. A sampled event that had to be limited to user code
+ * says so in its description, and for counted events that the user named it is a warning.
  */
 bool events_resolve(const text_list *specs, enum event_use use, event_list *events,
 		    text_list *warnings, struct error *err);
 /* The same for a machine that the caller describes. */
 bool events_resolve_on(const struct machine *machine, const text_list *specs, enum event_use use,
 		       event_list *events, text_list *warnings, struct error *err);
+/* The default events for counting, and what this machine and user do not get of them. */
+bool events_resolve_usual_counts(const struct machine *machine, event_list *events,
+				 omission_list *omissions, struct error *err);
 void event_list_free(event_list *events);
+void omission_list_free(omission_list *omissions);
+
+static inline bool event_is_tracepoint(const struct event *event)
+{
+	return event->encodings.items[0].attr.type == PERF_TYPE_TRACEPOINT;
+}
 
 /*
  * The five-field form of a sampling specification as it was asked for, before any substitution,

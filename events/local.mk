@@ -7,7 +7,8 @@ libevents_a_SOURCES += \
 	events/machine.c \
 	events/open.c \
 	events/pfm.c \
-	events/spec.c
+	events/spec.c \
+	events/tracepoint.c
 
 bin_PROGRAMS += pchelp
 pchelp_SOURCES = events/help/listing.c events/help/pchelp.c

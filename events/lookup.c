@@ -5,6 +5,7 @@
 
 #include "events/builtin.h"
 #include "events/pfm.h"
+#include "events/tracepoint.h"
 #include "lib/base/memory.h"
 
 #ifndef PERF_PMU_TYPE_SHIFT
@@ -112,10 +113,27 @@ static bool encode_native(const struct machine *machine, const struct spec *spec
 	return true;
 }
 
-/* perf writes a tracepoint as sched:sched_switch, which parses here as a name and a mask. */
+/* A tracepoint such as sched:sched_switch parses as a name and a mask. */
 static bool is_like_tracepoint(const struct spec *spec)
 {
-	return spec->mask && islower((uint8_t)*spec->name) && islower((uint8_t)*spec->mask);
+	uint64_t number;
+
+	return spec->mask && !spec_mask_number(spec, &number) && !isupper((uint8_t)*spec->name) &&
+	       !isupper((uint8_t)*spec->mask);
+}
+
+static bool find_tracepoint(const struct machine *machine, const struct spec *spec,
+			    struct event *event, struct error *err)
+{
+	AUTO_FREE char *name = xasprintf("%s:%s", spec->name, spec->mask);
+	uint64_t id;
+
+	if (!tracepoint_id(machine->sysfs, spec->name, spec->mask, &id, err))
+		return false;
+	name_unmasked(event, name, TRACEPOINT_DESCRIPTION);
+	add_encoding(event, (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id },
+		     NULL);
+	return true;
 }
 
 static bool is_unknown_cpu(const struct machine *machine)
@@ -150,10 +168,7 @@ static bool find_uncommon(const struct machine *machine, const struct spec *spec
 		return unmasked || spec_reject_mask(spec, event->about.name, "", err);
 	catalog_load(&known, machine);
 	catalog_reject(&known, spec->name, err);
-	if (err && is_like_tracepoint(spec))
-		fail(err, "%s Tracepoints cannot be sampled, but --path counts and times them.",
-		     err->message);
-	else if (is_unknown_cpu(machine))
+	if (is_unknown_cpu(machine))
 		explain_unknown_cpu(err);
 	return false;
 }
@@ -171,7 +186,15 @@ static bool find_event(const struct machine *machine, const struct spec *spec, s
 		       struct error *err)
 {
 	const struct builtin_event *builtin = builtin_event_find(spec->name);
+	struct error no_tracepoint = { 0 };
 
+	/* Tracepoints come first, because one group has the name of an event's alias: timer. */
+	if (is_like_tracepoint(spec) && find_tracepoint(machine, spec, event, &no_tracepoint))
+		return set_count(spec, 1, 1, event, err);
+	if (*no_tracepoint.message && !builtin && !pfm_has_event(spec->name)) {
+		fail(err, "%s", no_tracepoint.message);
+		return is_unknown_cpu(machine) && explain_unknown_cpu(err);
+	}
 	if (!builtin)
 		return find_uncommon(machine, spec, event, err) &&
 		       set_count(spec, LEAST_HARDWARE_COUNT, DEFAULT_HARDWARE_COUNT, event, err);

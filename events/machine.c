@@ -106,7 +106,8 @@ void machine_init(struct machine *machine, const char *sysfs)
 	AUTO_FREE char *pmu_directory = xasprintf("%s" PMUS_IN_SYSFS, sysfs);
 	AUTO(text_list_free) text_list names = { 0 };
 
-	*machine = (struct machine){ .access = event_access(), .probe = probe_kernel };
+	*machine =
+		(struct machine){ .sysfs = sysfs, .access = event_access(), .probe = probe_kernel };
 	list_directory(pmu_directory, &names);
 	VECTOR_EACH(name, &names)
 		add_if_core(machine, pmu_directory, *name);

@@ -19,6 +19,7 @@ struct core_pmu {
 };
 
 struct machine {
+	const char *sysfs;
 	VECTOR(struct core_pmu) pmus; /* none without hardware counters; several if hybrid */
 	uint32_t mhz; /* the top speed where there are counters; otherwise the rated one */
 	bool is_virtual;
@@ -27,7 +28,7 @@ struct machine {
 	int (*probe)(const struct perf_event_attr *attr, int32_t cpu);
 };
 
-/* Describes this machine. `sysfs` is SYSFS, except in tests. */
+/* Describes this machine. `sysfs` is SYSFS, except in tests, and must outlive it. */
 void machine_init(struct machine *machine, const char *sysfs);
 void machine_free(struct machine *machine);
 

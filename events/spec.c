@@ -8,9 +8,12 @@ enum {
 	LONGEST_SPEC = 500
 };
 
+/* A few tracepoints begin with a digit, as 9p:9p_client_req does. */
 static bool is_word(const char *field)
 {
-	return isalpha((uint8_t)*field);
+	return isalpha((uint8_t)*field) ||
+	       (isdigit((uint8_t)*field) && isalpha((uint8_t)field[1]) &&
+		field[strcspn(field, "_:")] == '_');
 }
 
 /* The next field, or "" if it is empty or there is none. */
@@ -30,15 +33,20 @@ static char *take_name(char **rest)
 	return name;
 }
 
-/* Removes perf's :u or :k from the end. */
+/*
+ * Removes perf's modifiers from the end: u and k choose the modes. Its p asks for precise samples,
+ * which are taken anyway wherever they work.
+ */
 static void take_mode_suffix(char *text, struct spec *spec)
 {
 	char *last = strrchr(text, ':');
 
-	if (!last || !last[1] || last[1 + strspn(last + 1, "uk")])
+	if (!last || !last[1] || last[1 + strspn(last + 1, "ukpP")])
 		return;
-	spec->kernel = strchr(last, 'k');
-	spec->user = strchr(last, 'u');
+	if (strpbrk(last, "uk")) {
+		spec->kernel = strchr(last, 'k');
+		spec->user = strchr(last, 'u');
+	}
 	*last = '\0';
 }
 

@@ -6,6 +6,7 @@
 #include "control/common/event_option.h"
 #include "control/pccount/meters.h"
 #include "control/pccount/output.h"
+#include "control/pccount/summary.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -33,6 +34,8 @@ struct counting {
 	struct meters meters;
 	struct count_layout layout;
 	struct output_file output;
+	omission_list omissions;
+	int64_t started; /* on the monotonic clock */
 };
 
 static const struct option_spec options[] = {
@@ -43,7 +46,7 @@ static const struct option_spec options[] = {
 	{ 's', "system-wide", NULL, "every CPU, until Ctrl-C" },
 	{ 0, NULL, NULL, "Events and output" },
 	{ 'e', "events", "EVENTS",
-	  "name[:unitmask[:kernel[:user]]],... (default: cycles and instructions)" },
+	  "name[:unitmask[:kernel[:user]]],... (default: the usual eight)" },
 	{ 't', "separate-thread", NULL, "with -p or -r: a count for each thread" },
 	{ 'c', "separate-cpu", NULL, "with -s or -C: a count for each CPU" },
 	{ 'i', "time-interval", "MS[:N]",
@@ -137,11 +140,16 @@ static char *describe_subject(const struct request *request, const char *command
 	return buffer_take_text(&text);
 }
 
-static bool resolve(const struct request *request, event_list *events, struct error *err)
+static bool resolve(const struct request *request, event_list *events, omission_list *omissions,
+		    struct error *err)
 {
+	AUTO(machine_free) struct machine machine;
 	AUTO(text_list_free) text_list warnings = { 0 };
 
-	if (!events_resolve(&request->events, EVENT_COUNT, events, &warnings, err))
+	machine_init(&machine, SYSFS);
+	if (request->events.count ? !events_resolve_on(&machine, &request->events, EVENT_COUNT,
+						       events, &warnings, err)
+				  : !events_resolve_usual_counts(&machine, events, omissions, err))
 		return false;
 	VECTOR_EACH(warning, &warnings)
 		message_warning("%s", *warning);
@@ -152,6 +160,23 @@ static bool resolve(const struct request *request, event_list *events, struct er
 					      event->about.name, encoding->attr.type,
 					      (uint64_t)encoding->attr.config);
 	return true;
+}
+
+static void add_summary(struct buffer *out, const struct counting *counting, const count_rows *rows)
+{
+	const struct child *child = &counting->child;
+	const struct count_times times = {
+		.elapsed = (child->ended ? child->end_time : clock_monotonic()) - counting->started,
+		.user = child->user_time,
+		.system = child->system_time,
+		.has_cpu_times = child->ended,
+		.whole_cpus = counting->request->target.scope == COUNT_CPUS,
+		.user_code_only = !counting->meters.events->items[0].about.kernel,
+	};
+
+	buffer_add_byte(out, '\n');
+	count_add_times(out, &times);
+	count_add_rates(out, rows, &times);
 }
 
 static bool print_counts(struct counting *counting, struct error *err)
@@ -168,6 +193,12 @@ static bool print_counts(struct counting *counting, struct error *err)
 	else
 		count_add_duration(&text, &counting->layout, active_ns);
 	count_add_rows(&text, &counting->layout, &rows);
+	if (!request->brief && !request->interval)
+		add_summary(&text, counting, &rows);
+	/* With intervals, this is said after the first one only. */
+	if (!request->brief)
+		count_add_omissions(&text, &counting->omissions);
+	omission_list_free(&counting->omissions);
 	fputs(buffer_text(&text), counting->output.stream);
 	return output_file_commit(&counting->output, err);
 }
@@ -214,6 +245,7 @@ static bool begin(struct counting *counting, struct error *err)
 
 	if (!output_file_open(&counting->output, request->output, err))
 		return false;
+	counting->started = clock_monotonic();
 	if (counting->child.pid)
 		return child_release(&counting->child, err);
 	meters_switch(&counting->meters, true);
@@ -228,6 +260,7 @@ static void counting_end(struct counting *counting)
 	child_abandon(&counting->child);
 	meters_close(&counting->meters);
 	output_file_close(&counting->output);
+	omission_list_free(&counting->omissions);
 }
 
 /* `command` ends in NULL, and may hold nothing else. Returns the exit status. */
@@ -246,7 +279,7 @@ static int count(struct request *request, char **command)
 	};
 	struct error err = { 0 };
 
-	if (!resolve(request, &events, &err) ||
+	if (!resolve(request, &events, &counting.omissions, &err) ||
 	    (command[0] && !child_start(&counting.child, command, &err)))
 		return message_error("%s", err.message);
 	if (command[0])
@@ -277,7 +310,8 @@ int main(int argc, char **argv)
 		.name = "pccount",
 		.synopsis = "[OPTIONS] COMMAND... | -p PIDS | -r TIDS | -C CPUS | -s",
 		.summary = "Count events, without sampling.",
-		.examples = "pccount make                          count cycles and instructions\n"
+		.examples = "pccount make                          time it, and count the usual "
+			    "events\n"
 			    "pccount -e faults -p 1234 -t          count for each thread of a "
 			    "process\n"
 			    "sudo pccount -s -c -b -i 1000:10      count for each CPU, for ten "

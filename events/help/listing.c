@@ -52,6 +52,8 @@ void event_listing_for_machine(struct event_listing *listing, const struct machi
 	}
 	add_note(listing, "Choose an event with --event=name[:count[:unitmask[:kernel[:user]]]]. "
 			  "Names may be in any case.");
+	add_note(listing, "Tracepoints, such as syscalls:sys_enter_write, are events too. "
+			  "'sudo pchelp --tracepoints' lists them.");
 	if (catalog_find(&listing->events, EVENT_CYCLES))
 		add_note(listing, "Give any other hardware event by its raw code, as in r1c2.");
 	else

@@ -5,6 +5,7 @@
 #include "events/cpu.h"
 #include "events/help/listing.h"
 #include "events/lookup.h"
+#include "events/tracepoint.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
@@ -33,6 +34,7 @@ static const struct option_spec options[] = {
 	{ 'E', "extra-mask", NULL, "print the further bits that the named mask of EVENT sets" },
 	{ OPTION_CALLGRAPH, "callgraph", "DEPTH",
 	  "accepted; stacks do not change the minimum counts" },
+	{ 't', "tracepoints", NULL, "list the kernel's tracepoints, which are events too" },
 	{ 'X', "xml", NULL, "list the events as XML" },
 };
 
@@ -98,6 +100,17 @@ static bool print_number(const struct request *request, const catalog *events, s
 	return true;
 }
 
+static bool print_tracepoints(struct error *err)
+{
+	AUTO(text_list_free) text_list names = { 0 };
+
+	if (!tracepoint_list(SYSFS, &names, err))
+		return false;
+	VECTOR_EACH(name, &names)
+		puts(*name);
+	return true;
+}
+
 static bool check_request(const struct request *request, struct error *err)
 {
 	const size_t count = request->operands.count;
@@ -137,6 +150,8 @@ static bool answer(const struct request *request, struct error *err)
 	case 'e':
 		return print_resolved(&machine, &request->operands,
 				      request->ignore_count ? EVENT_COUNT : EVENT_SAMPLE, err);
+	case 't':
+		return print_tracepoints(err);
 	case 'E':
 		return print_extra_mask(&machine, request->operands.items[0], err);
 	default:
@@ -164,6 +179,7 @@ int main(int argc, char **argv)
 			"List the events that this machine can sample, or print one event's code.",
 		.examples = "pchelp                      list the events\n"
 			    "pchelp -e cycles:500000     see what an event becomes here\n"
+			    "sudo pchelp --tracepoints   list the tracepoints\n"
 			    "pchelp --cpu-type=skl       list Intel Skylake's events\n",
 		.groups = &group,
 		.group_count = 1,

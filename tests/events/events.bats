@@ -45,6 +45,14 @@ setup() { enter_sandbox; }
 	done
 }
 
+@test "pchelp lists the tracepoints that perf lists" {
+	need_root
+	need_program perf
+	need_tracefs
+	assert_equal "$(pchelp --tracepoints | grep ^sched: | sort)" \
+		"$(perf list --raw-dump tracepoint | tr ' ' '\n' | grep ^sched: | sort)"
+}
+
 @test "pchelp knows other CPUs" {
 	[[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
 	assert_equal "$(pchelp -c amd64_k8_revb CPU_CLK_UNHALTED)" 118

@@ -30,7 +30,7 @@ static int fake_probe(const struct perf_event_attr *attr, int32_t cpu)
 
 	if (!access.admin && access.paranoid >= (attr->exclude_kernel ? 3 : 2))
 		return EACCES;
-	if (attr->type == PERF_TYPE_SOFTWARE)
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
 		return 0;
 	if (!kernel.has_pmu ||
 	    (attr->type == PERF_TYPE_HARDWARE && attr->config >> 32 && !kernel.takes_extended_type))
@@ -172,13 +172,35 @@ static void names_and_fields_are_read_as_typed(void **state)
 	assert_false(events.items[0].about.kernel);
 }
 
+static void perfs_modifiers_are_accepted(void **state)
+{
+	boot_plain();
+	expect("cycles:pp instructions:upp cache-misses:P",
+	       "CPU_CLK_UNHALTED:2006007:0:1:1 RETIRED_INSTRUCTIONS:2006007:0:0:1 "
+	       "CACHE_MISSES:100003:0:1:1");
+}
+
+static void tracepoints_are_events(void **state)
+{
+	boot();
+	expect_error("sched:sched_switch", "tracefs is not mounted");
+	put_in("/kernel/tracing/events", "sched/sched_switch/id", "316");
+	put_in("/kernel/tracing/events", "timer/hrtimer_start/id", "7");
+	put_in("/kernel/tracing/events", "9p/9p_client_req/id", "8");
+	expect("sched:sched_switch timer:hrtimer_start:10 9p:9p_client_req:1:0:1:1",
+	       "sched:sched_switch:1:0:1:1 timer:hrtimer_start:10:0:1:1 9p:9p_client_req:1:0:1:1");
+	assert_int_equal(attr_of(0, 0)->type, PERF_TYPE_TRACEPOINT);
+	assert_int_equal(attr_of(0, 0)->config, 316);
+	expect_error("sched:sched_swich", "Did you mean sched:sched_switch?");
+	expect_error("sched:sched_switch:u", "occurs only in the kernel");
+}
+
 static void mistakes_are_explained(void **state)
 {
 	boot_plain();
 	expect_error("CPU_CLK_UNHALTD",
 		     "No such event \"CPU_CLK_UNHALTD\". Did you mean CPU_CLK_UNHALTED");
 	expect_error("switches", "CONTEXT_SWITCHES");
-	expect_error("sched:sched_switch", "Tracepoints cannot be sampled");
 	expect_error("cycles:5", "Count 5 for event CPU_CLK_UNHALTED is below the minimum 6000");
 	expect_error("cpu-clock:9999", "below the minimum 10000");
 	expect_error("cs:0", "below the minimum 1");
@@ -315,8 +337,13 @@ static void an_ordinary_user_gets_user_code(void **state)
 	boot_plain();
 	machine.access.admin = false;
 	expect("", "CPU_CLK_UNHALTED:2006007:0:0:1 RETIRED_INSTRUCTIONS:2006007:0:0:1");
+	assert_int_equal(warnings.count, 0);
+	assert_contains(events.items[0].about.description, "user code only");
+	assert_succeeds(resolve("faults cpu-clock", EVENT_COUNT), err);
 	assert_int_equal(warnings.count, 1);
 	assert_contains(warnings.items[0], "kernel.perf_event_paranoid is 2");
+	assert_succeeds(resolve("cpu-clock", EVENT_COUNT), err);
+	assert_int_equal(warnings.count, 0);
 	expect_error("cycles:k", "sysctl kernel.perf_event_paranoid=1");
 	kernel.has_pmu = false;
 	expect("", "CPU_CLOCK:1003003:0:0:1");
@@ -330,8 +357,8 @@ static void kernel_events_are_never_reported_as_zero(void **state)
 	expect_error("cs:u", "occurs only in the kernel, which was excluded");
 	machine.access.admin = false;
 	expect("cs migrations faults", "PAGE_FAULTS:101:0:0:1");
-	assert_contains(warnings.items[1], "CONTEXT_SWITCHES is not available: it occurs only in");
-	assert_contains(warnings.items[2], "CPU_MIGRATIONS");
+	assert_contains(warnings.items[0], "CONTEXT_SWITCHES is not available: it occurs only in");
+	assert_contains(warnings.items[1], "CPU_MIGRATIONS");
 }
 
 static void refusals_name_the_remedy(void **state)
@@ -421,6 +448,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(defaults_share_one_odd_count),
 		TEST(names_and_fields_are_read_as_typed),
+		TEST(perfs_modifiers_are_accepted),
+		TEST(tracepoints_are_events),
 		TEST(mistakes_are_explained),
 		TEST(without_a_pmu_a_timer_stands_in),
 		TEST(hybrid_cpus_get_an_encoding_for_each_core),

@@ -98,6 +98,10 @@ need_unprivileged_events() {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid 2 or less"
 }
 
+need_tracefs() {
+	[[ -d /sys/kernel/tracing/events/syscalls ]] || skip "needs system-call tracepoints"
+}
+
 need_bpf() {
 	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
 }

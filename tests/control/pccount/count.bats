@@ -43,6 +43,35 @@ count_gated() {
 	run -143 pccount -e faults sh -c 'kill $$'
 }
 
+# figure WORDS: the number before those words in $output.
+figure() {
+	awk -v words="$1" 'index($0, words) { print $1 }' <<<"$output"
+}
+
+@test "pccount gives the times that the shell's own clock gives, and the usual events" {
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 --separate-stderr pccount bash -c 'TIMEFORMAT="%R %U %S"
+		time { sleep 0.3; for ((i = 0; i < 150000; i++)); do :; done; }'
+	local elapsed user system
+	read -r elapsed user system <<<"$stderr"
+	assert_between "$(figure 'seconds elapsed')" "$elapsed" "$(jq -n "$elapsed + 1")"
+	assert_between "$(figure 'seconds user')" "$(jq -n "$user - 0.002")" "$(jq -n "$user + 0.03")"
+	assert_between "$(figure 'seconds system')" "$(jq -n "$system - 0.002")" "$(jq -n "$system + 0.03")"
+	assert_between "$(figure 'CPUs busy')" 0.01 0.9
+	# Each usual event is either counted or said to be left out.
+	for name in CPU_CLK_UNHALTED BRANCH_MISSES CPU_CLOCK CONTEXT_SWITCHES PAGE_FAULTS; do
+		assert_equal "$(grep -c $name <<<"$output")" 1
+	done
+}
+
+@test "pccount counts a tracepoint exactly" {
+	need_root
+	need_tracefs
+	run -0 --separate-stderr pccount -b -e syscalls:sys_enter_write \
+		dd if=/dev/zero of=/dev/null count=1000 status=none
+	assert_equal "$output" syscalls:sys_enter_write,1000,100.00
+}
+
 @test "pccount tells user from kernel code" {
 	need_root
 	pccount -b -e faults:0:0:1,faults:0:1:0 "$TOUCH" 2000 1 >counts
@@ -122,6 +151,10 @@ count_gated() {
 	run -0 --separate-stderr as_nobody pccount -b -e faults true
 	assert_contains "$stderr" "counting user code only: kernel.perf_event_paranoid is 2"
 	assert_between "$(cut -d, -f2 <<<"$output")" 10 1000
+	run -0 --separate-stderr as_nobody pccount true
+	assert_equal "$stderr" ''
+	assert_contains "$output" "CONTEXT_SWITCHES, CPU_MIGRATIONS: it occurs only in the kernel"
+	assert_contains "$output" "Kernel code, except in times: kernel.perf_event_paranoid is 2"
 	run -1 as_nobody pccount -e faults -s
 	assert_contains "$output" "sysctl kernel.perf_event_paranoid=0"
 }

@@ -1,5 +1,6 @@
 /* pccount's scaling and layouts. */
 #include "control/pccount/output.h"
+#include "control/pccount/summary.h"
 #include "lib/base/memory.h"
 #include "tests/support/unit.h"
 
@@ -49,11 +50,37 @@ static void a_day_of_cycles_does_not_overflow(void **state)
 	assert_int_equal(total.value, 4 * day);
 }
 
+static void rates_come_from_the_events_that_were_counted(void **state)
+{
+	struct count_row rows[] = {
+		{ "CPU_CLK_UNHALTED", 0, { 2000000000, 1, 1 } },
+		{ "CPU_CLK_UNHALTED", 1, { 1000000000, 1, 1 } },
+		{ "RETIRED_INSTRUCTIONS", 0, { 4500000000, 1, 1 } },
+		{ "BRANCH_INSTRUCTIONS", 0, { 800, 1, 1 } },
+		{ "BRANCH_MISSES", 0, { 10, 1, 1 } },
+		{ "CACHE_REFERENCES", 0, { 100, 1, 1 } },
+		{ "CACHE_MISSES", 0, { 0, 1, 0 } },
+		{ "CPU_CLOCK", 0, { 1000000000, 1, 1 } },
+		{ "PAGE_FAULTS", 0, { 500, 1, 1 } },
+	};
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	count_add_rates(&out, &(count_rows){ .items = rows, .count = COUNT_OF(rows) },
+			&(struct count_times){ .elapsed = 2000000000 });
+	assert_string_equal(buffer_text(&out), "Rates\n"
+					       "\t          0.50 CPUs busy\n"
+					       "\t          3.00 GHz while running\n"
+					       "\t          1.50 instructions per cycle\n"
+					       "\t          1.25 % of branches mispredicted\n"
+					       "\t        250.00 page faults per second\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_table_is_laid_out_as_ocounts),
 		cmocka_unit_test(shared_counters_are_scaled_and_marked),
+		cmocka_unit_test(rates_come_from_the_events_that_were_counted),
 		cmocka_unit_test(a_day_of_cycles_does_not_overflow),
 	};
 
