@@ -9,6 +9,7 @@ struct cfi_machine {
 	uint16_t elf_machine;
 	uint8_t word;
 	uint8_t stack_pointer, frame_pointer, base_pointer;
+	uint8_t first_saved, saved_count; /* the registers of unwind_saved_at */
 };
 
 /* Bytes of an image, with their link-time address. */

@@ -108,12 +108,28 @@ static enum unwind_slot slot_of(const struct program *program, uint64_t number)
 	return number == program->machine->base_pointer ? UNWIND_BASE_POINTER : UNWIND_SLOTS;
 }
 
+static void note_saved(struct program *program, uint64_t number, enum unwind_place place,
+		       int64_t value)
+{
+	const uint64_t index = number - program->machine->first_saved;
+	uint64_t *saved = &program->state.row.saved;
+	uint64_t words = place == UNWIND_UNCHANGED ? UNWIND_NOT_SAVED : UNWIND_SAVED_LOST;
+
+	if (index >= program->machine->saved_count)
+		return;
+	if (place == UNWIND_AT_CFA && value < 0 && value / -8 < UNWIND_SAVED_LOST && value % 8 == 0)
+		words = (uint64_t)(value / -8);
+	*saved &= ~((uint64_t)UNWIND_SAVED_LOST << index * UNWIND_SAVED_BITS);
+	*saved |= words << index * UNWIND_SAVED_BITS;
+}
+
 static void set_rule(struct program *program, uint64_t number, enum unwind_place place,
 		     int64_t value)
 {
 	const enum unwind_slot slot = slot_of(program, number);
 	const bool usable = fits(value, UNWIND_RULE_VALUE_BITS);
 
+	note_saved(program, number, place, value);
 	if (number == program->machine->stack_pointer)
 		program->state.switch_stack = place == UNWIND_IN_REGISTER;
 	if (slot == UNWIND_RETURN_ADDRESS)

@@ -31,10 +31,11 @@ struct entry_format {
 const struct cfi_machine *cfi_machine_of(uint16_t elf_machine)
 {
 	static const struct cfi_machine machines[] = {
-		{ EM_X86_64, .word = 8, .stack_pointer = 7, .frame_pointer = 6, .base_pointer = 3 },
+		{ EM_X86_64, .word = 8, .stack_pointer = 7, .frame_pointer = 6, .base_pointer = 3,
+		  .first_saved = 12, .saved_count = 4 },
 		{ EM_386, .word = 4, .stack_pointer = 4, .frame_pointer = 5, .base_pointer = 3 },
 		{ EM_AARCH64, .word = 8, .stack_pointer = 31, .frame_pointer = 29,
-		  .base_pointer = 19 },
+		  .base_pointer = 19, .first_saved = 20, .saved_count = 9 },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(machines); i++)

@@ -2,7 +2,8 @@
  * Call frame information, reduced to plain rows that can be cached and sent between processes.
  *
  * Registers have their DWARF numbers. The canonical frame address (CFA) is the caller's stack
- * pointer. Rows restore only the registers that compilers base a CFA on in the body of a function.
+ * pointer. Rows have full rules only for the registers that compilers base a CFA on in the body of
+ * a function. Of the others that a call preserves, they say only where in the frame they are saved.
  */
 #pragma once
 
@@ -68,9 +69,23 @@ struct unwind_row {
 	uint16_t cfa_register;
 	uint16_t kind, flags;
 	struct unwind_rule rules[UNWIND_SLOTS];
+	uint64_t saved; /* read it through unwind_saved_at */
 };
 
-_Static_assert(sizeof(struct unwind_row) == 40, "rows are compared and sent as bytes");
+_Static_assert(sizeof(struct unwind_row) == 48, "rows are compared and sent as bytes");
+
+/* The other registers that a call preserves: r12 to r15 on x86-64, and x20 to x28 on arm64. */
+enum {
+	UNWIND_SAVED_BITS = 7,
+	UNWIND_NOT_SAVED = 0,
+	UNWIND_SAVED_LOST = (1 << UNWIND_SAVED_BITS) - 1,
+};
+
+/* How many words below the CFA one of them is saved, unless it is one of the two values above. */
+static inline uint32_t unwind_saved_at(const struct unwind_row *row, uint32_t index)
+{
+	return row->saved >> index * UNWIND_SAVED_BITS & UNWIND_SAVED_LOST;
+}
 
 typedef VECTOR(struct unwind_row) unwind_row_list;
 
