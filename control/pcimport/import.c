@@ -95,6 +95,7 @@ static void set_first_time(struct import *import, int64_t time)
 		import->first_wall_time = wall;
 	import->first_time = import->slice_start = time;
 	collector_edit_run(import->collector)->started = import->first_wall_time;
+	collector_set_clock(import->collector, MIN(import->first_wall_time, LATEST_TIME) - time);
 }
 
 static void flush_until(struct import *import, int64_t time)

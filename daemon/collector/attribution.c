@@ -30,13 +30,6 @@ struct process *collector_program(struct collector *collector, uint32_t pid, int
 	return only && !only->former ? only : NULL;
 }
 
-uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
-			uint32_t cpu)
-{
-	return task_of(collector, program,
-		       (struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
-}
-
 /* A harvest is of this slice and the end of the last, so it may be about either file. */
 static bool is_in_doubt(const struct collector *collector, const struct mapping *mapping)
 {

@@ -23,9 +23,25 @@ void collector_keep_programs(struct collector *collector);
  * functions below accept, if that is not known.
  */
 struct process *collector_program(struct collector *collector, uint32_t pid, int64_t time);
-/* Either id may be TALLY_NONE. They are stored as given, whatever the run separates. */
-uint32_t collector_task(struct collector *collector, struct process *program, uint32_t pid,
-			uint32_t cpu);
+/*
+ * Completes `ids` with what is known of the program and the thread. Set `tgid`, `tid` and `cpu`,
+ * each of which may be TALLY_NONE, and for a wait the state and the waker. `thread` is used where
+ * there is no tid, or its name is not known.
+ */
+uint32_t collector_describe_task(struct collector *collector, struct process *program,
+				 struct tally_task ids);
+/* The same for a source that knows no threads. */
+static inline uint32_t collector_task(struct collector *collector, struct process *program,
+				      uint32_t pid, uint32_t cpu)
+{
+	return collector_describe_task(
+		collector, program,
+		(struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
+}
+/* NULL if unknown. It lasts until the collector is next called. */
+const char *collector_thread_name(const struct process *program, uint32_t tid);
+/* For a time by the records' clock, which is the monotonic one in a live run; 0 if unknown. */
+int64_t collector_unix_time(const struct collector *collector, int64_t time);
 
 /* The frame for an address; pass a return address less one. */
 struct tally_frame collector_frame(struct collector *collector, struct process *program,

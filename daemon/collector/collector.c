@@ -6,11 +6,14 @@
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/descent.h"
 #include "lib/base/clock.h"
+#include "lib/base/tasks.h"
 
 /* Records queue up meanwhile, so a stall costs no samples. */
 #define PATIENCE (5 * SECOND)
 /* Distinct entries that may wait in memory while the session cannot be written. */
 #define LARGEST_BACKLOG (1 << 19)
+/* Times that may wait likewise. Past that the samples are kept without them. */
+#define MOST_WAITING_TIMES (1 << 19)
 
 static void retire(void *context, struct process *process)
 {
@@ -71,6 +74,8 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
 	collector->finder.sandbox = sandbox_new(PATIENCE, &collector->warnings);
+	collector->processes.sandbox = collector->finder.sandbox;
+	collector->zero_is_idle = !options->live || !tasks_pid_namespace();
 	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;
 	collector->runtimes = runtimes_new(
@@ -99,6 +104,7 @@ struct collector *collector_open(const struct collector_options *options, struct
 		run_add_warning(&collector->warnings.standing, *text);
 	slice_init(&collector->slice);
 	set_up_attribution(collector, options);
+	follow_wall_clock(collector);
 	VECTOR_EACH(event, &collector->run.events)
 		if (options->live && event->kernel)
 			kernel_check_visible(&collector->kernel);
@@ -135,18 +141,31 @@ void collector_set_up(struct collector *collector, bool setting_up)
 	warnings_set_up(&collector->warnings, setting_up);
 }
 
+static void drop_times(struct collector *collector)
+{
+	VECTOR_FREE(&collector->slice.tally.moments);
+	collector->slice.tally.timed = false;
+	collector->slice_untimed = true;
+}
+
 static void submit_slice(struct collector *collector)
 {
 	struct tally *tally = &collector->slice.tally;
 	const uint32_t frames = tally->frames.count, counts = tally->counts.count;
+	const size_t moments = tally->moments.count;
 
+	if (collector->slice_untimed)
+		drop_times(collector);
+	else
+		tally->timed = collector->knows_clock;
 	collector->run_changed |= warnings_copy_to(&collector->warnings, &collector->run);
 	slice_end(&collector->slice, collector->namer, !collector->processes.live);
 	committer_submit(collector->committer, tally,
 			 collector->run_changed ? &collector->run : NULL);
-	collector->run_changed = collector->slice_flushed = false;
+	collector->run_changed = collector->slice_flushed = collector->slice_untimed = false;
 	/* One second is much like the last. */
 	VECTOR_RESERVE(&tally->frames, frames);
+	VECTOR_RESERVE(&tally->moments, moments);
 	table_reserve(&tally->counts, counts);
 }
 
@@ -157,6 +176,9 @@ static void limit_backlog(struct collector *collector)
 	struct error trouble;
 
 	committer_last_error(collector->committer, &trouble);
+	if (*trouble.message &&
+	    (collector->slice_untimed || tally->moments.count > MOST_WAITING_TIMES))
+		drop_times(collector);
 	if (!*trouble.message || tally->counts.count + tally->frames.count + tally->tasks.count +
 						 tally->locks.count + tally->paths.count <
 					 LARGEST_BACKLOG)
@@ -176,6 +198,7 @@ void collector_flush(struct collector *collector, int64_t start, int64_t end)
 	struct tally *tally = &collector->slice.tally;
 
 	count_deferred(collector, NULL);
+	follow_wall_clock(collector);
 	TABLE_EACH(struct process_entry, entry, &collector->processes.by_pid)
 		name_generated_code(collector, entry->process);
 	processes_end_slice(&collector->processes, end);

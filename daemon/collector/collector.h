@@ -57,6 +57,10 @@ void collector_set_up(struct collector *collector, bool setting_up);
 /* A recording's word on the build ID of a path, for maps that carry none. Give it beforehand. */
 void collector_set_build_id(struct collector *collector, const char *path, const uint8_t *build_id,
 			    size_t size);
+/* What to add to a recording's times to get Unix time. Until then its samples have no times. */
+void collector_set_clock(struct collector *collector, int64_t offset);
+/* Keeps those of every process, or of one pid (unless 0) and its descendants. Precedes a scan. */
+void collector_keep_command_lines(struct collector *collector, bool of_all, uint32_t launched);
 
 void collector_handle(struct collector *collector, const struct record *record);
 /*
@@ -75,7 +79,7 @@ void collector_progress(struct collector *collector, struct collector_progress *
 
 /* Adds to the current slice. */
 void collector_add_loss(struct collector *collector, const struct tally_loss *loss);
-/* Tallies work that was counted but not sampled. `like` gives the event, task and period. */
+/* Tallies work that was counted but not sampled. `like` gives all but the place. */
 void collector_add_unsampled(struct collector *collector, const struct record *like,
 			     uint64_t samples);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/collector/collector.h"
+#include "daemon/collector/observer.h"
 #include "daemon/collector/slice.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/process/finder.h"
@@ -20,6 +21,7 @@ struct deferred_sample {
 	struct tally_count_key key;
 	struct tally_task ids;
 	uint64_t period;
+	int64_t time; /* by the records' clock */
 };
 
 enum {
@@ -55,11 +57,17 @@ struct collector {
 	struct slice slice;
 	VECTOR(struct deferred_sample) deferred;
 	bool slice_flushed; /* it has its times, but the store was not ready for it */
+	bool slice_untimed; /* it has waited for so long that it keeps no more times */
 	int64_t time;       /* of the newest record */
+	int64_t clock_offset,
+		namespace_offset; /* from a record's time to Unix and to our own time */
+	bool knows_clock;
+	bool zero_is_idle; /* in a PID namespace, every task outside it has the pid 0 as well */
 	_Atomic uint64_t samples, lost;
 
 	struct recent_frame recent_frames[RECENT_FRAMES]; /* by distance from the root */
 
+	struct observer *observer; /* or NULL */
 	struct committer *committer;
 	struct namer *namer;
 };
@@ -73,9 +81,11 @@ struct place place_of_user(struct collector *collector, struct process *process,
 struct place place_of_sample(struct collector *collector, struct process *process,
 			     uint64_t address);
 struct place place_of_kernel(struct collector *collector, uint64_t address);
-uint32_t task_of(struct collector *collector, struct process *process, struct tally_task ids);
 /* Gives earlier samples in generated code the names that have been listed since. */
 void name_generated_code(struct collector *collector, struct process *process);
+
+/* times.c: keeps a live collector's clock offset right. */
+void follow_wall_clock(struct collector *collector);
 
 /* stack.c: the sample's caller, as struct tally_frame has it. */
 uint32_t stack_of(struct collector *collector, struct process *process,

@@ -1,11 +1,11 @@
 /* What each kind of record does to the collector. */
 #include <sys/param.h>
 
+#include "daemon/collector/attribution.h"
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/descent.h"
 #include "daemon/process/procfs.h"
 #include "lib/base/clock.h"
-#include "lib/base/tasks.h"
 
 /* While the store takes nothing, the slice may grow this far; then samples count as lost. */
 enum {
@@ -78,10 +78,16 @@ static bool is_idling(struct collector *collector, const struct record *record)
 }
 
 static void count_sample(struct collector *collector, struct process *process,
-			 struct deferred_sample sample)
+			 const struct deferred_sample *sample)
 {
-	sample.key.task = task_of(collector, process, sample.ids);
-	tally_add_count(&collector->slice.tally, sample.key, 1, sample.period);
+	const int64_t time = collector_unix_time(collector, sample->time);
+	struct tally_count_key key = sample->key;
+
+	key.task = collector_describe_task(collector, process, sample->ids);
+	if (time)
+		tally_add_sample(&collector->slice.tally, key, sample->period, time);
+	else
+		tally_add_count(&collector->slice.tally, key, 1, sample->period);
 }
 
 void count_deferred(struct collector *collector, const struct process *only)
@@ -94,18 +100,14 @@ void count_deferred(struct collector *collector, const struct process *only)
 		else
 			count_sample(collector,
 				     processes_find(&collector->processes, sample->ids.tgid),
-				     *sample);
+				     sample);
 	}
 	collector->deferred.count = kept;
 }
 
-static struct tally_task ids_of(const struct collector *collector, const struct record *record)
+static struct tally_task ids_of(const struct record *record)
 {
-	const uint32_t separate = collector->run.separate;
-
-	return (struct tally_task){ .tgid = record->pid,
-				    .tid = separate & SEPARATE_THREAD ? record->tid : TALLY_NONE,
-				    .cpu = separate & SEPARATE_CPU ? record->cpu : TALLY_NONE };
+	return (struct tally_task){ .tgid = record->pid, .tid = record->tid, .cpu = record->cpu };
 }
 
 void collector_add_unsampled(struct collector *collector, const struct record *like,
@@ -120,8 +122,10 @@ void collector_add_unsampled(struct collector *collector, const struct record *l
 				       .event = (uint16_t)like->event,
 				       .mode = MODE_USER };
 
-	key.task = task_of(collector, process, ids_of(collector, like));
-	tally_add_count(&collector->slice.tally, key, samples, samples * like->sample.period);
+	for (uint64_t i = 0; i < samples; i++)
+		count_sample(collector, process,
+			     &(struct deferred_sample){ key, ids_of(like), like->sample.period,
+							like->time });
 	advance(&collector->samples, samples);
 }
 
@@ -169,13 +173,16 @@ static void handle_sample(struct collector *collector, const struct record *reco
 
 	if (has_bit(collector->stack_events, record->event))
 		key.leaf.caller = stack_of(collector, process, record);
-	const struct deferred_sample sample = { key, ids_of(collector, record),
-						record->sample.period };
+	if (collector->observer &&
+	    collector->observer->take_sample(collector->observer, record, &key))
+		return;
+	const struct deferred_sample sample = { key, ids_of(record), record->sample.period,
+						record->time };
 
 	if (process->in_exec)
 		VECTOR_PUSH(&collector->deferred, sample);
 	else
-		count_sample(collector, process, sample);
+		count_sample(collector, process, &sample);
 	advance(&collector->samples, 1);
 }
 
@@ -247,6 +254,24 @@ static void handle_map(struct collector *collector, const struct record *record)
 		count_deferred(collector, process);
 }
 
+static void handle_comm(struct collector *collector, const struct record *record)
+{
+	struct processes *processes = &collector->processes;
+	const struct process *process = processes_meet(processes, record->pid);
+	const int64_t now = start_time(collector);
+	struct record completed = *record;
+	struct command *found = NULL;
+
+	/* Every task outside our PID namespace has the pid 0. */
+	if (!process || (processes->live && !record->pid))
+		return;
+	if (processes->live && record->comm.exec && !record->comm.command)
+		completed.comm.command = found =
+			procfs_command_after_exec(processes, process, record->comm.name, now);
+	processes_comm(processes, &completed, now);
+	command_release(found);
+}
+
 /* Map, fork, exec and symbol records may have been among those lost. */
 static void handle_loss(struct collector *collector, const struct record *record)
 {
@@ -260,23 +285,10 @@ static void handle_loss(struct collector *collector, const struct record *record
 	descent_adopt_children(&collector->processes);
 }
 
-void collector_follow(struct collector *collector, uint32_t pid)
-{
-	struct processes *processes = &collector->processes;
-
-	if (!processes_find(processes, pid))
-		procfs_read_process(processes, processes_add(processes, pid));
-}
-
-void collector_list_targets(const struct collector *collector, number_list *pids)
-{
-	TABLE_EACH(const struct process_entry, entry, &collector->processes.by_pid)
-		if (!entry->process->exited && procfs_start_time(entry->key))
-			VECTOR_PUSH(pids, entry->key);
-}
-
 void collector_handle(struct collector *collector, const struct record *record)
 {
+	if (collector->observer)
+		collector->observer->see_record(collector->observer, record);
 	if (record->time > collector->time)
 		collector->time = record->time;
 	switch (record->type) {
@@ -287,7 +299,7 @@ void collector_handle(struct collector *collector, const struct record *record)
 		handle_map(collector, record);
 		break;
 	case RECORD_COMM:
-		processes_comm(&collector->processes, record, start_time(collector));
+		handle_comm(collector, record);
 		break;
 	case RECORD_FORK:
 		processes_fork(&collector->processes, record, start_time(collector));
@@ -307,26 +319,5 @@ void collector_handle(struct collector *collector, const struct record *record)
 		break;
 	default:
 		break;
-	}
-}
-
-void collector_scan(struct collector *collector, const number_list *targets, bool held)
-{
-	struct processes *processes = &collector->processes;
-	AUTO_VECTOR number_list all = { 0 };
-
-	kernel_scan_generated(&collector->kernel);
-	if (targets)
-		descent_resume_targets(processes, targets, &all);
-	else
-		tasks_list_processes(&all);
-	processes_free(processes);
-	processes->targets_only = targets != NULL;
-	VECTOR_EACH(pid, &all) {
-		struct process *process = processes_add(processes, *pid);
-
-		process->held = held;
-		if (!held)
-			procfs_read_process(processes, process);
 	}
 }

@@ -2,9 +2,14 @@ libcollector_a_SOURCES += \
 	daemon/collector/attribution.c \
 	daemon/collector/collector.c \
 	daemon/collector/handlers.c \
+	daemon/collector/kept_stack.c \
+	daemon/collector/observer.c \
 	daemon/collector/place.c \
+	daemon/collector/scan.c \
 	daemon/collector/slice.c \
-	daemon/collector/stack.c
+	daemon/collector/stack.c \
+	daemon/collector/tasks.c \
+	daemon/collector/times.c
 
 check_PROGRAMS += feed-collector
 feed_collector_SOURCES = tests/tools/feed-collector.c

@@ -1,4 +1,4 @@
-/* From addresses to images and tasks. */
+/* From addresses to images. */
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
 
@@ -80,26 +80,4 @@ struct place place_of_kernel(struct collector *collector, uint64_t address)
 	const struct place place = kernel_place(&collector->kernel, address);
 
 	return place.binary ? place : (struct place){ .binary = collector->unknown };
-}
-
-uint32_t task_of(struct collector *collector, struct process *process, struct tally_task ids)
-{
-	struct slice *slice = &collector->slice;
-
-	if (process && process->task_slice == slice->serial && process->task_tid == ids.tid &&
-	    process->task_cpu == ids.cpu)
-		return process->task;
-	ids.executable = TALLY_NONE;
-	if (process && process->executable)
-		ids.executable = slice_image(
-			slice, finder_binary(&collector->finder, process, process->executable));
-	const uint32_t task = tally_add_task(&slice->tally, ids);
-
-	if (process) {
-		process->task_slice = slice->serial;
-		process->task = task;
-		process->task_tid = ids.tid;
-		process->task_cpu = ids.cpu;
-	}
-	return task;
 }

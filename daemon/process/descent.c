@@ -67,17 +67,17 @@ void descent_resume_targets(const struct processes *processes, const number_list
 			VECTOR_PUSH(pids, *pid);
 }
 
-static bool descends_from_target(const struct processes *processes, uint32_t pid)
+static const struct process *followed_ancestor(const struct processes *processes, uint32_t pid)
 {
 	const struct process *ancestor;
 	struct procfs_status status;
 
 	while (!(ancestor = processes_find(processes, pid))) {
 		if (pid == (uint32_t)getpid() || !procfs_status(pid, &status))
-			return false;
+			return NULL;
 		pid = status.parent_pid;
 	}
-	return !ancestor->exited;
+	return ancestor->exited ? NULL : ancestor;
 }
 
 void descent_adopt_children(struct processes *processes)
@@ -90,7 +90,15 @@ void descent_adopt_children(struct processes *processes)
 	processes->sought = processes->slice;
 	processes->losses_sought = processes->losses;
 	tasks_list_processes(&all);
-	VECTOR_EACH(pid, &all)
-		if (!processes_find(processes, *pid) && descends_from_target(processes, *pid))
-			procfs_read_process(processes, processes_add(processes, *pid));
+	VECTOR_EACH(pid, &all) {
+		const struct process *ancestor = followed_ancestor(processes, *pid);
+
+		if (!ancestor || ancestor->pid == *pid)
+			continue;
+		struct process *process = processes_add(processes, *pid);
+
+		process->birth = processes_next_birth(processes, *pid);
+		process->was_launched = ancestor->was_launched;
+		procfs_read_process(processes, process);
+	}
 }

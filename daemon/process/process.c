@@ -2,7 +2,8 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
 	MOST_MAPPINGS = 1 << 16, /* the kernel's usual limit; past it, most are long unmapped */
@@ -19,7 +20,7 @@ static void end_program(const struct processes *processes, struct process *proce
 	if (processes->retire)
 		processes->retire(processes->context, process);
 	address_map_free(&process->maps);
-	table_clear(&process->threads);
+	threads_free(&process->threads);
 }
 
 /* With the programs that it ran before. Accepts NULL. */
@@ -30,7 +31,7 @@ static void free_process(const struct processes *processes, struct process *proc
 
 		end_program(processes, process);
 		map_source_release(process->executable);
-		table_free(&process->threads);
+		command_release(process->command);
 		free(process);
 		process = former;
 	}
@@ -51,10 +52,13 @@ static void keep_former(const struct processes *processes, struct process *proce
 				    .started = process->started,
 				    .began = process->began,
 				    .executable = map_source_hold(process->executable),
-				    .threads = TABLE_SET_OF(uint32_t),
+				    .birth = process->birth,
+				    .command = command_hold(process->command),
+				    .threads = process->threads,
 				    .exited = processes->slice,
 				    .former = process->former };
 	address_map_copy(&former->maps, &process->maps);
+	process->threads = threads_empty();
 	process->former = former;
 }
 
@@ -94,7 +98,7 @@ struct process *processes_add(struct processes *processes, uint32_t pid)
 		entry->process = xcalloc(1, sizeof *entry->process);
 		*entry->process = (struct process){ .pid = pid,
 						    .awaiting_executable = true,
-						    .threads = TABLE_SET_OF(uint32_t) };
+						    .threads = threads_empty() };
 		process_add_thread(entry->process, pid);
 	}
 	return entry->process;
@@ -106,10 +110,41 @@ struct process *processes_meet(struct processes *processes, uint32_t pid)
 				       : processes_add(processes, pid);
 }
 
-void process_add_thread(struct process *process, uint32_t tid)
+uint32_t processes_next_birth(struct processes *processes, uint32_t id)
 {
-	table_intern(&process->threads, &tid, NULL);
+	return ++processes->births[id % BIRTH_COUNTERS];
+}
+
+bool processes_keep_line(const struct processes *processes, const struct process *process)
+{
+	return processes->keeps_all_lines || process->was_launched;
+}
+
+void process_set_command(struct process *process, struct command *command)
+{
+	command_release(process->command);
+	process->command = command;
+	threads_forget_tasks(&process->threads);
+}
+
+struct thread *process_add_thread(struct process *process, uint32_t tid)
+{
+	struct thread *thread = threads_add(&process->threads, tid);
+
+	if (tid == process->pid)
+		thread->birth = process->birth;
 	process->exited = 0;
+	return thread;
+}
+
+/* The kernel cuts a name short, but the program's file has all of it. */
+static void complete_name(struct process *process, const char *program)
+{
+	const struct command *command = process->command;
+
+	if (command && strlen(command->name) == COMM_SIZE - 1 && strlen(program) >= COMM_SIZE &&
+	    comm_matches(command->name, program))
+		process_set_command(process, command_new(program, command->line));
 }
 
 static void set_executable(struct process *process, struct map_source *source)
@@ -119,7 +154,22 @@ static void set_executable(struct process *process, struct map_source *source)
 	process->executable = source;
 	process->awaiting_executable = !source;
 	process->in_exec = false;
-	process->task_slice = 0;
+	threads_forget_tasks(&process->threads);
+	if (source)
+		complete_name(process, text_base_name(source->path));
+}
+
+/* A thread starts with the name of the thread that made it. */
+static void start_thread(struct process *process, const struct process *parent,
+			 const struct record *record, uint32_t birth)
+{
+	const struct thread *maker =
+		parent ? table_find(&parent->threads.by_tid, &record->fork.parent_tid) : NULL;
+	const struct thread inherited = maker ? *maker : (struct thread){ 0 };
+	struct thread *thread = process_add_thread(process, record->tid);
+
+	thread->birth = birth;
+	thread_rename(thread, inherited.name);
 }
 
 void processes_fork(struct processes *processes, const struct record *record, int64_t now)
@@ -130,7 +180,8 @@ void processes_fork(struct processes *processes, const struct record *record, in
 	if (record->pid == record->fork.parent_pid || record->pid != record->tid) {
 		process = processes_meet(processes, record->pid);
 		if (process)
-			process_add_thread(process, record->tid);
+			start_thread(process, process, record,
+				     processes_next_birth(processes, record->tid));
 		return;
 	}
 	/* Whoever had this pid before is gone, whether or not its exit was seen. */
@@ -142,12 +193,44 @@ void processes_fork(struct processes *processes, const struct record *record, in
 	process->parent_pid = record->fork.parent_pid;
 	process->started = record->fork.copies_maps ? now : 0;
 	process->began = record->time;
+	process->birth = processes_next_birth(processes, record->pid);
+	start_thread(process, parent, record, process->birth);
 	if (!parent || !record->fork.copies_maps)
 		return;
-	memcpy(process->comm, parent->comm, sizeof process->comm);
+	process->command = command_hold(parent->command);
+	process->was_launched = parent->was_launched;
 	address_map_copy(&process->maps, &parent->maps);
 	set_executable(process, parent->executable);
 	process->losses = parent->losses;
+}
+
+/* `#!/usr/bin/env bash` takes two execs, and only the first is named after the script. */
+static bool is_env_for_script(const struct process *process)
+{
+	return process->executable && !strcmp(text_base_name(process->executable->path), "env") &&
+	       process->command && strcmp(process->command->name, "env") != 0;
+}
+
+static void name_command(const struct processes *processes, struct process *process,
+			 const struct record *exec)
+{
+	const struct command *found = exec->comm.command;
+	const char *name = found ? found->name : exec->comm.name;
+
+	if (!strcmp(name, exec->comm.name) && is_env_for_script(process))
+		name = process->command->name;
+	process_set_command(process,
+			    command_new(name, found && processes_keep_line(processes, process)
+						      ? found->line
+						      : NULL));
+}
+
+/* A kernel thread has no other name, and a recording names its old processes in this way. */
+static bool takes_thread_name(const struct processes *processes, const struct process *process)
+{
+	return processes->live
+		       ? process->command && !process->executable && !process->in_exec
+		       : !process->command || !process->executable || !processes->marks_execs;
 }
 
 void processes_comm(struct processes *processes, const struct record *record, int64_t now)
@@ -161,15 +244,17 @@ void processes_comm(struct processes *processes, const struct record *record, in
 		if (processes->keeps_former)
 			keep_former(processes, process);
 		end_program(processes, process);
+		name_command(processes, process, record);
+		processes->marks_execs = true;
 		process->started = now;
 		process->began = record->time;
 		process->awaiting_executable = process->in_exec = true;
 		process->held = false;
 		process->losses = processes->losses;
+	} else if (record->pid == record->tid && takes_thread_name(processes, process)) {
+		process_set_command(process, command_new(record->comm.name, NULL));
 	}
-	process_add_thread(process, record->tid);
-	if (record->pid == record->tid)
-		snprintf(process->comm, sizeof process->comm, "%s", record->comm.name);
+	thread_rename(process_add_thread(process, record->tid), record->comm.name);
 }
 
 void processes_exit(struct processes *processes, const struct record *record)
@@ -178,14 +263,15 @@ void processes_exit(struct processes *processes, const struct record *record)
 
 	if (!process)
 		return;
-	table_remove(&process->threads, &record->tid);
-	if (!process->threads.count)
+	threads_end(&process->threads, record->tid, processes->slice);
+	if (!process->threads.running)
 		process->exited = processes->slice;
 }
 
 static bool is_named_after(const struct process *process, const struct map_source *source)
 {
-	return !strncmp(text_base_name(source->path), process->comm, COMM_SIZE - 1);
+	return process->command &&
+	       comm_matches(process->command->name, text_base_name(source->path));
 }
 
 /* A recording lists the maps of old processes by address, and old kernels do not mark an exec. */
@@ -232,6 +318,14 @@ static bool has_vanished(const struct process *process)
 	       errno == ESRCH;
 }
 
+static void end_vanished_threads(const struct processes *processes, struct process *process)
+{
+	TABLE_EACH(const struct thread, thread, &process->threads.by_tid)
+		if (!thread->ended && syscall(SYS_tgkill, process->pid, thread->key, 0) &&
+		    errno == ESRCH)
+			threads_end(&process->threads, thread->key, processes->slice);
+}
+
 static void forget_old_programs(const struct processes *processes, struct process *process)
 {
 	while (process->former && process->former->exited == processes->slice)
@@ -247,11 +341,16 @@ void processes_end_slice(struct processes *processes, int64_t now)
 		struct process *process = process_at(processes, i);
 
 		forget_old_programs(processes, process);
+		threads_forget_ended(&process->threads, processes->slice);
+		if (sweep && processes->losses_swept != processes->losses)
+			end_vanished_threads(processes, process);
 		if (process->exited && process->exited < processes->slice)
 			forget(processes, process);
 		else if (sweep && !process->exited && has_vanished(process))
 			process->exited = processes->slice;
 	}
+	if (sweep)
+		processes->losses_swept = processes->losses;
 	processes->slice++;
 	processes->slice_ended = now;
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "daemon/process/address_map.h"
+#include "daemon/process/threads.h"
 
 enum {
-	COMM_SIZE = 16,
+	BIRTH_COUNTERS = 1 << 14,
 	MOST_RUNTIMES = 4
 };
 
@@ -12,33 +13,40 @@ struct process {
 	uint32_t pid, parent_pid;
 	int64_t started; /* Unix time of its fork or exec; 0 if that was before collection */
 	int64_t began;   /* the same by the records' clock */
-	char comm[COMM_SIZE];
+	uint32_t birth;  /* as in struct tally_task */
+	struct command *command; /* NULL if unknown */
+	bool was_launched;       /* it is the launched command, or descends from it */
+	bool was_counted;        /* it is one of a slice's tasks, or has been */
 	address_map maps;
 	struct map_source *executable; /* NULL in a kernel thread */
 	bool awaiting_executable;      /* the next file that it maps is its program */
 	bool in_exec;                  /* and its exec has been seen */
 	bool held; /* a command that is not yet to be sampled: before its exec */
-	struct table threads;
+	struct threads threads;
 	uint64_t exited;    /* the slice in which its last thread ended, or 0 */
 	uint64_t maps_read; /* the slice in which procfs was last asked */
 	uint64_t losses;    /* the table's, when its maps were last known to be right */
 	void *runtime_states[MOST_RUNTIMES];
 	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
-
-	/* The last task that it was counted as, to save looking it up. */
-	uint64_t task_slice;
-	uint32_t task, task_tid, task_cpu;
 };
 
 struct processes {
 	struct table by_pid;
 	bool live;
-	bool targets_only;   /* ignore all but those added and their descendants */
-	bool keeps_former;   /* for sources that report on a slice only at its end */
-	uint64_t slice;      /* counts from 1 */
-	int64_t slice_ended; /* Unix time */
-	uint64_t losses;     /* how often records have been lost */
-	uint64_t sought;     /* the slice in which their unreported children were last looked for */
+	bool targets_only; /* ignore all but those added and their descendants */
+	bool keeps_former; /* for sources that report on a slice only at its end */
+	bool marks_execs;  /* a record has shown that this kernel tells an exec from a renaming */
+	bool keeps_all_lines;    /* command lines; otherwise only those of the launched command */
+	uint32_t launched;       /* its pid, or 0 */
+	struct sandbox *sandbox; /* reads the arguments of running processes */
+	/* Ids share the counters. Each only grows, so no two holders of an id get the same birth.
+	 */
+	uint32_t births[BIRTH_COUNTERS];
+	uint64_t slice;        /* counts from 1 */
+	int64_t slice_ended;   /* Unix time */
+	uint64_t losses;       /* how often records have been lost */
+	uint64_t losses_swept; /* `losses` when threads were last checked for unreported exits */
+	uint64_t sought; /* the slice in which their unreported children were last looked for */
 	uint64_t losses_sought; /* `losses` at that time */
 	/* Hears of each program that ends, before its maps go. */
 	void (*retire)(void *context, struct process *process);
@@ -70,6 +78,11 @@ void processes_exit(struct processes *processes, const struct record *record);
 void process_map(const struct processes *processes, struct process *process,
 		 struct map_source *source, uint64_t offset);
 
-void process_add_thread(struct process *process, uint32_t tid);
+/* Returns a new birth for the next holder of a pid or tid. */
+uint32_t processes_next_birth(struct processes *processes, uint32_t id);
+bool processes_keep_line(const struct processes *processes, const struct process *process);
+/* Takes over the reference. */
+void process_set_command(struct process *process, struct command *command);
+struct thread *process_add_thread(struct process *process, uint32_t tid);
 /* Ends the slice: forgets those that exited before it began. */
 void processes_end_slice(struct processes *processes, int64_t now);

@@ -1,10 +1,13 @@
 #include "daemon/process/procfs.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "daemon/process/interpreters.h"
+#include "daemon/sandbox/sandbox.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/tasks.h"
@@ -90,6 +93,84 @@ int64_t procfs_start_time(uint32_t pid)
 	return clock_wall() - clock_read(CLOCK_BOOTTIME) + since_boot;
 }
 
+static bool read_name(uint32_t pid, uint32_t tid, char name[COMM_SIZE])
+{
+	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fd < 0 ? -1 : read(fd, name, COMM_SIZE);
+
+	/* That takes off the newline, or what procfs adds to the name of a kernel worker. */
+	name[size > 0 ? size - 1 : 0] = '\0';
+	return size > 0;
+}
+
+void procfs_read_thread_name(uint32_t pid, struct thread *thread)
+{
+	char name[COMM_SIZE];
+
+	if (read_name(pid, thread->key, name))
+		thread_rename(thread, name);
+}
+
+static bool answer_arguments(int fd, struct cursor details, struct buffer *answer)
+{
+	(void)details;
+	command_read_arguments(fd, answer);
+	return true;
+}
+
+SANDBOX_QUESTION(arguments_question, .about_file = answer_arguments)
+
+/* They are in the process's memory, and it can keep a reader of that waiting for ever. */
+static struct cursor ask_arguments(struct sandbox *sandbox, uint32_t tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/cmdline", tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct cursor arguments;
+
+	sandbox_question(sandbox);
+	return fd >= 0 && sandbox_ask(sandbox, &arguments_question, fd, path, &arguments)
+		       ? arguments
+		       : (struct cursor){ 0 };
+}
+
+void procfs_read_command(const struct processes *processes, struct process *process)
+{
+	const char *executable = process->executable ? process->executable->path : "";
+	const bool with_line = processes_keep_line(processes, process);
+	struct cursor arguments = { 0 };
+	char name[COMM_SIZE];
+
+	if (!read_name(process->pid, process->pid, name))
+		return;
+	if (with_line || interpreter_is_known(name) ||
+	    (*executable && !comm_matches(name, text_base_name(executable))))
+		arguments = ask_arguments(processes->sandbox, procfs_live_thread(process->pid));
+	process_set_command(process, command_from_running(name, executable, arguments, with_line));
+}
+
+struct command *procfs_command_after_exec(const struct processes *processes,
+					  const struct process *process, const char *comm,
+					  int64_t time)
+{
+	const bool with_line = processes_keep_line(processes, process);
+	char name[COMM_SIZE];
+
+	if ((!with_line && !command_needs_arguments(comm)) ||
+	    !read_name(process->pid, process->pid, name))
+		return NULL;
+	const struct cursor arguments = ask_arguments(processes->sandbox, process->pid);
+	struct cursor first = arguments;
+	const bool is_same = (read_name(process->pid, process->pid, name) && !strcmp(name, comm)) ||
+			     comm_matches(comm, text_base_name(cursor_string(&first)));
+	const int64_t started = procfs_start_time(process->pid);
+
+	/* Otherwise it has become another program since, or another process has its pid. */
+	return is_same && started && started <= time + MILLISECOND
+		       ? command_from_exec(comm, arguments, with_line)
+		       : NULL;
+}
+
 /* procfs writes a newline in a path as \012, and escapes nothing else. */
 static void unescape(char *path)
 {
@@ -144,10 +225,24 @@ static struct listed_maps list_maps(uint32_t pid)
 	return listed;
 }
 
+static void adopt_threads(struct process *process, bool missed_records)
+{
+	AUTO_VECTOR number_list tids = { 0 };
+
+	tasks_list_threads(process->pid, &tids);
+	VECTOR_EACH(tid, &tids) {
+		struct thread *thread = process_add_thread(process, *tid);
+
+		if (missed_records || !*thread->name)
+			procfs_read_thread_name(process->pid, thread);
+	}
+}
+
 static void adopt_maps(const struct processes *processes, struct process *process,
 		       const struct listed_maps *listed)
 {
-	AUTO_VECTOR number_list tids = { 0 };
+	const bool missed_records = process->losses != processes->losses;
+	AUTO_FREE char *before = xstrdup(process->executable ? process->executable->path : "");
 	const int64_t now = clock_wall();
 	char executable[PATH_MAX];
 
@@ -168,11 +263,13 @@ static void adopt_maps(const struct processes *processes, struct process *proces
 		map_source_release(source);
 	}
 	process->awaiting_executable = !process->executable;
-	tasks_list_threads(process->pid, &tids);
-	VECTOR_EACH(tid, &tids)
-		process_add_thread(process, *tid);
+	adopt_threads(process, missed_records);
 	if (listed->thread != process->pid)
-		table_remove(&process->threads, &process->pid);
+		threads_end(&process->threads, process->pid, processes->slice);
+	if (!process->command ||
+	    (missed_records && process->executable &&
+	     strcmp(text_base_name(before), text_base_name(process->executable->path)) != 0))
+		procfs_read_command(processes, process);
 }
 
 void procfs_read_process(const struct processes *processes, struct process *process)
@@ -180,6 +277,11 @@ void procfs_read_process(const struct processes *processes, struct process *proc
 	AUTO(listed_maps_free) struct listed_maps listed = list_maps(process->pid);
 
 	adopt_maps(processes, process, &listed);
+	if (listed.maps.count)
+		return;
+	/* It is a kernel thread, or not ours to look into. Its children inherit these names. */
+	procfs_read_thread_name(process->pid, process_add_thread(process, process->pid));
+	procfs_read_command(processes, process);
 }
 
 static const struct record_map *listed_over(const struct listed_maps *listed, uint64_t start,

@@ -330,6 +330,7 @@ static void read_fork_or_exit(struct cursor *body, struct perf_event_header head
 	record->pid = cursor_u32(body);
 	record->fork.parent_pid = cursor_u32(body);
 	record->tid = cursor_u32(body);
+	record->fork.parent_tid = cursor_u32(body);
 	record->fork.copies_maps = !(header.misc & PERF_RECORD_MISC_FORK_EXEC);
 }
 
@@ -373,6 +374,13 @@ static void read_side_band(const struct record_decoder *decoder, struct cursor *
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
 		record->event = layout_of(decoder, word_at(*body, sizeof(uint64_t)))->event;
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->type = RECORD_SWITCH;
+		record->context_switch.out = header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+		record->context_switch.preempted =
+			header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 		break;
 	case PERF_RECORD_KSYMBOL:
 		read_kernel_symbol(body, record);

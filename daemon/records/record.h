@@ -26,6 +26,7 @@ enum record_type {
 	RECORD_LOST,
 	RECORD_THROTTLE,
 	RECORD_KERNEL_SYMBOL,
+	RECORD_SWITCH, /* the thread came onto its CPU, or left it */
 };
 
 enum record_mode {
@@ -78,12 +79,18 @@ struct record {
 		struct {
 			const char *name;
 			bool exec;
+			/* Not the kernel's: what the source knows of an exec's arguments, or NULL.
+			 */
+			struct command *command;
 		} comm;
 		struct {
-			uint32_t parent_pid;
+			uint32_t parent_pid, parent_tid;
 			bool copies_maps; /* false where the records that follow give them all */
 		} fork;
 		uint64_t lost;
+		struct {
+			bool out, preempted;
+		} context_switch;
 		struct {
 			uint64_t start, size;
 			const char *name;

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "lib/base/memory.h"
 
@@ -28,4 +29,15 @@ void tasks_list_threads(uint32_t pid, number_list *tids)
 	AUTO_FREE char *directory = xasprintf("/proc/%" PRIu32 "/task", pid);
 
 	list_numbers(directory, tids);
+}
+
+uint32_t tasks_pid_namespace(void)
+{
+	/* The kernel gives the first PID namespace this inode. */
+	const ino_t first = 0xeffffffc;
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) || status.st_ino == first
+		       ? 0
+		       : (uint32_t)status.st_ino;
 }

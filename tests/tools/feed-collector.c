@@ -155,6 +155,7 @@ int main(int argc, char **argv)
 		&error);
 	if (!stream.collector)
 		errx(1, "%s", error.message);
+	collector_set_clock(stream.collector, 0);
 	for (uint64_t second = 0, quarter = 1; second < stream.seconds; second += stream.step) {
 		feed_step(&stream, run.started + (int64_t)second * SECOND);
 		for (; quarter <= 4 && second + stream.step >= stream.seconds * quarter / 4;

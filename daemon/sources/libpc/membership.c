@@ -59,7 +59,7 @@ bool membership_in_cgroup(int cgroup, const struct collector *collector, uint32_
 	for (uint32_t i = 0; i < MOST_ANCESTORS && !check_cgroup(cgroup, pid, &inside); i++) {
 		const struct process *process = processes_find(&collector->processes, pid);
 
-		if (!process || process->task_slice)
+		if (!process || process->was_counted)
 			return process;
 		pid = process->parent_pid;
 	}

@@ -13,8 +13,10 @@
 enum {
 	/* Short, so that the files of brief processes are opened before they are removed. */
 	INTERVAL_MS = 100,
+	/* The stack of a wait can be read only while it lasts, so new threads must be known soon.
+	 */
+	WALL_CLOCK_INTERVAL_MS = 10,
 	LARGEST_BACKLOG = 64 << 20,
-	URGENT_NICENESS = -10,
 };
 
 static void empty_rings(struct drain *drain, bool at_any_cost)
@@ -44,6 +46,8 @@ static void empty_rings(struct drain *drain, bool at_any_cost)
 static void *keep_draining(void *argument)
 {
 	struct drain *drain = argument;
+	const int interval =
+		drain->host->options->setup->wall ? WALL_CLOCK_INTERVAL_MS : INTERVAL_MS;
 
 	/* A busy machine is when it matters most. Without the privilege, it stays as it is. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);
@@ -52,7 +56,7 @@ static void *keep_draining(void *argument)
 		eventfd_t wakes;
 
 		epoll_wait(drain->sampler->epoll_fd, ready, COUNT_OF(ready),
-			   active ? INTERVAL_MS : -1);
+			   active ? interval : -1);
 		eventfd_read(drain->wake_fd, &wakes);
 		pthread_mutex_lock(&drain->lock);
 		empty_rings(drain, false);

@@ -11,6 +11,10 @@
 #include "daemon/records/order.h"
 #include "daemon/sources/perf/sampler.h"
 
+enum {
+	URGENT_NICENESS = -10
+};
+
 typedef VECTOR(struct buffer) block_list;
 
 struct drain {

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "daemon/sources/perf/drain.h"
+#include "daemon/sources/perf/exec_watch.h"
 #include "daemon/sources/perf/unsampled.h"
 #include "lib/base/clock.h"
 
@@ -18,6 +19,7 @@ struct perf {
 	struct source source;
 	struct sampler sampler;
 	struct drain drain;
+	struct exec_watch *execs; /* NULL while stopped */
 	struct order *order;
 	struct counter_check check;
 	struct unsampled unsampled;
@@ -31,11 +33,17 @@ static bool handle(void *context, struct cursor bytes, struct error *err)
 	struct perf *perf = context;
 	struct record record;
 
-	if (record_decode(&perf->sampler.decoder, bytes, &record, err) &&
-	    counter_check_admit(&perf->check, perf->collector, &record)) {
-		unsampled_note(&perf->unsampled, &record, bytes);
-		collector_handle(perf->collector, &record);
-	}
+	if (!record_decode(&perf->sampler.decoder, bytes, &record, err) ||
+	    !counter_check_admit(&perf->check, perf->collector, &record))
+		return true;
+	const bool is_exec = record.type == RECORD_COMM && record.comm.exec;
+
+	if (is_exec)
+		record.comm.command = exec_watch_take(perf->execs, &record);
+	unsampled_note(&perf->unsampled, &record, bytes);
+	collector_handle(perf->collector, &record);
+	if (is_exec)
+		command_release(record.comm.command);
 	return true;
 }
 
@@ -58,6 +66,12 @@ static void read_records(struct source *source, struct collector *collector,
 	drain_note_queue(&perf->drain, perf->order);
 }
 
+static void watch_execs(struct perf *perf)
+{
+	exec_watch_stop(perf->execs);
+	perf->execs = exec_watch_start(&perf->sampler);
+}
+
 static void follow_cpus(struct perf *perf, struct collector *collector)
 {
 	struct error err;
@@ -66,6 +80,7 @@ static void follow_cpus(struct perf *perf, struct collector *collector)
 		return;
 	if (!drain_follow_cpus(&perf->drain, &err))
 		collector_warn(collector, "a CPU that came online is not sampled: %s", err.message);
+	watch_execs(perf);
 	/* What ran there in the meantime went unreported. */
 	collector_handle(collector, &(struct record){ .type = RECORD_LOST });
 }
@@ -80,6 +95,8 @@ static void harvest(struct source *source, struct collector *collector)
 	sample_filter_check(perf->sampler.filter, collector);
 	if (perf->sampler.enabled)
 		follow_cpus(perf, collector);
+	else
+		exec_watch_stop(TAKE(perf->execs));
 }
 
 static void stop(struct source *source)
@@ -94,9 +111,12 @@ static void stop(struct source *source)
 static bool start(struct source *source, struct collector *collector, struct error *err)
 {
 	struct perf *perf = (struct perf *)source;
+	const struct live_options *options = perf->sampler.plan.options;
 
 	if (sampler_cpus_changed(&perf->sampler) && !drain_follow_cpus(&perf->drain, err))
 		return false;
+	collector_keep_command_lines(collector, options->setup->command_lines, options->launched);
+	watch_execs(perf);
 	if (!sampler_enable(&perf->sampler, true, err)) {
 		stop(source);
 		return false;
@@ -114,6 +134,7 @@ static void close_source(struct source *source)
 {
 	struct perf *perf = (struct perf *)source;
 
+	exec_watch_stop(perf->execs);
 	drain_free(&perf->drain);
 	order_free(perf->order);
 	unsampled_free(&perf->unsampled);

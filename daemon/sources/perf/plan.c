@@ -49,6 +49,16 @@ static void report_on_processes(const struct sampling_plan *plan, struct perf_ev
 		ask_for_build_ids(attr);
 }
 
+/* Only with privilege can the kernel copy the stack of a thread that leaves its CPU. */
+static void report_on_switches(const struct live_options *options, struct perf_event_attr *attr)
+{
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = options->wait_filter ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_DUMMY;
+	attr->exclude_kernel = attr->exclude_hv = !options->wait_filter;
+	attr->sample_period = 1;
+	attr->context_switch = 1;
+}
+
 static size_t sample_size(const struct sampling_plan *plan)
 {
 	return FLAT_SAMPLE_SIZE +
@@ -88,7 +98,9 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	attr.exclude_idle = options->events->items[event].timer && options->scope != SCOPE_SYSTEM;
 	if (plan->per_task && first)
 		report_on_processes(plan, &attr);
-	if (event || !options->setup->stack_depth)
+	if (live_is_wall_clock(options, event))
+		report_on_switches(options, &attr);
+	if (event >= live_events_with_stacks(options))
 		return attr;
 	/* A precise address is from before the registers and stack that come with it. */
 	attr.precise_ip = 0;

@@ -164,6 +164,14 @@ static bool is_descendant(const struct sampler *sampler, uint32_t thread)
 	return true;
 }
 
+/* The BPF program that decides which of an event's samples are taken, or 0. */
+static int filter_of(const struct sampler *sampler, uint32_t event)
+{
+	if (live_is_wall_clock(sampler->plan.options, event))
+		return sampler->plan.options->wait_filter;
+	return sampler->filter ? sample_filter_program(sampler->filter) : 0;
+}
+
 /* `target` is a thread, a cgroup's descriptor, or -1. A thread that has just ended is no error. */
 static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int32_t target,
 			  struct error *err)
@@ -194,8 +202,8 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 			       event_explain_refusal(errno, events->items[event].about.name,
 						     sampler->plan.per_task ? target : -1, err);
 		VECTOR_PUSH(&cpu->counters, (struct counter){ .fd = fd, .event = event });
-		if (sampler->filter &&
-		    ioctl(fd, PERF_EVENT_IOC_SET_BPF, sample_filter_program(sampler->filter)))
+		if (filter_of(sampler, event) &&
+		    ioctl(fd, PERF_EVENT_IOC_SET_BPF, filter_of(sampler, event)))
 			return fail_errno(err, "cannot limit %s to the targets",
 					  events->items[event].about.name);
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))

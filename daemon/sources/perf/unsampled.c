@@ -15,6 +15,7 @@ struct ended_thread {
 		uint32_t pid, tid, event;
 	} key;
 	uint32_t cpu;
+	int64_t time;
 	uint64_t remainder; /* of its last periods, in the event's units */
 	bool measured;      /* the kernel reported it; otherwise it is an estimate */
 	const char *program;
@@ -49,6 +50,7 @@ static struct ended_thread *find_ended(struct unsampled *unsampled, const struct
 		&unsampled->ended, &(struct ended_key){ record->pid, record->tid, event }, NULL);
 
 	thread->cpu = record->cpu;
+	thread->time = record->time;
 	return thread;
 }
 
@@ -147,6 +149,7 @@ static void book_event(struct unsampled *unsampled, struct collector *collector,
 								  .pid = thread->key.pid,
 								  .tid = thread->key.tid,
 								  .cpu = thread->cpu,
+								  .time = thread->time,
 								  .sample.period = period },
 						(uint64_t)*booked - before);
 	}
@@ -155,6 +158,7 @@ static void book_event(struct unsampled *unsampled, struct collector *collector,
 void unsampled_book(struct unsampled *unsampled, struct collector *collector)
 {
 	for (uint32_t event = 0; event < events_of(unsampled)->count; event++)
-		book_event(unsampled, collector, event);
+		if (!live_is_wall_clock(unsampled->check->sampler->plan.options, event))
+			book_event(unsampled, collector, event);
 	table_clear(&unsampled->ended);
 }

@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/process/command.h"
 #include "daemon/records/order.h"
 #include "daemon/sources/perf_data/deferred_stacks.h"
 #include "daemon/sources/perf_data/header.h"
@@ -66,6 +67,7 @@ struct perf_data {
 
 	struct table counters, loss_totals;
 	uint64_t lost_so_far;
+	uint32_t launched; /* the pid of perf's command until its exec, or 0 */
 };
 
 static bool add_file(struct perf_data *data, int fd, const volatile sig_atomic_t *cancelled,
@@ -253,6 +255,33 @@ static bool deliver_last_losses(struct perf_data *data, struct error *err)
 	return true;
 }
 
+/* perf's own arguments end with those of its command. */
+static struct command *launched_command(const struct recording *recording, const char *comm)
+{
+	struct cursor rest = cursor_over(recording->arguments.bytes, recording->arguments.size);
+
+	for (struct cursor after = rest;
+	     after.left && !comm_matches(comm, text_base_name(cursor_string(&after)));)
+		rest = after;
+	return command_from_exec(comm, rest, false);
+}
+
+/* perf calls its child "perf-exec", and old versions leave it their own name. */
+static bool deliver_comm(struct perf_data *data, struct record *record, struct error *err)
+{
+	if (!record->comm.exec && !record->time &&
+	    (!strcmp(record->comm.name, "perf-exec") || !strcmp(record->comm.name, "perf")))
+		data->launched = record->pid;
+	if (record->comm.exec && record->pid == data->launched) {
+		record->comm.command = launched_command(&data->recording, record->comm.name);
+		data->launched = 0;
+	}
+	const bool delivered = deliver(data, record, err);
+
+	command_release(record->comm.command);
+	return delivered;
+}
+
 static bool handle_record(void *context, struct cursor bytes, struct record *record,
 			  struct error *err)
 {
@@ -261,6 +290,8 @@ static bool handle_record(void *context, struct cursor bytes, struct record *rec
 	if (record->type == RECORD_IGNORED ||
 	    (record->type == RECORD_LOST && !count_loss(data, bytes, record)))
 		return true;
+	if (record->type == RECORD_COMM)
+		return deliver_comm(data, record, err);
 	/* Otherwise a chain that lacks its user part would pass for a kernel thread's whole stack.
 	 */
 	if (record->type == RECORD_SAMPLE && !record->sample.register_abi &&

@@ -32,6 +32,7 @@ void recording_free(struct recording *recording)
 	VECTOR_FREE(&recording->build_ids);
 	record_decoder_free(&recording->decoder);
 	run_free(&recording->run);
+	buffer_free(&recording->arguments);
 }
 
 /* perf opens such an event only to hear of maps and tasks. */
@@ -145,8 +146,13 @@ static void read_command_line(struct recording *recording, struct cursor *conten
 	AUTO(buffer_free) struct buffer line = { 0 };
 	const uint32_t count = cursor_u32(contents);
 
-	for (uint32_t i = 0; i < count && !contents->overrun; i++)
-		buffer_printf(&line, "%s%s", i ? " " : "", read_text(contents));
+	recording->arguments.size = 0;
+	for (uint32_t i = 0; i < count && !contents->overrun; i++) {
+		const char *word = read_text(contents);
+
+		buffer_printf(&line, "%s%s", i ? " " : "", word);
+		buffer_add(&recording->arguments, word, strlen(word) + 1);
+	}
 	run_set_text(&recording->run.target, buffer_text(&line));
 }
 

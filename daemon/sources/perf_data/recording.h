@@ -6,6 +6,7 @@
 
 #include "daemon/records/record.h"
 #include "daemon/unwind/unwind.h"
+#include "lib/base/buffer.h"
 #include "lib/store/run.h"
 
 /* perf's numbers for the optional parts of a header. */
@@ -50,6 +51,7 @@ struct recorded_build_id {
 struct recording {
 	struct run run; /* its events are those that can take samples */
 	struct record_decoder decoder;
+	struct buffer arguments; /* perf's own, each with its NUL */
 	VECTOR(struct recorded_build_id) build_ids;
 	uint32_t stack_events;  /* as in collector_options */
 	bool counts_only;       /* perf stat wrote it */

@@ -1,0 +1,24 @@
+/* For a source that follows the other sources' records, in their order, to account for time. */
+#pragma once
+
+#include "daemon/collector/collector.h"
+
+struct observer {
+	/* Called before the collector handles a record. It may pass records of its own first. */
+	void (*see_record)(struct observer *observer, const struct record *record);
+	/*
+	 * Called once a sample has its place and stack, but no task. If it returns true, the
+	 * collector does not count the sample.
+	 */
+	bool (*take_sample)(struct observer *observer, const struct record *record,
+			    const struct tally_count_key *key);
+};
+
+/* There is one observer at most. NULL removes it. */
+void collector_observe(struct collector *collector, struct observer *observer);
+
+/* Counts a stretch of a thread's time. `who` has its ids, state and waker; `key` lacks the task. */
+void collector_add_time(struct collector *collector, struct tally_task who,
+			struct tally_count_key key, struct tally_moment when);
+/* Where a function of the running kernel starts, or 0. This is slow. */
+uint64_t collector_kernel_address(struct collector *collector, const char *name);

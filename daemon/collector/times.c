@@ -1,0 +1,73 @@
+/* From the records' clock to Unix time. */
+#include <stdlib.h>
+
+#include "daemon/collector/attribution.h"
+#include "daemon/collector/collector_state.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/store/limits.h"
+
+/* The two clocks run at one rate, so a larger change in their difference is a step. */
+#define SMALLEST_STEP (MILLISECOND / 2)
+#define QUICK_READING (MILLISECOND / 20)
+
+enum {
+	MOST_READINGS = 8
+};
+
+/* The kernel stamps records by the host's clock, even for a collector in a time namespace. */
+static int64_t namespace_offset(void)
+{
+	AUTO_FREE char *line = file_read_line("/proc/self/timens_offsets");
+	char *at = line ? strchr(line, ' ') : NULL;
+
+	if (!at)
+		return 0;
+	const int64_t seconds = strtoll(at, &at, 10);
+
+	return seconds * SECOND + strtoll(at, NULL, 10);
+}
+
+/* A reading that was interrupted is taken again. */
+static int64_t compare_clocks(void)
+{
+	for (uint32_t reading = 1;; reading++) {
+		const int64_t before = clock_monotonic(), wall = clock_wall();
+
+		if (clock_monotonic() - before < QUICK_READING || reading == MOST_READINGS)
+			return wall - before;
+	}
+}
+
+void collector_set_clock(struct collector *collector, int64_t offset)
+{
+	collector->clock_offset = offset;
+	collector->knows_clock = true;
+}
+
+/* A slice in which the wall clock stepped is placed by its end, so its samples move with it. */
+void follow_wall_clock(struct collector *collector)
+{
+	if (!collector->processes.live)
+		return;
+	if (!collector->knows_clock)
+		collector->namespace_offset = namespace_offset();
+	const int64_t offset = compare_clocks() + collector->namespace_offset;
+	const int64_t step = offset - collector->clock_offset;
+
+	if (llabs(step) < SMALLEST_STEP)
+		return;
+	VECTOR_EACH(moment, &collector->slice.tally.moments)
+		moment->time += step;
+	collector_set_clock(collector, offset);
+}
+
+int64_t collector_unix_time(const struct collector *collector, int64_t time)
+{
+	int64_t sum;
+
+	if (!time || !collector->knows_clock ||
+	    __builtin_add_overflow(time, collector->clock_offset, &sum))
+		return 0;
+	return sum == session_clamp_time(sum) ? sum : 0;
+}
