@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "lib/image/functions.h"
+
 enum {
 	MOST_SEGMENTS = 256
 };
@@ -24,7 +26,7 @@ static bool answer_symbols(struct elf_image *image, struct cursor offsets, struc
 		const uint64_t offset = cursor_u64(&offsets);
 
 		if (offset - last.offset < last.size ||
-		    !elf_image_find_symbol(image, offset, &symbol))
+		    !elf_image_function_at(image, offset, &symbol))
 			continue;
 		buffer_add_varint(answer, symbol.offset);
 		buffer_add_varint(answer, symbol.size);
@@ -126,7 +128,14 @@ bool ask_symbols(struct sandbox *sandbox, const struct asked_file *file, const u
 
 		symbol.size = cursor_varint(&answer);
 		symbol.name = cursor_string(&answer);
-		if (*symbol.name && strlen(symbol.name) <= LONGEST_SYMBOL &&
+		AUTO_FREE char *by_address =
+			*symbol.name ? NULL
+				     : address_name(named->key.path,
+						    segment_list_address(&named->segments,
+									 symbol.offset));
+
+		symbol.name = by_address ?: symbol.name;
+		if (!answer.overrun && strlen(symbol.name) <= LONGEST_SYMBOL &&
 		    symbol.offset + symbol.size > symbol.offset)
 			tally_add_symbol(names, image, symbol);
 	}

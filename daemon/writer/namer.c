@@ -76,7 +76,7 @@ static void note_answered(struct binary *binary, const struct tally_image *named
 	size_t next = 0;
 
 	binary->answered = (symbol_list){ 0 };
-	if (named->names <= NAMES_NONE) {
+	if (named->names == NAMES_UNREAD) {
 		extend(&binary->answered, (struct image_symbol){ .size = UINT64_MAX });
 		return;
 	}
