@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += \
 	lib/image/candidate_paths.c \
+	lib/image/debug_package.c \
 	lib/image/debuginfod.c \
 	lib/image/demangle.c \
 	lib/image/functions.c \

@@ -195,8 +195,11 @@ struct elf_image *image_locate_better_names(struct image_search *search,
 							   .names_suffice = !looked_whole },
 					 why);
 
-	if (looked_whole)
-		return image && elf_image_has_dwarf(image) ? TAKE(image) : NULL;
+	if (image && looked_whole)
+		return elf_image_debug_path(image) ||
+				       strcmp(elf_image_path(image), wanted->path) != 0
+			       ? TAKE(image)
+			       : NULL;
 	return image && elf_image_expected_names(image) > known && elf_image_names(image) > known
 		       ? TAKE(image)
 		       : NULL;

@@ -10,6 +10,7 @@
 
 #include "report/annotate/annotation.h"
 #include "report/annotate/objdump.h"
+#include "report/annotate/operands.h"
 #include "report/profile/escape.h"
 #include "report/profile/naming.h"
 
@@ -38,6 +39,8 @@ typedef VECTOR(struct stretch) stretch_list;
 /* Stretches in ascending order that await their instructions. */
 struct batch {
 	struct stretch *next, *end;
+	struct profile *profile;
+	struct elf_image *file;
 };
 
 static void free_stretches(stretch_list *stretches)
@@ -116,7 +119,8 @@ static void take_instruction(void *context, uint64_t address, const text_list *b
 
 	VECTOR_EACH(text, before)
 		VECTOR_PUSH(&instruction.lines, xstrdup(*text));
-	VECTOR_PUSH(&instruction.lines, xstrdup(line));
+	VECTOR_PUSH(&instruction.lines,
+		    operands_rename(batch->profile, batch->next->image, batch->file, line));
 	VECTOR_PUSH(&batch->next->instructions, instruction);
 }
 
@@ -125,10 +129,12 @@ static bool disassemble_image(struct annotation *annotation, struct batch all, s
 	const struct image_wanted wanted = naming_wanted(annotation->profile, all.next->image);
 	AUTO_PTR(elf_image)
 	struct elf_image *file = image_locate(naming_search(annotation->profile), &wanted, err);
-	struct batch batch = { .end = all.next };
+	AUTO_FREE char *path =
+		file && elf_image_code_path(file) ? elf_image_plain_path(file) : NULL;
+	struct batch batch = { .end = all.next, .profile = annotation->profile, .file = file };
 	struct disassembly_request request = {
-		.path = file ? elf_image_code_path(file) : NULL,
-		.demangle = annotation->profile->request.settings->demangle != DEMANGLE_NONE,
+		.path = path,
+		.bare_machine = file ? elf_image_bare_machine(file) : NULL,
 		.arguments = &annotation->options->objdump_arguments,
 		.take = take_instruction,
 		.context = &batch,
@@ -140,6 +146,7 @@ static bool disassemble_image(struct annotation *annotation, struct batch all, s
 		stretch->address = segment_list_address(elf_image_segments(file), stretch->offset);
 	while ((batch.next = batch.end) < all.end) {
 		request.start = batch.next->address;
+		request.bare_shift = batch.next->address - batch.next->offset;
 		if (wanted.kind == IMAGE_MODULE)
 			request.section =
 				elf_image_section_at(file, request.start, &request.section_address);
@@ -164,7 +171,8 @@ static bool disassemble(struct annotation *annotation, stretch_list *stretches, 
 
 		while (batch.end < end && batch.end->image == image)
 			batch.end++;
-		if (disassemble_image(annotation, batch, err))
+		if (tally_image(&annotation->profile->tally, image)->kind == IMAGE_SOURCE ||
+		    disassemble_image(annotation, batch, err))
 			continue;
 		if (err->code == ENOENT)
 			return false;

@@ -3,5 +3,6 @@ libreport_a_SOURCES += \
 	report/annotate/assembly_view.c \
 	report/annotate/mirror.c \
 	report/annotate/objdump.c \
+	report/annotate/operands.c \
 	report/annotate/source_file.c \
 	report/annotate/source_view.c

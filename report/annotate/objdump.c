@@ -18,8 +18,11 @@ static void list_arguments(const struct disassembly_request *request, text_list 
 
 	VECTOR_PUSH(arguments, xstrdup(program && *program ? program : "objdump"));
 	text_split(arguments, "-d --no-show-raw-insn", ' ');
-	if (request->demangle)
-		VECTOR_PUSH(arguments, xstrdup("--demangle"));
+	if (request->bare_machine) {
+		text_split(arguments, "-D --target=binary", ' ');
+		VECTOR_PUSH(arguments, xasprintf("--architecture=%s", request->bare_machine));
+		VECTOR_PUSH(arguments, xasprintf("--adjust-vma=%#" PRIx64, request->bare_shift));
+	}
 	if (request->section) {
 		VECTOR_PUSH(arguments, xasprintf("--section=%s", request->section));
 		VECTOR_PUSH(arguments,

@@ -12,7 +12,9 @@ struct disassembly_request {
 	/* In a module, where every section starts at 0: the section, and the address to give it. */
 	const char *section;
 	uint64_t section_address;
-	bool demangle;
+	/* For a file with no sections: its machine, and its code's addresses less their offsets. */
+	const char *bare_machine;
+	uint64_t bare_shift;
 	const text_list *arguments;
 
 	/* Gets each instruction, after any lines that further arguments put before it. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "report/profile/escape.h"
+#include "report/profile/name_advice.h"
 #include "report/profile/stack_coverage.h"
 #include "report/profile/time_text.h"
 
@@ -162,64 +163,6 @@ static void warn_of_forgotten_processes(struct profile *profile)
 	}
 }
 
-static const char *how_to_name(const struct tally_image *image)
-{
-	switch (image->kind) {
-	case IMAGE_KERNEL:
-	case IMAGE_MODULE:
-		return "kernel names were hidden: record as root, or install the kernel's debug "
-		       "package";
-	case IMAGE_JIT:
-		return "generated code needs a perf map or jitdump: try node --perf-basic-prof, or "
-		       "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
-	case IMAGE_UNKNOWN:
-		return "these addresses lay in no known mapping";
-	default:
-		break;
-	}
-	if (image->names == NAMES_UNREAD)
-		return "its file could not be read: give a copy with --image-path, or try "
-		       "--debuginfod";
-	if (image->names == NAMES_FULL)
-		return "no symbol covers these addresses: -d lists them";
-	return "it is stripped: install its debug package (-dbgsym, -debuginfo), give an "
-	       "unstripped build with --image-path, or try --debuginfod";
-}
-
-static void advise_on_names(struct profile *profile)
-{
-	enum {
-		MUCH_PERCENT = 10,
-		MOST_IMAGES = 5
-	};
-	AUTO_FREE uint64_t *unnamed = xcalloc(profile->tally.images.count + 1, sizeof *unnamed);
-	uint64_t total = 0, total_unnamed = 0;
-
-	VECTOR_EACH(sample, &profile->samples) {
-		total += sample->samples;
-		if (profile_function(profile, sample->function)->unnamed) {
-			unnamed[sample->leaf.image] += sample->samples;
-			total_unnamed += sample->samples;
-		}
-	}
-	if (percent_of(total_unnamed, total) < MUCH_PERCENT)
-		return;
-	profile_warn(profile, "%.0f%% of the samples have no symbol name",
-		     percent_of(total_unnamed, total));
-	for (size_t listed = 0; listed < MOST_IMAGES; listed++) {
-		uint32_t worst = 0;
-
-		for (uint32_t image = 0; image < profile->tally.images.count; image++)
-			worst = unnamed[image] > unnamed[worst] ? image : worst;
-		if (listed && percent_of(unnamed[worst], total) < 1)
-			break;
-		profile_warn(profile, "%.0f%% are in %s: %s", percent_of(unnamed[worst], total),
-			     profile_image_path(profile, worst),
-			     how_to_name(tally_image(&profile->tally, worst)));
-		unnamed[worst] = 0;
-	}
-}
-
 void data_warnings_gather(const struct selection *selection)
 {
 	struct profile *profile = selection->profile;
@@ -233,7 +176,7 @@ void data_warnings_gather(const struct selection *selection)
 	if (reads->stacks)
 		stack_coverage_assess(profile);
 	if (reads->symbols)
-		advise_on_names(profile);
+		name_advice_give(profile);
 	VECTOR_EACH(pattern, &selection->unmatched)
 		profile_warn(profile, "no image matches %s", *pattern);
 }

@@ -3,6 +3,8 @@ libreport_a_SOURCES += \
 	report/profile/data_warnings.c \
 	report/profile/escape.c \
 	report/profile/heading.c \
+	report/profile/name_advice.c \
+	report/profile/namesakes.c \
 	report/profile/naming.c \
 	report/profile/open_files.c \
 	report/profile/owners.c \

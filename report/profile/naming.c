@@ -1,8 +1,15 @@
 /*
- * Names come from the session. A file is looked for only when an address has no stored name, and
- * read only if it would name more than the recording did, as a debug file installed since does.
+ * Names come from the session. A file is looked for only when an address has no real name there,
+ * and read only if it would name more than the recording did, as a debug file installed since does.
  */
 #include "report/profile/naming.h"
+
+#include "lib/image/dwarf/lines.h"
+#include "lib/image/functions.h"
+
+enum {
+	MOST_FOLDED_NAMES_SHOWN = 3
+};
 
 struct image_naming {
 	uint32_t *functions; /* for each stored symbol, its function plus one; 0 until it is hit */
@@ -11,7 +18,9 @@ struct image_naming {
 	struct open_file better; /* a file that names more than the session does */
 	enum image_names known;  /* what it had to improve on */
 	size_t problem_count;
+	const char *why_unread;
 	bool searched, has_better;
+	bool addresses_differ; /* from those of the build that it is compared with */
 };
 
 struct numbered_symbol {
@@ -21,11 +30,27 @@ struct numbered_symbol {
 	uint32_t number;
 };
 
+struct inlined_function {
+	struct inlined_key {
+		const char *symbol, *file;
+		uint32_t image, line;
+	} key;
+	uint32_t function;
+};
+
+/* A function that was first met where it is inlined. */
+struct inlined_origin {
+	uint32_t key; /* the function */
+	struct source_line local;
+};
+
 struct naming {
 	struct image_search search;
 	struct image_naming *images;
 	struct table late_symbols; /* image and offset -> function, for those not in the session */
 	struct table twins;        /* image and name -> how many functions have it */
+	struct table inlined, inlined_origins;
+	name_list distinct_names;
 	bool found_more;
 	bool names_lag; /* a collector has yet to store some names, or never will */
 };
@@ -38,6 +63,8 @@ void naming_init(struct profile *profile)
 
 	naming->images = xcalloc(tally->images.count + 1, sizeof *naming->images);
 	naming->late_symbols = naming->twins = TABLE_OF(struct numbered_symbol);
+	naming->inlined = TABLE_OF(struct inlined_function);
+	naming->inlined_origins = TABLE_OF(struct inlined_origin);
 	naming->search.debuginfod = settings->debuginfod;
 	naming->search.without_lines = !profile->request.reads.lines;
 	VECTOR_EACH(path, &settings->image_paths)
@@ -64,6 +91,9 @@ void naming_free(struct profile *profile)
 	image_search_free(&naming->search);
 	table_free(&naming->late_symbols);
 	table_free(&naming->twins);
+	table_free(&naming->inlined);
+	table_free(&naming->inlined_origins);
+	VECTOR_FREE(&naming->distinct_names);
 	free(naming->images);
 	free(naming);
 }
@@ -71,6 +101,16 @@ void naming_free(struct profile *profile)
 bool naming_found_more(const struct profile *profile)
 {
 	return profile->naming && profile->naming->found_more;
+}
+
+const char *naming_why_unread(const struct profile *profile, uint32_t image)
+{
+	return profile->naming->images[image].why_unread;
+}
+
+name_list *naming_distinct_names(struct profile *profile)
+{
+	return &profile->naming->distinct_names;
 }
 
 struct image_search *naming_search(struct profile *profile)
@@ -104,16 +144,30 @@ void naming_warn_of_problems(struct profile *profile, const struct elf_image *fi
 		profile_warn(profile, "%s", problems->items[*known]);
 }
 
-static uint32_t add_function(struct profile *profile, uint32_t image, const char *symbol,
-			     uint32_t twin)
+static struct profile_function_key key_for(const struct profile *profile, uint32_t image,
+					   const char *symbol, uint32_t twin)
 {
-	const struct profile_function_key key = {
+	return (struct profile_function_key){
 		.symbol = symbol,
 		.image = profile->request.reads.builds_apart
 				 ? image
 				 : profile_canonical_image(profile, image),
 		.twin = twin,
 	};
+}
+
+static uint32_t find_function(const struct profile *profile, uint32_t image, const char *symbol,
+			      uint32_t twin)
+{
+	const struct profile_function_key key = key_for(profile, image, symbol, twin);
+
+	return table_index(&profile->functions, &key);
+}
+
+static uint32_t add_function(struct profile *profile, uint32_t image, const char *symbol,
+			     uint32_t twin)
+{
+	const struct profile_function_key key = key_for(profile, image, symbol, twin);
 	bool added;
 	const uint32_t number = table_intern(&profile->functions, &key, &added);
 
@@ -122,17 +176,107 @@ static uint32_t add_function(struct profile *profile, uint32_t image, const char
 	return number;
 }
 
+static bool has_address_name(const struct profile *profile, uint32_t image,
+			     const struct image_symbol *symbol)
+{
+	return strchr(symbol->name, '+') &&
+	       is_address_name(symbol->name, profile_address(profile, image, symbol->offset));
+}
+
+bool naming_is_by_address(const struct profile *profile, uint32_t function)
+{
+	const struct profile_function *entry = profile_function(profile, function);
+
+	return entry->size &&
+	       has_address_name(profile, entry->build,
+				&(struct image_symbol){ entry->offset, 0, entry->key.symbol });
+}
+
+/*
+ * Whether a known function is the one that `image` declares at `local`. Lines shift from one build
+ * to the next, so between builds the file decides.
+ */
+static bool is_declared_at(struct profile *profile, uint32_t function, uint32_t image,
+			   struct source_line local)
+{
+	const struct inlined_origin *origin =
+		table_find(&profile->naming->inlined_origins, &function);
+	const struct profile_function known = *profile_function(profile, function);
+	struct source_line its;
+
+	if (origin)
+		its = origin->local;
+	else if (known.build != image ||
+		 !sources_local_declaration(profile, image, known.offset, &its))
+		return true;
+	return its.file == local.file && (its.line == local.line || known.build != image);
+}
+
+/*
+ * Functions of one name are numbered as they are met. A symbol takes the number of its inlined
+ * copies, if those came first, and passes over the numbers of other functions' inlined copies.
+ */
+static uint32_t twin_for(struct profile *profile, uint32_t image, const struct image_symbol *symbol)
+{
+	const struct table *origins = &profile->naming->inlined_origins;
+	const struct numbered_symbol_key name = { image, (uintptr_t)symbol->name };
+	struct source_line local;
+	uint32_t known;
+
+	for (uint32_t twin = 0;
+	     origins->count &&
+	     (known = find_function(profile, image, symbol->name, twin)) != TABLE_ABSENT;
+	     twin++) {
+		const struct profile_function entry = *profile_function(profile, known);
+
+		if (table_find(origins, &known) && (!entry.size || entry.build != image) &&
+		    (!sources_local_declaration(profile, image, symbol->offset, &local) ||
+		     is_declared_at(profile, known, image, local)))
+			return twin;
+	}
+	struct numbered_symbol *twins = table_upsert(&profile->naming->twins, &name, NULL);
+
+	while (origins->count &&
+	       (known = find_function(profile, image, symbol->name, twins->number)) !=
+		       TABLE_ABSENT &&
+	       table_find(origins, &known))
+		twins->number++;
+	return twins->number++;
+}
+
+static uint32_t unnamed_function(struct profile *profile, uint32_t image)
+{
+	struct image_naming *state = &profile->naming->images[image];
+
+	if (!state->unnamed) {
+		const bool has_code = !profile_is_unsampled(profile, image);
+		const char *name = pool_intern(&profile->tally.strings,
+					       has_code ? NO_SYMBOLS : UNSAMPLED_IMAGE);
+		const uint32_t number = add_function(profile, image, name, 0);
+
+		((struct profile_function *)table_at(&profile->functions, number))->unnamed =
+			has_code;
+		state->unnamed = number + 1;
+	}
+	return state->unnamed - 1;
+}
+
 /* The symbol's name must be in the profile's pool. */
 static uint32_t add_symbol(struct profile *profile, uint32_t image,
 			   const struct image_symbol *symbol)
 {
-	const struct numbered_symbol_key name = { image, (uintptr_t)symbol->name };
-	struct numbered_symbol *twins = table_upsert(&profile->naming->twins, &name, NULL);
 	/* A JIT compiles one function many times; only addresses tell those apart. */
 	const bool recompiled = tally_image(&profile->tally, image)->kind == IMAGE_JIT &&
 				!profile->request.reads.builds_apart;
-	const uint32_t number =
-		add_function(profile, image, symbol->name, recompiled ? 0 : twins->number++);
+	const bool by_address = has_address_name(profile, image, symbol);
+
+	if (by_address && profile->naming->images[image].addresses_differ)
+		return unnamed_function(profile, image);
+	/* Each build has its own function at an address. */
+	const uint32_t twin = by_address   ? image
+			      : recompiled ? 0
+					   : twin_for(profile, image, symbol);
+	const uint32_t number = add_function(profile, image, symbol->name, twin);
 	struct profile_function *function = table_at(&profile->functions, number);
 
 	if (!function->size) {
@@ -143,9 +287,33 @@ static uint32_t add_symbol(struct profile *profile, uint32_t image,
 	return number;
 }
 
-uint32_t naming_inlined_function(struct profile *profile, uint32_t image, const char *symbol)
+static uint32_t match_inlined(struct profile *profile, uint32_t image, const char *symbol,
+			      struct source_line local)
 {
-	return add_function(profile, image, pool_intern(&profile->tally.strings, symbol), 0);
+	uint32_t twin = 0, function;
+
+	for (; (function = find_function(profile, image, symbol, twin)) != TABLE_ABSENT; twin++)
+		if (is_declared_at(profile, function, image, local))
+			return function;
+	function = add_function(profile, image, symbol, twin);
+	struct inlined_origin *origin =
+		table_upsert(&profile->naming->inlined_origins, &function, NULL);
+
+	origin->local = local;
+	return function;
+}
+
+uint32_t naming_inlined_function(struct profile *profile, uint32_t image, const char *symbol,
+				 struct source_line local)
+{
+	const struct inlined_key key = { pool_intern(&profile->tally.strings, symbol), local.file,
+					 image, local.line };
+	bool added;
+	struct inlined_function *known = table_upsert(&profile->naming->inlined, &key, &added);
+
+	if (added)
+		known->function = match_inlined(profile, image, key.symbol, local);
+	return known->function;
 }
 
 static void adopt_segments(struct tally_image *stored, struct elf_image *file)
@@ -174,25 +342,35 @@ void naming_find_addresses(struct profile *profile)
 	}
 }
 
-static struct elf_image *better_names(struct profile *profile, uint32_t image)
+/*
+ * `by_address` says that the session knows a function here, but not its name. Only that is a reason
+ * to doubt a symbol table that seemed whole.
+ */
+static struct elf_image *better_names(struct profile *profile, uint32_t image, bool by_address)
 {
 	struct image_naming *state = &profile->naming->images[image];
 	struct tally_image *stored = tally_image(&profile->tally, image);
+	struct error why;
 
-	if (state->better.image || (state->searched && !state->has_better))
-		return open_files_use(profile->open_files, &state->better);
 	if (!state->searched)
 		state->known = profile->naming->names_lag ? NAMES_UNREAD : stored->names;
-	state->searched = true;
-	if (state->known == NAMES_FULL || stored->kind >= IMAGE_JIT)
+	const bool seemed_whole = state->known == NAMES_FULL;
+
+	if ((seemed_whole && !by_address) || stored->kind >= IMAGE_JIT)
 		return NULL;
+	if (state->better.image || (state->searched && !state->has_better))
+		return open_files_use(profile->open_files, &state->better);
+	state->searched = true;
+	*why.message = '\0';
 	const struct image_wanted wanted = naming_wanted(profile, image);
 	AUTO_PTR(elf_image)
 	struct elf_image *file =
-		image_locate_better_names(&profile->naming->search, &wanted, state->known, NULL);
+		image_locate_better_names(&profile->naming->search, &wanted, state->known, &why);
 
-	profile->naming->found_more |= file != NULL;
-	state->has_better = file && profile->request.reads.addresses;
+	if (*why.message)
+		state->why_unread = pool_intern(&profile->tally.strings, why.message);
+	profile->naming->found_more |= file && !seemed_whole;
+	state->has_better = file && (profile->request.reads.addresses || seemed_whole);
 	if (!state->has_better)
 		return NULL;
 	const enum image_names found = elf_image_names(file);
@@ -211,27 +389,17 @@ static uint32_t late_function(struct profile *profile, uint32_t image, struct im
 	bool added;
 	struct numbered_symbol *late = table_upsert(&profile->naming->late_symbols, &key, &added);
 
+	profile->naming->found_more = true;
 	if (added) {
-		symbol.name = pool_intern(&profile->tally.strings, symbol.name);
+		AUTO_FREE char *by_address =
+			*symbol.name ? NULL
+				     : address_name(profile_image_path(profile, image),
+						    profile_address(profile, image, symbol.offset));
+
+		symbol.name = pool_intern(&profile->tally.strings, by_address ?: symbol.name);
 		late->number = add_symbol(profile, image, &symbol);
 	}
 	return late->number;
-}
-
-static uint32_t unnamed_function(struct profile *profile, uint32_t image)
-{
-	struct image_naming *state = &profile->naming->images[image];
-
-	if (!state->unnamed) {
-		const bool has_code = !profile_is_unsampled(profile, image);
-		const uint32_t number = naming_inlined_function(
-			profile, image, has_code ? NO_SYMBOLS : UNSAMPLED_IMAGE);
-
-		((struct profile_function *)table_at(&profile->functions, number))->unnamed =
-			has_code;
-		state->unnamed = number + 1;
-	}
-	return state->unnamed - 1;
 }
 
 uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t offset)
@@ -239,43 +407,124 @@ uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t o
 	const struct tally_image *stored = tally_image(&profile->tally, image);
 	const struct image_symbol *symbol = tally_find_symbol(stored, offset);
 	struct image_naming *state = &profile->naming->images[image];
+	struct image_symbol late;
 
-	if (!symbol) {
-		struct elf_image *better = better_names(profile, image);
-		struct image_symbol late;
-
-		return better && elf_image_find_symbol(better, offset, &late)
-			       ? late_function(profile, image, late)
-			       : unnamed_function(profile, image);
-	}
-	if (!state->functions)
+	if (symbol && !state->functions)
 		state->functions = xcalloc(stored->symbols.count, sizeof *state->functions);
-	uint32_t *function = &state->functions[symbol - stored->symbols.items];
+	uint32_t *function = symbol ? &state->functions[symbol - stored->symbols.items] : NULL;
 
+	if (function && *function && !state->has_better)
+		return *function - 1;
+	struct elf_image *better = !symbol || has_address_name(profile, image, symbol)
+					   ? better_names(profile, image, symbol)
+					   : NULL;
+
+	if (better && elf_image_function_at(better, offset, &late) && (*late.name || !symbol))
+		return late_function(profile, image, late);
+	if (!symbol)
+		return unnamed_function(profile, image);
 	if (!*function)
 		*function = add_symbol(profile, image, symbol) + 1;
 	return *function - 1;
 }
 
+/* A comparison pairs images by their file names. */
+static bool has_other_build(const struct profile *profile, const struct tally_image *image)
+{
+	TABLE_EACH(const struct tally_image, known, &profile->tally.images)
+		if (!strcmp(text_base_name(known->key.path), text_base_name(image->key.path)) &&
+		    strcmp(known->key.identity, image->key.identity) != 0)
+			return true;
+	return false;
+}
+
+void naming_match_builds(struct profile *profile, const struct profile *other)
+{
+	struct naming *naming = profile->naming;
+
+	for (uint32_t image = 0; image < profile->tally.images.count; image++) {
+		const struct tally_image *stored = tally_image(&profile->tally, image);
+		struct image_naming *state = &naming->images[image];
+
+		state->addresses_differ = has_other_build(other, stored);
+		for (size_t i = 0;
+		     state->addresses_differ && state->functions && i < stored->symbols.count; i++)
+			if (state->functions[i] &&
+			    naming_is_by_address(profile, state->functions[i] - 1))
+				state->functions[i] = 0;
+	}
+	TABLE_EACH(struct numbered_symbol, late, &naming->late_symbols)
+		if (naming->images[late->key.image].addresses_differ &&
+		    naming_is_by_address(profile, late->number))
+			late->number = unnamed_function(profile, (uint32_t)late->key.image);
+	VECTOR_EACH(sample, &profile->samples)
+		if (sample->function != TALLY_NONE &&
+		    naming->images[sample->leaf.image].addresses_differ &&
+		    naming_is_by_address(profile, sample->function))
+			sample->function = unnamed_function(profile, sample->leaf.image);
+}
+
+/* The names of code that the linker folded; for any other function, nothing. */
+static void list_folded_names(const struct profile *profile, uint32_t function, text_list *names)
+{
+	const struct profile_function *entry = profile_function(profile, function);
+	const char *rest = entry->key.symbol;
+
+	if (tally_image(&profile->tally, entry->build)->kind != IMAGE_FILE)
+		return;
+	for (const char *end; (end = strstr(rest, FOLDED_SEPARATOR));
+	     rest = end + strlen(FOLDED_SEPARATOR))
+		VECTOR_PUSH(names, xstrndup(rest, (size_t)(end - rest)));
+	if (names->count)
+		VECTOR_PUSH(names, xstrdup(rest));
+}
+
+/* Where lines are shown they are those of one of the functions, whose name must not be left out. */
+static char *shorten_folded_names(struct profile *profile, uint32_t function, text_list *names)
+{
+	const struct profile_function entry = *profile_function(profile, function);
+	struct elf_image *file =
+		profile->request.reads.lines ? profile_image_file(profile, entry.build) : NULL;
+	struct source_frame kept = { 0 };
+	struct buffer text = { 0 };
+
+	if (file)
+		elf_image_find_declaration(file, entry.offset, &kept);
+	for (size_t i = 0; i < MOST_FOLDED_NAMES_SHOWN; i++) {
+		const char *name = names->items[i];
+
+		for (size_t later = i + 1; i + 1 == MOST_FOLDED_NAMES_SHOWN && later < names->count;
+		     later++)
+			if (kept.function && !strcmp(names->items[later], kept.function))
+				name = kept.function;
+		buffer_printf(&text, "%s" FOLDED_SEPARATOR, name);
+	}
+	buffer_printf(&text, "%zu more", names->count - MOST_FOLDED_NAMES_SHOWN);
+	return buffer_take_text(&text);
+}
+
 const char *profile_function_name(struct profile *profile, uint32_t function)
 {
+	if (profile_function(profile, function)->name)
+		return profile_function(profile, function)->name;
+	AUTO(text_list_free) text_list folded = { 0 };
+
+	list_folded_names(profile, function, &folded);
+	AUTO_FREE char *shortened = folded.count > MOST_FOLDED_NAMES_SHOWN
+					    ? shorten_folded_names(profile, function, &folded)
+					    : NULL;
 	struct profile_function *entry = table_at(&profile->functions, function);
+	AUTO_FREE char *name =
+		demangle(shortened ?: entry->key.symbol, profile->request.settings->demangle);
 
-	if (!entry->name) {
-		AUTO_FREE char *name =
-			demangle(entry->key.symbol, profile->request.settings->demangle);
-
-		entry->name = pool_intern(&profile->tally.strings, name);
-	}
+	entry->name = pool_intern(&profile->tally.strings, name);
 	return entry->name;
 }
 
 /* By its mangled name, its name as shown, that without the parameters, or as a clone of it. */
-static bool is_listed(struct profile *profile, const text_list *names, uint32_t function)
+static bool includes_name(const text_list *names, const char *symbol, const char *shown)
 {
 	VECTOR_EACH(name, names) {
-		const char *shown = profile_function_name(profile, function);
-		const char *symbol = profile_function(profile, function)->key.symbol;
 		const size_t length = strlen(*name);
 
 		if ((!strncmp(*name, symbol, length) &&
@@ -286,6 +535,23 @@ static bool is_listed(struct profile *profile, const text_list *names, uint32_t 
 			return true;
 	}
 	return false;
+}
+
+static bool is_listed(struct profile *profile, const text_list *names, uint32_t function)
+{
+	if (!names->count)
+		return false;
+	AUTO(text_list_free) text_list folded = { 0 };
+	const char *shown = profile_function_name(profile, function);
+
+	list_folded_names(profile, function, &folded);
+	VECTOR_EACH(symbol, &folded) {
+		AUTO_FREE char *one = demangle(*symbol, profile->request.settings->demangle);
+
+		if (includes_name(names, *symbol, one))
+			return true;
+	}
+	return includes_name(names, profile_function(profile, function)->key.symbol, shown);
 }
 
 bool profile_wants_function(struct profile *profile, uint32_t function)

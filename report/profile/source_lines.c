@@ -173,6 +173,37 @@ struct source_line profile_function_source(struct profile *profile, uint32_t fun
 	return profile_source_at(profile, entry.build, entry.offset);
 }
 
+static bool find_declaration(struct profile *profile, uint32_t image, uint64_t offset,
+			     struct source_frame *found)
+{
+	struct elf_image *file = profile_image_file(profile, image);
+
+	return file && elf_image_find_declaration(file, offset, found);
+}
+
+struct source_line sources_declaration(struct profile *profile, uint32_t function)
+{
+	const struct profile_function entry = *profile_function(profile, function);
+	struct source_frame found;
+
+	if (!entry.size || is_interpreted(profile, entry.build))
+		return profile_function_source(profile, function);
+	return find_declaration(profile, entry.build, entry.offset, &found)
+		       ? make_line(profile, found.file, found.line)
+		       : (struct source_line){ 0 };
+}
+
+bool sources_local_declaration(struct profile *profile, uint32_t image, uint64_t offset,
+			       struct source_line *local)
+{
+	struct source_frame found;
+
+	if (!find_declaration(profile, image, offset, &found))
+		return false;
+	*local = make_line(profile, found.local_to, found.line);
+	return true;
+}
+
 static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 {
 	struct sources *sources = profile->sources;
@@ -190,12 +221,15 @@ static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 		frame.inlined = i + 1 < chain.count;
 		if (!frame.inlined || !source->function || no_inline)
 			continue;
-		frame.function = naming_inlined_function(profile, image, source->function);
+		const struct source_line local =
+			make_line(profile, source->local_to, source->function_line);
+
+		frame.function = naming_inlined_function(profile, image, source->function, local);
 		struct declaration *declaration =
 			table_upsert(&sources->declarations, &frame.function, NULL);
 
-		declaration->source =
-			(struct source_line){ frame.source.file, source->function_line };
+		declaration->source = (struct source_line){ local.file ?: frame.source.file,
+							    source->function_line };
 		VECTOR_PUSH(&sources->frames, frame);
 	}
 	if (is_interpreted(profile, image))
@@ -233,6 +267,25 @@ void profile_add_frames(struct profile *profile, uint32_t image, uint64_t offset
 			frame_list *frames)
 {
 	add_place(sources_of(profile), find_place(profile, image, offset), frames);
+}
+
+void sources_expand_stacks(struct profile *profile)
+{
+	if (!profile->request.reads.stacks)
+		return;
+	uint32_t *place_of_node = sources_of(profile)->place_of_node;
+
+	VECTOR_EACH(sample, &profile->samples) {
+		find_place(profile, sample->leaf.image, sample->leaf.offset);
+		/* A node that has been looked up has had its callers looked up too. */
+		for (uint32_t caller = sample->leaf.caller;
+		     tally_is_frame(caller) && !place_of_node[caller];) {
+			const struct tally_frame *node = tally_frame(&profile->tally, caller);
+
+			place_of_node[caller] = find_place(profile, node->image, node->offset) + 1;
+			caller = node->caller;
+		}
+	}
 }
 
 bool profile_stack(struct profile *profile, struct tally_frame leaf, frame_list *frames)

@@ -1,5 +1,7 @@
 #include "report/stacks/stack_set.h"
 
+#include "report/profile/namesakes.h"
+
 void stack_set_init(struct stack_set *set, struct profile *profile)
 {
 	*set = (struct stack_set){ .profile = profile, .stacks = TABLE_OF(struct weighted_stack) };
@@ -31,7 +33,7 @@ const char *stack_function_name(struct profile *profile, uint32_t function)
 	const struct profile_function *entry = profile_function(profile, function);
 
 	if (!entry->unnamed)
-		return profile_function_name(profile, function);
+		return namesakes_distinct_name(profile, function);
 	AUTO_FREE char *name = xasprintf(
 		"%s " NO_SYMBOLS, text_base_name(profile_image_path(profile, entry->key.image)));
 

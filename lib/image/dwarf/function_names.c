@@ -106,6 +106,19 @@ static void add_qualified_name(Dwarf_Die declaration, uint32_t depth, struct buf
 	buffer_add_text(out, name);
 }
 
+Dwarf_Die function_declarer(Dwarf_Die *die)
+{
+	Dwarf_Die declaration = declaration_of(*die), parent = *die, scope;
+
+	if (dwarf_hasattr_integrate(die, DW_AT_decl_line) ||
+	    !text_starts_with(die_text(&declaration, DW_AT_name) ?: "", "operator()") ||
+	    !dwarf_diecu(&declaration, &scope, NULL, NULL))
+		return *die;
+	for (uint32_t i = 0; i < MOST_SCOPES && step_towards(&scope, &declaration); i++)
+		parent = scope;
+	return parent;
+}
+
 static bool is_cxx(Dwarf_Die *unit)
 {
 	const int language = dwarf_srclang(unit);

@@ -77,6 +77,8 @@ char *parts_home_of(const struct elf_file *file);
 
 /* function_names.c */
 const char *function_name_of(struct line_index *index, struct scope *unit, Dwarf_Die *die);
+/* The DIE that says where a function is declared: its own or, for a lambda from g++, its type's. */
+Dwarf_Die function_declarer(Dwarf_Die *die);
 
 /* NULL where the DIE itself has no such text. */
 static inline const char *die_text(Dwarf_Die *die, unsigned int name)

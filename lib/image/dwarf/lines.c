@@ -183,15 +183,15 @@ static void describe(struct line_index *index, struct scope *unit, struct scope 
 
 	if (scope->described)
 		return;
+	Dwarf_Die declarer = function_declarer(&scope->die);
+
 	scope->described = true;
 	scope->function = function_name_of(index, unit, &scope->die);
 	scope->is_local = !dwarf_hasattr_integrate(&scope->die, DW_AT_external);
 	scope->function_line =
-		number_in(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute));
-	if (scope->is_local || index->file->use == DWARF_FOR_LINES)
-		scope->function_file =
-			file_in(index, unit,
-				dwarf_attr_integrate(&scope->die, DW_AT_decl_file, &attribute));
+		number_in(dwarf_attr_integrate(&declarer, DW_AT_decl_line, &attribute));
+	scope->function_file = file_in(
+		index, unit, dwarf_attr_integrate(&declarer, DW_AT_decl_file, &attribute));
 	if (index->file->use < DWARF_FOR_LINES)
 		return;
 	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));

@@ -68,6 +68,28 @@ static void read_program_segments(struct elf_image *image)
 	}
 }
 
+/*
+ * A debug file keeps its binary's addresses, but not its offsets. Linkers place each segment at the
+ * first free offset that is aligned like its address, so those can be worked out, up to the first
+ * writable segment: how much of that was in the file is lost too.
+ */
+static void infer_segments(struct elf_image *image)
+{
+	uint64_t offset = 0;
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(image->file->elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD)
+			continue;
+		if ((header.p_flags & PF_W) || !header.p_align)
+			return;
+		offset += (header.p_vaddr - offset) % header.p_align;
+		if (header.p_flags & PF_X)
+			VECTOR_PUSH(&image->segments, { offset, header.p_memsz, header.p_vaddr });
+		offset += header.p_memsz;
+	}
+}
+
 static void read_module_segment(struct elf_image *image)
 {
 	uint64_t end = 0;
@@ -104,6 +126,8 @@ struct elf_image *elf_image_open(int fd, const char *path, const struct elf_imag
 	if (recorded && !image->segments.count)
 		VECTOR_EACH(segment, recorded)
 			VECTOR_PUSH(&image->segments, *segment);
+	if (!image->segments.count && image->options.kind == IMAGE_FILE)
+		infer_segments(image);
 	return TAKE(image);
 }
 
