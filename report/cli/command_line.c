@@ -11,6 +11,7 @@ enum {
 	OPTION_RATIO,
 	OPTION_NO_INLINE,
 	OPTION_TOP,
+	OPTION_BY,
 	OPTION_SIGNIFICANT,
 	OPTION_BASIS,
 	OPTION_FAIL_ABOVE,
@@ -22,6 +23,7 @@ enum {
 
 static const struct option_spec own_options[] = {
 	{ 'd', "details", NULL, "list symbols and their sampled addresses" },
+	{ OPTION_BY, "by", "LIST", "divide by thread, tid, command, process, cpu or state" },
 	{ OPTION_SESSIONS, "sessions", NULL, "list the recordings that are kept" },
 	{ 0, NULL, NULL, "Columns" },
 	{ OPTION_INCLUSIVE, "inclusive", NULL, "count a symbol with all that it calls" },
@@ -223,6 +225,8 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	case OPTION_WATCH:
 		options->watch_interval = 2 * SECOND;
 		return report_parse_interval(value, &options->watch_interval, err);
+	case OPTION_BY:
+		return settings_parse_by(&options->settings, value, err);
 	case OPTION_TOP:
 		return parse_number(value, 1, UINT32_MAX, &options->top, err);
 	case OPTION_BASIS:
@@ -256,6 +260,8 @@ static bool settle_view(struct command_line *line, struct error *err)
 	if ((line->symbols_asked && !implies_symbols) || options->details ||
 	    (options->inclusive && view == &summary_view))
 		return set_view(line, &symbols_view, err) || fail_context(err, "--symbols");
+	if (options->settings.by && view == &summary_view)
+		line->view = &owners_view;
 	return true;
 }
 
@@ -292,6 +298,11 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		  "--error-bars and --ratio are columns of the summary, -l, -c, --files and "
 		  "--lines, "
 		  "in text, json or csv" },
+		{ options->settings.by && !counts && !view->has_lanes,
+		  "--by divides samples: choose among locks and paths with thread: or command:" },
+		{ options->settings.by && !tabular && !format->takes_by,
+		  "--by is for text, json, csv, folded and pprof: elsewhere, select with thread: "
+		  "or command:" },
 		{ options->watch_interval && options->has_gate,
 		  "--watch never ends, so it has no status for --fail-above" },
 		{ options->watch_interval && (format != &text_format || options->output),
@@ -371,18 +382,21 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	const struct command_spec command = {
 		.name = "pcreport",
 		.synopsis = "[OPTION]... [SPECIFICATION]...",
-		.summary =
-			"Shows where a recorded session spent its time.\n\n"
-			"A specification selects samples. It is any of: a program or library;\n"
-			"a session file or directory;\n"
-			"  session:NAME  session-exclude:NAME  archive:DIR  host:GLOB\n"
-			"  image:GLOB  lib-image:GLOB  image-exclude:GLOB  mode:user|kernel\n"
-			"  event:NAME  count:N  unit-mask:N  cpu:N  tgid:N  tid:N\n"
-			"  since:TIME  until:TIME  (5m ago, +30s from the start, 03:10, ISO 8601)\n"
-			"and { OLD } { NEW } compares two.",
+		.summary = "Shows where a recorded session spent its time.\n\n"
+			   "A specification selects samples. It is any of: a program or library;\n"
+			   "a session file or directory;\n"
+			   "  session:NAME  session-exclude:NAME  archive:DIR  host:GLOB\n"
+			   "  image:GLOB  lib-image:GLOB  image-exclude:GLOB  mode:user|kernel\n"
+			   "  event:NAME  count:N  unit-mask:N  cpu:N  tgid:N  tid:N\n"
+			   "  thread:GLOB  command:GLOB  state:running|runnable|io|lock|sleeping\n"
+			   "  since:TIME  until:TIME  (5m ago, +1.25s from the start, 03:10, ISO "
+			   "8601)\n"
+			   "and { OLD } { NEW } compares two.",
 		.examples = "pcreport -t1\n"
 			    "pcreport -l -t1 ./server\n"
 			    "pcreport --inclusive -t5\n"
+			    "pcreport --by=thread\n"
+			    "pcreport -l thread:'worker*' since:+1.25s until:+1.40s\n"
 			    "pcreport --lines --top=20 mode:user since:5m\n"
 			    "pcreport -l -t1 { session:previous } { session:current }\n"
 			    "pcreport --format=html -o hot.html\n",

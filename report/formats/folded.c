@@ -6,6 +6,7 @@
 #include "report/compare/matching.h"
 #include "report/formats/format.h"
 #include "report/profile/escape.h"
+#include "report/profile/owners.h"
 #include "report/stacks/call_tree.h"
 #include "report/stacks/stack_set.h"
 
@@ -96,6 +97,21 @@ static uint32_t site_of_program(void *context, uint32_t image)
 	return site_named(folding, folding->long_filenames ? path : text_base_name(path));
 }
 
+/* With --by, a frame for the owner stands between the application and the stack. */
+static uint32_t find_root(struct folding *folding, struct call_walk *walk,
+			  const struct weighted_stack_key *key)
+{
+	const uint32_t by = folding->profile->request.settings->by;
+	const uint32_t root = call_walk_root(walk, key->application);
+
+	if (!by)
+		return root;
+	const struct owner owner = profile_task_owner(folding->profile, key->task);
+	AUTO_FREE char *label = owner_label(&owner, by);
+
+	return call_tree_child(&folding->tree, root, site_named(folding, label));
+}
+
 static uint64_t *node_values(struct folding *folding, uint32_t node)
 {
 	while (folding->values.count < call_tree_size(&folding->tree) * folding->column_count)
@@ -127,8 +143,7 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 
 		if (!value)
 			continue;
-		uint32_t node =
-			call_walk_add(&walk, call_walk_root(&walk, key->application), key->leaf);
+		uint32_t node = call_walk_add(&walk, find_root(folding, &walk, key), key->leaf);
 
 		if (key->label)
 			node = call_tree_child(&folding->tree, node,
@@ -244,4 +259,5 @@ const struct format folded_format = {
 	.write = write_folded,
 	.accepts = accepts,
 	.reads = { .stacks = true },
+	.takes_by = true,
 };

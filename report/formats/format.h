@@ -16,6 +16,7 @@ struct format {
 	struct profile_reads reads;  /* besides what the view reads */
 	uint32_t timeline_intervals; /* about the most that it has room for; 0 for no limit */
 	bool tabular;                /* it has the view's own rows and columns */
+	bool takes_by;               /* it is not tabular, and yet shows what --by divides by */
 	bool has_heading;            /* it holds the profile's facts, unless -n */
 	bool binary;                 /* not for a terminal */
 };

@@ -512,5 +512,5 @@ const struct format xml_format = {
 	.write = write_xml,
 	.accepts = accepts,
 	.check = check,
-	.reads = { .symbols = true, .addresses = true },
+	.reads = { .many_columns = true, .symbols = true, .addresses = true },
 };

@@ -14,6 +14,7 @@ enum term_kind {
 	TERM_VALUES,
 	TERM_TIME,
 	TERM_MODE,
+	TERM_STATE,
 	TERM_PATH,
 };
 
@@ -34,6 +35,9 @@ static const struct term {
 	{ "cpu", TERM_IDS, offsetof(struct spec, cpus) },
 	{ "tgid", TERM_IDS, offsetof(struct spec, tgids) },
 	{ "tid", TERM_IDS, offsetof(struct spec, tids) },
+	{ "thread", TERM_NAMES, offsetof(struct spec, threads) },
+	{ "command", TERM_NAMES, offsetof(struct spec, commands) },
+	{ "state", TERM_STATE, offsetof(struct spec, states) },
 	{ "mode", TERM_MODE, offsetof(struct spec, modes) },
 	{ "host", TERM_NAMES, offsetof(struct spec, hosts) },
 	{ "since", TERM_TIME, offsetof(struct spec, since) },
@@ -90,6 +94,22 @@ static bool add_modes(uint32_t *modes, const char *text, struct error *err)
 	return valid || fail(err, "write mode:user or mode:kernel");
 }
 
+static bool add_states(uint32_t *states, const char *text, struct error *err)
+{
+	AUTO(text_list_free) text_list items = { 0 };
+	bool valid = add_names(&items, text, NULL);
+
+	VECTOR_EACH(item, &items) {
+		enum task_state state = STATE_RUNNING;
+
+		while (state < TASK_STATES && strcasecmp(*item, task_state_name(state)) != 0)
+			state++;
+		valid &= state < TASK_STATES;
+		*states |= 1U << state;
+	}
+	return valid || fail(err, "the states are running, runnable, io, lock and sleeping");
+}
+
 static bool set_path(char **path, const char *text, struct error *err)
 {
 	free(*path);
@@ -113,6 +133,8 @@ static bool apply_term(struct spec *spec, const struct term *term, const char *v
 		return time_parse(value, now, field, err);
 	case TERM_MODE:
 		return add_modes(field, value, err);
+	case TERM_STATE:
+		return add_states(field, value, err);
 	default:
 		return set_path(field, value, err);
 	}
@@ -121,7 +143,7 @@ static bool apply_term(struct spec *spec, const struct term *term, const char *v
 static bool reject_tag(const char *tag, struct error *err)
 {
 	AUTO(buffer_free) struct buffer known = { 0 };
-	const char *meant = !strcmp(tag, "pid") ? "tgid" : NULL;
+	const char *meant = !strcmp(tag, "pid") ? "tgid" : !strcmp(tag, "comm") ? "command" : NULL;
 	size_t least = meant ? 0 : 3;
 
 	for (size_t i = 0; i < COUNT_OF(terms); i++) {

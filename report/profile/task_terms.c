@@ -128,8 +128,7 @@ static void warn_of_gaps(struct profile *profile, const task_list *tasks)
 		missing = missing ?: why;
 		if (why || task->executable == TALLY_NONE)
 			continue;
-		forgotten |= (spec->tids.count || by & BY_TID) && task->tid == TALLY_NONE &&
-			     task->thread;
+		forgotten |= (spec->tids.count || by & BY_TID) && task->tid == TALLY_NONE;
 		unnamed |= (spec->threads.count && !task->thread) ||
 			   (spec->commands.count && !task->command);
 	}

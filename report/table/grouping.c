@@ -170,6 +170,47 @@ static uint32_t slot_of(const struct grouper *grouper, const struct profile_samp
 	return event == TALLY_NONE ? TALLY_NONE : (uint32_t)listing->column_count + event;
 }
 
+static const char *shared_text(const struct grouper *grouper, const char *text)
+{
+	struct profile *profile = grouper->listing->report->profile;
+
+	return text && grouper->profile != profile ? pool_intern(&profile->tally.strings, text)
+						   : text;
+}
+
+static uint32_t add_part(const struct grouper *grouper, uint32_t task)
+{
+	struct listing *listing = grouper->listing;
+	struct owner owner = profile_task_owner(grouper->profile, task);
+	bool added;
+
+	if (owner.image != TALLY_NONE)
+		owner.names.application = grouper_path(grouper, owner.image);
+	/* Other rows have an application of their own. */
+	owner.key.application = owner.key.application && listing->report->grouping->only_owners
+					? owner.names.application
+					: NULL;
+	owner.key.run = shared_text(grouper, owner.key.run);
+	owner.key.thread = shared_text(grouper, owner.key.thread);
+	owner.key.command = shared_text(grouper, owner.key.command);
+	const uint32_t part = table_intern(&listing->owners, &owner.key, &added);
+
+	if (added)
+		*(struct owner *)table_at(&listing->owners, part) = owner;
+	return part;
+}
+
+static void find_part(struct grouper *grouper)
+{
+	uint32_t *known = &grouper->parts[grouper->sample->task];
+
+	if (!*known)
+		*known = add_part(grouper, grouper->sample->task) + 1;
+	grouper->part = *known - 1;
+	if (grouper->part && !grouper->profile->task_owners)
+		grouper_count(grouper, grouper_sum(grouper, TALLY_NONE, ROW_PART));
+}
+
 bool grouper_next(struct grouper *grouper)
 {
 	const struct listing *listing = grouper->listing;
@@ -183,25 +224,38 @@ bool grouper_next(struct grouper *grouper)
 			continue;
 		grouper->sample = sample;
 		grouper->serial++;
-		grouper->part = listing->by_event
-					? profile_task_part(grouper->profile, sample->task)
-					: whole_profile;
 		add_amount(grouper, listing->totals);
-		if (memcmp(&grouper->part, &whole_profile, sizeof whole_profile) != 0)
-			grouper_count(grouper, grouper_sum(grouper, TALLY_NONE, ROW_PART));
+		if (grouper->parts)
+			find_part(grouper);
 		return true;
 	}
 	return false;
 }
 
+/* Returns the serial number of the last sample. */
+static size_t group_side(struct listing *listing, struct profile *profile, size_t serial)
+{
+	AUTO_FREE uint32_t *parts = listing->by_event || profile->task_owners
+					    ? xcalloc(profile->tally.tasks.count + 1, sizeof *parts)
+					    : NULL;
+	struct grouper grouper = {
+		.listing = listing, .profile = profile, .serial = serial, .parts = parts
+	};
+
+	listing->report->grouping->count_samples(&grouper);
+	return grouper.serial;
+}
+
 void listing_group(struct listing *listing)
 {
 	const struct report *report = listing->report;
-	struct grouper new_side = { .listing = listing, .profile = report->profile };
-	struct grouper old_side = { .listing = listing, .profile = report->before };
+	const struct owner everything = owner_of_everything();
 
-	report->grouping->count_samples(&new_side);
-	old_side.serial = new_side.serial;
+	/* With --by, an owner of which nothing is known has the same key, and needs its names. */
+	if (!report->profile->task_owners)
+		table_intern(&listing->owners, &everything.key, NULL);
+	const size_t serial = group_side(listing, report->profile, 0);
+
 	if (report->before)
-		report->grouping->count_samples(&old_side);
+		group_side(listing, report->before, serial);
 }

@@ -12,10 +12,11 @@ struct grouper {
 	struct listing *listing;
 	struct profile *profile;
 	const struct profile_sample *sample; /* the one in hand */
-	struct profile_part part;
+	uint32_t part;                       /* its owner, as keys must hold it */
 
 	/* The rest is private. */
 	size_t next, slot, serial;
+	uint32_t *parts; /* for each task, one more than its part; NULL if rows are not divided */
 };
 
 /* Takes the next sample in hand; false after the last. */

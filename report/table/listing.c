@@ -84,6 +84,7 @@ void listing_build(struct listing *listing, const struct report *report, bool by
 		.column_count =
 			by_event || report->before ? profile->events.count : profile->columns.count,
 		.rows = TABLE_OF(struct row),
+		.owners = TABLE_OF(struct owner),
 	};
 	listing->totals = xcalloc(listing_width(listing) + 1, sizeof *listing->totals);
 	listing_group(listing);
@@ -100,6 +101,7 @@ void listing_free(struct listing *listing)
 	TABLE_EACH(struct row, row, &listing->rows)
 		VECTOR_FREE(&row->nested);
 	table_free(&listing->rows);
+	table_free(&listing->owners);
 	VECTOR_FREE(&listing->shown);
 	VECTOR_FREE(&listing->amounts);
 	VECTOR_FREE(&listing->cells);
@@ -113,9 +115,14 @@ static void check_row(const struct listing *listing, uint32_t number, struct gat
 	const char *name = row_name(row) ?: row->key.file ?: row->key.image ?: row->key.application;
 	AUTO_FREE char *line =
 		row->key.line ? xasprintf("%s at line %u", name, row->key.line) : NULL;
+	const uint32_t by = listing->report->options->settings.by;
+	AUTO_FREE char *owner = by ? owner_label(listing_owner(listing, row->key.part), by) : NULL;
+	AUTO_FREE char *label = !owner || listing->report->grouping->only_owners
+					? NULL
+					: xasprintf("%s in %s", line ?: name, owner);
 
 	for (size_t column = 0; column < listing->column_count; column++)
-		gate_check(gate, line ?: name ?: "a row", listing_changes(listing, number) + column);
+		gate_check(gate, label ?: owner ?: line ?: name ?: "a row", listing_changes(listing, number) + column);
 }
 
 /* Addresses, callers and callees are parts of their row, and cost may move freely among them. */

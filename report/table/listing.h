@@ -8,6 +8,7 @@
 #pragma once
 
 #include "report/compare/gate.h"
+#include "report/profile/owners.h"
 #include "report/table/record_writer.h"
 
 #define NO_LOCATION "(no location information)"
@@ -37,7 +38,7 @@ struct row_key {
 	const char *file;
 	uint64_t offset; /* of an address, from the start of its symbol */
 	uint32_t line, twin;
-	struct profile_part part;
+	uint32_t part;   /* in the listing's owners */
 	uint32_t parent; /* a row's number; TALLY_NONE for a main row */
 	uint32_t role;
 	uint32_t build; /* keeps builds apart where addresses are shown */
@@ -61,6 +62,8 @@ struct listing {
 	bool by_event; /* columns are the profile's events, and separated data is split into rows */
 	size_t column_count;
 	struct table rows;
+	struct table
+		owners; /* of struct owner, with their text in the pool of the report's profile */
 	row_list shown; /* the main rows that pass -t, --top and --significant, sorted */
 	VECTOR(struct amount) amounts;
 	/* In a comparison, for each row and then each column. See comparison.h for the cells. */
@@ -77,6 +80,7 @@ struct grouper;
 struct grouping {
 	void (*count_samples)(struct grouper *grouper);
 	bool by_file, by_line; /* keys hold a source file, and a line too */
+	bool only_owners;      /* keys hold neither an image nor a symbol */
 	bool nests_images;     /* rows are applications, with their images beneath them */
 	bool nests_calls;      /* rows have callers and callees */
 };
@@ -117,6 +121,11 @@ static inline bool row_is_nested(const struct row *row)
 static inline struct row *listing_row(const struct listing *listing, uint32_t row)
 {
 	return table_at(&listing->rows, row);
+}
+
+static inline const struct owner *listing_owner(const struct listing *listing, uint32_t part)
+{
+	return table_at(&listing->owners, part);
 }
 
 /* One for each column and then, in a comparison, one for each column of the old side. */

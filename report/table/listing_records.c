@@ -3,7 +3,7 @@
 
 #include "report/profile/escape.h"
 #include "report/table/number_columns.h"
-#include "report/table/record_writer.h"
+#include "report/table/owner_columns.h"
 
 struct rows {
 	struct listing listing;
@@ -37,17 +37,25 @@ static void add_parent(struct rows *rows, const struct row *row)
 static void add_identity(struct rows *rows, const struct row *row)
 {
 	struct record_writer *writer = rows->writer;
+	const struct owner *owner = listing_owner(&rows->listing, row->key.part);
+	const uint32_t by = rows->options->settings.by;
 
-	if (row->key.application)
+	if (rows->grouping->only_owners ? by & (BY_THREAD | BY_TID | BY_PROCESS)
+					: !!row->key.application)
 		record_text(writer, "app", row->key.application);
-	record_text(writer, "image", row->key.image);
+	if (!rows->grouping->only_owners)
+		record_text(writer, "image", row->key.image);
 	if (row->key.symbol)
 		record_text(writer, "symbol", row_name(row));
 	if (row->key.symbol && writer->is_json)
 		add_parent(rows, row);
-	add_id(writer, "cpu", row->key.part.cpu, rows->by_cpu);
-	add_id(writer, "tgid", row->key.part.tgid, rows->by_process);
-	add_id(writer, "tid", row->key.part.tid, rows->by_thread);
+	if (by) {
+		owner_add_values(writer, owner);
+		return;
+	}
+	add_id(writer, "cpu", owner->key.cpu, rows->by_cpu);
+	add_id(writer, "tgid", owner->key.tgid, rows->by_process);
+	add_id(writer, "tid", owner->key.tid, rows->by_thread);
 }
 
 static void add_place(struct rows *rows, const struct row *row)
@@ -248,10 +256,10 @@ bool listing_write_records(struct record_writer *writer, struct error *err)
 
 	(void)err;
 	listing_build(&rows.listing, report, true);
-	TABLE_EACH(const struct row, row, &rows.listing.rows) {
-		rows.by_cpu |= row->key.part.cpu != TALLY_NONE;
-		rows.by_process |= row->key.part.tgid != TALLY_NONE;
-		rows.by_thread |= row->key.part.tid != TALLY_NONE;
+	TABLE_EACH(const struct owner, owner, &rows.listing.owners) {
+		rows.by_cpu |= owner->key.cpu != TALLY_NONE;
+		rows.by_process |= owner->key.tgid != TALLY_NONE;
+		rows.by_thread |= owner->key.tid != TALLY_NONE;
 	}
 	VECTOR_EACH(number, &rows.listing.shown)
 		add_entry(&rows, *number);

@@ -3,6 +3,7 @@
 
 #include "report/profile/escape.h"
 #include "report/table/number_columns.h"
+#include "report/table/owner_columns.h"
 
 enum {
 	ADDRESS_WIDTH = 9,
@@ -74,6 +75,13 @@ static void add_rule(struct list *list)
 	buffer_add_byte(&list->page, '\n');
 }
 
+static void end_line(struct buffer *page)
+{
+	while (page->bytes[page->size - 1] == ' ')
+		page->size--;
+	buffer_add_byte(page, '\n');
+}
+
 static void add_headings(struct list *list)
 {
 	const struct grouping *grouping = list->listing.report->grouping;
@@ -83,6 +91,11 @@ static void add_headings(struct list *list)
 		escape_field(page, "vma", ADDRESS_WIDTH);
 	VECTOR_EACH(figure, &list->figures)
 		escape_field(page, figure->heading, figure->width);
+	owner_add_columns(list->listing.report, NULL, grouping->only_owners, page);
+	if (grouping->only_owners) {
+		end_line(page);
+		return;
+	}
 	if (list->locations)
 		escape_field(page, "linenr info", LOCATION_WIDTH);
 	if (list->images)
@@ -132,6 +145,7 @@ static void add_names(struct list *list, const struct row *row)
 
 static void add_row(struct list *list, uint32_t number)
 {
+	const struct report *report = list->listing.report;
 	const struct row *row = listing_row(&list->listing, number);
 	struct buffer *page = &list->page;
 
@@ -140,13 +154,14 @@ static void add_row(struct list *list, uint32_t number)
 	if (list->address_digits)
 		buffer_printf(page, "%0*" PRIx64 " ", list->address_digits, row_address(row));
 	add_figures(list, number, row_is_nested(row) ? list->nested_sums : list->main_sums);
+	if (report->options->settings.by && row->key.role != ROW_ADDRESS)
+		owner_add_columns(report, listing_owner(&list->listing, row->key.part),
+				  report->grouping->only_owners, page);
 	if (list->locations)
 		add_location(list, row);
-	if (row->key.role != ROW_ADDRESS)
+	if (row->key.role != ROW_ADDRESS && !report->grouping->only_owners)
 		add_names(list, row);
-	while (page->bytes[page->size - 1] == ' ')
-		page->size--;
-	buffer_add_byte(page, '\n');
+	end_line(page);
 }
 
 static void add_nested(struct list *list, const row_list *nested, bool callers)

@@ -93,15 +93,14 @@ static int compare_by(const struct listing *listing, enum sort_key key, uint32_t
 }
 
 /* Breaks the remaining ties, so that the order never depends on how the session was stored. */
-static int compare_keys(const struct row_key *a, const struct row_key *b)
+static int compare_keys(const struct listing *listing, const struct row_key *a,
+			const struct row_key *b)
 {
 	return compare_texts(a->application, b->application)
 		       ?: COMPARE(a->image != a->application, b->image != b->application)
 		       ?: compare_texts(a->image, b->image)
 		       ?: compare_texts(a->file, b->file)
-		       ?: COMPARE(a->part.cpu, b->part.cpu)
-		       ?: COMPARE(a->part.tgid, b->part.tgid)
-		       ?: COMPARE(a->part.tid, b->part.tid);
+		       ?: owner_compare(listing_owner(listing, a->part), listing_owner(listing, b->part));
 }
 
 static int compare_main(const void *a, const void *b, void *context)
@@ -119,7 +118,7 @@ static int compare_main(const void *a, const void *b, void *context)
 	for (size_t i = 0; !summary && !order && i < SORT_KEY_COUNT; i++)
 		order = compare_by(listing, options->sort[i], first, second);
 	return order
-		       ?: compare_keys(&listing_row(listing, first)->key,
+		       ?: compare_keys(listing, &listing_row(listing, first)->key,
 				       &listing_row(listing, second)->key);
 }
 
@@ -142,7 +141,7 @@ static int compare_nested(const void *a, const void *b, void *context)
 		      : compare_by(listing, SORT_SAMPLE, first, second))
 		       ?: compare_texts(row_name(one), row_name(other))
 		       ?: COMPARE(one->key.role, other->key.role)
-		       ?: compare_keys(&one->key, &other->key);
+		       ?: compare_keys(listing, &one->key, &other->key);
 }
 
 static void sort_rows(struct listing *listing, row_list *rows,

@@ -8,8 +8,7 @@
 /* Stacks repeat, so the rows of a function, and of a call, are looked up once. */
 struct node {
 	struct node_key {
-		uint32_t function, application;
-		struct profile_part part;
+		uint32_t function, application, part;
 	} key;
 	uint32_t row, self, inclusive;
 	/* The arc to the callee that it last had, which is mostly the next one too. */

@@ -2,6 +2,7 @@ libreport_a_SOURCES += \
 	report/views/call_graph.c \
 	report/views/files.c \
 	report/views/lines.c \
+	report/views/owners.c \
 	report/views/sample_stacks.c \
 	report/views/summary.c \
 	report/views/symbols.c

@@ -22,6 +22,7 @@ struct view {
 	struct profile_reads reads;
 	const struct grouping *grouping; /* set if the view is a listing of samples */
 	bool lists_symbols;   /* each row is a function, which has an address and a line */
+	bool has_lanes;       /* it is no listing, and yet takes --by */
 	bool has_fixed_order; /* -r cannot reverse it */
 
 	renderer *write_text;
@@ -35,4 +36,4 @@ struct view {
 stack_source sample_stacks_add;
 
 /* The views that others build on. */
-extern const struct view summary_view, symbols_view;
+extern const struct view summary_view, symbols_view, owners_view;

@@ -43,6 +43,14 @@ struct timeline_leader timeline_leader_of(const struct profile *profile,
 	return leader;
 }
 
+double timeline_trust(const struct profile *profile, const struct timeline_interval *interval)
+{
+	const int64_t enough =
+		interval->coarse ? SECOND / 4 : MIN(profile->timeline_step, SECOND / 4);
+
+	return MIN(timeline_seconds(interval) * SECOND / (double)enough, 1);
+}
+
 double timeline_seconds(const struct timeline_interval *interval)
 {
 	return (double)MAX(interval->end - interval->start, MILLISECOND) / SECOND;

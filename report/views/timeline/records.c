@@ -3,6 +3,7 @@
 
 #include "report/compare/compare.h"
 #include "report/table/record_writer.h"
+#include "report/views/timeline/lanes.h"
 #include "report/views/timeline/load.h"
 #include "report/views/timeline/timeline.h"
 
@@ -56,27 +57,27 @@ static void add_old_side(struct record_writer *writer, size_t index, bool signif
 	record_flag(writer, "significant", significant);
 }
 
-static void add_new_side(struct record_writer *writer, size_t index)
+void timeline_add_values(struct record_writer *writer, const struct timeline_interval *interval)
 {
 	const struct profile *profile = writer->report->profile;
-	const struct timeline_interval interval = interval_at(profile, index);
 
-	record_time(writer, "start", interval.start);
-	record_time(writer, "end", interval.end);
+	record_time(writer, "start", interval->start);
+	record_time(writer, "end", interval->end);
 	record_begin_list(writer, "samples");
 	for (uint32_t event = 0; event < profile->events.count; event++)
-		record_number(writer, NULL, timeline_load_of(&interval, event).samples);
+		record_number(writer, NULL, timeline_load_of(interval, event).samples);
 	record_end_list(writer);
 	record_begin_list(writer, "kernel");
 	for (uint32_t event = 0; event < profile->events.count; event++)
-		record_number(writer, NULL, timeline_load_of(&interval, event).kernel);
+		record_number(writer, NULL, timeline_load_of(interval, event).kernel);
 	record_end_list(writer);
-	record_text(writer, "top_app", timeline_leader_of(profile, &interval).path);
+	record_text(writer, "top_app", timeline_leader_of(profile, interval).path);
 	if (!writer->is_json)
 		return;
+	record_time(writer, "offset", MAX(interval->start - profile->tally.origin, 0));
 	record_begin_list(writer, "amount");
 	for (uint32_t event = 0; event < profile->events.count; event++)
-		record_number(writer, NULL, timeline_load_of(&interval, event).period);
+		record_number(writer, NULL, timeline_load_of(interval, event).period);
 	record_end_list(writer);
 }
 
@@ -86,10 +87,16 @@ bool timeline_write_records(struct record_writer *writer, struct error *err)
 	const size_t count = MAX(report->profile->timeline.count,
 				 report->before ? report->before->timeline.count : 0);
 
-	(void)err;
+	if (report->options->settings.by && report->before)
+		return fail(err, "lanes are compared in text only: compare one at a time, with "
+				 "thread: or command: in place of --by");
+	if (report->options->settings.by)
+		return lanes_write_records(writer, err);
 	for (size_t i = 0; i < count; i++) {
+		const struct timeline_interval interval = interval_at(report->profile, i);
+
 		record_begin_row(writer);
-		add_new_side(writer, i);
+		timeline_add_values(writer, &interval);
 		if (report->before)
 			add_old_side(writer, i, has_changed(report, i, count));
 		record_end_row(writer);

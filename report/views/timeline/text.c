@@ -5,8 +5,10 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "lib/base/clock.h"
 #include "report/profile/escape.h"
 #include "report/profile/time_text.h"
+#include "report/views/timeline/lanes.h"
 #include "report/views/timeline/load.h"
 #include "report/views/timeline/timeline.h"
 
@@ -24,13 +26,12 @@ static double intensity(const struct timeline_interval *interval)
 	return events / timeline_seconds(interval);
 }
 
-/* A sliver at the end of a run holds too few samples to set the scale. */
 static double peak_of(const struct profile *profile)
 {
 	double peak = 0;
 
 	VECTOR_EACH(interval, &profile->timeline)
-		peak = fmax(peak, intensity(interval) * fmin(timeline_seconds(interval) * 4, 1));
+		peak = fmax(peak, intensity(interval) * timeline_trust(profile, interval));
 	return peak;
 }
 
@@ -47,6 +48,8 @@ static bool speaks_utf8(void)
 struct chart {
 	const struct report *report;
 	const char *user_mark, *kernel_mark;
+	bool utf8;
+	bool is_fine; /* the chart in hand has steps that are not whole seconds */
 	double peak;
 	struct buffer page;
 };
@@ -72,8 +75,15 @@ static void add_interval(struct chart *chart, const struct profile *profile,
 	const struct timeline_leader leader = timeline_leader_of(profile, interval);
 	struct buffer *page = &chart->page;
 
-	buffer_printf(page, "%s  %-7s", time_text(interval->start, "%Y-%m-%d %H:%M:%S").text,
-		      duration_text(interval->end - interval->start).text);
+	if (chart->is_fine)
+		buffer_printf(page, "%s %9s  %-7s",
+			      exact_time_text(interval->start, "%H:%M:%S", "").text,
+			      offset_text(interval->start - profile->tally.origin).text,
+			      step_text(interval->end - interval->start).text);
+	else
+		buffer_printf(page, "%s  %-7s",
+			      time_text(interval->start, "%Y-%m-%d %H:%M:%S").text,
+			      duration_text(interval->end - interval->start).text);
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		buffer_printf(page, " %9" PRIu64, timeline_load_of(interval, event).samples);
 	if (leader.path) {
@@ -85,19 +95,35 @@ static void add_interval(struct chart *chart, const struct profile *profile,
 	buffer_add_byte(page, '\n');
 }
 
-static void add_chart(struct chart *chart, const struct profile *profile, const char *title)
+static void add_headings(struct chart *chart, const struct profile *profile)
 {
 	struct buffer *page = &chart->page;
 
-	if (!chart->report->options->no_header) {
-		buffer_add_text(page, title);
-		profile_add_preamble(profile, "", page);
-		buffer_printf(page, "%-19s  %-7s", "start", "length");
-		for (size_t event = 0; event < profile->events.count; event++)
-			buffer_printf(page, " %9s", "samples");
-		buffer_printf(page, "  load: %s user, %s kernel%*s  top application\n",
-			      chart->user_mark, chart->kernel_mark, BAR_WIDTH - 22, "");
+	buffer_printf(page, "%-19s  %-7s", chart->is_fine ? "start           offset" : "start",
+		      "length");
+	for (size_t event = 0; event < profile->events.count; event++)
+		buffer_printf(page, " %9s", "samples");
+	buffer_printf(page, "  load: %s user, %s kernel%*s  top application\n", chart->user_mark,
+		      chart->kernel_mark, BAR_WIDTH - 22, "");
+}
+
+static void add_chart(struct chart *chart, const struct profile *profile, const char *title)
+{
+	const struct report_options *options = chart->report->options;
+
+	if (!options->no_header) {
+		buffer_add_text(&chart->page, title);
+		profile_add_preamble(profile, "", &chart->page);
 	}
+	if (options->settings.by) {
+		lanes_add_text(chart->report, profile, chart->utf8, &chart->page);
+		return;
+	}
+	chart->is_fine = false;
+	VECTOR_EACH(interval, &profile->timeline)
+		chart->is_fine |= !interval->coarse && profile->timeline_step % SECOND;
+	if (!options->no_header)
+		add_headings(chart, profile);
 	VECTOR_EACH(interval, &profile->timeline)
 		add_interval(chart, profile, interval);
 }
@@ -107,6 +133,7 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	const bool utf8 = speaks_utf8();
 	struct chart chart = {
 		.report = report,
+		.utf8 = utf8,
 		.user_mark = utf8 ? "\u2588" : "#",
 		.kernel_mark = utf8 ? "\u2591" : "+",
 		.peak = fmax(peak_of(report->profile),
@@ -128,23 +155,28 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 
 static bool take_step(struct report_options *options, const char *value, struct error *err)
 {
-	return report_parse_interval(value, &options->timeline_step, err);
+	return !value || (parse_duration(value, &options->timeline_step, err) &&
+			  ((options->timeline_step && options->timeline_step % MILLISECOND == 0) ||
+			   fail(err, "times are kept to the millisecond: give a whole number of "
+				     "them, such as 10ms")));
 }
 
 static bool check(const struct report_options *options, bool tabular, struct error *err)
 {
-	if (options->top || options->significant_only ||
-	    (tabular && options->settings.threshold > 0))
+	const bool cuts = options->top || (tabular && options->settings.threshold > 0);
+
+	if (options->significant_only || (cuts && !options->settings.by))
 		return fail(err,
 			    "--timeline shows every interval: narrow it with since: and until:");
 	return true;
 }
 
 const struct view timeline_view = {
-	.option = { 0, "timeline", "[STEP]", "draw load over time" },
+	.option = { 0, "timeline", "[STEP]", "draw load over time; with --by, in lanes" },
 	.take_value = take_step,
 	.check = check,
 	.reads = { .samples = true, .timeline = true },
+	.has_lanes = true,
 	.has_fixed_order = true,
 	.write_text = write_text,
 	.write_records = timeline_write_records,
