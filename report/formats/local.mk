@@ -8,4 +8,6 @@ libreport_a_SOURCES += \
 	report/formats/text.c \
 	report/formats/xml.c
 
+include report/formats/compiler/local.mk
 include report/formats/html/local.mk
+include report/formats/timed/local.mk

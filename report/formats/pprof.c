@@ -8,6 +8,7 @@
  */
 #include <sys/param.h>
 
+#include "report/formats/compiler/go.h"
 #include "report/formats/format.h"
 #include "report/formats/gzip.h"
 #include "report/formats/protobuf.h"
@@ -64,6 +65,7 @@ struct encoder {
 	struct pool texts;
 	struct table strings, mappings, locations, functions;
 	uint32_t *frame_locations; /* for each of the tally's frames; 0 until it is met */
+	uint64_t *go_values;       /* for each stack, or NULL */
 };
 
 static void encoder_free(struct encoder *encoder)
@@ -75,6 +77,7 @@ static void encoder_free(struct encoder *encoder)
 	table_free(&encoder->locations);
 	table_free(&encoder->functions);
 	free(encoder->frame_locations);
+	free(encoder->go_values);
 }
 
 /* Readers may refuse a whole profile over one string that is not UTF-8. */
@@ -207,6 +210,8 @@ static void add_samples(struct encoder *encoder)
 		protobuf_add_part(&sample, SAMPLE_LOCATIONS, &packed);
 		for (size_t i = 0; i < set->measures.count; i++)
 			buffer_add_varint(&packed, stack_set_values(set, stack)[i]);
+		if (encoder->go_values)
+			buffer_add_varint(&packed, encoder->go_values[stack]);
 		protobuf_add_part(&sample, SAMPLE_VALUES, &packed);
 		add_label(encoder, &sample, "app",
 			  profile_image_path(encoder->profile, key->application));
@@ -340,6 +345,11 @@ static void add_measures(struct encoder *encoder)
 		if (i == 0)
 			protobuf_add_number(&encoder->out, PROFILE_DEFAULT_TYPE, type);
 	}
+	if (encoder->go_values) {
+		const uint64_t type = string_id(encoder, GO_SAMPLE_TYPE);
+
+		ADD_RECORD(&encoder->out, PROFILE_SAMPLE_TYPE, type, string_id(encoder, "count"));
+	}
 }
 
 static void add_description(struct encoder *encoder)
@@ -359,7 +369,7 @@ static void add_description(struct encoder *encoder)
 		protobuf_add_number(&encoder->out, PROFILE_COMMENT, string_id(encoder, *comment));
 }
 
-static bool encode(const struct stack_set *set, FILE *out, struct error *err)
+static bool encode(const struct stack_set *set, bool of_samples, FILE *out, struct error *err)
 {
 	AUTO(buffer_free) struct buffer compressed = { 0 };
 	AUTO(encoder_free)
@@ -371,6 +381,7 @@ static bool encode(const struct stack_set *set, FILE *out, struct error *err)
 		.locations = TABLE_SET_OF(struct location),
 		.functions = TABLE_SET_OF(struct function),
 		.frame_locations = xcalloc(set->profile->tally.frames.count + 1, sizeof(uint32_t)),
+		.go_values = of_samples ? go_training_values(set) : NULL,
 	};
 
 	string_id(&encoder, "");
@@ -393,7 +404,7 @@ static bool write_pprof(const struct view *view, const struct report *report, FI
 	AUTO(stack_set_free) struct stack_set set;
 
 	stack_set_init(&set, report->profile);
-	return view->add_stacks(report, &set, err) && encode(&set, out, err);
+	return view->add_stacks(report, &set, err) && encode(&set, view->add_stacks == sample_stacks_add, out, err);
 }
 
 static bool accepts(const struct view *view, bool comparing)

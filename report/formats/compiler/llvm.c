@@ -1,0 +1,140 @@
+/*
+ * The profile that clang -fprofile-sample-use reads.
+ *
+ * The compiler wants to know how often each line ran, and samples say where the time went. They pile
+ * up behind slow instructions and miss quick ones. But all instructions of a basic block run equally
+ * often, so each is given the block's mean. Blocks with no sample are written too, as zeroes, since
+ * the compiler treats a missing line as unknown and not as cold.
+ */
+#include "lib/image/code/blocks.h"
+#include "report/formats/compiler/llvm_tree.h"
+#include "report/formats/compiler/training.h"
+
+#define BUILD_FLAGS "clang -O2 -gline-tables-only -fdebug-info-for-profiling"
+
+enum {
+	/* Counts are integers, and one sample in a long block must not round to nothing. */
+	COUNTS_PER_SAMPLE = 100
+};
+
+struct converter {
+	struct training training;
+	struct llvm_tree tree;
+	double placed, unplaced; /* the weight of the samples with and without a usable line */
+};
+
+static void converter_free(struct converter *converter)
+{
+	llvm_tree_free(&converter->tree);
+	training_free(&converter->training);
+}
+
+static bool is_usable(struct source_chain chain)
+{
+	for (size_t i = 0; i < chain.count; i++)
+		if (!chain.frames[i].function || !chain.frames[i].function_line ||
+		    !training_can_write(chain.frames[i].function))
+			return false;
+	return chain.count;
+}
+
+static void add_block(struct converter *converter, const struct linked_function *symbol,
+		      const struct block_instruction *block, size_t length, const double *weights)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < length; i++)
+		sum += weights[block[i].offset];
+	const uint64_t count = (uint64_t)(sum * COUNTS_PER_SAMPLE / (double)length + 0.999);
+
+	for (size_t i = 0; i < length; i++) {
+		const struct source_chain chain = elf_image_find_source(
+			converter->training.file, symbol->offset + block[i].offset);
+
+		if (!is_usable(chain))
+			continue;
+		converter->placed += weights[block[i].offset];
+		converter->unplaced -= weights[block[i].offset];
+		llvm_tree_add(&converter->tree, chain, count);
+		/* A cold part is a symbol of its own, but is not where its function is entered. */
+		if (!block[i].offset && !strstr(symbol->name, ".cold"))
+			llvm_tree_add_entries(&converter->tree,
+					      chain.frames[chain.count - 1].function, count);
+	}
+}
+
+static void add_function(struct converter *converter, const struct training_function *function)
+{
+	const struct linked_function *symbol = function->symbol;
+	AUTO_VECTOR block_listing listing = { 0 };
+
+	converter->unplaced += function->weight;
+	elf_image_blocks(converter->training.file, symbol->offset, symbol->size, &listing);
+	if (!listing.count)
+		return;
+	AUTO_FREE double *weights = xcalloc(symbol->size, sizeof *weights);
+
+	for (size_t i = 0; i < function->hit_count; i++)
+		weights[function->hits[i].offset - symbol->offset] = function->hits[i].weight;
+	for (size_t start = 0, end = 1; end <= listing.count; end++)
+		if (end == listing.count || listing.items[end].starts_block) {
+			add_block(converter, symbol, listing.items + start, end - start, weights);
+			start = end;
+		}
+}
+
+static bool check_lines(const struct converter *converter, struct error *err)
+{
+	const struct training *training = &converter->training;
+	const double missing = 100 * converter->unplaced / (converter->placed + converter->unplaced);
+
+	VECTOR_EACH(problem, elf_image_problems(training->file))
+		profile_warn(training->profile, "%s", *problem);
+	if (missing > 90)
+		return fail(err, "%s does not say on which lines its hot functions begin: build it "
+				 "with " BUILD_FLAGS ", and record that build",
+			    training->path);
+	if (missing > 10)
+		profile_warn(training->profile,
+			     "left out %.0f%% of the samples, which have no lines: compile every "
+			     "file with " BUILD_FLAGS,
+			     missing);
+	if (training->program.is_from_gcc || !converter->tree.has_discriminators)
+		profile_warn(training->profile,
+			     "%s does not have clang's marks for the branches within a line, so the "
+			     "profile will fit only in part: record a build by " BUILD_FLAGS,
+			     training->path);
+	return true;
+}
+
+static bool write_llvm(const struct view *view, const struct report *report, FILE *out,
+		       struct error *err)
+{
+	AUTO(converter_free) struct converter converter = { 0 };
+	struct training *training = &converter.training;
+
+	(void)view;
+	llvm_tree_init(&converter.tree);
+	if (!training_load(training, report->profile, err))
+		return false;
+	if (!training->program.can_be_decoded)
+		return fail(err, "cannot find the basic blocks of %s: pcprof decodes arm64, and x86 "
+				 "if it is built with Zydis (libzydis-dev)",
+			    training->path);
+	if (!elf_image_has_lines(training->file))
+		return fail(err, "%s has no line tables: build it with " BUILD_FLAGS ", and record "
+				 "that build; or say where its debug file is with --image-path=DIR",
+			    training->path);
+	converter.tree.ignores_discriminators = training->program.is_from_gcc;
+	VECTOR_EACH(function, &training->functions)
+		add_function(&converter, function);
+	if (!check_lines(&converter, err))
+		return false;
+	training_check_coverage(training);
+	llvm_tree_write(&converter.tree, out);
+	profile_note(report->profile, "Rebuild with the same flags, and -fprofile-sample-use=FILE "
+				      "-mllvm -sample-profile-use-profi.");
+	return true;
+}
+
+const struct format llvm_format = { .name = "llvm", .write = write_llvm, TRAINING_FORMAT };
