@@ -2,6 +2,7 @@ include daemon/records/local.mk
 include daemon/sandbox/local.mk
 include daemon/process/local.mk
 include daemon/runtimes/jit/local.mk
+include daemon/runtimes/python/local.mk
 include daemon/runtimes/registry/local.mk
 include daemon/unwind/local.mk
 include daemon/writer/local.mk

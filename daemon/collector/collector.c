@@ -32,6 +32,9 @@ static void collector_free(struct collector *collector)
 	committer_free(collector->committer);
 	processes_free(&collector->processes);
 	runtimes_free(collector->runtimes);
+	VECTOR_FREE(&collector->native_frames);
+	VECTOR_FREE(&collector->source_calls);
+	binary_end_use(collector->source_gap);
 	slice_free(&collector->slice);
 	VECTOR_FREE(&collector->deferred);
 	kernel_free(&collector->kernel);

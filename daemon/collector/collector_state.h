@@ -51,6 +51,10 @@ struct collector {
 	struct pool paths;
 	struct table build_ids;
 	struct runtimes *runtimes;
+	/* Of the stack that is being entered, if a runtime adds to it. */
+	VECTOR(struct native_frame) native_frames;
+	source_calls source_calls;
+	struct binary *source_gap; /* NULL until it is needed */
 
 	uint32_t spare_files; /* how many could be opened after files were last closed early */
 

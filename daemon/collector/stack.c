@@ -3,6 +3,7 @@
 
 #include "daemon/collector/attribution.h"
 #include "daemon/collector/collector_state.h"
+#include "lib/image/source_code.h"
 
 /* The kernel stops at its sysctl, which is this unless someone raised it. */
 enum {
@@ -41,9 +42,35 @@ uint32_t collector_unwind(struct collector *collector, struct process *process,
 			  bool *whole)
 {
 	struct walk walk = { .collector = collector, .process = process };
-	const struct unwinder unwinder = { collector->machine, look_up, &walk };
+	const struct unwinder unwinder = { collector->machine, look_up, &walk, NULL };
 
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
+}
+
+/* As collector_unwind, and leaves in `source_calls` what the process's runtime adds. */
+static uint32_t unwind_with_source(struct collector *collector, struct process *process,
+				   const struct record *record, uint64_t *frames, uint32_t most,
+				   bool *whole)
+{
+	void *state;
+	const struct runtime_type *language =
+		process ? runtimes_find_language(collector->runtimes, process, &state) : NULL;
+
+	if (!language)
+		return collector_unwind(collector, process, &record->sample, frames, most, whole);
+	VECTOR_RESERVE(&collector->native_frames, most);
+	struct walk walk = { .collector = collector, .process = process };
+	const struct unwinder unwinder = { collector->machine, look_up, &walk,
+					   collector->native_frames.items };
+	const struct native_stack stack = {
+		.record = record,
+		.addresses = frames,
+		.frames = unwinder.details,
+		.depth = unwind_user_stack(&unwinder, &record->sample, frames, most, whole),
+	};
+
+	language->add_source_calls(state, process, &stack, &collector->source_calls);
+	return stack.depth;
 }
 
 /* Innermost first. Returns how many the chain has, which may be more than fit. */
@@ -94,6 +121,26 @@ static uint32_t enter(struct collector *collector, struct place place, uint32_t 
 	return recent->frame;
 }
 
+/* Enters the calls that one native frame runs, and takes them off the list. */
+static uint32_t enter_source_calls(struct collector *collector, uint32_t runner, uint32_t caller,
+				   uint32_t *level)
+{
+	source_calls *calls = &collector->source_calls;
+
+	while (calls->count && calls->items[calls->count - 1].runner >= runner) {
+		struct place place = calls->items[--calls->count].place;
+
+		if (!place.binary) {
+			if (!collector->source_gap)
+				collector->source_gap = binaries_use(&collector->binaries,
+								     IMAGE_SOURCE, SOURCE_GAP, "");
+			place = (struct place){ collector->source_gap, 0, { 0, 1, SOURCE_GAP } };
+		}
+		caller = enter(collector, place, caller, (*level)++);
+	}
+	return caller;
+}
+
 uint32_t stack_of(struct collector *collector, struct process *process, const struct record *record)
 {
 	const uint32_t most = MIN(collector->run.stack_depth, DEEPEST_STACK);
@@ -104,18 +151,26 @@ uint32_t stack_of(struct collector *collector, struct process *process, const st
 	uint32_t depth = kernel_depth;
 	bool whole = false;
 
+	collector->source_calls.count = 0;
 	if (chained < most && chained != USUAL_CHAIN_LIMIT)
-		depth += collector_unwind(collector, process, &record->sample, frames + depth,
-					  most - depth, &whole);
+		depth += unwind_with_source(collector, process, record, frames + depth,
+					    most - depth, &whole);
 	/* The first frame is the sample itself, unless the kernel gave none of its own. */
 	const uint32_t innermost = in_kernel && !kernel_depth ? 0 : 1;
 	uint32_t caller = whole ? TALLY_NONE : TALLY_TRUNCATED;
 
-	for (uint32_t level = 0; depth > innermost; depth--)
-		caller = enter(collector,
-			       depth > kernel_depth
-				       ? place_of_user(collector, process, frames[depth - 1])
-				       : kernel_caller(collector, frames[depth - 1]),
-			       caller, level++);
+	for (uint32_t level = 0; depth; depth--) {
+		const bool in_user = depth > kernel_depth;
+
+		if (in_user)
+			caller = enter_source_calls(collector, depth - 1 - kernel_depth, caller,
+						    &level);
+		if (depth > innermost)
+			caller =
+				enter(collector,
+				      in_user ? place_of_user(collector, process, frames[depth - 1])
+					      : kernel_caller(collector, frames[depth - 1]),
+				      caller, level++);
+	}
 	return caller;
 }

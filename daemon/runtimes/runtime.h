@@ -1,6 +1,7 @@
 /*
- * A runtime names code that is in no ELF file, such as what a JIT compiler generates. Each is a
- * folder that defines one struct runtime_type, and one line in daemon/runtimes/registry/runtimes.c.
+ * A runtime names code that is in no ELF file, such as what a JIT compiler generates, or adds the
+ * functions of a language to the native frames that run them. Each is a folder that defines one
+ * struct runtime_type, and one line in daemon/runtimes/registry/runtimes.c.
  *
  * A runtime has one pointer of state for each program that is running. It is NULL until the runtime
  * sets it, and is handed to `end_program` at the program's exec or exit. Every operation runs on
@@ -9,10 +10,11 @@
 #pragma once
 
 #include "daemon/process/finder.h"
+#include "daemon/runtimes/native_frame.h"
 
 /* What the collector offers to its runtimes. It outlives them. */
 struct runtime_host {
-	const struct finder *finder; /* leads to the processes, their files and the sandbox */
+	struct finder *finder; /* leads to the processes, their files and the sandbox */
 	const struct run *run;
 	struct warnings *warnings;
 };
@@ -24,6 +26,23 @@ struct runtime {
 
 typedef VECTOR(struct place) place_list;
 
+/* A sample's user stack, innermost frame first. */
+struct native_stack {
+	const struct record *record; /* has the thread, the time and the copy of the stack */
+	const uint64_t *addresses;   /* each lies inside its instruction */
+	const struct native_frame *frames;
+	uint32_t depth;
+};
+
+/* A function of the user's language, in an image of kind IMAGE_SOURCE. */
+struct source_call {
+	struct place place; /* with no binary, a gap: its callers could not be trusted */
+	uint32_t runner;    /* the native frame that runs it */
+};
+
+typedef VECTOR(struct source_call) source_calls;
+
+/* Any operation but `end_program` may be NULL. A child of a fork starts with no state. */
 struct runtime_type {
 	size_t size; /* of the runtime's own struct, which starts as zeroes */
 
@@ -37,5 +56,12 @@ struct runtime_type {
 	/* Appends the names that have become known for places that were returned without one. */
 	void (*add_late_names)(void *state, const struct process *process, int64_t time,
 			       place_list *places);
+	/* Whether add_source_calls applies. This is asked for every stack, so it must be quick. */
+	bool (*runs_source)(struct runtime *runtime, void **state, const struct process *process);
+	/* Appends the calls, innermost first. Their names last until the next stack. */
+	void (*add_source_calls)(void *state, const struct process *process,
+				 const struct native_stack *stack, source_calls *calls);
 	void (*end_program)(void *state);
+	/* Frees what the runtime's own struct holds, after every program has ended. */
+	void (*finish)(struct runtime *runtime);
 };

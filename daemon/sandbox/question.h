@@ -15,6 +15,11 @@ struct question {
 	/* The sandbox keeps the image open. The details must begin with its kind, path and
 	 * identity. */
 	bool (*about_image)(struct elf_image *image, struct cursor details, struct buffer *answer);
+	/*
+	 * Optional: work that goes on between questions. It returns the nanoseconds until it is due
+	 * again, or -1 if it needs another question first.
+	 */
+	int64_t (*meanwhile)(void);
 	uint32_t message_type; /* given at registration */
 };
 

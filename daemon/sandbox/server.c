@@ -128,6 +128,27 @@ static bool answer(image_cache *cache, struct message *message, struct buffer *o
 	return image && kind->about_image(image, question, out) && out->size <= LARGEST_MESSAGE;
 }
 
+static void work_until_question(void)
+{
+	struct pollfd socket = { .fd = SANDBOX_SOCKET, .events = POLLIN };
+	struct timespec timeout;
+
+	do {
+		uint64_t soonest = UINT64_MAX;
+
+		for (uint32_t i = 0; i < question_count; i++) {
+			const int64_t due =
+				questions[i]->meanwhile ? questions[i]->meanwhile() : -1;
+
+			if ((uint64_t)due < soonest)
+				soonest = (uint64_t)due;
+		}
+		if (soonest == UINT64_MAX)
+			return;
+		timeout = clock_to_timespec((int64_t)soonest);
+	} while (!ppoll(&socket, 1, &timeout, NULL));
+}
+
 static void await_question(image_cache *cache)
 {
 	struct pollfd socket = { .fd = SANDBOX_SOCKET, .events = POLLIN };
@@ -150,6 +171,7 @@ static _Noreturn void serve(void)
 		buffer_add_text(&reply.payload, err.message);
 	}
 	while (channel_send(SANDBOX_SOCKET, &reply, CHANNEL_NO_DEADLINE) && confined) {
+		work_until_question();
 		await_question(&cache);
 		if (!channel_receive(SANDBOX_SOCKET, &question, true, CHANNEL_NO_DEADLINE))
 			break;

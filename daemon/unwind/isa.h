@@ -23,8 +23,9 @@ struct register_order {
 struct isa {
 	uint8_t word;
 	uint8_t stack_pointer, frame_pointer, base_pointer;
-	bool link_register;    /* a call leaves the stack pointer alone */
-	uint64_t address_mask; /* strips a code address of its signature */
+	uint8_t first_saved, saved_count; /* the registers of unwind_saved_at */
+	bool link_register;               /* a call leaves the stack pointer alone */
+	uint64_t address_mask;            /* strips a code address of its signature */
 	struct register_order sampled, signal_context;
 };
 

@@ -43,6 +43,17 @@ static struct cursor user_chain(struct cursor chain)
 	return chain;
 }
 
+static void describe_frame(const struct walk *walk, struct native_frame *frame)
+{
+	*frame = (struct native_frame){ 0 };
+	for (uint32_t number = 0; number < COUNT_OF(frame->registers); number++)
+		registers_get(&walk->registers, number, &frame->registers[number]);
+	if (walk->isa) {
+		frame->stack_pointer = frame->registers[walk->isa->stack_pointer];
+		frame->frame_pointer = frame->registers[walk->isa->frame_pointer];
+	}
+}
+
 static bool push_frame(struct walk *walk, uint64_t address)
 {
 	if (walk->isa)
@@ -60,6 +71,8 @@ static bool push_frame(struct walk *walk, uint64_t address)
 		walk->row = *code.row;
 	else
 		walk->row = (struct unwind_row){ .kind = UNWIND_NO_TABLE };
+	if (walk->unwinder->details)
+		describe_frame(walk, &walk->unwinder->details[walk->depth]);
 	/* No call precedes a trampoline, so its address already lies inside it. */
 	walk->frames[walk->depth++] =
 		address + (walk->row.kind == UNWIND_SIGNAL && !walk->interrupted);
@@ -205,6 +218,27 @@ static bool implied_record_is_set(const struct walk *walk, uint64_t cfa)
 	       (!below || cfa != stack_pointer(walk));
 }
 
+/* Gives the caller its values of the other preserved registers, and returns which are known. */
+static uint64_t restore_saved(struct walk *walk, uint64_t cfa)
+{
+	struct registers *registers = &walk->registers;
+	uint64_t known = 0;
+
+	for (uint32_t i = 0; i < walk->isa->saved_count; i++) {
+		const uint32_t number = walk->isa->first_saved + i;
+		const uint64_t words = unwind_saved_at(&walk->row, i);
+		const uint64_t address = cfa - words * walk->isa->word;
+
+		if (words == UNWIND_SAVED_LOST)
+			continue;
+		if (words == UNWIND_NOT_SAVED || address < stack_pointer(walk))
+			known |= registers->known & UINT64_C(1) << number;
+		else if (read_word(walk, address, &registers->values[number]))
+			known |= UINT64_C(1) << number;
+	}
+	return known;
+}
+
 static enum outcome step_by_rules(struct walk *walk)
 {
 	const struct isa *isa = walk->isa;
@@ -222,8 +256,10 @@ static enum outcome step_by_rules(struct walk *walk)
 		return OUT_OF_STACK;
 	const bool has_frame = restore(walk, UNWIND_FRAME_POINTER, isa->frame_pointer, cfa, &frame);
 	const bool has_base = restore(walk, UNWIND_BASE_POINTER, isa->base_pointer, cfa, &base);
+	const uint64_t saved = walk->unwinder->details ? restore_saved(walk, cfa) : 0;
 
 	enter_caller(walk, address, cfa);
+	walk->registers.known |= saved;
 	registers_set(&walk->registers, has_frame ? isa->frame_pointer : REGISTER_NONE, frame);
 	registers_set(&walk->registers, has_base ? isa->base_pointer : REGISTER_NONE, base);
 	walk->by_record = false;
@@ -282,6 +318,7 @@ static bool join_chain(struct walk *walk)
 static bool follow_chain(struct walk *walk, bool only_through_records)
 {
 	walk->interrupted = false;
+	walk->registers.known = 0;
 	while (walk->row.kind != UNWIND_OUTERMOST) {
 		if (only_through_records && !keeps_frame_record(walk))
 			return false;

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "daemon/records/record.h"
+#include "daemon/runtimes/native_frame.h"
 #include "lib/image/unwind/unwind_rows.h"
 
 enum unwind_machine {
@@ -22,6 +23,7 @@ struct unwinder {
 	enum unwind_machine machine;
 	struct unwind_code (*look_up)(void *context, uint64_t address);
 	void *context;
+	struct native_frame *details; /* if not NULL, gets an entry for each frame */
 };
 
 /* The value for sample_regs_user. */

@@ -12,6 +12,7 @@
 #include "report/profile/naming.h"
 #include "report/profile/owners.h"
 #include "report/profile/sessions.h"
+#include "report/profile/source_frames.h"
 #include "report/profile/stack_coverage.h"
 #include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
@@ -97,7 +98,8 @@ static bool choose_step(const struct profile *profile, int64_t *step, struct err
 	return true;
 }
 
-static bool read_sessions(struct profile *profile, struct reading *reading, struct error *err)
+static bool read_sessions(struct profile *profile, struct reading *reading, bool with_source,
+			  struct error *err)
 {
 	const struct profile_request *request = &profile->request;
 	const struct session_query query = {
@@ -107,9 +109,30 @@ static bool read_sessions(struct profile *profile, struct reading *reading, stru
 		.context = reading,
 	};
 
-	reading->steps.by_address = filters_symbols(request->settings);
+	reading->steps.by_address = filters_symbols(request->settings) || with_source;
 	return (!query.timeline || choose_step(profile, &reading->steps.step, err)) &&
 	       query_sessions(profile, query, &profile->tally, err);
+}
+
+/* Source frames are stored as callers, so sessions that have them are read again, with stacks. */
+static bool read_frames(struct profile *profile, struct reading *reading, struct error *err)
+{
+	const enum frames_shown shown = profile->request.settings->frames;
+	struct profile_reads *reads = &profile->request.reads;
+
+	if (!read_sessions(profile, reading, false, err))
+		return false;
+	if (reads->samples && source_frames_appear(&profile->tally, shown) &&
+	    (reads->timeline || !(reads->stacks || reads->callers))) {
+		reads->callers = reads->symbols = reads->addresses = true;
+		reading_free(reading);
+		tally_free(&profile->tally);
+		tally_init(&profile->tally);
+		if (!read_sessions(profile, reading, true, err))
+			return false;
+	}
+	source_frames_choose(&profile->tally, &reading->steps, shown);
+	return true;
 }
 
 /* Locks and paths have no times of their own, so since: and until: take their slices whole. */
@@ -224,7 +247,7 @@ static bool fill(struct profile *profile, struct error *err)
 	AUTO(selection_free) struct selection selection = { 0 };
 	const struct profile_reads *reads = &profile->request.reads;
 
-	if (!sessions_find(profile, err) || !read_sessions(profile, &reading, err))
+	if (!sessions_find(profile, err) || !read_frames(profile, &reading, err))
 		return false;
 	find_canonical_images(profile);
 	find_truncated_frames(profile);

@@ -6,6 +6,7 @@
 enum {
 	OPTION_SESSION_DIR = OPTION_FIRST_LONG,
 	OPTION_DEBUGINFOD,
+	OPTION_FRAMES,
 };
 
 static const struct option_spec location_options[] = {
@@ -26,6 +27,8 @@ static const struct option_spec filter_options[] = {
 	{ 'x', "exclude-dependent", NULL, "count only each application's own binary" },
 	{ 'm', "merge", "LIST", "sum separated data: cpu, lib, tid, tgid, unitmask or all" },
 	{ 'D', "demangle", "STYLE", "none, normal (the default) or smart" },
+	{ OPTION_FRAMES, "frames", "KIND",
+	  "for Python and the like: both (the default), source or native" },
 };
 
 static bool check_paths_exist(const text_list *paths, struct error *err)
@@ -131,6 +134,18 @@ bool settings_parse_by(struct settings *settings, const char *text, struct error
 	return words.count || fail(err, "choose from %s", choices);
 }
 
+static bool parse_frames(const char *word, enum frames_shown *shown, struct error *err)
+{
+	static const char *const words[] = {
+		[FRAMES_BOTH] = "both", [FRAMES_SOURCE] = "source", [FRAMES_NATIVE] = "native"
+	};
+
+	for (*shown = 0; *shown < COUNT_OF(words); ++*shown)
+		if (!strcasecmp(word, words[*shown]))
+			return true;
+	return fail(err, "\"%s\" is no kind of frame: choose both, source or native", word);
+}
+
 /* A demangled name may hold commas, but only inside brackets. */
 static bool add_symbols(text_list *symbols, const char *text, struct error *err)
 {
@@ -161,6 +176,8 @@ static bool apply_filter(struct settings *settings, int id, const char *value, s
 		return add_symbols(&settings->excluded_symbols, value, err);
 	case 'm':
 		return parse_merge(value, &settings->merge, err);
+	case OPTION_FRAMES:
+		return parse_frames(value, &settings->frames, err);
 	case 'D':
 		return demangle_parse_style(value, &settings->demangle, err);
 	default:

@@ -23,6 +23,12 @@ enum division {
 	BY_STATE = 32,
 };
 
+enum frames_shown {
+	FRAMES_BOTH,
+	FRAMES_SOURCE,
+	FRAMES_NATIVE,
+};
+
 /* All zeroes are the defaults. */
 struct settings {
 	/* Where things are. */
@@ -38,11 +44,12 @@ struct settings {
 	enum demangle_style demangle;
 	double threshold; /* a percentage; views apply it to their rows, the profile does not */
 	bool no_inline;
+	enum frames_shown frames;
 };
 
 /* --session-dir, -p, -R, -V and --debuginfod. */
 struct option_group settings_location_options(struct settings *settings);
-/* -i, -e, -x, -m, -D and -t. */
+/* -i, -e, -x, -m, -D, -t and --frames. */
 struct option_group settings_filter_options(struct settings *settings);
 /* Adds the words of --by. */
 bool settings_parse_by(struct settings *settings, const char *text, struct error *err);

@@ -1,9 +1,11 @@
 #include "daemon/runtimes/registry/runtimes.h"
 
 #include "daemon/runtimes/jit/jit.h"
+#include "daemon/runtimes/python/python.h"
 
 /* Perf maps and jitdump accept any address, so they come last. */
 static const struct runtime_type *const types[] = {
+	&python_runtime,
 	&jit_runtime,
 };
 
@@ -28,8 +30,11 @@ struct runtimes *runtimes_new(struct runtime_host host)
 
 void runtimes_free(struct runtimes *runtimes)
 {
-	for (size_t i = 0; runtimes && i < COUNT_OF(types); i++)
+	for (size_t i = 0; runtimes && i < COUNT_OF(types); i++) {
+		if (types[i]->finish)
+			types[i]->finish(runtimes->each[i]);
 		free(runtimes->each[i]);
+	}
 	free(runtimes);
 }
 
@@ -40,6 +45,7 @@ bool runtimes_note_map(struct runtimes *runtimes, struct process *process,
 
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		marker |=
+			types[i]->note_map &&
 			types[i]->note_map(runtimes->each[i], &process->runtime_states[i], source);
 	return marker;
 }
@@ -48,7 +54,8 @@ bool runtimes_find_place(struct runtimes *runtimes, struct process *process, uin
 			 int64_t time, struct place *place)
 {
 	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if (types[i]->find_place(runtimes->each[i], &process->runtime_states[i], process,
+		if (types[i]->find_place &&
+		    types[i]->find_place(runtimes->each[i], &process->runtime_states[i], process,
 					 address, time, place))
 			return true;
 	return false;
@@ -57,8 +64,22 @@ bool runtimes_find_place(struct runtimes *runtimes, struct process *process, uin
 void runtimes_add_late_names(const struct process *process, int64_t time, place_list *places)
 {
 	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if (process->runtime_states[i])
+		if (process->runtime_states[i] && types[i]->add_late_names)
 			types[i]->add_late_names(process->runtime_states[i], process, time, places);
+}
+
+const struct runtime_type *runtimes_find_language(struct runtimes *runtimes,
+						  struct process *process, void **state)
+{
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		if (types[i]->runs_source &&
+		    types[i]->runs_source(runtimes->each[i], &process->runtime_states[i],
+					  process)) {
+			*state = process->runtime_states[i];
+			return types[i];
+		}
+	}
+	return NULL;
 }
 
 void runtimes_end_program(struct process *process)

@@ -15,4 +15,7 @@ bool runtimes_note_map(struct runtimes *runtimes, struct process *process,
 bool runtimes_find_place(struct runtimes *runtimes, struct process *process, uint64_t address,
 			 int64_t time, struct place *place);
 void runtimes_add_late_names(const struct process *process, int64_t time, place_list *places);
+/* The runtime that adds source frames to the process's stacks, and its state; or NULL. */
+const struct runtime_type *runtimes_find_language(struct runtimes *runtimes,
+						  struct process *process, void **state);
 void runtimes_end_program(struct process *process);

@@ -1,0 +1,25 @@
+/* Reads a code object: a Python function's name, file, bytecode range and lines. */
+#pragma once
+
+#include "daemon/runtimes/python/memory.h"
+
+enum {
+	LONGEST_BYTECODE = 16 << 20,
+	LONGEST_LINE_TABLE = 1 << 20,
+};
+
+/* What stays the same for as long as a code object lives. It is compared as bytes. */
+struct code_header {
+	uint64_t name, file, line_table; /* the addresses of objects */
+	struct python_range bytecode;
+	uint64_t flags, first_line;
+	uint64_t first_traceable; /* bytes of set-up, before which a frame is not yet a call */
+	uint64_t name_hash;       /* a freed object's successor often has all the same addresses */
+};
+
+/* False if no code object is there. Replaces `name` with its name. */
+bool code_read_header(struct python_memory *memory, uint64_t address, struct code_header *header,
+		      struct buffer *name);
+/* Appends, as varints, the bytecode offset at which each run of one line starts, and the line. */
+void code_add_lines(struct python_memory *memory, const struct code_header *header,
+		    struct buffer *out);

@@ -1,0 +1,239 @@
+#include "daemon/runtimes/python/history.h"
+
+#include <sys/param.h>
+
+#include "daemon/runtimes/python/code.h"
+#include "daemon/runtimes/python/log.h"
+#include "lib/image/source_code.h"
+
+#define LANGUAGE "python"
+
+enum {
+	LARGEST_HISTORY = 16 << 20,
+	MOST_SIGHTINGS_SEARCHED = 4096,
+	MOST_FORMER_CODES = 64,
+	LONGEST_TEXT = 4 * LONGEST_PYTHON_STRING,
+};
+
+void python_history_init(struct python_history *history, struct binaries *binaries)
+{
+	*history = (struct python_history){ .binaries = binaries,
+					    .calls = TABLE_SET_OF(struct python_call),
+					    .past = TABLE_OF(struct sighting) };
+}
+
+void python_history_free(struct python_history *history)
+{
+	VECTOR_EACH(code, &history->codes) {
+		binary_end_use(code->file);
+		VECTOR_FREE(&code->lines);
+	}
+	VECTOR_FREE(&history->codes);
+	VECTOR_FREE(&history->starts);
+	VECTOR_FREE(&history->future);
+	pool_free(&history->names);
+	table_free(&history->calls);
+	table_free(&history->past);
+	python_history_init(history, history->binaries);
+}
+
+bool python_history_is_full(const struct python_history *history)
+{
+	return history->codes.count * (sizeof(struct python_code) + sizeof(struct binary)) +
+		       history->names.bytes + history->line_count * sizeof(struct line_run) +
+		       history->calls.count * sizeof(struct python_call) +
+		       (history->past.count + history->future.count) * sizeof(struct sighting) >
+	       LARGEST_HISTORY;
+}
+
+static uint64_t end_of(const struct python_history *history, size_t index)
+{
+	const struct python_code *code = &history->codes.items[history->starts.items[index].code];
+
+	return code->bytecode.start + code->bytecode.size;
+}
+
+/* Returns one of the codes that had to make way, or NO_CODE. */
+static uint32_t add_start(struct python_history *history, struct python_range bytecode,
+			  uint32_t code)
+{
+	const size_t after = COUNT_UP_TO(history->starts.items, history->starts.count, start,
+					 bytecode.start + bytecode.size - 1);
+	size_t first = after;
+
+	while (first && end_of(history, first - 1) > bytecode.start)
+		first--;
+	const uint32_t former = first < after ? history->starts.items[first].code : NO_CODE;
+
+	VECTOR_SPLICE(&history->starts, first, after - first, 1);
+	history->starts.items[first] = (struct code_start){ bytecode.start, code };
+	return former;
+}
+
+static bool read_code(struct python_history *history, struct cursor *log, int64_t time)
+{
+	struct python_code code = { .first_seen = time, .last_seen = time };
+
+	code.bytecode.start = cursor_varint(log);
+	code.bytecode.size = cursor_varint(log);
+	const uint64_t first_line = cursor_varint(log);
+	const char *name = cursor_string(log);
+	const char *file = cursor_string(log);
+	struct cursor lines = cursor_part(log, cursor_varint(log));
+
+	if (log->overrun || !*name || !*file || MAX(strlen(name), strlen(file)) > LONGEST_TEXT ||
+	    code.bytecode.start > INT64_MAX || code.bytecode.size - 1 >= LONGEST_BYTECODE)
+		return false;
+	while (lines.left) {
+		struct line_run run = { .offset = (uint32_t)cursor_varint(&lines) };
+
+		run.line = (uint32_t)source_stored_line(cursor_varint(&lines));
+		VECTOR_PUSH(&code.lines, run);
+	}
+	history->line_count += code.lines.capacity;
+	code.function = source_function(pool_intern(&history->names, name), first_line);
+	/* The name is interned only to count the memory that the binary holds. */
+	code.file = binaries_use(history->binaries, IMAGE_SOURCE,
+				 pool_intern(&history->names, file), LANGUAGE);
+	code.former = add_start(history, code.bytecode, (uint32_t)history->codes.count);
+	VECTOR_PUSH(&history->codes, code);
+	return true;
+}
+
+/* NO_CODE if the number is of none. */
+static uint32_t read_seen_code(struct python_history *history, struct cursor *log, int64_t time)
+{
+	const uint64_t code = cursor_varint(log);
+
+	if (code >= history->codes.count)
+		return NO_CODE;
+	history->codes.items[code].last_seen = time;
+	return (uint32_t)code;
+}
+
+static void add_sighting(struct python_history *history, struct sighting sighting, uint64_t frame,
+			 uint32_t code)
+{
+	sighting.key = (struct sighting_key){ frame, code };
+	VECTOR_PUSH(&history->future, sighting);
+}
+
+static bool read_look(struct python_history *history, struct cursor *log, int64_t time)
+{
+	const uint64_t count = cursor_varint(log);
+	struct sighting seen = { .time = time };
+
+	for (uint64_t i = 0; i < MIN(count, DEEPEST_LOOK); i++) {
+		const uint32_t code = read_seen_code(history, log, time);
+		const uint64_t frame = cursor_varint(log);
+		const uint64_t offset = cursor_varint(log);
+		const uint64_t anchor = cursor_varint(log);
+		const uint64_t flags = cursor_varint(log);
+
+		if (code == NO_CODE || log->overrun)
+			return false;
+		seen.call = (struct python_call){
+			.code = code,
+			.line = python_code_line(&history->codes.items[code], offset),
+			.caller = !i || !anchor || flags & FRAME_IS_ENTRY
+					  ? NO_CALL
+					  : table_intern(&history->calls, &seen.call, NULL),
+		};
+		seen.anchor = anchor;
+		if (!anchor)
+			continue;
+		add_sighting(history, seen, frame, code);
+		add_sighting(history, seen, frame, NO_CODE);
+		if (flags & FRAME_IN_GENERATOR)
+			add_sighting(history, seen, ANY_GENERATOR, code);
+	}
+	return count <= DEEPEST_LOOK;
+}
+
+bool python_history_read(struct python_history *history, struct cursor log)
+{
+	bool intact = true;
+
+	if (history->future_start)
+		VECTOR_SPLICE(&history->future, 0, history->future_start, 0);
+	history->future_start = 0;
+	while (intact && log.left) {
+		const uint8_t kind = cursor_u8(&log);
+		const int64_t time = (int64_t)(cursor_varint(&log) & INT64_MAX);
+
+		if (kind == LOG_CODE)
+			intact = read_code(history, &log, time);
+		else if (kind == LOG_LOOK)
+			intact = read_look(history, &log, time);
+		else
+			intact =
+				kind == LOG_ALIVE && read_seen_code(history, &log, time) != NO_CODE;
+	}
+	return intact && !log.overrun;
+}
+
+void python_history_advance(struct python_history *history, int64_t time)
+{
+	for (; history->future_start < history->future.count; history->future_start++) {
+		const struct sighting *next = &history->future.items[history->future_start];
+
+		if (next->time > time)
+			break;
+		*(struct sighting *)table_upsert(&history->past, &next->key, NULL) = *next;
+	}
+}
+
+uint32_t python_history_code_at(const struct python_history *history, uint64_t address,
+				int64_t time)
+{
+	const struct python_code *codes = history->codes.items;
+	const size_t after =
+		COUNT_UP_TO(history->starts.items, history->starts.count, start, address);
+
+	if (!after)
+		return NO_CODE;
+	uint32_t code = history->starts.items[after - 1].code;
+
+	for (uint32_t step = 0; step < MOST_FORMER_CODES; step++) {
+		const uint32_t former = codes[code].former;
+
+		if (former == NO_CODE || time >= codes[code].first_seen ||
+		    time - codes[former].last_seen > codes[code].first_seen - time)
+			break;
+		code = former;
+	}
+	return address - codes[code].bytecode.start <= codes[code].bytecode.size ? code : NO_CODE;
+}
+
+const struct sighting *python_history_find(const struct python_history *history,
+					   struct sighting_key key, struct python_range activation,
+					   int64_t time, int64_t reach)
+{
+	const struct sighting *best = table_find(&history->past, &key);
+	const size_t end =
+		MIN(history->future.count, history->future_start + MOST_SIGHTINGS_SEARCHED);
+
+	if (best && python_range_holds(activation, best->anchor) && time - best->time <= reach)
+		reach = time - best->time;
+	else
+		best = NULL;
+	for (size_t i = history->future_start; i < end; i++) {
+		const struct sighting *next = &history->future.items[i];
+
+		if (next->time - time >= reach)
+			break;
+		if (next->key.frame == key.frame && next->key.code == key.code &&
+		    python_range_holds(activation, next->anchor))
+			return next;
+	}
+	return best;
+}
+
+uint32_t python_code_line(const struct python_code *code, uint64_t offset)
+{
+	const size_t after = COUNT_UP_TO(code->lines.items, code->lines.count, offset, offset);
+
+	return after && code->lines.items[after - 1].line
+		       ? code->lines.items[after - 1].line
+		       : source_first_line_of(code->function.offset);
+}

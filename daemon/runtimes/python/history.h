@@ -1,0 +1,82 @@
+/*
+ * What the watcher has seen of one Python program, as the collector keeps it: the code objects, and
+ * for each frame that was seen, who had called it.
+ */
+#pragma once
+
+#include "daemon/runtimes/python/interpreter.h"
+
+#define NO_CODE UINT32_MAX
+#define NO_CALL UINT32_MAX
+/* In place of a frame's address. A generator's frame is on the heap, so its address says little. */
+#define ANY_GENERATOR UINT64_MAX
+
+struct line_run {
+	uint32_t offset, line;
+};
+
+struct python_code {
+	struct python_range bytecode;
+	int64_t first_seen, last_seen;
+	uint32_t former; /* the code that it replaced at its address, or NO_CODE */
+	struct binary *file;
+	struct image_symbol function;
+	VECTOR(struct line_run) lines;
+};
+
+/* A frame in the middle of a call. Its `caller` is in the same activation, or is NO_CALL. */
+struct python_call {
+	uint32_t code, line, caller;
+};
+
+struct sighting {
+	struct sighting_key {
+		uint64_t frame;
+		uint64_t code; /* or NO_CODE, for whichever the frame ran */
+	} key;
+	int64_t time;
+	uint64_t anchor; /* see log.h */
+	struct python_call call;
+};
+
+struct code_start {
+	uint64_t start;
+	uint32_t code;
+};
+
+struct python_history {
+	struct binaries *binaries;
+	VECTOR(struct python_code) codes;
+	VECTOR(struct code_start) starts; /* ascending, of code that does not overlap */
+	struct pool names;
+	size_t line_count;
+	struct table calls;
+	struct table past; /* the last sighting of each key before the sample in hand */
+	VECTOR(struct sighting) future;
+	size_t future_start;
+};
+
+void python_history_init(struct python_history *history, struct binaries *binaries);
+void python_history_free(struct python_history *history);
+/* False if the log is damaged, after which the watch must start afresh. */
+bool python_history_read(struct python_history *history, struct cursor log);
+/* Whether it has grown so large that the watch should start afresh. */
+bool python_history_is_full(const struct python_history *history);
+/* Call this with each sample's time, before asking about it. */
+void python_history_advance(struct python_history *history, int64_t time);
+
+/* The code whose bytecode held the address, or ended at it, at that time; or NO_CODE. */
+uint32_t python_history_code_at(const struct python_history *history, uint64_t address,
+				int64_t time);
+/* The sighting nearest in time, within `reach` of it, whose anchor is in the activation; or NULL.
+ */
+const struct sighting *python_history_find(const struct python_history *history,
+					   struct sighting_key key, struct python_range activation,
+					   int64_t time, int64_t reach);
+uint32_t python_code_line(const struct python_code *code, uint64_t offset);
+
+static inline const struct python_call *python_history_call(const struct python_history *history,
+							    uint32_t call)
+{
+	return table_at(&history->calls, call);
+}

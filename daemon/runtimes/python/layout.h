@@ -1,0 +1,64 @@
+/*
+ * Where 64-bit CPython keeps what is read from it: byte offsets in its structures, under the names
+ * of their members. tests/daemon/runtimes/python/layout_check.c compares them with its headers.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Minor versions of Python 3. */
+enum {
+	PYTHON_OLDEST = 9,
+	/* From here, calls between Python functions share one native frame, and code has a
+	 * qualname. */
+	PYTHON_INLINES_CALLS = 11,
+	/* From here, a frame on the C stack marks each entry into the interpreter's loop. */
+	PYTHON_HAS_ENTRY_FRAMES = 12,
+	PYTHON_HAS_DEBUG_OFFSETS = 13,
+	PYTHON_NEWEST = 14,
+};
+
+/* The same in every version that they are used with. */
+enum {
+	OBJECT_TYPE = 8,
+	OBJECT_SIZE = 16,
+	BYTES_DATA = 32,
+	STRING_STATE = 32,
+	THREAD_NEXT = 8,
+	OWNED_BY_GENERATOR = 1,
+	OWNED_BY_C = 3, /* and any higher value */
+	/* In _Py_DebugOffsets. */
+	DEBUG_INTERPRETERS_HEAD = 40,
+	DEBUG_INTERPRETER_NEXT = 64,
+	DEBUG_THREADS_HEAD = 72,
+};
+
+/* The way from _PyRuntime to every thread. */
+struct python_lists {
+	uint64_t interpreters_head, interpreter_next, threads_head;
+};
+
+/* A member that a version lacks is 0. */
+struct python_layout {
+	struct python_lists lists; /* from 3.13 they vary, and the interpreter states them */
+	struct {
+		uint16_t thread_id, cframe, current_frame;
+	} thread;
+	struct {
+		uint16_t current_frame, previous;
+	} cframe;
+	struct {
+		uint16_t code, previous, globals, instruction, stacktop, is_entry, owner;
+	} frame;
+	struct {
+		uint16_t flags, first_line, file, name, line_table, first_traceable, bytecode;
+		uint16_t constants;
+	} code;
+	struct {
+		uint16_t code, closure, qualname;
+	} function;
+	uint16_t ascii_data, compact_data;
+};
+
+/* NULL for a version that is not known. */
+const struct python_layout *python_layout(uint64_t minor);

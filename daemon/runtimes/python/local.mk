@@ -1,0 +1,11 @@
+libcollector_a_SOURCES += \
+	daemon/runtimes/python/code.c \
+	daemon/runtimes/python/history.c \
+	daemon/runtimes/python/interpreter.c \
+	daemon/runtimes/python/layout.c \
+	daemon/runtimes/python/match.c \
+	daemon/runtimes/python/memory.c \
+	daemon/runtimes/python/python.c \
+	daemon/runtimes/python/qualified_names.c \
+	daemon/runtimes/python/reader.c \
+	daemon/runtimes/python/watcher.c

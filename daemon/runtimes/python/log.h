@@ -1,0 +1,29 @@
+/*
+ * The log that the sandbox writes about a Python program, and the collector reads. Each entry is a
+ * byte for its kind and then varints. Code objects are numbered in the order of their entries.
+ *
+ *   LOG_CODE    time, start and size of the bytecode, first line, name, file (both with a NUL),
+ *               size of the lines, lines (see code_add_lines)
+ *   LOG_ALIVE   time, code: the object is still the one that was described
+ *   LOG_LOOK    time, number of frames, and for each from the outermost:
+ *               code, address, offset of its instruction, anchor, flags
+ *
+ * An activation is one call of the interpreter's loop, that is one native frame. A frame's anchor
+ * is an address on the C stack inside its activation, or 0 where each call is an activation.
+ */
+#pragma once
+
+enum log_entry {
+	LOG_CODE,
+	LOG_ALIVE,
+	LOG_LOOK,
+};
+
+enum log_frame_flag {
+	FRAME_IS_ENTRY = 1, /* the outermost of its activation */
+	FRAME_IN_GENERATOR = 2,
+};
+
+enum {
+	DEEPEST_LOOK = 1024
+};

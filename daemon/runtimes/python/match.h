@@ -1,0 +1,46 @@
+/*
+ * Finds the Python calls in one activation of the interpreter's loop, from what a sample holds.
+ *
+ * The loop keeps its instruction pointer and its frame pointer in registers or in its native frame.
+ * The first names the function and the line at the very instant of the sample. Where in the native
+ * frame the compiler put each is not recorded anywhere, so it is learnt by vote.
+ */
+#pragma once
+
+#include "daemon/runtimes/native_frame.h"
+#include "daemon/runtimes/python/history.h"
+
+enum {
+	MOST_SLOTS = 96,
+	MOST_WORDS = NATIVE_REGISTERS + MOST_SLOTS,
+};
+
+struct activation {
+	struct python_range on_stack;
+	int64_t time;
+	bool is_waiting; /* its thread was off the CPU */
+	uint32_t word_count;
+	uint64_t words[MOST_WORDS]; /* its registers, and then the slots of its native frame */
+};
+
+struct ballot {
+	uint32_t votes[MOST_WORDS];
+	uint32_t leader;
+};
+
+struct matcher {
+	const struct python_history *history;
+	bool inlines_calls;
+	struct ballot instruction, frame;
+	uint64_t last_words[MOST_WORDS];
+	uint32_t matches;
+};
+
+struct match {
+	struct python_call call; /* the innermost; its code is NO_CODE if it is not known */
+	uint64_t instruction;
+	bool has_callers; /* `call.caller` leads through all the others */
+	bool is_doubtful; /* a look at the program's memory now could improve on this */
+};
+
+struct match match_activation(struct matcher *matcher, const struct activation *activation);

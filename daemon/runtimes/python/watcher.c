@@ -1,0 +1,188 @@
+#include "daemon/runtimes/python/watcher.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "daemon/runtimes/python/reader.h"
+#include "lib/base/clock.h"
+
+#define THREAD_LIST_TRUST (500 * MILLISECOND)
+#define IDLE_LIMIT (60 * SECOND)
+
+enum {
+	MOST_PROGRAMS = 256,
+	MOST_LOOKS_OWED = 1000,
+	/* A thread that stands still, as most do while one has the GIL, is looked at less often. */
+	MOST_ROUNDS_SKIPPED = 7,
+	/* However many threads are watched, looking takes at most about this share of a CPU. */
+	REST_PER_WORK = 10,
+};
+
+struct thread {
+	uint64_t key; /* its tid */
+	uint64_t stack_pointer, id, looks_owed;
+	uint64_t digest;
+	uint32_t unchanged, rounds_to_skip;
+};
+
+struct program {
+	uint64_t name;
+	struct python_reader reader;
+	struct table threads;
+	int64_t interval, asked, listed;
+};
+
+/* The most recently asked about comes last. */
+static VECTOR(struct program *) programs;
+static int64_t next_round;
+
+static void forget_program(size_t index)
+{
+	struct program *program = programs.items[index];
+
+	reader_free(&program->reader);
+	table_free(&program->threads);
+	free(program);
+	VECTOR_SPLICE(&programs, index, 1, 0);
+}
+
+static struct program *find_program(uint64_t name, int memory,
+				    const struct python_interpreter *interpreter, int64_t now)
+{
+	struct program *program = NULL;
+
+	for (size_t i = programs.count; i--;) {
+		if (programs.items[i]->name == name && memory < 0) {
+			program = programs.items[i];
+			VECTOR_SPLICE(&programs, i, 1, 0);
+		} else if (programs.items[i]->name == name ||
+			   now - programs.items[i]->asked > IDLE_LIMIT ||
+			   programs.count - i > MOST_PROGRAMS) {
+			forget_program(i);
+		}
+	}
+	if (memory >= 0) {
+		program = xcalloc(1, sizeof *program);
+		program->name = name;
+		program->threads = TABLE_OF(struct thread);
+		reader_init(&program->reader, dup(memory), interpreter);
+	}
+	if (program)
+		VECTOR_PUSH(&programs, program);
+	return program;
+}
+
+static void look_at(struct program *program, struct thread *thread, int64_t now)
+{
+	const uint64_t digest = reader_look(&program->reader, thread->id, now);
+
+	thread->unchanged = digest == thread->digest ? thread->unchanged + 1 : 0;
+	thread->rounds_to_skip = MIN(thread->unchanged / 4, MOST_ROUNDS_SKIPPED);
+	thread->digest = digest;
+}
+
+static void watch_threads(struct program *program, struct cursor listed, int64_t now)
+{
+	while (listed.left) {
+		struct watched_thread wanted;
+		bool added;
+
+		cursor_copy(&listed, &wanted, sizeof wanted);
+		struct thread *thread = table_upsert(&program->threads, &wanted.tid, &added);
+
+		if (now - program->listed > (added && wanted.looks ? 0 : THREAD_LIST_TRUST)) {
+			reader_list_threads(&program->reader);
+			program->listed = now;
+		}
+		thread->id = reader_find_thread(&program->reader, wanted.stack_pointer);
+		if (!thread->looks_owed)
+			look_at(program, thread, now);
+		thread->looks_owed = MIN(thread->looks_owed + wanted.looks, MOST_LOOKS_OWED);
+	}
+}
+
+static bool answer_watch(int fd, struct cursor question, struct buffer *answer)
+{
+	const int64_t now = clock_monotonic();
+	const uint64_t name = cursor_varint(&question);
+	struct python_interpreter interpreter;
+
+	cursor_copy(&question, &interpreter, sizeof interpreter);
+	struct program *program = find_program(name, fd, &interpreter, now);
+
+	buffer_add_byte(answer, program != NULL);
+	if (!program)
+		return true;
+	program->asked = now;
+	program->interval = (int64_t)cursor_varint(&question);
+	watch_threads(program, cursor_part(&question, cursor_varint(&question)), now);
+	while (question.left)
+		reader_identify(&program->reader, cursor_u64(&question), now);
+	buffer_add(answer, program->reader.log.bytes, program->reader.log.size);
+	program->reader.log.size = 0;
+	return true;
+}
+
+/* Returns whether any of its threads is still owed a look. */
+static bool look_at_program(struct program *program)
+{
+	for (uint32_t i = program->threads.count; i--;) {
+		struct thread *thread = table_at(&program->threads, i);
+		const uint64_t tid = thread->key;
+
+		if (!thread->looks_owed) {
+			table_remove(&program->threads, &tid);
+			continue;
+		}
+		thread->looks_owed--;
+		if (thread->rounds_to_skip)
+			thread->rounds_to_skip--;
+		else
+			look_at(program, thread, clock_monotonic());
+	}
+	return program->threads.count;
+}
+
+static int64_t look_when_due(void)
+{
+	static int64_t usual_work;
+	const int64_t began = clock_monotonic();
+	int64_t interval = INT64_MAX;
+
+	if (!programs.count)
+		return -1;
+	if (began < next_round)
+		return next_round - began;
+	VECTOR_EACH(program, &programs)
+		if (look_at_program(*program))
+			interval = MIN(interval, (*program)->interval);
+	if (interval == INT64_MAX)
+		return -1;
+	const int64_t ended = clock_monotonic();
+
+	/* A round that was preempted, or that met new code, says little about the next. */
+	usual_work += (MIN(ended - began, 2 * usual_work + MILLISECOND / 10) - usual_work) / 8;
+	/* The clock's low digits vary the pause, so that looks keep in step with no loop. */
+	next_round = ended + MAX(interval * 3 / 4 + interval / 2 * (ended % 61) / 61,
+				 usual_work * REST_PER_WORK);
+	return next_round - ended;
+}
+
+SANDBOX_QUESTION(watch_question, .about_file = answer_watch, .meanwhile = look_when_due)
+
+enum watch_result watcher_ask(struct sandbox *sandbox, const struct watch_request *request,
+			      int memory, const char *description, struct cursor *log)
+{
+	struct buffer *question = sandbox_question(sandbox);
+	const size_t threads_size = request->thread_count * sizeof *request->threads;
+
+	buffer_add_varint(question, request->program);
+	buffer_add(question, request->interpreter, sizeof *request->interpreter);
+	buffer_add_varint(question, (uint64_t)request->interval);
+	buffer_add_varint(question, threads_size);
+	buffer_add(question, request->threads, threads_size);
+	buffer_add(question, request->words, request->word_count * sizeof *request->words);
+	if (!sandbox_ask(sandbox, &watch_question, memory, description, log))
+		return WATCH_FAILED;
+	return cursor_u8(log) ? WATCH_ANSWERED : WATCH_NEEDS_MEMORY;
+}

@@ -1,0 +1,163 @@
+"""Python programs whose stacks are known: workload.py CASE [CPU SECONDS]."""
+
+import asyncio
+import functools
+import os
+import sys
+import threading
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 1.0
+TEXT = os.urandom(20000).hex().encode()
+
+
+def repeat(step):
+    end = time.process_time() + SECONDS
+    while time.process_time() < end:
+        step()
+
+
+def spin(count):
+    total = 0
+    for number in range(count):
+        total += number * number % 7 + number * 3 % 5  # the hot line
+    return total
+
+
+def heavy():
+    return spin(15000)
+
+
+def light():
+    return spin(5000)
+
+
+def split():
+    """Two callers share one function three to one."""
+    heavy()
+    light()
+
+
+def left_leaf(number):
+    return number * number % 7 + number * 3 % 5
+
+
+def right_leaf(number):
+    return number * number % 7 + number * 3 % 5
+
+
+def left(number):
+    return left_leaf(number) + left_leaf(number)
+
+
+def right(number):
+    return right_leaf(number) + right_leaf(number)
+
+
+def calls():
+    """Calls last under a microsecond, and both sides put their frames at the same addresses."""
+    for number in range(5000):
+        left(number)
+        right(number)
+
+
+def decorated(function):
+    @functools.wraps(function)
+    def wrapper(*arguments):
+        return function(*arguments)
+
+    return wrapper
+
+
+class Parser:
+    @decorated
+    def feed(self):
+        def größe(count):
+            return spin(count)
+
+        return list(map(größe, [20000]))
+
+    @staticmethod
+    def squeeze():
+        return zlib.compress(TEXT)
+
+
+def mixed():
+    Parser().feed()
+    Parser.squeeze()
+
+
+def produce():
+    for _ in range(5):
+        yield spin(2000)
+
+
+async def inner():
+    await asyncio.sleep(0)
+    return spin(2000)
+
+
+async def outer():
+    return await inner()
+
+
+async def gather():
+    await asyncio.gather(*(outer() for _ in range(10)))
+
+
+def generators():
+    for _ in produce():
+        pass
+    asyncio.run(gather())
+
+
+def in_thread():
+    spin(100000)
+
+
+def in_child():
+    repeat(light)
+
+
+def workers():
+    """Three threads, and a forked child."""
+    child = os.fork()
+    if not child:
+        in_child()
+        os._exit(0)
+    with ThreadPoolExecutor(3) as pool:
+        repeat(lambda: [job.result() for job in [pool.submit(in_thread) for _ in range(3)]])
+    os.waitpid(child, 0)
+
+
+def generated():
+    """New code all the time, at addresses that are used again."""
+    name = f"made_{time.monotonic_ns()}"
+    scope = {}
+    exec(f"def {name}():\n for number in range(50000): number * number\n{name}()", scope)
+    scope.clear()
+
+
+def library():
+    """Ordinary code, with thousands of different stacks."""
+    import ast
+    import difflib
+    import inspect
+    import textwrap
+
+    source = inspect.getsource(textwrap)
+    text = ast.unparse(ast.parse(source))
+    list(difflib.unified_diff(source.splitlines(), text.splitlines()))
+    textwrap.wrap(source)
+
+
+def waiting():
+    threading.Event().wait(SECONDS)
+
+
+if sys.argv[1] in ("workers", "waiting"):
+    globals()[sys.argv[1]]()
+else:
+    repeat(globals()[sys.argv[1]])
