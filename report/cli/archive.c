@@ -148,7 +148,7 @@ static bool add_debug_file(struct archive *archive, const char *binary, const ch
 	return add_file(archive, path, *place, err) && add_link(archive, link, *place, err);
 }
 
-/* libdw looks for a split unit beside the file that names it, and nowhere else that we control. */
+/* A dwz file is kept under its build ID, and split DWARF beside the file that names it. */
 static bool add_part(struct archive *archive, const struct dwarf_part *part, const char *beside,
 		     struct error *err)
 {
@@ -156,13 +156,6 @@ static bool add_part(struct archive *archive, const struct dwarf_part *part, con
 	struct elf_image *file = elf_image_open_path(part->found_at, NULL, NULL);
 	AUTO_FREE char *place = file ? place_by_build_id(elf_image_identity(file), ".debug") : NULL;
 
-	if (!place && *part->name == '/') {
-		profile_warn(archive->profile,
-			     "%s names its .dwo files by absolute paths, so the archive will have "
-			     "its lines but not its inlined functions",
-			     beside);
-		return true;
-	}
 	place = place ?: xasprintf("%s/../%s", beside, part->name);
 	return add_file(archive, part->found_at, place, err);
 }
