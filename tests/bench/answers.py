@@ -25,7 +25,7 @@ def compare_sizes(options: Options, title: str, plan: Plan, target: int, *perfs:
 
 def flat_size(options: Options) -> None:
     """A flat session of 100,000 samples"""
-    compare_sizes(options, "Flat, 100,000 samples", MEDIUM, 5, "perf", "perf-z")
+    compare_sizes(options, "Flat, 100,000 samples", MEDIUM, 4, "perf", "perf-z")
 
 
 def large_size(options: Options) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 import answers
 import disturbance
 import growth
+import tasks
 from running import BUILD, CPUS, output
 from subjects import Options
 
@@ -26,6 +27,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "size-stacks": answers.stacks_size,
     "report": answers.flat_reports,
     "report-stacks": answers.stack_reports,
+    "report-threads": tasks.many_threads,
     "lines": answers.lines,
     "import": answers.importing,
     "startup": disturbance.startup,

@@ -29,6 +29,8 @@ offers() (
 	assert_equal "$(offers 'pcreport --format=c')" 'callgrind csv'
 	assert_equal "$(offers 'pcreport --format fo')" folded
 	assert_equal "$(offers 'pcontrol -p li')" library
+	assert_equal "$(offers 'pcreport --by=state,thr')" state,thread
+	assert_equal "$(offers 'pcreport state:sl')" sleeping
 	assert_equal "$(offers 'pcontrol --separate=kernel,th')" kernel,thread
 }
 
