@@ -19,6 +19,12 @@
 	X(folded_format) \
 	X(pprof_format) \
 	X(callgrind_format) \
+	X(firefox_format) \
+	X(speedscope_format) \
+	X(perf_script_format) \
+	X(llvm_format) \
+	X(bolt_format) \
+	X(order_format) \
 	X(html_format)
 /* clang-format on */
 
