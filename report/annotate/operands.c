@@ -61,6 +61,11 @@ char *operands_rename(struct profile *profile, uint32_t image, struct elf_image 
 		AUTO_FREE char *symbol = xstrndup(name, strcspn(name, "+->"));
 		AUTO_FREE char *shown = demangle(symbol, profile->request.settings->demangle);
 
+		/* Unnamed data is counted from the last stub, of which it is no part. */
+		if (text_ends_with(symbol, "@plt") && name[strlen(symbol)] != '>') {
+			out.size = (size_t)(open - line);
+			return buffer_take_text(&out);
+		}
 		buffer_add_text(&out, shown);
 		close = name + strlen(symbol);
 	}

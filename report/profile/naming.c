@@ -20,7 +20,6 @@ struct image_naming {
 	size_t problem_count;
 	const char *why_unread;
 	bool searched, has_better;
-	bool addresses_differ; /* from those of the build that it is compared with */
 };
 
 struct numbered_symbol {
@@ -270,8 +269,6 @@ static uint32_t add_symbol(struct profile *profile, uint32_t image,
 				!profile->request.reads.builds_apart;
 	const bool by_address = has_address_name(profile, image, symbol);
 
-	if (by_address && profile->naming->images[image].addresses_differ)
-		return unnamed_function(profile, image);
 	/* Each build has its own function at an address. */
 	const uint32_t twin = by_address   ? image
 			      : recompiled ? 0
@@ -426,42 +423,6 @@ uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t o
 	if (!*function)
 		*function = add_symbol(profile, image, symbol) + 1;
 	return *function - 1;
-}
-
-/* A comparison pairs images by their file names. */
-static bool has_other_build(const struct profile *profile, const struct tally_image *image)
-{
-	TABLE_EACH(const struct tally_image, known, &profile->tally.images)
-		if (!strcmp(text_base_name(known->key.path), text_base_name(image->key.path)) &&
-		    strcmp(known->key.identity, image->key.identity) != 0)
-			return true;
-	return false;
-}
-
-void naming_match_builds(struct profile *profile, const struct profile *other)
-{
-	struct naming *naming = profile->naming;
-
-	for (uint32_t image = 0; image < profile->tally.images.count; image++) {
-		const struct tally_image *stored = tally_image(&profile->tally, image);
-		struct image_naming *state = &naming->images[image];
-
-		state->addresses_differ = has_other_build(other, stored);
-		for (size_t i = 0;
-		     state->addresses_differ && state->functions && i < stored->symbols.count; i++)
-			if (state->functions[i] &&
-			    naming_is_by_address(profile, state->functions[i] - 1))
-				state->functions[i] = 0;
-	}
-	TABLE_EACH(struct numbered_symbol, late, &naming->late_symbols)
-		if (naming->images[late->key.image].addresses_differ &&
-		    naming_is_by_address(profile, late->number))
-			late->number = unnamed_function(profile, (uint32_t)late->key.image);
-	VECTOR_EACH(sample, &profile->samples)
-		if (sample->function != TALLY_NONE &&
-		    naming->images[sample->leaf.image].addresses_differ &&
-		    naming_is_by_address(profile, sample->function))
-			sample->function = unnamed_function(profile, sample->leaf.image);
 }
 
 /* The names of code that the linker folded; for any other function, nothing. */

@@ -19,11 +19,6 @@ uint32_t naming_inlined_function(struct profile *profile, uint32_t image, const 
 				 struct source_line local);
 /* Whether the function has no symbol, and goes by its image and address. */
 bool naming_is_by_address(const struct profile *profile, uint32_t function);
-/*
- * An address means nothing in another build. So where the other side of a comparison has another
- * build of an image, this adds the image's functions that go by address to its NO_SYMBOLS row.
- */
-void naming_match_builds(struct profile *profile, const struct profile *other);
 /* Why no file was found for an image whose names the session lacks; or NULL. */
 const char *naming_why_unread(const struct profile *profile, uint32_t image);
 

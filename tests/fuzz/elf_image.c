@@ -1,9 +1,11 @@
 /* ELF files: symbols, stubs, notes and DWARF. */
+#include <elf.h>
 #include <stdio.h>
 
 #include "lib/base/file.h"
 #include "lib/image/code/probe_points.h"
 #include "lib/image/dwarf/lines.h"
+#include "lib/image/functions.h"
 #include "tests/fuzz/support/fuzz.h"
 
 void write_seeds(void)
@@ -24,6 +26,10 @@ void write_seeds(void)
 		    pclose(compiler))
 			abort();
 		add_seed(seed.bytes, seed.size);
+		/* The same with no section headers. */
+		memset(seed.bytes + offsetof(Elf64_Ehdr, e_shoff), 0, sizeof(Elf64_Off));
+		memset(seed.bytes + offsetof(Elf64_Ehdr, e_shnum), 0, sizeof(Elf64_Half));
+		add_seed(seed.bytes, seed.size);
 	}
 }
 
@@ -32,7 +38,7 @@ static void look_up(struct elf_image *image, uint64_t offset)
 	struct source_frame declaration;
 	struct image_symbol symbol;
 
-	if (elf_image_find_symbol(image, offset, &symbol) &&
+	if (elf_image_function_at(image, offset, &symbol) &&
 	    (offset - symbol.offset >= symbol.size || strlen(symbol.name) == SIZE_MAX))
 		abort();
 	elf_image_find_source(image, offset);

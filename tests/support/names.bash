@@ -75,10 +75,12 @@ instructions_of() {
 		'/^ *[0-9a-f]+:\t/ && !/nop|xchg +%ax,%ax|int3/ && n++ % step == 0 { sub(/:/, "", $1); print "0x" $1 }'
 }
 
-# Reduces frames to what must agree. llvm-symbolizer takes the outermost name from the symbol table.
+# Reduces frames to what must agree. llvm-symbolizer takes the outermost name from the symbol table,
+# and leaves out the scopes that we put before a C++ name that is not mangled.
 comparable_frames() {
-	awk 'function flush(outermost) { if (at != "") print at, outermost ? "" : name, place }
-		$NF !~ /^\?\?/ && $NF !~ /:0$/ || $1 == at { flush($1 != at); at = $1; name = $2; place = $NF; sub(/.*\//, "", place) }
+	sed 's/(anonymous namespace):://g; s/{[^}]*}:://g; s/operator[<>=-]\+/operator/g; :a; s/ *<[^<>]*>//; ta' |
+		awk 'function flush(outermost) { if (at != "") print at, outermost ? "" : name, place }
+		$NF !~ /^\?\?/ && $NF !~ /:0$/ || $1 == at { flush($1 != at); at = $1; name = $2; sub(/.*::/, "", name); place = $NF; sub(/.*\//, "", place) }
 		END { flush(1) }'
 }
 

@@ -6,6 +6,7 @@
 #include "lib/image/code/probe_points.h"
 #include "lib/image/demangle.h"
 #include "lib/image/dwarf/lines.h"
+#include "lib/image/functions.h"
 
 static const char *const level_names[] = { "unread", "none", "exports", "full" };
 
@@ -14,17 +15,18 @@ static uint64_t address_of(struct elf_image *image, uint64_t offset)
 	return segment_list_address(elf_image_segments(image), offset);
 }
 
-/* ADDRESS SIZE NAME, for each symbol that some offset leads to. */
-static void print_symbols(struct elf_image *image)
+/* ADDRESS SIZE NAME, for each symbol or function that some offset leads to. */
+static void print_symbols(struct elf_image *image,
+			  bool (*find)(struct elf_image *, uint64_t, struct image_symbol *))
 {
 	struct image_symbol symbol;
 
 	VECTOR_EACH(segment, elf_image_segments(image)) {
 		for (uint64_t at = segment->offset; at < segment->offset + segment->size; at++) {
-			if (!elf_image_find_symbol(image, at, &symbol))
+			if (!find(image, at, &symbol))
 				continue;
 			printf("%" PRIx64 " %" PRIx64 " %s\n", address_of(image, symbol.offset),
-			       symbol.size, symbol.name);
+			       symbol.size, *symbol.name ? symbol.name : "??");
 			at = symbol.offset + symbol.size - 1;
 		}
 	}
@@ -67,7 +69,12 @@ static bool query(struct elf_image *image, const char *action, const char *opera
 	uint64_t offset;
 
 	if (!strcmp(action, "symbols")) {
-		print_symbols(image);
+		print_symbols(image, elf_image_find_symbol);
+	} else if (!strcmp(action, "functions")) {
+		print_symbols(image, elf_image_function_at);
+	} else if (!strcmp(action, "segments")) {
+		VECTOR_EACH(segment, elf_image_segments(image))
+			printf("%" PRIx64 " %" PRIx64 "\n", segment->offset, segment->address);
 	} else if (!strcmp(action, "lines")) {
 		print_lines(image);
 	} else if (!strcmp(action, "probes")) {
@@ -105,9 +112,9 @@ int main(int argc, char **argv)
 	if (argc == 2 && !strcmp(argv[1], "demangle"))
 		return demangle_input();
 	if (argc < 3)
-		return message_error(
-			"usage: symbolize demangle | symbols|lines|probes|about FILE | "
-			"variable FILE ADDRESS | function FILE NAME");
+		return message_error("usage: symbolize demangle | "
+				     "symbols|functions|segments|lines|probes|about FILE | "
+				     "variable FILE ADDRESS | function FILE NAME");
 	const char *name = text_base_name(argv[2]);
 	const struct elf_image_options options = {
 		.kind = text_starts_with(name, "vmlinux") ? IMAGE_KERNEL

@@ -17,13 +17,36 @@ static void knows_each_language(void **state)
 	       "core::ptr::drop_in_place<u8>");
 	expect(DEMANGLE_NORMAL, "_RNvNtCs1234_7mycrate4work3hot", "mycrate::work::hot");
 	expect(DEMANGLE_NORMAL, "_D8language3hotFmZm", "language.hot(ulong)");
+	expect(DEMANGLE_NORMAL, "camlStdlib__List__map_123", "Stdlib.List.map_123");
+	expect(DEMANGLE_NORMAL, "camlProg__$2b$7c_84", "Prog.+|_84");
+	expect(DEMANGLE_NORMAL, "camlProg__let$2a_12", "Prog.let*_12");
+	expect(DEMANGLE_NORMAL, "camlStdlib__List.map_123", "Stdlib.List.map_123");
+	expect(DEMANGLE_NORMAL, "camlStdlib__List$add_123", "Stdlib.List.add_123");
+	expect(DEMANGLE_NORMAL, "__solver_MOD_step", "solver::step");
+	expect(DEMANGLE_NORMAL, "_QMsolverPstep", "solver::step");
+	expect(DEMANGLE_NORMAL, "base_GHCziList_reverse_info", "GHC.List.reverse");
+	expect(DEMANGLE_NORMAL, "Main_zdwfibzq_info", "Main.$wfib'");
+	expect(DEMANGLE_NORMAL, "_Z1fv | _Z1gv", "f() | g()");
 	expect(DEMANGLE_NONE, "_Z1fv", "_Z1fv");
 }
 
 static void leaves_other_names(void **state)
 {
-	static const char *const names[] = { "",     "_",        "i",     "main.(*T).f", "_Z",
-					     "_Run", "_DYNAMIC", "f@plt", "f.cold" };
+	static const char *const names[] = { "",
+					     "_",
+					     "i",
+					     "main.(*T).f",
+					     "_Z",
+					     "_Run",
+					     "_DYNAMIC",
+					     "f@plt",
+					     "f.cold",
+					     "caml_main",
+					     "camlFoo",
+					     "SSL_size_info",
+					     "__BN_MOD_exp",
+					     "_info",
+					     "z_info" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		expect(DEMANGLE_SMART, names[i], names[i]);

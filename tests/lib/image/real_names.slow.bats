@@ -61,7 +61,7 @@ assert_hot_line() {
 	split_debug libother.so
 	build_workload program names/main.c "$PWD/libother.so"
 	record ./program 0.06
-	assert_equal "$(hottest "lib-image:$PWD/libother.so")" "(no symbols)"
+	assert_equal "$(hottest "lib-image:$PWD/libother.so")" "libother.so+0x$(address_of libother.so.debug twin)"
 	install_debug libother.so.debug
 	assert_even_split
 }
@@ -72,7 +72,7 @@ assert_hot_line() {
 	build_names wrong/program -O1
 	strip -o program right/program
 	record ./program 0.06
-	assert_equal "$(hottest --image-path=wrong)" "(no symbols)"
+	assert_contains "$(hottest --image-path=wrong)" program+0x
 	assert_even_split --image-path=wrong,right
 	assert_hot_line --image-path=wrong,right
 }

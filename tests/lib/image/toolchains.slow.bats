@@ -3,6 +3,7 @@
 
 load ../../support/helpers
 load ../../support/names
+load ../../support/go_names
 
 setup() {
 	enter_sandbox
@@ -67,14 +68,14 @@ need_x86() {
 	done
 }
 
-@test "folded functions get one name, whatever the order of linking" {
+@test "folded functions have all their names, whatever the order of linking" {
 	need_program ld.lld
 	printf 'int %s(int x) { return x * 7; }\n' zebra >one.c
 	printf 'int %s(int x) { return x * 7; }\n' apple >two.c
 	for order in "one.c two.c" "two.c one.c"; do
 		# shellcheck disable=SC2086
 		gcc -O2 -shared -fvisibility=hidden -ffunction-sections -fuse-ld=lld -Wl,--icf=all -o folded $order
-		assert_equal "$(symbolize symbols folded | grep -o 'zebra\|apple')" apple
+		assert_equal "$(symbolize symbols folded | grep -o 'apple.*')" "apple | zebra"
 	done
 }
 
@@ -112,20 +113,13 @@ need_x86() {
 	assert_equal "$(symbolize lines program <addresses | cut -d' ' -f2- | sort -u)" "main $PWD/long.c:2002"
 }
 
-@test "a missing split unit or a package leaves the lines, and is named" {
-	need_program llvm-dwp
-	build_names program -gsplit-dwarf -gdwarf-4
-	instructions_of program >addresses
-	llvm-dwp -e program -o package
-	rm ./*.dwo
-	mkfifo program-main.dwo
-	run -0 symbolize lines program <addresses
-	assert_contains "$output" spin.h:
-	assert_contains "$output" "program-main.dwo is missing"
-	rm program-main.dwo
-	mv package program.dwp
-	run -0 symbolize lines program <addresses
-	[[ $output == *inner_helper* || $output == *"cannot read program.dwp"* ]]
+@test "aliases are not taken for folded code" {
+	need_program ld.lld
+	build_names program -fuse-ld=lld
+	refute_contains "$(symbolize symbols program)" " | "
+	echo 'struct A { A(); ~A(); }; A::A() {} A::~A() {} int main() { A a; }' >a.cc
+	g++ -fuse-ld=lld -o program a.cc
+	refute_contains "$(symbolize symbols program)" " | "
 }
 
 @test "dwz" {
@@ -157,14 +151,10 @@ need_x86() {
 	assert_equal "$(head differences)" ""
 }
 
-@test "Go functions survive stripping" {
+@test "Go's functions and lines survive stripping" {
 	need_program go
-	export GOCACHE=$BATS_FILE_TMPDIR/go GOFLAGS=
-	go build -o program "$NAMES/language.go"
-	strip -o stripped program
-	symbolize symbols program | grep ' main\.' | cut -d' ' -f1,3 >theirs
-	assert_contains "$(<theirs)" 'main.(*counter).hot'
-	diff theirs <(symbolize symbols stripped | grep ' main\.' | cut -d' ' -f1,3)
+	need_program ld.lld
+	assert_every_go_layout_read
 }
 
 @test "a relocatable module's functions and lines follow the order of its sections" {

@@ -65,7 +65,7 @@ record() {
 	objcopy --only-keep-debug steady steady.debug
 	strip steady
 	record 1000003 ./steady 4 1
-	assert_warns "are in $PWD/steady: it is stripped" -l
+	assert_contains "$(pcreport -l)" "To name those of $PWD/steady,"
 	install -D steady.debug debug/.build-id/ab/cdef0123456789.debug
 	export PCPROF_DEBUG_DIRS=$PWD/debug
 	assert_json '["first",[]]' '[.rows[0].symbol, [.warnings[] | select(contains("stripped"))]]' -l

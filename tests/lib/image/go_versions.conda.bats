@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# Go's own table, in the layouts that are older and newer than that of Debian's Go.
+
+load ../../support/helpers
+load ../../support/names
+load ../../support/go_names
+load ../../support/conda
+
+setup() {
+	enter_sandbox
+	need_program llvm-objcopy
+	need_program ld.lld
+}
+
+@test "Go 1.15" {
+	use_conda go-nocgo=1.15
+	assert_every_go_layout_read
+}
+
+@test "Go 1.17" {
+	use_conda go-nocgo=1.17
+	assert_every_go_layout_read
+}
+
+@test "Go 1.26" {
+	use_conda go-nocgo=1.26
+	assert_every_go_layout_read
+}
