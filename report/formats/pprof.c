@@ -218,6 +218,13 @@ static void add_samples(struct encoder *encoder)
 		add_id_label(encoder, &sample, "tgid", task->tgid);
 		add_id_label(encoder, &sample, "tid", task->tid);
 		add_id_label(encoder, &sample, "cpu", task->cpu);
+		if (task->thread)
+			add_label(encoder, &sample, "thread", task->thread);
+		if (task->command)
+			add_label(encoder, &sample, "command", task->command);
+		if (encoder->profile->request.settings->by & BY_STATE)
+			add_label(encoder, &sample, "state",
+				  task_state_name((enum task_state)task->state));
 		protobuf_add_part(&encoder->out, PROFILE_SAMPLE, &sample);
 	}
 }
@@ -417,6 +424,7 @@ const struct format pprof_format = {
 	.write = write_pprof,
 	.accepts = accepts,
 	.reads = { .stacks = true, .lines = true, .builds_apart = true },
+	.takes_by = true,
 	.has_heading = true,
 	.binary = true,
 };
