@@ -6,6 +6,8 @@
  * caller, and a frame names a string. That string must carry the function's file or image too, as
  * "name (file:line)" or "name (in image)". Samples have no weights. Times are in milliseconds.
  */
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 #include "report/formats/timed/timed_samples.h"
 #include "report/profile/escape.h"
@@ -219,6 +221,15 @@ static void add_thread(struct writer *writer, const struct timed_thread *thread)
 	table_free(&writer->stacks);
 }
 
+static int64_t end_of(const struct timed_samples *timed)
+{
+	int64_t end = timed->profile->tally.end - timed->origin;
+
+	VECTOR_EACH(sample, &timed->samples)
+		end = MAX(end, sample->time + MILLISECOND);
+	return end;
+}
+
 static void add_description(struct writer *writer)
 {
 	const struct timed_samples *timed = &writer->timed;
@@ -234,6 +245,9 @@ static void add_description(struct writer *writer)
 	buffer_printf(json_next(json, "interval"), "%g",
 		      has_interval ? (double)event->period / (double)event->samples / MILLISECOND : 1);
 	buffer_printf(json_next(json, "startTime"), "%.3f", milliseconds(timed->origin));
+	/* Without these, the viewer's axis would begin at the first sample and not at +0s. */
+	json_count(json, "profilingStartTime", 0);
+	buffer_printf(json_next(json, "profilingEndTime"), "%.3f", milliseconds(end_of(timed)));
 	json_name(json, "shutdownTime", NULL);
 	json_count(json, "processType", 0);
 	json_count(json, "stackwalk", 1);
