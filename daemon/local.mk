@@ -14,5 +14,6 @@ include daemon/sources/perf_data/local.mk
 include daemon/sources/libpc/local.mk
 include daemon/sources/locks/local.mk
 include daemon/sources/paths/local.mk
+include daemon/sources/waits/local.mk
 include daemon/live/local.mk
 include daemon/pcprofd/local.mk

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/base/clock.h"
+#include "lib/config/wall_clock.h"
 
 enum {
 	/* What the default counts of cycles and instructions are chosen to give. */
@@ -21,6 +21,8 @@ bool frequency_apply(event_list *events, uint64_t frequency, struct error *err)
 	VECTOR_EACH(event, events) {
 		struct run_event *about = &event->about;
 
+		if (!strcmp(about->name, WALL_CLOCK))
+			continue;
 		if (event->timer)
 			about->count = (uint64_t)SECOND / frequency;
 		else if (follows_the_clock(about->name))
@@ -32,4 +34,13 @@ bool frequency_apply(event_list *events, uint64_t frequency, struct error *err)
 				    about->name, about->name);
 	}
 	return true;
+}
+
+int64_t frequency_sample_time(const event_list *events)
+{
+	const struct event *first = events->items;
+
+	if (first->timer && events->count == 1)
+		return (int64_t)first->about.count;
+	return first->is_default ? SECOND / DEFAULT_FREQUENCY : 0;
 }

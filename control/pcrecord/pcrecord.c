@@ -228,6 +228,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 		.summary = "Profile a command, running processes, a cgroup or the whole system.",
 		.examples = "pcrecord make -j8; pcreport -l -t1\n"
 			    "pcrecord -g ./server --test; pcreport -c --inclusive -t1\n"
+			    "pcrecord --wall ./slow-but-idle; pcreport --by=state\n"
 			    "pcrecord --repeat=10 --name=base ./bench\n"
 			    "pcrecord -p 1234,1240 --duration=30s\n"
 			    "sudo pcrecord -s -e CPU_CLOCK:250000 --duration=10s\n",

@@ -97,6 +97,7 @@ static bool make_job(struct recorder *recorder, struct error *err)
 		return false;
 	VECTOR_EACH(warning, &job->warnings)
 		show_warning(recorder, *warning);
+	recorder->summary.sample_time = frequency_sample_time(&job->events);
 	job->options.collector = "pcrecord";
 	job->options.store.keep_steps = true;
 	job->options.warn = show_warning;
@@ -106,7 +107,7 @@ static bool make_job(struct recorder *recorder, struct error *err)
 		job->options.target = recorder->command_line;
 	}
 	if (request->verbose)
-		describe_job(job, &request->setup);
+		describe_job(job, job->options.setup);
 	return true;
 }
 

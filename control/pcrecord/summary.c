@@ -11,8 +11,12 @@
 #include "lib/base/message.h"
 
 enum {
-	MOST_NAMED_SURVIVORS = 5
+	MOST_NAMED_SURVIVORS = 5,
+	SMALL_CPU_PERCENT = 30,
 };
+
+/* In less time than this, starting and ending a process is much of the waiting. */
+#define SHORTEST_WAITING_RUN (200 * MILLISECOND)
 
 bool summary_has_data(const struct summary *summary, const struct request *request)
 {
@@ -41,6 +45,34 @@ static void print_times(const struct summary *summary)
 	message_plain("%s.", buffer_text(&line));
 }
 
+/* Says so if the targets mostly waited, and returns whether it did. */
+static bool suggest_wall_clock(const struct summary *summary, const struct request *request)
+{
+	const struct setup *setup = &request->setup;
+	const int64_t sampled = (int64_t)(summary->samples + summary->lost) * summary->sample_time;
+	/* The kernel's figures leave out the children that were not waited for. */
+	const int64_t busy =
+		MAX(summary->lacks_cpu_times ? 0 : summary->user + summary->system, sampled);
+	AUTO(buffer_free) struct buffer target = { 0 };
+	AUTO_FREE char *pids = setup_pids_text(setup);
+
+	if (setup->wall || request->system_wide || setup->cgroup || summary->survivors.count ||
+	    (summary->lacks_cpu_times && !summary->sample_time) ||
+	    summary->elapsed < SHORTEST_WAITING_RUN * (int64_t)summary->timed_runs ||
+	    busy * 100 >= summary->elapsed * SMALL_CPU_PERCENT)
+		return false;
+	if (setup->processes.count)
+		buffer_printf(&target, " -p %s", pids);
+	for (char *const *word = request->command; word && *word; word++) {
+		buffer_add_byte(&target, ' ');
+		shell_word_add(&target, *word);
+	}
+	message_plain("This CPU profile covers only %" PRId64 "%% of the elapsed time. To see the "
+		      "waiting too: pcrecord --wall%s",
+		      busy * 100 / summary->elapsed, buffer_text(&target));
+	return true;
+}
+
 static void print_survivors(const process_id_list *survivors, const struct request *request)
 {
 	AUTO(buffer_free) struct buffer names = { 0 };
@@ -57,7 +89,11 @@ static void print_survivors(const process_id_list *survivors, const struct reque
 		buffer_printf(&names, " and %zu more", survivors->count - MOST_NAMED_SURVIVORS);
 	message_plain("The command has exited, but left running: %s.\n"
 		      "To attach: pcrecord%s -p %s",
-		      buffer_text(&names), request->setup.stack_depth ? " -g" : "", pids);
+		      buffer_text(&names),
+		      request->setup.wall          ? " --wall"
+		      : request->setup.stack_depth ? " -g"
+						   : "",
+		      pids);
 	if (!request->duration)
 		message_plain("To follow such processes from their start, add --duration=TIME.");
 }
@@ -66,8 +102,9 @@ static void suggest_report(const struct summary *summary, const struct request *
 {
 	const char *view = summary->watched_locks       ? "--locks"
 			   : request->setup.paths.count ? "--paths"
-			   : request->setup.stack_depth ? "-c --inclusive -t1"
-							: "-l -t1";
+			   : request->setup.stack_depth || request->setup.wall
+				   ? "-c --inclusive -t1"
+				   : "-l -t1";
 	AUTO(buffer_free) struct buffer file = { 0 };
 
 	if (request->output) {
@@ -98,6 +135,8 @@ void summary_print(const struct summary *summary, const struct destination *dest
 		message_plain("It stays as session:%s until you remove %s.", request->name,
 			      destination->named);
 	print_times(summary);
+	const bool mostly_waited = suggest_wall_clock(summary, request);
+
 	if (summary->dropped)
 		message_warning("the oldest %" PRIu64 " samples were dropped: raise --max-size",
 				summary->dropped);
@@ -109,7 +148,7 @@ void summary_print(const struct summary *summary, const struct destination *dest
 		print_survivors(&summary->survivors, request);
 	if (summary_has_data(summary, request))
 		suggest_report(summary, request);
-	else if (!summary->survivors.count)
+	else if (!summary->survivors.count && !mostly_waited)
 		message_plain("Samples come only from time on a CPU, and the target used too "
 			      "little. Give it more work, or sample faster: -e CPU_CLOCK:50000");
 }

@@ -11,6 +11,7 @@ struct summary {
 	 */
 	uint64_t timed_runs;
 	int64_t elapsed, shortest, longest, user, system;
+	int64_t sample_time; /* about how much CPU time one sample stands for; 0 if unknown */
 	bool lacks_cpu_times;
 	bool watched_locks;
 	process_id_list survivors; /* what the last run's command left running */

@@ -1,6 +1,7 @@
 #include "daemon/live/job.h"
 
 #include "daemon/kernel/running.h"
+#include "daemon/sources/waits/waits.h"
 
 static void choose_scope(struct job *job, const struct setup *setup)
 {
@@ -37,14 +38,23 @@ static void drop_stale_vmlinux(struct job *job)
 
 bool job_make(struct job *job, const struct setup *setup, struct error *err)
 {
+	if (setup->wall && !setup->stack_depth) {
+		job->with_stacks = *setup;
+		job->with_stacks.stack_depth = DEEPEST_STACK;
+		setup = &job->with_stacks;
+	}
 	job->options = (struct live_options){ .setup = setup,
 					      .events = &job->events,
 					      .warnings = &job->warnings,
 					      .vmlinux = setup->vmlinux };
 	choose_scope(job, setup);
 	drop_stale_vmlinux(job);
-	return setup_store_options(setup, &job->options.store, err) &&
-	       events_resolve(&setup->events, EVENT_SAMPLE, &job->events, &job->warnings, err);
+	if (!setup_store_options(setup, &job->options.store, err) ||
+	    !events_resolve(&setup->events, EVENT_SAMPLE, &job->events, &job->warnings, err))
+		return false;
+	if (setup->wall)
+		waits_add_event(&job->events);
+	return true;
 }
 
 void job_free(struct job *job)

@@ -6,6 +6,7 @@
 /* It points into itself and into its setup, so neither may move. All zeroes may be freed. */
 struct job {
 	struct live_options options;
+	struct setup with_stacks; /* a shallow copy of the setup, if that implies stacks */
 	event_list events;
 	text_list warnings; /* for the caller to show */
 	char *target;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/live/sources.h"
+#include "daemon/sources/waits/waits.h"
 #include "events/cpu.h"
 #include "lib/base/clock.h"
 #include "lib/base/thread.h"
@@ -168,19 +169,22 @@ static bool open_collector(struct live *live, struct error *err)
 	const struct live_options *options = &live->options;
 	AUTO_FREE char *session = session_path(options->directory, SESSION_CURRENT);
 	AUTO(run_free) struct run run;
-	struct collector_options collecting = { .session = session,
-						.store = options->store,
-						.run = &run,
-						.live = true,
-						.machine = NATIVE_MACHINE,
-						.stack_events = options->setup->stack_depth ? 1 : 0,
-						.vmlinux = options->vmlinux,
-						.no_vmlinux = options->setup->no_vmlinux,
-						.images = &options->setup->images,
-						.warn = options->warn,
-						.context = options->context };
+	struct collector_options collecting = {
+		.session = session,
+		.store = options->store,
+		.run = &run,
+		.live = true,
+		.machine = NATIVE_MACHINE,
+		.stack_events = (1U << live_events_with_stacks(options)) - 1,
+		.vmlinux = options->vmlinux,
+		.no_vmlinux = options->setup->no_vmlinux,
+		.images = &options->setup->images,
+		.warn = options->warn,
+		.context = options->context
+	};
 
 	describe_run(live, &run);
+	collecting.stack_events |= waits_describe_run(options, &run);
 	for (uint32_t event = 0; event < MIN(options->events->count, 32); event++)
 		collecting.timer_events |= (uint32_t)options->events->items[event].timer << event;
 	live->collector = collector_open(&collecting, err);
@@ -271,6 +275,7 @@ bool live_start(struct live *live, struct error *err)
 	begin_slice(live);
 	collector_scan(live->collector, live_has_targets(options) ? &options->pids : NULL,
 		       options->scope == SCOPE_COMMAND);
+	SOURCES_CALL(&live->host, begin, live->collector);
 	wake(&live->host);
 	return true;
 }
@@ -360,6 +365,7 @@ bool live_close(struct live *live, struct collector_progress *last, struct error
 	pause_sampling(live);
 	if (last)
 		collector_progress(live->collector, last);
+	SOURCES_CALL(&live->host, finish, live->collector);
 	const bool closed = collector_close(live->collector, err);
 
 	live_free(live);

@@ -4,16 +4,14 @@
 #include "daemon/sources/locks/locks.h"
 #include "daemon/sources/paths/paths.h"
 #include "daemon/sources/perf/perf.h"
+#include "daemon/sources/waits/waits.h"
 
 /*
  * A source may use those above it. They are started and closed from the bottom up, so that sampling
  * begins only when the slower set-up of the others is done.
  */
 static const struct source_type *const types[] = {
-	&perf_source,
-	&locks_source,
-	&libpc_source,
-	&paths_source,
+	&waits_source, &perf_source, &locks_source, &libpc_source, &paths_source,
 };
 
 bool sources_open(struct source_host *host, text_list *warnings, struct error *err)

@@ -23,7 +23,7 @@ struct source {
 
 /* What a run offers to its sources. It outlives them. */
 struct source_host {
-	const struct live_options *options;
+	struct live_options *options;
 	VECTOR(struct source *) sources; /* those that are open, in the order of the table */
 	/* Asks for `read` to be called soon. Any thread may call it. */
 	void (*wake)(struct source_host *host);
@@ -52,6 +52,8 @@ struct source_type {
 
 	/* With SCOPE_COMMAND, the child has not yet called exec. */
 	bool (*start)(struct source *source, struct collector *collector, struct error *err);
+	/* Follows each start, once all sources run and the collector knows the processes. */
+	void (*begin)(struct source *source, struct collector *collector);
 	void (*stop)(struct source *source);
 	/* Takes from `wanted` those of its settings that may change during a run. */
 	bool (*reconfigure)(struct source *source, struct collector *collector,
@@ -62,6 +64,8 @@ struct source_type {
 	void (*read)(struct source *source, struct collector *collector, enum read_extent extent);
 	/* Adds what has happened since the last harvest. It is also called once after each stop. */
 	void (*harvest)(struct source *source, struct collector *collector);
+	/* Lets go of whatever it holds of the collector, which is about to close. */
+	void (*finish)(struct source *source, struct collector *collector);
 
 	/* These make and remove the files that the source keeps in the session directory. */
 	void (*publish)(struct source *source, struct collector *collector);

@@ -5,4 +5,5 @@ libcommon_a_SOURCES += \
 	lib/config/setting_table.c \
 	lib/config/setting_types.c \
 	lib/config/setup.c \
-	lib/config/setup_file.c
+	lib/config/setup_file.c \
+	lib/config/wait_names.c

@@ -42,6 +42,10 @@ const struct setting setting_table[] = {
 	  .option = "callgraph", .argument = "DEPTH", .pcontrol_letter = 'c', .pcontrol_only = true,
 	  .help = "record call stacks, up to 1024 deep; 0 turns them off" },
 
+	{ FIELD(wall, flag_type), .key = "WALL", .label = "Wall clock",
+	  .option = "wall", .negation = "no-wall",
+	  .help = "account for all elapsed time, waiting included, with call stacks" },
+
 	{ FIELD(buffer_size, number_type), .most = MOST_BUFFERED_SAMPLES,
 	  .key = "BUF_SIZE", .label = "Buffer size",
 	  .option = "buffer-size", .argument = "N", .section = SECTION_STORAGE,

@@ -45,11 +45,38 @@ struct task_struct {
 struct pt_regs {
 	unsigned long bx, bp, sp, ip, di, si, dx, orig_ax, cs;
 } KERNEL_STRUCT;
+
+static __always_inline bool in_system_call(const struct pt_regs *user)
+{
+	return (long)user->orig_ax >= 0;
+}
+
+/* The four that unwinding needs, in perf's order. The last two are always sp and pc. */
+static __always_inline void read_unwind_registers(const struct pt_regs *user, __u64 *registers)
+{
+	registers[0] = user->bx;
+	registers[1] = user->bp;
+	registers[2] = user->sp;
+	registers[3] = user->ip;
+}
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
 	__u64 regs[31], sp, pc, pstate;
 	__s32 syscallno;
 } KERNEL_STRUCT;
+
+static __always_inline bool in_system_call(const struct pt_regs *user)
+{
+	return user->syscallno >= 0;
+}
+
+static __always_inline void read_unwind_registers(const struct pt_regs *user, __u64 *registers)
+{
+	registers[0] = user->regs[29];
+	registers[1] = user->regs[30];
+	registers[2] = user->sp;
+	registers[3] = user->pc;
+}
 #else
 #error "BPF probes are written for x86-64 and arm64: configure --without-bpf"
 #endif

@@ -18,13 +18,9 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } target_cgroup SEC(".maps");
 
-/* The task's process id as the collector sees it; 0 if it cannot see the process. */
-static __always_inline __u32 visible_pid(const struct target_scope *scope,
-					 const struct task_struct *task)
+static __always_inline __u32 id_in_namespace(const struct target_scope *scope,
+					     const struct pid *pid)
 {
-	if (!scope->pid_namespace)
-		return BPF_CORE_READ(task, tgid);
-	const struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
 	const __u32 deepest = BPF_CORE_READ(pid, level);
 	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
 
@@ -36,6 +32,23 @@ static __always_inline __u32 visible_pid(const struct target_scope *scope,
 			return BPF_CORE_READ(number, nr);
 	}
 	return 0;
+}
+
+/* The task's process id as the collector sees it; 0 if it cannot see the process. */
+static __always_inline __u32 visible_pid(const struct target_scope *scope,
+					 const struct task_struct *task)
+{
+	return scope->pid_namespace
+		       ? id_in_namespace(scope, BPF_CORE_READ(task, group_leader, thread_pid))
+		       : BPF_CORE_READ(task, tgid);
+}
+
+/* The same for its thread id. */
+static __always_inline __u32 visible_tid(const struct target_scope *scope,
+					 const struct task_struct *task)
+{
+	return scope->pid_namespace ? id_in_namespace(scope, BPF_CORE_READ(task, thread_pid))
+				    : BPF_CORE_READ(task, pid);
 }
 
 /* Whether the running task is being profiled. If so, `pid` gets its process id. */

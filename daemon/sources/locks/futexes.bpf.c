@@ -15,6 +15,10 @@ enum {
 	FUTEX_WAIT_REQUEUE_PI = 11,
 	FUTEX_LOCK_PI2 = 13,
 	FUTEX_COMMAND_MASK = 0x7f,
+	FUTEX_PRIVATE = 0x80,
+	/* Semaphores, condition variables and rwlocks wait on smaller values than this. */
+	LOWEST_THREAD_ID = 8,
+	MOST_PIDS = 1 << 22,
 	/* What glibc's and Rust's mutexes hold while they have waiters. */
 	MUTEX_CONTENDED = 2,
 	VM_EXEC = 4,
@@ -52,13 +56,6 @@ static __always_inline struct futex_call read_call(const struct pt_regs *user)
 	return (struct futex_call){ user->di, user->si, user->dx };
 }
 
-static __always_inline void read_registers(const struct pt_regs *user, __u64 *registers)
-{
-	registers[0] = user->bx;
-	registers[1] = user->bp;
-	registers[2] = user->sp;
-	registers[3] = user->ip;
-}
 #define LINK_REGISTER(registers) 0
 #else
 static __always_inline bool is_futex_call(const struct pt_regs *user)
@@ -71,13 +68,6 @@ static __always_inline struct futex_call read_call(const struct pt_regs *user)
 	return (struct futex_call){ user->regs[0], user->regs[1], user->regs[2] };
 }
 
-static __always_inline void read_registers(const struct pt_regs *user, __u64 *registers)
-{
-	registers[0] = user->regs[29];
-	registers[1] = user->regs[30];
-	registers[2] = user->sp;
-	registers[3] = user->pc;
-}
 #define LINK_REGISTER(registers) (registers)[1]
 #endif
 
@@ -166,7 +156,7 @@ static __always_inline __u64 keep_user_stack(const struct pt_regs *user, struct 
 	struct user_stack *stack = &cpu->user_stack;
 	__u64 size = sizeof stack->words;
 
-	read_registers(user, stack->registers);
+	read_unwind_registers(user, stack->registers);
 	const __u64 top = stack->registers[2];
 
 	/* The stack may end with its page. */
