@@ -1,6 +1,6 @@
 /*
  * The tutorial's patient: a service that keeps ranking the pages in a web server's log. It is slow
- * on purpose. It makes up its own log, and runs until it is stopped.
+ * on purpose. It makes up its own log, and runs until it is stopped. --once runs one batch.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -100,11 +100,12 @@ static void make_up_log(FILE *log)
 	}
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	enum {
 		ROUNDS = 10
 	};
+	const int once = argc > 1 && strcmp(argv[1], "--once") == 0;
 	FILE *log = tmpfile(), *ranking = fopen("/dev/null", "w");
 
 	if (!log || !ranking) {
@@ -112,7 +113,7 @@ int main(void)
 		return 1;
 	}
 	make_up_log(log);
-	for (;;) {
+	do {
 		const clock_t start = clock();
 
 		for (int round = 0; round < ROUNDS; round++) {
@@ -122,5 +123,6 @@ int main(void)
 		printf("%.0f ns a request\n",
 		       (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / ROUNDS / REQUESTS);
 		fflush(stdout);
-	}
+	} while (!once);
+	return 0;
 }

@@ -112,7 +112,7 @@ static void list_total(const struct comparison *comparison, uint32_t event, text
 	if (change_is_real(&total))
 		buffer_printf(&line, " by %s",
 			      answer_amount(fabs(total.after - total.before), is_time).text);
-	buffer_add_text(&line, ": ");
+	buffer_add_text(&line, comparison->basis == BASIS_TOTAL ? ": total " : ": ");
 	text_add_printable(&line, measure_name(comparison, event));
 	buffer_add_text(&line, comparison->basis == BASIS_RATE ? " per second " : " ");
 	add_movement(&line, total.before, total.after, is_time);

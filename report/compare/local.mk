@@ -11,3 +11,4 @@ libreport_a_SOURCES += \
 	report/compare/noise.c
 
 check_PROGRAMS += tests/report/compare/compare_test
+check_PROGRAMS += tests/report/compare/noise_test

@@ -331,8 +331,8 @@ struct change noise_judge(const struct evidence *evidence)
 		evidence->by_share ? range_of_share(evidence) : range_of_amount(evidence);
 
 	change.verdict = verdict_of(range);
-	change.low = 100 * expm1(range.low);
-	change.high = 100 * expm1(range.high);
+	change.low = fmin(100 * expm1(range.low), change.percent);
+	change.high = fmax(100 * expm1(range.high), change.percent);
 	if (isfinite(range.middle))
 		change.detectable = 100 * expm1(range.middle - range.low);
 	return change;

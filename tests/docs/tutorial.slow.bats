@@ -29,12 +29,11 @@ record_hits() {
 	assert_contains "$(pcreport --format=folded | awk '{ print $NF, $0 }' | sort -rn | head -n 1)" \
 		";count_request;find_page;"
 
+	pcrecord -g -e CPU_CLOCK --repeat=5 --name=base ./hits --once
 	eval "$(sed -n 's/^\$ \(sed -i .*\)/\1/p' "$SOURCE_DIR/docs/tutorial.md")"
-	record_hits
-	pcreport -l --significant --format=json '{' session:previous '}' '{' session:current '}' >change.json
-	assert_equal "$(jq '.rows | length > 0' change.json)" true
-	pcreport --format=folded '{' session:previous '}' '{' session:current '}' >change.folded
-	assert_between "$(awk '{ old += $(NF - 1); new += $NF }
-		/;find_page/ { was += $(NF - 1); is += $NF }
-		END { print was / old - is / new }' change.folded)" 0.1 1
+	gcc -O2 -g -o hits hits.c
+	pcrecord -g -e CPU_CLOCK --repeat=5 ./hits --once
+	pcreport --inclusive -i find_page --format=json '{' session:base '}' '{' '}' >change.json
+	assert_equal "$(jq -c '[.basis, .verdict, .rows[0].verdict[0]]' change.json)" '["total","faster","faster"]'
+	run -2 pcreport -l -t1 --fail-above=5 '{' '}' '{' session:base '}'
 }

@@ -90,8 +90,33 @@ E
 }
 
 @test "a comparison is red and blue, and knows noise" {
-	make_session_pair
+	repeats() {
+		for _ in {1..10}; do
+			echo 'run depth=8'
+			echo 'property key=recording.kind value=command'
+			echo 'property key=recording.command value=app'
+			printf 'count app=/bin/app stack=main symbol=%s samples=%s\n' "$@"
+		done
+	}
+	repeats slow 6000 steady 3990 rare 10 | session previous
+	repeats slow 500 steady 3990 rare 6 fresh 2500 | session
 	drive compare '{' session:previous '}' '{' '}'
+}
+
+@test "a comparison has both sides of locks and paths" {
+	session previous <<'E'
+property key=locks.sampling value=1,0,1
+count app=/bin/a samples=10
+lock app=/bin/a image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=4000 contentions=4000 wait_ns=800000000 max_wait_ns=900000
+path name=parse count=1000 total_ns=600000 min_ns=580 max_ns=630 histogram=57:1000
+E
+	session <<'E'
+property key=locks.sampling value=1,0,1
+count app=/bin/a samples=10
+lock app=/bin/a image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=400 contentions=400 wait_ns=80000000 max_wait_ns=900000
+path name=parse count=2000 total_ns=2000000 min_ns=970 max_ns=1000 histogram=63:2000
+E
+	drive comparedWaits '{' session:previous '}' '{' '}'
 }
 
 @test "locks have a section, even in a session with no samples" {

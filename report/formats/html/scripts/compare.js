@@ -1,74 +1,128 @@
 /*
- * Before and after. Shares are compared, since two runs may differ in length and rate. Inlined
- * functions stay inside their hosts: the old binary, and with it its DWARF, is usually gone.
+ * Before and after. Every verdict and interval is pcreport's, so the page agrees with the text
+ * report. Inlined functions stay inside their hosts: the old binary, and with it its DWARF, is
+ * usually gone.
  */
-/* exported compareView */
+/* exported changeColumns, compareView */
 
-/** @typedef {{id: number, before: number, after: number, change: number, real: boolean}} ChangeRow */
+/** @typedef {(amount: number) => string} AmountFormat */
 
-/** Standard errors. A graph has hundreds of boxes, so the usual 2 would colour many by chance. */
-const NOISE_LIMIT = 3.5;
+/** @param {Change} change */
+function differenceOf(change) {
+  return (change.after_value ?? 0) - (change.before_value ?? 0);
+}
+
+/** @param {Change | undefined} change */
+function changeColour(change) {
+  if (change?.verdict === "slower") return "grew";
+  return change?.verdict === "faster" ? "shrank" : "steady";
+}
+
+/**
+ * @param {number} value
+ * @param {AmountFormat} format
+ */
+function formatSigned(value, format) {
+  return value ? `${value < 0 ? "−" : "+"}${format(Math.abs(value))}` : "0";
+}
+
+/** @param {Change} change */
+function formatChange({ change_percent: percent, after_value: after }) {
+  if (percent === null) return after ? "new" : "gone";
+  return percent === -100 ? "gone" : formatSigned(percent, (size) => `${size.toFixed(1)}%`);
+}
+
+/** @param {Change} change */
+function formatInterval({ change_low: low, change_high: high }) {
+  if (low === null) return "";
+  const from = formatSigned(Math.floor(low), formatCount);
+  if (high === null || high >= 1e4) return `${from}% or more`;
+  return `${from} to ${formatSigned(Math.ceil(high), formatCount)}%`;
+}
+
+/**
+ * The columns that functions, locks and paths have in common.
+ * @template {Change} T
+ * @param {T[]} rows
+ * @param {AmountFormat} format
+ * @returns {Column<T>[]}
+ */
+function changeColumns(rows, format) {
+  const largest = rows.reduce((most, row) => Math.max(most, Math.abs(differenceOf(row))), 0);
+  /** @param {T} row */
+  const difference = (row) =>
+    el(
+      "div",
+      {},
+      el("b", {}, formatSigned(differenceOf(row), format)),
+      meter(shareOf(Math.abs(differenceOf(row)), largest), changeColour(row)),
+    );
+  /** @param {T} row */
+  const verdict = (row) => row.verdict || "none";
+  return [
+    {
+      title: "Change",
+      kind: "share",
+      value: (row) => Math.abs(differenceOf(row)),
+      cell: difference,
+    },
+    textColumn("Verdict", verdict, (row) => tag(verdict(row), `is-${changeColour(row)}`), "7rem"),
+    countColumn("Before", (row) => row.before_value, format),
+    countColumn("After", (row) => row.after_value, format),
+    { ...countColumn("By", (row) => row.change_percent ?? Infinity), cell: formatChange },
+    textColumn("Interval", formatInterval, formatInterval, "9rem"),
+  ];
+}
 
 class Comparison {
   /**
    * @param {Model} model
    * @param {Profile} before
+   * @param {Verdicts} verdicts
    */
-  constructor(model, before) {
+  constructor(model, before, { basis, events }) {
     const filter = { event: model.weights.filter.event, inlined: false };
     this.model = model;
+    this.basis = basis;
     this.before = new Weights(model.tree, before, filter);
     this.after = new Weights(model.tree, model.data.profile, filter);
+    this.verdicts = events[filter.event];
+    this.boxes = new Map(this.verdicts.boxes.map((change) => [change.id, change]));
   }
 
-  /**
-   * @param {number} before Samples.
-   * @param {number} after
-   */
-  change(before, after) {
-    return shareOf(after, this.after.samples) - shareOf(before, this.before.samples);
-  }
-
-  /** @returns {ChangeRow[]} */
-  rows() {
-    const [before, after] = [this.before, this.after].map(
-      (side) => this.model.functionSums(side).self,
-    );
-    const significant = new Set(this.model.data.significant?.[this.after.filter.event]);
-    return [...after.keys()]
-      .filter((id) => before[id] || after[id])
-      .map((id) => {
-        const change = this.change(before[id], after[id]);
-        return { id, before: before[id], after: after[id], change, real: significant.has(id) };
-      });
-  }
+  /** @type {AmountFormat} */
+  format = (amount) => {
+    if (this.basis === "share") return `${amount.toFixed(1)}%`;
+    const text = this.verdicts.is_time ? formatDuration(amount) : formatCount(amount);
+    return this.basis === "rate" ? `${text}/s` : text;
+  };
 
   /** @param {FlameBox} box */
-  figuresOf({ nodes }) {
-    const [before, after] = [this.before.totalOf(nodes), this.after.totalOf(nodes)];
-    const pooled = (before + after) / (this.before.samples + this.after.samples);
-    const error = Math.sqrt(
-      pooled * (1 - pooled) * (1 / this.before.samples + 1 / this.after.samples),
-    );
-    const change = this.change(before, after);
-    return { before, after, change, real: Math.abs(change) > NOISE_LIMIT * error };
+  changeOf({ nodes }) {
+    return this.boxes.get(nodes.find((node) => this.boxes.has(node)) ?? -1);
   }
 
   /** @type {FlamePalette} */
   colour = (box, dark) => {
-    const { change, real } = this.figuresOf(box);
-    if (!real) return dark ? "hsl(220 10% 27%)" : "hsl(220 12% 88%)";
-    const strength = Math.min(1, Math.sqrt(Math.abs(change) / 0.4));
+    const change = this.changeOf(box);
+    if (!change || changeColour(change) === "steady")
+      return dark ? "hsl(220 10% 27%)" : "hsl(220 12% 88%)";
+    const root = this.boxes.get(0);
+    const whole = Math.max(root?.before_value ?? 0, root?.after_value ?? 0);
+    const strength = Math.min(1, Math.sqrt(shareOf(Math.abs(differenceOf(change)), whole) / 0.4));
     const lightness = dark ? 28 + 18 * strength : 88 - 22 * strength;
-    return `hsl(${change > 0 ? 2 : 214} ${dark ? 40 + 25 * strength : 88}% ${lightness}%)`;
+    const hue = change.verdict === "slower" ? 2 : 214;
+    return `hsl(${hue} ${dark ? 40 + 25 * strength : 88}% ${lightness}%)`;
   };
 
   /** @param {FlameBox} box */
   describe = (box) => {
-    const { before, after, change, real } = this.figuresOf(box);
-    const shares = [shareOf(before, this.before.samples), shareOf(after, this.after.samples)];
-    const verdict = real ? `${formatPoints(change)} points` : "within noise";
-    return `${shares.map(formatPercent).join(" → ")} · ${verdict} · ${formatCount(before)} → ${counted(after, "sample")}`;
+    const change = this.changeOf(box);
+    if (!change) return "cannot tell: too few samples";
+    const values = [change.before_value, change.after_value].map((value) =>
+      this.format(value ?? 0),
+    );
+    return `${values.join(" → ")} · ${change.verdict} · ${formatChange(change)} (${formatInterval(change)})`;
   };
 }
 
@@ -82,8 +136,8 @@ function changeGraphCard(comparison, alsoSearch) {
   const root = new FlameBox({ model, weights }, model.tree.function[0], [0]);
   const graph = new FlameGraph(root, comparison.colour, comparison.describe);
   const key = legend([
-    ["grew", "Larger share"],
-    ["shrank", "Smaller share"],
+    ["grew", comparison.basis === "share" ? "Larger share" : "Slower"],
+    ["shrank", comparison.basis === "share" ? "Smaller share" : "Faster"],
     ["steady", "Within noise"],
   ]);
   const widths = choice("Widths", "widths", [
@@ -94,91 +148,60 @@ function changeGraphCard(comparison, alsoSearch) {
   return card("What changed", controls, graph.element);
 }
 
-/**
- * @param {Comparison} comparison
- * @param {ChangeRow[]} rows
- */
-function changeTable({ model, before, after }, rows) {
-  const largest = rows.reduce((most, { change }) => Math.max(most, Math.abs(change)), 0);
-  /** @param {ChangeRow} row */
-  const colour = ({ change, real }) => (real ? (change > 0 ? "grew" : "shrank") : "steady");
-  /** @param {ChangeRow} row */
-  const change = (row) =>
-    el(
-      "div",
-      {},
-      el("b", {}, formatPoints(row.change)),
-      meter(shareOf(Math.abs(row.change), largest), colour(row)),
-    );
-  /** @param {ChangeRow} row */
-  const verdict = (row) => {
-    if (!row.real) return "within noise";
-    if (!row.before || !row.after) return row.after ? "new" : "gone";
-    return row.change > 0 ? "larger" : "smaller";
-  };
-  /** @type {Column<ChangeRow>[]} */
-  const columns = [
-    {
-      title: "Change",
-      help: "In points of self share",
-      kind: "share",
-      value: (row) => Math.abs(row.change),
-      cell: change,
-    },
-    textColumn("Verdict", verdict, (row) => tag(verdict(row), `is-${colour(row)}`), "8rem"),
-    functionColumn(model),
-    imageColumn(model, "14%"),
-    countColumn("Before", (row) => shareOf(row.before, before.samples), formatPercent),
-    countColumn("After", (row) => shareOf(row.after, after.samples), formatPercent),
-    countColumn("Samples before", (row) => row.before),
-    countColumn("Samples after", (row) => row.after),
-  ];
+/** @param {Comparison} comparison */
+function changeTable({ model, verdicts, format }) {
+  const rows = verdicts.functions;
+  const [change, verdict, ...figures] = changeColumns(rows, format);
+  /** @type {Column<FunctionChange>[]} */
+  const columns = [change, verdict, functionColumn(model), imageColumn(model, "12%"), ...figures];
   return new DataTable({ columns, rows, sort: "Change", limit: 25, routed: true });
 }
 
-/**
- * @param {string} label
- * @param {Profile} profile
- * @param {Weights} weights
- */
-function sideTile(label, { start, end }, { samples, event }) {
-  const duration = formatDuration((end - start) * 1e9);
-  if (!event || !isClock(event)) return tile(label, counted(samples, "sample"), `in ${duration}`);
-  return tile(
-    label,
-    `${formatDuration(event.period)} of CPU`,
-    `${counted(samples, "sample")} in ${duration}`,
+/** @param {Comparison} comparison */
+function verdictTiles({ verdicts: { total, functions }, format, before, after }) {
+  const real = functions.filter((row) => changeColour(row) !== "steady").length;
+  const changes = tile(
+    "Real changes",
+    formatCount(real),
+    `among ${counted(functions.length, "function")}; the rest are within noise`,
+  );
+  if (!total.verdict) return el("div", { class: "tiles" }, changes);
+  const size =
+    changeColour(total) === "steady" ? "" : ` by ${format(Math.abs(differenceOf(total)))}`;
+  const verdict = tile(
+    "Verdict",
+    `${total.verdict[0].toUpperCase()}${total.verdict.slice(1)}${size}`,
+    `${formatChange(total)} (${formatInterval(total)})`,
+  );
+  verdict.classList.add("verdict", `is-${changeColour(total)}`);
+  return el(
+    "div",
+    { class: "tiles" },
+    verdict,
+    tile("Before", format(total.before_value ?? 0), counted(before.samples, "sample")),
+    tile("After", format(total.after_value ?? 0), counted(after.samples, "sample")),
+    changes,
   );
 }
 
 /** @param {Model} model */
 function compareView(model) {
-  const { before, profile } = model.data;
-  if (!before) return [];
-  const comparison = new Comparison(model, before);
-  const rows = comparison.rows();
-  const real = rows.filter((row) => row.real).length;
-  const tiles = el(
-    "div",
-    { class: "tiles" },
-    sideTile("Before", before, comparison.before),
-    sideTile("After", profile, comparison.after),
-    tile(
-      "Real changes",
-      formatCount(real),
-      `among ${counted(rows.length, "function")}; the rest are within noise`,
-    ),
-  );
-  const warnings = warningList([...new Set([...before.warnings, ...profile.warnings])]);
+  const { before, profile, comparison: verdicts } = model.data;
+  if (!before || !verdicts?.events.length) return [];
+  const comparison = new Comparison(model, before, verdicts);
+  const opening = [
+    verdictTiles(comparison),
+    el("p", { class: "footnote answer" }, verdicts.answer.join("\n").replaceAll(" -> ", " → ")),
+    warningList([...new Set([...before.warnings, ...profile.warnings])]),
+  ];
   const runs = el("div", { class: "pair" }, runsCard("Before", before), runsCard("After", profile));
-  if (!comparison.before.samples || !comparison.after.samples) return [warnings, tiles, runs];
-  const table = changeTable(comparison, rows);
+  if (!comparison.before.samples || !comparison.after.samples) return [...opening, runs];
+  const table = changeTable(comparison);
   const graph = changeGraphCard(comparison, (query) => table.search(query));
   return [
-    warnings,
-    tiles,
+    ...opening,
     graph,
-    card("Functions, by change in self share", null, table.element),
+    card("Functions, by the change in their own cost", null, table.element),
     runs,
   ];
 }

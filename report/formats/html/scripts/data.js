@@ -19,10 +19,37 @@
  * @property {{up: number[], site: number[]}} nodes `up` is the distance back to the parent.
  * @property {Profile} profile
  * @property {Profile} [before]
- * @property {number[][]} [significant] For each event, the functions that really changed.
+ * @property {Verdicts} [comparison]
  * @property {LockReport} [locks]
  * @property {{rows: PathRow[]}} [paths]
  */
+
+/**
+ * @typedef {object} Verdicts
+ * @property {"total" | "rate" | "share"} basis
+ * @property {string[]} answer The lines that a text report begins with.
+ * @property {EventVerdicts[]} events
+ */
+
+/**
+ * @typedef {object} EventVerdicts
+ * @property {number} is_time 1 if amounts are nanoseconds.
+ * @property {Change} total
+ * @property {FunctionChange[]} functions Of each one's own cost.
+ * @property {FunctionChange[]} boxes Of the flame graph. Here `id` is one of the box's nodes.
+ */
+
+/**
+ * @typedef {object} Change A null figure is infinite or unknown.
+ * @property {string | null} verdict "slower", "faster", "no change" or "cannot tell".
+ * @property {number | null} before_value On the comparison's basis.
+ * @property {number | null} after_value
+ * @property {number | null} change_percent
+ * @property {number | null} change_low
+ * @property {number | null} change_high
+ */
+
+/** @typedef {Change & {id: number}} FunctionChange */
 
 /**
  * @typedef {object} CodeImage

@@ -22,6 +22,7 @@
  * @property {number | null} acquisitions
  * @property {number | null} collision_percent
  * @property {number | null} mean_hold_ns
+ * @property {number} [before_contentions] In a comparison, in which the row is a Change too.
  * @property {{symbol: string, image: string, contentions: number, wait_ns: number}[]} callers
  */
 
@@ -89,6 +90,28 @@ function lockList(model, rows) {
   return { columns, rows, sort: "Share of wait", below: (row) => lockCallers(model, row, wait) };
 }
 
+/**
+ * @param {Model} model
+ * @param {LockRow[]} locks
+ */
+function lockChangesCard(model, locks) {
+  const rows = /** @type {(LockRow & Change)[]} */ (locks.filter((row) => "verdict" in row));
+  /** @type {Column<LockRow & Change>[]} */
+  const columns = [
+    textColumn(
+      "Lock",
+      ({ lock }) => lock,
+      ({ lock }) => el("span", { class: "code", title: lock }, lock),
+    ),
+    ...changeColumns(rows, formatDuration),
+    countColumn("Waits before", (row) => row.before_contentions ?? null),
+    countColumn("Waits after", (row) => row.contentions),
+  ];
+  const unit = model.data.comparison?.basis === "total" ? "run" : "second";
+  const table = dataTable({ columns, rows, sort: "Change", limit: 10 });
+  return rows.length > 0 && card(`Change in the wait per ${unit}`, null, table);
+}
+
 /** @param {Model} model */
 function locksView(model) {
   const { locks } = model.data;
@@ -116,6 +139,7 @@ function locksView(model) {
   const sampling = `Sampling (spin threshold, acquire rate, contention rate): ${locks.lock_sampling.join(", then ")}.`;
   const aside = "Condition variables, semaphores and joins: threads with nothing to do";
   return [
+    lockChangesCard(model, rows),
     tiles,
     searchableCard("Contended locks", lockList(model, rows)),
     idle.length > 0 && card("Idle waits", aside, dataTable({ ...lockList(model, idle), limit: 5 })),

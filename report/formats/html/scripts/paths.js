@@ -15,7 +15,26 @@
  * @property {number | null} p99_ns
  * @property {number} bytes
  * @property {number} count_with_bytes
+ * @property {number} [before_count] In a comparison, in which the row is a Change too.
  */
+
+/** @param {PathRow[]} paths */
+function pathChangesCard(paths) {
+  const rows = /** @type {(PathRow & Change)[]} */ (paths.filter((row) => "verdict" in row));
+  /** @type {Column<PathRow & Change>[]} */
+  const columns = [
+    textColumn(
+      "Path",
+      ({ name }) => name,
+      ({ name }) => el("span", { class: "code", title: name }, name),
+    ),
+    ...changeColumns(rows, formatDuration),
+    countColumn("Passes before", (row) => row.before_count ?? null),
+    countColumn("Passes after", (row) => row.count),
+  ];
+  const table = dataTable({ columns, rows, sort: "Change", limit: 10 });
+  return rows.length > 0 && card("Change in the mean time of a pass", null, table);
+}
 
 /** @param {Model} model */
 function pathsView(model) {
@@ -59,6 +78,7 @@ function pathsView(model) {
     "Percentiles come from a histogram. A pass is not timed if libpc saw it end on another CPU, " +
     "or if a probe never saw it end.";
   return [
+    pathChangesCard(rows),
     searchableCard("Code paths", { columns, rows, sort: "Total time" }),
     el("p", { class: "footnote" }, note),
   ];

@@ -227,21 +227,30 @@ exports.periods = async (page) => {
 };
 
 exports.compare = async (page) => {
-  assert.deepEqual((await rows(page, "Functions, by change in self share")).sort(), [
-    "+50.0 new fresh app 0% 50.0% 0 2,500",
-    "0.0 within noise rare app 0.1% 0.1% 10 6",
-    "0.0 within noise steady app 39.9% 39.9% 3,990 1,994",
-    "−50.0 smaller slow app 60.0% 10.0% 6,000 500",
-  ]);
+  const found = await rows(page, "Functions, by the change in their own cost");
+  assert.match(await text(page, ".tiles"), /^Verdict Faster by 3 s −30\.0% /);
+  assert.match(found[0], /^−5\.5 s faster slow app 6 s 500 ms −91\.7% /);
+  assert.match(found[1], /^\+2\.5 s slower fresh app 0 ns 2\.5 s new /);
+  assert.match(found[2], /^−4 ms cannot tell rare /);
+  assert.match(found[3], /^0 no change steady /);
   await visitEveryView(page);
   await click(page, "#tab-compare");
   const hue = async (across) => {
     const [red, , blue] = await flameColour(page, 3, across);
     return Math.abs(red - blue) < 50 ? "grey" : red > blue ? "red" : "blue";
   };
-  assert.deepEqual([await hue(0.3), await hue(0.58), await hue(0.9)], ["red", "blue", "grey"]);
+  assert.deepEqual([await hue(0.2), await hue(0.4), await hue(0.9)], ["red", "blue", "grey"]);
   await click(page, "#widths-1");
   assert.equal(await hue(0.3), "blue");
+};
+
+exports.comparedWaits = async (page) => {
+  await click(page, "#tab-locks");
+  const [lock] = await rows(page, "Change in the wait per second");
+  assert.match(lock, /^inode_lock −720 ms faster 800 ms 80 ms −90\.0% .* 4,000 400$/);
+  await click(page, "#tab-paths");
+  const [path] = await rows(page, "Change in the mean time of a pass");
+  assert.match(path, /^parse \+400 ns slower 600 ns 1 µs \+66\.7% .* 1,000 2,000$/);
 };
 
 exports.large = async (page) => {
