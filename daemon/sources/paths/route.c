@@ -13,6 +13,8 @@
 
 #include "daemon/sources/paths/operand.h"
 #include "daemon/sources/paths/sites.h"
+#include "events/machine.h"
+#include "events/tracepoint.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -172,22 +174,17 @@ static bool find_usdt(struct route_finder *finder, struct route_end *end, uint32
 
 static bool find_tracepoint(struct route_end *end, uint32_t *bytes, struct error *err)
 {
-	static const char *const places[] = { "/sys/kernel/tracing/events",
-					      "/sys/kernel/debug/tracing/events" };
-	const char *events = places[access(places[0], X_OK) && errno == ENOENT];
-	AUTO_FREE char *path =
-		xasprintf("%s/%s/%s/format", events, end->point.group, end->point.name);
+	AUTO_FREE char *directory =
+		tracepoint_directory(SYSFS, end->point.group, end->point.name, err);
 	AUTO(buffer_free) struct buffer format = { 0 };
 	struct route_site site = { 0 };
 
-	if (access(events, X_OK))
-		return errno == EACCES
-			       ? fail(err, "tracepoints need root. Run this with sudo")
-			       : fail(err, "tracefs is not mounted: run "
-					   "'mount -t tracefs tracefs /sys/kernel/tracing'");
+	if (!directory)
+		return false;
+	AUTO_FREE char *path = xasprintf("%s/format", directory);
+
 	if (!file_read(path, LARGEST_KERNEL_FILE, &format, err))
-		return err->code == ENOENT && fail(err, "there is no tracepoint %s:%s: see %s",
-						   end->point.group, end->point.name, events);
+		return false;
 	if (*bytes)
 		site.bytes = operand_of_tracepoint(buffer_text(&format), *bytes);
 	if (site.bytes.kind)

@@ -268,6 +268,15 @@ static bool check_targets(const struct live_options *options, struct error *err)
 	return true;
 }
 
+/* A BPF program on a tracepoint would filter it for every profiler, and not for one event. */
+static bool has_tracepoint(const struct live_options *options)
+{
+	VECTOR_EACH(event, options->events)
+		if (event_is_tracepoint(event))
+			return true;
+	return false;
+}
+
 bool sampler_open(struct sampler *sampler, const struct live_options *options, struct error *err)
 {
 	AUTO_VECTOR number_list cpus = { 0 };
@@ -287,7 +296,7 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	/* Other processes' stacks must never be copied, so without the filter events follow tasks.
 	 */
 	if (live_has_targets(options) && options->setup->stack_depth && !sampler->plan.per_task) {
-		sampler->filter = sample_filter_open(options);
+		sampler->filter = has_tracepoint(options) ? NULL : sample_filter_open(options);
 		sampler->plan.filtered_in_kernel = sampler->filter != NULL;
 		sampler->plan.per_task = !sampler->filter;
 	}
