@@ -30,13 +30,14 @@ struct process *collector_program(struct collector *collector, uint32_t pid, int
  */
 uint32_t collector_describe_task(struct collector *collector, struct process *program,
 				 struct tally_task ids);
-/* The same for a source that knows no threads. */
-static inline uint32_t collector_task(struct collector *collector, struct process *program,
-				      uint32_t pid, uint32_t cpu)
+/* The same for a source that knows a thread only by its name, which may be empty or NULL. */
+static inline uint32_t collector_named_task(struct collector *collector, struct process *program,
+					    uint32_t pid, const char *thread, uint32_t cpu)
 {
 	return collector_describe_task(
 		collector, program,
-		(struct tally_task){ .tgid = pid, .tid = TALLY_NONE, .cpu = cpu });
+		(struct tally_task){
+			.tgid = pid, .tid = TALLY_NONE, .cpu = cpu, .thread = thread });
 }
 /* NULL if unknown. It lasts until the collector is next called. */
 const char *collector_thread_name(const struct process *program, uint32_t tid);

@@ -11,6 +11,8 @@ libcollector_a_SOURCES += \
 	daemon/collector/tasks.c \
 	daemon/collector/times.c
 
+check_PROGRAMS += tests/daemon/collector/tasks_test
+
 check_PROGRAMS += feed-collector
 feed_collector_SOURCES = tests/tools/feed-collector.c
 feed_collector_LDADD = $(LINK_COLLECTOR)

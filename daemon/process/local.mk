@@ -14,4 +14,4 @@ libcollector_a_SOURCES += \
 	daemon/process/unwind_cache.c \
 	daemon/process/vdso.c
 
-check_PROGRAMS += tests/daemon/process/addresses_test
+check_PROGRAMS += tests/daemon/process/addresses_test tests/daemon/process/commands_test

@@ -119,7 +119,8 @@ static void deliver(void *context, const char *name, uint32_t cpu,
 
 	running_totals_add(round->counters->totals, round->collector,
 			   (struct path_delivery){ name, PATH_LIBPC, round->pid,
-						   MIN(cpu, round->counters->cpus - 1), figures });
+						   MIN(cpu, round->counters->cpus - 1), figures,
+						   NULL });
 }
 
 static void note_cost(struct counters *counters, struct collector *collector, struct path_cost cost)

@@ -122,8 +122,10 @@ void running_totals_add(struct running_totals *totals, struct collector *collect
 	}
 	const char *name = pool_intern(&totals->names, delivery.name);
 	const uint32_t pid = slice->paths.count < CROWDED_SLICE ? delivery.pid : TALLY_NONE;
-	const uint32_t task = collector_task(
-		collector, collector_program(collector, pid, AT_PRESENT), pid, delivery.cpu);
+	const char *thread = slice->paths.count < CROWDED_SLICE / 4 ? delivery.thread : NULL;
+	const uint32_t task =
+		collector_named_task(collector, collector_program(collector, pid, AT_PRESENT), pid,
+				     thread, delivery.cpu);
 
 	tally_add_path(slice, (struct tally_path_key){ name, task, delivery.source },
 		       delivery.figures);

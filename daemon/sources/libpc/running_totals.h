@@ -14,6 +14,7 @@ struct path_delivery {
 	enum path_source source;
 	uint32_t pid, cpu; /* `pid` may be TALLY_NONE */
 	const struct path_figures *figures;
+	const char *thread; /* its name, or NULL */
 };
 
 struct running_totals *running_totals_new(void);

@@ -58,7 +58,8 @@ static void take_entry(void *context, const struct lock_entry *entry)
 		.site = site.frame,
 		.name = lock.name,
 		.id = lock.id,
-		.task = collector_task(collector, program, entry->key.pid, TALLY_NONE),
+		.task = collector_named_task(collector, program, entry->key.pid, entry->key.thread,
+					     TALLY_NONE),
 		.type = type_of(entry->key.flags),
 	};
 	const bool acquired = attribution->with_acquisitions && key.type == LOCK_SPIN;

@@ -58,9 +58,11 @@ static bool load(struct instruments *instruments, const struct live_options *opt
 bool instruments_open(struct instruments *instruments, const struct live_options *options,
 		      struct error *err)
 {
-	const uint64_t wanted = options->setup->buffer_size ? options->setup->buffer_size : USUAL_CAPACITY;
+	const uint64_t wanted =
+		options->setup->buffer_size ? options->setup->buffer_size : USUAL_CAPACITY;
 
 	instruments->capacity = wanted < LARGEST_CAPACITY ? (uint32_t)wanted : LARGEST_CAPACITY;
+	instruments->control.most_named = instruments->capacity / 4;
 	if (load(instruments, options, err))
 		return instruments_set_sampling(instruments, options->setup->lock_sampling, err);
 	if (libbpf_find_vmlinux_btf_id("contention_begin", BPF_TRACE_RAW_TP) == -ENOENT)

@@ -18,25 +18,29 @@ enum lock_flag {
 	LOCK_FLAG_MUTEX = 1 << 5,
 	LOCK_FLAG_FUTEX = 1 << 16,
 	LOCK_FLAG_CONDITION = 1 << 17,
+	LOCK_FLAG_JOIN = 1 << 18,
 };
 
 struct lock_control {
 	__u64 threshold_ns;
 	__u32 acquire_rate, contention_rate;
-	__u32 side;  /* which table of totals is being filled */
-	__u32 epoch; /* counts the starts: a wait from an earlier one may have ended unseen */
+	__u32 side;       /* which table of totals is being filled */
+	__u32 epoch;      /* counts the starts: a wait from an earlier one may have ended unseen */
+	__u64 most_named; /* entries of a table of totals that may be kept apart by thread */
 };
 
 /* Written by the programs. */
 struct lock_status {
 	__u64 lost;
 	__u32 saw_acquire, saw_release;
+	__u32 named_side, named; /* how many such entries that table has */
 };
 
 struct lock_key {
 	__u64 address;
 	__u64 stack; /* its hash */
 	__u32 pid, flags;
+	char thread[16]; /* its name, in the tables of totals while they have room for that */
 };
 
 /* As struct lock_figures, but `acquisitions` are only those without contention. */

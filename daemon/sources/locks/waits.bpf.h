@@ -1,5 +1,5 @@
 /*
- * Lock waits, tallied in the kernel by lock, process and stack.
+ * Lock waits, tallied in the kernel by lock, process, thread name and stack.
  *
  * Pairing. A task cannot leave its CPU while it spins, so spin waits are kept in a few slots for
  * each CPU, where an interrupt's wait takes another slot than the one it interrupted. Sleeping
@@ -97,11 +97,32 @@ static __always_inline __u64 keep_kernel_stack(void *context, struct processor *
 	return hash;
 }
 
-static __always_inline struct lock_totals *find_in(void *table, struct processor *cpu,
-						   const struct lock_key *key)
+/* Thread names must not fill the table, for then waits would be lost. */
+static __always_inline bool may_add_named(const struct lock_control *settings)
+{
+	struct lock_status *now = only_entry(&status);
+
+	if (!now)
+		return false;
+	if (now->named_side != settings->side) {
+		now->named_side = settings->side;
+		now->named = 0;
+	}
+	if (now->named >= settings->most_named)
+		return false;
+	__sync_fetch_and_add(&now->named, 1);
+	return true;
+}
+
+static __always_inline struct lock_totals *find_in(void *table, const struct lock_control *settings,
+						   struct processor *cpu, struct lock_key *key)
 {
 	struct lock_totals *totals = bpf_map_lookup_elem(table, key);
 
+	if (!totals && !may_add_named(settings)) {
+		__builtin_memset(key->thread, 0, sizeof key->thread);
+		totals = bpf_map_lookup_elem(table, key);
+	}
 	if (totals)
 		return totals;
 	const struct lock_totals none = { 0 };
@@ -116,7 +137,11 @@ static __always_inline struct lock_totals *find_in(void *table, struct processor
 static __always_inline struct lock_totals *
 find_totals(const struct lock_control *settings, struct processor *cpu, const struct lock_key *key)
 {
-	return settings->side ? find_in(&totals_1, cpu, key) : find_in(&totals_0, cpu, key);
+	struct lock_key named = *key;
+
+	bpf_get_current_comm(named.thread, sizeof named.thread);
+	return settings->side ? find_in(&totals_1, settings, cpu, &named)
+			      : find_in(&totals_0, settings, cpu, &named);
 }
 
 static __always_inline void start_clock(const struct lock_control *settings, struct wait *wait)

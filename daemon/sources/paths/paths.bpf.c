@@ -27,8 +27,9 @@ enum {
 const volatile struct path_settings settings;
 
 BPF_TABLE(passes, HASH, 32768, struct pass_key, struct pass);
+/* Each of these takes what the one above it has no room for. The last is sized never to fill. */
+BPF_TABLE(by_thread, HASH, 1024, struct totals_key, struct totals);
 BPF_TABLE(by_process, HASH, 2048, struct totals_key, struct totals);
-/* Takes what the table above has no room for. The collector sizes it so that it never fills. */
 BPF_TABLE(overflow, HASH, 1, struct totals_key, struct totals);
 BPF_TABLE(no_totals, ARRAY, 1, __u32, struct totals);
 BPF_TABLE(present_side, ARRAY, 1, __u32, __u32);
@@ -114,9 +115,15 @@ static __always_inline void record(__u32 pid, __s64 time, __s64 bytes)
 	if (!writing || !side)
 		return;
 	__sync_fetch_and_add(writing, 1);
-	struct totals_key key = { *side, settings.path, pid, bpf_get_smp_processor_id() };
-	struct totals *totals = find_in(&by_process, &key);
+	struct totals_key key = { *side, settings.path, pid, bpf_get_smp_processor_id(), "" };
 
+	bpf_get_current_comm(key.thread, sizeof key.thread);
+	struct totals *totals = find_in(&by_thread, &key);
+
+	if (!totals) {
+		__builtin_memset(key.thread, 0, sizeof key.thread);
+		totals = find_in(&by_process, &key);
+	}
 	if (!totals) {
 		key.pid = ANY_PROCESS;
 		totals = find_in(&overflow, &key);

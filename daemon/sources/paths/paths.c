@@ -48,7 +48,8 @@ static void deliver(void *context, const struct totals_key *key, const struct pa
 
 		running_totals_add(paths->totals, paths->collector,
 				   (struct path_delivery){ path->name, path->attachment.source,
-							   key->pid, key->cpu, figures });
+							   key->pid, key->cpu, figures,
+							   key->thread });
 		return;
 	}
 	const enum path_source source = key->path - paths->paths.count;

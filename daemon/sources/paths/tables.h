@@ -47,6 +47,7 @@ struct pass {
 
 struct totals_key {
 	__u32 side, path, pid, cpu;
+	char thread[16]; /* its name, or empty */
 };
 
 /* Minima are inverted, so that zero is empty. */

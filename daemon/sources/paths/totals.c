@@ -114,6 +114,7 @@ void path_tables_drain(struct path_tables *tables, totals_visitor *visit, void *
 	tables->side = !full;
 	programs_write_entry(&tables->owner, "present_side", &tables->side);
 	await_writers(tables);
+	drain_table(map_fd(tables, "by_thread"), full, visit, context);
 	drain_table(map_fd(tables, "by_process"), full, visit, context);
 	drain_table(map_fd(tables, "overflow"), full, visit, context);
 }
