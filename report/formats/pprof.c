@@ -411,7 +411,8 @@ static bool write_pprof(const struct view *view, const struct report *report, FI
 	AUTO(stack_set_free) struct stack_set set;
 
 	stack_set_init(&set, report->profile);
-	return view->add_stacks(report, &set, err) && encode(&set, view->add_stacks == sample_stacks_add, out, err);
+	return view->add_stacks(report, &set, err) &&
+	       encode(&set, view->add_stacks == sample_stacks_add, out, err);
 }
 
 static bool accepts(const struct view *view, bool comparing)

@@ -80,7 +80,8 @@ void linked_program_read(struct linked_program *program, struct elf_image *image
 		.is_stripped = !elf_file_section_of_type(file, SHT_SYMTAB),
 		.has_relocations =
 			elf_file_section(file, ".rela.text") || elf_file_section(file, ".rel.text"),
-		.can_be_decoded = instruction_set_of(file->header.e_machine) != INSTRUCTIONS_UNKNOWN,
+		.can_be_decoded =
+			instruction_set_of(file->header.e_machine) != INSTRUCTIONS_UNKNOWN,
 	};
 	read_functions(program, image, program->is_stripped ? elf_image_debug_file(image) : file);
 }

@@ -31,8 +31,9 @@ static bool write_bolt(const struct view *view, const struct report *report, FIL
 	if (!training_load(&training, report->profile, err))
 		return false;
 	if (!training.program.has_relocations)
-		profile_warn(report->profile, "BOLT cannot move the functions of %s: link it with "
-					      "-Wl,--emit-relocs, and record that build",
+		profile_warn(report->profile,
+			     "BOLT cannot move the functions of %s: link it with "
+			     "-Wl,--emit-relocs, and record that build",
 			     training.path);
 	if (training.program.is_stripped)
 		profile_warn(report->profile,

@@ -50,7 +50,8 @@ uint64_t *go_training_values(const struct stack_set *set)
 			values[stack] += (uint64_t)(training_weight(&training, sample) + 0.5);
 	}
 	profile_fact(set->profile,
-		     "The type '" GO_SAMPLE_TYPE "' is for go build -pgo, and counts only the code of %s.",
+		     "The type '" GO_SAMPLE_TYPE
+		     "' is for go build -pgo, and counts only the code of %s.",
 		     training.path);
 	return values;
 }

@@ -1,10 +1,10 @@
 /*
  * The profile that clang -fprofile-sample-use reads.
  *
- * The compiler wants to know how often each line ran, and samples say where the time went. They pile
- * up behind slow instructions and miss quick ones. But all instructions of a basic block run equally
- * often, so each is given the block's mean. Blocks with no sample are written too, as zeroes, since
- * the compiler treats a missing line as unknown and not as cold.
+ * The compiler wants to know how often each line ran, and samples say where the time went. They
+ * pile up behind slow instructions and miss quick ones. But all instructions of a basic block run
+ * equally often, so each is given the block's mean. Blocks with no sample are written too, as
+ * zeroes, since the compiler treats a missing line as unknown and not as cold.
  */
 #include "lib/image/code/blocks.h"
 #include "report/formats/compiler/llvm_tree.h"
@@ -86,13 +86,15 @@ static void add_function(struct converter *converter, const struct training_func
 static bool check_lines(const struct converter *converter, struct error *err)
 {
 	const struct training *training = &converter->training;
-	const double missing = 100 * converter->unplaced / (converter->placed + converter->unplaced);
+	const double missing =
+		100 * converter->unplaced / (converter->placed + converter->unplaced);
 
 	VECTOR_EACH(problem, elf_image_problems(training->file))
 		profile_warn(training->profile, "%s", *problem);
 	if (missing > 90)
-		return fail(err, "%s does not say on which lines its hot functions begin: build it "
-				 "with " BUILD_FLAGS ", and record that build",
+		return fail(err,
+			    "%s does not say on which lines its hot functions begin: build it "
+			    "with " BUILD_FLAGS ", and record that build",
 			    training->path);
 	if (missing > 10)
 		profile_warn(training->profile,
@@ -100,10 +102,11 @@ static bool check_lines(const struct converter *converter, struct error *err)
 			     "file with " BUILD_FLAGS,
 			     missing);
 	if (training->program.is_from_gcc || !converter->tree.has_discriminators)
-		profile_warn(training->profile,
-			     "%s does not have clang's marks for the branches within a line, so the "
-			     "profile will fit only in part: record a build by " BUILD_FLAGS,
-			     training->path);
+		profile_warn(
+			training->profile,
+			"%s does not have clang's marks for the branches within a line, so the "
+			"profile will fit only in part: record a build by " BUILD_FLAGS,
+			training->path);
 	return true;
 }
 
@@ -118,12 +121,14 @@ static bool write_llvm(const struct view *view, const struct report *report, FIL
 	if (!training_load(training, report->profile, err))
 		return false;
 	if (!training->program.can_be_decoded)
-		return fail(err, "cannot find the basic blocks of %s: pcprof decodes arm64, and x86 "
-				 "if it is built with Zydis (libzydis-dev)",
+		return fail(err,
+			    "cannot find the basic blocks of %s: pcprof decodes arm64, and x86 "
+			    "if it is built with Zydis (libzydis-dev)",
 			    training->path);
 	if (!elf_image_has_lines(training->file))
-		return fail(err, "%s has no line tables: build it with " BUILD_FLAGS ", and record "
-				 "that build; or say where its debug file is with --image-path=DIR",
+		return fail(err,
+			    "%s has no line tables: build it with " BUILD_FLAGS ", and record "
+			    "that build; or say where its debug file is with --image-path=DIR",
 			    training->path);
 	converter.tree.ignores_discriminators = training->program.is_from_gcc;
 	VECTOR_EACH(function, &training->functions)

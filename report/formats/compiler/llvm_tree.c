@@ -31,8 +31,9 @@ void llvm_tree_free(struct llvm_tree *tree)
 }
 
 /*
- * LLVM packs several numbers into a DWARF discriminator, the first in the lowest bits. A zero is the
- * single bit 1. Any other is a 0, five bits of the value, and a flag that says if seven more follow.
+ * LLVM packs several numbers into a DWARF discriminator, the first in the lowest bits. A zero is
+ * the single bit 1. Any other is a 0, five bits of the value, and a flag that says if seven more
+ * follow.
  */
 static uint16_t take_component(uint32_t *packed)
 {

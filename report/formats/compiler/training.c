@@ -93,8 +93,9 @@ static const char *choose_name(struct profile *profile, const uint64_t *samples,
 		fail(err, "no sample fell in the program's own code: name the program or library "
 			  "to rebuild, which 'pcreport' lists, or " MORE_SAMPLES);
 	else if (percent_of(hottest.samples, total) < CLEAR_MAJORITY_PERCENT)
-		fail(err, "this profile is for one binary, and several have samples: name the one "
-			  "to rebuild, such as %s",
+		fail(err,
+		     "this profile is for one binary, and several have samples: name the one "
+		     "to rebuild, such as %s",
 		     profile_image_path(profile, hottest.image));
 	else
 		return hottest.key;
@@ -138,8 +139,9 @@ static bool choose_build(struct training *training, const char *name, const uint
 	}
 	training->other_builds = total - chosen;
 	return training->file ||
-	       fail(err, "the samples fit only the binary that was recorded, and %s. Record the "
-			 "present build, or say where the recorded one is with --image-path=DIR",
+	       fail(err,
+		    "the samples fit only the binary that was recorded, and %s. Record the "
+		    "present build, or say where the recorded one is with --image-path=DIR",
 		    why.message);
 }
 
@@ -169,8 +171,8 @@ static void choose_event(struct training *training)
 	const char *name = NULL;
 
 	VECTOR_EACH(event, &profile->events)
-		if (event->samples && (!name || (!follows_execution(name) &&
-						 follows_execution(event->event->name))))
+		if (event->samples &&
+		    (!name || (!follows_execution(name) && follows_execution(event->event->name))))
 			name = event->event->name;
 	training->events = xcalloc(profile->events.count + 1, sizeof *training->events);
 	for (size_t i = 0; name && i < profile->events.count; i++) {
@@ -227,9 +229,9 @@ static void list_hits(struct training *training)
 			continue;
 		}
 		training->samples += sample->samples;
-		VECTOR_PUSH(&training->hits, (struct training_hit){
-						     sample->leaf.offset,
-						     training_weight(training, sample) });
+		VECTOR_PUSH(&training->hits,
+			    (struct training_hit){ sample->leaf.offset,
+						   training_weight(training, sample) });
 	}
 	VECTOR_SORT(&training->hits, compare_hits);
 	VECTOR_EACH(hit, &training->hits)
@@ -286,8 +288,9 @@ static void tell_what_is_used(const struct training *training)
 		profile_warn(profile, "left out %" PRIu64 " samples of other builds of %s",
 			     training->other_builds, text_base_name(training->path));
 	if (!follows_execution(event))
-		profile_warn(profile, "the compiler will take samples of %s for how often code "
-				      "runs: record time, cycles or instructions instead",
+		profile_warn(profile,
+			     "the compiler will take samples of %s for how often code "
+			     "runs: record time, cycles or instructions instead",
 			     event);
 }
 
@@ -296,9 +299,10 @@ bool training_gather(struct training *training, struct error *err)
 	list_hits(training);
 	list_functions(training);
 	if (training->samples < FEWEST_SAMPLES && training->other_builds)
-		return fail(err, "%s has %" PRIu64 " samples, and %d are needed; %" PRIu64 " more "
-				 "are of other builds. Record this build for longer, or say where "
-				 "the other is with --image-path=DIR",
+		return fail(err,
+			    "%s has %" PRIu64 " samples, and %d are needed; %" PRIu64 " more "
+			    "are of other builds. Record this build for longer, or say where "
+			    "the other is with --image-path=DIR",
 			    training->path, training->samples, FEWEST_SAMPLES,
 			    training->other_builds);
 	if (training->samples < FEWEST_SAMPLES)
@@ -317,8 +321,9 @@ bool training_load(struct training *training, struct profile *profile, struct er
 			    training->path);
 	return training_gather(training, err) &&
 	       (training->functions.count ||
-		fail(err, "%s has no symbols: link it without -s and do not strip it, or say where "
-			  "its debug file is with --image-path=DIR",
+		fail(err,
+		     "%s has no symbols: link it without -s and do not strip it, or say where "
+		     "its debug file is with --image-path=DIR",
 		     training->path));
 }
 
@@ -365,5 +370,6 @@ bool training_accepts(const struct view *view, bool comparing)
 bool training_check_options(const struct report_options *options, struct error *err)
 {
 	return !(options->top || options->settings.threshold > 0) ||
-	       fail(err, "a compiler takes what is missing for cold: leave out --threshold and --top");
+	       fail(err,
+		    "a compiler takes what is missing for cold: leave out --threshold and --top");
 }

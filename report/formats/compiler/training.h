@@ -54,4 +54,8 @@ bool training_check_options(const struct report_options *options, struct error *
 
 #define TRAINING_FORMAT                                                                            \
 	.accepts = training_accepts, .check = training_check_options,                              \
-	.reads = { .samples = true, .addresses = true, .lines = true, .builds_apart = true, .tasks = READ_STATES }
+	.reads = { .samples = true,                                                                \
+		   .addresses = true,                                                              \
+		   .lines = true,                                                                  \
+		   .builds_apart = true,                                                           \
+		   .tasks = READ_STATES }

@@ -74,12 +74,15 @@ static const char *location_of(struct writer *writer, const struct profile_frame
 		return *location;
 	const char *name = stack_function_name(profile, frame->function);
 	const struct source_line source = profile_function_source(profile, frame->function);
-	AUTO_FREE char *text =
-		source.file ? xasprintf("%s (%s:%u)", name, source.file, source.line)
-			    : xasprintf("%s (in %s)", name,
-					text_base_name(profile_image_path(profile, frame->image)));
+	const char *image = text_base_name(profile_image_path(profile, frame->image));
+	AUTO(buffer_free) struct buffer text = { 0 };
 
-	return *location = pool_intern(&profile->tally.strings, text);
+	buffer_printf(&text, source.file ? "%s (" : "%s (in ", name);
+	timed_add_field(&text, source.file ?: image, "()");
+	if (source.file)
+		buffer_printf(&text, ":%u", source.line);
+	buffer_add_byte(&text, ')');
+	return *location = pool_intern(&profile->tally.strings, buffer_text(&text));
 }
 
 static uint32_t push_frame(struct writer *writer, uint32_t caller, const char *location,
@@ -104,13 +107,14 @@ static uint32_t add_stack(struct writer *writer, const struct profile_sample *sa
 	for (size_t i = frames.count; i-- > 0;) {
 		const struct profile_frame *frame = &frames.items[i];
 		const char *location = location_of(writer, frame);
-		const bool in_kernel = timed_is_kernel_frame(profile, frame) ||
-				       (frame->image == sample->leaf.image && !i &&
-					sample->mode == MODE_KERNEL);
+		const bool in_kernel =
+			timed_is_kernel_frame(profile, frame) ||
+			(frame->image == sample->leaf.image && !i && sample->mode == MODE_KERNEL);
 		/* The viewer would look for the line in the function's own file. */
 		const bool has_line =
 			frame->source.file &&
-			frame->source.file == profile_function_source(profile, frame->function).file;
+			frame->source.file ==
+				profile_function_source(profile, frame->function).file;
 
 		stack = push_frame(writer, stack, location, has_line ? frame->source.line : 0,
 				   in_kernel ? CATEGORY_KERNEL : CATEGORY_USER);
@@ -140,8 +144,9 @@ static void add_samples(struct writer *writer, const struct timed_sample *sample
 		uint32_t *stack = &writer->sample_stacks[sample->sample];
 
 		if (!*stack)
-			*stack = 1 + add_stack(writer,
-					       &writer->timed.profile->samples.items[sample->sample]);
+			*stack = 1 +
+				 add_stack(writer,
+					   &writer->timed.profile->samples.items[sample->sample]);
 		buffer_printf(json_next(&writer->json, NULL), "[%u,%.13g,0]", *stack - 1,
 			      milliseconds(sample->time));
 		flush_buffer(&writer->json.text, writer->out);
@@ -152,11 +157,13 @@ static void add_samples(struct writer *writer, const struct timed_sample *sample
 /* An interval marker (phase 1) spans each slice whose samples have no times of their own. */
 static void add_markers(struct writer *writer, const struct timed_sample *samples, size_t count)
 {
-	static const char *const name = "Coarse time: the samples at its start fell somewhere in it";
+	static const char *const name =
+		"Coarse time: the samples at its start fell somewhere in it";
 	int64_t marked = -1;
 
-	open_table(&writer->json, "markers",
-		   "{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}");
+	open_table(
+		&writer->json, "markers",
+		"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}");
 	for (const struct timed_sample *sample = samples; sample < samples + count; sample++) {
 		if (!sample->slice || sample->time == marked)
 			continue;
@@ -177,7 +184,8 @@ static void add_tables(struct writer *writer)
 		if (stack->caller == NO_STACK)
 			buffer_printf(json_next(json, NULL), "[null,%u]", stack->frame);
 		else
-			buffer_printf(json_next(json, NULL), "[%u,%u]", stack->caller, stack->frame);
+			buffer_printf(json_next(json, NULL), "[%u,%u]", stack->caller,
+				      stack->frame);
 	close_table(writer);
 	open_table(json, "frameTable",
 		   "{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,\"implementation\":3,"
@@ -234,7 +242,8 @@ static void add_description(struct writer *writer)
 {
 	const struct timed_samples *timed = &writer->timed;
 	const struct profile_event *event = timed->event;
-	const bool has_interval = timed_samples_count_time(timed) && event->period && event->samples;
+	const bool has_interval =
+		timed_samples_count_time(timed) && event->period && event->samples;
 	AUTO_FREE char *product = xasprintf("pcprof %s%s", event->event->name,
 					    timed->coarse_notice ? " (coarse times)" : "");
 	struct json *json = &writer->json;
@@ -243,7 +252,8 @@ static void add_description(struct writer *writer)
 	json_count(json, "version", 24);
 	json_name(json, "product", product);
 	buffer_printf(json_next(json, "interval"), "%g",
-		      has_interval ? (double)event->period / (double)event->samples / MILLISECOND : 1);
+		      has_interval ? (double)event->period / (double)event->samples / MILLISECOND
+				   : 1);
 	buffer_printf(json_next(json, "startTime"), "%.3f", milliseconds(timed->origin));
 	/* Without these, the viewer's axis would begin at the first sample and not at +0s. */
 	json_count(json, "profilingStartTime", 0);
@@ -277,10 +287,11 @@ static bool write_firefox(const struct view *view, const struct report *report, 
 	if (!timed_samples_load(&writer.timed, report, request, err))
 		return false;
 	if (writer.timed.event->weight != writer.timed.event->samples)
-		profile_warn(report->profile,
-			     "the periods of %s vary, and this format counts every sample alike, so "
-			     "its shares will differ from pcreport's: --format=speedscope weighs them",
-			     writer.timed.event->event->name);
+		profile_warn(
+			report->profile,
+			"the periods of %s vary, and this format counts every sample alike, so "
+			"its shares will differ from pcreport's: --format=speedscope weighs them",
+			writer.timed.event->event->name);
 	json_open(&writer.json, NULL, '{');
 	add_description(&writer);
 	json_open(&writer.json, "threads", '[');

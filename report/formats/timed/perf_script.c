@@ -13,25 +13,12 @@
 
 #define HEADING_RULE "# ========\n"
 
-/* As text_add_printable, and with \xNN for `special` too, which a reader would take for syntax. */
-static void add_field(struct buffer *out, const char *text, const char *special)
-{
-	AUTO(buffer_free) struct buffer printable = { 0 };
-
-	text_add_printable(&printable, text);
-	for (size_t i = 0; i < printable.size; i++)
-		if (strchr(special, printable.bytes[i]))
-			buffer_printf(out, "\\x%02x", printable.bytes[i]);
-		else
-			buffer_add_byte(out, printable.bytes[i]);
-}
-
 /* "kworker/0:1" and "pool 2" stay as they are, but a colon after a space could fake the time. */
 static void add_thread_name(struct buffer *out, const char *name)
 {
 	const bool has_space = strchr(name, ' ');
 
-	add_field(out, name, *name == ' ' ? " #:" : has_space ? "#:" : "#");
+	timed_add_field(out, name, *name == ' ' ? " #:" : has_space ? "#:" : "#");
 }
 
 static void add_header(struct buffer *out, const struct profile *profile,
@@ -46,7 +33,7 @@ static void add_header(struct buffer *out, const struct profile *profile,
 		buffer_printf(out, "[%03u] ", task->cpu);
 	buffer_printf(out, "%5" PRId64 ".%06" PRId64 ": %10" PRIu64 " ", timed->time / SECOND,
 		      timed->time % SECOND / 1000, timed->period);
-	add_field(out, profile->events.items[sample->event].event->name, " ");
+	timed_add_field(out, profile->events.items[sample->event].event->name, " ");
 	buffer_add_text(out, ": \n");
 }
 
@@ -63,11 +50,11 @@ static void add_frame(struct buffer *out, struct profile *profile,
 	if (!function.unnamed && !frame->inlined && frame->offset - function.offset < function.size)
 		buffer_printf(out, "+0x%" PRIx64, frame->offset - function.offset);
 	buffer_add_text(out, " (");
-	add_field(out,
-		  frame->inlined                ? "inlined"
-		  : image->kind == IMAGE_KERNEL ? "[kernel.kallsyms]"
-						: image->key.path,
-		  " ()");
+	timed_add_field(out,
+			frame->inlined                ? "inlined"
+			: image->kind == IMAGE_KERNEL ? "[kernel.kallsyms]"
+						      : image->key.path,
+			" ()");
 	buffer_add_text(out, ")\n");
 }
 

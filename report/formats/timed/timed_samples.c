@@ -125,10 +125,10 @@ static bool *choose_samples(const struct timed_samples *timed, const struct repo
 static void tell_of_coarse_times(struct timed_samples *timed, uint64_t coarse, uint64_t all,
 				 int64_t longest)
 {
-	AUTO_FREE char *notice = xasprintf(
-		"%" PRIu64 " of %" PRIu64 " samples have no time of their own, and stand at the "
-		"start of their slice, which is up to %.3f s long",
-		coarse, all, (double)longest / SECOND);
+	AUTO_FREE char *notice = xasprintf("%" PRIu64 " of %" PRIu64
+					   " samples have no time of their own, and stand at the "
+					   "start of their slice, which is up to %.3f s long",
+					   coarse, all, (double)longest / SECOND);
 
 	timed->coarse_notice = pool_intern(&timed->profile->tally.strings, notice);
 	profile_warn(timed->profile, "%s", notice);
@@ -204,6 +204,18 @@ bool timed_is_kernel_frame(const struct profile *profile, const struct profile_f
 	const enum image_kind kind = tally_image(&profile->tally, frame->image)->kind;
 
 	return kind == IMAGE_KERNEL || kind == IMAGE_MODULE;
+}
+
+void timed_add_field(struct buffer *out, const char *text, const char *special)
+{
+	AUTO(buffer_free) struct buffer printable = { 0 };
+
+	text_add_printable(&printable, text);
+	for (size_t i = 0; i < printable.size; i++)
+		if (strchr(special, printable.bytes[i]))
+			buffer_printf(out, "\\x%02x", printable.bytes[i]);
+		else
+			buffer_add_byte(out, printable.bytes[i]);
 }
 
 bool timed_accepts(const struct view *view, bool comparing)

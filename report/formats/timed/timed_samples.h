@@ -1,16 +1,16 @@
 /*
  * Samples with their threads and times, for viewers that have a time axis.
  *
- * Old data knows only the slice in which a sample fell. Such samples all get the time at which their
- * slice began, and are never spread over it: a viewer would show that as a steady load.
+ * Old data knows only the slice in which a sample fell. Such samples all get the time at which
+ * their slice began, and are never spread over it: a viewer would show that as a steady load.
  */
 #pragma once
 
 #include "report/formats/format.h"
 
 struct timed_sample {
-	int64_t time;   /* nanoseconds from the origin */
-	int64_t slice;  /* if only the slice is known, its length; else 0 */
+	int64_t time;  /* nanoseconds from the origin */
+	int64_t slice; /* if only the slice is known, its length; else 0 */
 	uint64_t period;
 	uint32_t sample; /* in the profile's */
 	uint32_t thread;
@@ -54,6 +54,8 @@ const char *timed_state_frame(struct profile *profile, const struct profile_samp
 /* The name of the task's thread at the time, or the nearest thing to it that is known. */
 const char *timed_thread_name(const struct profile *profile, const struct profile_sample *sample);
 bool timed_is_kernel_frame(const struct profile *profile, const struct profile_frame *frame);
+/* As text_add_printable, and with \xNN for `special` too, which a reader would take for syntax. */
+void timed_add_field(struct buffer *out, const char *text, const char *special);
 
 /* None of the formats has a way to say "unknown". */
 static inline uint32_t timed_id(uint32_t id)
