@@ -8,8 +8,8 @@
  *   as runs are added.
  *
  * Most of a machine's noise slows a whole run down, so a row has a second, sharper test against the
- * rest of the program. It is used only if the rest has itself stayed within noise and has moved
- * less than the row. Otherwise, speeding up one function would make all others look slower.
+ * rest of the program. It is used only if the rest has itself stayed within noise and has not moved
+ * much further than the row. Otherwise, speeding up one function would make all others look slower.
  *
  * Every row is tested, so the chance of a false alarm is shared out among them, most of it to the
  * large ones (a weighted Bonferroni correction). A row's verdict thus depends on that row and the
@@ -39,6 +39,8 @@ static const struct allowance burst_allowance = { 5e-4, 2e-5 };
 #define ROW_FALSE_ALARMS 0.05
 /* The rest of the program measures the machine's speed only if it is this share of the whole. */
 #define LEAST_REST 0.15
+/* And only if it has moved at most this many times as far as the row. */
+#define MOST_REST_MOVEMENT 1.5
 
 /* Of the logarithm of a ratio. */
 struct range {
@@ -266,7 +268,7 @@ static struct range range_of_amount(const struct evidence *evidence)
 		return alone;
 	const double rest = log(rest_of(evidence, NEW_SIDE) / rest_of(evidence, OLD_SIDE));
 
-	if (!(fabs(rest) < fabs(alone.middle)))
+	if (!(fabs(rest) < MOST_REST_MOVEMENT * fabs(alone.middle)))
 		return alone;
 	const struct range odds = range_of(evidence, estimate_odds);
 

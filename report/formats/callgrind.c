@@ -215,7 +215,12 @@ static void print_name(struct graph *graph, const char *field, enum name_kind ki
 	buffer_printf(&graph->text, "%s=(%u)", field,
 		      table_intern(&graph->names[kind], &name, &added) + 1);
 	if (added) {
-		buffer_add_byte(&graph->text, ' ');
+		/*
+		 * callgrind_annotate cuts its working directory from the file of a function, but
+		 * not from that of a call, and then counts the function twice. It cannot match this
+		 * form.
+		 */
+		buffer_add_text(&graph->text, kind == NAME_FILE && *name == '/' ? " /." : " ");
 		text_add_printable(&graph->text, name);
 	}
 	buffer_add_byte(&graph->text, '\n');

@@ -54,7 +54,7 @@ function changeColumns(rows, format) {
     el(
       "div",
       {},
-      el("b", {}, formatSigned(differenceOf(row), format)),
+      el("b", { class: "difference" }, formatSigned(differenceOf(row), format)),
       meter(shareOf(Math.abs(differenceOf(row)), largest), changeColour(row)),
     );
   /** @param {T} row */
