@@ -323,8 +323,6 @@ static bool wants_entry(const struct selection *selection, uint32_t task, uint32
 	const struct spec *spec = selection->profile->request.spec;
 	const uint32_t executable = tally_task(&selection->profile->tally, task)->executable;
 
-	if (!selection->tasks[task])
-		return false;
 	if (executable == TALLY_NONE && image == TALLY_NONE)
 		return !spec->applications.count && !spec->libraries.count && !spec->images.count;
 	return wants_images(selection, executable == TALLY_NONE ? image : executable,
@@ -343,12 +341,17 @@ static bool wants_name(const struct selection *selection, const char *name)
 /* Locks get their names, and are selected by them, when they are ranked. */
 bool selection_wants_lock(const struct selection *selection, const struct tally_lock *lock)
 {
-	return wants_mode(selection, lock->key.type >= LOCK_USER_MUTEX ? MODE_USER : MODE_KERNEL) &&
+	struct tally_task waiter = *tally_task(&selection->profile->tally, lock->key.task);
+
+	waiter.state = STATE_LOCK;
+	return wants_task(selection, &waiter) &&
+	       wants_mode(selection, lock->key.type >= LOCK_USER_MUTEX ? MODE_USER : MODE_KERNEL) &&
 	       wants_entry(selection, lock->key.task, lock->key.site.image);
 }
 
 bool selection_wants_path(const struct selection *selection, const struct tally_path *path)
 {
-	return wants_entry(selection, path->key.task, TALLY_NONE) &&
+	return selection->tasks[path->key.task] &&
+	       wants_entry(selection, path->key.task, TALLY_NONE) &&
 	       wants_name(selection, path->key.name);
 }

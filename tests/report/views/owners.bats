@@ -98,7 +98,7 @@ END
 		path app=/bin/app pid=1 tid=1 thread=reader name=fetch count=3
 		path app=/bin/app pid=1 tid=2 thread=writer name=store count=4
 	END
-	run --separate-stderr -0 pcreport --locks thread:writer
+	run --separate-stderr -0 pcreport --locks thread:writer state:lock
 	assert_contains "$output" log_lock
 	refute_contains "$output" cache_lock
 	run --separate-stderr -0 pcreport --paths thread:reader
