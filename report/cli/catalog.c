@@ -8,6 +8,7 @@
 	X(files_view) \
 	X(lines_view) \
 	X(timeline_view) \
+	X(wakers_view) \
 	X(locks_view) \
 	X(paths_view)
 

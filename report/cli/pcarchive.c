@@ -53,6 +53,7 @@ static bool make_archive(const struct archive_options *options, const struct spe
 		.reads = { .samples = true,
 			   .locks = true,
 			   .paths = true,
+			   .wakers = true,
 			   .stacks = true,
 			   .lines = true },
 	};
@@ -86,7 +87,7 @@ int main(int argc, char **argv)
 {
 	truncated_binary_explain_faults();
 
-	struct archive_options options = { 0 };
+	struct archive_options options = { .settings.idle = true };
 	AUTO(spec_pair_free) struct spec_pair specs = { 0 };
 	const struct option_group groups[] = {
 		{ own_options, COUNT_OF(own_options), handle_option, &options },

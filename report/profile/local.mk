@@ -20,4 +20,5 @@ libreport_a_SOURCES += \
 	report/profile/task_terms.c \
 	report/profile/time_text.c \
 	report/profile/timeline.c \
+	report/profile/wall_clock.c \
 	report/profile/why_empty.c

@@ -17,6 +17,7 @@
 #include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
 #include "report/profile/timeline.h"
+#include "report/profile/wall_clock.h"
 
 struct reading {
 	const struct spec *spec;
@@ -114,7 +115,10 @@ static bool read_sessions(struct profile *profile, struct reading *reading, bool
 	       query_sessions(profile, query, &profile->tally, err);
 }
 
-/* Source frames are stored as callers, so sessions that have them are read again, with stacks. */
+/*
+ * Source frames are stored as callers, and idle threads are known by theirs. So sessions that have
+ * source frames or elapsed time are read again, with stacks.
+ */
 static bool read_frames(struct profile *profile, struct reading *reading, struct error *err)
 {
 	const enum frames_shown shown = profile->request.settings->frames;
@@ -122,13 +126,16 @@ static bool read_frames(struct profile *profile, struct reading *reading, struct
 
 	if (!read_sessions(profile, reading, false, err))
 		return false;
-	if (reads->samples && source_frames_appear(&profile->tally, shown) &&
-	    (reads->timeline || !(reads->stacks || reads->callers))) {
+	const bool with_source = reads->samples && source_frames_appear(&profile->tally, shown);
+	const bool lacks_source =
+		with_source && (reads->timeline || !(reads->stacks || reads->callers));
+
+	if (wall_clock_read_more(profile) || lacks_source) {
 		reads->callers = reads->symbols = reads->addresses = true;
 		reading_free(reading);
 		tally_free(&profile->tally);
 		tally_init(&profile->tally);
-		if (!read_sessions(profile, reading, true, err))
+		if (!read_sessions(profile, reading, with_source, err))
 			return false;
 	}
 	source_frames_choose(&profile->tally, &reading->steps, shown);
@@ -255,6 +262,7 @@ static bool fill(struct profile *profile, struct error *err)
 	naming_init(profile);
 	if (!selection_init(&selection, profile, &reading.runs, err))
 		return false;
+	wall_clock_select(&selection);
 	if (reads->stacked_events_only)
 		stack_coverage_drop_bare_events(&selection);
 	selection_lead_with_samples(&selection);
@@ -262,6 +270,7 @@ static bool fill(struct profile *profile, struct error *err)
 	if (reads->samples && profile_is_empty(profile) &&
 	    !(profile->request.may_be_empty && selection_has_candidates(&selection)))
 		return selection_explain_empty(&selection, err);
+	wall_clock_describe(profile);
 	columns_build(profile);
 	owners_build(profile);
 	if (reads->locks || reads->paths)

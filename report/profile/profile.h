@@ -25,6 +25,7 @@ struct profile_reads {
 	bool addresses; /* without this, samples come summed by symbol, which is far quicker */
 	bool stacks;    /* implies symbols and addresses */
 	bool callers;   /* as `stacks`, for a report that does not show them or speak of them */
+	bool wakers;    /* WAKER_CLOCK, which is otherwise left out unless event: names it */
 	bool lines;     /* without this, DWARF is read for inlined functions alone */
 	/* Two builds of one path keep their own functions, as they must where addresses are shown.
 	 */

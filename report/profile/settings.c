@@ -6,6 +6,7 @@
 enum {
 	OPTION_SESSION_DIR = OPTION_FIRST_LONG,
 	OPTION_DEBUGINFOD,
+	OPTION_IDLE,
 	OPTION_FRAMES,
 };
 
@@ -25,6 +26,7 @@ static const struct option_spec filter_options[] = {
 	{ 'i', "include-symbols", "LIST", "count only these symbols" },
 	{ 'e', "exclude-symbols", "LIST", "do not count these symbols" },
 	{ 'x', "exclude-dependent", NULL, "count only each application's own binary" },
+	{ OPTION_IDLE, "idle", NULL, "in elapsed time, also count threads that wait for work" },
 	{ 'm', "merge", "LIST", "sum separated data: cpu, lib, tid, tgid, unitmask or all" },
 	{ 'D', "demangle", "STYLE", "none, normal (the default) or smart" },
 	{ OPTION_FRAMES, "frames", "KIND",
@@ -174,6 +176,9 @@ static bool apply_filter(struct settings *settings, int id, const char *value, s
 		return add_symbols(&settings->included_symbols, value, err);
 	case 'e':
 		return add_symbols(&settings->excluded_symbols, value, err);
+	case OPTION_IDLE:
+		settings->idle = true;
+		return true;
 	case 'm':
 		return parse_merge(value, &settings->merge, err);
 	case OPTION_FRAMES:

@@ -39,6 +39,7 @@ struct settings {
 	/* What to keep, and how to name it. */
 	text_list included_symbols, excluded_symbols;
 	bool exclude_dependent;
+	bool idle; /* idle threads are not set aside */
 	uint32_t merge;
 	uint32_t by; /* enum division */
 	enum demangle_style demangle;

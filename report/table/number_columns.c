@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 
+#include "lib/config/wall_clock.h"
 #include "report/compare/answer.h"
 #include "report/compare/compare.h"
 #include "report/profile/escape.h"
@@ -15,13 +16,25 @@ static bool compares_amounts(const struct listing *listing)
 	return comparison && comparison->basis != BASIS_SHARE;
 }
 
+/* A sample of elapsed time is a millisecond. */
+static const char *unit_of(const struct listing *listing, size_t column)
+{
+	const struct profile *profile = listing->report->profile;
+	const size_t event = listing->by_event || listing->report->before
+				     ? column
+				     : profile->columns.items[column].event;
+	const char *name = profile->events.items[event].event->name;
+
+	return !strcmp(name, WALL_CLOCK) || !strcmp(name, WAKER_CLOCK) ? "ms" : "samples";
+}
+
 void figures_choose(const struct listing *listing, figure_list *figures)
 {
 	const struct report_options *options = listing->report->options;
 	const bool compares = listing->report->before;
 
 	for (size_t i = 0; i < listing->column_count; i++) {
-		VECTOR_PUSH(figures, (struct figure){ FIGURE_SAMPLES, i, "samples", 9 });
+		VECTOR_PUSH(figures, (struct figure){ FIGURE_SAMPLES, i, unit_of(listing, i), 9 });
 		if (options->accumulated)
 			VECTOR_PUSH(figures, (struct figure){ FIGURE_RUNNING_SAMPLES, i,
 							      "cum. samples", 14 });

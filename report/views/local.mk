@@ -5,7 +5,8 @@ libreport_a_SOURCES += \
 	report/views/owners.c \
 	report/views/sample_stacks.c \
 	report/views/summary.c \
-	report/views/symbols.c
+	report/views/symbols.c \
+	report/views/wakers.c
 
 include report/views/locks/local.mk
 include report/views/paths/local.mk

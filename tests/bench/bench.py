@@ -13,6 +13,7 @@ from pathlib import Path
 import answers
 import disturbance
 import growth
+import waiting
 import tasks
 from running import BUILD, CPUS, output
 from subjects import Options
@@ -38,6 +39,8 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "stream": growth.stream,
     "slowdown-warm": disturbance.warm_slowdown,
     "locks": disturbance.locks,
+    "wall": waiting.slowdown,
+    "wall-idle": waiting.idle,
     "libpc": disturbance.libpc,
 }
 
