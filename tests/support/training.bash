@@ -1,6 +1,7 @@
 # What the tests of the formats for compilers share.
 # shellcheck shell=bash
 
+# shellcheck disable=SC2034 # the tests use it
 PROFILING_FLAGS=(-gline-tables-only -fdebug-info-for-profiling)
 
 # compile OUTPUT [FLAGS...]: without flags, it has no debug information.

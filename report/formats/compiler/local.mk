@@ -1,6 +1,5 @@
 libreport_a_SOURCES += \
 	report/formats/compiler/bolt.c \
-	report/formats/compiler/go.c \
 	report/formats/compiler/llvm.c \
 	report/formats/compiler/llvm_tree.c \
 	report/formats/compiler/order.c \

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The formats that have a time axis, on exact sessions. readers.conda.bats has their real readers.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2119,SC2120 # bats sets stderr; the filters are optional
 
 load ../../../support/helpers
 load ../../../support/timed_sessions

@@ -8,9 +8,9 @@
  */
 #include <sys/param.h>
 
-#include "report/formats/compiler/go.h"
 #include "report/formats/format.h"
 #include "report/formats/gzip.h"
+#include "report/formats/pprof/go.h"
 #include "report/formats/protobuf.h"
 #include "report/profile/escape.h"
 #include "report/stacks/stack_set.h"

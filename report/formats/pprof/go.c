@@ -2,7 +2,7 @@
  * Go weighs the call at the top of each stack against all the others, and inlines the heaviest.
  * Samples in the kernel or in other programs would crowd those out, so they are given no weight.
  */
-#include "report/formats/compiler/go.h"
+#include "report/formats/pprof/go.h"
 
 #include "lib/image/dwarf/lines.h"
 #include "report/formats/compiler/training.h"
