@@ -92,7 +92,8 @@ def changed_runs(rounds: int, passes: float, pairs: int) -> list[bool]:
 
 
 def measure(pairs: int, seconds: float) -> bool:
-    output(["gcc", "-O2", "-shared", "-fPIC", "-o", "libchecksum.so", str(WORKLOADS / "checksum.c")])
+    output(["gcc", "-O2", "-shared", "-fPIC", "-o", "libchecksum.so",
+            str(WORKLOADS / "checksum.c")])
     Path("unit.cc").write_text("#include <map>\n#include <string>\n"
                                "int count(std::map<std::string, int> &m) { return m[\"a\"]++; }\n")
     compile_command = ["g++", "-O2", "-c", "unit.cc"]

@@ -53,8 +53,8 @@ function changeColumns(rows, format) {
   const difference = (row) =>
     el(
       "div",
-      {},
-      el("b", { class: "difference" }, formatSigned(differenceOf(row), format)),
+      { class: "difference" },
+      el("b", {}, formatSigned(differenceOf(row), format)),
       meter(shareOf(Math.abs(differenceOf(row)), largest), changeColour(row)),
     );
   /** @param {T} row */
