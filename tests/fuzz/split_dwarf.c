@@ -13,7 +13,7 @@ static void build(uint32_t version, const char *file, struct buffer *contents)
 	AUTO_FREE char *command = xasprintf(
 		"d=$(mktemp -d) && cd \"$d\" && echo 'int g(int); static int f(int x) { return x ? "
 		"g(x) + 1 : g(7); } int h(int x) { return f(x) * f(x + 2); }' >a.c && clang -O2 -c "
-		"-fPIC -gdwarf-%u -gsplit-dwarf -fdebug-compilation-dir=. a.c && llvm-dwp a.dwo -o "
+		"-g -o a.o -fPIC -gdwarf-%u -gsplit-dwarf -fdebug-compilation-dir=. a.c && llvm-dwp a.dwo -o "
 		"package && cc -shared -nostdlib -Wl,-z,noseparate-code -o program a.o && cat %s "
 		"&& "
 		"rm -r \"$d\"",

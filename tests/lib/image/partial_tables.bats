@@ -20,7 +20,7 @@ sizes_in() {
 
 @test "a stripped program's functions have the bounds that its symbols had" {
 	for flags in -pie -static; do
-		build_workload whole names/split.c $flags
+		build_workload whole names/split.c "$flags"
 		strip -o program whole
 		run -0 symbolize functions program
 		for name in heavy light main; do
@@ -69,7 +69,7 @@ sizes_in() {
 	need_program ld.lld
 	need_program mold
 	for flags in -pie -no-pie -static -Wl,-z,noseparate-code -fuse-ld={gold,lld,mold}; do
-		build_workload program names/split.c $flags
+		build_workload program names/split.c "$flags"
 		objcopy --only-keep-debug program program.debug
 		assert_equal "$flags $(symbolize segments program.debug)" "$flags $(symbolize segments program)"
 	done
