@@ -22,7 +22,7 @@ def many_threads(options: Options) -> None:
     perf = ["perf", "report", "--stdio", "--sort=pid,sym", "-i", "crew.data"]
     theirs = elapsed(in_turns([perf], 3 * options.effort)[0])
     for flags in [], ["-t"]:
-        directory = "crew" + "".join(flags)
+        directory = "crew-session" + "".join(flags)
         measure(pcrecord(directory, MEDIUM.period, *flags) + crew)
         seen = len(json.loads(output(pcreport(directory, "--by=tid", "--format=json")))["rows"])
         heading(f"{seen:,} threads, {' '.join(['pcrecord', *flags])}. Target: under 1 s and 200 MB",

@@ -2,7 +2,7 @@
  * crew: threads named "big" and "small" burn CPU time in the ratio 3:1. Then "steady" runs, sleeps
  * for 150 ms and runs again. Prints the Unix times at which that stall began and ended.
  *
- * crew COUNT: that many short threads of five names, one after another.
+ * crew COUNT: that many short threads of five names, a hundred at a time.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -10,6 +10,10 @@
 #include <sys/prctl.h>
 
 #include "tests/workloads/spin.h"
+
+enum {
+	BATCH = 100
+};
 
 SPINNER(big_work)
 SPINNER(small_work)
@@ -65,13 +69,22 @@ static pthread_t start(void *(*work)(void *), void *argument)
 	return thread;
 }
 
-int main(int argc, char **argv)
+static void run_batch(long count)
 {
 	static char names[][8] = { "pool-a", "pool-b", "pool-c", "pool-d", "pool-e" };
+	pthread_t threads[BATCH];
 
+	for (long i = 0; i < count; i++)
+		threads[i] = start(brief, names[i % 5]);
+	for (long i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+int main(int argc, char **argv)
+{
 	if (argc > 1) {
-		for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
-			pthread_join(start(brief, names[left % 5]), NULL);
+		for (long left = strtol(argv[1], NULL, 10); left > 0; left -= BATCH)
+			run_batch(left < BATCH ? left : BATCH);
 		return 0;
 	}
 	const pthread_t first = start(big, NULL), second = start(small, NULL);
