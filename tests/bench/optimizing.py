@@ -17,15 +17,16 @@ SCRIPT = str(SOURCE / "tests/bench/workloads/mixed.lua")
 class Program(NamedTuple):
     package: str
     training: Command
+    sampled_runs: int
     inputs: dict[str, Command]
 
 
 PROGRAMS = {
-    "sqlite": Program("sqlite3", ["--memdb", "--size", "40"], {
+    "sqlite": Program("sqlite3", ["--memdb", "--size", "40"], 35, {
         "other data": ["--memdb", "--size", "7"],
         "other queries": ["--memdb", "--size", "7", "--testset", "orm"],
     }),
-    "lua": Program("lua5.4", [SCRIPT, "1", "200"], {"other data": [SCRIPT, "2", "20"]}),
+    "lua": Program("lua5.4", [SCRIPT, "1", "200"], 5, {"other data": [SCRIPT, "2", "20"]}),
 }
 
 
@@ -66,8 +67,9 @@ def build(name: str, variant: str, flags: Command) -> str:
 def build_sampled(name: str, plain: str) -> str:
     session, profile = f"--session-dir={name}.data", f"{name}.prof"
     if not Path(f"{name}.data").exists():
-        output([str(BUILD / "pcrecord"), session, "-e", "CPU_CLOCK:100000", "sh", "-c",
-                'for run in 1 2 3 4 5; do "$@"; done', "sh", plain, *PROGRAMS[name].training])
+        repeat = f'for run in $(seq {PROGRAMS[name].sampled_runs}); do "$@"; done'
+        output([str(BUILD / "pcrecord"), session, "-e", "CPU_CLOCK:100000", "sh", "-c", repeat,
+                "sh", plain, *PROGRAMS[name].training])
     output([str(BUILD / "pcreport"), session, "--format=llvm", "-o", profile, plain])
     return build(name, "sampled",
                  [*LINES, f"-fprofile-sample-use={profile}", "-mllvm", "-sample-profile-use-profi"])
