@@ -24,7 +24,8 @@ static bool find_bytecode(struct python_memory *memory, uint64_t address, const 
 		header->bytecode.start = bytes + BYTES_DATA;
 		header->bytecode.size = memory_word(memory, bytes + OBJECT_SIZE);
 	}
-	return header->bytecode.size && header->bytecode.size <= LONGEST_BYTECODE;
+	return header->bytecode.start <= INT64_MAX && header->bytecode.size &&
+	       header->bytecode.size <= LONGEST_BYTECODE;
 }
 
 bool code_read_header(struct python_memory *memory, uint64_t address, struct code_header *header,

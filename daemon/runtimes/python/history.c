@@ -74,6 +74,7 @@ static bool read_code(struct python_history *history, struct cursor *log, int64_
 {
 	struct python_code code = { .first_seen = time, .last_seen = time };
 
+	code.address = cursor_varint(log);
 	code.bytecode.start = cursor_varint(log);
 	code.bytecode.size = cursor_varint(log);
 	const uint64_t first_line = cursor_varint(log);
@@ -100,53 +101,71 @@ static bool read_code(struct python_history *history, struct cursor *log, int64_
 	return true;
 }
 
-/* NO_CODE if the number is of none. */
+/* Reads a code's number and its frame. NO_CODE if the number is of none. */
 static uint32_t read_seen_code(struct python_history *history, struct cursor *log, int64_t time)
 {
-	const uint64_t code = cursor_varint(log);
+	const uint64_t code = cursor_varint(log), frame = cursor_varint(log);
 
 	if (code >= history->codes.count)
 		return NO_CODE;
 	history->codes.items[code].last_seen = time;
+	history->codes.items[code].last_frame = frame;
 	return (uint32_t)code;
 }
 
 static void add_sighting(struct python_history *history, struct sighting sighting, uint64_t frame,
-			 uint32_t code)
+			 uint64_t code)
 {
 	sighting.key = (struct sighting_key){ frame, code };
 	VECTOR_PUSH(&history->future, sighting);
 }
 
+/* The frame that an activation was running can also be found by half of its key. */
+static void add_running_frame(struct python_history *history, const struct sighting *running,
+			      const struct sighting *caller)
+{
+	if (!running->anchor)
+		return;
+	add_sighting(history, *running, running->key.frame, NO_CODE);
+	if (running->call.caller == NO_CALL || running->key.code == caller->key.code)
+		return;
+	add_sighting(history, *running, caller->key.frame + NEXT_TO_FRAME, running->key.code);
+	add_sighting(history, *caller, running->key.frame + NEXT_TO_FRAME, caller->key.code);
+}
+
 static bool read_look(struct python_history *history, struct cursor *log, int64_t time)
 {
 	const uint64_t count = cursor_varint(log);
-	struct sighting seen = { .time = time };
+	struct sighting seen = { 0 }, caller = { 0 };
 
 	for (uint64_t i = 0; i < MIN(count, DEEPEST_LOOK); i++) {
 		const uint32_t code = read_seen_code(history, log, time);
-		const uint64_t frame = cursor_varint(log);
 		const uint64_t offset = cursor_varint(log);
 		const uint64_t anchor = cursor_varint(log);
 		const uint64_t flags = cursor_varint(log);
+		const bool is_entry = !i || !anchor || flags & FRAME_IS_ENTRY;
 
 		if (code == NO_CODE || log->overrun)
 			return false;
-		seen.call = (struct python_call){
-			.code = code,
-			.line = python_code_line(&history->codes.items[code], offset),
-			.caller = !i || !anchor || flags & FRAME_IS_ENTRY
-					  ? NO_CALL
-					  : table_intern(&history->calls, &seen.call, NULL),
+		const uint64_t frame = history->codes.items[code].last_frame;
+
+		if (is_entry)
+			add_running_frame(history, &seen, &caller);
+		caller = seen;
+		seen = (struct sighting){
+			.key = { frame, code },
+			.time = time,
+			.anchor = anchor,
+			.call = { code, python_code_line(&history->codes.items[code], offset),
+				  is_entry ? NO_CALL
+					   : table_intern(&history->calls, &caller.call, NULL) },
 		};
-		seen.anchor = anchor;
-		if (!anchor)
-			continue;
-		add_sighting(history, seen, frame, code);
-		add_sighting(history, seen, frame, NO_CODE);
-		if (flags & FRAME_IN_GENERATOR)
+		if (anchor)
+			add_sighting(history, seen, frame, code);
+		if (anchor && flags & FRAME_IN_GENERATOR)
 			add_sighting(history, seen, ANY_GENERATOR, code);
 	}
+	add_running_frame(history, &seen, &caller);
 	return count <= DEEPEST_LOOK;
 }
 

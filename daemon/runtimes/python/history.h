@@ -10,15 +10,18 @@
 #define NO_CALL UINT32_MAX
 /* In place of a frame's address. A generator's frame is on the heap, so its address says little. */
 #define ANY_GENERATOR UINT64_MAX
+/* Added to a frame's address: the code ran in the frame just above or below that one. */
+#define NEXT_TO_FRAME 1
 
 struct line_run {
 	uint32_t offset, line;
 };
 
 struct python_code {
+	uint64_t address, last_frame;
 	struct python_range bytecode;
 	int64_t first_seen, last_seen;
-	uint32_t former; /* the code that it replaced at its address, or NO_CODE */
+	uint32_t former; /* the code that it replaced or shares its bytecode with, or NO_CODE */
 	struct binary *file;
 	struct image_symbol function;
 	VECTOR(struct line_run) lines;

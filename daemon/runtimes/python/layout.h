@@ -1,6 +1,6 @@
 /*
  * Where 64-bit CPython keeps what is read from it: byte offsets in its structures, under the names
- * of their members. tests/daemon/runtimes/python/layout_check.c compares them with its headers.
+ * of their members. tests/daemon/runtimes/python/layout_check.c.in compares them with its headers.
  */
 #pragma once
 

@@ -1,11 +1,14 @@
 #include "daemon/runtimes/python/match.h"
 
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 
 /* Code that has not been seen for this long may have been freed, and its address used again. */
 #define CODE_TRUST (250 * MILLISECOND)
 /* How far in time a sighting of the same function in the same frame may be from the sample. */
 #define CALLER_TRUST (10 * SECOND)
+#define MOVING_TRUST (250 * MILLISECOND)
 /* The same where the sample gives only the frame. */
 #define FRAME_TRUST (2 * MILLISECOND)
 #define WAITING_FRAME_TRUST (250 * MILLISECOND)
@@ -15,12 +18,20 @@ enum {
 	FIRST_MATCHES = 256,
 	VOTING_PERIOD = 17,
 	MOST_VOTES = 1024,
+	MOST_TWINS = 256,
 	NO_WORD = MOST_WORDS,
 };
 
+/* A slot may hold a copy that was made for a call, so a register with as many votes is fresher. */
+static uint32_t weight_of(const struct ballot *ballot, uint32_t word)
+{
+	return ballot->votes[word] * (word < NATIVE_REGISTERS ? 2 : 1);
+}
+
 static void vote(struct ballot *ballot, uint32_t word)
 {
-	if (++ballot->votes[word] > ballot->votes[ballot->leader])
+	ballot->votes[word]++;
+	if (weight_of(ballot, word) > weight_of(ballot, ballot->leader))
 		ballot->leader = word;
 	if (ballot->votes[word] == MOST_VOTES)
 		for (uint32_t i = 0; i < MOST_WORDS; i++)
@@ -65,7 +76,7 @@ static uint32_t find_instruction(struct matcher *matcher, const struct activatio
 			matcher->last_words[word] = value;
 			vote(ballot, word);
 		}
-		if (best == NO_WORD || ballot->votes[word] > ballot->votes[best])
+		if (best == NO_WORD || weight_of(ballot, word) > weight_of(ballot, best))
 			best = word;
 	}
 	return best;
@@ -75,37 +86,52 @@ static const struct sighting *find_sighting(const struct matcher *matcher,
 					    const struct activation *activation, uint64_t frame,
 					    uint32_t code, int64_t reach)
 {
-	return frame && (frame % sizeof frame == 0 || frame == ANY_GENERATOR)
-		       ? python_history_find(matcher->history, (struct sighting_key){ frame, code },
-					     activation->on_stack, activation->time, reach)
-		       : NULL;
+	return python_history_find(matcher->history, (struct sighting_key){ frame, code },
+				   activation->on_stack, activation->time, reach);
 }
+
+/* A slot that never changes is right only for as long as no call is made. */
+static void vote_for_frame(struct matcher *matcher, uint32_t word, uint64_t value)
+{
+	if (value != matcher->last_frames[word])
+		vote(&matcher->frame, word);
+	matcher->last_frames[word] = value;
+}
+
+struct frame_search {
+	uint32_t code;
+	uint64_t mark; /* 0, or NEXT_TO_FRAME */
+	int64_t reach;
+	bool voting;
+};
 
 /*
  * Frames are stacked in one block, so a frame's address is the sum of its callers' sizes. A look
  * that saw the same code at the same address therefore very likely saw the same callers.
  */
-static const struct sighting *find_frame(struct matcher *matcher,
-					 const struct activation *activation, uint32_t code,
-					 int64_t reach, bool voting)
+static const struct sighting *
+find_frame(struct matcher *matcher, const struct activation *activation, struct frame_search search)
 {
 	struct ballot *ballot = &matcher->frame;
 	const struct sighting *best = NULL;
-	uint32_t best_votes = 0;
+	uint32_t best_weight = 0;
 
 	for (uint32_t word = 0; word < activation->word_count; word++) {
-		const uint32_t votes = ballot->votes[word];
-		const bool could_win = is_contender(ballot, word) && (!best || votes > best_votes);
-		const struct sighting *seen =
-			voting || could_win ? find_sighting(matcher, activation,
-							    activation->words[word], code, reach)
-					    : NULL;
+		const uint64_t frame = activation->words[word];
+		const uint32_t weight = weight_of(ballot, word);
+		const bool could_win =
+			is_contender(ballot, word) && (!best || weight > best_weight);
 
-		if (seen && voting)
-			vote(ballot, word);
+		if (!frame || frame % sizeof frame || !(search.voting || could_win))
+			continue;
+		const struct sighting *seen = find_sighting(
+			matcher, activation, frame + search.mark, search.code, search.reach);
+
+		if (seen && search.voting)
+			vote_for_frame(matcher, word, frame);
 		if (seen && could_win) {
 			best = seen;
-			best_votes = votes;
+			best_weight = weight;
 		}
 	}
 	return best;
@@ -113,15 +139,139 @@ static const struct sighting *find_frame(struct matcher *matcher,
 
 static struct match match_by_frame(struct matcher *matcher, const struct activation *activation)
 {
-	const struct sighting *seen =
-		find_frame(matcher, activation, NO_CODE,
-			   activation->is_waiting ? WAITING_FRAME_TRUST : FRAME_TRUST, false);
+	const int64_t reach = activation->is_waiting ? WAITING_FRAME_TRUST : FRAME_TRUST;
+	const struct sighting *seen = find_frame(
+		matcher, activation, (struct frame_search){ .code = NO_CODE, .reach = reach });
 
 	return (struct match){
 		.call = seen ? seen->call : (struct python_call){ NO_CODE, 0, NO_CALL },
 		.has_callers = seen != NULL,
 		.is_doubtful = true,
 	};
+}
+
+/* The pointer has already moved past the instruction that is running. */
+static struct match match_at(const struct matcher *matcher, const struct activation *activation,
+			     uint32_t word, uint32_t number)
+{
+	const struct python_code *code = &matcher->history->codes.items[number];
+	const uint64_t offset = activation->words[word] - code->bytecode.start;
+
+	return (struct match){
+		.call = { number, python_code_line(code, offset ? offset - 1 : 0), NO_CALL },
+		.instruction = activation->words[word],
+		.is_doubtful = !is_contender(&matcher->instruction, word) ||
+			       activation->time - code->last_seen > CODE_TRUST,
+	};
+}
+
+static struct match with_callers(struct match match, const struct sighting *seen)
+{
+	match.call.caller = seen ? seen->call.caller : NO_CALL;
+	match.has_callers = seen != NULL;
+	return match;
+}
+
+/* During a long call the frame pointer is settled, so any word that agrees with it will do. */
+static bool may_overrule(const struct matcher *matcher, const struct activation *activation,
+			 uint32_t rival, uint32_t word)
+{
+	return activation->is_calling || (rival < NATIVE_REGISTERS && word >= NATIVE_REGISTERS &&
+					  is_contender(&matcher->instruction, rival));
+}
+
+/* Some calls leave no pointer to the running code, but only an older one to its caller's. */
+static struct match match_stale_pointer(struct matcher *matcher,
+					const struct activation *activation, struct match match)
+{
+	const struct sighting *seen = find_frame(
+		matcher, activation, (struct frame_search){ NO_CODE, 0, MOVING_TRUST, false });
+
+	if (seen && seen->call.caller != NO_CALL &&
+	    python_history_call(matcher->history, seen->call.caller)->code == match.call.code)
+		return (struct match){ .call = seen->call, .has_callers = true };
+	return match;
+}
+
+/* From 3.11. In the middle of a call or a return, the pointers do not all agree yet. */
+static struct match match_inlined(struct matcher *matcher, const struct activation *activation,
+				  uint32_t word, bool voting)
+{
+	const uint32_t code = code_of_word(matcher, activation, word);
+	const struct sighting *seen =
+		find_frame(matcher, activation,
+			   (struct frame_search){ code, 0, CALLER_TRUST, voting })
+			?: find_sighting(matcher, activation, ANY_GENERATOR, code, CALLER_TRUST);
+
+	for (uint32_t rival = 0; !seen && rival < activation->word_count; rival++) {
+		const uint32_t other = may_overrule(matcher, activation, rival, word)
+					       ? code_of_word(matcher, activation, rival)
+					       : NO_CODE;
+
+		if (other == NO_CODE || other == code)
+			continue;
+		const struct sighting *agreed =
+			find_frame(matcher, activation,
+				   (struct frame_search){ other, 0, MOVING_TRUST, false });
+
+		if (agreed)
+			return with_callers(match_at(matcher, activation, rival, other), agreed);
+	}
+	if (!seen && activation->is_calling)
+		return match_stale_pointer(matcher, activation,
+					   match_at(matcher, activation, word, code));
+	if (!seen)
+		seen = find_frame(
+			matcher, activation,
+			(struct frame_search){ code, NEXT_TO_FRAME, MOVING_TRUST, false });
+	return with_callers(match_at(matcher, activation, word, code), seen);
+}
+
+static int64_t time_from_sightings(const struct python_code *code, int64_t time)
+{
+	return MAX(0, MAX(code->first_seen - time, time - code->last_seen));
+}
+
+/*
+ * Before 3.11, each call is an activation, but functions with equal bytecode share one copy of it.
+ * They are told apart by a pointer to the code object or to its frame.
+ */
+static struct match match_single(struct matcher *matcher, const struct activation *activation,
+				 uint32_t word, bool voting)
+{
+	const struct python_code *codes = matcher->history->codes.items;
+	struct ballot *ballot = &matcher->frame;
+	uint32_t code =
+		python_history_code_at(matcher->history, activation->words[word], INT64_MAX);
+	uint32_t best = NO_CODE, best_weight = 0;
+
+	for (uint32_t step = 0; code != NO_CODE && step < MOST_TWINS;
+	     step++, code = codes[code].former) {
+		if (activation->words[word] - codes[code].bytecode.start >
+		    codes[code].bytecode.size)
+			continue;
+		for (uint32_t i = 0; i < activation->word_count; i++) {
+			const uint64_t value = activation->words[i];
+
+			if (!value ||
+			    (value != codes[code].address && value != codes[code].last_frame))
+				continue;
+			const int order = best == NO_CODE ? 1 : COMPARE(weight_of(ballot, i), best_weight) ?: COMPARE(time_from_sightings(&codes[best], activation->time), time_from_sightings(&codes[code], activation->time));
+
+			if (is_contender(ballot, i) && order > 0) {
+				best = code;
+				best_weight = weight_of(ballot, i);
+			}
+			if (voting)
+				vote_for_frame(matcher, i, value);
+		}
+	}
+	if (best == NO_CODE)
+		return (struct match){ .call.code = NO_CODE, .is_doubtful = true };
+	struct match match = match_at(matcher, activation, word, best);
+
+	match.has_callers = true;
+	return match;
 }
 
 struct match match_activation(struct matcher *matcher, const struct activation *activation)
@@ -132,25 +282,6 @@ struct match match_activation(struct matcher *matcher, const struct activation *
 
 	if (word == NO_WORD)
 		return match_by_frame(matcher, activation);
-	const uint32_t number = code_of_word(matcher, activation, word);
-	const struct python_code *code = &matcher->history->codes.items[number];
-	const uint64_t offset = activation->words[word] - code->bytecode.start;
-	struct match match = {
-		/* The pointer has already moved past the instruction that is running. */
-		.call = { number, python_code_line(code, offset ? offset - 1 : 0), NO_CALL },
-		.instruction = activation->words[word],
-		.has_callers = true,
-		.is_doubtful = !is_contender(&matcher->instruction, word) ||
-			       activation->time - code->last_seen > CODE_TRUST,
-	};
-
-	if (!matcher->inlines_calls)
-		return match;
-	const struct sighting *seen =
-		find_frame(matcher, activation, number, CALLER_TRUST, voting)
-			?: find_sighting(matcher, activation, ANY_GENERATOR, number, CALLER_TRUST);
-
-	match.call.caller = seen ? seen->call.caller : NO_CALL;
-	match.has_callers = seen != NULL;
-	return match;
+	return matcher->inlines_calls ? match_inlined(matcher, activation, word, voting)
+				      : match_single(matcher, activation, word, voting);
 }

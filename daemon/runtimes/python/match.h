@@ -19,6 +19,7 @@ struct activation {
 	struct python_range on_stack;
 	int64_t time;
 	bool is_waiting; /* its thread was off the CPU */
+	bool is_calling; /* another activation runs beneath it */
 	uint32_t word_count;
 	uint64_t words[MOST_WORDS]; /* its registers, and then the slots of its native frame */
 };
@@ -32,15 +33,15 @@ struct matcher {
 	const struct python_history *history;
 	bool inlines_calls;
 	struct ballot instruction, frame;
-	uint64_t last_words[MOST_WORDS];
+	uint64_t last_words[MOST_WORDS], last_frames[MOST_WORDS]; /* as each last voted */
 	uint32_t matches;
 };
 
 struct match {
 	struct python_call call; /* the innermost; its code is NO_CODE if it is not known */
-	uint64_t instruction;
-	bool has_callers; /* `call.caller` leads through all the others */
-	bool is_doubtful; /* a look at the program's memory now could improve on this */
+	uint64_t instruction;    /* the pointer that named it, or 0 */
+	bool has_callers;        /* `call.caller` leads through all the others */
+	bool is_doubtful;        /* a look at the program's memory now could improve on this */
 };
 
 struct match match_activation(struct matcher *matcher, const struct activation *activation);

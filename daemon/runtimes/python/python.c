@@ -66,7 +66,7 @@ struct python_runtime {
 
 struct sampled_thread {
 	uint32_t key; /* its tid */
-	int64_t sampled;
+	int64_t sampled, watched_since;
 	struct watched_thread request; /* its `tid` is 0 if there is nothing to ask */
 };
 
@@ -276,7 +276,8 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 		if (thread->request.tid)
 			VECTOR_PUSH(&threads, thread->request);
 		thread->request = (struct watched_thread){ 0 };
-		if (program->fetched - thread->sampled > 10 * THREAD_MEMORY)
+		if (program->fetched - MAX(thread->sampled, thread->watched_since) >
+		    10 * THREAD_MEMORY)
 			table_remove(&program->threads, &tid);
 	}
 	const struct watch_request request = {
@@ -304,6 +305,8 @@ static void note_sample(struct program *program, const struct record *record,
 	const int64_t gap = record->time - thread->sampled;
 
 	thread->sampled = record->time;
+	if (gap > THREAD_MEMORY)
+		thread->watched_since = clock_monotonic();
 	thread->request.tid = record->tid;
 	thread->request.stack_pointer = stack_pointer;
 	if (!is_waiting) {
@@ -381,11 +384,20 @@ static bool is_loop(const struct program *program, uint64_t address)
 	       python_range_holds(program->interpreter.cold_loop, address);
 }
 
+/* Samples that queued up before their thread was first looked at have only later looks to go by. */
+static bool predates_watch(const struct program *program, const struct record *record)
+{
+	const struct sampled_thread *thread = table_find(&program->threads, &record->tid);
+
+	return thread && record->time < thread->watched_since;
+}
+
 /* False if it asked the watcher about an activation, and must start again. */
 static bool match_stack(struct program *program, const struct native_stack *stack, bool is_waiting,
 			bool may_ask, source_calls *calls)
 {
 	struct activation activation = { .time = stack->record->time, .is_waiting = is_waiting };
+	uint64_t sampled_instruction = 0;
 
 	calls->count = 0;
 	python_history_advance(&program->history, activation.time);
@@ -394,10 +406,22 @@ static bool match_stack(struct program *program, const struct native_stack *stac
 
 		if (!is_loop(program, stack->addresses[i]))
 			continue;
+		activation.is_calling = calls->count;
 		if (read_activation(stack, i, &activation))
 			match = match_activation(&program->matcher, &activation);
+		match.is_doubtful |= match.call.code != NO_CODE && !match.has_callers &&
+				     predates_watch(program, stack->record);
 		if (match.is_doubtful && may_ask && ask_about(program, &activation))
 			return false;
+		/*
+		 * As the loop begins and ends, its registers hold nothing, or its caller's values.
+		 * Before 3.11 that hides no other call, so it can simply stay a native frame.
+		 */
+		if (!i && match.call.code == NO_CODE && !program->matcher.inlines_calls)
+			continue;
+		if (sampled_instruction && match.instruction == sampled_instruction)
+			calls->count = 0;
+		sampled_instruction = i ? 0 : match.instruction;
 		add_calls(program, &match, i, calls);
 		if (!calls->items[calls->count - 1].place.binary)
 			break;
@@ -428,7 +452,7 @@ static void add_source_calls(void *state, const struct process *process,
 		return;
 	if (!match_stack(program, stack, is_waiting, true, calls))
 		match_stack(program, stack, is_waiting, false, calls);
-	program->stacks_matched += calls->items[0].place.binary != NULL;
+	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
 	if (program->is_watched && ++program->stacks_tried == TRIAL_STACKS &&
 	    program->stacks_matched < TRIAL_STACKS / 10)
 		give_up(program, "pcprof cannot follow this build of Python's interpreter loop");

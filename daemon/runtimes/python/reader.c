@@ -5,6 +5,8 @@
  */
 #include "daemon/runtimes/python/reader.h"
 
+#include <sys/param.h>
+
 #include "daemon/runtimes/python/log.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -25,7 +27,7 @@ enum {
 struct logged_code {
 	uint64_t key; /* its address */
 	struct code_header header;
-	int64_t checked;
+	int64_t logged, checked;
 	uint32_t number;
 };
 
@@ -107,8 +109,8 @@ static void begin_entry(struct python_reader *reader, enum log_entry kind, int64
 	buffer_add_varint(&reader->log, (uint64_t)now);
 }
 
-static bool log_code(struct python_reader *reader, const struct code_header *header,
-		     struct buffer *name, int64_t now)
+static bool log_code(struct python_reader *reader, uint64_t address,
+		     const struct code_header *header, struct buffer *name, int64_t now)
 {
 	AUTO(buffer_free) struct buffer file = { 0 }, lines = { 0 };
 	struct buffer *log = &reader->log;
@@ -117,6 +119,7 @@ static bool log_code(struct python_reader *reader, const struct code_header *hea
 		return false;
 	code_add_lines(&reader->memory, header, &lines);
 	begin_entry(reader, LOG_CODE, now);
+	buffer_add_varint(log, address);
 	buffer_add_varint(log, header->bytecode.start);
 	buffer_add_varint(log, header->bytecode.size);
 	buffer_add_varint(log, header->first_line);
@@ -134,7 +137,8 @@ static const struct logged_code *find_code(struct python_reader *reader, uint64_
 	struct logged_code *code = table_find(&reader->codes, &address);
 	struct code_header header;
 
-	if (code && now - code->checked < CODE_TRUST)
+	/* Young code is the likeliest to be freed, so it is trusted for less. */
+	if (code && now - code->checked <= MIN(CODE_TRUST, (now - code->logged) / 16))
 		return code;
 	AUTO(buffer_free) struct buffer name = { 0 };
 
@@ -144,10 +148,11 @@ static const struct logged_code *find_code(struct python_reader *reader, uint64_
 		if (globals)
 			qualified_names_apply(&reader->qualified_names, &reader->memory, address,
 					      &header, globals, &name);
-		if (!log_code(reader, &header, &name, now))
+		if (!log_code(reader, address, &header, &name, now))
 			return NULL;
 		code = table_upsert(&reader->codes, &address, NULL);
 		code->header = header;
+		code->logged = now;
 		code->number = reader->codes_logged++;
 	}
 	code->checked = now;
@@ -340,5 +345,6 @@ void reader_identify(struct python_reader *reader, uint64_t word, int64_t now)
 	if (code && code->header.first_traceable < code->header.bytecode.size) {
 		begin_entry(reader, LOG_ALIVE, now);
 		buffer_add_varint(&reader->log, code->number);
+		buffer_add_varint(&reader->log, word);
 	}
 }

@@ -81,7 +81,8 @@ static void look_at(struct program *program, struct thread *thread, int64_t now)
 	thread->digest = digest;
 }
 
-static void watch_threads(struct program *program, struct cursor listed, int64_t now)
+static void watch_threads(struct program *program, struct cursor listed, bool is_urgent,
+			  int64_t now)
 {
 	while (listed.left) {
 		struct watched_thread wanted;
@@ -95,7 +96,7 @@ static void watch_threads(struct program *program, struct cursor listed, int64_t
 			program->listed = now;
 		}
 		thread->id = reader_find_thread(&program->reader, wanted.stack_pointer);
-		if (!thread->looks_owed)
+		if (!thread->looks_owed || is_urgent)
 			look_at(program, thread, now);
 		thread->looks_owed = MIN(thread->looks_owed + wanted.looks, MOST_LOOKS_OWED);
 	}
@@ -115,7 +116,9 @@ static bool answer_watch(int fd, struct cursor question, struct buffer *answer)
 		return true;
 	program->asked = now;
 	program->interval = (int64_t)cursor_varint(&question);
-	watch_threads(program, cursor_part(&question, cursor_varint(&question)), now);
+	const struct cursor threads = cursor_part(&question, cursor_varint(&question));
+
+	watch_threads(program, threads, question.left, now);
 	while (question.left)
 		reader_identify(&program->reader, cursor_u64(&question), now);
 	buffer_add(answer, program->reader.log.bytes, program->reader.log.size);

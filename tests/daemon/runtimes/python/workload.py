@@ -1,4 +1,4 @@
-"""Python programs whose stacks are known: workload.py CASE [CPU SECONDS]."""
+"""Python programs whose stacks are known: workload.py CASE [CPU-SECONDS [ROUNDS]]."""
 
 import asyncio
 import functools
@@ -10,10 +10,13 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 1.0
+ROUNDS = int(sys.argv[3]) if len(sys.argv) > 3 else 0
 TEXT = os.urandom(20000).hex().encode()
 
 
 def repeat(step):
+    for _ in range(ROUNDS):
+        step()
     end = time.process_time() + SECONDS
     while time.process_time() < end:
         step()

@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# The oldest and newest Python that pcprof knows. PCPROF_PYTHONS="3.10 3.12" chooses others.
+
+load ../../../support/helpers
+load ../../../support/conda
+load checks
+
+setup() {
+	enter_sandbox
+}
+
+teardown() {
+	leave_sandbox
+}
+
+for_each_python() {
+	local version
+	for version in ${PCPROF_PYTHONS:-3.9 3.14}; do
+		echo "Python $version"
+		use_conda "python=$version"
+		PYTHON=$CONDA_ENV/bin/python "$1"
+	done
+}
+
+@test "the layouts agree with each version's headers" {
+	for_each_python check_layout
+}
+
+@test "two callers of one function get their shares, and its hot line is named" {
+	for_each_python check_split
+}
+
+@test "very short calls are not given each other's callers" {
+	for_each_python check_short_calls
+}
+
+@test "names are qualified, and zlib lies beneath the function that called it" {
+	for_each_python check_native_and_qualified
+}
+
+@test "generators and coroutines have their callers" {
+	for_each_python check_generators
+}
+
+@test "threads and forked children have their own stacks" {
+	for_each_python check_workers
+}

@@ -1,0 +1,151 @@
+/* A Python program's memory, from the sandbox's reader to the collector's match; and a false log.
+ */
+#include <fcntl.h>
+
+#include "daemon/runtimes/python/match.h"
+#include "daemon/runtimes/python/reader.h"
+#include "lib/base/file.h"
+#include "tests/fuzz/support/fuzz.h"
+
+/* The input is the memory, and its first byte the version. These are addresses in it. */
+enum {
+	RUNTIME = 0x10,
+	INTERPRETER = 0x40,
+	THREAD = 0x90,
+	CFRAME = 0x150,
+	FRAME = 0x170,
+	CALLER = 0x1c0,
+	CODE = 0x210,
+	NAME = 0x300,
+	BYTES = 0x350,
+	DICT = 0x380,
+	KEYS = 0x3b0,
+	FUNCTION = 0x400,
+	FUNCTION_TYPE = 0x470,
+	SEED_SIZE = 0x540,
+	CODE_TYPE = 1,
+	FRAME_TYPE = 2,
+	STRING_TYPE = 3,
+	BYTES_TYPE = 4,
+};
+
+static struct python_interpreter interpreter_for(uint8_t byte)
+{
+	return (struct python_interpreter){
+		.minor = PYTHON_OLDEST + byte % (PYTHON_NEWEST - PYTHON_OLDEST + 1U),
+		.lists = { .interpreter_next = 8 },
+		.runtime = RUNTIME,
+		.code_type = CODE_TYPE,
+		.frame_type = FRAME_TYPE,
+		.string_type = STRING_TYPE,
+		.bytes_type = BYTES_TYPE,
+	};
+}
+
+static void write_seed(uint8_t version)
+{
+	const struct python_layout *layout = python_layout(interpreter_for(version).minor);
+	const bool old = interpreter_for(version).minor < PYTHON_INLINES_CALLS;
+	const uint64_t bytecode = CODE + layout->code.bytecode;
+	/* Members that a version lacks have the offset 0, so they come before those that have it.
+	 */
+	const uint64_t words[][2] = {
+		{ RUNTIME, INTERPRETER },
+		{ INTERPRETER, THREAD },
+		{ THREAD + layout->thread.thread_id, 1 },
+		{ THREAD + layout->thread.current_frame, FRAME },
+		{ THREAD + layout->thread.cframe, CFRAME },
+		{ CFRAME + layout->cframe.current_frame, FRAME },
+		{ FRAME + layout->frame.globals, DICT },
+		{ FRAME + layout->frame.instruction, bytecode + 2 },
+		{ FRAME + layout->frame.code, CODE },
+		{ FRAME + layout->frame.previous, CALLER },
+		{ CALLER + layout->frame.instruction, bytecode + 4 },
+		{ CALLER + layout->frame.code, CODE },
+		{ CALLER + layout->frame.previous, FRAME }, /* a cycle */
+		{ CODE + OBJECT_TYPE, CODE_TYPE },
+		{ CODE + OBJECT_SIZE, 8 },
+		{ CODE + layout->code.flags, 1 | UINT64_C(7) << 32 },
+		{ CODE + layout->code.name, NAME },
+		{ CODE + layout->code.file, NAME },
+		{ CODE + layout->code.line_table, BYTES },
+		{ bytecode, BYTES },
+		{ NAME + OBJECT_TYPE, STRING_TYPE },
+		{ NAME + OBJECT_SIZE, 2 },
+		{ NAME + STRING_STATE, 0x64 },
+		{ NAME + layout->ascii_data, 0x6261 },
+		{ BYTES + OBJECT_TYPE, BYTES_TYPE },
+		{ BYTES + OBJECT_SIZE, 8 },
+		{ BYTES + BYTES_DATA, old ? 0x010480020104 : 0x02e80000d980 },
+		{ DICT + OBJECT_SIZE, 1 },
+		{ DICT + 32, KEYS },
+		{ KEYS + 32, 1 },
+		{ KEYS + 56, FUNCTION },
+		{ FUNCTION + OBJECT_TYPE, FUNCTION_TYPE },
+		{ FUNCTION + layout->function.code, CODE },
+		{ FUNCTION + layout->function.qualname, NAME },
+		{ FUNCTION_TYPE + 24, FUNCTION_TYPE },
+		{ FUNCTION_TYPE, 0x6e6f6974636e7566 }, /* "function" */
+	};
+	uint8_t memory[SEED_SIZE] = { version };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		memcpy(memory + words[i][0], &words[i][1], sizeof words[i][1]);
+	add_seed(memory, sizeof memory);
+}
+
+void write_seeds(void)
+{
+	for (uint32_t version = 0; version <= PYTHON_NEWEST - PYTHON_OLDEST; version++)
+		write_seed((uint8_t)version);
+	add_text_seed("\x01\x01\x01\x01");
+}
+
+static bool match_against(struct cursor log, struct cursor words, bool inlines_calls)
+{
+	struct binaries binaries;
+	struct python_history history;
+	struct matcher matcher = { .history = &history, .inlines_calls = inlines_calls };
+	struct activation activation = { .on_stack = { 0, UINT32_MAX }, .word_count = MOST_WORDS };
+
+	binaries_init(&binaries);
+	python_history_init(&history, &binaries);
+	const bool intact = python_history_read(&history, log);
+
+	for (; activation.time < 4 && words.left; activation.time++) {
+		for (size_t i = 0; i < MOST_WORDS; i++)
+			activation.words[i] = cursor_u64(&words);
+		python_history_advance(&history, activation.time);
+		struct python_call call = match_activation(&matcher, &activation).call;
+
+		for (; call.caller != NO_CALL; call = *python_history_call(&history, call.caller))
+			if (call.code >= history.codes.count || call.caller >= history.calls.count)
+				abort();
+	}
+	python_history_free(&history);
+	binaries_free(&binaries);
+	return intact;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct python_interpreter interpreter = interpreter_for(size ? data[0] : 0);
+	const bool inlines_calls = interpreter.minor >= PYTHON_INLINES_CALLS;
+	const struct cursor input = cursor_over(data, size);
+	AUTO(buffer_free) struct buffer pages = { 0 };
+	struct python_reader reader;
+
+	buffer_add(&pages, data, size);
+	memset(buffer_extend(&pages, MEMORY_PAGE), 0, MEMORY_PAGE);
+	reader_init(&reader, open(input_as_file(pages.bytes, pages.size), O_RDONLY), &interpreter);
+	reader_list_threads(&reader);
+	reader_look(&reader, reader_find_thread(&reader, 0), 1);
+	reader_identify(&reader, inlines_calls ? CODE + reader.memory.layout->code.bytecode : FRAME,
+			2);
+	/* No memory may make the reader write a log that the collector refuses. */
+	if (!match_against(cursor_over(reader.log.bytes, reader.log.size), input, inlines_calls))
+		abort();
+	reader_free(&reader);
+	match_against(input, input, inlines_calls);
+	return 0;
+}
