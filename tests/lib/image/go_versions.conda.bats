@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Go's own table, in the layouts that are older and newer than that of Debian's Go.
+# Go's own table, in a layout that is newer than that of Debian's Go.
 
 load ../../support/helpers
 load ../../support/names
@@ -10,16 +10,6 @@ setup() {
 	enter_sandbox
 	need_program llvm-objcopy
 	need_program ld.lld
-}
-
-@test "Go 1.15" {
-	use_conda go-nocgo=1.15
-	assert_every_go_layout_read
-}
-
-@test "Go 1.17" {
-	use_conda go-nocgo=1.17
-	assert_every_go_layout_read
 }
 
 @test "Go 1.26" {

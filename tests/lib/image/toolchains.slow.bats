@@ -157,6 +157,17 @@ need_x86() {
 	assert_every_go_layout_read
 }
 
+# Go's sources keep such a table, and their own test expects this function and line of it.
+@test "the table of Go 1.15" {
+	need_program go
+	zcat "$(go env GOROOT)/src/debug/gosym/testdata/pcln115.gz" >table || skip "needs Go's sources"
+	printf '.globl _start\n_start: .space 0x60000\n' >empty.s
+	gcc -nostdlib -static -s -Wl,-Ttext=0x1001000 -o program empty.s
+	objcopy --add-section .gopclntab=table program
+	assert_equal "$(symbolize lines program <<<105c280)" "105c280 main.main /tmp/hello.go:3"
+	assert_contains "$(symbolize symbols program)" " runtime.mallocgc"
+}
+
 @test "a relocatable module's functions and lines follow the order of its sections" {
 	build_workload module.ko names/main.c -c -ffunction-sections
 	symbolize symbols module.ko | awk '$3 == "with_inlines" { print $1 }' >addresses
