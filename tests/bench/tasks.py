@@ -21,7 +21,7 @@ def many_threads(options: Options) -> None:
     measure(perf_record("crew.data", MEDIUM.period) + crew)
     perf = ["perf", "report", "--stdio", "--sort=pid,sym", "-i", "crew.data"]
     theirs = elapsed(in_turns([perf], 3 * options.effort)[0])
-    for flags in [], ["-t"]:
+    for flags in list[str](), ["-t"]:
         directory = "crew-session" + "".join(flags)
         measure(pcrecord(directory, MEDIUM.period, *flags) + crew)
         seen = len(json.loads(output(pcreport(directory, "--by=tid", "--format=json")))["rows"])
