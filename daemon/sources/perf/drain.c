@@ -13,7 +13,8 @@
 enum {
 	/* Short, so that the files of brief processes are opened before they are removed. */
 	INTERVAL_MS = 100,
-	/* The stack of a wait can be read only while it lasts, so new threads must be known soon.
+	/* Without privilege, a new thread must be known soon for the stacks of its waits to be
+	 * read.
 	 */
 	WALL_CLOCK_INTERVAL_MS = 10,
 	LARGEST_BACKLOG = 64 << 20,
@@ -46,8 +47,9 @@ static void empty_rings(struct drain *drain, bool at_any_cost)
 static void *keep_draining(void *argument)
 {
 	struct drain *drain = argument;
-	const int interval =
-		drain->host->options->setup->wall ? WALL_CLOCK_INTERVAL_MS : INTERVAL_MS;
+	const struct live_options *options = drain->host->options;
+	const int interval = options->setup->wall && !options->wait_filter ? WALL_CLOCK_INTERVAL_MS
+									   : INTERVAL_MS;
 
 	/* A busy machine is when it matters most. Without the privilege, it stays as it is. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);

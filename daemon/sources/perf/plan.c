@@ -98,6 +98,7 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	attr.exclude_idle = options->events->items[event].timer && options->scope != SCOPE_SYSTEM;
 	if (plan->per_task && first)
 		report_on_processes(plan, &attr);
+	attr.context_switch = first && !plan_opens_event(plan, 0);
 	if (live_is_wall_clock(options, event))
 		report_on_switches(options, &attr);
 	if (event >= live_events_with_stacks(options))

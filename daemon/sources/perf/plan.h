@@ -18,6 +18,13 @@ struct sampling_plan {
 
 void plan_make(struct sampling_plan *plan, const struct live_options *options, size_t cpu_count);
 
+/* Without privilege WALL_CLOCK takes no samples, and descriptors for each thread are scarce. */
+static inline bool plan_opens_event(const struct sampling_plan *plan, uint32_t event)
+{
+	return !plan->per_task || plan->options->wait_filter ||
+	       !live_is_wall_clock(plan->options, event);
+}
+
 /* The event that owns a CPU's ring. Unless events follow tasks, it also reports on processes. */
 struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan);
 /* `first` marks a task's first event on the CPU, which then reports on its process. */

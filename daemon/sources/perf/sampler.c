@@ -183,7 +183,7 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 		const struct perf_event_attr *encoding =
 			event_attr_for_cpu(&events->items[event], cpu->cpu);
 
-		if (!encoding)
+		if (!encoding || !plan_opens_event(&sampler->plan, event))
 			continue;
 		const struct perf_event_attr attr = plan_event_attr(&sampler->plan, event, encoding,
 								    cpu->counters.count == before);
