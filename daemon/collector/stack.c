@@ -14,6 +14,9 @@ struct walk {
 	struct collector *collector;
 	struct process *process;
 	const struct mapping *mapping; /* of the last frame, which the next mostly shares */
+	const struct runtime_type *language;
+	void *state; /* the language's */
+	int64_t time;
 };
 
 static struct unwind_code look_up(void *context, uint64_t address)
@@ -42,9 +45,18 @@ uint32_t collector_unwind(struct collector *collector, struct process *process,
 			  bool *whole)
 {
 	struct walk walk = { .collector = collector, .process = process };
-	const struct unwinder unwinder = { collector->machine, look_up, &walk, NULL };
+	const struct unwinder unwinder = { collector->machine, look_up, &walk, NULL, NULL };
 
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
+}
+
+static bool find_caller(void *context, const struct generated_frame *frame,
+			struct generated_caller *caller)
+{
+	const struct walk *walk = context;
+
+	return walk->language->find_caller &&
+	       walk->language->find_caller(walk->state, walk->process, walk->time, frame, caller);
 }
 
 /* As collector_unwind, and leaves in `source_calls` what the process's runtime adds. */
@@ -59,9 +71,9 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 	if (!language)
 		return collector_unwind(collector, process, &record->sample, frames, most, whole);
 	VECTOR_RESERVE(&collector->native_frames, most);
-	struct walk walk = { .collector = collector, .process = process };
+	struct walk walk = { collector, process, NULL, language, state, record->time };
 	const struct unwinder unwinder = { collector->machine, look_up, &walk,
-					   collector->native_frames.items };
+					   collector->native_frames.items, find_caller };
 	const struct native_stack stack = {
 		.record = record,
 		.addresses = frames,

@@ -49,6 +49,9 @@ struct runtime_type {
 	/* Sees each new executable mapping. True for one that only marks a file of the runtime's.
 	 */
 	bool (*note_map)(struct runtime *runtime, void **state, struct map_source *source);
+	/* Hears each time that the process maps memory for generated code. */
+	void (*note_generating)(struct runtime *runtime, void **state,
+				const struct process *process);
 	/* False if the address is not in this runtime's code. The name lasts until the next call.
 	 */
 	bool (*find_place)(struct runtime *runtime, void **state, const struct process *process,
@@ -61,6 +64,12 @@ struct runtime_type {
 	/* Appends the calls, innermost first. Their names last until the next stack. */
 	void (*add_source_calls)(void *state, const struct process *process,
 				 const struct native_stack *stack, source_calls *calls);
+	/* Asked if `runs_source`, before add_source_calls. False if the code is not its own. */
+	bool (*find_caller)(void *state, const struct process *process, int64_t time,
+			    const struct generated_frame *frame, struct generated_caller *caller);
+	/* For a sample with no stack: may put the source function in place of the native one. */
+	void (*find_source_leaf)(void *state, const struct process *process,
+				 const struct record *record, struct place *place);
 	void (*end_program)(void *state);
 	/* Frees what the runtime's own struct holds, after every program has ended. */
 	void (*finish)(struct runtime *runtime);

@@ -266,13 +266,35 @@ static enum outcome step_by_rules(struct walk *walk)
 	return STEPPED;
 }
 
+/* Code without a table keeps frame records, unless the runtime that generated it knows better. */
+static enum outcome step_without_table(struct walk *walk)
+{
+	const struct unwinder *unwinder = walk->unwinder;
+	struct generated_caller caller = { 0 };
+
+	if (!unwinder->find_caller || walk->in_image)
+		return step_by_record(walk);
+	const struct generated_frame frame = { walk->frames[walk->depth - 1], walk->interrupted,
+					       &unwinder->details[walk->depth - 1], walk->stack,
+					       walk->stack_start };
+
+	if (!unwinder->find_caller(unwinder->context, &frame, &caller))
+		return step_by_record(walk);
+	if (!caller.return_address || caller.stack_pointer < stack_pointer(walk))
+		return STUCK;
+	enter_caller(walk, caller.return_address, caller.stack_pointer);
+	registers_set(&walk->registers, walk->isa->frame_pointer, caller.frame_pointer);
+	walk->by_record = false;
+	return STEPPED;
+}
+
 static enum outcome step(struct walk *walk)
 {
 	switch (walk->row.kind) {
 	case UNWIND_RULES:
 		return step_by_rules(walk);
 	case UNWIND_NO_TABLE:
-		return step_by_record(walk);
+		return step_without_table(walk);
 	case UNWIND_SIGNAL:
 		return step_by_signal(walk);
 	case UNWIND_OUTERMOST:

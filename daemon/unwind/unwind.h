@@ -24,6 +24,9 @@ struct unwinder {
 	struct unwind_code (*look_up)(void *context, uint64_t address);
 	void *context;
 	struct native_frame *details; /* if not NULL, gets an entry for each frame */
+	/* Optional, and only with `details`. False if it does not know the code. */
+	bool (*find_caller)(void *context, const struct generated_frame *frame,
+			    struct generated_caller *caller);
 };
 
 /* The value for sample_regs_user. */

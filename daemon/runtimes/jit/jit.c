@@ -7,6 +7,7 @@
 
 #include "daemon/process/procfs.h"
 #include "daemon/runtimes/jit/code.h"
+#include "daemon/runtimes/node/node.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 
@@ -39,8 +40,9 @@ struct jit {
 	struct map_source *dump; /* the jitdump file that it has mapped, or NULL */
 	struct jit_code *code;   /* NULL, and the rest unset, until its generated code is hit */
 	uint32_t inner_pid, owner;
-	int64_t started;              /* Unix time */
-	int64_t looked;               /* monotonic */
+	int64_t started; /* Unix time */
+	int64_t looked;  /* monotonic */
+	bool has_listing;
 	struct listing_file files[2]; /* by enum jit_format */
 };
 
@@ -195,11 +197,11 @@ static void follow(struct jit *jit, const struct process *process, int64_t time)
 	    (jit->looked && (!finder->processes->live || time <= jit->looked)))
 		return;
 	jit->looked = clock_monotonic();
-	if (jit->dump && read_listing(jit, finder, process, JIT_DUMP, jit->dump->path))
-		return;
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
 
-	read_listing(jit, finder, process, JIT_PERF_MAP, path);
+	jit->has_listing |=
+		(jit->dump && read_listing(jit, finder, process, JIT_DUMP, jit->dump->path)) ||
+		read_listing(jit, finder, process, JIT_PERF_MAP, path);
 }
 
 /* A program announces its jitdump file by mapping it. */
@@ -236,6 +238,11 @@ static void add_late_names(void *state, const struct process *process, int64_t t
 	if (!jit->code || !jit_code_has_unnamed(jit->code))
 		return;
 	follow(jit, process, INT64_MAX);
+	if (!jit->has_listing && node_runs_in(process))
+		warnings_add(
+			jit->host->warnings,
+			"JavaScript has no names, since Node writes no perf map: restart it under "
+			"pcrecord, or with NODE_OPTIONS='" NODE_MAP_FLAGS "'");
 	jit_code_late_names(jit->code, time, &symbols);
 	VECTOR_EACH(symbol, &symbols)
 		VECTOR_PUSH(places, { jit_code_binary(jit->code), symbol->offset, *symbol });

@@ -1,11 +1,15 @@
 #include "daemon/runtimes/registry/runtimes.h"
 
+#include "daemon/runtimes/java/java.h"
 #include "daemon/runtimes/jit/jit.h"
+#include "daemon/runtimes/node/node.h"
 #include "daemon/runtimes/python/python.h"
 
 /* Perf maps and jitdump accept any address, so they come last. */
 static const struct runtime_type *const types[] = {
 	&python_runtime,
+	&java_runtime,
+	&node_runtime,
 	&jit_runtime,
 };
 
@@ -47,6 +51,10 @@ bool runtimes_note_map(struct runtimes *runtimes, struct process *process,
 		marker |=
 			types[i]->note_map &&
 			types[i]->note_map(runtimes->each[i], &process->runtime_states[i], source);
+	for (size_t i = 0; source->kind == IMAGE_JIT && i < COUNT_OF(types); i++)
+		if (types[i]->note_generating)
+			types[i]->note_generating(runtimes->each[i], &process->runtime_states[i],
+						  process);
 	return marker;
 }
 
@@ -80,6 +88,15 @@ const struct runtime_type *runtimes_find_language(struct runtimes *runtimes,
 		}
 	}
 	return NULL;
+}
+
+void runtimes_find_source_leaf(const struct process *process, const struct record *record,
+			       struct place *place)
+{
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (process->runtime_states[i] && types[i]->find_source_leaf)
+			types[i]->find_source_leaf(process->runtime_states[i], process, record,
+						   place);
 }
 
 void runtimes_end_program(struct process *process)

@@ -18,4 +18,6 @@ void runtimes_add_late_names(const struct process *process, int64_t time, place_
 /* The runtime that adds source frames to the process's stacks, and its state; or NULL. */
 const struct runtime_type *runtimes_find_language(struct runtimes *runtimes,
 						  struct process *process, void **state);
+void runtimes_find_source_leaf(const struct process *process, const struct record *record,
+			       struct place *place);
 void runtimes_end_program(struct process *process);

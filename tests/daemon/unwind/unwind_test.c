@@ -74,7 +74,7 @@ static void expect(struct record_sample sample, bool whole, struct cursor frames
 {
 	const struct unwinder unwinder = { sample.registers.left == 32 ? UNWIND_ARM64
 								       : UNWIND_X86_64,
-					   look_up, NULL, NULL };
+					   look_up, NULL, NULL, NULL };
 	uint64_t found[6];
 	bool found_whole = !whole;
 	const uint32_t depth =

@@ -1,0 +1,233 @@
+/*
+ * Compiled code uses %rbp for values, but each of its frames has a fixed size, with the return
+ * address and the caller's %rbp at the top. The interpreter and most stubs keep frame records.
+ *
+ * A sample can also land where a frame is half built, or in a stub that has none. There the few
+ * possible shapes are tried, and one counts only if it gives an address to which the JVM's own
+ * records say that a call returns.
+ */
+#include "daemon/runtimes/java/frames.h"
+
+#define WORD sizeof(uint64_t)
+
+/* An interpreted frame's words, counted down from its frame record (frame_x86.hpp). */
+enum {
+	CALLER_STACK_SLOT = 1,
+	METHOD_SLOT = 3,
+	BYTECODE_SLOT = 8,
+};
+
+enum {
+	RETURN_REGISTER = 0, /* holds the return address while the interpreter adds the locals */
+	LARGEST_LOCALS = 1 << 19,
+	LARGEST_STUB_FRAME = 4096,
+	MOST_STUB_PUSHES = 8,
+};
+
+/* 0 if it is not in the copy. */
+static uint64_t word_at(const struct generated_frame *frame, uint64_t address)
+{
+	struct cursor stack = frame->stack;
+
+	cursor_bytes(&stack, address - frame->stack_start);
+	return cursor_u64(&stack);
+}
+
+static uint64_t slot_of(const struct generated_frame *frame, uint64_t slot)
+{
+	return word_at(frame, frame->native->frame_pointer - slot * WORD);
+}
+
+/* As the interpreter enters a method, %r13 still holds the caller's stack pointer. */
+static bool is_entering(const struct generated_frame *frame)
+{
+	const struct native_frame *native = frame->native;
+
+	return frame->interrupted && native->stack_pointer &&
+	       native->registers[JAVA_BYTECODE_REGISTER] - native->stack_pointer < LARGEST_LOCALS;
+}
+
+/* As it leaves one, %r13 holds the return address, and %rbx the caller's stack pointer. */
+static bool is_leaving(const struct jvm *jvm, const struct generated_frame *frame)
+{
+	return frame->interrupted &&
+	       jvm_holds(jvm, frame->native->registers[JAVA_BYTECODE_REGISTER]);
+}
+
+static bool holds(const struct known_code *known, uint64_t address)
+{
+	return address >= known->code.header.start && address < known->code.header.end;
+}
+
+static struct java_position position_in(struct known_code *known, uint64_t address)
+{
+	if (!known)
+		return (struct java_position){ .scope = JAVA_NO_SCOPE };
+	return (struct java_position){ known, java_code_scope_at(&known->code, address) };
+}
+
+static struct java_position interpreted_position(struct jvm *jvm,
+						 const struct generated_frame *frame)
+{
+	const uint64_t *registers = frame->native->registers;
+	const uint64_t running = frame->interrupted ? registers[JAVA_BYTECODE_REGISTER] : 0;
+	struct known_code *known = NULL;
+
+	if (is_leaving(jvm, frame))
+		return position_in(NULL, 0);
+	if (!is_entering(frame)) {
+		known = jvm_find(jvm, JVM_METHOD, slot_of(frame, METHOD_SLOT));
+		if (known && !holds(known, running) && !holds(known, slot_of(frame, BYTECODE_SLOT)))
+			return (struct java_position){ known, 0 };
+		if (known)
+			return position_in(known, holds(known, running)
+							  ? running
+							  : slot_of(frame, BYTECODE_SLOT));
+		known = jvm_find(jvm, JVM_BYTECODE, running);
+	}
+	if (known || !frame->interrupted)
+		return position_in(known, running);
+	known = jvm_find(jvm, JVM_METHOD, registers[JAVA_METHOD_REGISTER]);
+	return position_in(known, known ? known->code.header.start : 0);
+}
+
+struct java_position java_frame_position(struct jvm *jvm, const struct generated_frame *frame)
+{
+	if (jvm_interprets_at(jvm, frame->address))
+		return interpreted_position(jvm, frame);
+	struct java_position position =
+		position_in(jvm_find(jvm, JVM_MACHINE_CODE, frame->address), frame->address);
+
+	/* A frame that awaits deoptimisation returns to a handler, which says nothing of the call.
+	 */
+	if (position.scope != JAVA_NO_SCOPE && !frame->interrupted &&
+	    !java_code_returns_to(&position.code->code, frame->address + 1))
+		position.scope = 0;
+	return position;
+}
+
+static bool is_return_address(struct jvm *jvm, uint64_t address)
+{
+	if (!jvm_holds(jvm, address))
+		return false;
+	if (address == jvm->status.call_stub_return || jvm_interprets_at(jvm, address))
+		return true;
+	const struct known_code *known = jvm_find(jvm, JVM_MACHINE_CODE, address - 1);
+
+	return known && java_code_returns_to(&known->code, address);
+}
+
+/* The caller of a frame that has this many words, and saved %rbp or left it alone. */
+static struct generated_caller caller_above(const struct generated_frame *frame, uint64_t words,
+					    bool saved)
+{
+	const uint64_t top = frame->native->stack_pointer + words * WORD;
+
+	return (struct generated_caller){ word_at(frame, top - WORD), top,
+					  saved ? word_at(frame, top - 2 * WORD)
+						: frame->native->frame_pointer };
+}
+
+static struct generated_caller caller_by_record(const struct generated_frame *frame)
+{
+	const uint64_t record = frame->native->frame_pointer;
+
+	if (record < frame->native->stack_pointer || record % WORD)
+		return (struct generated_caller){ 0 };
+	return (struct generated_caller){ word_at(frame, record + WORD), record + 2 * WORD,
+					  word_at(frame, record) };
+}
+
+static struct generated_caller caller_on_entry(struct jvm *jvm, const struct generated_frame *frame)
+{
+	const struct native_frame *native = frame->native;
+	struct generated_caller shapes[] = {
+		native->frame_pointer - native->stack_pointer <= 2 * WORD
+			? caller_by_record(frame)
+			: caller_above(frame, 1, false),
+		{ native->registers[RETURN_REGISTER], 0, native->frame_pointer },
+		caller_above(frame, 2, true),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		shapes[i].stack_pointer = native->registers[JAVA_BYTECODE_REGISTER];
+		if (is_return_address(jvm, shapes[i].return_address))
+			return shapes[i];
+	}
+	return (struct generated_caller){ 0 };
+}
+
+static struct generated_caller interpreted_caller(struct jvm *jvm,
+						  const struct generated_frame *frame)
+{
+	const struct native_frame *native = frame->native;
+	struct generated_caller caller = caller_by_record(frame);
+
+	if (is_entering(frame))
+		return caller_on_entry(jvm, frame);
+	if (is_leaving(jvm, frame))
+		return (struct generated_caller){ native->registers[JAVA_BYTECODE_REGISTER],
+						  native->registers[JAVA_METHOD_REGISTER],
+						  native->frame_pointer };
+	/* The interpreter adds its locals to the caller's frame, and notes where that ended. */
+	caller.stack_pointer = slot_of(frame, CALLER_STACK_SLOT);
+	return jvm_holds(jvm, caller.return_address) ? caller : (struct generated_caller){ 0 };
+}
+
+static struct generated_caller guess_caller(struct jvm *jvm, const struct generated_frame *frame,
+					    const struct java_code *code)
+{
+	const struct native_frame *native = frame->native;
+	const bool is_method = code->scopes.count;
+	struct generated_caller caller = caller_above(frame, 1, false);
+
+	if (is_return_address(jvm, caller.return_address))
+		return caller;
+	caller = caller_above(frame, 2, true);
+	if ((is_method || caller.frame_pointer == native->frame_pointer) &&
+	    is_return_address(jvm, caller.return_address))
+		return caller;
+	if (is_method)
+		return (struct generated_caller){ 0 };
+	/* Some stubs push a few registers and keep no record, so %rbp is still their caller's. */
+	const struct generated_caller recorded = caller_by_record(frame);
+	const bool has_record =
+		native->frame_pointer - native->stack_pointer < LARGEST_STUB_FRAME &&
+		is_return_address(jvm, recorded.return_address);
+
+	for (uint64_t words = 2; words <= MOST_STUB_PUSHES; words++) {
+		caller = caller_above(frame, words, false);
+		if (has_record && caller.stack_pointer >= recorded.stack_pointer)
+			break;
+		if (is_return_address(jvm, caller.return_address))
+			return caller;
+	}
+	return has_record ? recorded : (struct generated_caller){ 0 };
+}
+
+struct generated_caller java_frame_caller(struct jvm *jvm, const struct generated_frame *frame)
+{
+	if (jvm_interprets_at(jvm, frame->address))
+		return interpreted_caller(jvm, frame);
+	if (frame->address + 1 == jvm->status.call_stub_return)
+		return caller_by_record(frame);
+	const struct known_code *known = jvm_find(jvm, JVM_MACHINE_CODE, frame->address);
+
+	if (!known)
+		return (struct generated_caller){ 0 };
+	const struct java_code *code = &known->code;
+	const struct java_span *span =
+		frame->interrupted ? java_code_span_at(code, frame->address) : NULL;
+	const uint32_t words = span ? span->words : code->header.frame_words;
+	const struct generated_caller caller =
+		words ? caller_above(frame, words, words > 1) : caller_by_record(frame);
+
+	if (!frame->interrupted)
+		return caller;
+	if (words && is_return_address(jvm, caller.return_address))
+		return caller;
+	/* A caller that awaits deoptimisation has no usual return address. */
+	if (code->scopes.count && code->points.count && jvm_holds(jvm, caller.return_address))
+		return caller;
+	return guess_caller(jvm, frame, code);
+}

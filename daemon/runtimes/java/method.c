@@ -1,0 +1,208 @@
+#include "daemon/runtimes/java/method.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+
+enum {
+	LONGEST_BYTECODE = 65535,
+	LARGEST_BODY = 1 << 20,
+	HAS_LINE_TABLE = 1, /* in a body's flags */
+	LONG_LINE_ENTRY = 0xff,
+	/* From this release, packed integers avoid the byte 0. */
+	FIRST_WITHOUT_ZEROES = 20,
+	FIRST_CONTINUING_BYTE = 192,
+	LONGEST_PACKED = 5,
+	NAME_ROOM = JVM_LONGEST_NAME + 1,
+};
+
+uint32_t jvm_unpack(const struct jvm_reader *reader, struct cursor *stream)
+{
+	const uint32_t excluded = reader->layout.release >= FIRST_WITHOUT_ZEROES;
+	uint32_t value = 0;
+
+	for (uint32_t i = 0; i < LONGEST_PACKED; i++) {
+		const uint32_t byte = cursor_u8(stream);
+
+		value += (byte - excluded) << (6 * i);
+		if (byte < FIRST_CONTINUING_BYTE)
+			break;
+	}
+	return value;
+}
+
+static uint32_t unpack_signed(const struct jvm_reader *reader, struct cursor *stream)
+{
+	const uint32_t value = jvm_unpack(reader, stream);
+
+	return value >> 1 ^ -(value & 1);
+}
+
+/* The body's class, or 0 unless the class and its constant pool lead to each other. */
+static uint64_t class_of(struct jvm_reader *reader, uint64_t body)
+{
+	const uint64_t pool = jvm_get(reader, body, VM_BODY_POOL);
+	const uint64_t class = pool % sizeof(uint64_t) ? 0 : jvm_get(reader, pool, VM_POOL_CLASS);
+	const uint64_t present_pool = jvm_get(reader, class, VM_CLASS_POOL);
+
+	/* A class that has been redefined has a newer pool than its old methods have. */
+	return class && jvm_get(reader, present_pool, VM_POOL_CLASS) == class ? class : 0;
+}
+
+/* The JVM's encoding of names has no zero bytes, so anything that has one is no name. */
+static bool read_symbol(struct jvm_reader *reader, uint64_t symbol, char name[NAME_ROOM])
+{
+	const uint64_t stored = jvm_get(reader, symbol, VM_SYMBOL_LENGTH);
+	const size_t length = MIN(stored, JVM_LONGEST_NAME);
+
+	jvm_read(&reader->memory, symbol + jvm_place(reader, VM_SYMBOL_BODY), name, length);
+	name[memchr(name, 0, length) ? 0 : length] = '\0';
+	return *name;
+}
+
+static bool read_constant(struct jvm_reader *reader, uint64_t pool, uint64_t index,
+			  char name[NAME_ROOM])
+{
+	const uint64_t slot = pool + jvm_place(reader, VM_POOL_SIZEOF) + index * sizeof(uint64_t);
+
+	*name = '\0';
+	return index && index < jvm_get(reader, pool, VM_POOL_LENGTH) &&
+	       read_symbol(reader, jvm_read_pointer(&reader->memory, slot), name);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return COMPARE(((const struct java_line *)a)->start, ((const struct java_line *)b)->start);
+}
+
+/* The table follows the bytecode. Each entry is a step in both numbers, mostly in one byte. */
+static void read_lines(struct jvm_reader *reader, uint64_t body, java_lines *lines)
+{
+	const uint64_t offset =
+		jvm_place(reader, VM_BODY_SIZEOF) + jvm_get(reader, body, VM_BODY_CODE_SIZE);
+	const uint64_t size = jvm_get(reader, body, VM_BODY_WORDS) * sizeof(uint64_t);
+	AUTO(buffer_free) struct buffer table = { 0 };
+	struct java_line entry = { 0 };
+
+	if (!(jvm_get(reader, body, VM_BODY_FLAGS) & HAS_LINE_TABLE) || size > LARGEST_BODY ||
+	    size <= offset)
+		return;
+	jvm_read(&reader->memory, body + offset, buffer_extend(&table, size - offset),
+		 size - offset);
+	struct cursor stream = cursor_over(table.bytes, table.size);
+
+	for (uint8_t step; lines->count < LONGEST_BYTECODE && (step = cursor_u8(&stream));) {
+		entry.start += step == LONG_LINE_ENTRY ? unpack_signed(reader, &stream) : step >> 3;
+		entry.line += step == LONG_LINE_ENTRY ? unpack_signed(reader, &stream) : step & 7;
+		VECTOR_PUSH(lines, entry);
+	}
+	/* Sorting is work too, and the count of reads is what bounds a question. */
+	reader->memory.reads += (uint32_t)lines->count / 16;
+	VECTOR_SORT(lines, compare_lines);
+}
+
+uint32_t java_line_of(const java_lines *lines, uint32_t bytecode)
+{
+	const size_t next = COUNT_UP_TO(lines->items, lines->count, start, bytecode);
+
+	return next ? lines->items[next - 1].line : 0;
+}
+
+/* A lambda's class has an address, and perhaps a number, that are different in every run. */
+static void make_class_name(char *class)
+{
+	char *address = strstr(class, "+0x"), *lambda = strstr(class, "$$Lambda$");
+
+	if (address)
+		*address = '\0';
+	if (address && lambda)
+		lambda[strlen("$$Lambda")] = '\0';
+	for (char *slash = class; (slash = strchr(slash, '/'));)
+		*slash = '.';
+}
+
+bool java_method_add(struct jvm_reader *reader, uint64_t body, struct java_code *code,
+		     java_lines *lines)
+{
+	const uint64_t pool = jvm_get(reader, body, VM_BODY_POOL), holder = class_of(reader, body);
+	char class[NAME_ROOM], name[NAME_ROOM], file[NAME_ROOM], joined[2 * NAME_ROOM] = "";
+	struct java_method method = { 0 };
+
+	if (!holder || !read_symbol(reader, jvm_get(reader, holder, VM_CLASS_NAME), class) ||
+	    !read_constant(reader, pool, jvm_get(reader, body, VM_BODY_NAME), name))
+		return false;
+	const int package = (int)(text_base_name(class) - class);
+
+	/* A class gives only its file's name. By convention, that lies in its package's folder. */
+	if (read_constant(reader, pool, jvm_get(reader, pool, VM_POOL_FILE), file))
+		snprintf(joined, sizeof joined, "%.*s%s", package, class, text_base_name(file));
+	make_class_name(class);
+	AUTO_FREE char *qualified = xasprintf("%s.%s", class, name);
+
+	method.name = java_code_add_text(code, qualified);
+	method.file = java_code_add_text(code, joined);
+	read_lines(reader, body, lines);
+	VECTOR_EACH(entry, lines)
+		if (!method.first_line || entry->line < method.first_line)
+			method.first_line = entry->line;
+	VECTOR_PUSH(&code->methods, method);
+	return true;
+}
+
+/* Nothing leads from bytecode to its method, so this searches back for the header. */
+uint64_t java_find_body(struct jvm_reader *reader, uint64_t address)
+{
+	const uint64_t header = jvm_place(reader, VM_BODY_SIZEOF);
+
+	for (uint64_t inside = address % sizeof(uint64_t); inside <= LONGEST_BYTECODE;
+	     inside += sizeof(uint64_t)) {
+		const uint64_t body = address - inside - header;
+		uint8_t byte;
+
+		if (!jvm_read(&reader->memory, body, &byte, 1))
+			break;
+		const uint64_t code_size = jvm_get(reader, body, VM_BODY_CODE_SIZE);
+		const uint64_t size = jvm_get(reader, body, VM_BODY_WORDS) * sizeof(uint64_t);
+
+		if (size >= header + code_size && size <= LARGEST_BODY && class_of(reader, body))
+			return inside < code_size ? body : 0;
+	}
+	return 0;
+}
+
+/* FNV-1a. Two methods at one address with the same name and file are as good as one. */
+static uint64_t identify(const struct java_code *code)
+{
+	uint64_t hash =
+		UINT64_C(14695981039346656037) ^ code->header.start ^ code->header.end << 32;
+
+	VECTOR_EACH(byte, &code->text)
+		hash = (hash ^ (uint8_t)*byte) * UINT64_C(1099511628211);
+	return hash;
+}
+
+bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct java_code *code)
+{
+	const uint64_t size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE;
+	const uint64_t loader = jvm_get(reader, class_of(reader, body), VM_CLASS_LOADER);
+	AUTO_VECTOR java_lines lines = { 0 };
+
+	if (!java_method_add(reader, body, code, &lines))
+		return false;
+	code->header.start = body + jvm_place(reader, VM_BODY_SIZEOF);
+	code->header.end = code->header.start + MAX(size, 1); /* a native method has none */
+	code->header.identity = identify(code);
+	/* The boot loader has no object. Hidden classes, which have no lines, can be unloaded. */
+	code->header.is_permanent = lines.count && !jvm_get(reader, loader, VM_LOADER_OBJECT);
+	VECTOR_PUSH(&code->scopes, { .caller = JAVA_NO_SCOPE });
+	for (size_t i = 0; i < lines.count; i++) {
+		const uint32_t end =
+			i + 1 < lines.count ? lines.items[i + 1].start : (uint32_t)size;
+
+		VECTOR_PUSH(&code->points, { end, (uint32_t)code->scopes.count });
+		VECTOR_PUSH(&code->scopes, { 0, lines.items[i].line, JAVA_NO_SCOPE });
+	}
+	return true;
+}

@@ -1,0 +1,41 @@
+package demo;
+
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * Usage: demo.Churn SECONDS ROUNDS. Loads, runs and unloads classes that differ only in name, so
+ * that each takes the addresses of the last. Names begin with Odd or Evn, as does the name of the
+ * thread that runs them, which shows whether a sample got another class's name.
+ */
+public class Churn extends ClassLoader {
+    static Runnable define(String template, String name) throws ReflectiveOperationException {
+        byte[] bytes = template.replace("Template000", name).getBytes(StandardCharsets.ISO_8859_1);
+        return (Runnable) new Churn().defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        byte[] bytes = Churn.class.getResourceAsStream("Churn$Template000.class").readAllBytes();
+        String template = new String(bytes, StandardCharsets.ISO_8859_1);
+        var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        System.setProperty("rounds", arguments[1]);
+        for (int i = 0; system.getProcessCpuTime() < Double.parseDouble(arguments[0]) * 1e9; i++) {
+            String side = Integer.bitCount(i) % 2 == 1 ? "Odd" : "Evn";
+            Thread thread = new Thread(define(template, side + (10_000_000 + i)), side);
+            thread.start();
+            thread.join();
+            thread = null;
+            System.gc();
+        }
+    }
+
+    public static class Template000 implements Runnable {
+        public static long sink;
+
+        public void run() {
+            long state = 1;
+            for (int i = Integer.getInteger("rounds"); i > 0; i--) state = state * 31 + (state >>> 7);
+            sink = state;
+        }
+    }
+}
