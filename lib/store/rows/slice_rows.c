@@ -103,6 +103,22 @@ static int64_t put_row(struct database *db, const struct slice_row *row)
 	return sqlite3_last_insert_rowid(db->handle);
 }
 
+/* A runtime may list a function long after it ran, in a slice that has no sample in its image. */
+static void put_late_names(struct database *db, const struct tally *tally,
+			   const struct packed_slice *packed)
+{
+	AUTO_FREE bool *stored = xcalloc(tally->images.count + 1, sizeof *stored);
+
+	VECTOR_EACH(image, &packed->images)
+		stored[*image] = true;
+	for (uint32_t i = 0; i < tally->images.count; i++) {
+		const struct tally_image *image = tally_image(tally, i);
+
+		if (!stored[i] && image->kind == IMAGE_JIT && image->symbols.count)
+			image_rows_put(db, image);
+	}
+}
+
 bool slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
 		    const struct run *run, const struct tally *tally, struct count_supply *more)
 {
@@ -115,6 +131,7 @@ bool slice_rows_put(struct database *db, struct codec *codec, const struct slice
 		database_fail(db, "%s", err.message);
 	VECTOR_EACH(image, &packed.images)
 		buffer_add_varint(&ids, (uint64_t)image_rows_put(db, tally_image(tally, *image)));
+	put_late_names(db, tally, &packed);
 	measured.entries = slice_entries(tally) - tally->counts.count - tally->tasks.count +
 			   packed.counts + packed.tasks;
 	measured.checksum = slice_checksum(cursor_over(ids.bytes, ids.size),
