@@ -93,7 +93,7 @@ assert_nearly_all_whole() {
 	need_program llvm-objcopy
 	llvm-objcopy --strip-sections "$BATS_FILE_TMPDIR/stacks" stacks
 	shape deep
-	assert_stacks folded 'no symbols.$' '^stacks;stacks '
+	assert_stacks folded ';stacks[+]0x[0-9a-f]+$' '^stacks;stacks[+]0x'
 }
 
 @test "500 levels of recursion are whole, and 1,500 are marked as cut" {
