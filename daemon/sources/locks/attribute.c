@@ -1,6 +1,7 @@
 #include "daemon/sources/locks/attribute.h"
 
 #include "daemon/sources/locks/callers.h"
+#include "lib/config/wait_names.h"
 
 struct known_site {
 	uint64_t key; /* the stack's hash */
@@ -56,7 +57,7 @@ static void take_entry(void *context, const struct lock_entry *entry)
 		lock_registry_identify(attribution->registry, collector, site.program, entry);
 	const struct tally_lock_key key = {
 		.site = site.frame,
-		.name = lock.name,
+		.name = entry->key.flags & LOCK_FLAG_JOIN ? LOCK_NAME_THREAD_END : lock.name,
 		.id = lock.id,
 		.task = collector_named_task(collector, program, entry->key.pid, entry->key.thread,
 					     TALLY_NONE),

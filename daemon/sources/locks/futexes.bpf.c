@@ -71,6 +71,13 @@ static __always_inline struct futex_call read_call(const struct pt_regs *user)
 #define LINK_REGISTER(registers) (registers)[1]
 #endif
 
+/* pthread_join waits on a shared futex that holds the id of the other thread. */
+static __always_inline bool is_join(struct futex_call call)
+{
+	return !(call.operation & FUTEX_PRIVATE) && call.value >= LOWEST_THREAD_ID &&
+	       call.value < MOST_PIDS;
+}
+
 /* A first guess from the call alone, which reports correct by the names of the functions. */
 static __always_inline __u32 classify(struct futex_call call)
 {
@@ -85,6 +92,8 @@ static __always_inline __u32 classify(struct futex_call call)
 			       ? LOCK_FLAG_FUTEX | LOCK_FLAG_MUTEX
 			       : LOCK_FLAG_FUTEX;
 	case FUTEX_WAIT_BITSET:
+		if (is_join(call))
+			return LOCK_FLAG_FUTEX | LOCK_FLAG_JOIN;
 		return call.value ? LOCK_FLAG_FUTEX : LOCK_FLAG_FUTEX | LOCK_FLAG_CONDITION;
 	default:
 		return 0;

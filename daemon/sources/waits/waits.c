@@ -31,6 +31,8 @@
 #define POLL_LIFE (2 * SECOND)
 /* The perf source hands over a record within this time of being asked to read. */
 #define RECORD_DELAY (100 * MILLISECOND)
+/* At the end of a slice, the records of this last stretch may not have been read. */
+#define RECENT (20 * MILLISECOND)
 
 enum {
 	/* Without privilege, this many are watched for good, so that no first wait is missed. */
@@ -385,7 +387,9 @@ static void stop(struct source *source)
 
 static void cut(struct source *source)
 {
-	((struct waits *)source)->cut_at = clock_monotonic();
+	struct waits *waits = (struct waits *)source;
+
+	waits->cut_at = waits->stopped_at ?: clock_monotonic() - RECENT;
 }
 
 /*
@@ -505,7 +509,6 @@ static bool is_wanted(const struct setup *setup)
 
 const struct source_type waits_source = {
 	.name = "waits",
-	.needs_all_records = true,
 	.is_wanted = is_wanted,
 	.open = open_source,
 	.close = close_source,

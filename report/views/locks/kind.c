@@ -1,6 +1,6 @@
 #include "report/views/locks/kind.h"
 
-#include <fnmatch.h>
+#include "lib/config/wait_names.h"
 
 static const struct lock_kind kinds[LOCK_TYPE_COUNT] = {
 	[LOCK_SPIN] = { "spinlock", .spins = true },
@@ -13,11 +13,16 @@ static const struct lock_kind kinds[LOCK_TYPE_COUNT] = {
 	[LOCK_SEMAPHORE] = { .name = "semaphore" },
 	[LOCK_USER_MUTEX] = { "user-mutex", .user = true },
 	[LOCK_USER_CONDITION] = { "user-condition", .user = true, .idle = true, .futexes_end = 48 },
-	[LOCK_USER_OTHER] = { "user-futex", .user = true, .idle = true },
+	[LOCK_USER_OTHER] = { "user-futex", .user = true },
 };
 
-/* Only the names of its functions reveal it, so sessions have no number for it. */
+/* Only the names of their functions reveal these, so sessions have no numbers for them. */
 static const struct lock_kind user_rwlock = { "user-rwlock", .user = true, .futexes_end = 16 };
+static const struct lock_kind user_gil = { "user-gil", .user = true, .futexes_end = 48 };
+static const struct lock_kind user_monitor = { "user-monitor", .user = true, .futexes_end = 48 };
+static const struct lock_kind user_join = { "user-join", .user = true, .idle = true };
+static const struct lock_kind *const named_kinds[] = { &user_rwlock, &user_gil, &user_monitor,
+						       &user_join };
 
 const struct lock_kind *lock_kind_of(enum lock_type type)
 {
@@ -28,50 +33,8 @@ void lock_kinds_list(text_list *names)
 {
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		VECTOR_PUSH(names, xasprintf("[%s]", kinds[i].name));
-	VECTOR_PUSH(names, xasprintf("[%s]", user_rwlock.name));
-}
-
-static bool matches_any(const char *text, const char *const *patterns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(patterns[i], text, 0))
-			return true;
-	return false;
-}
-
-/* The runtimes' libraries, and their functions where these are linked statically. */
-static bool belongs_to_runtime(const char *path, const char *symbol)
-{
-	static const char *const libraries[] = { "libc.so*", "libc-[0-9]*", "libpthread*",
-						 "ld-musl*", "libstdc++*",  "libc++.*" };
-	static const char *const functions[] = {
-		"pthread_*",
-		"__*pthread_*",
-		"__*lll_*",
-		"__*futex_*",
-		"*sem_*wait*",
-		"syscall",
-		"__*syscall_cancel*",
-		"*__gthread_*",
-		"_ZNSt5mutex*",
-		"_ZNSt15recursive_mutex*",
-		"_ZNSt*shared_mutex*lock*",
-		"_ZNSt10lock_guard*",
-		"_ZNSt11unique_lock*",
-		"_ZNSt11s*_lock*",
-		"_ZNSt18condition_variable*",
-		"_ZN3std3sys*[Ff]utex*",
-		"_ZN3std3sys4sync*",
-		"_ZN3std4sync*",
-		"_R*3std3sys4sync*",
-		"runtime.futex*",
-		"runtime.lock*",
-		"runtime.note*",
-		"runtime.semasleep",
-	};
-
-	return matches_any(text_base_name(path), libraries, COUNT_OF(libraries)) ||
-	       matches_any(symbol, functions, COUNT_OF(functions));
+	for (size_t i = 0; i < COUNT_OF(named_kinds); i++)
+		VECTOR_PUSH(names, xasprintf("[%s]", named_kinds[i]->name));
 }
 
 /* NULL if the function's name says nothing. */
@@ -87,10 +50,7 @@ static const struct lock_kind *kind_by_name(const char *symbol, const struct loc
 	if (strcasestr(symbol, "mutex") || strstr(symbol, "lll_lock") ||
 	    strstr(symbol, "runtime.lock"))
 		return mutex;
-	if (strstr(symbol, "sem_") || strstr(symbol, "barrier") || strstr(symbol, "join") ||
-	    strstr(symbol, "runtime.note"))
-		return &kinds[LOCK_USER_OTHER];
-	return NULL;
+	return strstr(symbol, "sem_") ? &kinds[LOCK_USER_OTHER] : NULL;
 }
 
 /* glibc has one for readers and one for writers, or one for each generation of waiters. */
@@ -98,6 +58,37 @@ static bool has_two_futexes(const struct lock_kind *kind, const char *symbol)
 {
 	return (kind == &user_rwlock || kind == &kinds[LOCK_USER_CONDITION]) &&
 	       strstr(symbol, "pthread_");
+}
+
+/*
+ * The call alone does not tell a condition variable from a semaphore, nor what a runtime has built
+ * on either. So a wait is idle only if a name in its stack says so, or it is for a thread's end.
+ */
+static const struct lock_kind *kind_by_purpose(struct profile *profile,
+					       const struct tally_lock *lock,
+					       const struct lock_kind *kind)
+{
+	struct wait_names names = { 0 };
+
+	if (!kind->user || kind == &kinds[LOCK_USER_MUTEX] || kind == &user_rwlock)
+		return kind;
+	for (struct tally_frame frame = lock->key.site;;
+	     frame = *tally_frame(&profile->tally, frame.caller)) {
+		const uint32_t function = profile_function_at(profile, frame.image, frame.offset);
+
+		wait_names_add(&names, profile_image_path(profile, frame.image),
+			       profile_function(profile, function)->key.symbol);
+		if (!tally_is_frame(frame.caller))
+			break;
+	}
+	if (names.purpose == WAIT_FOR_GIL)
+		return &user_gil;
+	if (names.purpose == WAIT_FOR_MONITOR)
+		return &user_monitor;
+	if (names.purpose == WAIT_FOR_THREADS || !strcmp(lock->key.name, LOCK_NAME_THREAD_END))
+		return &user_join;
+	return &kinds[names.purpose && !wait_is_contention(names.purpose) ? LOCK_USER_CONDITION
+									  : LOCK_USER_OTHER];
 }
 
 struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lock)
@@ -111,7 +102,7 @@ struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lo
 		const uint32_t function = profile_function_at(profile, frame.image, frame.offset);
 		const char *symbol = profile_function(profile, function)->key.symbol;
 
-		if (!belongs_to_runtime(profile_image_path(profile, frame.image), symbol)) {
+		if (!wait_is_in_runtime(profile_image_path(profile, frame.image), symbol)) {
 			use.site = frame;
 			break;
 		}
@@ -122,7 +113,6 @@ struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lo
 		if (!tally_is_frame(frame.caller))
 			break;
 	}
-	if (named)
-		use.kind = named;
+	use.kind = kind_by_purpose(profile, lock, named ?: use.kind);
 	return use;
 }

@@ -230,7 +230,7 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 		buffer_add_text(&printer.out, "\nNo contended lock was found.\n");
 	else if (!options->no_header && !report->before)
 		add_callers(&printer);
-	add_locks(&printer, true, "Idle waits (condition variables, semaphores, joins)");
+	add_locks(&printer, true, "Idle waits (condition variables, joins)");
 	flush_buffer(&printer.out, out);
 	buffer_free(&printer.out);
 	return true;

@@ -44,7 +44,7 @@ setup() {
 			user-mutex 4 4 2.0 20.00 ms 5.00 ms 9.00 ms - - - - - Queue::push()
 			mutex 1 1 0.5 500 ns 500 ns 500 ns - - - - - pipe_read
 
-			Idle waits (condition variables, semaphores, joins):
+			Idle waits (condition variables, joins):
 			type sampled contentions per second total wait mean wait max wait spin % acquisitions collision % mean hold max hold lock, and its callers
 			user-condition 1 1 0.5 1.90 s 1.90 s 1.90 s - - - - - ready (a)
 			 1 1 0.5 1.90 s 1.90 s 1.90 s - - - - - worker

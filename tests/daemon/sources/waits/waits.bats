@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# --wall accounts for all of each thread's time, with and without privilege.
+
+load ../../../support/helpers
+load ../../../support/lives
+load ../../../support/wall
+
+setup() {
+	enter_sandbox
+	need_root
+	build_workload waiting waiting.c
+}
+
+teardown() {
+	leave_sandbox
+}
+
+assert_states() {
+	assert_between "$(ms_in ';long_sleep;' state:sleeping)" 350 5000
+	assert_between "$(ms_in ';read_pipe;' state:io)" 200 5000
+	assert_between "$(ms_in ';take_mutex;' state:lock)" 300 5000
+	assert_between "$(ms_in ';compute[; ]' state:running)" 5 5000
+}
+
+# assert_finds_deadlock PREFIX...
+assert_finds_deadlock() {
+	background "$@" ./waiting deadlock
+	local pid=$!
+	wait_until all_asleep "$pid" 3
+	"$@" pcrecord --wall -p "$pid" --duration=1s
+	assert_between "$(ms_in ';lock_forwards;' state:lock)" 950 3000
+	assert_between "$(ms_in ';lock_backwards;' state:lock)" 950 3000
+	assert_between "$(ms_in ';main;' state:sleeping)" 950 3000
+	assert_between "$(ms_in ';lock_forwards;' since:+0.25s until:+0.75s)" 400 501
+	all_asleep "$pid" 3
+}
+
+@test "with privilege, each function is within 5% of its stopwatch, and has its waker" {
+	need_bpf
+	pcrecord --wall ./waiting phases 0.4 >stopwatch
+	assert_stopwatch stopwatch 5
+	assert_states
+	assert_between "$(ms_in ';read_pipe;.*sys_read;.*pipe_read')" 200 5000
+	assert_equal "$(pcreport --format=json | jq -c '[.events[].name] | [.[0], length]')" \
+		'["WALL_CLOCK",2]'
+	wakers=$(pcreport --wakers --format=json |
+		jq -r '.rows[] | select(.wait_ns > 1e8) | "\(.thread) \(.state) \(.waker) \(.waker_function)"')
+	assert_contains "$wakers" 'waiting lock holder hold_mutex'
+	assert_contains "$wakers" 'waiting io feeder '
+	assert_contains "$wakers" 'waiting sleeping [interrupt] null'
+}
+
+@test "without privilege, each function is within 12% of its stopwatch" {
+	need_unprivileged_events
+	open_to_nobody
+	as_nobody pcrecord --wall ./waiting phases 0.5 >stopwatch
+	assert_stopwatch stopwatch 12
+	assert_states
+	assert_between "$(ms_in ';read_pipe;.*;sys_read ')" 200 5000
+	run -1 pcreport --wakers
+	assert_contains "$output" 'sudo pcrecord --wall'
+}
+
+@test "a short and a long wait that take turns each get their own time" {
+	need_bpf
+	pcrecord --wall ./waiting turns 1 >stopwatch
+	grep nap stopwatch >long
+	assert_stopwatch long 5
+	assert_stopwatch stopwatch 40
+}
+
+@test "at the highest rate of switches, the total stays true" {
+	pcrecord --wall ./waiting rally 30000 0 >stopwatch
+	assert_stopwatch stopwatch 5
+}
+
+@test "an attach shows where a deadlocked process is stuck" {
+	assert_finds_deadlock env
+}
+
+@test "so does one without privilege, also in code that keeps frame pointers" {
+	need_unprivileged_events
+	build_workload waiting waiting.c -O0
+	open_to_nobody
+	read -ra as < <(prefix_for_user nobody)
+	assert_finds_deadlock "${as[@]}"
+	assert_between "$(ms_in truncated)" 0 0
+}
+
+@test "idle threads are set aside, and --idle brings them back" {
+	pcrecord --wall ./waiting pool 100 0.5
+	run -0 pcreport -c
+	[[ $output =~ 'Set aside: '[0-9.]+' s in which 100 idle threads waited for work (100 in await_work)' ]]
+	assert_between "$(ms_in ';slow_request;')" 495 3000
+	assert_between "$(ms_in ';await_work;' state:sleeping)" 0 100
+	assert_between "$(ms_in ';await_work;' --idle)" 45000 900000
+	assert_between "$(ms_in ';await_work;' thread:pool)" 45000 900000
+}
+
+@test "pcontrol --wall records until it is stopped, and again after a restart" {
+	background ./waiting deadlock
+	pid=$!
+	wait_until all_asleep "$pid" 3
+	pcontrol --wall --pid="$pid" --start
+	assert_contains "$(pcontrol --status)" 'Wall clock: on'
+	sleep 0.3
+	pcontrol --stop
+	first=$(ms_in ';lock_forwards;')
+	assert_between "$first" 290 60000
+	pcontrol --start
+	sleep 0.3
+	pcontrol --stop
+	assert_between "$(ms_in ';lock_forwards;')" $((first + 290)) 120000
+}
+
+@test "a CPU profile of a program that mostly waits suggests --wall" {
+	run -0 pcrecord sleep 0.3
+	[[ $output =~ 'covers only '[0-9]+'% of the elapsed time. To see the waiting too: pcrecord --wall sleep 0.3' ]]
+	run -0 pcrecord --wall sleep 0.3
+	refute_contains "$output" 'covers only'
+}
