@@ -27,9 +27,10 @@ struct process_stat {
 	uint64_t flags, threads, start_time, pending_signals;
 };
 
+/* The entry of the first thread has the same fields, and does not add up all the others. */
 static bool read_stat(uint32_t pid, struct process_stat *stat)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%u/stat", pid);
+	AUTO_FREE char *path = xasprintf("/proc/%u/task/%u/stat", pid, pid);
 	AUTO(buffer_free) struct buffer contents = { 0 };
 	AUTO(text_list_free) text_list fields = { 0 };
 

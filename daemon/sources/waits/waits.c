@@ -36,7 +36,10 @@
 
 enum {
 	/* Without privilege, this many are watched for good, so that no first wait is missed. */
-	FEW_THREADS = 16
+	FEW_THREADS = 16,
+	/* Among this many, a thread that has long been blocked is counted only in some slices. */
+	MANY_THREADS = 1000,
+	SLICES_PER_LONG_WAIT = 8,
 };
 
 struct waits {
@@ -50,6 +53,7 @@ struct waits {
 	struct bookkeeping books;
 	struct kernel_functions kernel_functions;
 	struct table accounts;
+	uint32_t harvests;
 	uint32_t polled; /* how many of them the poller watches */
 	bool active, missed_records;
 	int64_t read_at, cut_at, stopped_at;
@@ -170,6 +174,8 @@ static void use_snapshot(struct waits *waits, struct snapshot *snapshot)
 		waits->snapshot = snapshot;
 		replay_snapshot(waits->collector, &waits->kernel_functions, snapshot);
 		waits->replayed = NULL;
+		if (account->cpu == TALLY_NONE && waits->accounts.count > FEW_THREADS)
+			spare_poller(waits, account);
 	}
 }
 
@@ -413,7 +419,12 @@ static void read_snapshots(struct source *source, struct collector *collector,
 
 static void catch_up(struct waits *waits, struct account *account)
 {
-	account_catch_up(account, &waits->books, waits->cut_at);
+	const bool may_wait = waits->accounts.count >= MANY_THREADS && !waits->host->is_settling &&
+			      account_is_waiting(account) &&
+			      waits->cut_at - account->began > POLL_LIFE;
+
+	if (!may_wait || (account->key + waits->harvests) % SLICES_PER_LONG_WAIT == 0)
+		account_catch_up(account, &waits->books, waits->cut_at);
 	if (account_is_waiting(account) && !account->stack)
 		need_poller(waits, account, waits->cut_at);
 	else if (waits->cut_at - account->polled_since > POLL_LIFE &&
@@ -443,6 +454,7 @@ static void harvest(struct source *source, struct collector *collector)
 		take_census(waits, waits->cut_at);
 	}
 	waits->missed_records = false;
+	waits->harvests++;
 	TABLE_EACH(struct account, account, &waits->accounts)
 		catch_up(waits, account);
 	kept_stacks_sweep(&waits->books.stacks);

@@ -86,7 +86,8 @@ backends_in() {
 	pid=$!
 	wait_until grep -q ready log
 	wait_until all_asleep "$pid" 5001
-	pcrecord --wall -p "$pid" --duration=3s
+	pcrecord --wall -p "$pid" --duration=5s
+	assert_between "$(ms_in ';await_work;' --idle since:+2.5s until:+3.5s)" 4900000 5100000
 	assert_contains "$(pcreport)" '5000 idle threads waited for work (5000 in await_work)'
 }
 
