@@ -86,6 +86,19 @@ void kept_stacks_begin_with(struct kept_stacks *stacks, const struct kept_stack 
 		VECTOR_PUSH(&stacks->frames, stack->frames[i]);
 }
 
+void kept_stacks_add_kernel(struct kept_stacks *stacks, const uint64_t *chain, uint32_t depth)
+{
+	VECTOR_SPLICE(&stacks->frames, 0, 1, depth);
+	for (uint32_t i = 0; i < depth; i++) {
+		struct place *frame = &stacks->frames.items[i];
+
+		*frame = place_of_kernel(stacks->collector, chain[i] - (i > 0));
+		if (frame->symbol.name)
+			frame->symbol.name =
+				pool_intern(&stacks->names.strings, frame->symbol.name);
+	}
+}
+
 void kept_stacks_add_label(struct kept_stacks *stacks, uint32_t number, const char *name)
 {
 	if (!stacks->labels)

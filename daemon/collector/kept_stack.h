@@ -33,6 +33,8 @@ void kept_stacks_sweep(struct kept_stacks *stacks);
 /* Each begins a stack: with one of the present slice, or with a kept one, which may be NULL. */
 void kept_stacks_begin(struct kept_stacks *stacks, struct tally_frame leaf);
 void kept_stacks_begin_with(struct kept_stacks *stacks, const struct kept_stack *stack);
+/* Replaces the innermost frame with a chain of the kernel's, which is innermost first. */
+void kept_stacks_add_kernel(struct kept_stacks *stacks, const uint64_t *chain, uint32_t depth);
 /* Adds an innermost frame that is only a name. A number must always go with the same name. */
 void kept_stacks_add_label(struct kept_stacks *stacks, uint32_t number, const char *name);
 /* Returns the stack that was begun, without adding a reference. */

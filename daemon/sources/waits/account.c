@@ -7,7 +7,7 @@
 #include "lib/config/wall_clock.h"
 
 /* How long the counting of a wait is put off in the hope of its stack. */
-#define PATIENCE (1500 * MILLISECOND)
+#define PATIENCE (10 * SECOND)
 /* An example is stale once it is this much older than the newest, and 16 of its waits more. */
 #define EXAMPLE_LIFE (20 * MILLISECOND)
 

@@ -138,10 +138,8 @@ static struct kept_stack *end_in_call(struct kept_stacks *stacks, int64_t number
 	return kept_stacks_end(stacks);
 }
 
-struct kept_stack *cause_keep(struct kept_stacks *stacks, struct tally_frame leaf,
-			      struct blocking_call call)
+struct kept_stack *cause_keep(struct kept_stacks *stacks, struct blocking_call call)
 {
-	kept_stacks_begin(stacks, leaf);
 	struct kept_stack *whole = kept_stacks_end(stacks), *stack;
 	size_t dropped = 0;
 

@@ -11,11 +11,10 @@ struct blocking_call {
 };
 
 /*
- * Keeps the stack of a wait, which is in the present slice. It then ends in what the thread waits
+ * Keeps the stack that has been begun, which is of a wait. It then ends in what the thread waits
  * in: the scheduler's own frames go, and without kernel frames the system call's name is added.
  */
-struct kept_stack *cause_keep(struct kept_stacks *stacks, struct tally_frame leaf,
-			      struct blocking_call call);
+struct kept_stack *cause_keep(struct kept_stacks *stacks, struct blocking_call call);
 /* For waits that were over before their stack could be read. `near` may be NULL. */
 struct kept_stack *cause_unseen(struct kept_stacks *stacks, const struct kept_stack *near);
 /* For a stack from one of those two. */

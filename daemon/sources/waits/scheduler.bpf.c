@@ -11,9 +11,9 @@
 enum {
 	EPOCH_SHIFT = 25, /* 34 ms */
 	WHOLE_COPY = 256, /* allowances are in fractions of a copy */
-	FULL_ALLOWANCE = 32 * WHOLE_COPY,
-	MOST_HALVINGS = 13,
-	COPIES_PER_CPU = 64,
+	FULL_ALLOWANCE = 10 * WHOLE_COPY,
+	MOST_HALVINGS = 11,
+	COPIES_PER_CPU = 32,
 	SLOTS = 1 << 16,
 	LONG_WAIT_NS = 100000000,
 };
@@ -63,7 +63,29 @@ static __always_inline __u32 allowance_of(struct budget *budget, __u32 epoch)
 		budget->copies = 0;
 	}
 	/* A burst must not overflow the ring before the next epoch corrects for it. */
-	return budget->copies < 2 * COPIES_PER_CPU ? FULL_ALLOWANCE >> budget->halvings : 0;
+	return budget->copies < 4 * COPIES_PER_CPU ? FULL_ALLOWANCE >> budget->halvings : 0;
+}
+
+/*
+ * The event itself asks for no call chain, since the kernel would walk it before it runs the
+ * filter, at every switch on the machine.
+ */
+static __always_inline bool report_kernel_stack(void *context, __u64 now)
+{
+	const struct target_scope *scope = only_entry(&target_scope);
+	struct picked_wait *wait = scope ? bpf_ringbuf_reserve(&wake_ups, sizeof *wait, 0) : 0;
+
+	if (!wait)
+		return false;
+	const long size = bpf_get_stack(context, wait->frames, sizeof wait->frames, 0);
+
+	wait->head.time = now;
+	wait->head.tid = visible_tid(scope, (const void *)bpf_get_current_task());
+	wait->head.pages = PAGES_OF_PICKED_WAIT;
+	wait->cpu = bpf_get_smp_processor_id();
+	wait->depth = size > 0 ? (__u64)size / sizeof(__u64) : 0;
+	bpf_ringbuf_submit(wait, BPF_RB_NO_WAKEUP);
+	return true;
 }
 
 /* For the event that counts context switches. The kernel drops a sample if this returns 0. */
@@ -73,7 +95,6 @@ int pick_wait(void *context)
 	const __u32 tid = (__u32)bpf_get_current_pid_tgid();
 	__u32 pid;
 
-	(void)context;
 	if (!tid || !current_is_target(&pid))
 		return 0;
 	struct budget *budget = only_entry(&budgets);
@@ -91,7 +112,8 @@ int pick_wait(void *context)
 	const __u32 waits = ++waiter->waits;
 	const __u32 rate = waits > waiter->earlier_waits ? waits : waiter->earlier_waits;
 	const bool picked =
-		bpf_get_prandom_u32() % (rate * WHOLE_COPY) < allowance_of(budget, epoch);
+		bpf_get_prandom_u32() % (rate * WHOLE_COPY) < allowance_of(budget, epoch) &&
+		report_kernel_stack(context, now);
 
 	waiter->tid = tid;
 	waiter->left_ns = now;

@@ -17,7 +17,7 @@ int scheduler_wait_filter(const struct scheduler *scheduler);
 bool scheduler_start(struct scheduler *scheduler, struct error *err);
 void scheduler_stop(struct scheduler *scheduler);
 
-/* Appends each new struct wake_up, or struct traced_wake_up, in the order of time. */
+/* Appends each new struct wake_up, traced_wake_up or picked_wait, in the order of time. */
 void scheduler_take_wake_ups(struct scheduler *scheduler, struct buffer *out);
 /* Warns if some found no room. */
 void scheduler_check(const struct scheduler *scheduler, struct collector *collector);

@@ -29,6 +29,8 @@
 
 /* The poller stops watching a thread that has not needed it for this long. */
 #define POLL_LIFE (2 * SECOND)
+/* A thread that seems to wait longer than this for a CPU is looked at. */
+#define LONGEST_PREEMPTION (500 * MILLISECOND)
 /* The perf source hands over a record within this time of being asked to read. */
 #define RECORD_DELAY (100 * MILLISECOND)
 /* At the end of a slice, the records of this last stretch may not have been read. */
@@ -42,6 +44,15 @@ enum {
 	SLICES_PER_LONG_WAIT = 8,
 };
 
+/* A picked wait comes in two halves, in either order, just before the record of its switch. */
+struct departure {
+	uint32_t key; /* the CPU */
+	struct picked_wait kernel;
+	uint32_t tid;
+	struct kept_stack *user;
+	struct blocking_call call;
+};
+
 struct waits {
 	struct source source;
 	struct observer observer;
@@ -52,7 +63,7 @@ struct waits {
 	struct poller poller;
 	struct bookkeeping books;
 	struct kernel_functions kernel_functions;
-	struct table accounts;
+	struct table accounts, departures;
 	uint32_t harvests;
 	uint32_t polled; /* how many of them the poller watches */
 	bool active, missed_records;
@@ -77,6 +88,11 @@ static struct waits *waits_of(struct observer *observer)
 static struct account *find_account(const struct waits *waits, uint32_t tid)
 {
 	return table_find(&waits->accounts, &tid);
+}
+
+static struct departure *departure_from(struct waits *waits, uint32_t cpu)
+{
+	return table_upsert(&waits->departures, &cpu, NULL);
 }
 
 static void need_poller(struct waits *waits, struct account *account, int64_t time)
@@ -160,6 +176,12 @@ static void use_snapshot(struct waits *waits, struct snapshot *snapshot)
 {
 	struct account *account = find_account(waits, snapshot->tid);
 
+	/* It is blocked without a record of that, so records are missing. */
+	if (account && account->phase == PHASE_PREEMPTED && snapshot->result == SNAPSHOT_TAKEN &&
+	    snapshot->began - account->began > LONGEST_PREEMPTION) {
+		account_switch_in(account, &waits->books, snapshot->began);
+		account_switch_out(account, &waits->books, false, snapshot->began);
+	}
 	/* It counts only if the thread was off its CPU all the while. */
 	if (!account || !account_is_waiting(account) || account->began > snapshot->began ||
 	    account->stack)
@@ -229,9 +251,32 @@ static void advance(struct waits *waits, int64_t time)
 
 		if ((int64_t)next->time > time)
 			break;
+		if (next->pages == PAGES_OF_PICKED_WAIT) {
+			const struct picked_wait *wait = (const void *)next;
+
+			departure_from(waits, wait->cpu)->kernel = *wait;
+			waits->next_wake_up += sizeof *wait;
+			continue;
+		}
 		waits->next_wake_up += next->pages ? sizeof(struct traced_wake_up) : sizeof *next;
 		use_wake_up(waits, next);
 	}
+}
+
+static void join_halves(struct waits *waits, struct account *account, uint32_t cpu)
+{
+	struct departure *departure = departure_from(waits, cpu);
+	struct kept_stacks *stacks = &waits->books.stacks;
+
+	if (departure->user && departure->tid == account->key && departure->kernel.depth &&
+	    departure->kernel.head.tid == account->key) {
+		kept_stacks_begin_with(stacks, departure->user);
+		kept_stacks_add_kernel(stacks, (const uint64_t *)departure->kernel.frames,
+				       departure->kernel.depth);
+		kept_stack_set(&account->stack, cause_keep(stacks, departure->call));
+	}
+	kept_stack_set(&departure->user, NULL);
+	departure->kernel.depth = 0;
 }
 
 static void see_switch(struct waits *waits, struct account *account, const struct record *record)
@@ -242,6 +287,8 @@ static void see_switch(struct waits *waits, struct account *account, const struc
 		return;
 	}
 	account->cpu = record->cpu;
+	if (waits->scheduler)
+		join_halves(waits, account, record->cpu);
 	account_switch_out(account, &waits->books, record->context_switch.preempted, record->time);
 	if (account->phase == PHASE_BLOCKED && !account->stack)
 		need_poller(waits, account, record->time);
@@ -340,8 +387,16 @@ static bool take_sample(struct observer *observer, const struct record *record,
 		/* The kernel samples a thread that is leaving its CPU, whatever was lost before. */
 		if (!waits->replayed && account->phase != PHASE_UNKNOWN)
 			account_switch_in(account, &waits->books, record->time);
-		kept_stack_set(&account->stack,
-			       cause_keep(stacks, key->leaf, call_of(waits, record)));
+		kept_stacks_begin(stacks, key->leaf);
+		if (waits->replayed || record->sample.chain.left) {
+			kept_stack_set(&account->stack, cause_keep(stacks, call_of(waits, record)));
+			return true;
+		}
+		struct departure *departure = departure_from(waits, record->cpu);
+
+		departure->tid = record->tid;
+		departure->call = call_of(waits, record);
+		kept_stack_set(&departure->user, kept_stacks_end(stacks));
 		return true;
 	}
 	if (waits->replayed) {
@@ -425,6 +480,9 @@ static void catch_up(struct waits *waits, struct account *account)
 
 	if (!may_wait || (account->key + waits->harvests) % SLICES_PER_LONG_WAIT == 0)
 		account_catch_up(account, &waits->books, waits->cut_at);
+	if (account->phase == PHASE_PREEMPTED &&
+	    waits->cut_at - account->began > LONGEST_PREEMPTION)
+		poller_ask(&waits->poller, account->pid, account->key);
 	if (account_is_waiting(account) && !account->stack)
 		need_poller(waits, account, waits->cut_at);
 	else if (waits->cut_at - account->polled_since > POLL_LIFE &&
@@ -480,6 +538,7 @@ static void close_source(struct source *source)
 	VECTOR_FREE(&waits->snapshots);
 	buffer_free(&waits->wake_ups);
 	table_free(&waits->accounts);
+	table_free(&waits->departures);
 	kernel_functions_free(&waits->kernel_functions);
 	free(waits);
 }
@@ -496,6 +555,7 @@ static struct source *open_source(struct source_host *host, struct error *err)
 	waits->host = host;
 	waits->observer = (struct observer){ see_record, take_sample };
 	waits->accounts = TABLE_OF(struct account);
+	waits->departures = TABLE_OF(struct departure);
 	waits->scheduler = scheduler_open(options, &waits->refusal);
 	waits->books = (struct bookkeeping){
 		.waker_event = (uint32_t)options->events->count,

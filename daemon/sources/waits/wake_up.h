@@ -1,4 +1,4 @@
-/* What the BPF side reports when a thread is woken. Both sides include this. */
+/* What the BPF side reports about wake-ups and picked waits. Both sides include this. */
 #pragma once
 
 #include <linux/types.h>
@@ -6,8 +6,11 @@
 enum {
 	WAKER_PAGE = 4096,
 	WAKER_PAGES = 2,
+	WAIT_KERNEL_FRAMES = 64,
 	WAKE_UP_RING = 8 << 20,
 };
+
+#define PAGES_OF_PICKED_WAIT 0xffffffffU
 
 struct wake_up {
 	__u64 time;
@@ -21,4 +24,11 @@ struct traced_wake_up {
 	struct wake_up wake_up;
 	__u64 registers[4];                  /* as read_unwind_registers gives them */
 	__u8 stack[WAKER_PAGES][WAKER_PAGE]; /* from the page that holds the stack pointer */
+};
+
+/* It shares the ring with the wake-ups. Its head has a time, a tid and PAGES_OF_PICKED_WAIT. */
+struct picked_wait {
+	struct wake_up head;
+	__u32 cpu, depth;
+	__u64 frames[WAIT_KERNEL_FRAMES]; /* the kernel's, innermost first */
 };
