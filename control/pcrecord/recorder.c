@@ -17,6 +17,7 @@
 #include "control/pcrecord/summary.h"
 #include "control/pcrecord/watch.h"
 #include "daemon/live/job.h"
+#include "daemon/runtimes/node/node.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "lib/base/thread.h"
@@ -118,6 +119,8 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	if (request->repeats > 1 && (!repeat_input_open(&recorder->input, err) ||
 				     !repeat_input_reset(&recorder->input, err)))
 		return false;
+	if (request_profiles_command(request))
+		node_ask_for_maps(request->command);
 	if (request->command) {
 		recorder->command_line = join_command(request->command);
 		if (!child_start(&recorder->child, request->command, err))
