@@ -68,32 +68,37 @@ static const char slice_table[] = SLICE_OF_FORMAT_1 EACH_NEW_SLICE_COLUMN(AS_DEF
 static const char *const new_tables[] = {
 	"CREATE TABLE slice_details (id INTEGER PRIMARY KEY, data BLOB)",
 
-	"CREATE TABLE slice_task (id INTEGER PRIMARY KEY, app TEXT, tgid INT, birth INT, tid INT,"
-	" thread TEXT, command TEXT, command_line TEXT, state TEXT)",
+	"CREATE TABLE process (id INTEGER PRIMARY KEY, app TEXT, tgid INT, birth INT,"
+	" command TEXT, command_line TEXT)",
 
-	"CREATE TABLE task_total (slice INT, task INT, event INT, samples INT, amount INT,"
-	" PRIMARY KEY (slice, task, event)) WITHOUT ROWID",
+	"CREATE TABLE task_total (slice INT, number INT, process INT, event INT, thread TEXT,"
+	" state TEXT, members TEXT, PRIMARY KEY (slice, number)) WITHOUT ROWID",
 };
 
 #define FROM_TASK_TOTALS                                                                           \
-	" FROM task_total t JOIN slice_task k ON k.id = t.task JOIN slice s ON s.id = t.slice"     \
-	" JOIN event e ON e.run = s.run AND e.number = t.event"
+	" FROM task_total t JOIN process p ON p.id = t.process JOIN slice s ON s.id = t.slice"     \
+	" JOIN event e ON e.run = s.run AND e.number = t.event, json_each(t.members) m"
+#define MEMBER_TID "json_extract(m.value, '$[0]')"
+#define MEMBER_SAMPLES "json_extract(m.value, '$[1]')"
+#define MEMBER_BIRTH "json_extract(m.value, '$[3]')"
+#define MEMBER_AMOUNT "json_extract(m.value, '$[2]')"
 
 static const char new_views[] =
-	"CREATE VIEW IF NOT EXISTS thread_samples (event, app, command, tgid, tid, thread, state, "
-	"samples, amount)"
-	" AS SELECT e.name, app, command, tgid, tid, thread, state, sum(t.samples), "
-	"sum(amount)" FROM_TASK_TOTALS " GROUP BY 1, k.id;"
+	"CREATE VIEW IF NOT EXISTS thread_samples"
+	" (event, app, command, tgid, tid, thread, state, samples, amount) AS"
+	" SELECT e.name, app, command, tgid, " MEMBER_TID ", thread, state,"
+	" sum(" MEMBER_SAMPLES "), sum(" MEMBER_AMOUNT ")" FROM_TASK_TOTALS
+	" GROUP BY 1, p.id, 5, 6, 7, " MEMBER_BIRTH ";"
 
-	"CREATE VIEW IF NOT EXISTS command_samples (event, app, command, tgid, command_line, "
-	"samples, amount)"
-	" AS SELECT e.name, app, command, tgid, command_line, sum(t.samples), "
-	"sum(amount)" FROM_TASK_TOTALS " GROUP BY 1, 2, 3, 4, 5, birth;"
+	"CREATE VIEW IF NOT EXISTS command_samples"
+	" (event, app, command, tgid, command_line, samples, amount) AS"
+	" SELECT e.name, app, command, tgid, command_line,"
+	" sum(" MEMBER_SAMPLES "), sum(" MEMBER_AMOUNT ")" FROM_TASK_TOTALS " GROUP BY 1, p.id;"
 
-	"CREATE VIEW IF NOT EXISTS time_samples (event, started, ended, app, command, tgid, tid, "
-	"thread, state,"
-	" samples, amount) AS SELECT e.name, s.started, s.ended, app, command, tgid, tid, thread,"
-	" state, t.samples, amount" FROM_TASK_TOTALS;
+	"CREATE VIEW IF NOT EXISTS time_samples"
+	" (event, started, ended, app, command, tgid, tid, thread, state, samples, amount) AS"
+	" SELECT e.name, s.started, s.ended, app, command, tgid, " MEMBER_TID ", thread, state,"
+	" " MEMBER_SAMPLES ", " MEMBER_AMOUNT FROM_TASK_TOTALS;
 
 static const char views[] =
 	"CREATE VIEW image_samples (event, app, image, samples) AS"

@@ -150,14 +150,13 @@ static bool choose_kept_threads(struct database *db, const struct slice_row *sli
 	AUTO(table_free) struct table threads = TABLE_OF(struct process);
 
 	for (size_t i = 0; i < count; i++) {
-		SQL_EACH(row, db,
-			 "SELECT tid, samples FROM task_total JOIN slice_task ON id = task WHERE "
-			 "slice = ? AND tid NOT NULL",
-			 SQL_INT(slices[i].id)) {
-			const uint32_t tid = (uint32_t)row_integer(&row);
+		AUTO_VECTOR thread_sample_list listed = { 0 };
 
-			((struct process *)table_upsert(&threads, &tid, NULL))->samples +=
-				(uint64_t)row_integer(&row);
+		task_rows_list_threads(db, slices[i].id, &listed);
+		VECTOR_EACH(thread, &listed) {
+			struct process *sum = table_upsert(&threads, &thread->tid, NULL);
+
+			sum->samples += thread->samples;
 		}
 	}
 	if (threads.count <= most)

@@ -46,7 +46,7 @@ void sweep_runs(struct database *db, int64_t kept)
 
 void sweep_tasks(struct database *db)
 {
-	SQL_RUN(db, "DELETE FROM slice_task WHERE id NOT IN (SELECT task FROM task_total)");
+	SQL_RUN(db, "DELETE FROM process WHERE id NOT IN (SELECT process FROM task_total)");
 }
 
 bool sweep_images(struct database *db)

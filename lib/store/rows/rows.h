@@ -63,6 +63,15 @@ void slice_rows_list(struct database *db, slice_row_list *slices);
  */
 bool slice_rows_put(struct database *db, struct codec *codec, const struct slice_row *row,
 		    const struct run *run, const struct tally *tally, struct count_supply *more);
+struct thread_samples {
+	uint32_t tid;
+	uint64_t samples;
+};
+
+typedef VECTOR(struct thread_samples) thread_sample_list;
+
+/* Appends the slice's threads that have an id. One may come several times. */
+void task_rows_list_threads(struct database *db, int64_t slice, thread_sample_list *threads);
 /* Stores a table of struct task_total, for the SQL views of threads, commands and times. */
 void task_rows_put(struct database *db, int64_t slice, const struct tally *tally,
 		   const struct table *totals);

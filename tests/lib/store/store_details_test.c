@@ -198,7 +198,9 @@ static void old_slices_keep_names_but_only_the_busiest_ids(void **state)
 	assert_int_equal(ask("SELECT samples FROM thread_samples WHERE tid = 0"), 20000);
 	assert_int_equal(ask("SELECT sum(samples) FROM thread_samples WHERE thread = 'odd'"),
 			 10000);
-	assert_int_equal(ask("SELECT count(*) FROM slice_task"), 256 + 2);
+	assert_int_equal(
+		ask("SELECT count(*) FROM (SELECT DISTINCT tid, thread FROM thread_samples)"),
+		256 + 2);
 }
 
 static void damaged_details_cost_no_samples(void **state)
