@@ -163,10 +163,12 @@ static void handle_sample(struct collector *collector, const struct record *reco
 	const enum cpu_mode mode = record->mode == RECORD_USER || record->mode == RECORD_GUEST_USER
 					   ? MODE_USER
 					   : MODE_KERNEL;
-	const struct place place = place_of(collector, process, record);
+	struct place place = place_of(collector, process, record);
 
 	if (!is_kept(collector, process, place.binary, mode))
 		return;
+	if (place.binary->kind == IMAGE_JIT && !has_bit(collector->stack_events, record->event))
+		runtimes_find_source_leaf(process, record, &place);
 	struct tally_count_key key = { .leaf = slice_frame(&collector->slice, &place, TALLY_NONE),
 				       .event = (uint16_t)record->event,
 				       .mode = mode };

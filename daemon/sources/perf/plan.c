@@ -1,5 +1,6 @@
 #include "daemon/sources/perf/plan.h"
 
+#include <asm/perf_regs.h>
 #include <sched.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -12,7 +13,7 @@
 enum {
 	MODEST_STACK_COPY = 32768,
 	ROOMY_RING = 2 << 20, /* holds 30 of the largest copies */
-	FLAT_SAMPLE_SIZE = 48,
+	FLAT_SAMPLE_SIZE = 72,
 	CHAIN_ALLOWANCE = 512,
 	FLAT_RING = 512 << 10, /* with its control page, what any user may lock for each CPU */
 	SAMPLES_PER_STACK_RING = 240,
@@ -101,6 +102,11 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	attr.context_switch = first && !plan_opens_event(plan, 0);
 	if (live_is_wall_clock(options, event))
 		report_on_switches(options, &attr);
+#if defined(__x86_64__)
+	/* Without a stack, only these say which method HotSpot's interpreter is running. */
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	attr.sample_regs_user = 1 << PERF_REG_X86_BX | 1 << PERF_REG_X86_R13;
+#endif
 	if (event >= live_events_with_stacks(options))
 		return attr;
 	/* A precise address is from before the registers and stack that come with it. */
