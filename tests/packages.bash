@@ -15,7 +15,7 @@ readonly TEST_PACKAGES=(
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node npm:npm default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
-	libpython3-dev python3-venv
+	libpython3-dev python3-venv firefox-esr:firefox-esr
 	binutils-gold:ld.gold gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
