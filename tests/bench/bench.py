@@ -13,6 +13,7 @@ from pathlib import Path
 import answers
 import disturbance
 import growth
+import python_frames
 import waiting
 import tasks
 from running import BUILD, CPUS, output
@@ -42,6 +43,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "wall": waiting.slowdown,
     "wall-idle": waiting.idle,
     "libpc": disturbance.libpc,
+    "python": python_frames.beside_py_spy,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from figures import heading, line, percent
-from running import SOURCE, Command, measure, output, read_usage, watched
+from running import SOURCE, Command, measure, output
 from subjects import Options
 
 WORKLOAD = str(SOURCE / "tests/daemon/runtimes/python/workload.py")
@@ -19,7 +19,7 @@ CASES = {
 }
 # A fixed amount of work, so that its elapsed time shows any slowdown.
 ROUNDS = {"split": "2000", "calls": "1000", "library": "250"}
-SPY = ["py-spy", "record", "-r", "1000", "-f", "raw", "-o", "folded", "--subprocesses"]
+SPY = ["py-spy", "record", "-r", "1000", "-f", "raw", "-o", "folded"]
 RECORDERS = {
     "pcprof": ["pcrecord", "-g", "-F", "1000", "-o", "python.db"],
     "py-spy --nonblocking": [*SPY, "--nonblocking", "--"],
@@ -42,23 +42,32 @@ def right_share(name: str, case: str) -> float:
     return right / max(judged, 1)
 
 
+def own_times() -> tuple[float, float]:
+    """The elapsed and CPU time that the workload printed."""
+    elapsed, cpu = re.findall(r"took (\S+) (\S+)", Path("stdout").read_text())[0]
+    return float(elapsed), float(cpu)
+
+
 def run_once(name: str, case: str, command: Command) -> tuple[float, float, float]:
     """The recorder's share of CPU, the elapsed time, and the share of stacks that are right."""
-    # py-spy fails if its command ends while it is reading, but writes its profile first.
-    total = measure(["sh", "-c", '"$@" || true', "sh", *RECORDERS[name], *watched(command, "inner")])
-    inner = read_usage("inner")
-    return total.cpu / inner.cpu - 1, inner.elapsed, right_share(name, case)
+    # py-spy may fail as its command ends, but writes its profile first.
+    total = measure(["sh", "-c", '"$@" || true', "sh", *RECORDERS[name], *command])
+    elapsed, cpu = own_times()
+    # The total includes the workload only if the recorder waited for it.
+    own = total.cpu - cpu if total.cpu > cpu else total.cpu
+    return own / cpu, elapsed, right_share(name, case)
 
 
 def beside_py_spy(options: Options) -> None:
     """Python frames at 1 kHz, beside py-spy if it is installed"""
     names = [name for name, command in RECORDERS.items() if shutil.which(command[0])]
     for case in CASES:
-        heading(f"Python frames at 1 kHz, case {case}. Target: no worse than py-spy, and 3% of a CPU",
+        heading(f"Python frames at 1 kHz, {case}. Target: no worse than py-spy; 3% of a CPU",
                 "recorder's CPU", "slowdown", "right stacks")
         command = [sys.executable, WORKLOAD, case, "0", ROUNDS[case]]
-        plain = median(measure(command).elapsed for _ in range(options.effort))
+        measure(command)
+        plain = own_times()[0]
         for name in names:
             runs = [run_once(name, case, command) for _ in range(options.effort)]
-            cpu, elapsed, right = map(median, zip(*runs))
+            cpu, elapsed, right = (median(run[i] for run in runs) for i in range(3))
             line(name, percent(cpu), percent(elapsed / plain - 1), percent(right))

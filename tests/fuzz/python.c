@@ -118,7 +118,8 @@ static bool match_against(struct cursor log, struct cursor words, bool inlines_c
 		python_history_advance(&history, activation.time);
 		struct python_call call = match_activation(&matcher, &activation).call;
 
-		for (; call.caller != NO_CALL; call = *python_history_call(&history, call.caller))
+		for (; call.code != NO_CODE && call.caller != NO_CALL;
+		     call = *python_history_call(&history, call.caller))
 			if (call.code >= history.codes.count || call.caller >= history.calls.count)
 				abort();
 	}

@@ -13,16 +13,17 @@ enum {
 	MOST_PROGRAMS = 256,
 	MOST_LOOKS_OWED = 1000,
 	/* A thread that stands still, as most do while one has the GIL, is looked at less often. */
-	MOST_ROUNDS_SKIPPED = 7,
-	/* However many threads are watched, looking takes at most about this share of a CPU. */
-	REST_PER_WORK = 10,
+	MOST_UNCHANGED = 7,
+	/* However many threads are watched, the pause is this many times the work. */
+	REST_PER_WORK = 40,
 };
 
 struct thread {
 	uint64_t key; /* its tid */
 	uint64_t stack_pointer, id, looks_owed;
 	uint64_t digest;
-	uint32_t unchanged, rounds_to_skip;
+	uint32_t unchanged; /* looks in a row */
+	int64_t due;
 };
 
 struct program {
@@ -76,8 +77,9 @@ static void look_at(struct program *program, struct thread *thread, int64_t now)
 {
 	const uint64_t digest = reader_look(&program->reader, thread->id, now);
 
-	thread->unchanged = digest == thread->digest ? thread->unchanged + 1 : 0;
-	thread->rounds_to_skip = MIN(thread->unchanged / 4, MOST_ROUNDS_SKIPPED);
+	thread->unchanged =
+		digest == thread->digest ? MIN(thread->unchanged + 1, MOST_UNCHANGED) : 0;
+	thread->due = now + program->interval * MAX(thread->unchanged, 1);
 	thread->digest = digest;
 }
 
@@ -126,9 +128,11 @@ static bool answer_watch(int fd, struct cursor question, struct buffer *answer)
 	return true;
 }
 
-/* Returns whether any of its threads is still owed a look. */
-static bool look_at_program(struct program *program)
+/* Returns how long until one of its threads is due another look, or INT64_MAX. */
+static int64_t look_at_program(struct program *program, int64_t now)
 {
+	int64_t soonest = INT64_MAX;
+
 	for (uint32_t i = program->threads.count; i--;) {
 		struct thread *thread = table_at(&program->threads, i);
 		const uint64_t tid = thread->key;
@@ -137,13 +141,13 @@ static bool look_at_program(struct program *program)
 			table_remove(&program->threads, &tid);
 			continue;
 		}
-		thread->looks_owed--;
-		if (thread->rounds_to_skip)
-			thread->rounds_to_skip--;
-		else
+		if (now >= thread->due - program->interval / 2) {
 			look_at(program, thread, clock_monotonic());
+			thread->looks_owed -= MIN(thread->looks_owed, thread->unchanged + 1);
+		}
+		soonest = MIN(soonest, MAX(thread->due - now, program->interval));
 	}
-	return program->threads.count;
+	return soonest;
 }
 
 static int64_t look_when_due(void)
@@ -156,9 +160,11 @@ static int64_t look_when_due(void)
 		return -1;
 	if (began < next_round)
 		return next_round - began;
-	VECTOR_EACH(program, &programs)
-		if (look_at_program(*program))
-			interval = MIN(interval, (*program)->interval);
+	VECTOR_EACH(program, &programs) {
+		const int64_t due = look_at_program(*program, began);
+
+		interval = MIN(interval, due);
+	}
 	if (interval == INT64_MAX)
 		return -1;
 	const int64_t ended = clock_monotonic();

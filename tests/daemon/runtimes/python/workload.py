@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
 """Python programs whose stacks are known: workload.py CASE [CPU-SECONDS [ROUNDS]]."""
 
 import asyncio
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 SECONDS = float(sys.argv[2]) if len(sys.argv) > 2 else 1.0
 ROUNDS = int(sys.argv[3]) if len(sys.argv) > 3 else 0
+STARTED = time.monotonic()
 TEXT = os.urandom(20000).hex().encode()
 
 
@@ -138,7 +140,7 @@ def workers():
 def generated():
     """New code all the time, at addresses that are used again."""
     name = f"made_{time.monotonic_ns()}"
-    scope = {}
+    scope: dict[str, object] = {}
     exec(f"def {name}():\n for number in range(50000): number * number\n{name}()", scope)
     scope.clear()
 
@@ -164,3 +166,5 @@ if sys.argv[1] in ("workers", "waiting"):
     globals()[sys.argv[1]]()
 else:
     repeat(globals()[sys.argv[1]])
+if ROUNDS:
+    print("took", time.monotonic() - STARTED, time.process_time(), flush=True)
