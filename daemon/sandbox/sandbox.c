@@ -3,10 +3,12 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +116,28 @@ static int spawn(int socket, pid_t *pid)
 	return code;
 }
 
+/*
+ * On a busy machine, each side of a question would wait milliseconds for a CPU, and a JVM's start
+ * takes a thousand questions. From Linux 6.12, a thread that asks for short time slices runs sooner
+ * after it wakes, with the same share of the CPU. The sandbox inherits the setting.
+ */
+static void ask_for_short_slices(void)
+{
+	struct { /* the kernel's sched_attr, which older C libraries do not declare */
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime = MILLISECOND / 10;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 /* The sandbox says first whether it could give up its privileges. */
 static bool start(struct sandbox *sandbox, struct error *err)
 {
@@ -124,6 +148,7 @@ static bool start(struct sandbox *sandbox, struct error *err)
 		return fail_errno(err, "socketpair");
 	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
 
+	ask_for_short_slices();
 	errno = spawn(theirs, &sandbox->pid);
 	if (errno)
 		return fail_errno(err, "/proc/self/exe");

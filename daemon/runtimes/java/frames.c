@@ -95,15 +95,7 @@ struct java_position java_frame_position(struct jvm *jvm, const struct generated
 {
 	if (jvm_interprets_at(jvm, frame->address))
 		return interpreted_position(jvm, frame);
-	struct java_position position =
-		position_in(jvm_find(jvm, JVM_MACHINE_CODE, frame->address), frame->address);
-
-	/* A frame that awaits deoptimisation returns to a handler, which says nothing of the call.
-	 */
-	if (position.scope != JAVA_NO_SCOPE && !frame->interrupted &&
-	    !java_code_returns_to(&position.code->code, frame->address + 1))
-		position.scope = 0;
-	return position;
+	return position_in(jvm_find(jvm, JVM_MACHINE_CODE, frame->address), frame->address);
 }
 
 static bool is_return_address(struct jvm *jvm, uint64_t address)
@@ -115,6 +107,22 @@ static bool is_return_address(struct jvm *jvm, uint64_t address)
 	const struct known_code *known = jvm_find(jvm, JVM_MACHINE_CODE, address - 1);
 
 	return known && java_code_returns_to(&known->code, address);
+}
+
+/* The JVM keeps no record of calls to most stubs, so the call before may vouch for one. */
+static bool is_caller_of_stub(struct jvm *jvm, const struct generated_frame *frame,
+			      struct generated_caller caller)
+{
+	if (is_return_address(jvm, caller.return_address))
+		return true;
+	const struct known_code *known =
+		jvm_holds(jvm, caller.return_address)
+			? jvm_find(jvm, JVM_MACHINE_CODE, caller.return_address - 1)
+			: NULL;
+	const uint64_t words = known ? known->code.header.frame_words : 0;
+
+	return words &&
+	       is_return_address(jvm, word_at(frame, caller.stack_pointer + (words - 1) * WORD));
 }
 
 /* The caller of a frame that has this many words, and saved %rbp or left it alone. */
@@ -174,32 +182,21 @@ static struct generated_caller interpreted_caller(struct jvm *jvm,
 	return jvm_holds(jvm, caller.return_address) ? caller : (struct generated_caller){ 0 };
 }
 
-static struct generated_caller guess_caller(struct jvm *jvm, const struct generated_frame *frame,
-					    const struct java_code *code)
+static struct generated_caller guess_caller(struct jvm *jvm, const struct generated_frame *frame)
 {
 	const struct native_frame *native = frame->native;
-	const bool is_method = code->scopes.count;
-	struct generated_caller caller = caller_above(frame, 1, false);
-
-	if (is_return_address(jvm, caller.return_address))
-		return caller;
-	caller = caller_above(frame, 2, true);
-	if ((is_method || caller.frame_pointer == native->frame_pointer) &&
-	    is_return_address(jvm, caller.return_address))
-		return caller;
-	if (is_method)
-		return (struct generated_caller){ 0 };
-	/* Some stubs push a few registers and keep no record, so %rbp is still their caller's. */
 	const struct generated_caller recorded = caller_by_record(frame);
 	const bool has_record =
 		native->frame_pointer - native->stack_pointer < LARGEST_STUB_FRAME &&
-		is_return_address(jvm, recorded.return_address);
+		is_caller_of_stub(jvm, frame, recorded);
 
-	for (uint64_t words = 2; words <= MOST_STUB_PUSHES; words++) {
-		caller = caller_above(frame, words, false);
+	/* Some stubs push a few registers and keep no record, so %rbp is still their caller's. */
+	for (uint64_t words = 1; words <= MOST_STUB_PUSHES; words++) {
+		const struct generated_caller caller = caller_above(frame, words, false);
+
 		if (has_record && caller.stack_pointer >= recorded.stack_pointer)
 			break;
-		if (is_return_address(jvm, caller.return_address))
+		if (is_caller_of_stub(jvm, frame, caller))
 			return caller;
 	}
 	return has_record ? recorded : (struct generated_caller){ 0 };
@@ -229,5 +226,5 @@ struct generated_caller java_frame_caller(struct jvm *jvm, const struct generate
 	/* A caller that awaits deoptimisation has no usual return address. */
 	if (code->scopes.count && code->points.count && jvm_holds(jvm, caller.return_address))
 		return caller;
-	return guess_caller(jvm, frame, code);
+	return guess_caller(jvm, frame);
 }

@@ -17,6 +17,10 @@
 #define QUESTION_COST 40000
 #define READ_COST 2000
 
+/* Beyond half of the time, the collector may wait this long for answers. */
+#define LONGEST_WAIT (100 * MILLISECOND)
+#define MISSES_PER_QUESTION 16
+
 /* The image of the methods whose class names no source file. */
 #define NO_SOURCE_FILE "[java]"
 
@@ -83,19 +87,40 @@ void jvm_close(struct jvm *jvm)
 	shared_file_release(TAKE(jvm->memory));
 }
 
+/*
+ * A free list also changes when code is only taken from it, so freeing needs a further sign.
+ * Unloading a class takes a collection, and its memory is then of use mostly to a new loader.
+ */
 static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_t now)
 {
-	const struct jvm_status *before = &jvm->status;
-	/* Nothing is known of the time before the first look, but only a free list shows reuse. */
-	const bool first = !before->code_end;
+	const struct jvm_status before = jvm->status;
+	const bool has_new_loader = status->newest_loader != before.newest_loader;
 
-	if (first ? status->free_segments : jvm_may_have_freed_code(before, status))
-		jvm->machine_code = (struct jvm_history){ now, now };
-	if (status->free_lists != before->free_lists)
-		jvm->machine_code.changed = now;
-	if (!first && jvm_may_have_unloaded_classes(before, status))
-		jvm->bytecode = (struct jvm_history){ now, now };
 	jvm->status = *status;
+	/* Nothing is known of the time before the first look, but only a free list shows reuse. */
+	if (!before.code_end) {
+		jvm->machine_code.freed = status->free_segments ? now : 0;
+		return;
+	}
+	/* Between two collections a loader can come and go unseen, and leave its classes' bytes. */
+	if (status->collections != before.collections) {
+		const int64_t earlier =
+			status->collections - before.collections > 1 ? now : jvm->collected;
+
+		jvm->bytecode = (struct jvm_history){ now, MAX(jvm->bytecode.freed, earlier) };
+		jvm->collected = now;
+	}
+	if (has_new_loader && status->collections)
+		jvm->bytecode =
+			(struct jvm_history){ now, MAX(jvm->bytecode.freed, jvm->collected) };
+	/* A class that is like an unloaded one can leave the lists just as they were. */
+	if (status->free_lists == before.free_lists && !(has_new_loader && status->free_segments))
+		return;
+	jvm->machine_code.changed = now;
+	if (jvm->collected > jvm->machine_code.freed || status->merges != before.merges ||
+	    status->free_segments > before.free_segments ||
+	    status->compiled_methods < before.compiled_methods)
+		jvm->machine_code.freed = now;
 }
 
 /* False if nothing could be asked. */
@@ -115,10 +140,11 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 		shared_file_release(TAKE(jvm->memory));
 		return false;
 	}
-	const int64_t reads = MIN(reply->reads, 2 * JVM_MOST_READS);
+	const int64_t reads = MIN(reply->reads, 2 * JVM_MOST_READS), ended = clock_monotonic();
 
 	jit_budget_spend(jvm->budget, began, began + QUESTION_COST + reads * READ_COST);
-	note_status(jvm, &reply->status, clock_monotonic());
+	jvm->waits_repaid_at = MAX(jvm->waits_repaid_at, began) + 2 * (ended - began);
+	note_status(jvm, &reply->status, ended);
 	jvm->looked = began;
 	return true;
 }
@@ -177,7 +203,22 @@ static bool is_current(const struct jvm *jvm, const struct known_code *known,
 	if (!jvm->memory)
 		return known->code.header.is_permanent || !history->freed ||
 		       (known->checked >= history->freed && jvm->looked - history->freed > RECENT);
+	if (known->code.header.is_permanent && known->code.methods.count)
+		return true;
 	return known->checked >= history->changed && jvm->looked - known->checked < LONGEST_TRUST;
+}
+
+/*
+ * While answers are slow to come, rarely sampled bytecode goes without a name. Otherwise the
+ * collector would fall behind, and the JVM might be gone before its hot code is read.
+ */
+static bool is_worth_asking(struct jvm *jvm, enum jvm_subject subject, uint64_t address)
+{
+	uint8_t *misses = &jvm->misses[address / sizeof(uint64_t) % COUNT_OF(jvm->misses)];
+
+	return subject == JVM_MACHINE_CODE ||
+	       jvm->waits_repaid_at - clock_monotonic() < LONGEST_WAIT ||
+	       ++*misses % MISSES_PER_QUESTION == 0;
 }
 
 struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t address)
@@ -193,6 +234,8 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 
 	if (known && is_current(jvm, known, history))
 		return known;
+	if (!known && !is_worth_asking(jvm, subject, address))
+		return NULL;
 	AUTO(java_code_free) struct java_code code = { 0 };
 	struct jvm_reply reply;
 

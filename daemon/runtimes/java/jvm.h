@@ -31,7 +31,9 @@ struct jvm {
 	struct shared_file *memory; /* NULL once the JVM is gone */
 	struct jvm_request request; /* has the layout */
 	struct jvm_status status;
-	int64_t looked;
+	int64_t looked, collected; /* the second is when a garbage collection was last noticed */
+	int64_t waits_repaid_at;
+	uint8_t misses[1021]; /* by a hash of the address */
 	struct jvm_history machine_code, bytecode;
 	void *trees[JVM_BYTECODE + 1]; /* by subject */
 	VECTOR(struct known_code *) dropped;

@@ -83,20 +83,3 @@ struct jvm_status jvm_read_status(struct jvm_reader *reader)
 	status.code_end = jvm_get(reader, 0, VM_CODE_HIGH);
 	return status;
 }
-
-/* Unloading takes a collection, and the memory is then of use mostly to a new loader. */
-bool jvm_may_have_unloaded_classes(const struct jvm_status *before, const struct jvm_status *after)
-{
-	return before->collections != after->collections &&
-	       before->newest_loader != after->newest_loader;
-}
-
-/* A free list also changes when code is only taken from it, so a further sign is needed. */
-bool jvm_may_have_freed_code(const struct jvm_status *before, const struct jvm_status *after)
-{
-	if (before->free_lists == after->free_lists)
-		return after->free_segments && jvm_may_have_unloaded_classes(before, after);
-	return before->collections != after->collections || before->merges != after->merges ||
-	       before->free_segments < after->free_segments ||
-	       before->compiled_methods > after->compiled_methods;
-}

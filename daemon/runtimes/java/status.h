@@ -21,6 +21,3 @@ struct jvm_status {
 /* Both run in the sandbox. The first returns how many there are. */
 size_t jvm_list_code_heaps(struct jvm_reader *reader, uint64_t heaps[JVM_MOST_CODE_HEAPS]);
 struct jvm_status jvm_read_status(struct jvm_reader *reader);
-
-bool jvm_may_have_unloaded_classes(const struct jvm_status *before, const struct jvm_status *after);
-bool jvm_may_have_freed_code(const struct jvm_status *before, const struct jvm_status *after);
