@@ -7,6 +7,15 @@ ms_in() {
 		awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { print sum + 0 }'
 }
 
+# ms_between FROM TO PATTERN [ARGUMENTS...]: the same, in seconds from when sampling began, which on
+# a busy machine is well after the session did.
+ms_between() {
+	local began
+	began=$(pcreport since:+0s | sed -n 's/^Covering.* from +\{0,1\}\([0-9.]*\)s to .*/\1/p')
+	ms_in "${@:3}" "since:+$(awk "BEGIN { print $began + $1 }")s" \
+		"until:+$(awk "BEGIN { print $began + $2 }")s"
+}
+
 # assert_stopwatch FILE PERCENT: each function in FILE has the seconds that stand beside it.
 assert_stopwatch() {
 	local name seconds

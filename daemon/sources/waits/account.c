@@ -11,6 +11,13 @@
 /* An example is stale once it is this much older than the newest, and 16 of its waits more. */
 #define EXAMPLE_LIFE (20 * MILLISECOND)
 
+#define MOST_DEFERRED (250 * MILLISECOND)
+
+enum {
+	/* A wait this many times as long as another is taken to be of another kind. */
+	UNLIKE_LENGTH = 16
+};
+
 static struct tally_count_key key_of(struct bookkeeping *books, struct kept_stack *stack,
 				     uint32_t event)
 {
@@ -79,10 +86,14 @@ static void sight(struct sighting *sighting, struct kept_stack *stack, int64_t t
 	sighting->time = time;
 }
 
+static bool worked_since_last_wait(const struct account *account)
+{
+	return account->work.time > account->last_wait.time;
+}
+
 static struct kept_stack *last_seen(const struct account *account)
 {
-	return account->work.time > account->last_wait.time ? account->work.stack
-							    : account->last_wait.stack;
+	return worked_since_last_wait(account) ? account->work.stack : account->last_wait.stack;
 }
 
 static void pay_owed(struct account *account, struct bookkeeping *books, struct kept_stack *stack,
@@ -108,7 +119,7 @@ static const struct example *find_example(const struct account *account,
 
 	/* Snapshots keep failing, so the thread has gone on to waits that are too short for them.
 	 */
-	if (!books->kernel_samples_waits && account->work.time > account->last_wait.time &&
+	if (!books->kernel_samples_waits && worked_since_last_wait(account) &&
 	    account->borrowed > books->poll_gap + 4 * length)
 		return NULL;
 	for (int32_t step = 0; step <= 2 * reach; step++) {
@@ -119,10 +130,27 @@ static const struct example *find_example(const struct account *account,
 		const struct example *example = &account->examples[index];
 
 		if (example->wait.stack &&
+		    (books->kernel_samples_waits || example->length < MILLISECOND ||
+		     example->length <= UNLIKE_LENGTH * length) &&
 		    account->last_wait.time - example->wait.time <= EXAMPLE_LIFE + 16 * length)
 			return example;
 	}
 	return NULL;
+}
+
+/* With no stack, the waits are unseen. */
+static void count_deferred_waits(struct account *account, struct bookkeeping *books,
+				 struct kept_stack *stack)
+{
+	if (account->deferred && (stack || !books->needs_stack)) {
+		if (!stack)
+			stack = cause_unseen(&books->stacks, worked_since_last_wait(account)
+								     ? account->work.stack
+								     : NULL);
+		count_time(account, books, cause_state(stack), stack,
+			   account->booked - account->deferred, account->booked);
+	}
+	account->deferred = account->longest_deferred = 0;
 }
 
 /* Fills in the stacks that the wait lacks, and makes it an example if it has its own. */
@@ -132,6 +160,11 @@ static void complete_wait(struct account *account, struct bookkeeping *books, in
 	if (account->stack) {
 		struct example *example = &account->examples[length_class(length)];
 
+		count_deferred_waits(account, books,
+				     length <= UNLIKE_LENGTH * account->longest_deferred
+					     ? account->stack
+					     : NULL);
+		example->length = length;
 		sight(&example->wait, account->stack, time);
 		sight(&account->last_wait, account->stack, time);
 		kept_stack_set(&example->waker_stack, account->waker_stack);
@@ -149,6 +182,14 @@ static void complete_wait(struct account *account, struct bookkeeping *books, in
 		kept_stack_set(&account->stack, example->wait.stack);
 		return;
 	}
+	if (!books->kernel_samples_waits && !worked_since_last_wait(account) &&
+	    account->deferred + length < MOST_DEFERRED && account->phase == PHASE_BLOCKED) {
+		account->deferred += MAX(time - account->booked, 0);
+		account->longest_deferred = MAX(account->longest_deferred, length);
+		account->booked = MAX(account->booked, time);
+		return;
+	}
+	count_deferred_waits(account, books, NULL);
 	if (books->needs_stack && !account->work.stack)
 		return;
 	if (is_short && !account->unseen)
@@ -210,6 +251,7 @@ void account_open(struct account *account, struct bookkeeping *books, enum phase
 void account_close(struct account *account, struct bookkeeping *books, int64_t time)
 {
 	end_phase(account, books, time);
+	count_deferred_waits(account, books, NULL);
 	pay_owed(account, books, last_seen(account), account->booked);
 	sight(&account->work, NULL, 0);
 	sight(&account->last_wait, NULL, 0);

@@ -67,8 +67,11 @@ struct account {
 		struct sighting wait;
 		struct kept_stack *waker_stack;
 		uint32_t waker_tid;
+		int64_t length;
 	} examples[LENGTH_CLASSES];
 	int64_t borrowed; /* how long it has waited since a wait last had its own stack */
+	/* Waits that no earlier one can stand for, and that the next to be seen may explain. */
+	int64_t deferred, longest_deferred;
 
 	int64_t polled_since; /* its last need of the poller, or 0 if that does not watch it */
 };

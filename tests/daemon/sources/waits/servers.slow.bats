@@ -87,15 +87,15 @@ backends_in() {
 	wait_until grep -q ready log
 	wait_until all_asleep "$pid" 5001
 	pcrecord --wall -p "$pid" --duration=5s
-	assert_between "$(ms_in ';await_work;' --idle since:+2.5s until:+3.5s)" 4900000 5100000
+	assert_between "$(ms_between 2.5 3.5 ';await_work;' --idle)" 4900000 5100000
 	assert_contains "$(pcreport)" '5000 idle threads waited for work (5000 in await_work)'
 }
 
 @test "past 20,000 threads, --wall refuses and names the limit" {
 	# So many real threads would use up the pids of many machines, so the list of them is made up.
 	mkdir task
-	(cd task && mkdir {1..20001})
 	background sleep 600
+	(cd task && mkdir {5000001..5020000} "$!" && cp "/proc/$!/stat" "$!")
 	run -1 unshare -m sh -c "mount --bind task /proc/$!/task && exec pcrecord --wall -p $!"
 	assert_contains "$output" 'at most 20000 threads, and the target has 20001'
 }

@@ -31,7 +31,7 @@ assert_finds_deadlock() {
 	assert_between "$(ms_in ';lock_forwards;' state:lock)" 950 3000
 	assert_between "$(ms_in ';lock_backwards;' state:lock)" 950 3000
 	assert_between "$(ms_in ';main;' state:sleeping)" 950 3000
-	assert_between "$(ms_in ';lock_forwards;' since:+0.25s until:+0.75s)" 400 501
+	assert_between "$(ms_between 0.25 0.75 ';lock_forwards;')" 400 501
 	all_asleep "$pid" 3
 }
 
