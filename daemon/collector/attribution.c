@@ -105,17 +105,17 @@ const char *collector_user_variable(struct collector *collector, const struct pr
 	if (!code)
 		return NULL;
 	struct binary *binary = finder_binary(&collector->finder, program, code->source);
-	const uint64_t distance = address - code->start;
+	const uint64_t distance = address - code->start, offset = mapping_offset(code, code->start);
 
-	if (binary->reach_from != code->offset)
+	if (binary->reach_from != offset)
 		binary->reach = 0;
-	binary->reach_from = code->offset;
+	binary->reach_from = offset;
 	/* The heap can hold any number of locks, and each question takes a trip to the sandbox. */
 	if (!binary->file || (binary->reach && distance >= binary->reach))
 		return NULL;
 	const struct asked_file file = binary_asked_file(binary, binary->file);
-	const char *name = ask_variable(collector->finder.sandbox, &file, code->offset, distance,
-					&inside, &binary->reach);
+	const char *name = ask_variable(collector->finder.sandbox, &file, offset, distance, &inside,
+					&binary->reach);
 
 	return name ? name_in_slice(collector, name, inside) : NULL;
 }

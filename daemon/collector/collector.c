@@ -77,7 +77,7 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
 	collector->finder.sandbox = sandbox_new(PATIENCE, &collector->warnings);
-	collector->processes.sandbox = collector->finder.sandbox;
+	collector->processes.finder = &collector->finder;
 	collector->zero_is_idle = !options->live || !tasks_pid_namespace();
 	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;

@@ -88,6 +88,10 @@ struct place place_of_kernel(struct collector *collector, uint64_t address);
 /* Gives earlier samples in generated code the names that have been listed since. */
 void name_generated_code(struct collector *collector, struct process *process);
 
+/* generated_code.c: `source` is the mapping's that holds the address. */
+struct place place_in_generated_code(struct collector *collector, struct process *process,
+				     const struct map_source *source, uint64_t address);
+
 /* times.c: keeps a live collector's clock offset right. */
 void follow_wall_clock(struct collector *collector);
 

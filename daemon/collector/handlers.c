@@ -247,6 +247,7 @@ static void handle_map(struct collector *collector, const struct record *record)
 	struct map_source *source = map_source_new(&map);
 
 	source->mapped_at = unix_time(collector);
+	source->listed = !record->time;
 	if (process)
 		process_map(&collector->processes, process, source, map.offset);
 	else

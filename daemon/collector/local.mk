@@ -1,6 +1,7 @@
 libcollector_a_SOURCES += \
 	daemon/collector/attribution.c \
 	daemon/collector/collector.c \
+	daemon/collector/generated_code.c \
 	daemon/collector/handlers.c \
 	daemon/collector/kept_stack.c \
 	daemon/collector/observer.c \

@@ -16,16 +16,6 @@ static const struct mapping *find_mapping(struct collector *collector, struct pr
 	return address_map_find(&process->maps, address);
 }
 
-static struct place place_in_generated_code(struct collector *collector, struct process *process,
-					    uint64_t address)
-{
-	struct place place;
-
-	return runtimes_find_place(collector->runtimes, process, address, collector->time, &place)
-		       ? place
-		       : (struct place){ .binary = collector->unknown };
-}
-
 void name_generated_code(struct collector *collector, struct process *process)
 {
 	AUTO_VECTOR place_list places = { 0 };
@@ -58,11 +48,10 @@ static struct place place_in_process(struct collector *collector, struct process
 					: finder_binary(&collector->finder, process, source);
 
 	if (source->kind == IMAGE_JIT || !binary)
-		return place_in_generated_code(collector, process, address);
+		return place_in_generated_code(collector, process, source, address);
 	if (!binary->preloaded && binary->file && collector->processes.live)
 		preload_symbols(collector, binary);
-	return (struct place){ .binary = binary,
-			       .offset = mapping->offset + (address - mapping->start) };
+	return (struct place){ .binary = binary, .offset = mapping_offset(mapping, address) };
 }
 
 struct place place_of_sample(struct collector *collector, struct process *process, uint64_t address)

@@ -35,9 +35,22 @@ static struct unwind_code look_up(void *context, uint64_t address)
 
 	return (struct unwind_code){
 		.mapped = true,
-		.row = binary_unwind_row(binary, mapping->offset + (address - mapping->start),
-					 finder->sandbox),
+		.row = binary_unwind_row(binary, mapping_offset(mapping, address), finder->sandbox),
 	};
+}
+
+static struct call_site call_site(void *context, uint64_t address)
+{
+	const struct walk *walk = context;
+	struct finder *finder = &walk->collector->finder;
+	const struct mapping *mapping =
+		walk->process ? address_map_find(&walk->process->maps, address) : NULL;
+
+	if (!mapping || mapping->source->kind == IMAGE_JIT)
+		return (struct call_site){ 0 };
+	struct binary *binary = finder_binary(finder, walk->process, mapping->source);
+
+	return binary_call_site(binary, mapping_offset(mapping, address), finder->sandbox);
 }
 
 uint32_t collector_unwind(struct collector *collector, struct process *process,
@@ -45,7 +58,10 @@ uint32_t collector_unwind(struct collector *collector, struct process *process,
 			  bool *whole)
 {
 	struct walk walk = { .collector = collector, .process = process };
-	const struct unwinder unwinder = { collector->machine, look_up, &walk, NULL, NULL };
+	const struct unwinder unwinder = { .machine = collector->machine,
+					   .look_up = look_up,
+					   .context = &walk,
+					   .call_site = call_site };
 
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
 }
@@ -72,8 +88,12 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 		return collector_unwind(collector, process, &record->sample, frames, most, whole);
 	VECTOR_RESERVE(&collector->native_frames, most);
 	struct walk walk = { collector, process, NULL, language, state, record->time };
-	const struct unwinder unwinder = { collector->machine, look_up, &walk,
-					   collector->native_frames.items, find_caller };
+	const struct unwinder unwinder = { .machine = collector->machine,
+					   .look_up = look_up,
+					   .context = &walk,
+					   .details = collector->native_frames.items,
+					   .find_caller = find_caller,
+					   .call_site = call_site };
 	const struct native_stack stack = {
 		.record = record,
 		.addresses = frames,

@@ -13,7 +13,11 @@ struct map_source {
 	uint32_t references;
 	enum image_kind kind;
 	bool deleted;
-	uint64_t start, end, inode;
+	bool listed;        /* it was there before we looked, and no record told of its making */
+	bool member_sought; /* it is known whether the file is an archive that holds the code */
+	uint32_t mapped_by; /* a pid */
+	uint64_t start, end, offset, inode;
+	uint64_t member_start; /* of its binary, in such an archive */
 	int64_t mapped_at;     /* Unix time */
 	struct binary *binary; /* in use; NULL until it is needed */
 	uint64_t searched;     /* the slice in which its file was last looked for */
@@ -28,6 +32,12 @@ struct mapping {
 };
 
 typedef VECTOR(struct mapping) address_map;
+
+/* Where an address is in the mapping's binary, once that has been found. */
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+	return mapping->offset + (address - mapping->start) - mapping->source->member_start;
+}
 
 /* With one reference. Takes " (deleted)" off the path. */
 struct map_source *map_source_new(const struct record_map *map);

@@ -160,3 +160,19 @@ const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offse
 	binary->registry->unwind_bytes += unwind_cache_add(&binary->unwind, &rows);
 	return unwind_cache_find(&binary->unwind, offset);
 }
+
+struct call_site binary_call_site(struct binary *binary, uint64_t offset, struct sandbox *sandbox)
+{
+	struct known_call_site *known = table_find(&binary->unwind.call_sites, &offset);
+
+	if (known || !binary->file)
+		return known ? known->site : (struct call_site){ 0 };
+	const struct asked_file file = binary_asked_file(binary, binary->file);
+
+	if (binary->registry->unwind_bytes > UNWIND_CACHE_BYTES)
+		shrink_unwind_caches(binary->registry);
+	binary->unwind.bytes += sizeof *known;
+	binary->registry->unwind_bytes += sizeof *known;
+	known = table_upsert(&binary->unwind.call_sites, &offset, NULL);
+	return known->site = ask_call_site(sandbox, &file, offset);
+}

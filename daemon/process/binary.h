@@ -23,6 +23,7 @@ struct binary {
 	TAILQ_ENTRY(binary) link;
 	struct shared_file *file; /* or NULL */
 	struct unwind_cache unwind;
+	uint64_t code_end;     /* the offset past its last executable segment, or 0 if unknown */
 	uint64_t running_base; /* kernel code: where kallsyms has it, or 0 */
 	uint64_t slice;        /* the last that hit it */
 	uint32_t slice_image;  /* its number there */
@@ -75,3 +76,5 @@ struct asked_file binary_asked_file(const struct binary *binary, const struct sh
 /* NULL where the binary cannot be read. Valid until the next call. */
 const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offset,
 					   struct sandbox *sandbox);
+/* This can end the life of a row, as the call above does. */
+struct call_site binary_call_site(struct binary *binary, uint64_t offset, struct sandbox *sandbox);

@@ -1,6 +1,7 @@
 #include "daemon/process/elf_questions.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "lib/image/functions.h"
 
@@ -70,6 +71,29 @@ static bool answer_identity(struct elf_image *image, struct cursor question, str
 {
 	(void)question;
 	channel_add_string(answer, elf_image_identity(image));
+	uint64_t code_end = 0;
+
+	VECTOR_EACH(code, elf_image_segments(image))
+		code_end = MAX(code_end, code->offset + code->size);
+	buffer_add_varint(answer, code_end);
+	return true;
+}
+
+static bool answer_call_site(struct elf_image *image, struct cursor question, struct buffer *answer)
+{
+	const struct call_site site = elf_image_call_site(image, cursor_varint(&question));
+
+	buffer_add(answer, &site, sizeof site);
+	return true;
+}
+
+static bool answer_member(int fd, struct cursor question, struct buffer *answer)
+{
+	struct archive_member member;
+
+	if (!archive_member_at(fd, cursor_varint(&question), &member))
+		return false;
+	buffer_add(answer, &member, sizeof member);
 	return true;
 }
 
@@ -78,6 +102,8 @@ static bool answer_identity(struct elf_image *image, struct cursor question, str
 SANDBOX_QUESTION(identity_question, .about_image = answer_identity)
 SANDBOX_QUESTION(symbols_question, .about_image = answer_symbols)
 SANDBOX_QUESTION(unwind_rows_question, .about_image = answer_unwind_rows)
+SANDBOX_QUESTION(call_site_question, .about_image = answer_call_site)
+SANDBOX_QUESTION(member_question, .about_file = answer_member)
 SANDBOX_QUESTION(variable_question, .about_image = answer_variable)
 
 static struct buffer *begin(struct sandbox *sandbox, const struct asked_file *file)
@@ -91,7 +117,7 @@ static struct buffer *begin(struct sandbox *sandbox, const struct asked_file *fi
 }
 
 bool ask_identity(struct sandbox *sandbox, const struct asked_file *file,
-		  char identity[IDENTITY_SIZE])
+		  char identity[IDENTITY_SIZE], uint64_t *code_end)
 {
 	struct cursor answer;
 
@@ -101,6 +127,7 @@ bool ask_identity(struct sandbox *sandbox, const struct asked_file *file,
 	const char *text = cursor_string(&answer);
 	const char *digits = text + (text_starts_with(text, "content:") ? strlen("content:") : 0);
 
+	*code_end = cursor_varint(&answer);
 	/* Reports build file names from it. */
 	return *digits && !digits[strspn(digits, "0123456789abcdef")] &&
 	       snprintf(identity, IDENTITY_SIZE, "%s", text) < IDENTITY_SIZE;
@@ -161,6 +188,33 @@ bool ask_unwind_rows(struct sandbox *sandbox, const struct asked_file *file, uin
 			return false;
 	return count <= UNWIND_PAGE && rows->items[0].start == offset - offset % UNWIND_PAGE &&
 	       rows->items[count - 1].end == rows->items[0].start + UNWIND_PAGE;
+}
+
+struct call_site ask_call_site(struct sandbox *sandbox, const struct asked_file *file,
+			       uint64_t offset)
+{
+	struct call_site site = { 0 };
+	struct cursor answer;
+
+	buffer_add_varint(begin(sandbox, file), offset);
+	if (sandbox_ask(sandbox, &call_site_question, file->fd, file->path, &answer))
+		cursor_copy(&answer, &site, sizeof site);
+	return site;
+}
+
+bool ask_member(struct sandbox *sandbox, int fd, const char *path, uint64_t offset,
+		struct archive_member *member)
+{
+	struct cursor answer;
+
+	buffer_add_varint(sandbox_question(sandbox), offset);
+	if (!archive_may_hold_code(fd, offset) ||
+	    !sandbox_ask(sandbox, &member_question, fd, path, &answer))
+		return false;
+	cursor_copy(&answer, member, sizeof *member);
+	member->name[sizeof member->name - 1] = '\0';
+	return member->start && member->start <= offset && *member->name &&
+	       !strstr(member->name, "..");
 }
 
 const char *ask_variable(struct sandbox *sandbox, const struct asked_file *file, uint64_t offset,

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "daemon/sandbox/sandbox.h"
+#include "lib/image/elf/archive_member.h"
+#include "lib/image/unwind/call_sites.h"
 #include "lib/image/unwind/unwind_rows.h"
 #include "lib/store/tally.h"
 
@@ -18,8 +20,14 @@ struct asked_file {
 	const char *identity; /* a file that no longer has it gets no answer; "" if not yet known */
 };
 
+/* `code_end` gets the offset past the last executable segment. */
 bool ask_identity(struct sandbox *sandbox, const struct asked_file *file,
-		  char identity[IDENTITY_SIZE]);
+		  char identity[IDENTITY_SIZE], uint64_t *code_end);
+/* As archive_member_at. The file is handed over only if it seems to hold an ELF file. */
+bool ask_member(struct sandbox *sandbox, int fd, const char *path, uint64_t offset,
+		struct archive_member *member);
+struct call_site ask_call_site(struct sandbox *sandbox, const struct asked_file *file,
+			       uint64_t offset);
 /* Sets the image's `names` and segments, and adds the symbols that hold the ascending offsets. */
 bool ask_symbols(struct sandbox *sandbox, const struct asked_file *file, const uint64_t *offsets,
 		 size_t count, struct tally *names, uint32_t image);

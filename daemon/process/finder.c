@@ -24,8 +24,11 @@ struct known_file {
 	struct file_stamp {
 		uint64_t device, inode;
 		int64_t size, modified, changed;
+		uint64_t member_code; /* for a member of an archive, a mapping's offset */
 	} key;
-	char identity[IDENTITY_SIZE];
+	char identity[IDENTITY_SIZE]; /* empty if there is no such member */
+	uint64_t code_end;
+	struct archive_member member;
 };
 
 /* A route through the process leads to what it has mapped; one by name only did at some time. */
@@ -48,21 +51,36 @@ void finder_free(struct finder *finder)
 	table_free(&finder->identities);
 }
 
-static const char *identify(struct finder *finder, const struct map_source *source, int fd,
-			    const struct file_stamp *stamp)
+static struct file_stamp stamp_of(const struct stat *status)
+{
+	return (struct file_stamp){ status->st_dev,
+				    status->st_ino,
+				    status->st_size,
+				    clock_from_timespec(status->st_mtim),
+				    clock_from_timespec(status->st_ctim),
+				    0 };
+}
+
+static struct known_file *add_known(struct finder *finder, const struct file_stamp *stamp)
+{
+	if (finder->identities.count >= MOST_IDENTITIES)
+		table_clear(&finder->identities);
+	return table_upsert(&finder->identities, stamp, NULL);
+}
+
+static const struct known_file *identify(struct finder *finder, const struct map_source *source,
+					 int fd, const struct file_stamp *stamp)
 {
 	struct known_file *known = table_find(&finder->identities, stamp);
 	const struct asked_file file = { fd, source->kind, source->path, "" };
 
 	if (known)
-		return known->identity;
-	if (finder->identities.count >= MOST_IDENTITIES)
-		table_clear(&finder->identities);
-	known = table_upsert(&finder->identities, stamp, NULL);
-	if (ask_identity(finder->sandbox, &file, known->identity))
-		return known->identity;
+		return known;
+	known = add_known(finder, stamp);
+	if (ask_identity(finder->sandbox, &file, known->identity, &known->code_end))
+		return known;
 	table_remove(&finder->identities, stamp);
-	return "";
+	return NULL;
 }
 
 /* A time that is still to come was set before the clock stepped back. */
@@ -92,12 +110,64 @@ static bool has_build_id(const char *identity, const char *build_id)
 	       !build_id[length + strspn(build_id + length, "0")];
 }
 
-static void bind_source(struct finder *finder, struct map_source *source, const char *identity)
+static void bind_source(struct finder *finder, struct map_source *source, const char *path,
+			const char *identity)
 {
 	struct binary *before = source->binary;
 
-	source->binary = binaries_use(finder->binaries, source->kind, source->path, identity);
+	source->binary = binaries_use(finder->binaries, source->kind, path, identity);
 	binary_end_use(before);
+}
+
+static char *member_path(const struct map_source *source, const struct archive_member *member)
+{
+	return xasprintf("%s" ARCHIVE_SEPARATOR "%s", source->path, member->name);
+}
+
+/* Leaves in `copy` a file that holds the member, if it had to be read. */
+static const struct known_file *identify_member(struct finder *finder,
+						const struct map_source *source, int fd,
+						struct file_stamp stamp, int *copy)
+{
+	stamp.member_code = source->offset;
+	struct known_file *known = table_find(&finder->identities, &stamp);
+
+	if (known)
+		return known;
+	known = add_known(finder, &stamp);
+	if (ask_member(finder->sandbox, fd, source->path, source->offset, &known->member))
+		*copy = archive_member_copy(fd, &known->member);
+	AUTO_FREE char *path = member_path(source, &known->member);
+
+	if (!sandbox_may_see(*copy) ||
+	    !ask_identity(finder->sandbox, &(struct asked_file){ *copy, IMAGE_FILE, path, "" },
+			  known->identity, &known->code_end))
+		*known->identity = '\0';
+	return known;
+}
+
+/* For code that is mapped out of an archive. Its binary's file is a copy of the member. */
+static bool bind_member(struct finder *finder, struct map_source *source, int fd,
+			const struct file_stamp *stamp)
+{
+	AUTO_CLOSE int copy = -1;
+
+	source->member_sought = true;
+	if (!source->offset)
+		return false;
+	const struct known_file *known = identify_member(finder, source, fd, *stamp, &copy);
+
+	if (!*known->identity)
+		return false;
+	AUTO_FREE char *path = member_path(source, &known->member);
+
+	source->member_start = known->member.start;
+	bind_source(finder, source, path, known->identity);
+	if (!source->binary->file && copy < 0)
+		copy = archive_member_copy(fd, &known->member);
+	if (copy >= 0)
+		binary_adopt_file(source->binary, &copy);
+	return true;
 }
 
 /* Takes `opened`, which may be -1, over. True once the search can end. */
@@ -108,23 +178,27 @@ static bool consider(struct finder *finder, struct map_source *source, int opene
 
 	if (fd < 0 || fstat(fd, &status))
 		return false;
-	const struct file_stamp stamp = { status.st_dev, status.st_ino, status.st_size,
-					  clock_from_timespec(status.st_mtim),
-					  clock_from_timespec(status.st_ctim) };
+	const struct file_stamp stamp = stamp_of(&status);
 
 	if (!sandbox_may_see(fd)) {
 		/* Runtimes keep generated code in memory files, to map it twice. */
-		if (route == THROUGH_PROCESS && source->deleted && stamp.inode == source->inode)
+		if (route == THROUGH_PROCESS && source->deleted && stamp.inode == source->inode &&
+		    !source->member_start)
 			source->kind = IMAGE_JIT;
-		return source->kind == IMAGE_JIT;
+		return source->kind == IMAGE_JIT ||
+		       (source->kind == IMAGE_FILE && is_unchanged(finder, source, &stamp, route) &&
+			bind_member(finder, source, fd, &stamp));
 	}
 	if (!*source->build_id && !is_unchanged(finder, source, &stamp, route))
 		return false;
-	const char *identity = identify(finder, source, fd, &stamp);
+	const struct known_file *known = identify(finder, source, fd, &stamp);
 
-	if (!*identity || (*source->build_id && !has_build_id(identity, source->build_id)))
+	if (!known || (*source->build_id && !has_build_id(known->identity, source->build_id)))
 		return false;
-	bind_source(finder, source, identity);
+	if (source->member_start)
+		return bind_member(finder, source, fd, &stamp);
+	bind_source(finder, source, source->path, known->identity);
+	source->binary->code_end = known->code_end;
 	binary_adopt_file(source->binary, &fd);
 	return true;
 }
@@ -238,6 +312,22 @@ static void search(struct finder *finder, const struct process *process, struct 
 			 BY_NAME);
 }
 
+/* A program may carry a library at its end, and map that out of its own file. */
+static void look_past_code(struct finder *finder, struct map_source *source)
+{
+	const struct binary *binary = source->binary;
+	struct stat status;
+
+	if (source->member_sought || !binary->file || !binary->code_end ||
+	    source->offset < binary->code_end || fstat(binary->file->fd, &status))
+		return;
+	struct shared_file *file = shared_file_hold(binary->file);
+	const struct file_stamp stamp = stamp_of(&status);
+
+	bind_member(finder, source, file->fd, &stamp);
+	shared_file_release(file);
+}
+
 struct binary *finder_binary(struct finder *finder, const struct process *process,
 			     struct map_source *source)
 {
@@ -247,10 +337,11 @@ struct binary *finder_binary(struct finder *finder, const struct process *proces
 	    (source->binary->file || (source->searched == slice && !source->binary->closed_early)))
 		return source->binary;
 	if (!source->binary)
-		bind_source(finder, source, source->build_id);
+		bind_source(finder, source, source->path, source->build_id);
 	source->searched = slice;
 	source->binary->closed_early = false;
 	if (!source->binary->file)
 		search(finder, process, source);
+	look_past_code(finder, source);
 	return source->binary;
 }

@@ -7,6 +7,7 @@ libcollector_a_SOURCES += \
 	daemon/process/elf_questions.c \
 	daemon/process/finder.c \
 	daemon/process/interpreters.c \
+	daemon/process/moved_code.c \
 	daemon/process/process.c \
 	daemon/process/procfs.c \
 	daemon/process/shared_file.c \

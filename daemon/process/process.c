@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "daemon/process/moved_code.h"
+
 enum {
 	MOST_MAPPINGS = 1 << 16, /* the kernel's usual limit; past it, most are long unmapped */
 	SWEEP_SLICES = 30,
@@ -32,15 +34,71 @@ static void free_process(const struct processes *processes, struct process *proc
 		end_program(processes, process);
 		map_source_release(process->executable);
 		command_release(process->command);
+		VECTOR_FREE(&process->heirs);
 		free(process);
 		process = former;
+	}
+}
+
+/* Returns the parent, if nothing else keeps it. */
+static struct process *leave_parent(struct process *process)
+{
+	struct process *parent = TAKE(process->forked_from);
+
+	for (size_t i = parent ? parent->heirs.count : 0; i--;) {
+		if (parent->heirs.items[i] == process) {
+			parent->heirs.items[i] = parent->heirs.items[--parent->heirs.count];
+			break;
+		}
+	}
+	return parent && parent->forgotten && !parent->heirs.count ? parent : NULL;
+}
+
+static void free_with_ancestors(const struct processes *processes, struct process *process)
+{
+	while (process) {
+		struct process *parent = leave_parent(process);
+
+		free_process(processes, process);
+		process = parent;
 	}
 }
 
 static void forget(struct processes *processes, struct process *process)
 {
 	table_remove(&processes->by_pid, &process->pid);
-	free_process(processes, process);
+	process->forgotten = true;
+	if (!process->heirs.count)
+		free_with_ancestors(processes, process);
+}
+
+void process_inherit_code(struct process *process, struct process *parent)
+{
+	uint32_t generations = 0;
+
+	for (const struct process *elder = parent; elder; elder = elder->forked_from)
+		if (elder == process || ++generations > MOST_FORK_GENERATIONS)
+			return;
+	process->forked_from = parent;
+	VECTOR_PUSH(&parent->heirs, process);
+}
+
+/* After an exec it shares no code with anyone. */
+static void leave_family(const struct processes *processes, struct process *process)
+{
+	free_with_ancestors(processes, leave_parent(process));
+	VECTOR_EACH(heir, &process->heirs)
+		(*heir)->forked_from = NULL;
+	process->heirs.count = 0;
+	process->parent_sought = true;
+}
+
+static bool has_generated_code(const struct process *process)
+{
+	VECTOR_EACH(mapping, &process->maps)
+		if (mapping->source->kind == IMAGE_JIT || mapping->source->deleted)
+			return true;
+	return false;
 }
 
 static void keep_former(const struct processes *processes, struct process *process)
@@ -174,7 +232,7 @@ static void start_thread(struct process *process, const struct process *parent,
 
 void processes_fork(struct processes *processes, const struct record *record, int64_t now)
 {
-	const struct process *parent = processes_find(processes, record->fork.parent_pid);
+	struct process *parent = processes_find(processes, record->fork.parent_pid);
 	struct process *process = processes_find(processes, record->pid);
 
 	if (record->pid == record->fork.parent_pid || record->pid != record->tid) {
@@ -202,6 +260,10 @@ void processes_fork(struct processes *processes, const struct record *record, in
 	address_map_copy(&process->maps, &parent->maps);
 	set_executable(process, parent->executable);
 	process->losses = parent->losses;
+	process->forked = record->time;
+	process->parent_sought = true;
+	if (has_generated_code(parent))
+		process_inherit_code(process, parent);
 }
 
 /* `#!/usr/bin/env bash` takes two execs, and only the first is named after the script. */
@@ -244,6 +306,7 @@ void processes_comm(struct processes *processes, const struct record *record, in
 		if (processes->keeps_former)
 			keep_former(processes, process);
 		end_program(processes, process);
+		leave_family(processes, process);
 		name_command(processes, process, record);
 		processes->marks_execs = true;
 		process->started = now;
@@ -293,6 +356,19 @@ static bool displaces_file(const struct process *process, const struct map_sourc
 	       strcmp(before->source->path, source->path) != 0;
 }
 
+static void put_mapping(const struct processes *processes, struct process *process,
+			struct mapping mapping)
+{
+	AUTO(address_map_free) address_map copies = { 0 };
+
+	moved_code_find(processes, process, mapping.source, &copies);
+	address_map_put(&process->maps, mapping);
+	VECTOR_EACH(copy, &copies)
+		address_map_put(&process->maps, *copy);
+	if (mapping.source->listed)
+		moved_code_fill_hole(processes, process, &mapping);
+}
+
 void process_map(const struct processes *processes, struct process *process,
 		 struct map_source *source, uint64_t offset)
 {
@@ -302,8 +378,9 @@ void process_map(const struct processes *processes, struct process *process,
 	}
 	if (processes->keeps_former && displaces_file(process, source))
 		source->displaced = processes->slice;
-	address_map_put(&process->maps,
-			(struct mapping){ source->start, source->end, offset, source });
+	source->mapped_by = process->pid;
+	put_mapping(processes, process,
+		    (struct mapping){ source->start, source->end, offset, source });
 	const bool marker =
 		processes->note_map && processes->note_map(processes->context, process, source);
 

@@ -5,6 +5,7 @@
 #include "daemon/process/threads.h"
 
 enum {
+	MOST_FORK_GENERATIONS = 8, /* that keep their ancestors for the names of generated code */
 	BIRTH_COUNTERS = 1 << 14,
 	MOST_RUNTIMES = 4
 };
@@ -28,6 +29,13 @@ struct process {
 	uint64_t losses;    /* the table's, when its maps were last known to be right */
 	void *runtime_states[MOST_RUNTIMES];
 	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
+
+	/* A process that was forked with generated code keeps its parent, which lists that code. */
+	struct process *forked_from;
+	VECTOR(struct process *) heirs;
+	int64_t forked;     /* by the records' clock */
+	bool parent_sought; /* `forked_from` is as good as it gets */
+	bool forgotten;     /* only its heirs still know it */
 };
 
 struct processes {
@@ -36,9 +44,9 @@ struct processes {
 	bool targets_only; /* ignore all but those added and their descendants */
 	bool keeps_former; /* for sources that report on a slice only at its end */
 	bool marks_execs;  /* a record has shown that this kernel tells an exec from a renaming */
-	bool keeps_all_lines;    /* command lines; otherwise only those of the launched command */
-	uint32_t launched;       /* its pid, or 0 */
-	struct sandbox *sandbox; /* reads the arguments of running processes */
+	bool keeps_all_lines; /* command lines; otherwise only those of the launched command */
+	uint32_t launched;    /* its pid, or 0 */
+	struct finder *finder;
 	/* Ids share the counters. Each only grows, so no two holders of an id get the same birth.
 	 */
 	uint32_t births[BIRTH_COUNTERS];
@@ -81,6 +89,7 @@ void process_map(const struct processes *processes, struct process *process,
 /* Returns a new birth for the next holder of a pid or tid. */
 uint32_t processes_next_birth(struct processes *processes, uint32_t id);
 bool processes_keep_line(const struct processes *processes, const struct process *process);
+void process_inherit_code(struct process *process, struct process *parent);
 /* Takes over the reference. */
 void process_set_command(struct process *process, struct command *command);
 struct thread *process_add_thread(struct process *process, uint32_t tid);

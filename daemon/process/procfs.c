@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "daemon/process/finder.h"
 #include "daemon/process/interpreters.h"
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/process/moved_code.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/tasks.h"
@@ -145,7 +146,8 @@ void procfs_read_command(const struct processes *processes, struct process *proc
 		return;
 	if (with_line || interpreter_is_known(name) ||
 	    (*executable && !comm_matches(name, text_base_name(executable))))
-		arguments = ask_arguments(processes->sandbox, procfs_live_thread(process->pid));
+		arguments =
+			ask_arguments(processes->finder->sandbox, procfs_live_thread(process->pid));
 	process_set_command(process, command_from_running(name, executable, arguments, with_line));
 }
 
@@ -159,7 +161,7 @@ struct command *procfs_command_after_exec(const struct processes *processes,
 	if ((!with_line && !command_needs_arguments(comm)) ||
 	    !read_name(process->pid, process->pid, name))
 		return NULL;
-	const struct cursor arguments = ask_arguments(processes->sandbox, process->pid);
+	const struct cursor arguments = ask_arguments(processes->finder->sandbox, process->pid);
 	struct cursor first = arguments;
 	const bool is_same = (read_name(process->pid, process->pid, name) && !strcmp(name, comm)) ||
 			     comm_matches(comm, text_base_name(cursor_string(&first)));
@@ -181,14 +183,15 @@ static void unescape(char *path)
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE   PATH */
-static bool parse_executable_map(char *line, struct record_map *map)
+static bool parse_map(char *line, struct record_map *map)
 {
 	map->start = strtoull(line, &line, 16);
 	if (*line != '-')
 		return false;
 	map->size = strtoull(line + 1, &line, 16) - map->start;
-	if (strnlen(line, 6) < 6 || line[3] != 'x')
+	if (strnlen(line, 6) < 6)
 		return false;
+	map->executable = line[3] == 'x';
 	map->offset = strtoull(line + 6, &line, 16);
 	line = *line ? strchr(line + 1, ' ') : NULL;
 	if (!line)
@@ -200,29 +203,89 @@ static bool parse_executable_map(char *line, struct record_map *map)
 	return true;
 }
 
+/* Anonymous code that is next to the rest of a file may be that file's code, moved. */
+struct neighbours {
+	struct record_map before, code, after;
+};
+
 struct listed_maps {
 	uint32_t thread;
-	struct buffer text; /* holds the paths */
-	VECTOR(struct record_map) maps;
+	struct buffer text;             /* holds the paths */
+	VECTOR(struct record_map) maps; /* the executable ones */
+	VECTOR(struct neighbours) enclosed;
 };
 
 static void listed_maps_free(struct listed_maps *listed)
 {
 	buffer_free(&listed->text);
 	VECTOR_FREE(&listed->maps);
+	VECTOR_FREE(&listed->enclosed);
+}
+
+/* Code is either between two parts of its file, or the first part. */
+static bool may_be_moved_code(const struct neighbours *maps)
+{
+	const struct record_map *code = &maps->code, *after = &maps->after;
+
+	return code->executable && after->inode && code->inode != after->inode &&
+	       (!code->inode || text_ends_with(code->path, " (deleted)")) &&
+	       (maps->before.inode == after->inode || after->offset);
 }
 
 static struct listed_maps list_maps(uint32_t pid)
 {
 	struct listed_maps listed = { .thread = procfs_live_thread(pid) };
+	struct neighbours last = { 0 };
 
 	for (char *rest = read_entry(listed.thread, "maps", &listed.text); rest;) {
 		struct record_map map = { 0 };
 
-		if (parse_executable_map(strsep(&rest, "\n"), &map))
+		if (!parse_map(strsep(&rest, "\n"), &map))
+			continue;
+		if (map.executable)
 			VECTOR_PUSH(&listed.maps, map);
+		last = (struct neighbours){ last.code, last.after, map };
+		if (may_be_moved_code(&last))
+			VECTOR_PUSH(&listed.enclosed, last);
 	}
 	return listed;
+}
+
+/*
+ * Where the code is in the file depends on the linker: as far from the part before it as in memory,
+ * or else where that part ends, in its last page or the next. Without such a part it comes first.
+ */
+static void adopt_moved_code(const struct processes *processes, struct process *process,
+			     const struct neighbours *maps, const char *executable)
+{
+	const struct record_map *before = &maps->before, *after = &maps->after;
+	const bool between = before->inode == after->inode;
+	const uint64_t end = before->offset + before->size;
+	const uint64_t offsets[] = {
+		between ? before->offset + (maps->code.start - before->start) : 0,
+		end,
+		end - (uint64_t)getpagesize(),
+	};
+	const bool in_step =
+		between && before->start - before->offset == after->start - after->offset;
+	struct record_map map = *after;
+	bool found = false;
+
+	map.start = maps->code.start;
+	map.size = maps->code.size;
+	for (size_t i = 0; i < (between ? COUNT_OF(offsets) : 1) && !found; i++) {
+		map.offset = offsets[i];
+		struct map_source *source = map_source_new(&map);
+		const struct mapping mapping = { source->start, source->end, map.offset, source };
+
+		source->mapped_at = clock_wall();
+		found = moved_code_is_copy(processes, process, &mapping, in_step && !i);
+		if (found) {
+			process->awaiting_executable = !strcmp(map.path, executable);
+			process_map(processes, process, source, map.offset);
+		}
+		map_source_release(source);
+	}
 }
 
 static void adopt_threads(struct process *process, bool missed_records)
@@ -257,11 +320,14 @@ static void adopt_maps(const struct processes *processes, struct process *proces
 		struct map_source *source = map_source_new(map);
 
 		source->mapped_at = now;
+		source->listed = true;
 		if (known)
 			process->awaiting_executable = !strcmp(map->path, executable);
 		process_map(processes, process, source, map->offset);
 		map_source_release(source);
 	}
+	VECTOR_EACH(maps, &listed->enclosed)
+		adopt_moved_code(processes, process, maps, executable);
 	process->awaiting_executable = !process->executable;
 	adopt_threads(process, missed_records);
 	if (listed->thread != process->pid)

@@ -35,7 +35,8 @@ struct page {
 struct unwind_cache unwind_cache_empty(void)
 {
 	return (struct unwind_cache){ .pages = TABLE_OF(struct page),
-				      .rules = TABLE_SET_OF(struct unwind_row) };
+				      .rules = TABLE_SET_OF(struct unwind_row),
+				      .call_sites = TABLE_OF(struct known_call_site) };
 }
 
 const struct unwind_row *unwind_cache_find(struct unwind_cache *cache, uint64_t offset)
@@ -95,6 +96,7 @@ void unwind_cache_free(struct unwind_cache *cache)
 		free(page->rows);
 	table_free(&cache->pages);
 	table_free(&cache->rules);
+	table_free(&cache->call_sites);
 	free(TAKE(cache->recent));
 	cache->bytes = 0;
 }

@@ -2,11 +2,18 @@
 #pragma once
 
 #include "lib/base/table.h"
+#include "lib/image/unwind/call_sites.h"
 #include "lib/image/unwind/unwind_rows.h"
+
+struct known_call_site {
+	uint64_t key; /* an offset */
+	struct call_site site;
+};
 
 struct unwind_cache {
 	struct table pages;
 	struct table rules;        /* the distinct rows, without their ranges */
+	struct table call_sites;   /* those that a walk has had to ask about */
 	struct recent_row *recent; /* once there are many pages */
 	size_t bytes;
 };

@@ -1,5 +1,6 @@
 libcollector_a_SOURCES += \
 	daemon/unwind/isa.c \
+	daemon/unwind/red_zone.c \
 	daemon/unwind/unwind.c
 
 check_PROGRAMS += tests/daemon/unwind/unwind_test

@@ -8,10 +8,14 @@
  *
  * A stack is whole only on evidence: it ends in an entry point, or frame records lead to the zero
  * frame pointer that marks one. An address in no executable mapping ends the walk and is dropped.
+ *
+ * A fiber has no entry point in any table. Whoever made its stack put a return address there that
+ * no call can have left: zero, or an address that does not follow a call. That is evidence too.
  */
 #include "daemon/unwind/unwind.h"
 
 #include "daemon/unwind/isa.h"
+#include "daemon/unwind/red_zone.h"
 
 enum outcome {
 	STEPPED,
@@ -33,6 +37,8 @@ struct walk {
 	uint32_t depth, most;
 	struct unwind_row row; /* of the last frame */
 	bool in_image;         /* which is not in generated code */
+	bool by_table;         /* and whose address was found where a table said */
+	bool left_fiber;       /* some frame so far has UNWIND_LEAVES_FIBER */
 };
 
 /* What follows the marker for user space; `overrun` if there is no such marker. */
@@ -54,7 +60,42 @@ static void describe_frame(const struct walk *walk, struct native_frame *frame)
 	}
 }
 
-static bool push_frame(struct walk *walk, uint64_t address)
+/* Whether the last frame's rules are those of a function that has not touched the stack. */
+static bool is_frameless(const struct walk *walk)
+{
+	const struct isa *isa = walk->isa;
+
+	return walk->row.cfa_register == isa->stack_pointer &&
+	       walk->row.cfa_offset == (isa->link_register ? 0 : isa->word) &&
+	       !(walk->row.flags & UNWIND_CFA_INDIRECT);
+}
+
+/* Go's runtime fakes calls, so its tables do not count. */
+static bool has_exact_rules(const struct walk *walk)
+{
+	return walk->isa && walk->row.kind == UNWIND_RULES &&
+	       !(walk->row.flags & UNWIND_IMPLIED_FRAME_POINTER);
+}
+
+/* Makes the last frame the outermost if no call precedes its return address, and says whether. */
+static bool end_at_fiber_entry(struct walk *walk)
+{
+	const struct unwinder *unwinder = walk->unwinder;
+
+	if (!walk->by_table || !walk->in_image || !unwinder->call_site ||
+	    walk->row.kind == UNWIND_SIGNAL)
+		return false;
+	uint64_t *frame = &walk->frames[walk->depth - 1];
+
+	if (unwinder->call_site(unwinder->context, *frame + 1).evidence != CALL_ABSENT)
+		return false;
+	++*frame;
+	walk->row = (struct unwind_row){ .kind = UNWIND_OUTERMOST };
+	return true;
+}
+
+/* `by_table` says that the address is where the rules of the frame before it put it. */
+static bool push_frame(struct walk *walk, uint64_t address, bool by_table)
 {
 	if (walk->isa)
 		address &= walk->isa->address_mask;
@@ -76,6 +117,14 @@ static bool push_frame(struct walk *walk, uint64_t address)
 	/* No call precedes a trampoline, so its address already lies inside it. */
 	walk->frames[walk->depth++] =
 		address + (walk->row.kind == UNWIND_SIGNAL && !walk->interrupted);
+	walk->by_table = by_table;
+	walk->left_fiber |= walk->row.flags & UNWIND_LEAVES_FIBER;
+	if (walk->row.flags & UNWIND_SWITCHES_STACK && (walk->interrupted || walk->left_fiber))
+		walk->row.kind = UNWIND_DEAD_END;
+	/* A real caller has a frame. Going on from any other could lead into the fiber's maker. */
+	if (by_table && walk->row.kind != UNWIND_OUTERMOST &&
+	    (walk->row.kind != UNWIND_RULES || is_frameless(walk)))
+		end_at_fiber_entry(walk);
 	return true;
 }
 
@@ -123,7 +172,10 @@ static enum outcome step_by_record(struct walk *walk)
 	if (!frame_pointer(walk, &record))
 		return STUCK;
 	if (!record)
-		return walk->by_record && walk->in_image ? AT_ENTRY : STUCK;
+		return walk->by_record && walk->in_image &&
+				       !(walk->row.flags & UNWIND_SWITCHES_STACK)
+			       ? AT_ENTRY
+			       : STUCK;
 	if (!read_word(walk, record, &next) || !read_word(walk, record + word, &address))
 		return OUT_OF_STACK;
 	if (record % word || (record < stack_pointer(walk) && !walk->by_record))
@@ -158,6 +210,26 @@ static bool saves_frame_record(const struct walk *walk)
 		       rules[UNWIND_FRAME_POINTER].value + walk->isa->word;
 }
 
+static bool is_in_red_zone(const struct walk *walk, uint64_t address)
+{
+	return walk->interrupted && walk->isa->word == 8 && !walk->isa->link_register &&
+	       stack_pointer(walk) - address - 1 < RED_ZONE;
+}
+
+/* `cfa` comes with the address from which it is to be read. */
+static bool read_indirect_cfa(const struct walk *walk, uint64_t *cfa)
+{
+	const uint64_t address = *cfa;
+
+	if (read_word(walk, address, cfa)) {
+		*cfa += (uint64_t)walk->row.cfa_addend;
+		return true;
+	}
+	return is_in_red_zone(walk, address) &&
+	       red_zone_find_cfa(walk->unwinder, &walk->row, walk->registers.values[REGISTER_PC],
+				 stack_pointer(walk), stack_from(walk, stack_pointer(walk)), cfa);
+}
+
 static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
 {
 	const struct unwind_row *row = &walk->row;
@@ -172,11 +244,8 @@ static enum outcome find_cfa(const struct walk *walk, uint64_t *cfa)
 	if (!registers_get(&walk->registers, row->cfa_register, cfa))
 		return STUCK;
 	*cfa += (uint64_t)row->cfa_offset;
-	if (row->flags & UNWIND_CFA_INDIRECT) {
-		if (!read_word(walk, *cfa, cfa))
-			return OUT_OF_STACK;
-		*cfa += (uint64_t)row->cfa_addend;
-	}
+	if (row->flags & UNWIND_CFA_INDIRECT && !read_indirect_cfa(walk, cfa))
+		return OUT_OF_STACK;
 	if (row->flags & UNWIND_CFA_PLT &&
 	    (int16_t)(walk->registers.values[REGISTER_PC] % 16) >= row->cfa_addend)
 		*cfa += walk->isa->word;
@@ -198,6 +267,9 @@ static bool restore(const struct walk *walk, enum unwind_slot slot, uint32_t num
 	    (rule.place != UNWIND_AT_FRAME_POINTER || !frame_pointer(walk, &address)))
 		return false;
 	address += (uint64_t)rule.value;
+	/* The copy has the red zone of code that a signal handler has interrupted. */
+	if (is_in_red_zone(walk, address) && read_word(walk, address, value))
+		return true;
 	/* Epilogues pop registers without saying so. */
 	if (walk->interrupted && address < stack_pointer(walk))
 		return registers_get(&walk->registers, number, value);
@@ -254,6 +326,9 @@ static enum outcome step_by_rules(struct walk *walk)
 		return STUCK;
 	if (!restore(walk, UNWIND_RETURN_ADDRESS, REGISTER_NONE, cfa, &address))
 		return OUT_OF_STACK;
+	/* Assembly that pushes without saying so has such rules, and may have pushed a zero. */
+	if (!address)
+		return has_exact_rules(walk) && !is_frameless(walk) ? AT_ENTRY : STUCK;
 	const bool has_frame = restore(walk, UNWIND_FRAME_POINTER, isa->frame_pointer, cfa, &frame);
 	const bool has_base = restore(walk, UNWIND_BASE_POINTER, isa->base_pointer, cfa, &base);
 	const uint64_t saved = walk->unwinder->details ? restore_saved(walk, cfa) : 0;
@@ -342,11 +417,15 @@ static bool follow_chain(struct walk *walk, bool only_through_records)
 	walk->interrupted = false;
 	walk->registers.known = 0;
 	while (walk->row.kind != UNWIND_OUTERMOST) {
-		if (only_through_records && !keeps_frame_record(walk))
+		const bool keeps_record = walk->isa && keeps_frame_record(walk);
+
+		if (!keeps_record &&
+		    (only_through_records || walk->row.flags & UNWIND_SWITCHES_STACK))
 			return false;
 		const uint64_t address = cursor_u64(&walk->chain);
 
-		if (!address || address >= (uint64_t)PERF_CONTEXT_MAX || !push_frame(walk, address))
+		if (!address || address >= (uint64_t)PERF_CONTEXT_MAX ||
+		    !push_frame(walk, address, keeps_record && has_exact_rules(walk)))
 			return false;
 	}
 	return true;
@@ -359,7 +438,7 @@ static bool follow_copy(struct walk *walk)
 	walk->stack_start = stack_pointer(walk);
 	frame_pointer(walk, &walk->sampled_frame_pointer);
 	while (outcome == STEPPED) {
-		if (!push_frame(walk, walk->registers.values[REGISTER_PC]))
+		if (!push_frame(walk, walk->registers.values[REGISTER_PC], has_exact_rules(walk)))
 			return false;
 		outcome = step(walk);
 	}
@@ -397,8 +476,9 @@ uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_
 	if (load_registers(&walk, sample))
 		*whole = follow_copy(&walk);
 	else if (has_chain)
-		*whole = push_frame(&walk, chain_start) && follow_chain(&walk, false);
+		*whole = push_frame(&walk, chain_start, false) && follow_chain(&walk, false);
 	else /* A kernel thread, or a task whose memory is gone, has only the kernel's stack. */
 		*whole = sample->chain.left && sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE;
+	*whole = *whole || end_at_fiber_entry(&walk);
 	return walk.depth;
 }

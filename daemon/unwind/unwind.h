@@ -6,6 +6,7 @@
 
 #include "daemon/records/record.h"
 #include "daemon/runtimes/native_frame.h"
+#include "lib/image/unwind/call_sites.h"
 #include "lib/image/unwind/unwind_rows.h"
 
 enum unwind_machine {
@@ -23,6 +24,8 @@ struct unwinder {
 	enum unwind_machine machine;
 	struct unwind_code (*look_up)(void *context, uint64_t address);
 	void *context;
+	/* Optional, and slow the first time for each address. */
+	struct call_site (*call_site)(void *context, uint64_t address);
 	struct native_frame *details; /* if not NULL, gets an entry for each frame */
 	/* Optional, and only with `details`. False if it does not know the code. */
 	bool (*find_caller)(void *context, const struct generated_frame *frame,
@@ -37,7 +40,7 @@ uint64_t unwind_register_mask(enum unwind_machine machine);
  * stored less one, so that each frame lies inside the instruction that it stands for. Uses the
  * sample's registers and stack copy where it has them, and the user part of the kernel's
  * frame-pointer chain otherwise. Returns the depth; `whole` says that the walk ended at the
- * thread's entry point.
+ * entry point of a thread or a fiber.
  */
 uint32_t unwind_user_stack(const struct unwinder *unwinder, const struct record_sample *sample,
 			   uint64_t *frames, uint32_t most, bool *whole);

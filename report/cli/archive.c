@@ -124,8 +124,13 @@ static bool add_binary(struct archive *archive, const struct image_wanted *wante
 
 	*place = is_free_for(archive, recorded, identity) ? xstrdup(recorded)
 							  : place_by_build_id(identity, "");
+	/* A member of a zip is stored as a file of its own. */
+	AUTO_FREE char *source = archive->directory && access(elf_image_code_path(file), F_OK)
+					 ? elf_image_plain_path(file)
+					 : xstrdup(elf_image_code_path(file));
+
 	if (*place)
-		return add_file(archive, elf_image_code_path(file), *place, err);
+		return add_file(archive, source, *place, err);
 	profile_warn(archive->profile,
 		     "a second build of %s is left out: it has no build ID to be kept under",
 		     recorded);

@@ -79,7 +79,7 @@ static struct unwind_code look_up(void *context, uint64_t address)
 static bool check_record(void *context, const struct record *record, struct error *err)
 {
 	const struct recording *recording = context;
-	const struct unwinder unwinder = { UNWIND_X86_64, look_up, NULL, NULL, NULL };
+	const struct unwinder unwinder = { .machine = UNWIND_X86_64, .look_up = look_up };
 	uint64_t frames[16];
 	bool whole;
 

@@ -176,8 +176,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	build_rows(&table, take(&input, prefix.header_size), &rows);
 	VECTOR_PUSH(&rows, prefix.row);
 
-	const struct unwinder unwinder = { machine == EM_AARCH64 ? UNWIND_ARM64 : UNWIND_X86_64,
-					   look_up, &rows, NULL, NULL };
+	const struct unwinder unwinder = { .machine = machine == EM_AARCH64 ? UNWIND_ARM64
+									    : UNWIND_X86_64,
+					   .look_up = look_up,
+					   .context = &rows };
 	const struct record_sample sample = {
 		.register_abi =
 			machine == EM_386 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,

@@ -228,7 +228,9 @@ static void print_place(struct tracer *tracer, const char *verdict, uint64_t add
 
 static void check(struct tracer *tracer, const struct state *state)
 {
-	const struct unwinder unwinder = { MACHINE, look_up, tracer, NULL, NULL };
+	const struct unwinder unwinder = { .machine = MACHINE,
+					   .look_up = look_up,
+					   .context = tracer };
 	const struct record_sample sample = {
 		.register_abi = state->abi,
 		.register_mask = unwind_register_mask(MACHINE),

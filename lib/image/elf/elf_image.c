@@ -9,6 +9,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/image/elf/archive_member.h"
 #include "lib/image/elf/elf_symbols.h"
 #include "lib/image/elf/image_state.h"
 
@@ -136,7 +137,14 @@ struct elf_image *elf_image_open_path(const char *path, const struct elf_image_o
 {
 	const int fd = file_open_regular(AT_FDCWD, path, err);
 
-	return fd < 0 ? NULL : elf_image_open(fd, path, options, err);
+	if (fd >= 0)
+		return elf_image_open(fd, path, options, err);
+	const int member = archive_member_open(path);
+	struct elf_image *image = member < 0 ? NULL : elf_image_open(member, path, options, err);
+
+	if (image)
+		image->file->was_compressed = true; /* so it too has no file of its own */
+	return image;
 }
 
 void elf_image_close(struct elf_image *image)

@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	lib/image/elf/archive_member.c \
 	lib/image/elf/debug_file.c \
 	lib/image/elf/dwarf_sections.c \
 	lib/image/elf/elf_file.c \

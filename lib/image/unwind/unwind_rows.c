@@ -123,36 +123,53 @@ static void cover_from_eh_frame(struct page *page, uint64_t end)
 	cover_from_table(page, &page->tables->eh_frame, end, cover_from_debug_frame);
 }
 
-/* Where Go's runtime begins a goroutine's or a scheduler's stack. Its tables do not say so. */
-static bool begins_go_stack(const char *name)
+/*
+ * What Go's tables do not say about its runtime: where a goroutine's or the scheduler's stack
+ * begins, and where a goroutine borrows the scheduler's stack. NULL for any other function.
+ */
+static const struct unwind_row *go_runtime_row(const char *name)
 {
-	static const char *const roots[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-					     "runtime.mcall", "runtime.morestack" };
+	static const struct {
+		const char *name;
+		struct unwind_row row;
+	} known[] = {
+		{ "runtime.goexit", { .kind = UNWIND_OUTERMOST } },
+		{ "runtime.mcall", { .kind = UNWIND_OUTERMOST } },
+		{ "runtime.mstart", { .kind = UNWIND_OUTERMOST } },
+		{ "runtime.rt0_go", { .kind = UNWIND_OUTERMOST } },
+		{ "runtime.asmcgocall", { .flags = UNWIND_SWITCHES_STACK } },
+		{ "runtime.morestack", { .flags = UNWIND_SWITCHES_STACK } },
+		{ "runtime.systemstack", { .flags = UNWIND_SWITCHES_STACK } },
+		{ "runtime.goschedImpl", { .flags = UNWIND_LEAVES_FIBER } },
+		{ "runtime.preemptPark", { .flags = UNWIND_LEAVES_FIBER } },
+	};
 
-	for (size_t i = 0; i < COUNT_OF(roots); i++) {
-		if (!text_starts_with(name, roots[i]))
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		if (!text_starts_with(name, known[i].name))
 			continue;
-		const char *suffix = name + strlen(roots[i]);
+		const char *suffix = name + strlen(known[i].name);
 
 		if (!*suffix || strcmp(suffix, ".abi0") == 0)
-			return true;
+			return &known[i].row;
 	}
-	return false;
+	return NULL;
 }
 
-static void cover_go_roots(struct page *page)
+static void cover_go_runtime(struct page *page)
 {
 	const uint64_t shift = page->segment->address - page->segment->offset;
 	const uint64_t from = page->output.from - shift, to = page->output.to - shift;
 	struct image_symbol symbol;
 
 	for (uint64_t at = from; at - from < to - from; at += GO_FUNCTION_ALIGNMENT) {
-		if (!elf_image_find_symbol(page->image, at, &symbol) ||
-		    !begins_go_stack(symbol.name))
+		const struct unwind_row *row = elf_image_find_symbol(page->image, at, &symbol)
+						       ? go_runtime_row(symbol.name)
+						       : NULL;
+
+		if (!row)
 			continue;
 		cover_from_eh_frame(page, symbol.offset + shift);
-		cfi_output_add(&page->output, symbol.offset + symbol.size + shift,
-			       &(struct unwind_row){ .kind = UNWIND_OUTERMOST });
+		cfi_output_add(&page->output, symbol.offset + symbol.size + shift, row);
 	}
 }
 
@@ -174,7 +191,7 @@ static void cover_segment(struct elf_image *image, const struct image_segment *s
 		return;
 	VECTOR_RESERVE(&rows, USUAL_ROWS);
 	if (page.tables->go)
-		cover_go_roots(&page);
+		cover_go_runtime(&page);
 	cover_from_eh_frame(&page, page.output.to);
 	buffer_free(&page.code);
 	VECTOR_EACH(row, &rows)

@@ -29,6 +29,11 @@ enum unwind_flag {
 	UNWIND_IMPLIED_FRAME_POINTER = 4,
 	/* Recognised from instructions that no call returns to; for a caller, there is no table. */
 	UNWIND_INTERRUPTED_ONLY = 8,
+	/* It calls on another stack than it was called on, so a zero frame pointer is no entry. */
+	UNWIND_SWITCHES_STACK = 16,
+	/* It has given up the fiber from which such a switch came, which may be running elsewhere.
+	 */
+	UNWIND_LEAVES_FIBER = 32,
 };
 
 enum unwind_slot {

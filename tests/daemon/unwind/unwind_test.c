@@ -72,9 +72,9 @@ static struct record_sample sampled(struct cursor registers, struct cursor stack
 
 static void expect(struct record_sample sample, bool whole, struct cursor frames)
 {
-	const struct unwinder unwinder = { sample.registers.left == 32 ? UNWIND_ARM64
-								       : UNWIND_X86_64,
-					   look_up, NULL, NULL, NULL };
+	const struct unwinder unwinder = { .machine = sample.registers.left == 32 ? UNWIND_ARM64
+										  : UNWIND_X86_64,
+					   .look_up = look_up };
 	uint64_t found[6];
 	bool found_whole = !whole;
 	const uint32_t depth =
