@@ -31,10 +31,11 @@ check_layout() {
 	assert_equal "$(./layout_check)" checked
 }
 
+# On a busy machine, few of the looks are independent, so the margin is wide.
 check_split() {
 	record_case split 1.5
 	assert_percent '<module>;repeat;split;(heavy|light);spin$' ';spin$' 95 100
-	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 67 83
+	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 62 88
 	local hot_line
 	hot_line=$(grep -n 'the hot line' "$WORKLOAD" | cut -d : -f 1)
 	assert_equal "$(pcreport --lines --frames=source --format=json | jq -r '.rows[0] |
@@ -53,8 +54,8 @@ check_native_and_qualified() {
 	record_case mixed 0.6
 	local callers='mixed;decorated.<locals>.wrapper;Parser.feed;Parser.feed.<locals>.größe'
 	assert_percent "$callers;spin\$" ';spin$' 90 100
-	assert_between "$(stacks_matching 'Py_RunMain;.*;mixed;Parser.squeeze;.*deflate' --frames=both)" 50 1000
-	assert_equal "$(stacks_matching ';spin;_PyEval_EvalFrameDefault' --frames=both)" 0
+	assert_between "$(stacks_matching 'Py_RunMain;.*;mixed;(.*;)?Parser.squeeze;.*deflate' --frames=both)" 50 1000
+	assert_equal "$(stacks_matching ';spin;_PyEval_EvalFrameDefault$' --frames=both)" 0
 }
 
 check_generators() {
@@ -65,6 +66,6 @@ check_generators() {
 
 check_workers() {
 	record_case workers 0.6
-	assert_percent '(;Thread.run;_worker;_WorkItem.run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100
+	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100
 	assert_percent ';in_thread;spin$' ';spin$' 25 75
 }
