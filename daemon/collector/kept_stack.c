@@ -1,7 +1,6 @@
 #include "daemon/collector/kept_stack.h"
 
 #include "daemon/collector/collector_state.h"
-#include "lib/store/digest.h"
 
 enum {
 	MOST_REMEMBERED_NAMES = 1 << 16
@@ -108,17 +107,21 @@ void kept_stacks_add_label(struct kept_stacks *stacks, uint32_t number, const ch
 	stacks->frames.items[0] = (struct place){ stacks->labels, number, { number, 1, name } };
 }
 
+/* The hash alone tells stacks apart, so it has 64 bits. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 29;
+}
+
 struct kept_stack *kept_stacks_end(struct kept_stacks *stacks)
 {
 	const size_t depth = stacks->frames.count;
-	uint64_t hash = STABLE_DIGEST_START + stacks->whole;
+	uint64_t hash = stacks->whole;
 	bool added;
 
-	VECTOR_EACH(frame, &stacks->frames) {
-		const uint64_t words[] = { (uintptr_t)frame->binary, frame->offset };
-
-		hash = stable_digest(hash, words, sizeof words);
-	}
+	VECTOR_EACH(frame, &stacks->frames)
+		hash = mix(mix(hash, (uintptr_t)frame->binary), frame->offset);
 	struct stack_entry *entry = table_upsert(&stacks->by_hash, &hash, &added);
 
 	if (!added)

@@ -25,6 +25,7 @@ static const struct rule {
 	{ "*", "epoll_*wait*", WAIT_FOR_WORK },
 	{ "*", "accept", WAIT_FOR_WORK },
 	{ "*", "accept4", WAIT_FOR_WORK },
+	{ "libjvm.so", "*signal_thread_entry*", WAIT_FOR_WORK },
 	{ "vmlinux", "worker_thread", WAIT_FOR_WORK },
 	{ "vmlinux", "rescuer_thread", WAIT_FOR_WORK },
 	{ "vmlinux", "smpboot_thread_fn", WAIT_FOR_WORK },

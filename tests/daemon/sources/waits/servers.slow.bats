@@ -80,6 +80,28 @@ backends_in() {
 		jq -c '[.rows[] | select(.type == "user-gil") | .idle] | unique')" '[false]'
 }
 
+@test "waiting for a Java monitor is contention, and waiting for a signal is not" {
+	need_program javac
+	cat >Rivals.java <<-'END'
+		public class Rivals {
+			static synchronized void hold() {
+				try { Thread.sleep(300); } catch (InterruptedException e) { }
+			}
+			public static void main(String[] arguments) {
+				new Thread(Rivals::hold).start();
+				new Thread(Rivals::hold).start();
+				hold();
+			}
+		}
+	END
+	javac -J-XX:TieredStopAtLevel=1 Rivals.java
+	pcrecord --wall --locks java -Xint Rivals
+	assert_between "$(ms_in 'ObjectMonitor::enter' state:lock)" 200 100000
+	assert_equal "$(ms_in 'signal_thread_entry.*futex' state:lock)" 0
+	assert_equal "$(pcreport --locks --format=json |
+		jq -c '[.rows[] | select(.type == "user-monitor") | .idle] | unique')" '[false]'
+}
+
 @test "5,000 threads that were idle before the attach all get their stack" {
 	build_workload waiting waiting.c
 	background ./waiting pool 5000 600 >log
