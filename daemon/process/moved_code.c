@@ -93,7 +93,7 @@ static bool looks_moved(const struct process *process, const struct map_source *
 {
 	const struct map_source *file = piece->source;
 
-	if (file != process->executable)
+	if (!process->executable || strcmp(file->path, process->executable->path) != 0)
 		return strstr(file->path, ".so") && source->start == file->start &&
 		       source->end == file->end;
 	return (piece->start == file->start && piece->end == file->end) ||

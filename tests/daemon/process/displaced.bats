@@ -66,6 +66,12 @@ assert_work_in() {
 	assert_work_in "$PWD/whole"
 }
 
+@test "node's code on large pages is still node's" {
+	need_program node
+	record node --use-largepages=silent -e 'for (let i = 0; i < 1e5; i++) JSON.parse(JSON.stringify({ i }))'
+	assert_between "$(samples_in image '[anon]')" 0 $(($(samples_in app node mode:user) / 3))
+}
+
 @test "other code where a library was does not get its names" {
 	record ./whole reuse ./libplugin.so
 	assert_between "$(samples_in image '[anon]')" 600 1e4
