@@ -341,12 +341,35 @@ static enum outcome step_by_rules(struct walk *walk)
 	return STEPPED;
 }
 
+/*
+ * V8's bytecode handlers have neither a table nor a frame, so the frame record is that of the
+ * function that they run, and following it would skip that function. Its return address, in
+ * generated code, is on top of the stack.
+ */
+static bool step_to_generated_caller(struct walk *walk)
+{
+	uint64_t address, record;
+
+	if (!walk->interrupted || walk->isa->link_register || !frame_pointer(walk, &record) ||
+	    !read_word(walk, stack_pointer(walk), &address))
+		return false;
+	const struct unwind_code code = walk->unwinder->look_up(walk->unwinder->context, address);
+
+	if (!code.mapped || code.row)
+		return false;
+	enter_caller(walk, address, stack_pointer(walk) + walk->isa->word);
+	registers_set(&walk->registers, walk->isa->frame_pointer, record);
+	return true;
+}
+
 /* Code without a table keeps frame records, unless the runtime that generated it knows better. */
 static enum outcome step_without_table(struct walk *walk)
 {
 	const struct unwinder *unwinder = walk->unwinder;
 	struct generated_caller caller = { 0 };
 
+	if (walk->in_image && step_to_generated_caller(walk))
+		return STEPPED;
 	if (!unwinder->find_caller || walk->in_image)
 		return step_by_record(walk);
 	const struct generated_frame frame = { walk->frames[walk->depth - 1], walk->interrupted,
