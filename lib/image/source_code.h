@@ -7,7 +7,8 @@
  * every process and on every machine, which is all that merging needs.
  *
  * Source frames are added to a stack and replace nothing. They are the callers of the native frame
- * that runs them, which is an interpreter's loop or compiled code, so the leaf is always native.
+ * that runs them, which is an interpreter's loop or compiled code, so the leaf of a stack is
+ * native. A sample without a stack may have a source function as its leaf.
  */
 #pragma once
 

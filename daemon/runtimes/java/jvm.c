@@ -65,6 +65,7 @@ static void forget_all(struct jvm *jvm)
 	free_dropped(jvm);
 	for (size_t i = 0; i < COUNT_OF(jvm->trees); i++)
 		tdestroy(TAKE(jvm->trees[i]), free_known);
+	memset(jvm->recent, 0, sizeof jvm->recent);
 	jvm->budget->bytes -= jvm->bytes;
 	jvm->bytes = 0;
 }
@@ -165,6 +166,7 @@ void jvm_look(struct jvm *jvm, int64_t time)
 static void drop(struct jvm *jvm, void **tree, struct known_code *known)
 {
 	tdelete(known, tree, compare_ranges);
+	memset(jvm->recent[tree - jvm->trees], 0, sizeof jvm->recent[0]);
 	VECTOR_PUSH(&jvm->dropped, known);
 }
 
@@ -230,7 +232,11 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 	if (address <= UINT16_MAX || address > INT64_MAX ||
 	    (subject == JVM_METHOD && address % sizeof(uint64_t)))
 		return NULL;
-	struct known_code *known = find_known(tree, address, address + 1);
+	struct known_code **recent = &jvm->recent[subject][address % COUNT_OF(jvm->recent[0])];
+
+	if (!*recent || address < (*recent)->start || address >= (*recent)->end)
+		*recent = find_known(tree, address, address + 1);
+	struct known_code *known = *recent;
 
 	if (known && is_current(jvm, known, history))
 		return known;

@@ -36,6 +36,8 @@ struct jvm {
 	uint8_t misses[1021]; /* by a hash of the address */
 	struct jvm_history machine_code, bytecode;
 	void *trees[JVM_BYTECODE + 1]; /* by subject */
+	struct known_code
+		*recent[JVM_BYTECODE + 1][1021]; /* what the trees last gave, by address */
 	VECTOR(struct known_code *) dropped;
 	size_t bytes;
 };

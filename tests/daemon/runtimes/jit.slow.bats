@@ -86,10 +86,25 @@ samples_matching() {
 	done
 }
 
-@test "java's methods are named from the map that it writes at exit" {
+@test "names are kept that come seconds after the last sample in generated code" {
+	need_program node
+	# The end of a jitdump is written at exit.
+	record node --perf-prof "$WORKLOADS/lives/hot.js" 2200 >pid
+	assert_between "$(samples_matching hotScriptFunction)" 1800 6000
+}
+
+@test "a JVM whose tables are not read is named from the map that it writes at exit" {
 	need_program javac
 	javac -d . "$WORKLOADS/lives/Hot.java"
-	record java -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Hot >pid
+	# pcprof knows HotSpot by the name of its library.
+	local home
+	home=$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")
+	cp -rsL "$home" jdk 2>/dev/null || true
+	cp --remove-destination "$home/bin/java" jdk/bin/
+	cp --remove-destination "$home/lib/libjli.so" jdk/lib/
+	cp "$home/lib/server/libjvm.so" jdk/lib/server/other.so
+	ln -sf other.so jdk/lib/server/libjvm.so
+	record jdk/bin/java -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Hot >pid
 	forget_listings
 	assert_between "$(samples_matching Hot.hotJavaMethod)" 1800 6000
 }

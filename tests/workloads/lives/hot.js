@@ -6,3 +6,5 @@ function hotScriptFunction(rounds) {
 
 console.log(process.pid);
 while (process.cpuUsage().user < 1e6) hotScriptFunction(1e6);
+// Then it idles for the milliseconds given, if any.
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(process.argv[2] ?? 0));

@@ -1,0 +1,34 @@
+# What must hold for every release of Node. The tests use the node that is first on PATH.
+# shellcheck shell=bash
+
+load ../../support/helpers
+load ../../support/lives
+load ../../support/stacks
+
+NODE_SHAPES=$WORKLOADS/node/shapes.js
+
+# The workload prints its pid, which the tests keep in the file `out`.
+node_map() {
+	echo "/tmp/perf-$(grep -m1 -E '^[0-9]+$' out).map"
+}
+
+node_left_nothing() {
+	[[ ! -e $(node_map) && -z $(find . -name 'isolate-*') ]]
+}
+
+check_node_through_npm() {
+	need_program npm
+	mkdir project
+	echo "{\"scripts\": {\"start\": \"node $NODE_SHAPES 0.5\"}}" >project/package.json
+	record npm --no-update-notifier --prefix project start >out
+	pcreport --format=folded >folded 2>/dev/null
+	assert_between "$(stacks_matching folded 'shapes.js')" 1000 3000
+	node_left_nothing
+}
+
+check_node_interpreted() {
+	pcrecord -g node --no-opt --no-sparkplug "$@" "$NODE_SHAPES" 0.5 >out
+	pcreport --format=folded >folded 2>/dev/null
+	assert_stacks folded 'outer [^;]*shapes.js' 'outer [^;]*;[^;]*inner [^;]*shapes.js' 0.85
+	node_left_nothing
+}
