@@ -13,6 +13,7 @@ from pathlib import Path
 import answers
 import disturbance
 import growth
+import java_frames
 import python_frames
 import waiting
 import tasks
@@ -44,6 +45,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "wall-idle": waiting.idle,
     "libpc": disturbance.libpc,
     "python": python_frames.beside_py_spy,
+    "java": java_frames.cost,
 }
 
 
