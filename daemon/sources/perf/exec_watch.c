@@ -19,9 +19,9 @@
 #include "lib/base/thread.h"
 
 /* The kernel announces an exec a moment before the new arguments can be read. */
-#define SHORTEST_PAUSE (MILLISECOND / 4)
-/* Every fork and exit wakes the thread too, so it rests for longer while no exec comes. */
-#define LONGEST_PAUSE (8 * MILLISECOND)
+#define FIRST_RETRY (MILLISECOND / 3)
+/* Every fork and exit wakes the thread too. While nothing comes of that, it rests in between. */
+#define REST (10 * MILLISECOND)
 #define LONGEST_EXEC (200 * MILLISECOND)
 /* The kernel stamps an exec once for each ring that it goes to. */
 #define STAMP_SPREAD (20 * MILLISECOND)
@@ -29,6 +29,10 @@
 enum {
 	RING_SIZE = 16 << 10,
 	MOST_FINDINGS = 8192,
+	IDLE_WAKINGS = 64, /* in quick succession, before it rests */
+	/* Events that follow a command spare us all others' forks, but each of its own copies them.
+	 */
+	MOST_CPUS_TO_FOLLOW = 16,
 	MOST_WATCHED_PROCESSES = 64, /* of those that run at the start, if events follow tasks */
 };
 
@@ -36,7 +40,7 @@ struct exec {
 	uint32_t key; /* the pid */
 	int64_t time;
 	char comm[COMM_SIZE];
-	uint32_t tries;
+	int64_t first_tried; /* monotonic; 0 if it has not been */
 	bool with_line;
 	struct command *command; /* NULL until its arguments have been read */
 };
@@ -109,12 +113,10 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(((const struct record *)a)->time, ((const struct record *)b)->time);
 }
 
-/* Returns whether there was an exec. */
-static bool read_rings(struct exec_watch *watch)
+static void read_rings(struct exec_watch *watch)
 {
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	AUTO_VECTOR VECTOR(struct record) records = { 0 };
-	bool any_exec = false;
 	struct record record;
 
 	VECTOR_EACH(cpu, &watch->cpus)
@@ -125,14 +127,12 @@ static bool read_rings(struct exec_watch *watch)
 			continue;
 		const bool is_exec = record.type == RECORD_COMM && record.comm.exec;
 
-		any_exec |= is_exec;
 		if (is_exec || record.type == RECORD_FORK || record.type == RECORD_EXIT)
 			VECTOR_PUSH(&records, record);
 	}
 	VECTOR_SORT(&records, compare_times);
 	VECTOR_EACH(each, &records)
 		note_record(watch, each);
-	return any_exec;
 }
 
 static void read_arguments(struct exec *exec)
@@ -142,7 +142,7 @@ static void read_arguments(struct exec *exec)
 	AUTO(buffer_free) struct buffer arguments = { 0 };
 
 	command_read_arguments(fd, &arguments);
-	exec->tries++;
+	exec->first_tried = exec->first_tried ?: clock_monotonic();
 	if (arguments.size)
 		exec->command = command_from_exec(
 			exec->comm, cursor_over(arguments.bytes, arguments.size), exec->with_line);
@@ -165,22 +165,29 @@ static void publish(struct exec_watch *watch, struct exec *exec)
 
 /*
  * The arguments might be those of a later exec, or of a later holder of the pid. But then its
- * record came before them, so reading the rings once more drops the entry.
+ * record came before them, so reading the rings once more drops the entry. Returns how long to wait
+ * before the next look, which grows with the age of the newest exec.
  */
-static void look_at_pending(struct exec_watch *watch)
+static int64_t look_at_pending(struct exec_watch *watch)
 {
+	int64_t pause = LONGEST_EXEC;
+
 	TABLE_EACH(struct exec, exec, &watch->pending)
 		read_arguments(exec);
 	read_rings(watch);
 	for (uint32_t i = watch->pending.count; i--;) {
 		struct exec *exec = table_at(&watch->pending, i);
-		const bool finished = exec->command || exec->tries > LONGEST_EXEC / SHORTEST_PAUSE;
+		const int64_t age = exec->first_tried ? clock_monotonic() - exec->first_tried : 0;
+		const bool finished = exec->command || age > LONGEST_EXEC;
 
 		if (exec->command)
 			publish(watch, exec);
 		if (finished)
 			drop_pending(watch, exec->key);
+		else
+			pause = MIN(pause, MAX(age / 2, FIRST_RETRY));
 	}
+	return watch->pending.count ? MIN(pause, 2 * MILLISECOND) : 0;
 }
 
 /* False once the watch is to stop. */
@@ -199,21 +206,23 @@ static bool await_records(const struct exec_watch *watch)
 static void *keep_watching(void *argument)
 {
 	struct exec_watch *watch = argument;
-	int64_t pause = SHORTEST_PAUSE;
+	int64_t rested_until = 0; /* when the idle wakings so far will have been made up for */
 
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);
-	for (int64_t rested = 0; await_records(watch); rested = clock_monotonic()) {
-		const bool was_quiet = clock_monotonic() - rested > LONGEST_PAUSE;
+	while (await_records(watch)) {
+		const int64_t now = clock_monotonic();
+		int64_t pause = 0;
 
-		if (read_rings(watch) || watch->pending.count || was_quiet)
-			pause = SHORTEST_PAUSE;
-		else
-			pause = MIN(pause + pause / 8, LONGEST_PAUSE);
+		read_rings(watch);
+		rested_until = watch->pending.count ? now : MAX(rested_until, now) + REST;
 		if (watch->pending.count)
-			look_at_pending(watch);
+			pause = look_at_pending(watch);
+		else if (rested_until - now > IDLE_WAKINGS * REST)
+			pause = REST;
 		const struct timespec length = clock_to_timespec(pause);
 
-		nanosleep(&length, NULL);
+		if (pause)
+			nanosleep(&length, NULL);
 	}
 	return NULL;
 }
@@ -247,7 +256,9 @@ static bool watch_fd(const struct exec_watch *watch, int fd)
 static bool watch_cpu(struct exec_watch *watch, const struct sampler *sampler, int32_t number,
 		      const number_list *family)
 {
-	const bool per_task = sampler->plan.per_task;
+	const bool per_task =
+		sampler->plan.per_task || (sampler->plan.options->scope == SCOPE_COMMAND &&
+					   sampler->cpus.count <= MOST_CPUS_TO_FOLLOW);
 	const struct perf_event_attr owner = watch_attr(!per_task, false),
 				     follower = watch_attr(true, true);
 	struct watched_cpu cpu = { .fd = event_open(

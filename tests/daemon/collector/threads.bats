@@ -163,6 +163,7 @@ run_short_scripts() {
 @test "the daemon keeps threads, commands and times, and arguments only when asked" {
 	SESSION=$PCPROF_DIR/samples/current.db
 	mkfifo next
+	# shellcheck disable=SC2016 # for the script
 	echo 'while read -r mode <next; do ./threads "$mode" secret >truth; touch "$mode.done"; done' >loop.sh
 	background bash loop.sh
 	pcontrol --start --pid=$! --event="$FAST"
@@ -200,14 +201,14 @@ run_short_scripts() {
 @test "an import keeps threads, commands and times" {
 	need_program perf
 	script through-env.sh '#!/usr/bin/env bash'
-	echo './threads split >truth; ./threads stall >times; ./through-env.sh secret' >all.sh
+	echo './threads split >truth; ./threads stall >stalled; ./through-env.sh secret' >all.sh
 	cat through-env.sh >>all.sh
 	perf record -q -N --no-bpf-event -k monotonic -e cpu-clock:u -c 250007 bash all.sh ||
 		skip "perf cannot record here"
 	pcimport perf.data
 	assert_split
 	assert_commands all.sh through-env.sh threads
-	read -r start end <times
+	read -r start end <stalled
 	assert_stall_between "$start" "$end"
 }
 

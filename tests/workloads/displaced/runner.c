@@ -42,10 +42,11 @@ static work *map_member(const char *path, long start, long address)
 	char *base = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (const Elf64_Phdr *part = parts; part < parts + header->e_phnum; part++)
-		if (part->p_type == PT_LOAD && part->p_flags & PF_X)
-			mmap(base + (part->p_vaddr & -page), part->p_filesz + part->p_vaddr % page,
-			     PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
-			     start + (long)(part->p_offset & -page));
+		if (part->p_type == PT_LOAD && part->p_flags & PF_X &&
+		    mmap(base + (part->p_vaddr & -page), part->p_filesz + part->p_vaddr % page,
+			 PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
+			 start + (long)(part->p_offset & -page)) == MAP_FAILED)
+			abort();
 	return (work *)(base + address);
 }
 
