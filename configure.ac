@@ -41,6 +41,9 @@ PKG_CHECK_MODULES([ZSTD], [libzstd], [], [PC_MISSING([libzstd], [libzstd-dev], [
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5], [],
 	[PC_MISSING([libseccomp 2.5 or later], [libseccomp-dev], [libseccomp-devel])])
 
+PKG_CHECK_MODULES([CURSES], [ncursesw], [],
+	[PC_MISSING([ncursesw], [libncurses-dev], [ncurses-devel])])
+
 dnl Older releases of libdeflate have no pkg-config file.
 AC_CHECK_HEADER([libdeflate.h],
 	[AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress], [AC_SUBST([DEFLATE_LIBS], [-ldeflate])])])

@@ -1,3 +1,4 @@
+include report/style/local.mk
 include report/profile/local.mk
 include report/stacks/local.mk
 include report/compare/local.mk
@@ -5,4 +6,5 @@ include report/table/local.mk
 include report/views/local.mk
 include report/annotate/local.mk
 include report/formats/local.mk
+include report/terminal/local.mk
 include report/cli/local.mk

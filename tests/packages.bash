@@ -6,6 +6,7 @@ readonly AUTOTOOLS_PACKAGES=(autoconf:autoconf automake:automake libtool:libtool
 readonly BUILD_PACKAGES=(
 	gcc:gcc make:make pkg-config:pkg-config libc6-dev libpfm4-dev libdw-dev libelf-dev
 	libdeflate-dev libiberty-dev liblzma-dev libseccomp-dev libsqlite3-dev libzstd-dev
+	libncurses-dev
 )
 readonly OPTIONAL_PACKAGES=(
 	libbpf-dev clang:clang libzydis-dev libcurl4-openssl-dev:curl-config libdebuginfod-dev

@@ -7,5 +7,4 @@ libcontrol_a_SOURCES = \
 	control/common/next_report.c \
 	control/common/progress.c \
 	control/common/rotation.c \
-	control/common/setting_options.c \
-	control/common/shell_word.c
+	control/common/setting_options.c

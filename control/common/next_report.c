@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "control/common/shell_word.h"
+#include "lib/base/shell_word.h"
 #include "lib/store/directory.h"
 
 char *next_report(const char *directory, const char *view)

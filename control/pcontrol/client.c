@@ -13,6 +13,7 @@
 #include "lib/base/file_name.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
+#include "lib/base/scratch.h"
 #include "lib/base/text.h"
 #include "lib/config/process_id.h"
 
@@ -131,17 +132,9 @@ bool client_shut_down(struct client *client, struct error *err)
 	return true;
 }
 
-char *client_sibling_program(const char *name)
-{
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-
-	return self ? xasprintf("%.*s%s", (int)(text_base_name(self) - self), self, name)
-		    : xstrdup(name);
-}
-
 bool client_launch(struct client *client, bool verbose, struct error *err)
 {
-	AUTO_FREE char *program = client_sibling_program("pcprofd");
+	AUTO_FREE char *program = scratch_sibling_program("pcprofd");
 	AUTO_FREE char *directory = xasprintf("--session-dir=%s", client->directory);
 	char *const argv[] = { program, directory, "--paused", verbose ? "--verbose" : NULL, NULL };
 	int status = 0;

@@ -30,5 +30,3 @@ bool client_shut_down(struct client *client, struct error *err);
 
 /* Starts a paused daemon. If that fails it says why itself, and `err` has an empty message. */
 bool client_launch(struct client *client, bool verbose, struct error *err);
-/* The path of a program that is installed beside this one, for the caller to free. */
-char *client_sibling_program(const char *name);

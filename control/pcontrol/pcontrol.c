@@ -7,6 +7,7 @@
 #include "daemon/live/live.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
+#include "lib/base/scratch.h"
 #include "lib/config/session_name.h"
 
 enum {
@@ -204,7 +205,7 @@ static bool check_combination(const struct arguments *arguments, struct error *e
 
 static int list_events(void)
 {
-	AUTO_FREE char *program = client_sibling_program("pchelp");
+	AUTO_FREE char *program = scratch_sibling_program("pchelp");
 	struct error err;
 
 	execlp(program, program, (char *)NULL);

@@ -45,6 +45,23 @@ static const struct option_spec options[] = {
 	{ 's', "system-wide", NULL, "profile everything; with a command, until it ends" },
 };
 
+static const struct option_habit perf_habits[] = {
+	{ "--all-cpus", "use -s" },
+	{ "--count", "the count follows the event, as in -e CPU_CLOCK:250000" },
+	{ "--tid", "record the process with -p, and report with tid:N" },
+	{ "-G", "use --cgroup=PATH" },
+	{ "--off-cpu --switch-events", "use --wall" },
+	{ "--all-user", "give the event perf's modifier, as in -e cycles:u" },
+	{ "--all-kernel", "give the event perf's modifier, as in -e cycles:k" },
+	{ "-m --mmap-pages", "use --cpu-buffer-size=SAMPLES" },
+	{ "-D --delay", "record it all, and report with since:+TIME" },
+	{ "-z --compression-level", "sessions are always compressed" },
+	{ "-T --timestamp --sample-cpu", "each sample's time, thread and CPU are always kept" },
+	{ "-N -B --no-buildid --no-buildid-cache", "no cache is written; see pcarchive" },
+	{ "-b -j --branch-any --branch-filter", "branch records are not taken" },
+	{ 0 },
+};
+
 struct arguments {
 	struct request request;
 	struct settings settings;
@@ -196,6 +213,20 @@ static bool check_combination(const struct arguments *arguments, struct error *e
 	return check_target(request, err);
 }
 
+/* In `perf record -c 100000 make` and `perf record -t 1234`, the number would be the command. */
+static bool check_perf_number(const char *option, const char *word, struct error *err)
+{
+	if (!word || !*word || word[strspn(word, "0123456789,")])
+		return true;
+	if (!strcmp(option, "-c"))
+		return fail(err, "-c keeps CPUs apart. For perf's -c %s, write -e EVENT:%s", word,
+			    word);
+	return strcmp(option, "-t") != 0 || fail(err,
+						 "-t keeps threads apart. For perf's -t, record "
+						 "the process with -p, and report with tid:%s",
+						 word);
+}
+
 /* `perf record -a sleep 10` is a strong habit, and here it would quietly profile sleep. */
 static void warn_of_perf_habit(const struct request *request)
 {
@@ -234,6 +265,7 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 			    "sudo pcrecord -s -e CPU_CLOCK:250000 --duration=10s\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.habits = perf_habits,
 		.options_first = true,
 	};
 	int first;
@@ -250,8 +282,15 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 		return false;
 	arguments->request.command = first < argc ? argv + first : NULL;
 	imply_features(arguments);
-	return settings_apply(&arguments->settings, &arguments->request.setup, err) &&
-	       check_combination(arguments, err);
+	if (!check_perf_number(argv[first - 1], argv[first], err) ||
+	    !settings_apply(&arguments->settings, &arguments->request.setup, err))
+		return false;
+	const struct setup *setup = &arguments->request.setup;
+
+	/* As with perf, -C means all that runs on those CPUs, and a command only sets the time. */
+	arguments->request.system_wide |=
+		setup->cpus.count && !setup->processes.count && !setup->cgroup;
+	return check_combination(arguments, err);
 }
 
 int main(int argc, char **argv)

@@ -11,7 +11,6 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
-#include "control/common/shell_word.h"
 #include "control/pcrecord/frequency.h"
 #include "control/pcrecord/repeat_input.h"
 #include "control/pcrecord/summary.h"
@@ -20,6 +19,7 @@
 #include "daemon/runtimes/node/node.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
+#include "lib/base/shell_word.h"
 #include "lib/base/thread.h"
 #include "lib/config/recording.h"
 #include "lib/store/reader.h"

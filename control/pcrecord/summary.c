@@ -4,11 +4,11 @@
 #include <sys/param.h>
 
 #include "control/common/next_report.h"
-#include "control/common/shell_word.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
+#include "lib/base/shell_word.h"
 
 enum {
 	MOST_NAMED_SURVIVORS = 5,

@@ -10,6 +10,8 @@ libcommon_a_SOURCES += \
 	lib/base/output_file.c \
 	lib/base/parse.c \
 	lib/base/pool.c \
+	lib/base/scratch.c \
+	lib/base/shell_word.c \
 	lib/base/sort.c \
 	lib/base/table.c \
 	lib/base/tasks.c \

@@ -129,6 +129,30 @@ static _Noreturn void answer_standard(const struct command_spec *command, int id
 	exit(fflush(stdout) ? 1 : 0);
 }
 
+/* False, with the advice, if the option is one of perf's. */
+static bool check_habits(const struct command_spec *command, const char *option, struct error *err)
+{
+	AUTO_FREE char *wanted = xasprintf(" %.*s ", (int)strcspn(option, "="), option);
+
+	for (const struct option_habit *habit = command->habits; habit && habit->spellings;
+	     habit++) {
+		AUTO_FREE char *spellings = xasprintf(" %s ", habit->spellings);
+
+		if (strstr(spellings, wanted))
+			return fail(err, "the option%sis perf's: here, %s", wanted, habit->advice);
+	}
+	return true;
+}
+
+static void record(const struct command_spec *command, const struct known_option *option,
+		   const char *value)
+{
+	if (command->records)
+		VECTOR_PUSH(
+			command->records[option->group - command->groups],
+			xasprintf("--%s%s%s", option->spec->name, value ? "=" : "", value ?: ""));
+}
+
 static bool reject_long(const struct command_spec *command, const known_options *known,
 			const char *word, struct error *err)
 {
@@ -172,14 +196,15 @@ static bool dispatch(const struct command_spec *command, const known_options *kn
 	const bool rejected = code == '?' || code == ':';
 
 	if (rejected && !optopt)
-		return reject_long(command, known, word, err);
+		return check_habits(command, word, err) && reject_long(command, known, word, err);
 	const int wanted = rejected ? optopt : code;
 	const struct known_option *option = find_code(known, wanted);
 
 	if (!option && wanted == 'h')
 		answer_standard(command, '?');
 	if (!option)
-		return fail(err, "unknown option -%c: see '%s --help'", wanted, command->name);
+		return check_habits(command, (char[]){ '-', (char)wanted, '\0' }, err) &&
+		       fail(err, "unknown option -%c: see '%s --help'", wanted, command->name);
 	const struct option_spec *spec = option->spec;
 
 	if (!option->group)
@@ -189,6 +214,7 @@ static bool dispatch(const struct command_spec *command, const known_options *kn
 			    spec->argument);
 	if (rejected)
 		return fail(err, "--%s takes no value", spec->name);
+	record(command, option, optarg);
 	return option->group->handle(option->group->context, spec->id, optarg, err) ||
 	       fail_context(err, "--%s", spec->name);
 }

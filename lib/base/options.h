@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 /* Options with no letter take ids from here up. */
 enum {
@@ -29,6 +29,12 @@ struct option_group {
 	void *context;
 };
 
+/* Options of perf's that a command does not have, and what to do instead. */
+struct option_habit {
+	const char *spellings; /* "-C --cpu"; NULL ends the list */
+	const char *advice;
+};
+
 struct command_spec {
 	const char *name;
 	const char *synopsis; /* what follows the name in the usage line */
@@ -36,6 +42,9 @@ struct command_spec {
 	const char *examples; /* lines, each ending in a newline */
 	const struct option_group *groups;
 	size_t group_count;
+	const struct option_habit *habits; /* optional */
+	/* Optional, for each group: gets the options that were given, as "--name=value". */
+	text_list *const *records;
 	bool options_first; /* the first operand ends the options: it starts another command */
 };
 

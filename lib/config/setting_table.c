@@ -77,6 +77,10 @@ const struct setting setting_table[] = {
 	  .option = "cgroup", .argument = "PATH",
 	  .help = "profile only this cgroup and those below it" },
 
+	{ FIELD(cpus, cpus_type), .key = "CPUS", .label = "CPUs",
+	  .option = "cpu", .argument = "LIST", .pcrecord_letter = 'C',
+	  .help = "sample only on these CPUs, such as 0,2-3" },
+
 	{ FIELD(command_lines, flag_type), .key = "COMMAND_LINES", .label = "Command lines",
 	  .option = "command-lines", .negation = "no-command-lines",
 	  .help = "keep the arguments of every process, which may hold secrets" },

@@ -474,3 +474,23 @@ static void describe_locks(const struct setup *setup, const struct setting *sett
 }
 
 const struct setting_type locks_type = { parse_flag, format_flag, .describe = describe_locks };
+
+static bool parse_cpus(struct setup *setup, const struct setting *setting, const char *value,
+		       struct error *err)
+{
+	number_list *cpus = setting_field(setup, setting);
+
+	VECTOR_FREE(cpus);
+	return is_none(value) || !strcmp(value, "all") || parse_number_list(value, cpus, err);
+}
+
+static void format_cpus(const struct setup *setup, const struct setting *setting,
+			struct buffer *out)
+{
+	const number_list *cpus = setting_field(setup, setting);
+
+	VECTOR_EACH(cpu, cpus)
+		buffer_printf(out, "%s%" PRIu32, cpu == cpus->items ? "" : ",", *cpu);
+}
+
+const struct setting_type cpus_type = { parse_cpus, format_cpus, .free = vector_free };

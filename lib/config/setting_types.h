@@ -11,5 +11,5 @@ extern const struct setting_type directory_type; /* char * */
 
 /* Each of these serves the one field that it is named after. */
 extern const struct setting_type events_type, separate_type, vmlinux_type, no_vmlinux_type,
-	images_type, unwind_type, stack_size_type, processes_type, cgroup_type, max_size_type,
-	locks_type, lock_sampling_type;
+	images_type, unwind_type, stack_size_type, processes_type, cgroup_type, cpus_type,
+	max_size_type, locks_type, lock_sampling_type;

@@ -21,6 +21,7 @@ struct setup {
 	uint64_t buffer_size, buffer_watershed, cpu_buffer_size;
 	process_id_list processes;
 	char *cgroup;
+	number_list cpus; /* empty for all */
 	bool command_lines;
 	char *group;
 	uint64_t max_size;

@@ -181,6 +181,8 @@ void annotation_add_heading(const struct annotation *annotation, struct buffer *
 {
 	const struct annotate_options *options = annotation->options;
 
+	if (options->no_heading)
+		return;
 	buffer_add_text(out, "/* \n * Command line: ");
 	text_add_printable(out, options->command_line);
 	buffer_printf(out,
@@ -205,10 +207,20 @@ void annotation_add_figures(const struct annotation *annotation, figure_row row,
 	}
 }
 
+size_t annotation_margin_width(const struct annotation *annotation)
+{
+	return annotation->profile->columns.count * (FIGURE_WIDTH + 2) - 1;
+}
+
 void annotation_add_line(const struct annotation *annotation, figure_row row, const char *text,
 			 struct buffer *out)
 {
+	const size_t start = out->size;
+
 	annotation_add_figures(annotation, row, out);
+	if (row != NO_FIGURES)
+		terminal_style_paint(&annotation->options->style,
+				     tone_of_share(share(annotation, row, 0)), out, start);
 	buffer_printf(out, "%*s:", (int)(2 * annotation->profile->columns.count - 1), "");
 	while (*text) {
 		const size_t length = strcspn(text, "\t\f"),

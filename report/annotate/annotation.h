@@ -6,9 +6,19 @@
 #include "lib/image/elf/elf_image.h"
 #include "report/annotate/source_file.h"
 #include "report/profile/profile.h"
+#include "report/style/terminal_style.h"
+
+/* What must be read of a profile that is to be annotated. */
+#define ANNOTATION_READS                                                                           \
+	{                                                                                          \
+		.samples = true, .symbols = true, .addresses = true, .lines = true,                \
+		.builds_apart = true                                                               \
+	}
 
 struct annotate_options {
 	bool source, assembly;
+	bool draws_jumps, no_heading;
+	struct terminal_style style;
 	const char *output_directory; /* or NULL */
 	struct source_search search;
 	text_list included_files, excluded_files;
@@ -61,6 +71,9 @@ bool annotation_wants_file(const struct annotation *annotation, const char *path
 /* The source file of a profile's line, or NULL. Warns, once, if it is missing or too new. */
 const struct source_file *annotation_source(struct annotation *annotation, const char *path,
 					    uint32_t image);
+
+/* The columns before the colon that ends the margin. */
+size_t annotation_margin_width(const struct annotation *annotation);
 
 /* Each appends to `out`. */
 void annotation_add_heading(const struct annotation *annotation, struct buffer *out);

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "report/annotate/annotation.h"
+#include "report/annotate/jumps.h"
 #include "report/annotate/objdump.h"
 #include "report/annotate/operands.h"
 #include "report/profile/escape.h"
@@ -189,8 +190,45 @@ static void add_plain_line(const struct annotation *annotation, const char *text
 	buffer_add_byte(out, '\n');
 }
 
+/* A stretch's lines are gathered before any is written, since an arrow runs past many. */
+struct body {
+	text_list texts;
+	VECTOR(const char *) instructions; /* NULL for a line that is none */
+	VECTOR(figure_row) figures;
+};
+
+static void body_free(struct body *body)
+{
+	text_list_free(&body->texts);
+	VECTOR_FREE(&body->instructions);
+	VECTOR_FREE(&body->figures);
+}
+
+static void body_add(struct body *body, const char *text, bool is_instruction, figure_row figures)
+{
+	VECTOR_PUSH(&body->texts, xstrdup(text));
+	VECTOR_PUSH(&body->instructions, is_instruction ? text : NULL);
+	VECTOR_PUSH(&body->figures, figures);
+}
+
+static void body_write(const struct annotation *annotation, const struct body *body,
+		       struct buffer *out)
+{
+	AUTO(text_list_free) text_list gutters = { 0 };
+
+	if (annotation->options->draws_jumps)
+		jumps_draw(body->instructions.items, body->instructions.count, &gutters);
+	for (size_t i = 0; i < body->texts.count; i++) {
+		AUTO_FREE char *text = xasprintf("%s%s", gutters.count ? gutters.items[i] : "",
+						 body->texts.items[i]);
+
+		annotation_add_line(annotation, body->figures.items[i], text, out);
+		buffer_add_byte(out, '\n');
+	}
+}
+
 static void add_source(struct annotation *annotation, uint32_t image, uint64_t offset,
-		       struct source_line *shown, struct buffer *out)
+		       struct source_line *shown, struct body *body)
 {
 	const struct source_line at = profile_source_at(annotation->profile, image, offset);
 
@@ -202,10 +240,10 @@ static void add_source(struct annotation *annotation, uint32_t image, uint64_t o
 	if (at.file != shown->file || !has_text) {
 		AUTO_FREE char *place = xasprintf("/* %s:%" PRIu32 " */", at.file, at.line);
 
-		add_plain_line(annotation, place, out);
+		body_add(body, place, false, NO_FIGURES);
 	}
 	if (has_text)
-		add_plain_line(annotation, file->lines.items[at.line - 1], out);
+		body_add(body, file->lines.items[at.line - 1], false, NO_FIGURES);
 	*shown = at;
 }
 
@@ -216,6 +254,7 @@ static void add_stretch(struct annotation *annotation, const struct stretch *str
 		stretch->instructions.items + stretch->instructions.count - 1;
 	const struct spot *spot = stretch->spots;
 	struct source_line shown = { 0 };
+	AUTO(body_free) struct body body = { 0 };
 
 	VECTOR_EACH(instruction, &stretch->instructions) {
 		const text_list *lines = &instruction->lines;
@@ -226,12 +265,12 @@ static void add_stretch(struct annotation *annotation, const struct stretch *str
 		       (instruction == last || spot->key.offset < instruction[1].offset))
 			annotation_add(annotation, &figures, spot++->figures);
 		if (annotation->options->source)
-			add_source(annotation, stretch->image, instruction->offset, &shown, out);
+			add_source(annotation, stretch->image, instruction->offset, &shown, &body);
 		for (size_t i = 0; i + 1 < lines->count; i++)
-			add_plain_line(annotation, lines->items[i], out);
-		annotation_add_line(annotation, figures, lines->items[lines->count - 1], out);
-		buffer_add_byte(out, '\n');
+			body_add(&body, lines->items[i], false, NO_FIGURES);
+		body_add(&body, lines->items[lines->count - 1], true, figures);
 	}
+	body_write(annotation, &body, out);
 }
 
 static void add_title(struct annotation *annotation, const struct stretch *stretch,

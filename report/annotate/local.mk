@@ -1,6 +1,7 @@
 libreport_a_SOURCES += \
 	report/annotate/annotation.c \
 	report/annotate/assembly_view.c \
+	report/annotate/jumps.c \
 	report/annotate/mirror.c \
 	report/annotate/objdump.c \
 	report/annotate/operands.c \

@@ -5,6 +5,7 @@
 #define VIEWS(X) \
 	X(symbols_view) \
 	X(call_graph_view) \
+	X(tree_view) \
 	X(files_view) \
 	X(lines_view) \
 	X(timeline_view) \

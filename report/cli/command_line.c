@@ -4,6 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
+#include "report/cli/perf_words.h"
 
 enum {
 	OPTION_INCLUSIVE = OPTION_FIRST_LONG,
@@ -18,6 +19,10 @@ enum {
 	OPTION_SESSIONS,
 	OPTION_FORMAT,
 	OPTION_WATCH,
+	OPTION_TUI,
+	OPTION_STDIO,
+	OPTION_NO_CHILDREN,
+	OPTION_CHILDREN,
 	OPTION_FIRST_VIEW,
 };
 
@@ -51,6 +56,11 @@ static const struct option_spec own_options[] = {
 	{ 'o', "output-file", "FILE", "write to FILE" },
 	{ 'n', "no-header", NULL, "leave out the preamble and headings" },
 	{ OPTION_WATCH, "watch", "[SECONDS]", "redraw every 2 seconds, or as given, until q" },
+	{ OPTION_TUI, "tui", NULL, "browse the profile with the keyboard; with --watch, live" },
+	{ 0, NULL, NULL, "As for perf report, whose keys --sort takes too (comm,dso,sym)" },
+	{ OPTION_STDIO, "stdio", NULL, "list symbols, unless another view is chosen" },
+	{ OPTION_NO_CHILDREN, "no-children", NULL, "likewise, each with its own samples" },
+	{ OPTION_CHILDREN, "children", NULL, "the same as --inclusive" },
 };
 
 static const char *const sort_names[] = {
@@ -201,6 +211,10 @@ static bool *flag_of(struct command_line *line, int id)
 		{ 'n', &options->no_header },
 		{ OPTION_SESSIONS, &line->lists_sessions },
 		{ OPTION_INCLUSIVE, &options->inclusive },
+		{ OPTION_CHILDREN, &options->inclusive },
+		{ OPTION_TUI, &line->browses },
+		{ OPTION_STDIO, &line->speaks_perf },
+		{ OPTION_NO_CHILDREN, &line->speaks_perf },
 		{ OPTION_ERROR_BARS, &options->error_bars },
 		{ OPTION_RATIO, &options->ratio },
 		{ OPTION_SIGNIFICANT, &options->significant_only },
@@ -255,6 +269,8 @@ static bool settle_view(struct command_line *line, struct error *err)
 	const bool implies_symbols = view->grouping && view->reads.symbols;
 
 	options->show_address |= options->details;
+	line->symbols_asked |= line->speaks_perf && !line->has_perf_sort && view == &summary_view &&
+			       !options->settings.by;
 	if (options->details && view != &summary_view)
 		return fail(err, "--details cannot be combined with --%s", view->option.name);
 	if ((line->symbols_asked && !implies_symbols) || options->details ||
@@ -303,6 +319,8 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		{ options->settings.by && !tabular && !format->takes_by,
 		  "--by is for text, json, csv, folded and pprof: elsewhere, select with thread: "
 		  "or command:" },
+		{ line->browses && (format != &text_format || options->output || options->has_gate),
+		  "--tui draws on the terminal: leave out --format, -o and --fail-above" },
 		{ options->watch_interval && options->has_gate,
 		  "--watch never ends, so it has no status for --fail-above" },
 		{ options->watch_interval && (format != &text_format || options->output),
@@ -331,17 +349,36 @@ static bool is_verbosity(const char *word)
 	return choose_word(first, levels, COUNT_OF(levels), &level, NULL);
 }
 
-/* An optional value needs its "=", but people type --watch 1 as they do --top 1. */
-static void attach_values(text_list *arguments, int argc, char **argv)
+/* Returns how many of the two words were a --sort of perf's, and have been replaced. */
+static int replace_perf_sort(struct command_line *line, const char *word, const char *next)
 {
+	const bool is_apart = !strcmp(word, "--sort") || !strcmp(word, "-s");
+	const char *list = is_apart                            ? next
+			   : text_starts_with(word, "--sort=") ? word + strlen("--sort=")
+							       : "";
+
+	if (!perf_sort_translate(list, &line->arguments))
+		return 0;
+	line->has_perf_sort = true;
+	return 1 + is_apart;
+}
+
+/* An optional value needs its "=", but people type --watch 1 as they do --top 1. */
+static void attach_values(struct command_line *line, int argc, char **argv)
+{
+	text_list *arguments = &line->arguments;
+
 	for (int i = 0; i < argc; i++) {
 		const char *word = argv[i], *next = i + 1 < argc ? argv[i + 1] : "";
 		const bool timed = !strcmp(word, "--watch") || !strcmp(word, "--timeline");
 		const bool verbose = !strcmp(word, "--verbose") || !strcmp(word, "-V");
+		const int replaced = replace_perf_sort(line, word, next);
 		int64_t duration;
 
-		if ((timed && parse_duration(next, &duration, NULL)) ||
-		    (verbose && is_verbosity(next)))
+		if (replaced)
+			i += replaced - 1;
+		else if ((timed && parse_duration(next, &duration, NULL)) ||
+			 (verbose && is_verbosity(next)))
 			VECTOR_PUSH(arguments, xasprintf("%s=%s", word, argv[++i]));
 		else
 			VECTOR_PUSH(arguments, xstrdup(word));
@@ -384,7 +421,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 		.synopsis = "[OPTION]... [SPECIFICATION]...",
 		.summary = "Shows where a recorded session spent its time.\n\n"
 			   "A specification selects samples. It is any of: a program or library;\n"
-			   "a session file or directory;\n"
+			   "a session file or directory; a perf.data;\n"
 			   "  session:NAME  session-exclude:NAME  archive:DIR  host:GLOB\n"
 			   "  image:GLOB  lib-image:GLOB  image-exclude:GLOB  mode:user|kernel\n"
 			   "  event:NAME  count:N  unit-mask:N  cpu:N  tgid:N  tid:N\n"
@@ -394,6 +431,8 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 			   "and { OLD } { NEW } compares two.",
 		.examples = "pcreport -t1\n"
 			    "pcreport -l -t1 ./server\n"
+			    "pcreport --tui\n"
+			    "pcreport --tree -t2\n"
 			    "pcreport --inclusive -t5\n"
 			    "pcreport --by=thread\n"
 			    "pcreport -l thread:'worker*' since:+1.25s until:+1.40s\n"
@@ -402,6 +441,9 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 			    "pcreport --format=html -o hot.html\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.habits = perf_report_habits,
+		.records = (text_list *const[]){ &line->own_options, &line->shared_options,
+						 &line->shared_options },
 	};
 
 	*line = (struct command_line){ .view = &summary_view,
@@ -410,7 +452,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	for (int i = 0; i < argc; i++)
 		buffer_printf(&line->typed, "%s%s", i ? " " : "", i ? argv[i] : command.name);
 	line->options.command_line = buffer_text(&line->typed);
-	attach_values(&line->arguments, argc, argv);
+	attach_values(line, argc, argv);
 	const int count = (int)line->arguments.count - 1;
 	const int first = options_parse(&command, count, line->arguments.items, err);
 
@@ -436,5 +478,7 @@ void command_line_free(struct command_line *line)
 	settings_free(&line->options.settings);
 	text_list_free(&line->arguments);
 	text_list_free(&line->words);
+	text_list_free(&line->own_options);
+	text_list_free(&line->shared_options);
 	buffer_free(&line->typed);
 }

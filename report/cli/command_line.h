@@ -9,9 +9,14 @@ struct command_line {
 	struct report_options options;
 	text_list arguments;
 	text_list words; /* the specification */
+	/* The options in their long form: pcreport's own, and those that pcannotate takes too. */
+	text_list own_options, shared_options;
 	struct buffer typed;
 	bool symbols_asked, format_asked, sort_by_address;
 	bool lists_sessions; /* instead of any report */
+	bool browses;        /* --tui */
+	bool speaks_perf;    /* --stdio or --no-children */
+	bool has_perf_sort;
 	size_t sort_count;
 };
 

@@ -1,19 +1,26 @@
 /* pcannotate: source and assembly with the samples beside each line. */
+#include <unistd.h>
+
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
 #include "report/annotate/annotation.h"
 #include "report/cli/truncated_binary.h"
+#include "report/profile/nearest_names.h"
+#include "report/profile/patterns.h"
+#include "report/terminal/pager.h"
 
 enum {
 	OPTION_INCLUDE_FILE = OPTION_FIRST_LONG,
 	OPTION_EXCLUDE_FILE,
 	OPTION_OBJDUMP_PARAMS,
+	OPTION_JUMPS,
 };
 
 static const struct option_spec own_options[] = {
 	{ 0, NULL, NULL, "What to show" },
 	{ 's', "source", NULL, "annotate source files (the default)" },
 	{ 'a', "assembly", NULL, "annotate assembly; with -s, mixed with its source" },
+	{ OPTION_JUMPS, "jumps", NULL, "draw arrows for jumps, as is done on a terminal" },
 	{ 'o', "output-dir", "DIR", "write each source file under DIR, at its own path" },
 	{ 'd', "search-dirs", "DIRS", "look here for source files" },
 	{ 'b', "base-dirs", "DIRS", "strip these prefixes from source paths before searching" },
@@ -33,6 +40,9 @@ static bool handle_option(void *context, int id, const char *value, struct error
 		break;
 	case 'a':
 		options->assembly = true;
+		break;
+	case OPTION_JUMPS:
+		options->draws_jumps = true;
 		break;
 	case 'o':
 		options->output_directory = value;
@@ -91,20 +101,66 @@ static char *join_words(int argc, char **argv)
 	return buffer_take_text(&line);
 }
 
-static bool annotate(const struct profile_request *request, const struct annotate_options *options,
-		     struct error *err)
+static bool is_image(const struct profile *profile, const char *word)
+{
+	AUTO_FREE uint8_t *marks = profile ? xcalloc(profile->tally.images.count + 1, 1) : NULL;
+
+	return profile && pattern_mark_images(&profile->tally, word, 1, marks);
+}
+
+/* Makes functions of the words that would be images, but for files and `profile`'s images. */
+static bool take_words_for_functions(const struct profile *profile, struct spec *spec,
+				     struct settings *settings)
+{
+	size_t kept = 0;
+
+	if (settings->included_symbols.count)
+		return false;
+	VECTOR_EACH(word, &spec->images) {
+		if (**word == '/' || **word == '.' || !access(*word, F_OK) ||
+		    is_image(profile, *word))
+			spec->images.items[kept++] = *word;
+		else
+			VECTOR_PUSH(&settings->included_symbols, *word);
+	}
+	spec->images.count = kept;
+	return settings->included_symbols.count;
+}
+
+/* A bare word is an image if there is one of that name, and otherwise a function. */
+static struct profile *load(const struct profile_request *request, struct spec *spec,
+			    struct settings *settings, struct error *err)
 {
 	AUTO_PTR(profile) struct profile *profile = profile_load(request, err);
+	const struct error as_image = *err;
+
+	if (!take_words_for_functions(profile, spec, settings))
+		return TAKE(profile);
+	struct profile *narrowed = profile_load(request, err);
+
+	if (narrowed || profile)
+		return narrowed;
+	AUTO_FREE char *advice = xstrdup(strstr(err->message, NEAREST_NAMES) ?: "");
+
+	fail(err, "%s%s%s", as_image.message, *advice ? "\nNor does a function. " : "", advice);
+	return NULL;
+}
+
+static bool annotate(struct profile *loaded, const struct annotate_options *options,
+		     struct error *err)
+{
+	AUTO_PTR(profile) struct profile *profile = loaded;
 
 	if (!profile)
 		return false;
 	AUTO(annotation_free) struct annotation annotation;
+	AUTO(pager_close) struct pager pager;
 
 	annotation_init(&annotation, profile, options);
-	const bool done = (options->assembly ? annotate_assembly : annotate_source)(&annotation,
-										    stdout, err) &&
-			  ((!fflush(stdout) && !ferror(stdout)) ||
-			   fail_errno(err, "cannot write the output"));
+	pager_open(&pager, &options->style);
+	const bool done = (options->assembly ? annotate_assembly
+					     : annotate_source)(&annotation, pager.stream, err) &&
+			  pager_show(&pager, err);
 
 	profile_print_messages(profile);
 	return done;
@@ -123,9 +179,10 @@ int main(int argc, char **argv)
 	};
 	const struct command_spec command = {
 		.name = "pcannotate",
-		.synopsis = "[OPTION]... [PROFILE SPECIFICATION]",
+		.synopsis = "[OPTION]... [FUNCTION]... [PROFILE SPECIFICATION]",
 		.summary = "Show source or assembly with the samples beside each line.",
-		.examples = "pcannotate -t 5 ./server\n"
+		.examples = "pcannotate parse_request\n"
+			    "pcannotate -t 5 ./server\n"
 			    "pcannotate --source --assembly -i parse_request ./server\n"
 			    "pcannotate -b /build/server -d ~/src/server -o annotated\n",
 		.groups = groups,
@@ -134,11 +191,7 @@ int main(int argc, char **argv)
 	const struct profile_request request = {
 		.settings = &settings,
 		.spec = &specs.after,
-		.reads = { .samples = true,
-			   .symbols = true,
-			   .addresses = true,
-			   .lines = true,
-			   .builds_apart = true },
+		.reads = ANNOTATION_READS,
 	};
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
@@ -149,5 +202,10 @@ int main(int argc, char **argv)
 	    !check_options(&options, &specs, &err))
 		return message_error("%s", err.message);
 	profile_request_roots(&request, &options.search.roots);
-	return annotate(&request, &options, &err) ? 0 : message_error("%s", err.message);
+	if (!options.output_directory)
+		options.style = terminal_style_detect();
+	options.draws_jumps |= options.style.width > 0;
+	return annotate(load(&request, &specs.after, &settings, &err), &options, &err)
+		       ? 0
+		       : message_error("%s", err.message);
 }

@@ -2,16 +2,25 @@
 
 #include "lib/base/message.h"
 #include "lib/base/output_file.h"
-#include "report/cli/command_line.h"
+#include "report/cli/browse.h"
 #include "report/cli/job.h"
 #include "report/cli/session_list.h"
 #include "report/cli/truncated_binary.h"
 #include "report/cli/watch.h"
 #include "report/profile/sessions.h"
+#include "report/terminal/pager.h"
 
 enum {
 	EXIT_SLOWER = 2
 };
+
+static bool write_to_terminal(const struct job *job, struct error *err)
+{
+	AUTO(pager_close) struct pager pager;
+
+	pager_open(&pager, &job->report.options->style);
+	return job_write(job, pager.stream, err) && pager_show(&pager, err);
+}
 
 static bool write_report(const struct job *job, struct error *err)
 {
@@ -21,6 +30,8 @@ static bool write_report(const struct job *job, struct error *err)
 	const char *path = report->options->output;
 	AUTO(output_file_close) struct output_file output = { 0 };
 
+	if (report->options->style.height)
+		return write_to_terminal(job, err);
 	if (path && (sessions_include(report->profile, path) ||
 		     (report->before && sessions_include(report->before, path))))
 		return fail(err, "%s is the session itself: give -o another file", path);
@@ -40,6 +51,8 @@ static bool run(const struct command_line *line, struct gate *gate, struct error
 		return session_list_write(line, err);
 	if (!job_plan(&job, line, err))
 		return false;
+	if (line->browses)
+		return browse_command_line(line, err);
 	if (options->watch_interval)
 		return watch(line, err);
 	if (line->format->binary && !options->output && isatty(STDOUT_FILENO))
@@ -65,7 +78,11 @@ int main(int argc, char **argv)
 	struct error err;
 
 	truncated_binary_explain_faults();
-	if (!command_line_parse(&line, argc, argv, &err) || !run(&line, &gate, &err))
+	if (!command_line_parse(&line, argc, argv, &err))
+		return message_error("%s", err.message);
+	if (line.format == &text_format && !line.options.output && !line.options.watch_interval)
+		line.options.style = terminal_style_detect();
+	if (!run(&line, &gate, &err))
 		return message_error("%s", err.message);
 	VECTOR_EACH(failure, &gate.failures)
 		message_plain("pcreport: %s", *failure);

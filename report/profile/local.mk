@@ -6,9 +6,11 @@ libreport_a_SOURCES += \
 	report/profile/name_advice.c \
 	report/profile/namesakes.c \
 	report/profile/naming.c \
+	report/profile/nearest_names.c \
 	report/profile/open_files.c \
 	report/profile/owners.c \
 	report/profile/patterns.c \
+	report/profile/perf_files.c \
 	report/profile/profile.c \
 	report/profile/selection.c \
 	report/profile/sessions.c \

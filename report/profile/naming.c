@@ -6,6 +6,7 @@
 
 #include "lib/image/dwarf/lines.h"
 #include "lib/image/functions.h"
+#include "report/style/short_names.h"
 
 enum {
 	MOST_FOLDED_NAMES_SHOWN = 3
@@ -482,7 +483,8 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
 	return entry->name;
 }
 
-/* By its mangled name, its name as shown, that without the parameters, or as a clone of it. */
+/* By its mangled name, its name as shown, that without its arguments, a glob, or as a clone of it.
+ */
 static bool includes_name(const text_list *names, const char *symbol, const char *shown)
 {
 	VECTOR_EACH(name, names) {
@@ -492,7 +494,8 @@ static bool includes_name(const text_list *names, const char *symbol, const char
 		     (!symbol[length] || length == clone_parent_length(symbol))) ||
 		    (!strncmp(*name, shown, length) &&
 		     (!shown[length] || shown[length] == '(' ||
-		      text_starts_with(shown + length, " [clone "))))
+		      text_starts_with(shown + length, " [clone "))) ||
+		    name_fits_loosely(*name, shown))
 			return true;
 	}
 	return false;
@@ -515,11 +518,16 @@ static bool is_listed(struct profile *profile, const text_list *names, uint32_t 
 	return includes_name(names, profile_function(profile, function)->key.symbol, shown);
 }
 
+bool profile_excludes_function(struct profile *profile, uint32_t function)
+{
+	return is_listed(profile, &profile->request.settings->excluded_symbols, function);
+}
+
 bool profile_wants_function(struct profile *profile, uint32_t function)
 {
 	const struct settings *settings = profile->request.settings;
 
 	return (!settings->included_symbols.count ||
 		is_listed(profile, &settings->included_symbols, function)) &&
-	       !is_listed(profile, &settings->excluded_symbols, function);
+	       !profile_excludes_function(profile, function);
 }

@@ -200,8 +200,9 @@ struct profile_part profile_task_part(const struct profile *profile, uint32_t ta
 
 /* Both need the symbols to have been read. */
 uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t offset);
-/* Whether -i and -e let it through. */
+/* Whether -i and -e let it through, and whether -e names it. */
 bool profile_wants_function(struct profile *profile, uint32_t function);
+bool profile_excludes_function(struct profile *profile, uint32_t function);
 /* Demangled as -D asks. */
 const char *profile_function_name(struct profile *profile, uint32_t function);
 /* Where the function begins. */

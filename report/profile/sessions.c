@@ -13,6 +13,7 @@
 #include "lib/base/file.h"
 #include "lib/config/daemonrc.h"
 #include "lib/store/directory.h"
+#include "report/profile/perf_files.h"
 
 #define SUFFIX ".db"
 
@@ -141,6 +142,13 @@ static bool add_by_path(struct profile *profile, const char *item, struct error 
 	const char *const candidates[] = { inside, suffixed, item };
 	glob_t matches;
 
+	if (perf_file_is(item)) {
+		const char *imported = perf_file_session(profile, item, err);
+
+		if (imported)
+			add_file(profile, imported);
+		return imported;
+	}
 	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
 		if (!access(candidates[i], F_OK)) {
 			add_file(profile, candidates[i]);
@@ -233,6 +241,10 @@ bool sessions_include(const struct profile *profile, const char *path)
 {
 	VECTOR_EACH(session, &profile->session_paths)
 		if (file_is_same(*session, path))
+			return true;
+	/* A perf.data is read through a session that was made of it. */
+	VECTOR_EACH(item, &profile->request.spec->sessions)
+		if (is_path(*item) && file_is_same(*item, path))
 			return true;
 	return false;
 }

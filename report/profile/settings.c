@@ -23,7 +23,7 @@ static const struct option_spec location_options[] = {
 static const struct option_spec filter_options[] = {
 	{ 0, NULL, NULL, "What to count" },
 	{ 't', "threshold", "PERCENT", "leave out what has a smaller share" },
-	{ 'i', "include-symbols", "LIST", "count only these symbols" },
+	{ 'i', "include-symbols", "LIST", "count only these symbols; globs will do" },
 	{ 'e', "exclude-symbols", "LIST", "do not count these symbols" },
 	{ 'x', "exclude-dependent", NULL, "count only each application's own binary" },
 	{ OPTION_IDLE, "idle", NULL, "in elapsed time, also count threads that wait for work" },

@@ -6,6 +6,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/store/directory.h"
+#include "report/profile/perf_files.h"
 #include "report/profile/time_text.h"
 
 enum term_kind {
@@ -173,7 +174,8 @@ static bool add_word(struct spec *spec, const char *word, int64_t now, struct er
 	const size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz-_");
 
 	VECTOR_PUSH(&spec->words, xstrdup(word));
-	if (length && word[length] == ':') {
+	/* Two colons are part of a function's name, which pcannotate takes. */
+	if (length && word[length] == ':' && word[length + 1] != ':') {
 		AUTO_FREE char *tag = xstrndup(word, length);
 
 		for (size_t i = 0; i < COUNT_OF(terms); i++)
@@ -182,6 +184,11 @@ static bool add_word(struct spec *spec, const char *word, int64_t now, struct er
 				       fail_context(err, "%s", word);
 		if (access(word, F_OK))
 			return reject_tag(tag, err);
+	}
+	if (perf_file_is(word)) {
+		VECTOR_PUSH(&spec->sessions,
+			    xasprintf("%s%s", strchr(word, '/') ? "" : "./", word));
+		return true;
 	}
 	if (!is_session(word))
 		return add_names(&spec->images, word, err);

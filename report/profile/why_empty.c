@@ -1,15 +1,13 @@
 /* Why a selection holds no sample. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/base/file.h"
 #include "lib/store/directory.h"
+#include "report/profile/nearest_names.h"
+#include "report/profile/perf_files.h"
 #include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
-
-#define PERF_MAGIC "PERFILE2"
 
 enum {
 	MOST_LISTED = 8
@@ -36,15 +34,14 @@ static void add_listed(struct buffer *out, const char *lead, text_list *items)
 static bool explain_recording(const char *word, struct buffer *out)
 {
 	AUTO_FREE char *session = session_path(word, SESSION_CURRENT);
-	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, word, NULL);
-	char magic[sizeof PERF_MAGIC] = "";
 
 	if (!access(session, F_OK))
 		buffer_printf(out, "\n%s is a session directory: write --session-dir=%s", word,
 			      word);
-	else if (fd >= 0 && read(fd, magic, strlen(PERF_MAGIC)) > 0 && !strcmp(magic, PERF_MAGIC))
-		buffer_printf(out, "\n%s is a recording by perf: run 'pcimport %s' first", word,
-			      word);
+	else if (perf_file_is(word))
+		buffer_printf(out,
+			      "\n%s is a recording by perf: name it alone, as in 'pcreport -l %s'",
+			      word, word);
 	else
 		return false;
 	return true;
@@ -116,7 +113,8 @@ static void explain_filters(const struct selection *selection, struct buffer *ou
 	if (out->size)
 		return;
 	if (settings->included_symbols.count || settings->excluded_symbols.count) {
-		buffer_add_text(out, "\n-i and -e take whole names, as 'pcreport -l' shows them");
+		buffer_add_byte(out, '\n');
+		nearest_names_add(selection->profile, out);
 		return;
 	}
 	buffer_add_text(out, "\nNo sample fits all of:");

@@ -1,5 +1,7 @@
 #include "report/table/listing.h"
 
+#include "report/profile/escape.h"
+
 static void judge_changes(struct listing *listing)
 {
 	listing->changes =
@@ -151,6 +153,32 @@ const struct amount *listing_base(const struct listing *listing, uint32_t row)
 	return base == TALLY_NONE || listing->report->options->global_percent
 		       ? listing->totals
 		       : listing_amounts(listing, base);
+}
+
+double listing_percent(const struct listing *listing, uint32_t row)
+{
+	const size_t columns =
+		listing->report->profile->events.count == 1 ? listing->column_count : 1;
+	uint64_t part = 0, whole = 0;
+
+	for (size_t column = 0; column < columns; column++) {
+		part += listing_amounts(listing, row)[column].weight;
+		whole += listing_base(listing, row)[column].weight;
+	}
+	return percent_of(part, whole);
+}
+
+enum tone listing_tone(const struct listing *listing, uint32_t row)
+{
+	if (!listing->report->before)
+		return tone_of_share(listing_percent(listing, row));
+	for (size_t column = 0; column < listing->column_count; column++) {
+		const struct change *change = listing_changes(listing, row) + column;
+
+		if (change_is_real(change))
+			return change->verdict == VERDICT_FASTER ? TONE_FASTER : TONE_HOT;
+	}
+	return TONE_PLAIN;
 }
 
 bool listing_is_gone(const struct listing *listing, uint32_t row)

@@ -105,6 +105,11 @@ void listing_arrange(struct listing *listing);
 /* What the row's percentages are of, as listing_amounts. */
 const struct amount *listing_base(const struct listing *listing, uint32_t row);
 
+/* The row's share of the first event, over all of that event's columns. */
+double listing_percent(const struct listing *listing, uint32_t row);
+/* By its share or, in a comparison, by its verdict. */
+enum tone listing_tone(const struct listing *listing, uint32_t row);
+
 /* Whether only the old side of a comparison has samples in the row. */
 bool listing_is_gone(const struct listing *listing, uint32_t row);
 

@@ -1,9 +1,14 @@
 /* The left-aligned lists: symbols with their addresses, the call graph, files and lines. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "report/profile/escape.h"
+#include "report/profile/nearest_names.h"
+#include "report/style/short_names.h"
 #include "report/table/number_columns.h"
 #include "report/table/owner_columns.h"
+
+#define SELF_MARK " [self]"
 
 enum {
 	ADDRESS_WIDTH = 9,
@@ -18,8 +23,17 @@ struct list {
 	struct buffer page;
 	int address_digits; /* 0 if addresses are not shown */
 	bool locations, images, applications;
+	size_t image_width, application_width;
 	struct amount *main_sums, *nested_sums; /* for -a */
 };
+
+static void suggest_names(struct profile *profile)
+{
+	AUTO(buffer_free) struct buffer advice = { 0 };
+
+	nearest_names_add(profile, &advice);
+	profile_note(profile, "No symbol passes -i and -e. %s.", buffer_text(&advice));
+}
 
 void listing_begin_text(struct listing *listing, const struct report *report, struct buffer *page)
 {
@@ -35,8 +49,7 @@ void listing_begin_text(struct listing *listing, const struct report *report, st
 	else if (!listing->shown.count && options->settings.threshold > 0)
 		profile_note(report->profile, "No row reaches the threshold: try a lower -t.");
 	else if (!listing->shown.count && report->profile->request.reads.every_symbol)
-		profile_note(report->profile,
-			     "No symbol passes -i and -e, which take whole names.");
+		suggest_names(report->profile);
 	if (options->no_header)
 		return;
 	report_add_answer(report, page);
@@ -44,11 +57,35 @@ void listing_begin_text(struct listing *listing, const struct report *report, st
 	report_add_old_facts(report, page);
 }
 
+/* On a terminal a column of paths is as narrow as they allow, which leaves more room for names. */
+static void fit_path(const struct report *report, const char *path, size_t *width)
+{
+	const size_t screen = report->options->style.width;
+
+	if (screen && path)
+		*width = MAX(*width, MIN(name_columns(report_path(report, path)) + 2, screen / 4));
+}
+
+static void add_path(struct list *list, const char *path, size_t width)
+{
+	const struct report *report = list->listing.report;
+	AUTO(buffer_free) struct buffer fitted = { 0 };
+
+	path = report_path(report, path);
+	if (report->options->style.width && !report->options->long_filenames) {
+		name_add_fitted(&fitted, path, width - 1);
+		path = buffer_text(&fitted);
+	}
+	escape_field(&list->page, path, width);
+}
+
 static void fit_row(struct list *list, uint32_t number)
 {
 	const struct row *row = listing_row(&list->listing, number);
 
 	list->images |= row->key.image != row->key.application;
+	fit_path(list->listing.report, row->key.image, &list->image_width);
+	fit_path(list->listing.report, row->key.application, &list->application_width);
 	if (list->address_digits && row_address(row) > UINT32_MAX)
 		list->address_digits = 16;
 }
@@ -62,6 +99,8 @@ static void choose_fields(struct list *list)
 	list->address_digits = options->show_address ? 8 : 0;
 	list->locations = options->debug_info || listing->report->grouping->by_line;
 	list->applications = listing->several_applications;
+	list->image_width = list->application_width =
+		options->style.width ? sizeof "image name" : PATH_WIDTH;
 	VECTOR_EACH(number, &listing->shown) {
 		fit_row(list, *number);
 		VECTOR_EACH(nested, &listing_row(listing, *number)->nested)
@@ -99,9 +138,9 @@ static void add_headings(struct list *list)
 	if (list->locations)
 		escape_field(page, "linenr info", LOCATION_WIDTH);
 	if (list->images)
-		escape_field(page, "image name", PATH_WIDTH);
+		escape_field(page, "image name", list->image_width);
 	if (list->applications)
-		escape_field(page, "app name", PATH_WIDTH);
+		escape_field(page, "app name", list->application_width);
 	buffer_add_text(page,
 			grouping->by_file && !grouping->by_line ? "file name\n" : "symbol name\n");
 }
@@ -114,9 +153,14 @@ static void add_figures(struct list *list, uint32_t row, struct amount *sums)
 		sums[column].samples += amounts[column].samples;
 		sums[column].weight += amounts[column].weight;
 	}
+	const struct terminal_style *style = &list->listing.report->options->style;
+	const size_t start = list->page.size;
+
 	VECTOR_EACH(figure, &list->figures)
 		escape_field(&list->page, figure_text(&list->listing, figure, row, sums).text,
 			     figure->width);
+	if (style->colour)
+		terminal_style_paint(style, listing_tone(&list->listing, row), &list->page, start);
 }
 
 static void add_location(struct list *list, const struct row *row)
@@ -135,12 +179,18 @@ static void add_names(struct list *list, const struct row *row)
 	const struct report *report = list->listing.report;
 
 	if (list->images)
-		escape_field(&list->page, report_path(report, row->key.image), PATH_WIDTH);
+		add_path(list, row->key.image, list->image_width);
 	if (list->applications)
-		escape_field(&list->page, report_path(report, row->key.application), PATH_WIDTH);
-	text_add_printable(&list->page, row_name(row) ?: row->key.file ?: NO_LOCATION);
+		add_path(list, row->key.application, list->application_width);
+	struct terminal_style style = report->options->style;
+
+	if (report->options->long_filenames)
+		style.width = 0;
+	else if (row->key.role == ROW_SELF && style.width > strlen(SELF_MARK))
+		style.width -= strlen(SELF_MARK);
+	terminal_style_add_name(&style, row_name(row) ?: row->key.file ?: NO_LOCATION, &list->page);
 	if (row->key.role == ROW_SELF)
-		buffer_add_text(&list->page, " [self]");
+		buffer_add_text(&list->page, SELF_MARK);
 }
 
 static void add_row(struct list *list, uint32_t number)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "report/compare/comparison.h"
+#include "report/style/terminal_style.h"
 
 enum sort_key {
 	SORT_SAMPLE,
@@ -31,7 +32,8 @@ struct report_options {
 	size_t top;                            /* 0 for every row */
 	int64_t timeline_step, watch_interval; /* nanoseconds, or 0 */
 	const char *output;                    /* NULL for stdout */
-	const char *command_line;              /* for titles */
+	struct terminal_style style;
+	const char *command_line; /* for titles */
 };
 
 struct report {

@@ -6,6 +6,7 @@ libreport_a_SOURCES += \
 	report/views/sample_stacks.c \
 	report/views/summary.c \
 	report/views/symbols.c \
+	report/views/tree.c \
 	report/views/wakers.c
 
 include report/views/locks/local.mk

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import answers
+import browsing
 import disturbance
 import growth
 import java_frames
@@ -30,6 +31,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "size-stacks": answers.stacks_size,
     "report": answers.flat_reports,
     "report-stacks": answers.stack_reports,
+    "report-browser": browsing.browser_speed,
     "report-threads": tasks.many_threads,
     "lines": answers.lines,
     "import": answers.importing,

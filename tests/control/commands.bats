@@ -20,7 +20,8 @@ setup() {
 }
 
 @test "every command refuses an unknown option by name" {
-	for name in $(built_commands); do
+	# pctop first asks for a terminal, and is tested in one.
+	for name in $(built_commands | grep -vx pctop); do
 		run -1 --separate-stderr "$name" --no-such-option
 		assert_contains "$stderr" --no-such-option
 		assert_equal "$output" ''

@@ -30,7 +30,7 @@ assert_main_job_runs() {
 assert_commands_documented() {
 	local name
 	for name in pcontrol pcprofd pcrecord pcreport pcannotate pcarchive pchelp pccount pcimport \
-		pcfleet; do
+		pcfleet pctop; do
 		compgen -G "$1/share/man/man[18]/$name.[18]*" || complain "no man page for $name"
 		[[ -r $1/share/bash-completion/completions/$name ]] || complain "no completion for $name"
 	done

@@ -172,16 +172,34 @@ static int filter_of(const struct sampler *sampler, uint32_t event)
 	return sampler->filter ? sample_filter_program(sampler->filter) : 0;
 }
 
+static bool holds_cpu(const number_list *cpus, uint32_t wanted)
+{
+	VECTOR_EACH(cpu, cpus)
+		if (*cpu == wanted)
+			return true;
+	return false;
+}
+
 /* `target` is a thread, a cgroup's descriptor, or -1. A thread that has just ended is no error. */
 static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int32_t target,
 			  struct error *err)
 {
 	const event_list *events = sampler->plan.options->events;
+	const number_list *chosen = &sampler->plan.options->setup->cpus;
+	const bool is_left_out = chosen->count && !holds_cpu(chosen, cpu->cpu);
 	const size_t before = cpu->counters.count;
+	/* A task may map its code on a CPU that is left out, and events that follow it report that.
+	 */
+	const struct perf_event_attr silent = { .type = PERF_TYPE_SOFTWARE,
+						.config = PERF_COUNT_SW_DUMMY,
+						.exclude_kernel = 1,
+						.exclude_hv = 1 };
 
+	if (is_left_out && !sampler->plan.per_task)
+		return true;
 	for (uint32_t event = 0; event < events->count; event++) {
 		const struct perf_event_attr *encoding =
-			event_attr_for_cpu(&events->items[event], cpu->cpu);
+			is_left_out ? &silent : event_attr_for_cpu(&events->items[event], cpu->cpu);
 
 		if (!encoding || !plan_opens_event(&sampler->plan, event))
 			continue;
@@ -268,6 +286,20 @@ static bool check_targets(const struct live_options *options, struct error *err)
 	return true;
 }
 
+static bool check_cpus(const struct setup *setup, const number_list *online, struct error *err)
+{
+	if (setup->cpus.count && (setup->wall || setup->locks || setup->paths.count))
+		return fail(err, "--cpu limits samples, and waits, locks and paths are on no one "
+				 "CPU: leave it out, and report with cpu:LIST");
+	VECTOR_EACH(cpu, &setup->cpus)
+		if (!holds_cpu(online, *cpu))
+			return fail(err,
+				    "--cpu: CPU %" PRIu32
+				    " is not online; lscpu lists those that are",
+				    *cpu);
+	return true;
+}
+
 /* A BPF program on a tracepoint would filter it for every profiler, and not for one event. */
 static bool has_tracepoint(const struct live_options *options)
 {
@@ -285,7 +317,8 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	record_decoder_init(&sampler->decoder);
 	if (sampler->epoll_fd < 0)
 		return fail_errno(err, "cannot create an epoll descriptor");
-	if (!check_targets(options, err) || !cpu_online(&cpus, err))
+	if (!check_targets(options, err) || !cpu_online(&cpus, err) ||
+	    !check_cpus(options->setup, &cpus, err))
 		return false;
 	if (options->scope == SCOPE_CGROUP &&
 	    (sampler->cgroup_fd = cgroup_open(options->setup->cgroup, err)) < 0)

@@ -1,4 +1,4 @@
-#include "control/common/shell_word.h"
+#include "lib/base/shell_word.h"
 
 #include <string.h>
 

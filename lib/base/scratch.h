@@ -1,0 +1,13 @@
+/* Running another of pcprof's programs, and a place for what it writes. */
+#pragma once
+
+#include "lib/base/error.h"
+
+/* The program of that name beside the running one, or else the bare name. The caller frees it. */
+char *scratch_sibling_program(const char *name);
+
+/*
+ * A private temporary directory, the same at each call, or NULL. It is removed with its contents
+ * however the process ends.
+ */
+const char *scratch_directory(struct error *err);

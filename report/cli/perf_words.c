@@ -1,0 +1,94 @@
+#include "report/cli/perf_words.h"
+
+#include <strings.h>
+
+#include "lib/base/memory.h"
+
+const struct option_habit perf_report_habits[] = {
+	{ "--input", "name the file alone, as in 'pcreport -l perf.data'" },
+	{ "--comms", "write command:NAME" },
+	{ "-C --cpu", "write cpu:LIST" },
+	{ "--dsos", "write lib-image:NAME" },
+	{ "--pid", "write tgid:LIST" },
+	{ "--tid", "write tid:LIST" },
+	{ "-S --symbol-filter", "use -i NAME, which takes globs" },
+	{ "--percent-limit", "use -t PERCENT" },
+	{ "-G --call-graph --inverted --hierarchy",
+	  "use --tree for calls from the top, or -c for callers" },
+	{ "--show-nr-samples", "samples are always shown" },
+	{ "-F --fields", "use --format=csv or --format=json, and choose columns there" },
+	{ "-I --header --header-only", "the heading is shown unless -n; see also --sessions" },
+	{ "-k --vmlinux", "give its place with --image-path" },
+	{ "--symfs", "use --root=DIR" },
+	{ "-T --threads", "use --by=thread" },
+	{ "--gtk", "use --format=html -o FILE" },
+	{ 0 },
+};
+
+enum {
+	KEY_SYMBOL = 1,
+	KEY_IMAGE = 2,
+	KEY_COMMAND = 4,
+	KEY_THREAD = 8,
+	KEY_CPU = 16,
+	KEY_LINE = 32,
+	KEY_FILE = 64,
+	KEY_KNOWN = 128,
+};
+
+static uint32_t key_of(const char *word)
+{
+	static const struct {
+		const char *word;
+		uint32_t key;
+	} keys[] = {
+		{ "sym", KEY_SYMBOL },     { "symbol", KEY_SYMBOL }, { "dso", KEY_IMAGE },
+		{ "comm", KEY_COMMAND },   { "pid", KEY_THREAD },    { "tid", KEY_THREAD },
+		{ "cpu", KEY_CPU },        { "srcline", KEY_LINE },  { "srcfile", KEY_FILE },
+		{ "overhead", KEY_KNOWN },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!strcasecmp(word, keys[i].word))
+			return keys[i].key;
+	return 0;
+}
+
+/* perf groups by its sort keys, and always puts the hottest row first. */
+bool perf_sort_translate(const char *list, text_list *options)
+{
+	AUTO(text_list_free) text_list words = { 0 };
+	bool only_perfs = false;
+	uint32_t keys = 0;
+
+	text_split(&words, list, ',');
+	VECTOR_EACH(word, &words) {
+		if (!key_of(*word))
+			return false;
+		keys |= key_of(*word);
+		/* Alone, "symbol" keeps OProfile's meaning: in the order of names. */
+		only_perfs |= strcasecmp(*word, "symbol") != 0;
+	}
+	if (!only_perfs)
+		return false;
+	const char *view = keys & KEY_LINE     ? "--lines"
+			   : keys & KEY_FILE   ? "--files"
+			   : keys & KEY_SYMBOL ? "--symbols"
+					       : NULL;
+
+	if (view)
+		VECTOR_PUSH(options, xstrdup(view));
+	/* The summary has the images of each application, which is as near as it comes. */
+	if (!view && keys & KEY_IMAGE && !(keys & (KEY_THREAD | KEY_CPU))) {
+		if (!(keys & KEY_COMMAND))
+			VECTOR_PUSH(options, xstrdup("--merge=lib"));
+		return true;
+	}
+	if (keys & KEY_COMMAND)
+		VECTOR_PUSH(options, xstrdup("--by=command"));
+	if (keys & KEY_THREAD)
+		VECTOR_PUSH(options, xstrdup("--by=tid"));
+	if (keys & KEY_CPU)
+		VECTOR_PUSH(options, xstrdup("--by=cpu"));
+	return true;
+}

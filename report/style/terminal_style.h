@@ -1,0 +1,27 @@
+/* How text is dressed for a terminal. All zeroes is the plain text that pipes and files get. */
+#pragma once
+
+#include "lib/base/buffer.h"
+
+struct terminal_style {
+	size_t width, height;
+	bool colour;
+};
+
+enum tone {
+	TONE_PLAIN,
+	TONE_WARM,
+	TONE_HOT, /* also: slower */
+	TONE_FASTER,
+	TONE_HEADING,
+};
+
+/* That of standard output. */
+struct terminal_style terminal_style_detect(void);
+enum tone tone_of_share(double percent);
+/* Colours what `text` holds from `start` on. */
+void terminal_style_paint(const struct terminal_style *style, enum tone tone, struct buffer *text,
+			  size_t start);
+/* Appends the name in the room that the last line of `text` has left. */
+void terminal_style_add_name(const struct terminal_style *style, const char *name,
+			     struct buffer *text);

@@ -1,0 +1,31 @@
+/*
+ * The command line behind each pane. A pane is made by running that very line, so the one that the
+ * browser shows always gives the same figures.
+ */
+#pragma once
+
+#include "report/terminal/pane.h"
+
+struct query {
+	/* Options in their long form: those that pcannotate takes too, and pcreport's own. */
+	const text_list *shared_options, *report_options;
+	VECTOR(text_list) specifications; /* the one that was typed, and one for each narrowing */
+	char *pause;                      /* an until: term, or NULL */
+};
+
+void query_init(struct query *query, const text_list *shared_options,
+		const text_list *report_options, const text_list *words);
+void query_free(struct query *query);
+
+/* `terms` have newlines between them. Each replaces any term of its kind. */
+bool query_narrow(struct query *query, const char *terms, struct error *err);
+/* Undoes the last narrowing; false if there is none. */
+bool query_widen(struct query *query);
+/* A term that matches exactly this name, such as "thread:a\*b". The caller frees it. */
+char *query_term(const char *tag, const char *name);
+
+/* Appends the program's name and its arguments. */
+void query_list_arguments(const struct query *query, const struct subject *subject,
+			  text_list *arguments);
+/* As a shell would take them. The caller frees it. */
+char *query_command(const text_list *arguments);

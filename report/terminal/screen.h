@@ -1,0 +1,34 @@
+/* The terminal, through ncurses. No other file calls that library. */
+#pragma once
+
+#include "report/terminal/pane.h"
+
+/* What screen_read_key returns besides characters. */
+enum {
+	PRESS_ENTER = '\n',
+	PRESS_ESCAPE = 27,
+	PRESS_NOTHING = 256, /* the time is up */
+	PRESS_UP,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+	PRESS_BACKSPACE,
+	PRESS_RESIZE,
+	PRESS_QUIT, /* a signal, or the terminal is gone */
+};
+
+bool screen_open(struct error *err);
+/* Puts the terminal back as it was. */
+void screen_close(void);
+
+size_t screen_width(void);
+/* How many of the pane's lines fit. */
+size_t screen_rows(const struct pane *pane);
+/* Scrolls the pane to its cursor. `state` ends the title, and `status` is the last line. */
+void screen_draw(struct pane *pane, const char *state, const char *status);
+/* Waits until `deadline` on the monotonic clock. */
+int screen_read_key(int64_t deadline);

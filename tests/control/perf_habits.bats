@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# pcrecord -C, and what pcrecord says to perf's options that it does not have.
+
+load ../support/report
+
+@test "-C samples on the chosen CPUs alone, and names code that was mapped on others" {
+	need_root
+	need_unprivileged_events
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	build_workload hot hot_line.c
+	open_to_nobody
+	cat >job.sh <<-'END'
+		echo $$ >pid
+		until [ -e go ]; do sleep 0.02; done
+		taskset -c 0 ./hot 0.1
+		taskset -c 0 ./hot 0.3 &
+		until [ "$(cat /proc/$!/comm)" = hot ]; do sleep 0.01; done
+		taskset -p -c 1 $! && wait
+	END
+	local runner
+	for runner in env as_nobody; do
+		rm -rf go pid
+		background "$runner" sh job.sh
+		wait_until test -s pid
+		"$runner" pcrecord -C 1 -d "$runner" -p "$(<pid)" -- sh -c 'touch go; exec sleep 60'
+		assert_json '[1]' '[.rows[].cpu]' --by=cpu "$runner" hot
+		assert_json '"leaf"' '.rows[0].symbol' -l "$runner" hot
+	done
+}
+
+@test "perf's habits that cannot be honoured get our spelling" {
+	run -1 pcrecord -c 100000 true
+	assert_contains "$output" "-e EVENT:100000"
+	run -1 pcrecord -t 1234
+	assert_contains "$output" "tid:1234"
+	run -1 pcrecord --off-cpu true
+	assert_contains "$output" "use --wall"
+	run -1 pcrecord -G web true
+	assert_contains "$output" "--cgroup=PATH"
+	run -1 pcrecord -C 4000 -p $$ true
+	assert_contains "$output" "CPU 4000 is not online"
+}
