@@ -58,7 +58,8 @@ static int fit_encoding(const struct resolver *resolver, const struct event *eve
 	attr->size = sizeof *attr;
 	attr->exclude_user = !event->about.user;
 	attr->exclude_kernel = attr->exclude_hv = !event->about.kernel;
-	/* We cannot name a virtual machine's code. Some PMUs demand this bit, and some refuse it.
+	/*
+	 * We cannot name a virtual machine's code. Some PMUs demand this bit, and some refuse it.
 	 */
 	attr->exclude_guest = is_hardware(attr);
 	int code = probe(resolver, event, encoding);
@@ -454,7 +455,10 @@ char *event_complete_spec(const char *spec, struct error *err)
 	machine_init(&machine, SYSFS);
 	if (!event_look_up(&machine, spec, EVENT_SAMPLE, &event, err))
 		return NULL;
-	/* If this were stored as cycles, every later use would warn that there are none. */
+	/*
+	 * On a machine without counters, the default is stored as such. If it were stored as
+	 * cycles, every later use would warn that cycles cannot be counted.
+	 */
 	if (event.is_default && !machine.pmus.count)
 		run_set_text(&event.about.name, EVENT_DEFAULT);
 	return event_spec(&event);

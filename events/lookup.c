@@ -188,7 +188,10 @@ static bool find_event(const struct machine *machine, const struct spec *spec, s
 	const struct builtin_event *builtin = builtin_event_find(spec->name);
 	struct error no_tracepoint = { 0 };
 
-	/* Tracepoints come first, because one group has the name of an event's alias: timer. */
+	/*
+	 * Tracepoints are tried first, because "timer" is both a group of tracepoints and the alias
+	 * of an event.
+	 */
 	if (is_like_tracepoint(spec) && find_tracepoint(machine, spec, event, &no_tracepoint))
 		return set_count(spec, 1, 1, event, err);
 	if (*no_tracepoint.message && !builtin && !pfm_has_event(spec->name)) {

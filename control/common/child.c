@@ -104,7 +104,7 @@ static char *find_program(const char *name, struct error *err)
 	return NULL;
 }
 
-/* The kernel takes a user's events off a process that gains privilege. */
+/* The kernel detaches an ordinary user's events from a process that gains privilege. */
 static void warn_if_privileged(const char *program)
 {
 	struct stat status;
@@ -262,7 +262,10 @@ static bool reached_command(const struct child *child, const siginfo_t *info)
 
 static void pass_on(const struct child *child, const siginfo_t *info)
 {
-	/* A script's background jobs ignore SIGINT, and so would the command. */
+	/*
+	 * A script's background jobs ignore SIGINT, and the command has inherited that. So it gets
+	 * SIGTERM instead.
+	 */
 	if (is_ignored(info->si_signo))
 		kill(child->pid, SIGTERM);
 	else if (!reached_command(child, info))

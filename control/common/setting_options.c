@@ -24,7 +24,10 @@
 
 static char *resolve_vmlinux(const char *value, struct error *err)
 {
-	/* The kernel's image is named after the file as it was given, so links stay. */
+	/*
+	 * Links are not resolved, because the kernel's image is named after the file as it was
+	 * given.
+	 */
 	AUTO_FREE char *path = file_name_absolute(value);
 
 	return running_check_vmlinux(path, err) ? TAKE(path) : NULL;

@@ -1,3 +1,7 @@
+/*
+ * Opens and reads the counters of pccount: one for each event on each thread or CPU that is
+ * counted.
+ */
 #include "control/pccount/meters.h"
 
 #include <errno.h>

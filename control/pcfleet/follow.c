@@ -13,7 +13,7 @@
 #include "lib/store/move.h"
 #include "lib/store/unpushed.h"
 
-/* A rename changes it, as a write does. */
+/* Shows whether a file has been written or renamed since it was last looked at. */
 struct file_state {
 	uint64_t inode;
 	int64_t changed;
@@ -80,7 +80,10 @@ static bool has_seen(struct follower *follower, const char *text)
 	return table_find(&follower->seen, (const void *)&key);
 }
 
-/* A session may have come and gone between two pushes, and so hold no run that was seen. */
+/*
+ * Whether the session once had the name that is followed. It may have come and gone between two
+ * pushes, so a run that began on the same host since the following began counts too.
+ */
 static bool once_had_the_name(struct follower *follower, const struct tally *tally)
 {
 	VECTOR_EACH(run, &tally->runs)

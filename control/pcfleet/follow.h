@@ -32,7 +32,8 @@ bool follower_has_lost_file(struct follower *follower);
 
 typedef bool session_pusher(void *context, const char *path, struct error *err);
 
-/* Has `push` send the sessions that were kept for it, if the path is a directory's current session.
+/*
+ * Has `push` send the sessions that were kept for it, if the path is a directory's current session.
  */
 bool follower_push_kept(struct follower *follower, session_pusher *push, void *context,
 			struct error *err);

@@ -182,7 +182,11 @@ static bool make_plan(struct round *round, struct error *err)
 	return true;
 }
 
-/* A stale copy of a session, or a host whose clock is wrong, must not replace a later state. */
+/*
+ * The server keeps the row with the highest version. The number of events and the run's stage rank
+ * above the time, so that a stale copy of a session, or a host with a wrong clock, cannot replace a
+ * later state.
+ */
 static uint64_t run_version(const struct run *run)
 {
 	const uint64_t stage = run->clean ? 2 : !run->live;
@@ -252,8 +256,10 @@ static bool send_batch(struct round *round, const struct session_slice *range, s
 		round->overtaken = true;
 		return true;
 	}
-	/* Damage that the reader met is told of in the runs' warnings, which the survey did not
-	 * see. */
+	/*
+	 * The reader reports damage in the runs' warnings. The first pass only listed the slices
+	 * and so did not see it; the warnings are copied over here.
+	 */
 	VECTOR_EACH(warning, &tally.runs.items[reading.range.run].warnings)
 		if (run_add_warning(&round->tally.runs.items[range->run], *warning))
 			message_warning("%s", *warning);
@@ -306,7 +312,10 @@ static bool push_session(void *context, const char *path, struct error *err)
 	struct pusher *pusher = context;
 	const bool pushed = try_rounds(pusher, path, err);
 
-	/* Progress was noted for rows that never left, and the server may come back empty. */
+	/*
+	 * After a failure, the notes of what was sent are wrong: some rows never arrived, and the
+	 * server may even come back empty.
+	 */
 	if (!pushed || pusher->progress.count > MOST_REMEMBERED_RUNS)
 		pusher_forget(pusher);
 	return pushed;

@@ -124,8 +124,10 @@ static void follow_modules(struct kernel *kernel)
 		VECTOR_PUSH(&kernel->running, *module);
 		if (!kernel->live)
 			continue;
-		/* Ranges are only ever replaced, since a removed module's samples may still be
-		 * queued. */
+		/*
+		 * Ranges are only ever replaced, since a removed module's samples may still be
+		 * queued.
+		 */
 		AUTO_FREE char *identity = running_build_id(module->name);
 
 		add_code(kernel, IMAGE_MODULE, module->name, identity, module->start, module->size)
@@ -155,7 +157,10 @@ static void list_bpf(struct kernel *kernel)
 	kernel->missed_records = false;
 }
 
-/* The function's full name, or NULL. Another program may have taken its place. */
+/*
+ * The function's full name from kallsyms. NULL if it is gone, or another program has its address by
+ * now.
+ */
 static const char *full_bpf_name(struct kernel *kernel, const struct bpf_function *function)
 {
 	struct kallsyms_symbol symbol;
@@ -362,7 +367,10 @@ struct place kernel_place(struct kernel *kernel, uint64_t address)
 		if (place.binary)
 			return place;
 	}
-	/* An offset from an unknown base would be the live address. */
+	/*
+	 * Without the kernel's base address, the offset would be the live address, which is never
+	 * stored.
+	 */
 	if (!kernel->base && (kernel->live || kernel->end))
 		return (struct place){ .binary = core_of(kernel) };
 	if (!in_core)
@@ -394,8 +402,10 @@ bool kernel_find_variable(struct kernel *kernel, uint64_t address, struct kallsy
 {
 	const struct kallsyms_table *table = kallsyms_data(&kernel->kallsyms);
 
-	/* A variable that seems this large is the last of its section, and its true size is
-	 * unknown. */
+	/*
+	 * A variable that seems this large is the last of its section, and its true size is
+	 * unknown.
+	 */
 	return kallsyms_find(table, address, LARGEST_VARIABLE, symbol) &&
 	       (symbol->size < LARGEST_VARIABLE || symbol->address == address);
 }

@@ -41,7 +41,8 @@ bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *e
 void kernel_map(struct kernel *kernel, struct map_source *source, uint64_t offset);
 /* Generated code, such as a BPF program, has come or gone. */
 void kernel_note_symbol(struct kernel *kernel, const struct record *record);
-/* Call it when sampling starts. It lists the generated code, which may be gone by its first sample.
+/*
+ * Call it when sampling starts. It lists the generated code, which may be gone by its first sample.
  */
 void kernel_scan_generated(struct kernel *kernel);
 

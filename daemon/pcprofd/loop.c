@@ -107,7 +107,10 @@ static void serve_client(struct loop *loop, struct client client, short events)
 	AUTO(daemonrc_free) struct daemonrc request = { 0 };
 	AUTO(daemonrc_free) struct daemonrc reply = { 0 };
 
-	/* A command that gave up waiting has told its user that nothing was done. */
+	/*
+	 * If the client has hung up, it has told its user that nothing was done, so the request is
+	 * dropped.
+	 */
 	if (events & POLLHUP || !socket_receive(client.fd, &request))
 		return;
 	requests_answer(loop->service, &request, client.trusted, &reply);
@@ -152,7 +155,7 @@ static void handle_ready(struct loop *loop, const struct pollfd *watched)
 	}
 	if (watched[WATCH_LISTENER].revents)
 		accept_client(loop, loop->service->listener, true);
-	/* The directory's permissions do not guard this one. */
+	/* An abstract socket is not protected by the directory's permissions. */
 	if (watched[WATCH_ABSTRACT_LISTENER].revents)
 		accept_client(loop, loop->service->abstract_listener, false);
 }

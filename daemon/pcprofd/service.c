@@ -117,7 +117,9 @@ bool service_open(struct service *service, const struct service_options *options
 	if (!options->foreground && chdir("/"))
 		return fail_errno(err, "cannot leave the working directory");
 	log_beginning(service);
-	/* Exited processes leave the stored setup only now that the warning about them is logged.
+	/*
+	 * Exited processes are removed from the stored setup only now, after the warning about them
+	 * has reached the log.
 	 */
 	if (service->setup.processes.count < stored_pids)
 		setup_save(&service->setup, NULL);
@@ -139,7 +141,10 @@ bool service_open(struct service *service, const struct service_options *options
 	return service->live && (options->paused || service_start(service, err));
 }
 
-/* The collector begins a new session by itself; the other files must follow. */
+/*
+ * If the directory was removed, the collector begins a new session by itself. This brings back the
+ * lock, the socket, the log and the path files.
+ */
 static bool recover_directory(struct service *service, struct error *err)
 {
 	if (lock_is_intact(&service->lock) && !service->recovering)

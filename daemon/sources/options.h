@@ -1,4 +1,5 @@
-/* What a live run is asked to record: the user's setup, and what follows from it on this machine.
+/*
+ * What a live run is asked to record: the user's setup, and what follows from it on this machine.
  */
 #pragma once
 
@@ -24,7 +25,7 @@ struct live_options {
 
 	enum live_scope scope;
 	number_list pids;
-	uint32_t launched; /* the pid of the user's command, whatever the scope; or 0 */
+	uint32_t launched;   /* the pid of the user's command, whatever the scope; or 0 */
 	const char *vmlinux; /* the setup's, unless that is of another kernel */
 	bool path_files;     /* keep DIR/perf/ current */
 	/* Set by the source of waits: the BPF program that picks which get a stack, or 0. */

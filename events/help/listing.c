@@ -14,7 +14,10 @@ enum {
 	TAB_WIDTH = 8
 };
 
-/* A CPU's own events are many, and the kernel opens any code, so only the rest are tried. */
+/*
+ * Only built-in events are tried. A CPU's own events are too many, and the kernel would accept any
+ * code for them anyway.
+ */
 static bool can_sample(const struct machine *machine, const struct catalog_event *event,
 		       bool may_try)
 {

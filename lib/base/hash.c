@@ -3,7 +3,10 @@
 #include <string.h>
 #include <sys/random.h>
 
-/* A file of colliding keys must not foresee it. Should getrandom fail, the stack's place serves. */
+/*
+ * The seed is random, so that nobody can prepare a file whose keys all collide. If getrandom fails,
+ * the address of the stack is used, which the kernel randomizes too.
+ */
 static uint64_t seed;
 
 __attribute__((constructor(101))) static void choose_seed(void)

@@ -81,7 +81,10 @@ static bool overwrite(int fd, const struct contents *contents)
 	return false;
 }
 
-/* O_CREAT follows a dangling link, and brings in the kernel's checks on shared directories. */
+/*
+ * An existing name is opened with O_CREAT for two reasons: that follows a dangling link, and it
+ * makes the kernel apply its protections for files in shared directories such as /tmp.
+ */
 static bool put_in_place(const char *path, int source, struct error *err)
 {
 	struct contents contents = { .fd = source, .size = lseek(source, 0, SEEK_END) };

@@ -53,7 +53,10 @@ void table_reserve(struct table *table, uint32_t count)
 	const size_t slot_count = (size_t)capacity * 2;
 	struct table_slot *slots = xreallocarray(NULL, slot_count, sizeof *slots);
 
-	/* A probe reads before it writes, so each fresh page from calloc would fault twice. */
+	/*
+	 * calloc would be slower: a probe reads before it writes, so each fresh page would fault
+	 * twice.
+	 */
 	memset(slots, 0, slot_count * sizeof *slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].entry)

@@ -36,7 +36,7 @@ static bool read_stat(uint32_t pid, struct process_stat *stat)
 
 	if (!file_read(path, LARGEST_STAT, &contents, NULL))
 		return false;
-	/* The name before it may hold anything. */
+	/* The fields follow the command's name, which may itself contain spaces and brackets. */
 	const char *name_end = strrchr(buffer_text(&contents), ')');
 
 	if (name_end)

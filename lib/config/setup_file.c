@@ -3,7 +3,7 @@
 #include "lib/base/memory.h"
 #include "lib/config/setting.h"
 
-/* opcontrol writes these, and they decide nothing here. */
+/* OProfile's opcontrol writes these keys. They are accepted, and have no effect. */
 static const char *const ignored_keys[] = { "NR_CHOSEN", "XENIMAGE", "XEN_RANGE", "KERNEL_RANGE",
 					    "NOTE_SIZE" };
 

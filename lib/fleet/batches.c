@@ -33,7 +33,7 @@ void batches_keep_valid(batch_list *batches)
 	batches->count = kept;
 }
 
-/* Slices and batches that are tied together by overlaps. */
+/* A group of local slices, together with the server's batches that overlap them. */
 struct knot {
 	struct session_slice range; /* of the slices */
 	size_t slices;

@@ -1,3 +1,7 @@
+/*
+ * Pulls entries: asks the server to add up the rows of some batches by interval of time, and
+ * decodes each reply into the intervals' tallies.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -67,7 +71,7 @@ static struct tally_frame decode_place(struct decoder *decoder)
 	return frame;
 }
 
-/* Wraps round if the number is absurd, and is then clamped like any other time. */
+/* An absurdly large number wraps round, and the result is clamped like any other time. */
 static int64_t add_milliseconds(int64_t time, uint64_t milliseconds)
 {
 	return session_clamp_time((int64_t)((uint64_t)time + milliseconds * MILLISECOND));

@@ -1,3 +1,4 @@
+/* Pushes entries: turns the tally of one batch into rows of the fleet's tables. */
 #include <sys/random.h>
 
 #include "lib/base/clock.h"

@@ -7,7 +7,7 @@ enum {
 	QUESTIONS_AT_ONCE = 1 << 16
 };
 
-/* All of the row but its digest. */
+/* Encodes every column of an image's row except the digest. */
 static void encode_image(struct buffer *out, uint64_t id, const struct tally_image *image)
 {
 	wire_put(out, id, 8);

@@ -1,3 +1,4 @@
+/* Encodes a run, with its events and properties, as a row of the table `runs`, and decodes it. */
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -158,7 +159,10 @@ static void decode_run(struct cursor *in, struct pool *pool, struct run *run)
 
 	while (keys.left)
 		run_set_property(run, wire_text(&keys, pool), wire_text(&values, pool));
-	/* The version: ClickHouse 18 cannot apply FINAL unless it is selected. */
+	/*
+	 * Skips the version, which is selected only because ClickHouse 18 needs that to apply
+	 * FINAL.
+	 */
 	cursor_u64(in);
 }
 

@@ -34,7 +34,7 @@ static bool has_part(CURLU *url, CURLUPart part, const char *within)
 	return found;
 }
 
-/* The URL is not quoted until it is known to hold no secret. */
+/* Messages here do not quote the URL, because it may hold a password. */
 static bool check_url(CURLU *url, const char *text, struct error *err)
 {
 	if ((strncasecmp(text, "http://", strlen("http://")) != 0 &&
@@ -97,7 +97,9 @@ static CURLU *begin(struct server *server, const char *sql, bool in_database)
 	CURLU *url = curl_url_dup(server->url);
 
 	add_parameter(url, "query", "", sql);
-	/* Or an error in mid-reply would follow a status of 200. */
+	/*
+	 * Otherwise the server would send status 200 first, and an error might follow in mid-reply.
+	 */
 	add_parameter(url, "wait_end_of_query", "", "1");
 	if (in_database)
 		add_parameter(url, "database", "", server->options.database);

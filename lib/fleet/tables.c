@@ -120,7 +120,9 @@ static bool add_columns(struct server *server, const struct definition *table, c
 	return present || server_define(server, buffer_text(&sql), err);
 }
 
-/* A new table is made as the first release made it and then upgraded, so there is one way to both.
+/*
+ * A new table is created as the first release created it, and is then upgraded. New and old
+ * databases therefore reach the present layout by the same code.
  */
 static bool create_table(struct server *server, const struct definition *table,
 			 const char *database, const char *cluster, struct error *err)

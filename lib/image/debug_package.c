@@ -13,7 +13,7 @@ enum {
 	LARGEST_LIST = 1 << 20
 };
 
-/* A package may still list in /lib or /bin what is now in /usr. */
+/* A leading /usr is ignored, because a package may still list its files under /lib or /bin. */
 static bool lists_file(const char *list_name, const char *path)
 {
 	AUTO_FREE char *list_path = xasprintf(DPKG_LISTS "/%s", list_name);

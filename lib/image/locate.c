@@ -187,7 +187,10 @@ struct elf_image *image_locate_better_names(struct image_search *search,
 					    const struct image_wanted *wanted,
 					    enum image_names known, struct error *why)
 {
-	/* A table can look whole and lack the local symbols, so the search must go past it. */
+	/*
+	 * A symbol table can look complete and yet lack the local symbols. In that case the search
+	 * goes on past the binary, to a debug file or another copy.
+	 */
 	const bool looked_whole = known == NAMES_FULL;
 	AUTO_PTR(elf_image)
 	struct elf_image *image = locate(&(struct lookup){ .search = search,

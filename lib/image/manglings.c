@@ -42,7 +42,8 @@ static bool demangle_ocaml(const char *name, struct buffer *out)
 	return true;
 }
 
-/* gfortran's __solver_MOD_step and flang's _QMsolverPstep. Both put the user's names in lower case.
+/*
+ * gfortran's __solver_MOD_step and flang's _QMsolverPstep. Both put the user's names in lower case.
  */
 static bool demangle_fortran(const char *name, struct buffer *out)
 {

@@ -15,8 +15,10 @@
 #include "lib/pc/private.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* A flag in pc_place, beside the CPU number, says which clock a measurement began with. It may have
- * begun before the clock was chosen. */
+/*
+ * A flag in pc_place, beside the CPU number, says which clock a measurement began with. It may have
+ * begun before the clock was chosen.
+ */
 #define PLACE_IN_NANOSECONDS (UINT64_C(1) << 32)
 
 ALWAYS_INLINE volatile struct rseq_area *own_area(void)
@@ -109,8 +111,10 @@ __attribute__((noinline)) static void record_generally(const struct pc *measurem
 	}
 	note_extreme(cell, EXTREME_MIN_NS, ~time);
 	note_extreme(cell, EXTREME_MAX_NS, time);
-	/* A negative size is an error, such as read's -1. It is never stored as an extreme, so it
-	 * always fails the fast path's test and is handled here. */
+	/*
+	 * A negative size is an error, such as read's -1. It is never stored as an extreme, so it
+	 * always fails the fast path's test and is handled here.
+	 */
 	if (has_bytes && (int64_t)bytes >= 0) {
 		note_extreme(cell, EXTREME_MIN_BYTES, ~bytes);
 		note_extreme(cell, EXTREME_MAX_BYTES, bytes);

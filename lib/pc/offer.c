@@ -9,7 +9,7 @@ enum {
 	OVERFLOW_UID = 65534
 };
 
-/* Inside a user namespace, all users from outside it have this id. */
+/* Inside a user namespace, every user from outside it appears with the overflow uid. */
 static bool may_be_anyone(uid_t uid)
 {
 	char map[64];
@@ -71,7 +71,7 @@ static void offer_to(uid_t uid, int fd)
 		close(connection);
 }
 
-/* A program that has more privileges than its user tells only root. */
+/* A set-user-ID or otherwise privileged program offers its counters only to root's collectors. */
 void libpc_offer(int fd)
 {
 	const uid_t own = geteuid();

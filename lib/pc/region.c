@@ -22,7 +22,10 @@ static bool may_make_file(size_t size)
 	       size <= limit.rlim_cur;
 }
 
-/* A program that was started with a standard stream closed must not find this in its place. */
+/*
+ * The file must not get descriptor 0, 1 or 2. A program that was started with a standard stream
+ * closed would otherwise print into its counters.
+ */
 static int make_file(void)
 {
 	const int fd = memfd_create(REGION_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);

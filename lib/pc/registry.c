@@ -49,7 +49,10 @@ static void leave_in_child(void)
 	leave();
 }
 
-/* For a copy of libpc inside a plug-in. At exit, other threads may still need the memory. */
+/*
+ * Keeps a plug-in that contains libpc from leaking descriptors when it is unloaded. The memory
+ * stays mapped, because this also runs at exit, when other threads may still be measuring.
+ */
 __attribute__((destructor)) static void close_files(void)
 {
 	if (pthread_mutex_trylock(&lock))

@@ -111,7 +111,9 @@ static bool parse_time_of_day(const char *at, int64_t now, struct session_time *
 	if (!strchr(at, ':') || !localtime_r(&today, &fields) ||
 	    !take_time_of_day(&at, &fields, &fraction))
 		return false;
-	/* In another zone it may be tomorrow already. */
+	/*
+	 * In another time zone it may be tomorrow already, so the search starts from a later day.
+	 */
 	fields.tm_mday += 2;
 	do {
 		next = seconds;

@@ -12,7 +12,8 @@ struct archive {
 };
 
 bool archive_add_sessions(struct archive *archive, struct error *err);
-/* An image that cannot be found draws a warning in the profile; only failure to write is an error.
+/*
+ * An image that cannot be found draws a warning in the profile; only failure to write is an error.
  */
 bool archive_add_images(struct archive *archive, struct error *err);
 void archive_free(struct archive *archive);

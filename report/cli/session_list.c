@@ -100,7 +100,10 @@ static bool share_directory(const char *a, const char *b)
 	return length == (size_t)(text_base_name(b) - b) && !strncmp(a, b, length);
 }
 
-/* A name means a session in the directory of `first`, so any other goes by its path. */
+/*
+ * Sessions in the directory of `first` are shown by name. Any other is shown by its path, because
+ * its name would select a different session.
+ */
 static void write_text(const entry_list *entries, const char *first,
 		       const struct report_options *options, FILE *out)
 {

@@ -232,7 +232,8 @@ static bool write_folded(const struct view *view, const struct report *report, F
 	if (!view->add_stacks(report, &after, err))
 		return false;
 	if (report->before) {
-		/* A listing has a measure for each event; other views have the same on both sides.
+		/*
+		 * A listing has a measure for each event; other views have the same on both sides.
 		 */
 		columns[0].measure =
 			view->grouping ? compare_event(report->before, report->profile, 0) : 0;

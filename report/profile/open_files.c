@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 
 enum {
-	/* A binary, its debug file and that one's supplement, on two sides, with room to spare. */
+	/*
+	 * An image may hold its binary, a debug file and a dwz file, on each side of a comparison.
+	 */
 	DESCRIPTORS_EACH = 8,
 	/* Each takes several mappings too, of which a process may have about 65,000. */
 	MOST_OPEN = 4096,

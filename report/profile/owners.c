@@ -101,7 +101,11 @@ void owners_build(struct profile *profile)
 		sums[sample->task] += sample->samples ?: 1;
 	VECTOR_EACH(sample, &profile->samples) {
 		const struct tally_task *task = tally_task(tally, sample->task);
-		/* Not the sample's application, which would part a thread from its kernel time. */
+		/*
+		 * An owner's program is the task's executable. The sample's application would not
+		 * do, because it can be the kernel, which would separate a thread from its own
+		 * kernel time.
+		 */
 		const uint32_t image = task->executable != TALLY_NONE ? task->executable
 				       : kernel != TALLY_NONE         ? kernel
 								      : sample->application;

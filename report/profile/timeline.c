@@ -171,9 +171,10 @@ static int compare_pieces(const void *a, const void *b)
 }
 
 /*
- * Coarse pieces join if they start within `length` of the first: the step, or the longest of them.
- * Slices jitter, hence the slack. A step joins only a coarse piece that overlaps it, as another
- * host's may.
+ * Whether a piece joins the interval before it. Coarse pieces join if they start within `length` of
+ * the first, which is the step or the longest of them. There is some slack, because slices do not
+ * start at exact times. A piece with fine times joins only a coarse one that overlaps it, as that
+ * of another host may.
  */
 static bool joins(const struct timeline_interval *interval, int64_t length,
 		  const struct piece *piece)
@@ -231,7 +232,10 @@ static size_t find_interval(const struct profile *profile, int64_t time)
 	return low;
 }
 
-/* For what has no time of its own in a slice that has times, such as unsampled time. */
+/*
+ * Spreads a count evenly over its slice. This is for what has no time of its own in a slice that
+ * has times, such as unsampled time.
+ */
 static void spread(struct builder *builder, const struct summed_cell *bin)
 {
 	const struct profile *profile = builder->profile;

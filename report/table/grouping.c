@@ -108,7 +108,10 @@ struct row_key grouper_symbol_key(const struct grouper *grouper, uint32_t functi
 
 	key.image = grouper_path(grouper, identity->image);
 	key.symbol = comparison_of(grouper) ? compared_name(grouper, function) : identity->symbol;
-	/* A caller's image is not the sample's. */
+	/*
+	 * With --merge=lib, the application is the function's own image, which for a caller is not
+	 * the sample's.
+	 */
 	if (grouper->profile->request.settings->merge & MERGE_LIBRARY)
 		key.application = key.image;
 	if (grouper->listing->report->before)
@@ -147,8 +150,10 @@ bool grouper_stack(const struct grouper *grouper, frame_list *frames)
 
 	if (!grouper->listing->report->before)
 		return is_whole;
-	/* An old build's DWARF is usually gone, and the sides of a comparison must have like
-	 * frames. */
+	/*
+	 * An old build's DWARF is usually gone, and the sides of a comparison must have like
+	 * frames.
+	 */
 	VECTOR_EACH(frame, frames)
 		if (!frame->inlined && (frame == &frames->items[frames->count - 1] ||
 					!matching_is_inlined(comparison_of(grouper),
@@ -186,7 +191,10 @@ static uint32_t add_part(const struct grouper *grouper, uint32_t task)
 
 	if (owner.image != TALLY_NONE)
 		owner.names.application = grouper_path(grouper, owner.image);
-	/* Other rows have an application of their own. */
+	/*
+	 * The application is kept only if rows are nothing but owners. Other rows have one in their
+	 * own key.
+	 */
 	owner.key.application = owner.key.application && listing->report->grouping->only_owners
 					? owner.names.application
 					: NULL;
@@ -251,7 +259,10 @@ void listing_group(struct listing *listing)
 	const struct report *report = listing->report;
 	const struct owner everything = owner_of_everything();
 
-	/* With --by, an owner of which nothing is known has the same key, and needs its names. */
+	/*
+	 * The owner of everything is entered only without --by. With --by, an owner of which
+	 * nothing is known has the same key, and must be entered with its own names.
+	 */
 	if (!report->profile->task_owners)
 		table_intern(&listing->owners, &everything.key, NULL);
 	const size_t serial = group_side(listing, report->profile, 0);

@@ -3,7 +3,8 @@
 
 #include "lib/base/buffer.h"
 
-/* All zeroes is an empty, compact document. The caller may empty `text` at any time, and frees it.
+/*
+ * All zeroes is an empty, compact document. The caller may empty `text` at any time, and frees it.
  */
 struct json {
 	struct buffer text;

@@ -230,7 +230,7 @@ static void add_entry(struct rows *rows, uint32_t number)
 	}
 }
 
-/* With no row to show, one that is not shown still tells what the headings are. */
+/* CSV takes its headings from the first row. If no row is shown, a hidden one supplies them. */
 static void add_headings_alone(struct rows *rows)
 {
 	rows->writer->headings_only = true;

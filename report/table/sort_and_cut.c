@@ -19,7 +19,7 @@ static uint64_t first_event_weight(const struct listing *listing, const struct a
 	return weight;
 }
 
-/* The old weight for a row that is gone, since that is what it shows. */
+/* A row that is gone is ranked by its old weight, since that is the figure that it shows. */
 static uint64_t weight_of(const struct listing *listing, uint32_t row)
 {
 	const size_t side = listing_is_gone(listing, row) ? listing->column_count : 0;
@@ -55,7 +55,10 @@ static int compare_sources(const struct listing *listing, const struct row *a, c
 {
 	const struct report_options *options = listing->report->options;
 
-	/* Breaking a tie is no reason to read DWARF. */
+	/*
+	 * Source lines are compared only if they were asked for. Reading DWARF just to break a tie
+	 * would be slow.
+	 */
 	if (a->key.application && !options->debug_info && !options->sort_by_source)
 		return 0;
 	const struct source_line first = row_source(a), second = row_source(b);
@@ -122,7 +125,10 @@ static int compare_main(const void *a, const void *b, void *context)
 				       &listing_row(listing, second)->key);
 }
 
-/* Addresses ascend. Callers ascend to the symbol, and its callees descend from it. */
+/*
+ * Addresses are in ascending order. Callers come first, lightest first, and then callees, heaviest
+ * first, so that the heaviest of both are next to the symbol.
+ */
 static int compare_nested(const void *a, const void *b, void *context)
 {
 	const struct listing *listing = context;
@@ -230,7 +236,10 @@ static bool reaches_threshold(const struct listing *listing, uint32_t row)
 	return false;
 }
 
-/* Callers and callees face the threshold, except that a symbol never loses every caller to it. */
+/*
+ * Drops the callers and callees below the threshold. If that would drop every caller, they all
+ * stay.
+ */
 static void thin_relatives(const struct listing *listing, row_list *nested)
 {
 	bool any_caller = false;

@@ -1,4 +1,5 @@
-/* A Python program's memory, from the sandbox's reader to the collector's match; and a false log.
+/*
+ * A Python program's memory, from the sandbox's reader to the collector's match; and a false log.
  */
 #include <fcntl.h>
 
@@ -47,7 +48,8 @@ static void write_seed(uint8_t version)
 	const struct python_layout *layout = python_layout(interpreter_for(version).minor);
 	const bool old = interpreter_for(version).minor < PYTHON_INLINES_CALLS;
 	const uint64_t bytecode = CODE + layout->code.bytecode;
-	/* Members that a version lacks have the offset 0, so they come before those that have it.
+	/*
+	 * Members that a version lacks have the offset 0, so they come before those that have it.
 	 */
 	const uint64_t words[][2] = {
 		{ RUNTIME, INTERPRETER },

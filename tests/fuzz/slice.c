@@ -110,7 +110,8 @@ static enum unpack_result unpack(struct tally *tally, struct cursor data, struct
 						    .details = details });
 }
 
-/* Packing puts times on the run's grid, so only the second round trip must change nothing at all.
+/*
+ * Packing puts times on the run's grid, so only the second round trip must change nothing at all.
  */
 static void check_round_trip(const struct tally *tally, bool exactly)
 {

@@ -1,4 +1,5 @@
-/* What the store's tests share: a writer in a scratch directory, and a model of what it was given.
+/*
+ * What the store's tests share: a writer in a scratch directory, and a model of what it was given.
  */
 #pragma once
 

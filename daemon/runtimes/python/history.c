@@ -120,7 +120,10 @@ static void add_sighting(struct python_history *history, struct sighting sightin
 	VECTOR_PUSH(&history->future, sighting);
 }
 
-/* The frame that an activation was running can also be found by half of its key. */
+/*
+ * The frame that an activation was running is also entered under partial keys: by its address
+ * alone, and with the address of its caller's frame. A sample may hold no more than that.
+ */
 static void add_running_frame(struct python_history *history, const struct sighting *running,
 			      const struct sighting *caller)
 {

@@ -71,7 +71,8 @@ void python_history_advance(struct python_history *history, int64_t time);
 /* The code whose bytecode held the address, or ended at it, at that time; or NO_CODE. */
 uint32_t python_history_code_at(const struct python_history *history, uint64_t address,
 				int64_t time);
-/* The sighting nearest in time, within `reach` of it, whose anchor is in the activation; or NULL.
+/*
+ * The sighting nearest in time, within `reach` of it, whose anchor is in the activation; or NULL.
  */
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,

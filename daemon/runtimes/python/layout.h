@@ -9,8 +9,10 @@
 /* Minor versions of Python 3. */
 enum {
 	PYTHON_OLDEST = 9,
-	/* From here, calls between Python functions share one native frame, and code has a
-	 * qualname. */
+	/*
+	 * From here, calls between Python functions share one native frame, and code has a
+	 * qualname.
+	 */
 	PYTHON_INLINES_CALLS = 11,
 	/* From here, a frame on the C stack marks each entry into the interpreter's loop. */
 	PYTHON_HAS_ENTRY_FRAMES = 12,

@@ -14,7 +14,10 @@
 #define WAITING_FRAME_TRUST (250 * MILLISECOND)
 
 enum {
-	/* Every word is examined in the first matches, and later in one of so many. */
+	/*
+	 * Every word takes part in the vote during the first matches, and later once in each
+	 * period.
+	 */
 	FIRST_MATCHES = 256,
 	VOTING_PERIOD = 17,
 	MOST_VOTES = 1024,
@@ -22,7 +25,10 @@ enum {
 	NO_WORD = MOST_WORDS,
 };
 
-/* A slot may hold a copy that was made for a call, so a register with as many votes is fresher. */
+/*
+ * A register's votes count double. A stack slot may hold an older copy that was saved for a call,
+ * so with equal votes the register is more up to date.
+ */
 static uint32_t weight_of(const struct ballot *ballot, uint32_t word)
 {
 	return ballot->votes[word] * (word < NATIVE_REGISTERS ? 2 : 1);
@@ -90,7 +96,10 @@ static const struct sighting *find_sighting(const struct matcher *matcher,
 				   activation->on_stack, activation->time, reach);
 }
 
-/* A slot that never changes is right only for as long as no call is made. */
+/*
+ * Only a word whose value changes gets a vote. One that never changes points at the right frame
+ * only until the next Python call.
+ */
 static void vote_for_frame(struct matcher *matcher, uint32_t word, uint64_t value)
 {
 	if (value != matcher->last_frames[word])
@@ -172,7 +181,10 @@ static struct match with_callers(struct match match, const struct sighting *seen
 	return match;
 }
 
-/* During a long call the frame pointer is settled, so any word that agrees with it will do. */
+/*
+ * Whether the word `rival` may be used in place of the elected `word`. While the activation is
+ * inside a call, its frame pointer does not move, so any word that agrees with that will do.
+ */
 static bool may_overrule(const struct matcher *matcher, const struct activation *activation,
 			 uint32_t rival, uint32_t word)
 {
@@ -180,7 +192,10 @@ static bool may_overrule(const struct matcher *matcher, const struct activation 
 					  is_contender(&matcher->instruction, rival));
 }
 
-/* Some calls leave no pointer to the running code, but only an older one to its caller's. */
+/*
+ * During some calls, the sample has no pointer to the running code, but only a stale one to its
+ * caller's code. If the frame was just seen with that caller, the sighting gives the running code.
+ */
 static struct match match_stale_pointer(struct matcher *matcher,
 					const struct activation *activation, struct match match)
 {

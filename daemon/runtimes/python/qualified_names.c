@@ -141,7 +141,9 @@ static void visit_function(struct search *search, uint64_t function)
 	const size_t count = read_tuple(
 		search, memory_word(memory, function + memory->layout->function.closure), &cells);
 
-	/* A decorator's wrapper takes another function's name, so its constant is the better one.
+	/*
+	 * A decorator's wrapper takes on the name of the function that it wraps. So for a closure,
+	 * a name that was already found among the constants is kept.
 	 */
 	if (!count || !table_find(&search->names->of_code, &code))
 		note_name(search, code,
@@ -214,7 +216,10 @@ static void search_module(struct qualified_names *names, struct python_memory *m
 	table_free(&search.types);
 }
 
-/* A note may be stale, or of a function that was renamed, so it must end in the bare name. */
+/*
+ * A noted name may be stale, or belong to a function that was renamed. It is used only if it ends
+ * in the code's bare name.
+ */
 static bool use_note(struct qualified_names *names, struct python_memory *memory, uint64_t code,
 		     struct buffer *name)
 {

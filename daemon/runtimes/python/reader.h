@@ -25,7 +25,8 @@ void reader_free(struct python_reader *reader);
 void reader_list_threads(struct python_reader *reader);
 /* The id of the listed thread that has this stack pointer, or 0. */
 uint64_t reader_find_thread(const struct python_reader *reader, uint64_t stack_pointer);
-/* Logs the thread's frames. Returns a digest, which stays the same while the thread stands still.
+/*
+ * Logs the thread's frames. Returns a digest, which stays the same while the thread stands still.
  */
 uint64_t reader_look(struct python_reader *reader, uint64_t thread_id, int64_t now);
 /* Logs the code, if any, that a word from a sample leads to. */

@@ -115,7 +115,10 @@ static long note_mapping(struct task_struct *task, struct vm_area_struct *area, 
 	return 0;
 }
 
-/* In doubt it is: that can only split a count, never join two. */
+/*
+ * In doubt, the address counts as code. That can only split one stack's count in two, and never
+ * joins different stacks.
+ */
 static __always_inline bool is_code(struct scan *scan, __u64 address)
 {
 	struct mapping found = { 0 };

@@ -160,7 +160,7 @@ void instruments_detach(struct instruments *instruments)
 	programs_detach(&instruments->acquisitions);
 	programs_detach(&instruments->futexes);
 	programs_detach(&instruments->contention);
-	/* Their waits will end unseen. */
+	/* The ends of the waits that are under way will not be seen, so they are forgotten. */
 	while (!bpf_map_get_next_key(sleepers, NULL, &waiter))
 		if (bpf_map_delete_elem(sleepers, &waiter))
 			break;

@@ -1,3 +1,8 @@
+/*
+ * The source of lock figures. BPF programs tally the waits in the kernel (instruments.h), and each
+ * harvest moves their totals into the slice (attribute.h). This file starts and stops them, and
+ * records in the run's properties for how long, and at what rates, locks were watched.
+ */
 #include "daemon/sources/locks/locks.h"
 
 #include <inttypes.h>

@@ -87,7 +87,10 @@ struct lock_identity lock_registry_identify(struct lock_registry *registry,
 		registry->locks.count < (entry->totals.contentions ? MOST_LOCKS : MOST_QUIET_LOCKS);
 
 	lock.identity.name = pool_intern(&registry->names, name ? name : "");
-	/* A global's place in its page tells namesakes apart, and survives every randomization. */
+	/*
+	 * A global lock's id is its offset in its page. That tells apart globals of one name, and
+	 * is not changed by address randomization.
+	 */
 	lock.identity.id = name            ? lock.key.address & PAGE_OFFSET_MASK
 			   : stays_unnamed ? known->identity.id
 			   : has_room      ? new_id(registry, lock.key)

@@ -17,8 +17,10 @@
 
 enum {
 	MOST_PARTS = 16,
-	/* The kernel takes tens of milliseconds to remove each probe, so fewer tail calls are
-	 * followed where they would need more than this. */
+	/*
+	 * The kernel takes tens of milliseconds to remove each probe, so fewer tail calls are
+	 * followed where they would need more than this.
+	 */
 	MOST_PROBES_WITH_CALLEES = 48,
 };
 

@@ -86,7 +86,10 @@ static void add_qualified_name(Dwarf_Die declaration, uint32_t depth, struct buf
 			buffer_printf(out, "%s::",
 				      die_text(&scope, DW_AT_name) ?: "(anonymous namespace)");
 		} else if (tag == DW_TAG_subprogram && depth < MOST_ENCLOSING_FUNCTIONS) {
-			/* A method may be defined far from its class, so this starts afresh. */
+			/*
+			 * A method may be defined outside its class, so the name is built again
+			 * from the method's declaration.
+			 */
 			out->size = 0;
 			add_qualified_name(declaration_of(scope), depth + 1, out);
 			buffer_add_text(out, "::");
@@ -134,7 +137,8 @@ const char *function_name_of(struct line_index *index, struct scope *unit, Dwarf
 	const char *name = linkage_name ?: inherited_text(die, DW_AT_name);
 	Dwarf_Die declaration = declaration_of(*die), home;
 
-	/* With link-time optimisation, the declaration's unit is the one that knows the language.
+	/*
+	 * With link-time optimisation, the declaration's unit is the one that knows the language.
 	 */
 	if (linkage_name || !name || dwarf_hasattr_integrate(die, DW_AT_external) ||
 	    !dwarf_diecu(&declaration, &home, NULL, NULL) ||

@@ -162,7 +162,10 @@ static uint32_t number_in(Dwarf_Attribute *attribute)
 	return dwarf_formudata(attribute, &value) ? 0 : (uint32_t)value;
 }
 
-/* A file number counts in the unit that holds the attribute; a split unit's, in its skeleton. */
+/*
+ * The path of the file that an attribute names by number. The number refers to the file table of
+ * the unit that holds the attribute or, for a split unit, to that of its skeleton.
+ */
 static const char *file_in(struct line_index *index, struct scope *unit, Dwarf_Attribute *attribute)
 {
 	Dwarf_Die owner = unit->die;
@@ -190,8 +193,8 @@ static void describe(struct line_index *index, struct scope *unit, struct scope 
 	scope->is_local = !dwarf_hasattr_integrate(&scope->die, DW_AT_external);
 	scope->function_line =
 		number_in(dwarf_attr_integrate(&declarer, DW_AT_decl_line, &attribute));
-	scope->function_file = file_in(
-		index, unit, dwarf_attr_integrate(&declarer, DW_AT_decl_file, &attribute));
+	scope->function_file =
+		file_in(index, unit, dwarf_attr_integrate(&declarer, DW_AT_decl_file, &attribute));
 	if (index->file->use < DWARF_FOR_LINES)
 		return;
 	scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));

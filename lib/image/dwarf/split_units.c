@@ -13,7 +13,8 @@
 
 enum {
 	MOST_PACKAGE_COLUMNS = 16,
-	/* Type units can each have an info section, after which the compiler writes the real one.
+	/*
+	 * Type units can each have an info section, after which the compiler writes the real one.
 	 */
 	MOST_INFO_SECTIONS_TRIED = 4,
 };

@@ -185,7 +185,10 @@ static bool add_go_functions(struct elf_image *image)
 	return table;
 }
 
-/* gold, lld and mold can fold identical functions, and leave their mark. GNU ld does neither. */
+/*
+ * gold, lld and mold can fold identical functions into one, and each leaves its name in the file.
+ * GNU ld cannot fold.
+ */
 static bool linker_can_fold(const struct elf_file *file)
 {
 	AUTO(buffer_free) struct buffer comment = { 0 };

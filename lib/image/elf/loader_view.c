@@ -106,7 +106,10 @@ static void add_dynamic_tables(struct elf_file *file, const struct dynamic *dyna
 	uint64_t count = count_symbols(file, dynamic);
 	const size_t size = elf_file_is_64_bit(file) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 
-	/* A program that exports nothing may hash nothing. GNU ld puts the strings next. */
+	/*
+	 * The hash table of a program that exports nothing may be empty. GNU ld puts the strings
+	 * right after the symbols, so their distance gives the count.
+	 */
 	if (count <= 1 && values[DT_STRTAB] > values[DT_SYMTAB])
 		count = (values[DT_STRTAB] - values[DT_SYMTAB]) / size;
 	add_table(file, SHT_STRTAB, values[DT_STRTAB], values[DT_STRSZ]);
@@ -130,7 +133,10 @@ static bool add_segment(struct elf_file *file, const GElf_Phdr *segment)
 			     .sh_size = segment->p_filesz };
 
 	add_section(file, is_code ? ".text" : ".data", header, false);
-	/* Stubs may be anywhere in the code. They are known by the slots that they jump through. */
+	/*
+	 * PLT stubs may be anywhere in the code, so all of it is searched for them. They are
+	 * recognised by the GOT slots that they jump through.
+	 */
 	header.sh_flags = 0;
 	if (is_code)
 		add_section(file, "", header, true);

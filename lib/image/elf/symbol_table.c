@@ -1,3 +1,11 @@
+/*
+ * Turns the raw symbols of a file into ranges that do not overlap.
+ *
+ * Several symbols often start at one address. They may be aliases, of which the best name is kept,
+ * or different functions that the linker folded together, whose names are joined. Symbols may also
+ * lie inside others, or have no size. symbol_table_finish resolves all of that once, so that a
+ * look-up is a binary search.
+ */
 #include "lib/image/elf/symbol_table.h"
 
 #include <sys/param.h>
@@ -7,7 +15,9 @@
 #include "lib/base/text.h"
 
 enum {
-	/* Of the names of one piece of folded code. Sessions store 7 KB of a name. */
+	/*
+	 * Limits on the joined names of folded functions. A session stores at most 7 KB of a name.
+	 */
 	MOST_FOLDED_NAMES = 256,
 	LONGEST_FOLDED_NAMES = 7000,
 };
@@ -15,7 +25,9 @@ enum {
 void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, const char *name,
 		      const char *suffix)
 {
-	/* Names may share bytes in a file, so their sum has no natural bound. */
+	/*
+	 * In a file, many names can share the same bytes, so their copies could add up to any size.
+	 */
 	if (table->strings.size > INT32_MAX / 4)
 		return;
 	entry.name = (uint32_t)table->strings.size;
@@ -53,7 +65,10 @@ static bool is_better_alias(const struct symbol_table *table, const struct symbo
 static void merge_alias(const struct symbol_table *table, struct symbol_entry *kept,
 			const struct symbol_entry *alias)
 {
-	/* A symbol with no size is a marker, such as the start of a section, more than a name. */
+	/*
+	 * A symbol with a size wins. One without is usually a marker, such as the start of a
+	 * section.
+	 */
 	if (kept->unsized != alias->unsized) {
 		if (kept->unsized)
 			*kept = *alias;
@@ -88,7 +103,8 @@ static bool are_variants(const char *a, const char *b)
 	       b[same] && !strcmp(a + same + 1, b + same + 1);
 }
 
-/* Nothing in a file tells an alias from a folded function, so this goes by how aliases are named.
+/*
+ * Nothing in a file tells an alias from a folded function, so this goes by how aliases are named.
  */
 static bool is_other_function(const struct symbol_table *table, const struct symbol_entry *a,
 			      const struct symbol_entry *b)

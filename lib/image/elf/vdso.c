@@ -25,7 +25,7 @@ int vdso_open_own(void)
 	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	AUTO_CLOSE int fd = own ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
-	/* The section headers come last. */
+	/* The section headers are the last part of the vdso, so their end gives its size. */
 	return fd >= 0 && file_write_all(fd, own,
 					 own->e_shoff + (size_t)own->e_shnum * own->e_shentsize,
 					 NULL)

@@ -107,7 +107,7 @@ static int on_progress(void *context)
 	return db->budget < 0;
 }
 
-/* Nothing in the file may make SQLite run code of the file's choosing. */
+/* A session may come from anyone, so its contents must not be able to make SQLite run code. */
 static void distrust(struct database *db)
 {
 	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);

@@ -165,7 +165,7 @@ bool schema_header_wants_log(struct cursor header)
 	return cursor_u8(&header) == VERSION_LOGGED;
 }
 
-/* Tables and indexes that a user has added are no concern of ours. */
+/* Tables and indexes that a user has added are ignored. */
 static bool has_our_tables(struct database *db, int64_t version)
 {
 	AUTO_VECTOR VECTOR(const char *) missing = { 0 };

@@ -109,7 +109,8 @@ static struct database *connect_by_name(const char *path, const char *real, int 
 {
 	if (!side_files_check(real, err))
 		return NULL;
-	/* The main file may have been copied alone, and SQLite would try to create the side files.
+	/*
+	 * The main file may have been copied alone, and SQLite would try to create the side files.
 	 */
 	const char *query = wants_log(fd) && !side_files_have_log(real) ? "?immutable=1" : "";
 
@@ -227,7 +228,8 @@ int session_file_lock(const char *path, struct error *err)
 		return -1;
 	const bool locked = set_lock(fd, F_WRLCK, WRITER_BYTE, 1);
 
-	/* Another writer may have replaced the file, and let go of this one, since it was opened.
+	/*
+	 * Another writer may have replaced the file, and let go of this one, since it was opened.
 	 */
 	if (locked && keeps_its_name(path, fd, NULL))
 		return file_take(&fd);
@@ -298,7 +300,7 @@ int session_file_create(const char *path, bool replace, const struct session_opt
 	return -1;
 }
 
-/* Somebody else's file is left exactly as it is. */
+/* Checks by reading alone, so that a file which is not a session is left exactly as it is. */
 static bool is_session(const char *path, struct error *err)
 {
 	struct snapshot snapshot;
@@ -367,7 +369,10 @@ bool session_file_empty_log(struct database *db)
 	return status == SQLITE_OK;
 }
 
-/* A report is over in moments and worth waiting for; an idle sqlite3 shell is not. */
+/*
+ * Readers get only a short wait. That is enough for a report to finish, and an idle sqlite3 shell
+ * would never let go.
+ */
 bool session_file_fold(struct database *db)
 {
 	sqlite3_busy_timeout(db->handle, 0);

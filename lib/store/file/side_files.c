@@ -32,7 +32,7 @@ uint64_t side_files_total_size(const char *path, int fd)
 	return total;
 }
 
-/* SQLite would wait for ever on a FIFO. */
+/* Refuses anything but a regular file, because SQLite would block for ever on a FIFO. */
 static bool check_side(const char *path, const char *suffix, struct error *err)
 {
 	AUTO_FREE char *side = xasprintf("%s%s", path, suffix);
@@ -48,7 +48,7 @@ bool side_files_check(const char *path, struct error *err)
 	       check_side(path, "-journal", err);
 }
 
-/* The owner of a file can always change it, so another user's is not ours to write. */
+/* Another user's file is refused, because its owner could always change it behind our back. */
 bool plain_file_claim(int fd, const char *path, const struct session_options *options,
 		      struct error *err)
 {
@@ -69,7 +69,10 @@ static bool remove_side(const char *path, const char *suffix, struct error *err)
 	return !unlink(side) || errno == ENOENT || fail_errno(err, "cannot remove %s", side);
 }
 
-/* The index of a log that was removed may still be in a reader's hands. */
+/*
+ * Removes an index (the -shm file) whose log is gone. A reader may still have it mapped, so it
+ * cannot be used for a new log.
+ */
 static bool drop_orphaned_index(const char *path, struct error *err)
 {
 	if (side_files_have_log(path) || side_size(path, "-shm") <= 0)
@@ -100,7 +103,9 @@ bool side_files_remove(const char *path, struct error *err)
 	       remove_side(path, "-journal", err);
 }
 
-/* The file goes first: without its log, a reader would take it for a whole session. */
+/*
+ * The session itself is removed first. If it outlived its log, a reader would take it for complete.
+ */
 bool side_files_remove_all(const char *path, struct error *err)
 {
 	return remove_side(path, "", err) && side_files_remove(path, err);

@@ -53,7 +53,7 @@ static bool is_pushed(const char *session)
 			clock_wall() / SECOND - (int64_t)UNPUSHED_MARK_DAYS * SECONDS_PER_DAY);
 }
 
-/* Drafts and side files have a further dash in their names. */
+/* Matches kept sessions, but not their drafts and side files, whose names have a further dash. */
 static int is_kept(const struct dirent *entry)
 {
 	return !fnmatch(PREFIX "*", entry->d_name, 0) &&

@@ -67,7 +67,10 @@ bool columns_pack(struct codec *codec, size_t count, struct buffer *out)
 		total += column->size;
 	}
 	buffer_free(&compressed);
-	/* Readers take too good a ratio for a decompression bomb. */
+	/*
+	 * Pads a value that has compressed too well, or readers would refuse it as a decompression
+	 * bomb.
+	 */
 	while (out->size * SESSION_MOST_EXPANSION < total)
 		buffer_add_byte(out, 0);
 	return total <= SESSION_MOST_BYTES;

@@ -1,3 +1,4 @@
+/* Packs a slice's details, which details.h describes. details_unpack.c is the reverse. */
 #include <sys/param.h>
 
 #include "lib/base/clock.h"

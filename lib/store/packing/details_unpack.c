@@ -1,3 +1,7 @@
+/*
+ * Unpacks a slice's details, which details.h describes. Each stored count is divided among the
+ * threads, CPUs and times that the reader asked for. The data is not trusted.
+ */
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/store/limits.h"
@@ -148,7 +152,10 @@ static struct tally_task get_owner(struct details_unpacker *unpacker, enum detai
 	return owner;
 }
 
-/* Joins what the sums know of a task with what the details add. Its text is in the pool already. */
+/*
+ * Joins the task that a count was stored with, `number`, and what the details add to it. The text
+ * in `task` is in the pool already.
+ */
 static uint32_t refine(struct tally *tally, uint32_t number, struct tally_task task)
 {
 	const struct tally_task *plain = tally_task(tally, number);

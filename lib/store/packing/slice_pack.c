@@ -1,3 +1,10 @@
+/*
+ * Packs a tally into the columns of a slice, which slice.h describes.
+ *
+ * Images, tasks and frames get new numbers as they are first used, so that only those in use are
+ * stored. Counts that differ only in their details are added up, and are sorted so that
+ * neighbouring values are alike and compress well. slice_unpack.c is the reverse.
+ */
 #include "lib/base/memory.h"
 #include "lib/base/sort.h"
 #include "lib/store/limits.h"
@@ -56,7 +63,10 @@ static uint32_t image_number(struct packer *packer, uint32_t image)
 	return packer->image_numbers[image] - 1;
 }
 
-/* The sums know a thread or a CPU only if the run separates them, or `with_cpu` says so. */
+/*
+ * The stored number of a task. The stored task keeps its thread only if the run separates threads,
+ * and its CPU only if the run separates CPUs or `with_cpu` is set. The rest goes to the details.
+ */
 static uint32_t task_number(struct packer *packer, uint32_t number, bool with_cpu)
 {
 	if (!require(packer, number < packer->tally->tasks.count, "an entry has no task"))
@@ -116,7 +126,7 @@ static void mark_frames(struct packer *packer, bool all)
 	}
 }
 
-/* Counted back from the newest frame so far, which is most often the caller. */
+/* A caller is stored as its distance back from the newest frame, because that is most often 0. */
 static uint64_t caller_code(const struct packer *packer, uint32_t caller)
 {
 	if (tally_is_frame(caller))
@@ -182,7 +192,7 @@ static void pack_frames(struct packer *packer)
 static uint64_t rank_by_caller(const struct tally *tally, const struct tally_count_key *key)
 {
 	(void)tally;
-	/* The two special callers wrap round to the front, which keeps the numbers short. */
+	/* The subtraction wraps round, so that TALLY_TRUNCATED and TALLY_NONE become 0 and 1. */
 	return key->leaf.caller - TALLY_TRUNCATED;
 }
 
@@ -197,7 +207,10 @@ static uint64_t common_period(const struct tally_count *counts, size_t size)
 	return period + 1;
 }
 
-/* The column stays empty in a flat slice. */
+/*
+ * Nothing is written until some count has a caller, so the column is empty in a slice without
+ * stacks.
+ */
 static void put_count_caller(struct packer *packer, uint32_t caller)
 {
 	if (caller == TALLY_NONE && !packer->columns[COLUMN_CALLERS].size) {
@@ -233,7 +246,8 @@ static void pack_group(struct packer *packer, const struct tally_count *counts, 
 	}
 }
 
-/* For each of the tally's tasks that a count uses, its stored number. The caller frees the array.
+/*
+ * For each of the tally's tasks that a count uses, its stored number. The caller frees the array.
  */
 static uint32_t *number_tasks(struct packer *packer)
 {

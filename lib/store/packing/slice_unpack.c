@@ -1,3 +1,7 @@
+/*
+ * Adds the packed columns of a slice, which slice.h describes, to a tally. The data is not trusted,
+ * so every number that refers to an image, task, frame or event is checked before it is used.
+ */
 #include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/store/limits.h"

@@ -199,7 +199,9 @@ static size_t choose_merged(const struct slice_row *slices, size_t count, struct
 	return taken;
 }
 
-/* The merged slice has a good checksum, so only a notice can say that something is missing from it.
+/*
+ * Records that damaged data was left out of a merge. The merged slice has a good checksum, so
+ * without a notice nothing would show the loss.
  */
 static void note_damage(struct database *db, const struct slice_row *merged,
 			const struct damage *damage)

@@ -115,7 +115,10 @@ static int64_t drop_oldest(struct size_limit *limit, struct database *db, struct
 	return (int64_t)dropped * WORK_PER_DROPPED;
 }
 
-/* Finding unused symbols means reading every slice, so it waits until many may have fallen idle. */
+/*
+ * Deletes what only dropped slices used. Finding unused symbols means reading every slice, so that
+ * is put off until enough data has been dropped for them to fill about 1/32 of the limit.
+ */
 static void sweep(struct size_limit *limit, struct database *db, struct codec *codec, int64_t run)
 {
 	sweep_runs(db, run);
@@ -211,7 +214,10 @@ bool size_limit_check_log(const struct size_limit *limit, struct database *db, s
 {
 	const uint64_t most = limit->bytes;
 
-	/* A short log is not what keeps a session above a limit that has been lowered. */
+	/*
+	 * If the limit has been lowered, the session can be above it even with a short log. No
+	 * reader is to blame for that, so it is not an error.
+	 */
 	if (!most || session_file_size(db) <= most - most / 16 || session_file_empty_log(db) ||
 	    session_file_size(db) <= MAX(most, limit->used_before + most / 8))
 		return true;

@@ -19,7 +19,10 @@
 enum {
 	BYTES_BESIDE_A_NAME = 32,
 	NAMES_MEASURED = 1024,
-	/* Ids are dense enough; this bounds the bitmap if a stranger's are not. */
+	/*
+	 * Bounds the bitmap. The ids that we write are dense, but those of a foreign file may not
+	 * be.
+	 */
 	MOST_JUDGED = 1 << 25,
 	FRAMES_PER_STEP = 1 << 16,
 	ENTRIES_PER_STEP = 1 << 23,
@@ -189,7 +192,7 @@ static bool mark_callers(struct symbol_sweep *sweep, struct database *db, struct
 	return true;
 }
 
-/* Deletes some, and comes to rest after the last. */
+/* Deletes a bounded number of unused symbols, and ends the sweep once none is left. */
 static bool delete_unmarked(struct symbol_sweep *sweep, struct database *db)
 {
 	AUTO_VECTOR id_list unused = { 0 };
@@ -211,7 +214,10 @@ static bool delete_unmarked(struct symbol_sweep *sweep, struct database *db)
 
 bool symbol_sweep_step(struct symbol_sweep *sweep, struct database *db, struct codec *codec)
 {
-	/* SQLite gives the ids of the newest symbols out again if they went with their image. */
+	/*
+	 * If the newest symbols were deleted with their image, SQLite reuses their ids. The symbols
+	 * that get those ids are new, and this sweep must not judge them.
+	 */
 	sweep->highest = MIN(sweep->highest, newest_symbol(db));
 	if (!mark_callers(sweep, db, codec))
 		return false;

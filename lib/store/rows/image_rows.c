@@ -1,3 +1,4 @@
+/* Stores images, with their segments and symbols, as rows of a session, and reads them back. */
 #include "lib/store/rows/rows.h"
 
 enum {
@@ -48,8 +49,10 @@ void image_rows_seek(struct database *db, int64_t image, uint64_t offset, struct
 
 typedef VECTOR(uint64_t) start_list;
 
-/* Most symbols that arrive are stored already. Reading them in order is far cheaper than a seek for
- * each. */
+/*
+ * Most symbols that arrive are stored already. Reading them in order is far cheaper than a seek for
+ * each.
+ */
 static void list_stored(struct database *db, int64_t id, const symbol_list *symbols,
 			start_list *starts)
 {

@@ -83,7 +83,10 @@ static void stream_open(struct hit_stream *stream, struct updater *updater, int6
 			stream->unreadable = (uint64_t)row_integer(&row);
 			break;
 		}
-		/* The codec is needed for packing meanwhile. */
+		/*
+		 * The columns are copied, because the codec that holds them is about to be used for
+		 * packing.
+		 */
 		for (size_t i = 0; i < UNNAMED_COLUMNS; i++)
 			buffer_add(&copies[i], columns[i].at, columns[i].left);
 	}
@@ -151,7 +154,9 @@ static void update_total(struct updater *updater, int64_t image, int64_t total, 
 			unnamed += samples;
 		}
 	}
-	/* They stay unnamed for good, at an offset that comes after all others. */
+	/*
+	 * Samples whose offsets were damaged stay unnamed for good, at an offset past all others.
+	 */
 	if (hits.unreadable) {
 		buffer_add_varint(&columns[UNNAMED_OFFSETS], FOLDED_OFFSET - previous);
 		buffer_add_varint(&columns[UNNAMED_SAMPLES], hits.unreadable);

@@ -21,7 +21,10 @@ bool annex_exists(const char *session)
 	return !lstat(path, &status);
 }
 
-/* Whoever may create files in the directory could have put it there. */
+/*
+ * Anyone who may create files in the directory could have planted an annex, so it must have the
+ * same owner as its session.
+ */
 static bool check_origin(const char *session, const char *path, const struct stat *annex,
 			 struct error *err)
 {
@@ -53,7 +56,10 @@ bool annex_read(const char *session, struct snapshot *annex, struct error *err)
 	return annex->db;
 }
 
-/* The annex comes first: if it goes meanwhile, the session has taken in all that it held. */
+/*
+ * The annex is opened first. If a writer removes it meanwhile, the session that is opened
+ * afterwards already has all that it held.
+ */
 bool annex_read_both(const char *path, struct snapshot *session, struct snapshot *annex,
 		     struct error *err)
 {

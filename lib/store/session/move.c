@@ -1,3 +1,7 @@
+/*
+ * Moves, copies and removes sessions, as lib/store/move.h describes. A session is renamed where it
+ * is a single file, and is copied where a reader or an annex keeps its data in several.
+ */
 #include "lib/store/move.h"
 
 #include <errno.h>
@@ -14,7 +18,10 @@
 #include "lib/store/session/draft.h"
 #include "lib/store/unpushed.h"
 
-/* Anything but a file that a writer holds may go, even a planted link: it is not followed. */
+/*
+ * Fails only if a writer has the session open, or its directory is unsafe. Anything else at the
+ * path may be moved or removed, even a planted link, since links are not followed.
+ */
 static bool lock_if_present(const char *path, int *fd, struct error *err)
 {
 	struct error refusal;

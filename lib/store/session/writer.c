@@ -66,7 +66,7 @@ static bool begin(struct session_writer *writer, struct error *err)
 	return true;
 }
 
-/* What is stored is safe by now, so a failure waits for a later try. */
+/* What has been stored is already safe, so a failure here is ignored and tried again later. */
 static void make_room(struct session_writer *writer)
 {
 	size_limit_enforce(&writer->limit, writer->db, &writer->codec, writer->run, NULL);
@@ -248,7 +248,7 @@ bool session_put_run(struct session_writer *writer, const struct run *run, struc
 	return true;
 }
 
-/* The slice is safe by now, so a failure here waits for a later try. */
+/* The slice is already committed, so a failure here is ignored and tried again later. */
 static void tidy(struct session_writer *writer)
 {
 	const uint64_t earlier = writer->appends++;

@@ -1,4 +1,5 @@
-/* What `go build -pgo` needs of a pprof file: a further sample type, with the name that it seeks.
+/*
+ * What `go build -pgo` needs of a pprof file: a further sample type, with the name that it seeks.
  */
 #pragma once
 

@@ -13,7 +13,10 @@
 
 #define HEADING_RULE "# ========\n"
 
-/* "kworker/0:1" and "pool 2" stay as they are, but a colon after a space could fake the time. */
+/*
+ * Readers find the time by looking for a word that ends in a colon. So a colon is escaped in a name
+ * that also has a space; "kworker/0:1" and "pool 2" stay as they are.
+ */
 static void add_thread_name(struct buffer *out, const char *name)
 {
 	const bool has_space = strchr(name, ' ');

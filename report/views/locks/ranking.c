@@ -160,7 +160,9 @@ static void add_old_locks(struct lock_ranking *ranking, const struct report *rep
 	}
 }
 
-/* One lock says nothing of how fast the machine was for another, so each is judged alone. */
+/*
+ * Each lock is judged alone. Waits for the other locks say nothing about how fast the machine was.
+ */
 static void judge_changes(struct lock_ranking *ranking, const struct comparison *comparison)
 {
 	TABLE_EACH(struct lock_row, row, &ranking->locks) {

@@ -28,7 +28,8 @@ struct lock_row {
 		const struct lock_kind *kind;
 		const char *symbol;      /* "" if it has none */
 		const char *application; /* the path, for an application's lock; else NULL */
-		/* Ids do not carry over between runs, so a comparison goes by this and not by `id`.
+		/*
+		 * Ids do not carry over between runs, so a comparison goes by this and not by `id`.
 		 */
 		const char *caller;
 		uint64_t id;

@@ -10,7 +10,10 @@ enum {
 
 static void add_lock(struct stack_set *set, const struct lock_row *row)
 {
-	/* Unnamed locks share a label: their ids would shred the graph, and the caller is above. */
+	/*
+	 * Unnamed locks share one label. Their ids would split the graph into slivers, and the
+	 * caller is in the frame above anyway.
+	 */
 	AUTO_FREE char *label = xasprintf("%s%s[%s]", *row->key.symbol ? row->name : "",
 					  *row->key.symbol ? " " : "", row->key.kind->name);
 

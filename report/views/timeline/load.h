@@ -18,7 +18,10 @@ struct timeline_load timeline_load_of(const struct timeline_interval *interval, 
 /* The application with the largest share of the first event. */
 struct timeline_leader timeline_leader_of(const struct profile *profile,
 					  const struct timeline_interval *interval);
-/* From 0 to 1. A sliver at the end of a run holds too few samples to set a chart's scale. */
+/*
+ * How far the interval's rate can be trusted, from 0 to 1. A very short interval at the end of a
+ * run holds too few samples to set a chart's scale.
+ */
 double timeline_trust(const struct profile *profile, const struct timeline_interval *interval);
 /* Never 0. */
 double timeline_seconds(const struct timeline_interval *interval);

@@ -143,7 +143,8 @@ static bool check_order(void *context, struct cursor bytes, struct error *err)
 	return true;
 }
 
-/* Each round covers 1,000 ticks, and a record may be stamped up to 30 ticks before its neighbour.
+/*
+ * Each round covers 1,000 ticks, and a record may be stamped up to 30 ticks before its neighbour.
  */
 static void rings_merge_in_time_order(void **state)
 {

@@ -1,4 +1,5 @@
-/* Works in in_burst() for the first tenth of every millisecond, and prints that share of its time.
+/*
+ * Works in in_burst() for the first tenth of every millisecond, and prints that share of its time.
  */
 #include <stdio.h>
 

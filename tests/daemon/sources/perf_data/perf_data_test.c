@@ -10,7 +10,8 @@
 
 #define BYTES AUTO(buffer_free) struct buffer
 
-/* "[ADDRESS:FRAME,...] ", where k and u are the markers and a last "?" means that more is missing.
+/*
+ * "[ADDRESS:FRAME,...] ", where k and u are the markers and a last "?" means that more is missing.
  */
 static void describe_chain(struct buffer *text, const struct record_sample *sample)
 {
