@@ -59,7 +59,9 @@ void node_ask_for_maps(char *const *command)
 
 bool node_runs_in(const struct process *process)
 {
-	const char *name = process->executable ? text_base_name(process->executable->path) : "";
+	if (!process->executable)
+		return false;
+	const char *name = text_base_name(process->executable->path);
 
 	return !strcmp(name, "nodejs") || !strcmp(name, "electron") ||
 	       (text_starts_with(name, "node") && !name[4 + strspn(name + 4, "-.0123456789")]);
