@@ -54,7 +54,7 @@ setup() {
 	recall status
 	assert_contains "$output" 'Daemon running'
 	assert_contains "$(pcreport --format=folded "$GUEST_DIR/on_demand")" ';main;work'
-	assert_between "$(pcreport -l --format=json vmlinux | jq '.rows | length')" 10 100000
+	assert_at_least "$(pcreport -l --format=json vmlinux | jq '.rows | length')" 10
 	run -1 grep -E 'warning|error' "$PCPROF_DIR/samples/pcprofd.log"
 }
 

@@ -25,6 +25,7 @@ spin_on 2 ./before
 cpu 2 0
 cpu 2 1
 cpu 1 1
+# The collector promises to find new CPUs within a second, and nothing shows when it has.
 sleep 2.5
 spin_on 2 ./after
 spin_on 1 ./late
@@ -52,7 +53,7 @@ setup() {
 
 @test "a module that is loaded during the run is an image of its own, with names" {
 	in_module=$(samples_in image wp512 session:visible)
-	assert_between "$in_module" 20 10000
+	assert_at_least "$in_module" 20
 	assert_between "$(pcreport -l --format=json session:visible lib-image:wp512 |
 		jq '[.rows[] | select(.symbol | startswith("wp512_")) | .samples[0]] | add')" \
 		$((in_module * 8 / 10)) "$in_module"
@@ -74,7 +75,7 @@ setup() {
 }
 
 @test "the session holds kernel offsets, not the addresses of this boot" {
-	assert_between "$(samples_in image vmlinux session:visible)" 1 100000
+	assert_at_least "$(samples_in image vmlinux session:visible)" 1
 	refute_contains "$(pcreport -d session:visible lib-image:vmlinux,wp512)" ffffffff
 }
 
@@ -82,7 +83,7 @@ setup() {
 	recall hidden
 	assert_equal "$status" 0
 	assert_contains "$stderr" "kernel.kptr_restrict is 2"
-	assert_between "$(samples_in symbol '(no symbols)' lib-image:vmlinux)" 20 100000
+	assert_at_least "$(samples_in symbol '(no symbols)' lib-image:vmlinux)" 20
 	run pcreport
 	assert_contains "$output" "kernel.kptr_restrict is 2"
 }

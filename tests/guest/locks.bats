@@ -63,7 +63,7 @@ assert_acquisitions() {
 		END { for (name in sum) print sum[name], name }' <<<"$stderr" | sort -rn >perf-callers
 	local total count name
 	total=$(awk '{ sum += $1 } END { print sum }' perf-callers)
-	assert_between "$total" 50 1e9
+	assert_at_least "$total" 50
 	assert_between "$(pcreport --locks --format=json session:messaging mode:kernel |
 		jq '[.rows[].contentions] | add')" $((total * 8 / 10)) $((total * 12 / 10))
 	# perf charges the scheduler's own waits to whoever went to sleep, so it may have more.

@@ -40,7 +40,7 @@ setup() { enter_guest_results; }
 			.p99_ns <= .max_ns and .probe_cost_ns > 0' | grep -x true
 	done
 	# Each page of a pipe is allocated as it is written.
-	assert_between "$(passes_in alloc_pages <<<"$output")" 250 1e9
+	assert_at_least "$(passes_in alloc_pages <<<"$output")" 250
 	assert_equal "$(path_figure work '.count + .discarded')" 6
 	recall first_cpu
 	assert_contains "$output" update_process_times

@@ -135,6 +135,30 @@ assert_between() {
 		complain "expected $1 to lie between $2 and $3"
 }
 
+# assert_at_least VALUE LOW: for a figure that has no true upper bound, such as a count of losses.
+assert_at_least() {
+	assert_between "$1" "$2" 1e18
+}
+
+# ms_since TIME: the milliseconds since an earlier $EPOCHREALTIME. Load stretches this as much as
+# whatever it timed, so it makes an upper bound that is both tight and safe.
+ms_since() {
+	echo $(((${EPOCHREALTIME/./} - ${1/./}) / 1000 + 1))
+}
+
+# run_on PID: waits until the process has used another 30 ms or so of CPU time.
+run_on() {
+	wait_until has_cpu_ticks "$1" $(($(cpu_ticks "$1") + 4))
+}
+
+cpu_ticks() {
+	sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 + $13 }'
+}
+
+has_cpu_ticks() {
+	(($(cpu_ticks "$1") >= $2))
+}
+
 # assert_share PART WHOLE EXPECTED: PART of WHOLE samples fits the share EXPECTED (0 to 1), within
 # six standard errors and two points of bias.
 assert_share() {

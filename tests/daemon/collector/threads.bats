@@ -190,10 +190,10 @@ run_short_scripts() {
 	touch go
 	wait_until test -e running -a -s pid
 	stop_on_leaving "$(<pid)"
-	sleep 0.1
+	run_on "$(<pid)"
 	pcontrol --stop
 	pcontrol --start
-	sleep 0.1
+	run_on "$(<pid)"
 	pcontrol --shutdown
 	assert_equal "$(query "SELECT count(*) FROM thread_samples WHERE tid = $(<pid)")" 1
 }

@@ -39,7 +39,7 @@ assert_named() {
 	named=$(pcreport -l --format=json "${@:2}" mode:kernel |
 		jq --arg pattern "^bpf_prog_[0-9a-f]{16}_$1\$" \
 			'[.rows[] | select(.symbol | test($pattern)).samples[0]] | add // 0')
-	assert_between "$named" 50 1e9
+	assert_at_least "$named" 50
 	assert_between "$(samples_in image '[unknown]' "${@:2}" mode:kernel)" 0 $((named / 50))
 }
 

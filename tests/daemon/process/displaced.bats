@@ -30,7 +30,7 @@ assert_work_in() {
 	pcreport --format=folded >folded
 	assert_stacks folded . "$FROM_MAIN;repeat;outer;(heavy|light)" 0.7
 	assert_equal "$(samples_in symbol heavy lib-image:"$1")" "$(samples_in symbol heavy)"
-	assert_between "$(samples_in symbol heavy)" "$(samples_in symbol light)" 1e4
+	assert_at_least "$(samples_in symbol heavy)" "$(samples_in symbol light)"
 }
 
 @test "a program's code on anonymous memory is still the program's" {
@@ -74,7 +74,7 @@ assert_work_in() {
 
 @test "other code where a library was does not get its names" {
 	record ./whole reuse ./libplugin.so
-	assert_between "$(samples_in image '[anon]')" 600 1e4
+	assert_at_least "$(samples_in image '[anon]')" 600
 	assert_absent outer
 }
 

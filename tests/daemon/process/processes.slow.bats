@@ -172,6 +172,7 @@ for cpu in $(seq 0 $(($(nproc --all) - 1))); do taskset -c "$cpu" ./filler 0.05 
 ./child 0.5 ready go >seconds &
 until [ -e ready ]; do sleep 0.01; done
 kill -CONT $PPID
+# Lost children are looked for once a slice, and nothing shows when this one has been found.
 sleep 1.5
 touch go
 wait

@@ -34,7 +34,7 @@ record() {
 	diff <(sqlite3 "$db" "SELECT app, image, samples FROM image_samples WHERE event = '$event'" | sort) \
 		<(pcreport --format=json "event:$event" | jq -r '.rows[] | "\(.app)|\(.image)|\(.samples[0])"' | sort)
 	sqlite3 "$db" "SELECT app, image, symbol, samples FROM symbol_samples WHERE event = '$event'" | sort >sql.txt
-	assert_between "$(wc -l <sql.txt)" 50 100000
+	assert_at_least "$(wc -l <sql.txt)" 50
 	for view in -l -d; do
 		pcreport "$view" -D none --format=json "event:$event" | jq -r '.rows |
 			group_by([.app, .image, .symbol])[] |

@@ -1,5 +1,7 @@
-/* outer() spends three quarters of its time in heavy() and the rest in light(). It calls nothing
- * else. */
+/*
+ * outer() spends three quarters of its time in heavy() and the rest in light(). It calls nothing
+ * else.
+ */
 #include "tests/workloads/spin.h"
 
 static inline __attribute__((always_inline)) void count_down(long rounds)

@@ -19,7 +19,7 @@ stacks_matching() {
 assert_percent() {
 	local part whole
 	part=$(stacks_matching "$1") whole=$(stacks_matching "$2")
-	assert_between "$whole" 50 1000000
+	assert_at_least "$whole" 50
 	assert_between "$((100 * part / whole))" "$3" "$4"
 }
 

@@ -101,8 +101,10 @@ teardown() {
 }
 
 @test "with --wall, a wait is charged to the Python function that waits" {
+	began=$EPOCHREALTIME
 	pcrecord -g --wall "$PYTHON" "$WORKLOAD" waiting 1 2>record.log
-	assert_between "$(stacks_matching '<module>;waiting;Event.wait;Condition.wait')" 500 1e10
+	elapsed=$(ms_since "$began")
+	assert_between "$(stacks_matching '<module>;waiting;Event.wait;Condition.wait')" 800 "$elapsed"
 }
 
 @test "an unknown version gets native frames and one line that says why" {
@@ -114,5 +116,5 @@ teardown() {
 	gcc -rdynamic -o python3.99 future.c
 	pcrecord -g ./python3.99 2>record.log
 	assert_equal "$(grep -c 'has only native frames: it is Python 3.99' record.log)" 1
-	assert_between "$(stacks_matching 'main;PyEval_EvalFrameEx')" 10 10000
+	assert_at_least "$(stacks_matching 'main;PyEval_EvalFrameEx')" 10
 }

@@ -47,7 +47,7 @@ record() {
 
 @test "a full table is counted, with its cure" {
 	record 1,0,1 --buffer-size=2 "$MUTEXES" 20
-	assert_between "$(jq .lost report)" 1 1e9
+	assert_at_least "$(jq .lost report)" 1
 	assert_contains "$(<messages)" "Enlarge it with --buffer-size"
 }
 
@@ -77,5 +77,5 @@ record() {
 		bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
 	assert_contains "$stderr" "BPF needs root"
 	assert_contains "$stderr" "Next: pcreport -l -t1"
-	assert_between "$(pcreport --format=json | jq '.events[0].samples')" 5 1e9
+	assert_at_least "$(pcreport --format=json | jq '.events[0].samples')" 5
 }

@@ -61,13 +61,14 @@ order_rounds() {
 	pcontrol --stop
 	pcontrol --save=old
 	pcontrol --shutdown
-	assert_between "$(pcreport --locks --format=json session:old | jq .lost)" 1 1e9
+	assert_at_least "$(pcreport --locks --format=json session:old | jq .lost)" 1
 	refute_contains "$(dump-session "$PCPROF_DIR/samples/current.db")" ' locks.'
 }
 
 @test "nor has one that takes the place of a removed session" {
 	start_shell
 	pcontrol --start --pid="$!" --locks --lock-sample=1,0,1
+	# This time goes with the removed session, and would exceed the bound below if it were counted.
 	sleep 3
 	before=$EPOCHREALTIME
 	pcontrol --dump

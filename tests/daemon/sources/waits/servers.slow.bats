@@ -59,8 +59,10 @@ backends_in() {
 @test "PostgreSQL under pgbench: --wall and --locks both call its light locks contention" {
 	start_postgres
 	"$BIN/pgbench" -n -N -c 8 -t 1 >/dev/null
+	began=$EPOCHREALTIME
 	pcrecord --wall --locks -p "$POSTMASTER" "$BIN/pgbench" -n -N -c 12 -T 2 >/dev/null
-	assert_between "$(ms_in ';LWLockAcquire' state:lock)" 1 100000
+	elapsed=$(ms_since "$began")
+	assert_between "$(ms_in ';LWLockAcquire' state:lock)" 1 $((12 * elapsed))
 	assert_equal "$(ms_in ';LWLockAcquire.*sys_futex' state:sleeping)" 0
 	assert_equal "$(pcreport --locks --format=json | jq -c '[.rows[] |
 		select(any(.callers[]; .symbol == "PGSemaphoreLock")) | .idle] | unique')" '[false]'
@@ -74,8 +76,10 @@ backends_in() {
 		for thread in threads: thread.start()
 		for thread in threads: thread.join()
 	END
+	began=$EPOCHREALTIME
 	pcrecord --wall --locks /usr/bin/python3 busy.py
-	assert_between "$(ms_in 'pthread_cond_timedwait' state:lock)" 20 100000
+	elapsed=$(ms_since "$began")
+	assert_between "$(ms_in 'pthread_cond_timedwait' state:lock)" 20 $((3 * elapsed))
 	assert_equal "$(pcreport --locks --format=json |
 		jq -c '[.rows[] | select(.type == "user-gil") | .idle] | unique')" '[false]'
 }
@@ -95,8 +99,10 @@ backends_in() {
 		}
 	END
 	javac -J-XX:TieredStopAtLevel=1 Rivals.java
+	began=$EPOCHREALTIME
 	pcrecord --wall --locks java -Xint Rivals
-	assert_between "$(ms_in 'ObjectMonitor::enter' state:lock)" 200 100000
+	elapsed=$(ms_since "$began")
+	assert_between "$(ms_in 'ObjectMonitor::enter' state:lock)" 200 $((2 * elapsed))
 	assert_equal "$(ms_in 'signal_thread_entry.*futex' state:lock)" 0
 	assert_equal "$(pcreport --locks --format=json |
 		jq -c '[.rows[] | select(.type == "user-monitor") | .idle] | unique')" '[false]'

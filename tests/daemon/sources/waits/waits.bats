@@ -27,10 +27,12 @@ assert_finds_deadlock() {
 	background "$@" ./waiting deadlock
 	local pid=$!
 	wait_until all_asleep "$pid" 3
+	local began=$EPOCHREALTIME most
 	"$@" pcrecord --wall -p "$pid" --duration=1s
-	assert_between "$(ms_in ';lock_forwards;' state:lock)" 950 3000
-	assert_between "$(ms_in ';lock_backwards;' state:lock)" 950 3000
-	assert_between "$(ms_in ';main;' state:sleeping)" 950 3000
+	most=$(ms_since "$began")
+	assert_between "$(ms_in ';lock_forwards;' state:lock)" 950 "$most"
+	assert_between "$(ms_in ';lock_backwards;' state:lock)" 950 "$most"
+	assert_between "$(ms_in ';main;' state:sleeping)" 950 "$most"
 	assert_between "$(ms_between 0.25 0.75 ';lock_forwards;')" 400 501
 	all_asleep "$pid" 3
 }
@@ -101,16 +103,22 @@ assert_finds_deadlock() {
 	background ./waiting deadlock
 	pid=$!
 	wait_until all_asleep "$pid" 3
+	began=$EPOCHREALTIME
 	pcontrol --wall --pid="$pid" --start
 	assert_contains "$(pcontrol --status)" 'Wall clock: on'
 	sleep 0.3
 	pcontrol --stop
+	most=$(ms_since "$began")
 	first=$(ms_in ';lock_forwards;')
-	assert_between "$first" 290 60000
+	assert_between "$first" 290 $((most + 10))
+	# The pause must not be counted.
+	sleep 0.3
+	began=$EPOCHREALTIME
 	pcontrol --start
 	sleep 0.3
 	pcontrol --stop
-	assert_between "$(ms_in ';lock_forwards;')" $((first + 290)) 120000
+	most=$(ms_since "$began")
+	assert_between "$(ms_in ';lock_forwards;')" $((first + 290)) $((first + most + 10))
 }
 
 @test "a CPU profile of a program that mostly waits suggests --wall" {
