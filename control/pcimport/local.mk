@@ -1,6 +1,5 @@
 bin_PROGRAMS += pcimport
 pcimport_SOURCES = \
-	control/pcimport/import.c \
 	control/pcimport/pcimport.c \
 	control/pcimport/progress_bar.c
 pcimport_LDADD = libcontrol.a $(LINK_COLLECTOR)

@@ -5,8 +5,9 @@
 
 #include "control/common/next_report.h"
 #include "control/common/rotation.h"
-#include "control/pcimport/import.h"
-#include "daemon/collector/collector.h"
+#include "control/pcimport/progress_bar.h"
+#include "daemon/sandbox/server.h"
+#include "daemon/sources/perf_data/import.h"
 #include "lib/base/file.h"
 #include "lib/base/message.h"
 #include "lib/base/options.h"
@@ -18,6 +19,11 @@ struct request {
 	uint32_t separate;
 	struct image_search *search;
 };
+
+static void show_progress(void *bar, uint64_t bytes, uint64_t total, uint64_t samples)
+{
+	progress_bar_draw(bar, bytes, total, samples);
+}
 
 static const struct option_spec options[] = {
 	{ 'd', "session-dir", "DIR", "put the session in DIR (default: ./pcprof_data)" },
@@ -89,19 +95,25 @@ static bool import_into(const struct request *request, struct perf_data *data,
 	const char *directory = request->directory;
 	AUTO_FREE char *name = xasprintf(".import-%s", perf_data_recording(data)->run.uuid);
 	AUTO_FREE char *temporary = session_path(directory, name);
+	struct progress_bar bar = progress_bar_start();
 	struct import_options import = {
 		.session = temporary,
 		.store = session_default_options(),
 		.separate = request->separate,
 		.search = request->search,
+		.progress = show_progress,
+		.context = &bar,
 	};
 	struct error later;
 
 	import.store.keep_steps = true;
 	if (!session_directory_create_personal(directory, &import.store, err))
 		return false;
-	if (import_recording(data, &import, result, err) &&
-	    (!cancelled || fail(err, "interrupted")) && make_current(directory, temporary, err))
+	const bool imported = import_recording(data, &import, result, err);
+
+	progress_bar_erase(&bar);
+	if (imported && (!cancelled || fail(err, "interrupted")) &&
+	    make_current(directory, temporary, err))
 		return true;
 	session_remove(temporary, &later);
 	return false;

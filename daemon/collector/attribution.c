@@ -30,7 +30,10 @@ struct process *collector_program(struct collector *collector, uint32_t pid, int
 	return only && !only->former ? only : NULL;
 }
 
-/* A harvest is of this slice and the end of the last, so it may be about either file. */
+/*
+ * Whether another file was mapped at this address a moment ago. A source's figures cover this slice
+ * and the end of the last one, so they might belong to either file.
+ */
 static bool is_in_doubt(const struct collector *collector, const struct mapping *mapping)
 {
 	return mapping && mapping->source->displaced &&
@@ -78,7 +81,10 @@ uint64_t collector_kernel_layout(struct collector *collector)
 	return kernel_module_changes(&collector->kernel);
 }
 
-/* Only code is in the maps, and a file's data follows its code. */
+/*
+ * The mapping of the file that a data address may belong to. Only code mappings are known, but a
+ * file's data follows its code.
+ */
 static const struct mapping *code_before(const struct collector *collector,
 					 const struct process *program, uint64_t address)
 {
@@ -110,7 +116,10 @@ const char *collector_user_variable(struct collector *collector, const struct pr
 	if (binary->reach_from != offset)
 		binary->reach = 0;
 	binary->reach_from = offset;
-	/* The heap can hold any number of locks, and each question takes a trip to the sandbox. */
+	/*
+	 * Addresses past the image's end are not asked about. The heap can hold any number of
+	 * locks, and each question is a round trip to the sandbox.
+	 */
 	if (!binary->file || (binary->reach && distance >= binary->reach))
 		return NULL;
 	const struct asked_file file = binary_asked_file(binary, binary->file);

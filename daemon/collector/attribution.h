@@ -16,7 +16,10 @@ struct tally *collector_slice(struct collector *collector);
 
 /* Processes are known until the second flush after they exit. */
 bool collector_is_target(struct collector *collector, uint32_t pid);
-/* Makes collector_program know a program for as long after its exec as after its exit. */
+/*
+ * Makes the collector remember a process's old program after an exec, for as long as it remembers a
+ * process that has exited.
+ */
 void collector_keep_programs(struct collector *collector);
 /*
  * What the pid ran at a recent monotonic time, or at one of the two times above. NULL, which the
@@ -39,8 +42,6 @@ static inline uint32_t collector_named_task(struct collector *collector, struct 
 		(struct tally_task){
 			.tgid = pid, .tid = TALLY_NONE, .cpu = cpu, .thread = thread });
 }
-/* NULL if unknown. It lasts until the collector is next called. */
-const char *collector_thread_name(const struct process *program, uint32_t tid);
 /* For a time by the records' clock, which is the monotonic one in a live run; 0 if unknown. */
 int64_t collector_unix_time(const struct collector *collector, int64_t time);
 
@@ -58,7 +59,10 @@ const char *collector_kernel_function(struct collector *collector, uint64_t addr
 const char *collector_kernel_variable(struct collector *collector, uint64_t address);
 const char *collector_user_variable(struct collector *collector, const struct process *program,
 				    uint64_t address);
-/* Those two are slow. An answer holds for as long as the matching number here stays the same. */
+/*
+ * The two look-ups above are slow. A caller may cache their answers for as long as the matching
+ * number below stays the same.
+ */
 uint64_t collector_kernel_layout(struct collector *collector);
 uint64_t collector_user_layout(const struct collector *collector, const struct process *program,
 			       uint64_t address);

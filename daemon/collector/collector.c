@@ -8,11 +8,16 @@
 #include "lib/base/clock.h"
 #include "lib/base/tasks.h"
 
-/* Records queue up meanwhile, so a stall costs no samples. */
-#define PATIENCE (5 * SECOND)
+/*
+ * How long the sandbox may take over an answer. Records queue up meanwhile, so a stall costs no
+ * samples.
+ */
+#define SANDBOX_TIMEOUT (5 * SECOND)
 /* Distinct entries that may wait in memory while the session cannot be written. */
 #define LARGEST_BACKLOG (1 << 19)
-/* Times that may wait likewise. Past that the samples are kept without them. */
+/*
+ * How many sample times may wait in the same way. Past that, samples are kept without their times.
+ */
 #define MOST_WAITING_TIMES (1 << 19)
 
 static void retire(void *context, struct process *process)
@@ -51,7 +56,10 @@ static void collector_free(struct collector *collector)
 	free(collector);
 }
 
-/* A recording that does not say where it was made has only its inode numbers to show it. */
+/*
+ * A recording that names no host or kernel is assumed to be from this one. Its inode numbers still
+ * have to match before a file is used.
+ */
 static bool is_this_host(const struct run *run)
 {
 	struct utsname system = { 0 };
@@ -76,7 +84,7 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.note_map = note_map;
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
-	collector->finder.sandbox = sandbox_new(PATIENCE, &collector->warnings);
+	collector->finder.sandbox = sandbox_new(SANDBOX_TIMEOUT, &collector->warnings);
 	collector->processes.finder = &collector->finder;
 	collector->zero_is_idle = !options->live || !tasks_pid_namespace();
 	collector->finder.image_paths = options->image_paths;
@@ -166,7 +174,9 @@ static void submit_slice(struct collector *collector)
 	committer_submit(collector->committer, tally,
 			 collector->run_changed ? &collector->run : NULL);
 	collector->run_changed = collector->slice_flushed = collector->slice_untimed = false;
-	/* One second is much like the last. */
+	/*
+	 * Reserves as much room as the last slice needed, since the next is likely to be similar.
+	 */
 	VECTOR_RESERVE(&tally->frames, frames);
 	VECTOR_RESERVE(&tally->moments, moments);
 	table_reserve(&tally->counts, counts);
@@ -269,7 +279,10 @@ static bool end_run(struct collector *collector, struct error *err)
 	       stored;
 }
 
-/* Removing the session is the cure for a full disk, so it goes ahead whatever else failed. */
+/*
+ * `move` is called even if the old run could not be stored, because removing the session is how a
+ * user frees a full disk.
+ */
 bool collector_switch_session(struct collector *collector,
 			      bool (*move)(void *context, struct error *err), void *context,
 			      struct error *err)

@@ -20,7 +20,8 @@ struct collector;
 struct collector_options {
 	const char *session; /* the file */
 	struct session_options store;
-	/* Copied. Gives the events, `separate` and `stack_depth`; more events may be added later.
+	/*
+	 * Copied. Gives the events, `separate` and `stack_depth`; more events may be added later.
 	 */
 	const struct run *run;
 	/*
@@ -52,14 +53,23 @@ bool collector_close(struct collector *collector, struct error *err);
 /* The run, for adding events and properties. Changes are stored with the next slice. */
 struct run *collector_edit_run(struct collector *collector);
 void collector_warn(struct collector *collector, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Warnings given during a set-up, as at first, are repeated in the runs after a session switch. */
+/*
+ * Says whether the run is being set up, as it is at first. Warnings from a set-up describe the
+ * settings, so they are repeated in each run that follows a session switch.
+ */
 void collector_set_up(struct collector *collector, bool setting_up);
-/* A recording's word on the build ID of a path, for maps that carry none. Give it beforehand. */
+/*
+ * Gives the build ID that a recording states for a path, for map records that carry none. Call it
+ * before those records are handled.
+ */
 void collector_set_build_id(struct collector *collector, const char *path, const uint8_t *build_id,
 			    size_t size);
 /* What to add to a recording's times to get Unix time. Until then its samples have no times. */
 void collector_set_clock(struct collector *collector, int64_t offset);
-/* Keeps those of every process, or of one pid (unless 0) and its descendants. Precedes a scan. */
+/*
+ * Stores the command lines of every process, or of one pid (unless 0) and its descendants. Call it
+ * before collector_scan.
+ */
 void collector_keep_command_lines(struct collector *collector, bool of_all, uint32_t launched);
 
 void collector_handle(struct collector *collector, const struct record *record);

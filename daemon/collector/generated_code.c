@@ -19,7 +19,10 @@ static bool is_shared(const struct map_source *source)
 	return source->deleted && !text_starts_with(source->path, "/anon_hugepage");
 }
 
-/* Maps that came from procfs, or from the start of a recording, can only be compared. */
+/*
+ * Whether another process has the same mapping. For maps that came from procfs or from the start of
+ * a recording, no fork record says so, and their fields are compared instead.
+ */
 static bool has_same_memory(const struct process *other, const struct map_source *source,
 			    uint64_t address)
 {
@@ -115,7 +118,9 @@ struct place place_in_generated_code(struct collector *collector, struct process
 			own_place(collector, process->forked_from, address,
 				  is_shared(source) ? collector->time : process->forked);
 
-		/* A listing that is written late can still name it, and the parent's is likelier.
+		/*
+		 * An unnamed sample can still get its name from a listing that is written later.
+		 * That is more likely to be the parent's, so the sample goes to the parent's image.
 		 */
 		if (inherited.offset)
 			place = inherited;

@@ -188,7 +188,10 @@ static void handle_sample(struct collector *collector, const struct record *reco
 	advance(&collector->samples, 1);
 }
 
-/* A recording's clock is not the wall's, so there it is the end of the slice, generously. */
+/*
+ * The Unix time of the record being handled. A recording's clock is not the wall clock, so there
+ * the result is a time safely past the end of the slice.
+ */
 static int64_t unix_time(const struct collector *collector)
 {
 	if (!collector->processes.live)
@@ -199,7 +202,7 @@ static int64_t unix_time(const struct collector *collector)
 	return clock_wall() - age;
 }
 
-/* A recording cannot say when a process began. */
+/* 0 in an import, because a recording does not say in Unix time when a process began. */
 static int64_t start_time(const struct collector *collector)
 {
 	return collector->processes.live ? unix_time(collector) : 0;

@@ -1,4 +1,7 @@
-/* For a source that follows the other sources' records, in their order, to account for time. */
+/*
+ * An observer is a source that sees all records of the other sources, in time order, as they enter
+ * the collector. The source of waits uses this to account for each thread's time.
+ */
 #pragma once
 
 #include "daemon/collector/collector.h"

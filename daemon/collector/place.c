@@ -2,7 +2,10 @@
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
 
-/* Only lost records or an mremap leave the maps wrong, and procfs is asked once a slice at most. */
+/*
+ * Finds the mapping that holds an address. The known maps can be wrong only after lost records or
+ * an mremap. They are then read again from procfs, at most once in a slice.
+ */
 static const struct mapping *find_mapping(struct collector *collector, struct process *process,
 					  uint64_t address, bool sampled)
 {
@@ -25,7 +28,10 @@ void name_generated_code(struct collector *collector, struct process *process)
 		slice_frame(&collector->slice, place, TALLY_NONE);
 }
 
-/* A file may be overwritten as soon as its process ends, which can be before the slice does. */
+/*
+ * Has the namer read a file's symbols now. The file may be overwritten as soon as its process ends,
+ * which can be before the end of the slice.
+ */
 static void preload_symbols(struct collector *collector, struct binary *binary)
 {
 	struct naming_job job = { binary_hold(binary), shared_file_hold(binary->file), { 0 } };

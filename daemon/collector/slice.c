@@ -72,7 +72,7 @@ void slice_note_offset(struct slice *slice, const struct tally_frame *frame)
 		VECTOR_PUSH(&slice->jobs.items[frame->image].offsets, frame->offset);
 }
 
-void slice_send_for_naming(struct slice *slice, struct namer *namer, bool patient)
+void slice_send_for_naming(struct slice *slice, struct namer *namer, bool may_block)
 {
 	AUTO_VECTOR naming_jobs sent = { 0 };
 
@@ -89,12 +89,12 @@ void slice_send_for_naming(struct slice *slice, struct namer *namer, bool patien
 			shared_file_release(job->file);
 		*job = (struct naming_job){ .binary = job->binary };
 	}
-	namer_submit(namer, sent.items, sent.count, patient);
+	namer_submit(namer, sent.items, sent.count, may_block);
 }
 
-void slice_end(struct slice *slice, struct namer *namer, bool patient)
+void slice_end(struct slice *slice, struct namer *namer, bool may_block)
 {
-	slice_send_for_naming(slice, namer, patient);
+	slice_send_for_naming(slice, namer, may_block);
 	VECTOR_EACH(job, &slice->jobs)
 		naming_job_free(job);
 	slice->jobs.count = 0;

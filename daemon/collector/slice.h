@@ -22,6 +22,6 @@ uint64_t slice_abandon(struct slice *slice);
 /* Has a frame named that is not in the tally yet. */
 void slice_note_offset(struct slice *slice, const struct tally_frame *frame);
 /* Hands the offsets that were hit so far, and their files, to the namer. The slice goes on. */
-void slice_send_for_naming(struct slice *slice, struct namer *namer, bool patient);
+void slice_send_for_naming(struct slice *slice, struct namer *namer, bool may_block);
 /* Sends what was hit to be named. The caller then moves the tally away. */
-void slice_end(struct slice *slice, struct namer *namer, bool patient);
+void slice_end(struct slice *slice, struct namer *namer, bool may_block);

@@ -29,7 +29,10 @@ static struct tally_task describe_process(struct collector *collector, struct pr
 	return task;
 }
 
-/* Its text is already in the slice's pool, which spares hashing a long command line again. */
+/*
+ * Makes a task from a known one, with another CPU, state or waker. The known task's text is already
+ * in the slice's pool, so a long command line need not be hashed again.
+ */
 static uint32_t vary_task(struct tally *tally, uint32_t known, const struct tally_task *ids)
 {
 	struct tally_task task = *tally_task(tally, known);
@@ -64,13 +67,6 @@ uint32_t collector_describe_task(struct collector *collector, struct process *pr
 	thread->task = tally_add_task(&slice->tally, describe_process(collector, program, ids));
 	thread->task_slice = slice->serial;
 	return thread->task;
-}
-
-const char *collector_thread_name(const struct process *program, uint32_t tid)
-{
-	const struct thread *thread = program ? table_find(&program->threads.by_tid, &tid) : NULL;
-
-	return thread && *thread->name ? thread->name : NULL;
 }
 
 void collector_keep_command_lines(struct collector *collector, bool of_all, uint32_t launched)

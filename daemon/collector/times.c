@@ -28,7 +28,7 @@ static int64_t namespace_offset(void)
 	return seconds * SECOND + strtoll(at, NULL, 10);
 }
 
-/* A reading that was interrupted is taken again. */
+/* The wall clock less the monotonic clock. It is measured again if the thread was interrupted. */
 static int64_t compare_clocks(void)
 {
 	for (uint32_t reading = 1;; reading++) {
@@ -45,7 +45,10 @@ void collector_set_clock(struct collector *collector, int64_t offset)
 	collector->knows_clock = true;
 }
 
-/* A slice in which the wall clock stepped is placed by its end, so its samples move with it. */
+/*
+ * If the wall clock steps during a slice, the slice is dated by its end. The times of the samples
+ * that it already has are therefore shifted by the same step.
+ */
 void follow_wall_clock(struct collector *collector)
 {
 	if (!collector->processes.live)

@@ -80,7 +80,10 @@ static const char *find_name(const char *comm, struct cursor arguments)
 		return script;
 	const uint32_t word = find_executed(comm, arguments, &script);
 
-	/* The first word is not used, since a title may have been written there. */
+	/*
+	 * The first word is never used as the name, because a process may have written a title over
+	 * it.
+	 */
 	return word && word < SHEBANG_WORDS ? script : comm;
 }
 

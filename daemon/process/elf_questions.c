@@ -97,7 +97,8 @@ static bool answer_member(int fd, struct cursor question, struct buffer *answer)
 	return true;
 }
 
-/* The answers above run in the sandbox. The functions below ask, and trust nothing that they get.
+/*
+ * The answers above run in the sandbox. The functions below ask, and trust nothing that they get.
  */
 SANDBOX_QUESTION(identity_question, .about_image = answer_identity)
 SANDBOX_QUESTION(symbols_question, .about_image = answer_symbols)

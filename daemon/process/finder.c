@@ -31,7 +31,10 @@ struct known_file {
 	struct archive_member member;
 };
 
-/* A route through the process leads to what it has mapped; one by name only did at some time. */
+/*
+ * How a candidate file was reached. A route through the process leads to the very file that it has
+ * mapped. A name may lead to another file by now.
+ */
 enum route {
 	THROUGH_PROCESS,
 	BY_NAME,
@@ -83,7 +86,10 @@ static const struct known_file *identify(struct finder *finder, const struct map
 	return NULL;
 }
 
-/* A time that is still to come was set before the clock stepped back. */
+/*
+ * Whether a file's time stamp is from before it was mapped. A stamp in the future counts too, since
+ * it was set before the clock stepped back.
+ */
 static bool predates_mapping(const struct map_source *source, int64_t time)
 {
 	return time <= source->mapped_at || time > clock_wall();
@@ -96,7 +102,11 @@ static bool is_unchanged(const struct finder *finder, const struct map_source *s
 		return finder->same_host;
 	if (!finder->same_host || stamp->inode != source->inode)
 		return false;
-	/* Unlinking or renaming moves the change time too; a copy can fake the other. */
+	/*
+	 * Unlinking or renaming a file also moves its change time, so the modification time may
+	 * stand in. But a copy can keep that time, so it is trusted only for a file that was
+	 * reached through the process.
+	 */
 	return predates_mapping(source, stamp->changed) ||
 	       (route == THROUGH_PROCESS && predates_mapping(source, stamp->modified));
 }
@@ -170,7 +180,10 @@ static bool bind_member(struct finder *finder, struct map_source *source, int fd
 	return true;
 }
 
-/* Takes `opened`, which may be -1, over. True once the search can end. */
+/*
+ * Tries one candidate file, and takes over the descriptor `opened`, which may be -1. Returns true
+ * once the search can end.
+ */
 static bool consider(struct finder *finder, struct map_source *source, int opened, enum route route)
 {
 	AUTO_CLOSE int fd = opened;
@@ -274,7 +287,8 @@ static bool search_process(struct finder *finder, const struct process *process,
 	       (source->deleted && search_descriptors(finder, source, thread));
 }
 
-/* A copy elsewhere is a different inode, so only its build ID can show that it is the right file.
+/*
+ * A copy elsewhere is a different inode, so only its build ID can show that it is the right file.
  */
 static bool search_image_paths(struct finder *finder, struct map_source *source)
 {

@@ -87,7 +87,11 @@ static bool is_anonymous(const struct processes *processes, const struct process
 		source->kind == IMAGE_JIT);
 }
 
-/* A program's own code is never unmapped. A library's may be, and then a chance fit is unlikely. */
+/*
+ * Guesses from the shape of the new mapping, for when the memory cannot be read. A program's own
+ * code is never unmapped, so a loose fit is enough. A library may have been unloaded, so its range
+ * must match exactly, which is unlikely by chance.
+ */
 static bool looks_moved(const struct process *process, const struct map_source *source,
 			const struct mapping *piece)
 {

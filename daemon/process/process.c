@@ -1,3 +1,10 @@
+/*
+ * The table of processes, and what fork, exec, map and exit records do to it.
+ *
+ * A process outlives its exit by a slice or two, because samples and other sources' figures about
+ * it may still arrive. One that has forked children with generated code is kept for as long as they
+ * need its listing of that code.
+ */
 #include "daemon/process/process.h"
 
 #include <errno.h>
@@ -40,7 +47,10 @@ static void free_process(const struct processes *processes, struct process *proc
 	}
 }
 
-/* Returns the parent, if nothing else keeps it. */
+/*
+ * Unlinks a process from its parent. Returns the parent if that was kept only for this child, and
+ * must now be freed.
+ */
 static struct process *leave_parent(struct process *process)
 {
 	struct process *parent = TAKE(process->forked_from);
@@ -83,7 +93,7 @@ void process_inherit_code(struct process *process, struct process *parent)
 	VECTOR_PUSH(&parent->heirs, process);
 }
 
-/* After an exec it shares no code with anyone. */
+/* After an exec, a process no longer shares generated code with its parent or its children. */
 static void leave_family(const struct processes *processes, struct process *process)
 {
 	free_with_ancestors(processes, leave_parent(process));
@@ -337,7 +347,11 @@ static bool is_named_after(const struct process *process, const struct map_sourc
 	       comm_matches(process->command->name, text_base_name(source->path));
 }
 
-/* A recording lists the maps of old processes by address, and old kernels do not mark an exec. */
+/*
+ * Whether a mapping is of the process's own program. That is normally the first file mapped after
+ * an exec. In a recording the file's name decides too, because the maps of processes that were
+ * already running are listed by address, and old kernels do not mark an exec.
+ */
 static bool is_executable(const struct processes *processes, const struct process *process,
 			  const struct map_source *source)
 {

@@ -47,7 +47,8 @@ struct processes {
 	bool keeps_all_lines; /* command lines; otherwise only those of the launched command */
 	uint32_t launched;    /* its pid, or 0 */
 	struct finder *finder;
-	/* Ids share the counters. Each only grows, so no two holders of an id get the same birth.
+	/*
+	 * Ids share the counters. Each only grows, so no two holders of an id get the same birth.
 	 */
 	uint32_t births[BIRTH_COUNTERS];
 	uint64_t slice;        /* counts from 1 */
@@ -58,7 +59,8 @@ struct processes {
 	uint64_t losses_sought; /* `losses` at that time */
 	/* Hears of each program that ends, before its maps go. */
 	void (*retire)(void *context, struct process *process);
-	/* Hears of each mapping, and returns true for one that is only a marker and holds no code.
+	/*
+	 * Hears of each mapping, and returns true for one that is only a marker and holds no code.
 	 */
 	bool (*note_map)(void *context, struct process *process, struct map_source *source);
 	void *context;

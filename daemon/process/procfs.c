@@ -1,3 +1,8 @@
+/*
+ * Reads from procfs what no record has told: the maps, threads, names and arguments of processes
+ * that were running before the recording began, or whose records were lost. A process can exit or
+ * call exec at any moment, so what is read may be missing, or be about a later program.
+ */
 #include "daemon/process/procfs.h"
 
 #include <fcntl.h>
@@ -122,7 +127,10 @@ static bool answer_arguments(int fd, struct cursor details, struct buffer *answe
 
 SANDBOX_QUESTION(arguments_question, .about_file = answer_arguments)
 
-/* They are in the process's memory, and it can keep a reader of that waiting for ever. */
+/*
+ * The sandbox reads the arguments. They are in the process's memory, and a process can block
+ * whoever reads that for ever.
+ */
 static struct cursor ask_arguments(struct sandbox *sandbox, uint32_t tid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/cmdline", tid);
@@ -167,7 +175,10 @@ struct command *procfs_command_after_exec(const struct processes *processes,
 			     comm_matches(comm, text_base_name(cursor_string(&first)));
 	const int64_t started = procfs_start_time(process->pid);
 
-	/* Otherwise it has become another program since, or another process has its pid. */
+	/*
+	 * If either test fails, the process has called exec again since, or its pid has been
+	 * reused.
+	 */
 	return is_same && started && started <= time + MILLISECOND
 		       ? command_from_exec(comm, arguments, with_line)
 		       : NULL;
@@ -381,7 +392,9 @@ void procfs_explain_sample(const struct processes *processes, struct process *pr
 	AUTO(listed_maps_free) struct listed_maps listed = list_maps(process->pid);
 	const bool has_moved_on = listed.maps.count && !process->awaiting_executable &&
 				  !is_same_program(process, &listed);
-	/* The exec's record may have been lost, and then only the address tells which came first.
+	/*
+	 * If the exec's record may have been lost, only the sample's address shows whether it was
+	 * taken in the old program or the new one.
 	 */
 	const bool sample_is_older = process->losses == processes->losses ||
 				     (address_map_find(&process->maps, address) &&

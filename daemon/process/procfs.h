@@ -19,7 +19,8 @@ int64_t procfs_start_time(uint32_t pid);
 /* Each leaves the name as it is if the thread or process is gone. */
 void procfs_read_thread_name(uint32_t pid, struct thread *thread);
 void procfs_read_command(const struct processes *processes, struct process *process);
-/* What an exec at a recent Unix time started, if it still runs and its arguments matter; or NULL.
+/*
+ * What an exec at a recent Unix time started, if it still runs and its arguments matter; or NULL.
  */
 struct command *procfs_command_after_exec(const struct processes *processes,
 					  const struct process *process, const char *comm,
@@ -27,7 +28,8 @@ struct command *procfs_command_after_exec(const struct processes *processes,
 
 /* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
 void procfs_read_process(const struct processes *processes, struct process *process);
-/* The same for a sample's sake, unless the process has become another program since it was taken.
+/*
+ * The same for a sample's sake, unless the process has become another program since it was taken.
  */
 void procfs_explain_sample(const struct processes *processes, struct process *process,
 			   uint64_t address);

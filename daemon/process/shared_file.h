@@ -1,4 +1,7 @@
-/* An open file that several threads hold. Their number is bounded, so the store never starves. */
+/*
+ * An open file that several threads hold. The number of these is bounded, so that descriptors are
+ * always left for writing the session.
+ */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,7 +1,8 @@
 /*
- * A large program has hundreds of thousands of rows, but they say only a few hundred different
- * things. So each is kept as four bytes, which also keeps a search within a few cache lines.
- * Even those are cold each time the collector wakes, so the latest answers are kept as well.
+ * A large program has hundreds of thousands of unwind rows, but only a few hundred distinct sets of
+ * rules. So each row is kept as four bytes, which also keeps a search within a few cache lines.
+ * Even those have left the CPU's cache each time that the collector wakes, so the latest answers
+ * are kept as well.
  */
 #include "daemon/process/unwind_cache.h"
 

@@ -79,7 +79,8 @@ struct record {
 		struct {
 			const char *name;
 			bool exec;
-			/* Not the kernel's: what the source knows of an exec's arguments, or NULL.
+			/*
+			 * Not the kernel's: what the source knows of an exec's arguments, or NULL.
 			 */
 			struct command *command;
 		} comm;

@@ -46,13 +46,15 @@ typedef VECTOR(struct source_call) source_calls;
 struct runtime_type {
 	size_t size; /* of the runtime's own struct, which starts as zeroes */
 
-	/* Sees each new executable mapping. True for one that only marks a file of the runtime's.
+	/*
+	 * Sees each new executable mapping. True for one that only marks a file of the runtime's.
 	 */
 	bool (*note_map)(struct runtime *runtime, void **state, struct map_source *source);
 	/* Hears each time that the process maps memory for generated code. */
 	void (*note_generating)(struct runtime *runtime, void **state,
 				const struct process *process);
-	/* False if the address is not in this runtime's code. The name lasts until the next call.
+	/*
+	 * False if the address is not in this runtime's code. The name lasts until the next call.
 	 */
 	bool (*find_place)(struct runtime *runtime, void **state, const struct process *process,
 			   uint64_t address, int64_t time, struct place *place);

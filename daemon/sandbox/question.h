@@ -12,8 +12,10 @@
 /* It has one of the two functions, which runs in the sandbox and returns false to refuse. */
 struct question {
 	bool (*about_file)(int fd, struct cursor details, struct buffer *answer);
-	/* The sandbox keeps the image open. The details must begin with its kind, path and
-	 * identity. */
+	/*
+	 * The sandbox keeps the image open. The details must begin with its kind, path and
+	 * identity.
+	 */
 	bool (*about_image)(struct elf_image *image, struct cursor details, struct buffer *answer);
 	/*
 	 * Optional: work that goes on between questions. It returns the nanoseconds until it is due

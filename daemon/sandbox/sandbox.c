@@ -17,7 +17,10 @@
 #include "lib/base/table.h"
 #include "lib/base/text.h"
 
-/* A user whose file stalled the sandbox could supply any number more. */
+/*
+ * If parsing a file times out, other files of the same user are skipped for this long, so that one
+ * user cannot keep the parser busy.
+ */
 #define OWNER_BAN (60 * SECOND)
 enum {
 	MOST_BANS = 4096
@@ -35,18 +38,18 @@ struct sandbox {
 	int socket;
 	pid_t pid;
 	VECTOR(pid_t) dying;
-	int64_t patience;
+	int64_t timeout;
 	struct warnings *warnings;
 	struct message question, reply;
 	struct table bans;
 };
 
-struct sandbox *sandbox_new(int64_t patience, struct warnings *warnings)
+struct sandbox *sandbox_new(int64_t timeout, struct warnings *warnings)
 {
 	struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
 
 	sandbox->socket = -1;
-	sandbox->patience = patience;
+	sandbox->timeout = timeout;
 	sandbox->warnings = warnings;
 	sandbox->bans = TABLE_OF(struct ban);
 	return sandbox;
@@ -155,7 +158,7 @@ static bool start(struct sandbox *sandbox, struct error *err)
 	file_close(&theirs);
 	sandbox->socket = file_take(&ours);
 	const bool spoke = channel_receive(sandbox->socket, &sandbox->reply, false,
-					   clock_monotonic() + 10 * sandbox->patience);
+					   clock_monotonic() + 10 * sandbox->timeout);
 
 	if (spoke && sandbox->reply.type == MESSAGE_ANSWER)
 		return true;
@@ -213,7 +216,10 @@ bool sandbox_may_see(int fd)
 	       !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_type != ET_CORE;
 }
 
-/* A debug file in a private directory: the owner of the binary could have read it anyway. */
+/*
+ * Opens a debug file that the sandbox cannot reach, as in a private directory. It must have the
+ * same owner as the binary, who could have read it anyway.
+ */
 static int open_on_behalf(const char *path, int binary)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, NULL);
@@ -258,7 +264,10 @@ bool sandbox_ask(struct sandbox *sandbox, const struct question *question, int f
 		return false;
 	sandbox->question.type = question->message_type;
 	sandbox->question.fd = fd;
-	/* The first death may have had another cause, such as a kill. */
+	/*
+	 * If the sandbox dies, the question is asked once more, since something else may have
+	 * killed it.
+	 */
 	for (uint32_t attempt = 0; attempt < 2 && !stalled; attempt++) {
 		if (sandbox->socket < 0 && !start(sandbox, &err)) {
 			warnings_add(
@@ -268,7 +277,7 @@ bool sandbox_ask(struct sandbox *sandbox, const struct question *question, int f
 				err.message);
 			return false;
 		}
-		const int64_t deadline = clock_monotonic() + sandbox->patience;
+		const int64_t deadline = clock_monotonic() + sandbox->timeout;
 
 		if (converse(sandbox, deadline)) {
 			*answer = cursor_over(sandbox->reply.payload.bytes,

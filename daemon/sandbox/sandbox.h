@@ -15,8 +15,8 @@
 
 struct sandbox;
 
-/* `patience` is how long one answer may take. `warnings` may be NULL. */
-struct sandbox *sandbox_new(int64_t patience, struct warnings *warnings);
+/* `timeout` is how long one answer may take. `warnings` may be NULL. */
+struct sandbox *sandbox_new(int64_t timeout, struct warnings *warnings);
 void sandbox_free(struct sandbox *sandbox);
 DEFINE_AUTO(sandbox, sandbox_free)
 

@@ -167,7 +167,9 @@ bool committer_is_idle(struct committer *committer)
 	return !committer->waiting;
 }
 
-/* After its file was removed, the run goes on under the name that it was given then. */
+/*
+ * If the session was removed, the run has gone on under a new UUID and start time, which it keeps.
+ */
 static void update_run(struct committer *committer, const struct run *run)
 {
 	HOLD(&committer->store_lock);

@@ -28,7 +28,10 @@ uint64_t committer_names_generation(struct committer *committer);
 
 /* Brings the SQL views up to date with the stored slices. */
 bool committer_update_views(struct committer *committer, struct error *err);
-/* The slices that are left will get no later chance, so a reader must not keep them out. */
+/*
+ * Says that the run is ending. Its last slices will get no later chance, so they are stored even if
+ * a reader keeps the session above its size limit.
+ */
 void committer_expect_end(struct committer *committer);
 /* Stores the run as it ends, and closes the file. A slice that is still waiting stays waiting. */
 bool committer_end_run(struct committer *committer, const struct run *run, struct error *err);

@@ -6,8 +6,11 @@
 #include "lib/base/sort.h"
 #include "lib/base/thread.h"
 
-/* Enough for the symbols of a browser, from a cold disk. */
-#define PATIENCE (20 * SECOND)
+/*
+ * How long the sandbox may take over an answer: enough to read a browser's symbols from a cold
+ * disk.
+ */
+#define SANDBOX_TIMEOUT (20 * SECOND)
 
 enum {
 	MOST_QUEUED_OFFSETS = 1 << 20,
@@ -184,7 +187,7 @@ struct namer *namer_start(struct committer *committer, struct warnings *warnings
 
 	*namer = (struct namer){ .committer = committer,
 				 .warnings = warnings,
-				 .sandbox = sandbox_new(PATIENCE, warnings),
+				 .sandbox = sandbox_new(SANDBOX_TIMEOUT, warnings),
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .changed = PTHREAD_COND_INITIALIZER };
 	tally_init(&namer->names);
@@ -206,11 +209,11 @@ void namer_free(struct namer *namer)
 	free_parts(namer);
 }
 
-void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool patient)
+void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool may_block)
 {
 	HOLD(&namer->lock);
 
-	while (patient && namer->queued_offsets > MOST_QUEUED_OFFSETS)
+	while (may_block && namer->queued_offsets > MOST_QUEUED_OFFSETS)
 		pthread_cond_wait(&namer->changed, &namer->lock);
 	const bool behind = namer->queued_offsets > MOST_QUEUED_OFFSETS;
 

@@ -9,7 +9,10 @@
 
 typedef VECTOR(uint64_t) offset_list;
 
-/* It holds its binary and file. With no offsets, it only has the symbols read while they last. */
+/*
+ * Offsets to name in one binary. The job holds references to the binary and its file. A job with no
+ * offsets only has the sandbox read the symbols now, before the file can change.
+ */
 struct naming_job {
 	struct binary *binary;
 	struct shared_file *file;
@@ -24,8 +27,8 @@ struct namer *namer_start(struct committer *committer, struct warnings *warnings
 			  struct error *err);
 void namer_free(struct namer *namer);
 
-/* Takes the jobs' contents over. When it is far behind, it drops them or, if `patient`, waits. */
-void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool patient);
+/* Takes the jobs' contents over. When it is far behind, it drops them or, if `may_block`, waits. */
+void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool may_block);
 /* Until every job is done and its names are stored. */
 bool namer_wait(struct namer *namer, struct error *err);
 void naming_job_free(struct naming_job *job);

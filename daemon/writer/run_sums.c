@@ -1,29 +1,18 @@
 #include "daemon/writer/run_sums.h"
 
-#include <inttypes.h>
-
-#include "lib/base/memory.h"
-#include "lib/store/lock_properties.h"
-
-static const char *const keys[RUN_SUM_COUNT] = { LOCK_PROPERTY_ACTIVE_NS,
-						 LOCK_PROPERTY_ACQUISITIONS_NS,
-						 LOCK_PROPERTY_LOST };
+#include <string.h>
 
 static void leave_out_gone(const struct run_sums *sums, struct run *run)
 {
-	for (size_t i = 0; i < RUN_SUM_COUNT; i++) {
-		if (!sums->gone[i])
-			continue;
-		AUTO_FREE char *rest = xasprintf("%" PRIu64, sums->latest[i] - sums->gone[i]);
-
-		run_set_property(run, keys[i], rest);
-	}
+	for (enum run_sum sum = 0; sum < RUN_SUMS; sum++)
+		if (sums->gone[sum])
+			run_set_sum(run, sum, sums->latest[sum] - sums->gone[sum]);
 }
 
 void run_sums_update(struct run_sums *sums, struct run *run)
 {
-	for (size_t i = 0; i < RUN_SUM_COUNT; i++)
-		sums->latest[i] = strtoull(run_property(run, keys[i]) ?: "0", NULL, 10);
+	for (enum run_sum sum = 0; sum < RUN_SUMS; sum++)
+		sums->latest[sum] = run_get_sum(run, sum);
 	leave_out_gone(sums, run);
 }
 

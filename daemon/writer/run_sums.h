@@ -1,19 +1,14 @@
 /*
- * The properties of a run that add up over its slices, such as how long locks were watched. When a
- * session is removed under the collector, its successor must not count the slices that went with
- * it.
+ * Some properties of a run add up over its slices (enum run_sum). If the session is removed during
+ * the run, the slices that it held are gone, and the new session must not count their part.
  */
 #pragma once
 
 #include "lib/store/run.h"
 
-enum {
-	RUN_SUM_COUNT = 3
-};
-
 /* All zeroes at the start of a run. Each figure is by the collector's own count. */
 struct run_sums {
-	uint64_t latest[RUN_SUM_COUNT], stored[RUN_SUM_COUNT], gone[RUN_SUM_COUNT];
+	int64_t latest[RUN_SUMS], stored[RUN_SUMS], gone[RUN_SUMS];
 };
 
 /* Takes the sums from a new copy of the collector's run, and leaves there the session's part. */

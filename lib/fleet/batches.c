@@ -34,7 +34,7 @@ void batches_keep_valid(batch_list *batches)
 }
 
 /* A group of local slices, together with the server's batches that overlap them. */
-struct knot {
+struct group {
 	struct session_slice range; /* of the slices */
 	size_t slices;
 	uint64_t held, sent;        /* how many of the range's sequence numbers each side has */
@@ -46,29 +46,29 @@ struct planner {
 	const struct batch *batch, *batches_end;
 };
 
-static void take_slice(struct planner *planner, struct knot *knot)
+static void take_slice(struct planner *planner, struct group *group)
 {
 	const struct session_slice *slice = planner->slice++;
 
-	range_extend(&knot->range, slice);
-	knot->slices++;
-	knot->held += slice->last - slice->first + 1;
+	range_extend(&group->range, slice);
+	group->slices++;
+	group->held += slice->last - slice->first + 1;
 	while (planner->batch < planner->batches_end && planner->batch->range.last < slice->first)
 		planner->batch++;
 	for (const struct batch *batch = planner->batch;
 	     batch < planner->batches_end && batch->range.first <= slice->last; batch++) {
-		knot->sent += MIN(batch->range.last, slice->last) -
-			      MAX(batch->range.first, slice->first) + 1;
-		knot->reach_back = knot->reach ? knot->reach_back : batch->range.first;
-		knot->reach = batch->range.last;
+		group->sent += MIN(batch->range.last, slice->last) -
+			       MAX(batch->range.first, slice->first) + 1;
+		group->reach_back = group->reach ? group->reach_back : batch->range.first;
+		group->reach = batch->range.last;
 	}
 }
 
-static bool is_whole(const struct knot *knot)
+static bool is_whole(const struct group *group)
 {
-	return knot->held == knot->range.last - knot->range.first + 1 &&
-	       knot->reach <= knot->range.last &&
-	       (!knot->reach || knot->reach_back >= knot->range.first);
+	return group->held == group->range.last - group->range.first + 1 &&
+	       group->reach <= group->range.last &&
+	       (!group->reach || group->reach_back >= group->range.first);
 }
 
 size_t batches_plan(const struct session_slice *slices, size_t slice_count,
@@ -80,21 +80,21 @@ size_t batches_plan(const struct session_slice *slices, size_t slice_count,
 
 	while (planner.slice < planner.slices_end) {
 		struct session_slice *previous = plan->count ? &plan->items[plan->count - 1] : NULL;
-		struct knot knot = { .range = *planner.slice };
+		struct group group = { .range = *planner.slice };
 
 		do
-			take_slice(&planner, &knot);
-		while (planner.slice < planner.slices_end && planner.slice->first <= knot.reach);
-		if (knot.sent == knot.held)
+			take_slice(&planner, &group);
+		while (planner.slice < planner.slices_end && planner.slice->first <= group.reach);
+		if (group.sent == group.held)
 			continue;
-		if (!is_whole(&knot))
-			stranded += knot.slices;
-		else if (previous && previous->run == knot.range.run &&
-			 previous->last + 1 == knot.range.first &&
-			 previous->start / step == knot.range.start / step)
-			range_extend(previous, &knot.range);
+		if (!is_whole(&group))
+			stranded += group.slices;
+		else if (previous && previous->run == group.range.run &&
+			 previous->last + 1 == group.range.first &&
+			 previous->start / step == group.range.start / step)
+			range_extend(previous, &group.range);
 		else
-			VECTOR_PUSH(plan, knot.range);
+			VECTOR_PUSH(plan, group.range);
 	}
 	return stranded;
 }

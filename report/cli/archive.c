@@ -97,7 +97,7 @@ static bool add_link(struct archive *archive, const char *place, const char *des
 		fail_errno(err, "cannot create %s", link));
 }
 
-/* Free, or holding this very build. */
+/* Whether that place in the archive is empty, or already holds this very build. */
 static bool is_free_for(const struct archive *archive, const char *place, const char *identity)
 {
 	AUTO_FREE char *path = archive->directory ? mirror_path(archive->directory, place) : NULL;
@@ -256,7 +256,10 @@ static char *name_session(struct archive *archive, const char *home, const char 
 	}
 }
 
-/* Nearly every session is called "current", so the one that is there may be another profile. */
+/*
+ * Renames a session that the archive already has under this name. Nearly every session is called
+ * "current", so it may well be a different profile.
+ */
 static bool keep_replaced(struct archive *archive, const char *home, const char *target,
 			  struct error *err)
 {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 /* How many samples an owner had under one set of names. */
-struct guise {
-	struct guise_key {
+struct named_samples {
+	struct named_samples_key {
 		struct owner_names names;
 		uint64_t owner;
 	} key;
@@ -62,18 +62,19 @@ static struct owner_key key_of(struct profile *profile, const struct tally_task 
 
 /* `samples` is the sum of the task's. */
 static uint32_t add_task(struct profile *profile, const struct tally_task *task, uint32_t image,
-			 uint64_t samples, struct table *guises)
+			 uint64_t samples, struct table *by_names)
 {
 	const struct owner_names names = { profile_image_path(profile, image), task->thread,
 					   task->command, task->command_line };
 	const struct owner_key key = key_of(profile, task, names.application);
 	const uint32_t number = table_intern(&profile->owners, &key, NULL);
-	struct guise *guise = table_upsert(guises, &(struct guise_key){ names, number }, NULL);
+	struct named_samples *named_samples =
+		table_upsert(by_names, &(struct named_samples_key){ names, number }, NULL);
 	struct owner *owner = table_at(&profile->owners, number);
 
-	guise->samples += samples;
-	if (guise->samples > owner->samples)
-		*owner = (struct owner){ key, names, image, guise->samples };
+	named_samples->samples += samples;
+	if (named_samples->samples > owner->samples)
+		*owner = (struct owner){ key, names, image, named_samples->samples };
 	return number;
 }
 
@@ -92,7 +93,7 @@ void owners_build(struct profile *profile)
 	profile->owners = TABLE_OF(struct owner);
 	if (!profile->request.settings->by)
 		return;
-	AUTO(table_free) struct table guises = TABLE_OF(struct guise);
+	AUTO(table_free) struct table by_names = TABLE_OF(struct named_samples);
 	AUTO_FREE uint64_t *sums = xcalloc(tally->tasks.count + 1, sizeof *sums);
 	const uint32_t kernel = find_kernel(tally);
 
@@ -113,7 +114,7 @@ void owners_build(struct profile *profile)
 		if (sums[sample->task])
 			profile->task_owners[sample->task] =
 				add_task(profile, task, profile_canonical_image(profile, image),
-					 sums[sample->task], &guises);
+					 sums[sample->task], &by_names);
 		sums[sample->task] = 0;
 	}
 }

@@ -109,7 +109,10 @@ static bool is_return_address(struct jvm *jvm, uint64_t address)
 	return known && java_code_returns_to(&known->code, address);
 }
 
-/* The JVM keeps no record of calls to most stubs, so the call before may vouch for one. */
+/*
+ * The JVM keeps no record of calls to most stubs. Such a return address is accepted if the next one
+ * up the stack is known to the JVM.
+ */
 static bool is_caller_of_stub(struct jvm *jvm, const struct generated_frame *frame,
 			      struct generated_caller caller)
 {

@@ -9,6 +9,7 @@
 #include "daemon/runtimes/java/java.h"
 
 #include "daemon/runtimes/java/frames.h"
+#include "lib/store/digest.h"
 
 #if defined(__x86_64__)
 #include <asm/perf_regs.h>
@@ -90,13 +91,11 @@ static bool is_java(struct program *program, const struct process *process, uint
 /* The offset is an FNV-1a hash of the name, and so the same in every run. */
 static struct place named_place(struct java_runtime *runtime, const char *name)
 {
-	uint64_t hash = UINT64_C(14695981039346656037);
+	uint64_t hash = stable_digest(STABLE_DIGEST_START, name, strlen(name));
 
 	if (!runtime->image)
 		runtime->image = binaries_use(runtime->runtime.host->finder->binaries, IMAGE_JIT,
 					      "[anon]", "hotspot");
-	for (const char *at = name; *at; at++)
-		hash = (hash ^ (uint8_t)*at) * UINT64_C(1099511628211);
 	hash = (hash ^ hash >> JIT_ADDRESS_BITS) & JIT_ADDRESS_MASK;
 	return (struct place){ runtime->image, hash, { hash, 1, name } };
 }
@@ -212,7 +211,7 @@ static void find_source_leaf(void *state, const struct process *process,
 
 	if (record->mode != RECORD_USER || place->binary != program->runtime->image)
 		return;
-	/* Tidying frees names, so the native place is found again. */
+	/* jvm_tidy may free the name in `place`, so the place is looked up again afterwards. */
 	jvm_tidy(jvm);
 	if (!find_place(&program->runtime->runtime, &state, process, frame.address, record->time,
 			place))

@@ -13,7 +13,10 @@
 #define LONGEST_TRUST (5 * SECOND)
 /* A JVM that freed code this shortly before it ended may have done so again, unseen. */
 #define RECENT SECOND
-/* The budget is charged these nanoseconds, since on a busy machine the clock measures waiting. */
+/*
+ * What a question, and each read of memory in it, is charged to the budget, in nanoseconds. The
+ * costs are fixed, because on a busy machine the clock would mostly measure waiting for a CPU.
+ */
 #define QUESTION_COST 40000
 #define READ_COST 2000
 
@@ -89,8 +92,11 @@ void jvm_close(struct jvm *jvm)
 }
 
 /*
- * A free list also changes when code is only taken from it, so freeing needs a further sign.
- * Unloading a class takes a collection, and its memory is then of use mostly to a new loader.
+ * Works out from a new status whether code may have been freed since the last one.
+ *
+ * A free list also changes when memory is only taken from it, so that alone does not show freeing.
+ * Bytecode is freed only when a garbage collection unloads its class, and its memory is then mostly
+ * reused by a new class loader.
  */
 static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_t now)
 {
@@ -98,12 +104,17 @@ static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_
 	const bool has_new_loader = status->newest_loader != before.newest_loader;
 
 	jvm->status = *status;
-	/* Nothing is known of the time before the first look, but only a free list shows reuse. */
+	/*
+	 * Nothing is known of the time before the first status. Code is assumed to have been freed
+	 * by then only if there are free segments.
+	 */
 	if (!before.code_end) {
 		jvm->machine_code.freed = status->free_segments ? now : 0;
 		return;
 	}
-	/* Between two collections a loader can come and go unseen, and leave its classes' bytes. */
+	/*
+	 * Between two collections, a class loader can come and go unseen, and its memory be reused.
+	 */
 	if (status->collections != before.collections) {
 		const int64_t earlier =
 			status->collections - before.collections > 1 ? now : jvm->collected;
@@ -114,7 +125,10 @@ static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_
 	if (has_new_loader && status->collections)
 		jvm->bytecode =
 			(struct jvm_history){ now, MAX(jvm->bytecode.freed, jvm->collected) };
-	/* A class that is like an unloaded one can leave the lists just as they were. */
+	/*
+	 * Unchanged free lists normally mean unchanged code. But a new loader's class can exactly
+	 * fill the space of an unloaded one.
+	 */
 	if (status->free_lists == before.free_lists && !(has_new_loader && status->free_segments))
 		return;
 	jvm->machine_code.changed = now;
@@ -158,7 +172,7 @@ void jvm_look(struct jvm *jvm, int64_t time)
 	struct jvm_reply reply;
 
 	jvm->request.subject = JVM_NOTHING;
-	/* Out of time, anything may have happened unseen. */
+	/* If the JVM could not be asked, assume that all of its code may have changed. */
 	if (!ask(jvm, &reply, &none) && jvm->memory)
 		jvm->machine_code = jvm->bytecode = (struct jvm_history){ time, time };
 }

@@ -5,6 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "lib/store/digest.h"
 
 enum {
 	LONGEST_BYTECODE = 65535,
@@ -175,12 +176,8 @@ uint64_t java_find_body(struct jvm_reader *reader, uint64_t address)
 /* FNV-1a. Two methods at one address with the same name and file are as good as one. */
 static uint64_t identify(const struct java_code *code)
 {
-	uint64_t hash =
-		UINT64_C(14695981039346656037) ^ code->header.start ^ code->header.end << 32;
-
-	VECTOR_EACH(byte, &code->text)
-		hash = (hash ^ (uint8_t)*byte) * UINT64_C(1099511628211);
-	return hash;
+	return stable_digest(STABLE_DIGEST_START ^ code->header.start ^ code->header.end << 32,
+			     code->text.items, code->text.count);
 }
 
 bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct java_code *code)

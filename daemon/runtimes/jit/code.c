@@ -116,7 +116,10 @@ static void install(struct jit_code *code, struct function *function)
 {
 	struct function *old = find(code, function->start, function->end);
 
-	/* A map that is written afresh repeats most of itself. */
+	/*
+	 * A perf map that is rewritten from the start repeats most of its entries, which change
+	 * nothing.
+	 */
 	if (old && old->start == function->start && old->end == function->end &&
 	    !strcmp(old->name, function->name)) {
 		discard(code, function);
@@ -153,7 +156,10 @@ bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t 
 	const bool full = code->bytes >= JIT_BYTES_EACH || code->budget->bytes >= JIT_BYTES_ALL;
 	const char *name = full ? "" : entry->name;
 
-	/* Past the limit, an entry only takes the name from what it replaces. */
+	/*
+	 * Once the budget is used up, an entry is kept only to remove the name of the code that it
+	 * replaces.
+	 */
 	if (full)
 		advance(code, entry->time);
 	if (full && !find(code, entry->start, entry->start + entry->size))
@@ -200,10 +206,16 @@ struct place jit_code_place(struct jit_code *code, uint64_t address, int64_t tim
 	struct function *function = find(code, address, address + 1);
 	bool added;
 
-	/* A sample in doubt stays at offset 0, where no name can reach it later. */
+	/*
+	 * If it is in doubt which function was there, the sample stays at offset 0 and never gets a
+	 * name.
+	 */
 	if (function) {
 		if (!code->behind && *function->name && was_there(function, time)) {
-			/* All of the newest generation are alive, so it overlaps none of them. */
+			/*
+			 * The function moves to the newest generation. All functions of that
+			 * generation are still alive, so it overlaps none of them.
+			 */
 			if (image_of(function->generation) != image_of(code->generation))
 				function->generation = code->generation;
 			place.binary = code->later_binary ?: code->binary;

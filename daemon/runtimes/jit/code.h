@@ -25,7 +25,8 @@ struct binary *jit_code_binary(const struct jit_code *code);
  * an address that it takes from another function has no name.
  */
 bool jit_code_add(struct jit_code *code, const struct jit_entry *entry, int64_t listed_by);
-/* While part of the listing is unread, any function may have been replaced, so none gives a name.
+/*
+ * While part of the listing is unread, any function may have been replaced, so none gives a name.
  */
 void jit_code_set_behind(struct jit_code *code, bool behind);
 /* Times must not go back. The name lasts until the next call. */

@@ -86,7 +86,10 @@ static void end_program(void *state)
 	free(jit);
 }
 
-/* Anyone can write to /tmp, and a pid's earlier holder may have left its map there. */
+/*
+ * Opens a perf map or jitdump file, unless it is older than the process or belongs to another user.
+ * Anyone can write to /tmp, and an earlier process with the same pid may have left its map there.
+ */
 static int open_listing(struct jit *jit, const struct shared_file *directory, const char *path,
 			struct stat *status)
 {
@@ -192,7 +195,7 @@ static void follow(struct jit *jit, const struct process *process, int64_t time)
 {
 	const struct finder *finder = jit->host->finder;
 
-	/* One look serves every sample that had been taken by then. */
+	/* The files need no new reading for a sample that was taken before they were last read. */
 	if (!finder->same_host ||
 	    (jit->looked && (!finder->processes->live || time <= jit->looked)))
 		return;

@@ -1,31 +1,19 @@
 #include "daemon/sources/bpf/targets.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "daemon/process/cgroup.h"
 #include "daemon/process/descent.h"
 #include "daemon/sources/bpf/sample_filter.h"
 #include "daemon/sources/bpf/target_scope.h"
 #include "lib/base/file.h"
+#include "lib/base/tasks.h"
 
 BPF_EMBED(target_filter, "daemon/sources/bpf/targets.bpf.o");
-
-/* The kernel gives the first PID namespace this inode. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 enum {
 	MOST_FAMILY_SCANS = 6
 };
-
-static uint32_t own_pid_namespace(void)
-{
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) || status.st_ino == FIRST_PID_NAMESPACE
-		       ? 0
-		       : (uint32_t)status.st_ino;
-}
 
 static bool set_cgroup(const struct programs *targets, const char *cgroup, struct error *err)
 {
@@ -71,7 +59,7 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 		.filter = options->scope == SCOPE_SYSTEM   ? TARGET_EVERYONE
 			  : options->scope == SCOPE_CGROUP ? TARGET_CGROUP
 							   : TARGET_LISTED,
-		.pid_namespace = own_pid_namespace(),
+		.pid_namespace = tasks_pid_namespace(),
 	};
 
 	if (!programs_open(targets, &target_filter, "", err) || !programs_load(targets, err))

@@ -14,9 +14,15 @@
 #include "lib/pc/protocol.h"
 
 #define PATIENCE (5 * SECOND)
-/* By then the collector has heard of a process, if it ever will. */
-#define PROBATION (500 * MILLISECOND)
-/* For all the readings of a harvest. Sums keep, so those that are left out lose nothing. */
+/*
+ * How long a region is held before it is known to be a target's. By then the collector has heard of
+ * the process, if it ever will.
+ */
+#define TIME_TO_IDENTIFY (500 * MILLISECOND)
+/*
+ * The time allowed for reading all regions in one harvest. A region's sums only grow, so one that
+ * is left for the next harvest loses nothing.
+ */
 #define USUAL_BUDGET (500 * MILLISECOND)
 #define LAST_BUDGET (10 * SECOND)
 
@@ -93,7 +99,10 @@ static void take_offers(struct counters *counters, struct collector *collector)
 	}
 }
 
-/* With every lane taken, the program's own is read, and left as it is. */
+/*
+ * Claims a lane of extremes in the region. If every lane is taken, the program's own lane is read
+ * instead, without emptying it.
+ */
 static void adopt(struct held_region *region)
 {
 	region->wanted = true;
@@ -160,7 +169,7 @@ static bool harvest_region(struct counters *counters, struct collector *collecto
 	if (!region->wanted && search_wants(&counters->search, collector, region->offer.pid))
 		adopt(region);
 	if (!region->wanted)
-		return clock_monotonic() - region->offered < PROBATION;
+		return clock_monotonic() - region->offered < TIME_TO_IDENTIFY;
 	const bool ended = has_ended(region);
 
 	return read_region(counters, collector, region, true) && !ended;
@@ -192,7 +201,10 @@ static bool harvest_regions(struct counters *counters, struct collector *collect
 			return false;
 		if (!harvest_region(counters, collector, region))
 			let_go(counters, region);
-		/* The first may have had to start the sandbox. */
+		/*
+		 * The budget starts after the first reading, which may have had to start the
+		 * sandbox.
+		 */
 		deadline = MIN(deadline, clock_monotonic() + budget);
 	}
 	return true;

@@ -51,7 +51,10 @@ static bool check_cgroup(int ancestor, uint32_t pid, bool *inside)
 	return true;
 }
 
-/* One that is gone was a member if it was ever sampled; otherwise it was where its parent is. */
+/*
+ * A process that has exited counts as a member if it was ever sampled. Otherwise it is assumed to
+ * have been in its parent's cgroup.
+ */
 bool membership_in_cgroup(int cgroup, const struct collector *collector, uint32_t pid)
 {
 	bool inside = false;

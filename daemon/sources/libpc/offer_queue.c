@@ -60,7 +60,10 @@ static bool enqueue(struct offer_queue *queue, struct offer offer)
 	return true;
 }
 
-/* It is opened anew for its locks' sake, and with no more access than its sender had. */
+/*
+ * The region is opened anew, because the locks on its lanes need an open file description of our
+ * own. The checks ensure that this gives no more access than the sender had.
+ */
 void offer_queue_admit(struct offer_queue *queue, struct offer offer)
 {
 	const int seals = fcntl(offer.fd, F_GET_SEALS);
@@ -246,7 +249,10 @@ static bool end_thread(struct offer_queue *queue)
 	return queue->ended;
 }
 
-/* A thread that a stranger has stalled is left behind, with what it uses. */
+/*
+ * If another user's descriptor has blocked the thread, it is left running and its memory is not
+ * freed.
+ */
 void offer_queue_close(struct offer_queue *queue)
 {
 	if (!queue)

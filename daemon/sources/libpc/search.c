@@ -34,7 +34,10 @@ static bool is_memfd(int handle, struct stat *status)
 	struct stat model;
 	struct statx found;
 
-	/* Asking for nothing, unsynchronized, cannot wait for a user's file system. */
+	/*
+	 * This statx asks for no attributes and no synchronization, so it cannot block on a file
+	 * system that a user controls.
+	 */
 	return !fstat(own, &model) &&
 	       !statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &found) &&
 	       makedev(found.stx_dev_major, found.stx_dev_minor) == model.st_dev &&
@@ -131,7 +134,10 @@ static bool is_in_other_namespace(uint32_t pid, const char *kind, const struct s
 	return !stat(path, &theirs) && !file_status_is_same(&theirs, ours);
 }
 
-/* At each harvest in a program's first seconds, and later after a quarter of its age. */
+/*
+ * A program is searched at each harvest in its first seconds, and then at intervals that grow with
+ * its age.
+ */
 static bool is_due(const struct search *search, const struct process *process, int64_t now)
 {
 	const int64_t start = MAX(process->started, search->began);

@@ -136,8 +136,10 @@ static char *site_program(const struct function_probe *probe)
 	return xasprintf("site_%d_%d", probe->arrival, probe->departure);
 }
 
-/* The kernel's return probes are not used: they replace the return address, which breaks C++
- * exceptions, coroutines and stack traces in every process that runs the code. */
+/*
+ * The kernel's return probes are not used: they replace the return address, which breaks C++
+ * exceptions, coroutines and stack traces in every process that runs the code.
+ */
 static bool attach_user_function(struct attachment *attachment, const struct route *route,
 				 struct error *err)
 {

@@ -27,7 +27,10 @@ enum {
 const volatile struct path_settings settings;
 
 BPF_TABLE(passes, HASH, 32768, struct pass_key, struct pass);
-/* Each of these takes what the one above it has no room for. The last is sized never to fill. */
+/*
+ * The tables of totals. Each takes what the one above it has no room for, and the last is sized so
+ * that it never fills.
+ */
 BPF_TABLE(by_thread, HASH, 1024, struct totals_key, struct totals);
 BPF_TABLE(by_process, HASH, 2048, struct totals_key, struct totals);
 BPF_TABLE(overflow, HASH, 1, struct totals_key, struct totals);
@@ -48,7 +51,10 @@ static __always_inline __s64 read_operand(void *context, const volatile struct o
 	if (operand->kind == OPERAND_MEMORY &&
 	    bpf_probe_read_user(&value, size > 8 ? 8 : size, (char *)value + operand->displacement))
 		return -1;
-	/* An int that holds an error need not have been extended. */
+	/*
+	 * A negative int in a 64-bit register may not be sign-extended, so errors are recognised
+	 * this way.
+	 */
 	if (!operand->size && value <= 0xffffffff && value >= 0x100000000 - LARGEST_ERRNO)
 		return -1;
 	value <<= spare_bits;

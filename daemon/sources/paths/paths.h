@@ -6,6 +6,7 @@
 /* Whether the specification is well formed, and this build can measure it. */
 bool paths_check(const char *text, struct error *err);
 
-/* Opening fails, naming the path, if one does not exist. Starting fails if the kernel refuses one.
+/*
+ * Opening fails, naming the path, if one does not exist. Starting fails if the kernel refuses one.
  */
 extern const struct source_type paths_source;

@@ -52,8 +52,10 @@ static const struct btf_type *find_prototype(struct route_finder *finder, const 
 	return id > 0 ? btf__type_by_id(finder->btf, btf__type_by_id(finder->btf, id)->type) : NULL;
 }
 
-/* Sets the size and sign of `bytes` from BTF, and says where fentry finds the same value: its
- * context is an array of the arguments, followed by the result. */
+/*
+ * Sets the size and sign of `bytes` from BTF, and says where fentry finds the same value: its
+ * context is an array of the arguments, followed by the result.
+ */
 static bool describe_bytes(const struct btf *btf, const struct btf_type *prototype,
 			   uint32_t argument, struct operand *bytes, struct operand *for_fentry,
 			   struct error *err)
@@ -142,7 +144,8 @@ static bool find_user_function(struct route_finder *finder, const struct path_sp
 	return true;
 }
 
-/* Here and in find_tracepoint, `*bytes` is set to BYTES_NONE once a marker has supplied the value.
+/*
+ * Here and in find_tracepoint, `*bytes` is set to BYTES_NONE once a marker has supplied the value.
  */
 static bool find_usdt(struct route_finder *finder, struct route_end *end, uint32_t *bytes,
 		      struct error *err)

@@ -119,7 +119,10 @@ bool counter_check_admit(struct counter_check *counter_check, struct collector *
 	}
 	if (record->type == RECORD_EXIT && attached)
 		forget_thread(counter_check, record->tid);
-	/* The record's figure is of all kinds of record, and a ring that stays full has none. */
+	/*
+	 * The counters' own figure for lost samples is used instead. The record's figure counts all
+	 * kinds of record, and no such record is written while a ring stays full.
+	 */
 	if (record->type == RECORD_LOST && plan->counts_losses) {
 		counter_check->suspects_loss = true;
 		record->lost = 0;

@@ -13,7 +13,8 @@
 enum {
 	/* Short, so that the files of brief processes are opened before they are removed. */
 	INTERVAL_MS = 100,
-	/* Without privilege, a new thread must be known soon for the stacks of its waits to be
+	/*
+	 * Without privilege, a new thread must be known soon for the stacks of its waits to be
 	 * read.
 	 */
 	WALL_CLOCK_INTERVAL_MS = 10,
@@ -51,7 +52,10 @@ static void *keep_draining(void *argument)
 	const int interval = options->setup->wall && !options->wait_filter ? WALL_CLOCK_INTERVAL_MS
 									   : INTERVAL_MS;
 
-	/* A busy machine is when it matters most. Without the privilege, it stays as it is. */
+	/*
+	 * This thread must keep up even on a busy machine. Without privilege the call fails, which
+	 * is harmless.
+	 */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);
 	for (bool active = false, ending = false; !ending;) {
 		struct epoll_event ready[16];

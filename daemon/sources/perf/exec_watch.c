@@ -30,7 +30,8 @@ enum {
 	RING_SIZE = 16 << 10,
 	MOST_FINDINGS = 8192,
 	IDLE_WAKINGS = 64, /* in quick succession, before it rests */
-	/* Events that follow a command spare us all others' forks, but each of its own copies them.
+	/*
+	 * Events that follow a command spare us all others' forks, but each of its own copies them.
 	 */
 	MOST_CPUS_TO_FOLLOW = 16,
 	MOST_WATCHED_PROCESSES = 64, /* of those that run at the start, if events follow tasks */

@@ -45,7 +45,10 @@ static bool saw_flag(int fd)
 	return header.type != PERF_RECORD_MMAP2 || header.misc & RECORD_HAS_BUILD_ID;
 }
 
-/* The bystander is opened between two that ask, so that one of them is served before it. */
+/*
+ * Opens an event that does not ask for build IDs between two that do. Whichever order the kernel
+ * serves them in, one of those comes first and can leak the flag to it.
+ */
 bool build_id_flag_leaks(void)
 {
 	AUTO_CLOSE int before = watch_maps(true);

@@ -58,7 +58,10 @@ static void read_records(struct source *source, struct collector *collector,
 	if (extent != READ_WAITING)
 		drain_now(&perf->drain);
 	const int64_t drained_at = drain_take(&perf->drain, perf->order, &perf->latest_record);
-	/* Records up to the newest of the round before are safe too, whatever our clock says. */
+	/*
+	 * Records are released once no earlier one can still arrive. That also holds up to the
+	 * newest record of the previous round, even if our clock disagrees with the kernel's.
+	 */
 	const int64_t safe =
 		MAX(drained_at - (perf->read_all ? 0 : ORDER_SLACK), earlier_round - ORDER_SLACK);
 
@@ -81,7 +84,10 @@ static void follow_cpus(struct perf *perf, struct collector *collector)
 	if (!drain_follow_cpus(&perf->drain, &err))
 		collector_warn(collector, "a CPU that came online is not sampled: %s", err.message);
 	watch_execs(perf);
-	/* What ran there in the meantime went unreported. */
+	/*
+	 * Whatever ran on a returning CPU before its events were reopened went unreported, like
+	 * lost records.
+	 */
 	collector_handle(collector, &(struct record){ .type = RECORD_LOST });
 }
 

@@ -57,7 +57,10 @@ struct trimmed_record {
 	uint64_t room, filled;
 };
 
-/* The copy comes last: its room, its bytes, how many were filled. A spare word shows it ended. */
+/*
+ * A sample ends in its stack copy: the size of the room, the bytes, and how many of them were
+ * filled. If the copy reached the end of the stack, a spare word of room is kept to show that.
+ */
 static struct trimmed_record trim(struct cursor bytes, const struct record_decoder *decoder,
 				  size_t longest)
 {

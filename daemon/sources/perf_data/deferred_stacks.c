@@ -63,8 +63,10 @@ static void join(struct deferred_stacks *stacks, struct record *record, const st
 		sample->address = cursor_u64(&user);
 }
 
-/* A sample taken just after the kernel wrote the frames still has their cookie, so they stay a
- * while. */
+/*
+ * A sample taken just after the kernel wrote the frames still has their cookie, so they stay a
+ * while.
+ */
 static void retire(struct deferred_stacks *stacks, uint64_t cookie)
 {
 	uint64_t *slot = &stacks->recent[stacks->next_recent++ % RECENT_USER_PARTS];

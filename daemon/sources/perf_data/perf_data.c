@@ -292,7 +292,8 @@ static bool handle_record(void *context, struct cursor bytes, struct record *rec
 		return true;
 	if (record->type == RECORD_COMM)
 		return deliver_comm(data, record, err);
-	/* Otherwise a chain that lacks its user part would pass for a kernel thread's whole stack.
+	/*
+	 * Otherwise a chain that lacks its user part would pass for a kernel thread's whole stack.
 	 */
 	if (record->type == RECORD_SAMPLE && !record->sample.register_abi &&
 	    (data->recording.omits_user_stacks || record->sample.cookie))

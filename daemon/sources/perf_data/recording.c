@@ -50,8 +50,10 @@ static uint32_t add_run_event(struct recording *recording, const struct perf_eve
 					 .count = attr->sample_period,
 					 .kernel = !attr->exclude_kernel,
 					 .user = !attr->exclude_user,
-					 /* An event with no period of its own is read when its
-					    group's leader fires. */
+					 /*
+					  * An event with no period of its own is read when its
+					  * group's leader fires.
+					  */
 					 .frequency = attr->freq || !attr->sample_period,
 				 });
 

@@ -148,7 +148,10 @@ static bool read_common(const struct cfi_table *table, uint64_t position,
 	if (!read_entry(table, position, &entry) || !entry.common)
 		return false;
 	struct cursor *body = &entry.body;
-	/* No version is 0, so it reads as the first character of the augmentation string. */
+	/*
+	 * The version byte is never 0, so it can be read as the first character of the augmentation
+	 * string that follows it.
+	 */
 	const char *letters = cursor_string(body);
 	const uint8_t version = (uint8_t)*letters++;
 

@@ -128,7 +128,10 @@ void idioms_cover_code(const struct cfi_machine *machine, struct cfi_bytes code,
 		       struct cfi_output *output)
 {
 	struct cfi_output part = narrowed(output, end);
-	/* An idiom can straddle the edge of a page, though not that of a function. */
+	/*
+	 * An idiom can cross the start of a page, so the search then begins a little earlier. It
+	 * cannot cross the start of a function.
+	 */
 	const uint64_t back = part.from % SMALLEST_PAGE ? 0 : LONGEST_IDIOM;
 	const uint64_t first = part.from > back ? part.from - back : 0;
 	bool begins_idiom[UINT8_MAX + 1] = { 0 };

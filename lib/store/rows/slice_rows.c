@@ -1,3 +1,7 @@
+/*
+ * Stores slices as rows of a session, and loads them into a tally. The packing itself is in
+ * lib/store/packing; this file adds the checksums, and maps between a tally's images and their ids.
+ */
 #include <inttypes.h>
 #include <sys/param.h>
 

@@ -10,6 +10,9 @@ struct import_options {
 	struct session_options store;
 	uint32_t separate;
 	struct image_search *search; /* its image paths may hold copies of the recorded files */
+	/* Is called now and then with the bytes read so far. `total` is 0 for a pipe. */
+	void (*progress)(void *context, uint64_t bytes, uint64_t total, uint64_t samples);
+	void *context;
 };
 
 struct import_result {

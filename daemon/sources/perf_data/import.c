@@ -1,9 +1,14 @@
-#include "control/pcimport/import.h"
+/*
+ * A live source is polled by the clock, and feeds a collector that is already open. A recording
+ * cannot work that way: it says which events and machine the collector must be opened for, a pipe
+ * does so only among its records, and its slices end by the times of its samples. So this source
+ * has no struct source_type, and drives a collector of its own through collector.h.
+ */
+#include "daemon/sources/perf_data/import.h"
 
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "control/pcimport/progress_bar.h"
 #include "daemon/collector/collector.h"
 #include "lib/base/clock.h"
 #include "lib/base/pool.h"
@@ -18,7 +23,6 @@ struct import {
 	const struct import_options *options;
 	struct import_result *result;
 	pthread_mutex_t warnings_lock;
-	struct progress_bar bar;
 
 	struct collector *collector; /* opened at the first record: a pipe is described by then */
 	size_t events_given, build_ids_given;
@@ -154,7 +158,7 @@ static void show_progress(void *context, uint64_t bytes, uint64_t total)
 {
 	struct import *import = context;
 
-	progress_bar_draw(&import->bar, bytes, total, import->result->samples);
+	import->options->progress(import->options->context, bytes, total, import->result->samples);
 }
 
 static bool explain_no_samples(const struct recording *recording, struct error *err)
@@ -185,7 +189,8 @@ static bool finish_run(struct import *import, struct error *err)
 
 	if (!import->result->samples)
 		return explain_no_samples(recording, err);
-	/* What the records showed about an event's name or period replaces the first description.
+	/*
+	 * What the records showed about an event's name or period replaces the first description.
 	 */
 	VECTOR_EACH(event, &collector_edit_run(import->collector)->events) {
 		const struct run_event *known = &recording->run.events.items[number++];
@@ -223,7 +228,6 @@ bool import_recording(struct perf_data *data, const struct import_options *optio
 		.result = result,
 		.warnings_lock = PTHREAD_MUTEX_INITIALIZER,
 		.names_searched = TABLE_SET_OF(const char *),
-		.bar = progress_bar_start(),
 	};
 	const struct perf_data_sink sink = { handle_record, show_progress, &import };
 	struct error later;
@@ -231,7 +235,6 @@ bool import_recording(struct perf_data *data, const struct import_options *optio
 
 	if (import.collector)
 		done = collector_close(import.collector, done ? err : &later) && done;
-	progress_bar_erase(&import.bar);
 	text_list_free(&import.copies);
 	table_free(&import.names_searched);
 	pool_free(&import.names);
