@@ -9,12 +9,13 @@ UNIT_TESTS = $(filter %_test,$(check_PROGRAMS))
 HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' -not -name '*.conda.bats' \
 	-not -path '*/tests/guest/*' -not -path '*/tests/ship/*'))
 CHECK_BATS = $(filter-out %.slow.bats,$(HOST_BATS))
-# Under a sanitizer, the slow files that mostly run other programs or measure memory are left out.
-NOT_SANITIZED = %/toolchains.slow.bats %/page.slow.bats %/export.slow.bats %/tutorial.slow.bats \
-	%/endurance.slow.bats %/locks.slow.bats
+# Under ASan, the slow files that give the product damaged or foreign input join the quick ones.
+SANITIZED_SLOW_BATS = $(filter %/bad_files.slow.bats %/faults.slow.bats %/pcimport.slow.bats \
+	%/jit.slow.bats %/split_dwarf.slow.bats %/threads.slow.bats,$(HOST_BATS))
 # The files that make the collector's threads meet: commits, rotation, requests and unwinding.
-THREADED_BATS = $(filter $(addprefix $(srcdir)/tests/,control/pcontrol/% control/pcrecord/% \
-	daemon/pcprofd/% daemon/writer/% daemon/unwind/% daemon/runtimes/%),$(HOST_BATS))
+THREADED_BATS = $(addprefix $(srcdir)/tests/,control/pcontrol/pcontrol.bats \
+	control/pcrecord/pcrecord.bats daemon/collector/threads.bats daemon/process/processes.bats \
+	daemon/unwind/stacks.bats daemon/writer/store.slow.bats)
 IN_BUILD = PCPROF_BUILD='$(abs_builddir)'
 RUN_TESTS = $(IN_BUILD) $(srcdir)/tests/run
 
@@ -44,10 +45,10 @@ check-conda: check-programs
 
 # These two are for the builds that tests/variant makes.
 check-asan: check-programs
-	@$(RUN_TESTS) $(filter-out $(NOT_SANITIZED) $(CHECK_BATS),$(HOST_BATS)) $(CHECK_BATS) $(UNIT_TESTS)
+	@$(RUN_TESTS) $(SANITIZED_SLOW_BATS) $(CHECK_BATS) $(UNIT_TESTS)
 
 check-tsan: all $(filter-out $(UNIT_TESTS),$(check_PROGRAMS))
-	@$(RUN_TESTS) $(filter-out $(NOT_SANITIZED),$(THREADED_BATS))
+	@$(RUN_TESTS) $(THREADED_BATS)
 
 check-guest: all
 	@$(RUN_TESTS) $(wildcard $(srcdir)/tests/guest/*.bats)

@@ -19,7 +19,7 @@ teardown() {
 		skip "pcprof is in use on this machine"
 	fi
 	unpack_tarball source
-	(cd source && DEB_BUILD_OPTIONS='nocheck noautodbgsym terse' dpkg-buildpackage -b -us -uc) >/dev/null
+	(cd source && DEB_BUILD_OPTIONS='nocheck noopt noautodbgsym terse' dpkg-buildpackage -b -us -uc) >/dev/null
 	rm -rf source
 
 	touch installed
