@@ -40,8 +40,8 @@ static struct subject first_subject(const struct command_line *line, const char 
 static bool is_lasting(const struct command_line *line, const char *option)
 {
 	static const char *const lasting[] = {
-		"--error-bars", "--ratio",  "--long-filenames", "--reverse-sort",
-		"--top=",       "--basis=", "--no-inline",      "--significant",
+		"--error-bars", "--ratio",     "--long-filenames", "--reverse-sort", "--top=",
+		"--basis=",     "--no-inline", "--significant",    "--search-dirs=", "--base-dirs=",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(lasting); i++)

@@ -110,13 +110,15 @@ static void go_back(struct browser *browser)
 static bool open_pane(struct browser *browser, struct subject subject)
 {
 	struct pane pane;
-	const bool loaded = load(browser, &subject, &pane, &browser->status);
+	struct error err;
 
-	if (loaded)
+	if (load(browser, &subject, &pane, &err)) {
 		push(browser, &pane);
-	else
-		pane_free(&pane);
-	return loaded;
+		return true;
+	}
+	pane_free(&pane);
+	browser->status = err;
+	return false;
 }
 
 /* If the pane can no longer be made, it holds the reason. */

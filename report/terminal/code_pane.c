@@ -3,6 +3,7 @@
 
 #include "lib/base/clock.h"
 #include "report/annotate/annotation.h"
+#include "report/style/short_names.h"
 #include "report/terminal/pane.h"
 
 enum {
@@ -10,10 +11,33 @@ enum {
 	CONTEXT_LINES = 8
 };
 
-static bool parse(const text_list *arguments, struct settings *settings, struct spec_pair *specs,
-		  struct error *err)
+static const struct option_spec search_options[] = {
+	{ 'd', "search-dirs", "DIRS", NULL },
+	{ 'b', "base-dirs", "DIRS", NULL },
+};
+
+static bool take_directories(void *context, int id, const char *value, struct error *err)
 {
-	const struct option_group groups[] = { settings_filter_options(settings),
+	struct source_search *search = context;
+
+	(void)err;
+	text_split(id == 'd' ? &search->directories : &search->bases, value, ',');
+	return true;
+}
+
+static void free_search(struct source_search *search)
+{
+	text_list_free(&search->directories);
+	text_list_free(&search->bases);
+	text_list_free(&search->roots);
+}
+
+static bool parse(const text_list *arguments, struct settings *settings,
+		  struct source_search *search, struct spec_pair *specs, struct error *err)
+{
+	const struct option_group groups[] = { { search_options, COUNT_OF(search_options),
+						 take_directories, search },
+					       settings_filter_options(settings),
 					       settings_location_options(settings) };
 	const struct command_spec command = { .name = "pcannotate",
 					      .groups = groups,
@@ -50,12 +74,14 @@ static void find_hot_lines(struct pane *pane, size_t margin)
 	pane->top = pane->cursor - MIN(pane->cursor, CONTEXT_LINES);
 }
 
-static bool add_annotation(struct pane *pane, struct profile *profile, struct error *err)
+static bool add_annotation(struct pane *pane, struct profile *profile,
+			   const struct source_search *search, struct error *err)
 {
-	struct annotate_options options = { .source = true,
-					    .assembly = pane->subject.kind == PANE_ASSEMBLY,
-					    .draws_jumps = true,
-					    .no_heading = true };
+	const struct annotate_options options = { .source = true,
+						  .search = *search,
+						  .assembly = pane->subject.kind == PANE_ASSEMBLY,
+						  .draws_jumps = true,
+						  .no_heading = true };
 	AUTO(annotation_free) struct annotation annotation;
 	AUTO_FREE char *text = NULL;
 	size_t size;
@@ -64,12 +90,10 @@ static bool add_annotation(struct pane *pane, struct profile *profile, struct er
 	FILE *out = open_memstream(&text, &size);
 
 	if (!out)
-		return fail_errno(err, "cannot make the pane");
-	profile_request_roots(&profile->request, &options.search.roots);
+		return fail_errno(err, "cannot hold the text");
 	const bool done =
 		(options.assembly ? annotate_assembly : annotate_source)(&annotation, out, err);
 
-	text_list_free(&options.search.roots);
 	fclose(out);
 	pane_add_text(pane, text);
 	find_hot_lines(pane, annotation_margin_width(&annotation));
@@ -80,21 +104,26 @@ bool pane_fill_with_code(struct pane *pane, const text_list *arguments, struct e
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 	AUTO(spec_pair_free) struct spec_pair specs = { 0 };
+	AUTO(free_search) struct source_search search = { 0 };
+	AUTO(buffer_free) struct buffer heading = { 0 };
 	const struct profile_request request = { .settings = &settings,
 						 .spec = &specs.after,
 						 .reads = ANNOTATION_READS };
 
-	if (!parse(arguments, &settings, &specs, err))
+	if (!parse(arguments, &settings, &search, &specs, err))
 		return false;
 	AUTO_PTR(profile) struct profile *profile = profile_load(&request, err);
 
 	if (!profile)
 		return fail(err, "It has no samples of its own; c shows what it calls");
-	if (!add_annotation(pane, profile, err))
+	profile_request_roots(&request, &search.roots);
+	if (!add_annotation(pane, profile, &search, err))
 		return false;
-	pane->heading =
-		pane_printf(pane, "samples     %%   %s",
-			    profile_function_name(profile, profile->samples.items[0].function));
+	buffer_add_text(&heading, "samples     %   ");
+	name_add_fitted(&heading,
+			profile_function_name(profile, profile->samples.items[0].function),
+			MAX(pane->width, heading.size) - heading.size);
+	pane->heading = pane_keep(pane, buffer_text(&heading));
 	pane_describe(pane, &(struct report){ .profile = profile });
 	return true;
 }

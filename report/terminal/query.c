@@ -95,12 +95,20 @@ static bool is_tree(const struct subject *subject)
 	return subject->kind == PANE_TREE || subject->kind == PANE_FLAME;
 }
 
+static bool finds_sources(const char *option)
+{
+	return text_starts_with(option, "--search-dirs=") ||
+	       text_starts_with(option, "--base-dirs=");
+}
+
 /* Whether an option that the user gave has a meaning on this pane. */
 static bool applies(const char *option, const struct subject *subject)
 {
 	const bool is_list = subject->kind == PANE_FUNCTIONS || subject->kind == PANE_INCLUSIVE ||
 			     subject->kind == PANE_OWNERS || subject->kind == PANE_TEXT;
 
+	if (finds_sources(option))
+		return false;
 	if (text_starts_with(option, INCLUDE_OPTION))
 		return !subject->symbol;
 	if (text_starts_with(option, THRESHOLD_OPTION))
@@ -111,14 +119,6 @@ static bool applies(const char *option, const struct subject *subject)
 	if (!strcmp(option, "--error-bars") || !strcmp(option, "--ratio"))
 		return subject->kind != PANE_TIMELINE;
 	return true;
-}
-
-static void add_options(const text_list *options, const struct subject *subject,
-			text_list *arguments)
-{
-	VECTOR_EACH(option, options)
-		if (applies(*option, subject))
-			VECTOR_PUSH(arguments, xstrdup(*option));
 }
 
 /* Code is that of one profile: of a comparison, the new one. */
@@ -163,9 +163,12 @@ void query_list_arguments(const struct query *query, const struct subject *subje
 		VECTOR_PUSH(arguments, xstrdup(subject->symbol));
 	}
 	add_words(query, subject, arguments);
-	if (!is_code(subject))
-		add_options(query->report_options, subject, arguments);
-	add_options(query->shared_options, subject, arguments);
+	VECTOR_EACH(option, query->report_options)
+		if (is_code(subject) ? finds_sources(*option) : applies(*option, subject))
+			VECTOR_PUSH(arguments, xstrdup(*option));
+	VECTOR_EACH(option, query->shared_options)
+		if (applies(*option, subject))
+			VECTOR_PUSH(arguments, xstrdup(*option));
 }
 
 char *query_command(const text_list *arguments)

@@ -237,7 +237,7 @@ static bool fill_text(struct pane *pane, const struct report *report, renderer *
 	FILE *out = open_memstream(&text, &size);
 
 	if (!out)
-		return fail_errno(err, "cannot make the pane");
+		return fail_errno(err, "cannot hold the text");
 	const bool written = write_text(report, out, err);
 
 	fclose(out);
