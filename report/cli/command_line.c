@@ -23,6 +23,8 @@ enum {
 	OPTION_STDIO,
 	OPTION_NO_CHILDREN,
 	OPTION_CHILDREN,
+	OPTION_SEARCH_DIRS,
+	OPTION_BASE_DIRS,
 	OPTION_FIRST_VIEW,
 };
 
@@ -55,6 +57,9 @@ static const struct option_spec own_options[] = {
 	{ 'X', "xml", NULL, "the same as --format=xml" },
 	{ 'o', "output-file", "FILE", "write to FILE" },
 	{ 'n', "no-header", NULL, "leave out the preamble and headings" },
+	{ OPTION_SEARCH_DIRS, "search-dirs", "DIRS", "look here for source files" },
+	{ OPTION_BASE_DIRS, "base-dirs", "DIRS",
+	  "strip these prefixes from source paths before searching" },
 	{ OPTION_WATCH, "watch", "[SECONDS]", "redraw every 2 seconds, or as given, until q" },
 	{ OPTION_TUI, "tui", NULL, "browse the profile with the keyboard; with --watch, live" },
 	{ 0, NULL, NULL, "As for perf report, whose keys --sort takes too (comm,dso,sym)" },
@@ -239,6 +244,12 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	case OPTION_WATCH:
 		options->watch_interval = 2 * SECOND;
 		return report_parse_interval(value, &options->watch_interval, err);
+	case OPTION_SEARCH_DIRS:
+		text_split(&options->search_directories, value, ',');
+		return true;
+	case OPTION_BASE_DIRS:
+		text_split(&options->base_directories, value, ',');
+		return true;
 	case OPTION_BY:
 		return settings_parse_by(&options->settings, value, err);
 	case OPTION_TOP:
@@ -321,6 +332,8 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		  "or command:" },
 		{ line->browses && (format != &text_format || options->output || options->has_gate),
 		  "--tui draws on the terminal: leave out --format, -o and --fail-above" },
+		{ options->base_directories.count && !options->search_directories.count,
+		  "--base-dirs needs --search-dirs, to say where the sources are now" },
 		{ options->watch_interval && options->has_gate,
 		  "--watch never ends, so it has no status for --fail-above" },
 		{ options->watch_interval && (format != &text_format || options->output),
@@ -476,6 +489,8 @@ const struct format *command_line_format_meant(const struct command_line *line)
 void command_line_free(struct command_line *line)
 {
 	settings_free(&line->options.settings);
+	text_list_free(&line->options.search_directories);
+	text_list_free(&line->options.base_directories);
 	text_list_free(&line->arguments);
 	text_list_free(&line->words);
 	text_list_free(&line->own_options);

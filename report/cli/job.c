@@ -74,10 +74,12 @@ static struct profile_reads reads_for(const struct job *job)
 		/* A format that writes whole stacks has no rows for -i and -e to choose among. */
 		.every_symbol = lists_callers(line) && !format->stacks,
 		.stacked_events_only = options->inclusive,
-		.callers = view->callers ||
+		.callers = view->callers || format->callers ||
 			   (job->specs.differential && view->samples && view->symbols),
 		.wakers = view->wakers,
 		.times = view->times || format->times,
+		.filtered_later = format->filtered_later,
+		.every_path = format->paths && !view->paths,
 		.many_columns = format->many_columns,
 		.tasks = view->tasks | format->tasks,
 	};

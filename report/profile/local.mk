@@ -15,6 +15,7 @@ libreport_a_SOURCES += \
 	report/profile/selection.c \
 	report/profile/sessions.c \
 	report/profile/settings.c \
+	report/profile/slice_figures.c \
 	report/profile/source_frames.c \
 	report/profile/source_lines.c \
 	report/profile/spec.c \

@@ -24,6 +24,7 @@ struct reading {
 	number_list runs; /* of each slice that was read */
 	slice_span_list slices;
 	struct session_timeline steps;
+	struct slice_figures *figures;
 };
 
 static void reading_free(struct reading *reading)
@@ -70,6 +71,16 @@ static bool list_slice(void *context, const struct tally *tally, const struct se
 	return false;
 }
 
+static bool keep_figures(void *context, struct tally *tally, const struct session_slice *slice,
+			 struct error *err)
+{
+	const struct reading *reading = context;
+
+	(void)err;
+	slice_figures_take(reading->figures, tally, slice);
+	return true;
+}
+
 static bool query_sessions(const struct profile *profile, struct session_query query,
 			   struct tally *tally, struct error *err)
 {
@@ -107,12 +118,19 @@ static bool read_sessions(struct profile *profile, struct reading *reading, bool
 		.parts = parts_for(request),
 		.timeline = request->reads.timeline ? &reading->steps : NULL,
 		.want_slice = want_slice,
+		.after_slice = request->reads.filtered_later ? keep_figures : NULL,
 		.context = reading,
 	};
 
 	reading->steps.by_address = filters_symbols(request->settings) || with_source;
-	return (!query.timeline || choose_step(profile, &reading->steps.step, err)) &&
-	       query_sessions(profile, query, &profile->tally, err);
+	reading->figures = &profile->slices;
+	slice_figures_begin(reading->figures);
+	if ((query.timeline && !choose_step(profile, &reading->steps.step, err)) ||
+	    !query_sessions(profile, query, &profile->tally, err))
+		return false;
+	if (query.after_slice)
+		slice_figures_end(reading->figures, &profile->tally);
+	return true;
 }
 
 /*
@@ -202,16 +220,27 @@ static void find_truncated_frames(struct profile *profile)
 			profile_is_truncated(profile, tally_frame(tally, frame)->caller);
 }
 
+static struct profile_moment moment_of(const struct tally_moment *moment, uint32_t sample)
+{
+	return (struct profile_moment){ moment->time,   moment->length, moment->samples,
+					moment->period, sample,         moment->coarse };
+}
+
 /* `samples` has each count's number among the profile's samples, plus one; 0 if it has none. */
 static void select_moments(struct profile *profile, const uint32_t *samples)
 {
-	VECTOR_EACH(moment, &profile->tally.moments)
+	AUTO_FREE uint32_t *idle = xcalloc(profile->tally.counts.count, sizeof *idle);
+
+	for (uint32_t i = 0; i < profile->idle.counts.count; i++)
+		idle[profile->idle.counts.items[i]] = i + 1;
+	VECTOR_EACH(moment, &profile->tally.moments) {
 		if (samples[moment->count])
 			VECTOR_PUSH(&profile->moments,
-				    (struct profile_moment){ moment->time, moment->length,
-							     moment->samples, moment->period,
-							     samples[moment->count] - 1,
-							     moment->coarse });
+				    moment_of(moment, samples[moment->count] - 1));
+		else if (idle[moment->count])
+			VECTOR_PUSH(&profile->idle.moments,
+				    moment_of(moment, idle[moment->count] - 1));
+	}
 	VECTOR_FREE(&profile->tally.moments);
 }
 
@@ -339,6 +368,10 @@ void profile_free(struct profile *profile)
 	VECTOR_FREE(&profile->columns);
 	VECTOR_FREE(&profile->samples);
 	VECTOR_FREE(&profile->moments);
+	VECTOR_FREE(&profile->idle.samples);
+	VECTOR_FREE(&profile->idle.counts);
+	VECTOR_FREE(&profile->idle.moments);
+	slice_figures_free(&profile->slices);
 	table_free(&profile->owners);
 	free(profile->task_owners);
 	VECTOR_FREE(&profile->locks);

@@ -12,6 +12,7 @@
 #include "lib/base/memory.h"
 #include "lib/image/elf/elf_image.h"
 #include "report/profile/settings.h"
+#include "report/profile/slice_figures.h"
 #include "report/profile/spec.h"
 
 #define NO_SYMBOLS "(no symbols)"
@@ -34,7 +35,10 @@ struct profile_reads {
 	bool every_symbol;
 	/* If some events have stacks, the others are left out. */
 	bool stacked_events_only;
-	bool times;        /* fills in the profile's moments */
+	bool times; /* fills in the profile's moments */
+	/* Its reader selects by time and thread, so it needs `times`, `slices` and `idle`. */
+	bool filtered_later;
+	bool every_path;   /* -i and -e name functions, and drop no path */
 	bool many_columns; /* it is read by a program, which can take a column for each thread */
 	uint32_t tasks;    /* what tasks must say, from READ_WHOLE_TASKS */
 };
@@ -83,6 +87,13 @@ struct profile_moment {
 	uint64_t samples, period;
 	uint32_t sample; /* in the profile's samples */
 	bool coarse;     /* all that is known is that it lies within `length` of `time` */
+};
+
+/* What was set aside as the time of idle threads. It counts in none of the profile's totals. */
+struct idle_time {
+	VECTOR(struct profile_sample) samples;
+	VECTOR(uint32_t) counts; /* in the tally, for each sample */
+	VECTOR(struct profile_moment) moments;
 };
 
 /* A symbol, an inlined function, or all of an image's code that no symbol holds. */
@@ -158,6 +169,8 @@ struct profile {
 	int64_t timeline_step; /* that of the intervals that are not coarse */
 	VECTOR(const struct tally_lock *) locks;
 	VECTOR(const struct tally_path *) paths;
+	struct slice_figures slices; /* both are empty unless it is filtered later */
+	struct idle_time idle;
 	/* Of the samples that were taken with a stack, if stacks are read. */
 	uint64_t whole_stacks, truncated_stacks;
 	/* Losses, unclean ends, missing names... Source look-ups add more, so read these last. */

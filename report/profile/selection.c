@@ -353,5 +353,6 @@ bool selection_wants_path(const struct selection *selection, const struct tally_
 {
 	return selection->tasks[path->key.task] &&
 	       wants_entry(selection, path->key.task, TALLY_NONE) &&
-	       wants_name(selection, path->key.name);
+	       (selection->profile->request.reads.every_path ||
+		wants_name(selection, path->key.name));
 }

@@ -213,6 +213,17 @@ static bool never_worked(const struct thread *thread)
 	return thread->idle && thread->running + thread->blocked <= thread->idle + 1;
 }
 
+static void keep_idle_sample(struct profile *profile, const struct tally_count *count,
+			     const struct profile_sample *sample)
+{
+	const struct tally_count *counts = profile->tally.counts.entries;
+
+	if (!profile->request.reads.filtered_later)
+		return;
+	VECTOR_PUSH(&profile->idle.samples, *sample);
+	VECTOR_PUSH(&profile->idle.counts, (uint32_t)(count - counts));
+}
+
 /* Returns how much of the selected time it has removed. */
 static uint64_t remove_idle_counts(struct census *census)
 {
@@ -235,6 +246,7 @@ static uint64_t remove_idle_counts(struct census *census)
 			is_idle = never_worked(&thread) ||
 				  (stay.is_idle && task->state != STATE_RUNNING);
 			if (is_idle && selection_take(selection, count, true, &sample)) {
+				keep_idle_sample(selection->profile, count, &sample);
 				total += count->samples;
 				pool_of(census, stay.key)->samples += count->samples;
 			}

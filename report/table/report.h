@@ -29,9 +29,10 @@ struct report_options {
 	enum basis basis;
 	bool has_gate; /* --fail-above */
 	double gate_percent;
-	size_t top;                            /* 0 for every row */
-	int64_t timeline_step, watch_interval; /* nanoseconds, or 0 */
-	const char *output;                    /* NULL for stdout */
+	size_t top;                                     /* 0 for every row */
+	int64_t timeline_step, watch_interval;          /* nanoseconds, or 0 */
+	text_list search_directories, base_directories; /* where source files are */
+	const char *output;                             /* NULL for stdout */
 	struct terminal_style style;
 	const char *command_line; /* for titles */
 };

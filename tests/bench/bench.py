@@ -15,6 +15,7 @@ import browsing
 import disturbance
 import growth
 import java_frames
+import page
 import python_frames
 import waiting
 import tasks
@@ -35,6 +36,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "report-threads": tasks.many_threads,
     "lines": answers.lines,
     "import": answers.importing,
+    "page": page.million_samples,
     "startup": disturbance.startup,
     "lost": disturbance.lost,
     "memory": growth.memory,

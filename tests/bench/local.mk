@@ -11,5 +11,5 @@ tests_bench_stopwatch_SOURCES = tests/bench/stopwatch.c
 
 # BENCH names rows and options; BENCH=--help lists them.
 bench: all
-	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_TOOLS) feed-collector
+	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_TOOLS) feed-collector make-session
 	@$(IN_BUILD) CC='$(CC)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH)

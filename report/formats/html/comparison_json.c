@@ -71,10 +71,12 @@ static void count_side(const struct page_side *side, const struct boxes *boxes, 
 
 	for (size_t i = 0; i < side->profile->samples.count; i++) {
 		const struct profile_sample *sample = &side->profile->samples.items[i];
-		const uint32_t box = boxes->of_node[side->sample_nodes[i]];
 
 		if (sample->event != side->events.items[event].own)
 			continue;
+		const struct page_count *count = table_at(&side->counts, side->sample_counts[i]);
+		const uint32_t box = boxes->of_node[count->key.node];
+
 		comparison_count(comparison, side->profile, sample, by_box + box * width);
 		comparison_count(comparison, side->profile, sample,
 				 by_function + call_tree_node(&boxes->tree, box)->site * width);

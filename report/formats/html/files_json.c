@@ -80,11 +80,16 @@ static char *add_text(struct excerpts *excerpts, struct page_file *file, struct 
 
 	if (!source && why.code == EPERM) {
 		profile_warn(profile, "%s", why.message);
-		return xstrdup(why.message);
+		return xasprintf("%s. To show it, name its directory with pcreport --search-dirs.",
+				 why.message);
 	}
 	if (!source)
-		return xasprintf("The source was not found when this page was written: %s",
+		return xasprintf("The source was not found when this page was written: %s. "
+				 "Say where it is with pcreport --search-dirs.",
 				 why.message);
+	/* A file found by the tail of its path may be a namesake, so the user gets to see which. */
+	if (!excerpts->search.bases.count && !text_ends_with(source->path, file->key))
+		profile_note(profile, "Read %s from %s.", file->key, source->path);
 	add_excerpts(file, source, out);
 	char *stale =
 		binary ? source_file_staleness(source, profile_image_path(profile, file->image),
@@ -134,7 +139,10 @@ void page_add_files_json(struct page *page, const char *key, struct json *out)
 	const uint32_t count = page->files.count;
 	AUTO_FREE uint32_t *order = xcalloc(count + 1, sizeof *order);
 	AUTO_FREE struct json *texts = xcalloc(count + 1, sizeof *texts);
-	struct excerpts excerpts = { .page = page };
+	const struct report_options *options = page->report->options;
+	struct excerpts excerpts = { .page = page,
+				     .search = { .directories = options->search_directories,
+						 .bases = options->base_directories } };
 
 	profile_request_roots(&page->report->profile->request, &excerpts.search.roots);
 	measure_heat(page);

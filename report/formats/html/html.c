@@ -17,13 +17,23 @@ EMBED(page_template, FILE_TEXT("page.html"));
 EMBED(page_styles,
       FILE_TEXT("styles/theme.css")
       FILE_TEXT("styles/layout.css")
-      FILE_TEXT("styles/figures.css"));
+      FILE_TEXT("styles/figures.css")
+      FILE_TEXT("styles/timeline.css")
+      FILE_TEXT("styles/phone.css"));
 /* They share one scope, and only the last runs anything. */
 EMBED(page_scripts,
       FILE_TEXT("scripts/data.js")
       FILE_TEXT("scripts/dom.js")
       FILE_TEXT("scripts/format.js")
       FILE_TEXT("scripts/route.js")
+      FILE_TEXT("scripts/filter.js")
+      FILE_TEXT("scripts/names.js")
+      FILE_TEXT("scripts/place.js")
+      FILE_TEXT("scripts/search.js")
+      FILE_TEXT("scripts/times.js")
+      FILE_TEXT("scripts/timeline-bins.js")
+      FILE_TEXT("scripts/threads.js")
+      FILE_TEXT("scripts/measured.js")
       FILE_TEXT("scripts/tree.js")
       FILE_TEXT("scripts/model.js")
       FILE_TEXT("scripts/links.js")
@@ -41,7 +51,7 @@ EMBED(page_scripts,
       FILE_TEXT("scripts/locks.js")
       FILE_TEXT("scripts/paths.js")
       FILE_TEXT("scripts/keys.js")
-      FILE_TEXT("scripts/filters.js")
+      FILE_TEXT("scripts/controls.js")
       FILE_TEXT("scripts/main.js"));
 /* clang-format on */
 
@@ -90,8 +100,8 @@ static bool write_html(const struct view *view, const struct report *report, FIL
 		return false;
 	add_base64(&encoded, &compressed);
 	rest = fill_in(rest, "/* STYLES */", page_styles, out);
-	rest = fill_in(rest, "/* DATA */", buffer_text(&encoded), out);
 	rest = fill_in(rest, "/* SCRIPTS */", page_scripts, out);
+	rest = fill_in(rest, "/* DATA */", buffer_text(&encoded), out);
 	fputs(rest, out);
 	return true;
 }
@@ -99,6 +109,12 @@ static bool write_html(const struct view *view, const struct report *report, FIL
 const struct format html_format = {
 	.name = "html",
 	.write = write_html,
-	.reads = { .timeline = true, .locks = true, .paths = true, .stacks = true, .lines = true },
-	.timeline_intervals = 300,
+	.reads = { .samples = true,
+		   .times = true,
+		   .filtered_later = true,
+		   .locks = true,
+		   .paths = true,
+		   .stacks = true,
+		   .lines = true,
+		   .tasks = READ_TIDS | READ_THREAD_NAMES | READ_COMMANDS | READ_STATES },
 };

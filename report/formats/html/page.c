@@ -1,5 +1,8 @@
 #include "report/formats/html/page.h"
 
+#include <sys/param.h>
+
+#include "lib/base/clock.h"
 #include "report/compare/compare.h"
 #include "report/compare/matching.h"
 #include "report/stacks/stack_set.h"
@@ -38,11 +41,12 @@ static uint32_t add_line(struct page *page, struct source_line source, uint32_t 
 }
 
 /* A frame that is no function of the profile's. */
-static uint32_t label_site(struct page *page, const char *text, uint32_t image)
+static uint32_t label_site(struct page *page, const char *text, uint32_t image, enum hiding hiding)
 {
 	const struct page_function_key key = { pooled(page, text), image, TALLY_NONE };
 	const struct page_site site = { .function = table_intern(&page->functions, &key, NULL),
-					.file = TALLY_NONE };
+					.file = TALLY_NONE,
+					.hiding = hiding };
 
 	*(struct page_function *)table_at(&page->functions, site.function) =
 		(struct page_function){ .key = key, .name = key.symbol, .file = TALLY_NONE };
@@ -97,38 +101,92 @@ static uint32_t site_of_program(void *context, uint32_t image)
 	struct page_image *program = table_at(&side->page->images, index);
 
 	program->is_program = true;
-	return label_site(side->page, text_base_name(program->key), TALLY_NONE);
+	return label_site(side->page, text_base_name(program->key), TALLY_NONE, NOT_HIDDEN);
 }
 
-static void add_sample(struct page_side *side, struct call_walk *walk, const struct cutoff *cutoff,
-		       const struct profile_sample *sample, uint16_t event)
+uint32_t page_site_at(struct page_side *side, struct tally_frame frame)
 {
-	struct page *page = side->page;
+	AUTO_VECTOR frame_list frames = { 0 };
+
+	profile_add_frames(side->profile, frame.image, frame.offset, &frames);
+	return site_of_frame(side, &frames.items[frames.count - 1]);
+}
+
+static uint32_t add_name(struct page *page, const char *name)
+{
+	const char *key = name ? pooled(page, name) : NULL;
+
+	return key ? table_intern(&page->names, &key, NULL) : TALLY_NONE;
+}
+
+uint32_t page_task(struct page_side *side, uint32_t task, uint32_t application)
+{
+	const struct tally_task *own = tally_task(&side->profile->tally, task);
+	const uint32_t shown =
+		application == TALLY_NONE ? TALLY_NONE : page_image(side, application);
+	const uint32_t program =
+		own->executable == TALLY_NONE ? shown : page_image(side, own->executable);
+	const struct page_task entry = {
+		.application = shown == TALLY_NONE ? program : shown,
+		.program = program,
+		.thread = add_name(side->page, own->thread),
+		.command = add_name(side->page, own->command),
+		.run = own->run,
+		.tgid = own->tgid,
+		.tid = own->tid,
+		.process_birth = own->process_birth,
+		.thread_birth = own->thread_birth,
+		.state = own->state,
+	};
+
+	return table_intern(&side->tasks, &entry, NULL);
+}
+
+uint64_t page_milliseconds(const struct page *page, int64_t time)
+{
+	return (uint64_t)(MAX(time - page->origin, 0) / MILLISECOND);
+}
+
+uint64_t page_milliseconds_up(const struct page *page, int64_t time)
+{
+	return page_milliseconds(page, time + MILLISECOND - 1);
+}
+
+/* What a threshold hides stays as one lump, so that shares match the text report's. */
+static uint32_t hidden_site(struct page_side *side, struct tally_frame leaf)
+{
+	const bool has_lines = side == &side->page->after &&
+			       profile_source_at(side->profile, leaf.image, leaf.offset).line;
+
+	return label_site(side->page, HIDDEN_SYMBOL, page_image(side, leaf.image),
+			  has_lines ? HIDDEN_WITH_LINES : HIDDEN_WITHOUT_LINES);
+}
+
+/* Returns the count that it went to. Without a cutoff, it is a sample of an idle thread. */
+static uint32_t add_sample(struct page_side *side, struct call_walk *walk,
+			   const struct cutoff *cutoff, const struct profile_sample *sample,
+			   uint16_t event)
+{
 	const struct tally_task *own = tally_task(&side->profile->tally, sample->task);
 	/* Stacks hang beneath their program, even where the kernel is an application of its own. */
-	const uint32_t program =
-		own->executable == TALLY_NONE ? sample->application : own->executable;
-	const uint32_t application = page_image(side, sample->application);
-	const struct page_task task = { application, page_image(side, program), own->tgid };
-	const uint32_t root = call_walk_root(walk, program);
-	struct page_count_key key = { .task = table_intern(&side->tasks, &task, NULL),
-				      .event = event,
-				      .mode = sample->mode };
-	const bool kept = cutoff_keeps(cutoff, side->profile, sample);
+	const uint32_t root = call_walk_root(
+		walk, own->executable == TALLY_NONE ? sample->application : own->executable);
+	const struct page_count_key key = {
+		.node = !cutoff || cutoff_keeps(cutoff, side->profile, sample)
+				? call_walk_add(walk, root, sample->leaf)
+				: call_tree_child(walk->tree, root,
+						  hidden_site(side, sample->leaf)),
+		.task = page_task(side, sample->task, sample->application),
+		.event = event,
+		.mode = (uint8_t)sample->mode,
+		.is_idle = !cutoff,
+	};
+	const uint32_t number = table_intern(&side->counts, &key, NULL);
+	struct page_count *count = table_at(&side->counts, number);
 
-	/* What a threshold hides stays as one lump, so that shares match the text report's. */
-	if (kept)
-		key.node = call_walk_add(walk, root, sample->leaf);
-	else
-		key.node = call_tree_child(
-			&page->tree, root,
-			label_site(page, HIDDEN_SYMBOL, page_image(side, sample->leaf.image)));
-	struct page_count *count = table_upsert(&side->counts, &key, NULL);
-
-	if (side->sample_nodes)
-		side->sample_nodes[sample - side->profile->samples.items] = key.node;
 	count->samples += sample->samples;
 	count->weight += sample->weight;
+	return number;
 }
 
 static void add_samples(struct page_side *side, const struct cutoff *cutoff)
@@ -140,7 +198,7 @@ static void add_samples(struct page_side *side, const struct cutoff *cutoff)
 		.site_of = site_of_frame,
 		.site_of_program = site_of_program,
 		.context = side,
-		.truncated_site = label_site(side->page, TRUNCATED_FRAME, TALLY_NONE),
+		.truncated_site = label_site(side->page, TRUNCATED_FRAME, TALLY_NONE, NOT_HIDDEN),
 		.symbols_only = side == &side->page->before,
 	};
 
@@ -153,12 +211,18 @@ static void add_samples(struct page_side *side, const struct cutoff *cutoff)
 
 			if (sample->event != event->own)
 				continue;
-			add_sample(side, &walk, cutoff, sample, (uint16_t)i);
+			side->sample_counts[sample - side->profile->samples.items] =
+				add_sample(side, &walk, cutoff, sample, (uint16_t)i);
 			if (caller != TALLY_NONE)
 				event->stacks += sample->samples;
 			if (profile_is_truncated(side->profile, caller))
 				event->truncated += sample->samples;
 		}
+	}
+	for (size_t i = 0; !walk.symbols_only && i < side->profile->idle.samples.count; i++) {
+		const struct profile_sample *sample = &side->profile->idle.samples.items[i];
+
+		side->idle_counts[i] = add_sample(side, &walk, NULL, sample, sample->event);
 	}
 }
 
@@ -171,9 +235,8 @@ static void build_side(struct page *page, struct page_side *side, struct profile
 				    .profile = profile,
 				    .tasks = TABLE_SET_OF(struct page_task),
 				    .counts = TABLE_OF(struct page_count) };
-	if (page->report->comparison)
-		side->sample_nodes =
-			xcalloc(profile->samples.count + 1, sizeof *side->sample_nodes);
+	side->sample_counts = xcalloc(profile->samples.count + 1, sizeof *side->sample_counts);
+	side->idle_counts = xcalloc(profile->idle.samples.count + 1, sizeof *side->idle_counts);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t own =
 			profile == after ? event : compare_event(profile, after, event);
@@ -189,13 +252,15 @@ void page_build(struct page *page, const struct view *view, const struct report 
 
 	*page = (struct page){ .report = report,
 			       .view = view,
+			       .origin = report->profile->tally.origin,
+			       .names = TABLE_SET_OF(const char *),
 			       .images = TABLE_OF(struct page_image),
 			       .files = TABLE_OF(struct page_file),
 			       .functions = TABLE_OF(struct page_function),
 			       .sites = TABLE_SET_OF(struct page_site) };
 	cutoff_init(&cutoff, report);
 	call_tree_init(&page->tree);
-	label_site(page, ROOT_LABEL, TALLY_NONE);
+	label_site(page, ROOT_LABEL, TALLY_NONE, NOT_HIDDEN);
 	build_side(page, &page->after, report->profile, &cutoff);
 	if (report->before)
 		build_side(page, &page->before, report->before, &cutoff);
@@ -207,7 +272,8 @@ void page_build(struct page *page, const struct view *view, const struct report 
 
 static void side_free(struct page_side *side)
 {
-	free(side->sample_nodes);
+	free(side->sample_counts);
+	free(side->idle_counts);
 	VECTOR_FREE(&side->events);
 	table_free(&side->tasks);
 	table_free(&side->counts);
@@ -221,6 +287,7 @@ void page_free(struct page *page)
 	table_free(&page->files);
 	table_free(&page->functions);
 	table_free(&page->sites);
+	table_free(&page->names);
 	call_tree_free(&page->tree);
 	free(page->order);
 	free(page->positions);

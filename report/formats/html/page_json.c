@@ -15,6 +15,8 @@ static const char *image_kind_name(const struct page_image *image)
 	case IMAGE_KERNEL:
 	case IMAGE_MODULE:
 		return "kernel";
+	case IMAGE_SOURCE:
+		return "source";
 	case IMAGE_JIT:
 		return "jit";
 	default:
@@ -49,6 +51,20 @@ void page_add_column(struct json *out, const char *key, const struct table *tabl
 	json_close(out, ']');
 }
 
+void page_add_numbers(struct json *out, const uint64_t *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		json_count(out, NULL, values[i]);
+}
+
+static void add_names(const struct page *page, struct json *out)
+{
+	json_open(out, "names", '[');
+	TABLE_EACH(const char *, name, &page->names)
+		json_name(out, NULL, *name);
+	json_close(out, ']');
+}
+
 static void add_functions(const struct page *page, struct json *out)
 {
 	json_open(out, "functions", '{');
@@ -69,6 +85,7 @@ static void add_sites(const struct page *page, struct json *out)
 	page_add_column(out, "file", &page->sites, offsetof(struct page_site, file));
 	page_add_column(out, "line", &page->sites, offsetof(struct page_site, line));
 	page_add_column(out, "inlined", &page->sites, offsetof(struct page_site, inlined));
+	page_add_column(out, "hiding", &page->sites, offsetof(struct page_site, hiding));
 	json_close(out, '}');
 }
 
@@ -90,37 +107,8 @@ static void add_nodes(const struct page *page, struct json *out)
 	json_close(out, '}');
 }
 
-/* Adds what another view prints under --format=json, of both sides or of the new one alone. */
-static bool add_view(const struct page *page, const struct view *view, bool is_compared,
-		     struct json *out, struct error *err)
-{
-	const char *key = view->option.name;
-	struct report_options options = *page->report->options;
-	struct report report = *page->report;
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-	FILE *stream = open_memstream(&text, &size);
-
-	if (!stream)
-		return fail_errno(err, "cannot gather the %s", key);
-	if (!is_compared) {
-		report.before = NULL;
-		report.comparison = NULL;
-	}
-	report.options = &options;
-	report.grouping = view->grouping;
-	options.significant_only = false;
-	const bool rendered = records_write_json(&report, view->write_records, stream, err);
-
-	if (fclose(stream) != 0)
-		return fail_errno(err, "cannot gather the %s", key);
-	buffer_add(json_next(out, key), text, size);
-	return rendered;
-}
-
 bool page_add_json(struct page *page, struct json *out, struct error *err)
 {
-	const struct profile *profile = page->report->profile;
 	const struct profile *before = page->report->before;
 	const struct view *view = page->view;
 
@@ -128,17 +116,15 @@ bool page_add_json(struct page *page, struct json *out, struct error *err)
 	json_name(out, "version", PACKAGE_VERSION);
 	if (view == &locks_view || view == &paths_view)
 		json_name(out, "opening", view->option.name);
+	/* This comes first, because the callers of locks add to the tables. */
+	if (!page_add_measured_json(page, out, err))
+		return false;
+	add_names(page, out);
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);
-	if ((profile->locks.count || view == &locks_view) &&
-	    !add_view(page, &locks_view, before && (before->locks.count || view == &locks_view),
-		      out, err))
-		return false;
-	if ((profile->paths.count || (before && before->paths.count) || view == &paths_view) &&
-	    !add_view(page, &paths_view, before, out, err))
-		return false;
-	/* In this order: all the above may add warnings, and a timeline may add images. */
+	page_add_times_json(page, "times", out);
+	/* Looking for sources may add warnings, so the profile comes after the files. */
 	page_add_files_json(page, "files", out);
 	page_add_side_json(&page->after, "profile", out);
 	if (before) {

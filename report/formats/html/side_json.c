@@ -1,4 +1,4 @@
-/* What belongs to one profile: its runs, events, warnings, counts and timeline. */
+/* What belongs to one profile: its runs, events, warnings, tasks and counts. */
 #include "report/formats/html/page.h"
 
 static void add_runs(const struct profile *profile, struct json *out)
@@ -59,6 +59,15 @@ static void add_tasks(const struct page_side *side, struct json *out)
 	page_add_column(out, "app", &side->tasks, offsetof(struct page_task, application));
 	page_add_column(out, "program", &side->tasks, offsetof(struct page_task, program));
 	page_add_column(out, "pid", &side->tasks, offsetof(struct page_task, tgid));
+	page_add_column(out, "tid", &side->tasks, offsetof(struct page_task, tid));
+	page_add_column(out, "thread", &side->tasks, offsetof(struct page_task, thread));
+	page_add_column(out, "command", &side->tasks, offsetof(struct page_task, command));
+	page_add_column(out, "run", &side->tasks, offsetof(struct page_task, run));
+	page_add_column(out, "process_birth", &side->tasks,
+			offsetof(struct page_task, process_birth));
+	page_add_column(out, "thread_birth", &side->tasks,
+			offsetof(struct page_task, thread_birth));
+	page_add_column(out, "state", &side->tasks, offsetof(struct page_task, state));
 	json_close(out, '}');
 }
 
@@ -78,29 +87,13 @@ static void add_counts(const struct page_side *side, struct json *out)
 	TABLE_EACH(struct page_count, count, &side->counts)
 		json_count(out, NULL, count->key.mode == MODE_KERNEL);
 	json_close(out, ']');
+	json_open(out, "idle", '[');
+	TABLE_EACH(struct page_count, count, &side->counts)
+		json_count(out, NULL, count->key.is_idle);
+	json_close(out, ']');
 	json_open(out, "weight", '[');
 	TABLE_EACH(struct page_count, count, &side->counts)
 		json_count(out, NULL, count->weight);
-	json_close(out, ']');
-	json_close(out, '}');
-}
-
-static void add_interval(struct page_side *side, const struct timeline_interval *interval,
-			 struct json *out)
-{
-	json_open(out, NULL, '{');
-	json_seconds(out, "start", interval->start);
-	json_seconds(out, "end", interval->end);
-	json_open(out, "cells", '[');
-	VECTOR_EACH(cell, &interval->cells) {
-		json_open(out, NULL, '[');
-		json_count(out, NULL, page_image(side, cell->application));
-		json_count(out, NULL, cell->event);
-		json_count(out, NULL, cell->mode == MODE_KERNEL);
-		json_count(out, NULL, cell->samples);
-		json_count(out, NULL, cell->period);
-		json_close(out, ']');
-	}
 	json_close(out, ']');
 	json_close(out, '}');
 }
@@ -116,8 +109,11 @@ static void add_texts(struct json *out, const char *key, const text_list *texts)
 void page_add_side_json(struct page_side *side, const char *key, struct json *out)
 {
 	const struct profile *profile = side->profile;
+	AUTO(text_list_free) text_list facts = { 0 };
 
+	profile_list_facts(profile, &facts);
 	json_open(out, key, '{');
+	add_texts(out, "facts", &facts);
 	json_seconds(out, "start", profile->tally.start);
 	json_seconds(out, "end", profile->tally.end);
 	add_texts(out, "selection", &profile->request.spec->words);
@@ -126,10 +122,5 @@ void page_add_side_json(struct page_side *side, const char *key, struct json *ou
 	add_events(side, out);
 	add_tasks(side, out);
 	add_counts(side, out);
-	json_open(out, "timeline", '[');
-	if (side == &side->page->after)
-		VECTOR_EACH(interval, &profile->timeline)
-			add_interval(side, interval, out);
-	json_close(out, ']');
 	json_close(out, '}');
 }

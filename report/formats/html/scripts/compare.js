@@ -3,7 +3,7 @@
  * report. Inlined functions stay inside their hosts: the old binary, and with it its DWARF, is
  * usually gone.
  */
-/* exported changeColumns, compareView */
+/* exported changeColumns, compareView, unfilteredNote */
 
 /** @typedef {(amount: number) => string} AmountFormat */
 
@@ -81,11 +81,15 @@ class Comparison {
    * @param {Verdicts} verdicts
    */
   constructor(model, before, { basis, events }) {
-    const filter = { event: model.weights.filter.event, inlined: false };
+    const filter = {
+      ...filterOf(model.data, {}),
+      event: model.weights.filter.event,
+      inlined: false,
+    };
     this.model = model;
     this.basis = basis;
-    this.before = new Weights(model.tree, before, filter);
-    this.after = new Weights(model.tree, model.data.profile, filter);
+    this.before = new Weights(model, before, filter);
+    this.after = new Weights(model, model.data.profile, filter);
     this.verdicts = events[filter.event];
     this.boxes = new Map(this.verdicts.boxes.map((change) => [change.id, change]));
   }
@@ -170,7 +174,7 @@ function verdictTiles({ verdicts: { total, functions }, format, before, after })
     changeColour(total) === "steady" ? "" : ` by ${format(Math.abs(differenceOf(total)))}`;
   const verdict = tile(
     "Verdict",
-    `${total.verdict[0].toUpperCase()}${total.verdict.slice(1)}${size}`,
+    `${capitalised(total.verdict)}${size}`,
     `${formatChange(total)} (${formatInterval(total)})`,
   );
   verdict.classList.add("verdict", `is-${changeColour(total)}`);
@@ -184,6 +188,16 @@ function verdictTiles({ verdicts: { total, functions }, format, before, after })
   );
 }
 
+/**
+ * Verdicts are pcreport's, so the page cannot narrow them.
+ * @param {Model} model
+ */
+function unfilteredNote({ data, weights }) {
+  const text =
+    "Changes are judged on the whole profiles, without the filters. To narrow them, give pcreport the same terms.";
+  return data.before && isNarrowed(weights.filter) && el("p", { class: "footnote" }, text);
+}
+
 /** @param {Model} model */
 function compareView(model) {
   const { before, profile, comparison: verdicts } = model.data;
@@ -192,9 +206,11 @@ function compareView(model) {
   const opening = [
     verdictTiles(comparison),
     el("p", { class: "footnote answer" }, verdicts.answer.join("\n").replaceAll(" -> ", " → ")),
+    unfilteredNote(model),
     warningList([...new Set([...before.warnings, ...profile.warnings])]),
   ];
   const runs = el("div", { class: "pair" }, runsCard("Before", before), runsCard("After", profile));
+  opening.push(factList(before.facts, "Before:"), factList(profile.facts, "After:"));
   if (!comparison.before.samples || !comparison.after.samples) return [...opening, runs];
   const table = changeTable(comparison);
   const graph = changeGraphCard(comparison, (query) => table.search(query));

@@ -15,13 +15,53 @@
  * @property {SourceFile[]} files
  * @property {{name: string[], image: number[], file: number[], line: number[]}} functions
  *   One with no image is a label: a program, or the mark of a truncated stack.
- * @property {{function: number[], file: number[], line: number[], inlined: number[]}} sites
+ * @property {Sites} sites
+ * @property {string[]} names Of threads and commands.
+ * @property {Moments} times Of the new profile, in a comparison.
  * @property {{up: number[], site: number[]}} nodes `up` is the distance back to the parent.
  * @property {Profile} profile
  * @property {Profile} [before]
  * @property {Verdicts} [comparison]
  * @property {LockReport} [locks]
+ * @property {number[]} [lock_parts] For each: its row, task, start, end and site, 1 if it is the
+ *   kernel's, and its figures, in the order of measured_json.c.
  * @property {{rows: PathRow[]}} [paths]
+ * @property {number[][]} [path_parts] Each has its row, task, start and end, its figures in the
+ *   order of measured_json.c, and then the number and count of each bucket of its histogram.
+ */
+
+/**
+ * @typedef {object} Sites
+ * @property {number[]} function
+ * @property {number[]} file
+ * @property {number[]} line
+ * @property {number[]} inlined
+ * @property {number[]} hiding For what -t hides: 1 if that code has lines, and else 2.
+ */
+
+/**
+ * @typedef {object} Moments Times are milliseconds from the session's start, and ascend.
+ * @property {number} first
+ * @property {number} last
+ * @property {number} step Above 1 if there were too many moments to keep each.
+ * @property {{delay: number[], count: number[], weight: number[]}} instants
+ *   `delay` is the time since the one before, and `count` a row of the counts.
+ * @property {number[]} spans For each: its start, length, count and weight, and 1 if it counts
+ *   whole in any range that it overlaps.
+ */
+
+/**
+ * @typedef {object} Tasks
+ * @property {number[]} app An image.
+ * @property {number[]} program An image.
+ * @property {number[]} thread A name.
+ * @property {number[]} command A name.
+ * @property {number[]} run
+ * @property {number[]} pid
+ * @property {number[]} tid
+ * @property {number[]} process_birth Tells apart those that had one id.
+ * @property {number[]} thread_birth
+ * @property {number[]} state In TASK_STATES.
  */
 
 /**
@@ -54,7 +94,7 @@
 /**
  * @typedef {object} CodeImage
  * @property {string} path
- * @property {"program" | "library" | "kernel" | "jit" | "unknown"} kind
+ * @property {"program" | "library" | "kernel" | "jit" | "source" | "unknown"} kind
  */
 
 /**
@@ -72,9 +112,9 @@
  * @property {string[]} warnings
  * @property {Run[]} runs
  * @property {ProfileEvent[]} events
- * @property {{app: number[], program: number[], pid: number[]}} tasks Both refer to images.
+ * @property {string[]} facts As in the heading of a text report.
+ * @property {Tasks} tasks
  * @property {Counts} counts
- * @property {Interval[]} timeline
  */
 
 /**
@@ -107,11 +147,9 @@
  * @property {number[]} task
  * @property {number[]} event
  * @property {number[]} kernel 1 in kernel mode.
+ * @property {number[]} idle 1 if pcreport sets it aside as the time of an idle thread.
  * @property {number[]} weight
  */
-
-/** @typedef {[app: number, event: number, kernel: number, samples: number, period: number]} Cell */
-/** @typedef {{start: number, end: number, cells: Cell[]}} Interval */
 
 /** @returns {Promise<PageData>} */
 async function unpackData() {

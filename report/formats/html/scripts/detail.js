@@ -21,8 +21,16 @@ function detailHeader(model, name, { self, total }, ...facts) {
    * @param {number} samples
    */
   const figure = (label, samples) =>
-    tile(label, formatPercent(shareOf(samples, model.weights.samples)), counted(samples, "sample"));
-  const title = el("div", {}, el("h2", { class: "code" }, name), el("p", {}, ...facts));
+    tile(
+      label,
+      formatPercent(shareOf(samples, model.weights.samples)),
+      model.weights.describe(samples),
+    );
+  const brief = name.length > 100 ? briefName(name) : name;
+  const whole =
+    brief !== name &&
+    el("details", {}, el("summary", {}, "Whole name"), el("p", { class: "code" }, name));
+  const title = el("div", {}, el("h2", { class: "code" }, brief), el("p", {}, ...facts), whole);
   const figures = [
     figure("Self", self),
     (model.hasStacks || total > self) && figure("Total", total),
@@ -46,6 +54,7 @@ function functionsCard(model, title, rows, measure) {
       ({ id }) => model.modeOf(id),
     ),
     functionColumn(model),
+    amountColumn(model, (row) => row[measure]),
   ];
   const body = rows.length
     ? dataTable({ columns, rows, sort: "Share", limit: 8 })
@@ -77,13 +86,35 @@ function functionSource(model, id) {
   return cards.length ? cards : [card("Source", null, missing)];
 }
 
+/**
+ * Says why a function has no samples, and shows its source all the same.
+ * @param {Model} model
+ * @param {number | undefined} id
+ */
+function unsampledFunction(model, id) {
+  const title = briefName(currentRoute().function ?? "");
+  if (id === undefined)
+    return [card(title, null, emptyNote("This profile has no samples of such a function."))];
+  const { tree, weights, data } = model;
+  const { file, line } = data.functions;
+  const isInlined = tree.function.some((each, node) => each === id && weights.total[node] > 0);
+  const note = isInlined
+    ? emptyNote(
+        "This function is inlined, so its samples count in its hosts. ",
+        routeButton("unfold", "Show inlined functions", { inlined: undefined }),
+      )
+    : emptyNote(
+        `This function has no samples of ${weights.event?.name ?? "any event"} that pass the filters.`,
+      );
+  return [card(title, null, note), file[id] >= 0 && sourceCard(model, file[id], [], line[id])];
+}
+
 /** @param {Model} model */
 function functionView(model) {
   const route = currentRoute();
   const id = findFunction(model, route);
   const row = model.functions().find((each) => each.id === id);
-  if (!row)
-    return [card(route.function ?? "", null, emptyNote("This function has no samples here."))];
+  if (!row) return unsampledFunction(model, id);
   const { name, file, line } = model.data.functions;
   const nodes = model.weights
     .outermost((each) => each === row.id)
@@ -115,13 +146,15 @@ function functionView(model) {
 function fileView(model) {
   const { files, sites, functions } = model.data;
   const path = currentRoute().file ?? "";
-  const row = model.files().find(({ id }) => files[id].path === path);
-  const lines = model.lines((site) => sites.file[site] === row?.id);
-  if (!row || !lines.length) return [card(path, null, emptyNote("This file has no samples here."))];
+  const id = files.findIndex((file) => file.path === path);
+  if (id < 0) return [card(path, null, emptyNote("This profile has no samples in such a file."))];
+  const row = model.files().find((each) => each.id === id) ?? { id, self: 0, total: 0 };
   const inside = model.weights.sumBy(functions.name.length, (node) =>
-    sites.file[model.tree.site[node]] === row.id ? model.tree.function[node] : -1,
+    sites.file[model.tree.site[node]] === row.id
+      ? model.tree.function[model.weights.shown(node)]
+      : -1,
   );
-  const source = sourceCard(model, row.id, lines, Number(currentRoute().line));
+  const source = sourceCard(model, id, model.linesOfFile(id), Number(currentRoute().line));
   return [
     detailHeader(model, baseName(path), row, el("span", { class: "muted" }, path)),
     el(

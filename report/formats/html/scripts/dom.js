@@ -1,5 +1,5 @@
 /* Building elements. Text only ever enters the page as text nodes and attribute values. */
-/* exported el, card, emptyNote, icon, meter, splitMeter, tag, tile, legend */
+/* exported el, card, emptyNote, icon, meter, splitMeter, tag, tile, legend, kindLegend */
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
@@ -68,6 +68,11 @@ function tag(text, kind = "") {
 function legend(entries) {
   const items = entries.map(([kind, label]) => el("span", {}, el("i", { class: kind }), label));
   return el("div", { class: "legend" }, ...items);
+}
+
+/** @param {string[]} kinds Modes or states. */
+function kindLegend(kinds) {
+  return legend(kinds.map((kind) => [kind, capitalised(kind)]));
 }
 
 /** @param {[kind: string, fraction: number][]} parts */

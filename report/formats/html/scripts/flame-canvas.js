@@ -8,23 +8,6 @@ const NARROWEST_LABEL = 30;
 /** @typedef {{box: FlameBox, x: number, width: number}} PlacedBox */
 /** @typedef {(box: FlameBox, dark: boolean) => string} FlamePalette */
 
-/**
- * Where not all of a name fits, its arguments, templates and scopes go before its own word does.
- * @param {string} name
- * @param {number} room In characters.
- */
-function fitName(name, room) {
-  let short = name.length > room ? outlineName(name) : name;
-  for (const part of [/(?<!operator)\(…?\)( const)?$/, /( |::)?<…>/g, /^.*?::/]) {
-    while (short.length > room) {
-      const shorter = short.replace(part, "");
-      if (shorter === short || !shorter) break;
-      short = shorter;
-    }
-  }
-  return short.length > room ? `${short.slice(0, room - 1)}…` : short;
-}
-
 class FlameCanvas {
   /** @param {FlamePalette} palette */
   constructor(palette) {

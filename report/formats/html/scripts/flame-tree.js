@@ -4,6 +4,8 @@
  */
 /* exported FlameBox */
 
+const LONGEST_STEP = 60;
+
 /**
  * @typedef {object} FlameSource
  * @property {Model} model
@@ -89,12 +91,23 @@ class FlameBox {
     return boxes.reverse();
   }
 
+  /** Its name among its siblings, which outlives a new recording. A long one is abridged. */
+  get step() {
+    const { model } = this.source;
+    const hasTwin = this.parent?.children.some((box) => box !== this && box.name === this.name);
+    const text = hasTwin ? `${this.name}@${model.imageOf(this.id)?.path ?? ""}` : this.name;
+    if (text.length <= LONGEST_STEP && !text.includes(";")) return text;
+    let hash = 0;
+    for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
+    return `${fitName(this.name, LONGEST_STEP / 2).replaceAll(";", "")}~${hash.toString(36)}`;
+  }
+
   /** Names the box for `find`. */
   get path() {
     return this.lineage
       .slice(1)
-      .map(({ id }) => id.toString(36))
-      .join(".");
+      .map(({ step }) => step)
+      .join(";");
   }
 
   /**
@@ -104,11 +117,32 @@ class FlameBox {
   find(path) {
     /** @type {FlameBox} */
     let box = this;
-    for (const step of path.split(".")) {
-      const child = box.children.find(({ id }) => id.toString(36) === step);
+    for (const step of path.split(";")) {
+      const child = box.children.find(
+        (each) => (step.includes("~") || step.startsWith(each.name)) && each.step === step,
+      );
       if (!child) break;
       box = child;
     }
     return box;
+  }
+
+  /**
+   * The descendants that hold some nodes, the widest first.
+   * @param {number[]} nodes Shown ones, with samples, at or beneath this box's.
+   */
+  boxesOf(nodes) {
+    const { weights } = this.source;
+    const own = new Set(this.nodes);
+    const boxes = nodes.map((start) => {
+      const ids = [];
+      for (let node = start; !own.has(node); node = weights.shown(weights.tree.parent[node]))
+        ids.push(weights.tree.function[node]);
+      return ids.reduceRight(
+        (box, id) => box.children.find((child) => child.id === id) ?? box,
+        /** @type {FlameBox} */ (this),
+      );
+    });
+    return [...new Set(boxes)].sort((a, b) => b.samples - a.samples);
   }
 }

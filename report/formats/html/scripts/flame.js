@@ -6,8 +6,12 @@ const IMAGE_COLOURS = {
   program: [20, 90, "Program"],
   library: [42, 82, "Libraries"],
   kernel: [226, 72, "Kernel"],
+  source: [178, 45, "Interpreted"],
   jit: [150, 48, "JIT code"],
 };
+
+/** Next match goes through the boxes of this many of the heaviest nodes. */
+const MOST_VISITED_MATCHES = 500;
 
 /**
  * Tells kinds of image apart by hue, and neighbours by a shade that follows the name.
@@ -34,7 +38,8 @@ class FlameGraph {
   constructor(root, palette, describe) {
     this.root = root;
     this.describe = describe;
-    this.focus = root.find(currentRoute().zoom ?? "");
+    const zoom = currentRoute().zoom ?? "";
+    this.focus = root.find(zoom);
     this.marked = this.focus;
     /** @type {Route} What else a zoom changes. */
     this.zoomRoute = {};
@@ -47,7 +52,21 @@ class FlameGraph {
     this.status = el("div", { class: "status", "aria-live": "polite" });
     this.found = el("span", { class: "found", role: "status" });
     this.tip = el("div", { class: "tip", hidden: true });
-    this.element = el("div", { class: "flame-graph" }, this.status, this.view.element, this.tip);
+    const lost =
+      this.focus.path !== zoom &&
+      el(
+        "p",
+        { class: "lost" },
+        `The link's zoom, on ${zoom.split(";").at(-1)}, has no samples here. This is the nearest caller.`,
+      );
+    this.element = el(
+      "div",
+      { class: "flame-graph" },
+      lost,
+      this.status,
+      this.view.element,
+      this.tip,
+    );
     this.listen();
     this.mark(this.focus);
   }
@@ -55,20 +74,22 @@ class FlameGraph {
   listen() {
     const { element, canvas } = this.view;
     let width = 0;
+    const fit = () => {
+      if (element.clientWidth !== width) {
+        width = element.clientWidth;
+        this.view.layOut(this.focus);
+        if (this.focus.parent) this.view.reveal(this.focus, 20);
+        else element.scrollTop = this.firstRow * FLAME_ROW;
+      }
+      this.draw();
+    };
     const observer = new ResizeObserver(() => {
-      if (!element.isConnected) observer.disconnect();
-      else
-        requestAnimationFrame(() => {
-          if (element.clientWidth !== width) {
-            width = element.clientWidth;
-            this.view.layOut(this.focus);
-            if (this.focus.parent) this.view.reveal(this.focus, 20);
-            else element.scrollTop = this.firstRow * FLAME_ROW;
-          }
-          this.draw();
-        });
+      if (element.isConnected) requestAnimationFrame(fit);
+      else observer.disconnect();
     });
     observer.observe(element);
+    // The graph takes its height at once, so that the page can be scrolled back to where it was.
+    element.addEventListener("shown", fit);
     element.addEventListener("scroll", () => this.draw());
     element.addEventListener("focus", () => this.draw());
     element.addEventListener("blur", () => this.draw());
@@ -108,7 +129,7 @@ class FlameGraph {
     this.view.canvas.style.cursor = box ? "pointer" : "";
     if (!box) return;
     this.tip.replaceChildren(
-      el("div", { class: "code" }, box.name.length > 400 ? `${box.name.slice(0, 400)}…` : box.name),
+      el("div", { class: "code" }, box.name.length > 160 ? fitName(box.name, 160) : box.name),
       el("div", {}, imageLabel(box.source.model, box.id), box.isInlined && tag("inlined")),
       el("div", {}, this.describe(box)),
     );
@@ -145,20 +166,51 @@ class FlameGraph {
     event.preventDefault();
   }
 
-  /** @param {string} query */
+  /**
+   * The share is of the whole graph, since a match may lie above or beside the zoomed box.
+   * @param {string} query
+   */
   search(query) {
     const { model, weights } = this.root.source;
-    const wanted = query.trim().toLowerCase();
-    const matches = model.data.functions.name.map(
-      (name, id) => Boolean(wanted && model.imageOf(id)) && name.toLowerCase().includes(wanted),
-    );
-    const samples = wanted
-      ? weights.totalOf(weights.outermost((id) => matches[id], this.focus.nodes))
-      : 0;
-    const share = formatPercent(shareOf(samples, weights.samples));
-    this.matches = wanted ? matches : undefined;
-    this.found.textContent = wanted && (samples ? `Matches hold ${share}` : "No match");
+    const words = queryWords(query);
+    const matches = words.length
+      ? model.data.functions.name.map(
+          (_, id) => id > 0 && holdsEveryWord(functionSearchText(model, id), words),
+        )
+      : undefined;
+    this.matches = matches;
+    this.found.replaceChildren();
     if (this.element.isConnected) this.draw();
+    if (!matches) return;
+    const nodes = weights
+      .outermost((id) => matches[id], this.root.nodes)
+      .filter((node) => weights.total[node]);
+    const inside = this.focus.lineage.some(({ id }) => matches[id])
+      ? this.focus.samples
+      : weights.totalOf(weights.outermost((id) => matches[id], this.focus.nodes));
+    const ofAll = `Matches hold ${formatPercent(weights.totalOf(nodes) / weights.samples)} of all samples`;
+    const ofZoom = this.focus.parent
+      ? `, and ${formatPercent(inside / this.focus.samples)} of the zoomed box`
+      : "";
+    const next = el(
+      "button",
+      { id: "next-match", class: "plain", title: "Zoom to it (n)" },
+      "Next match",
+    );
+    next.addEventListener("click", () => this.zoomToNextMatch(nodes));
+    this.found.append(
+      el("span", {}, nodes.length ? ofAll + ofZoom : "No match"),
+      nodes.length ? next : "",
+    );
+  }
+
+  /** @param {number[]} nodes */
+  zoomToNextMatch(nodes) {
+    const { total } = this.root.source.weights;
+    const boxes = this.root.boxesOf(
+      nodes.sort((a, b) => total[b] - total[a]).slice(0, MOST_VISITED_MATCHES),
+    );
+    this.zoom(boxes[(boxes.indexOf(this.focus) + 1) % boxes.length]);
   }
 
   /** @param {(query: string) => void} [alsoSearch] */
@@ -182,7 +234,7 @@ function plainFlameGraph(model, nodes) {
     const [total, self] = [samples, selfSamples].map((part) =>
       formatPercent(part / weights.samples),
     );
-    return `${total} total · ${self} self · ${counted(samples, "sample")}`;
+    return `${total} total · ${self} self · ${weights.describe(samples)}`;
   });
 }
 
@@ -212,9 +264,13 @@ function flamePreview(model) {
 
 /** @param {Model} model */
 function flameView(model) {
-  if (!model.weights.samples) return [card("Flame graph", null, emptyNote("No samples."))];
+  if (!model.weights.samples)
+    return [card("Flame graph", null, emptyNote("No samples pass the filters."))];
   const graph = plainFlameGraph(model, [0]);
   const aside = el("div", { class: "controls" }, imageLegend(model), graph.searchBox());
   graph.element.classList.add("tall");
-  return [card("Flame graph", aside, !model.hasStacks && noStacksNote(model), graph.element)];
+  return [
+    hiddenNote(model),
+    card("Flame graph", aside, !model.hasStacks && noStacksNote(model), graph.element),
+  ];
 }

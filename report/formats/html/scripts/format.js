@@ -1,6 +1,6 @@
-/* Numbers, times and names as people read them. */
-/* exported baseName, briefName, counted, formatBytes, formatCount, formatDate, formatDuration,
-   formatPercent, formatPoints, outlineName, shareOf, sumOf */
+/* Numbers and times as people read them. */
+/* exported baseName, capitalised, counted, formatBytes, formatCount, formatDate, formatDuration,
+   formatPercent, shareOf, sumOf */
 
 /** @param {number} count */
 function formatCount(count) {
@@ -13,7 +13,7 @@ function formatCount(count) {
  * @param {string} [many]
  */
 function counted(count, one, many = `${one}s`) {
-  return `${formatCount(count)} ${count === 1 ? one : many}`;
+  return `${formatCount(count)} ${Math.round(count) === 1 ? one : many}`;
 }
 
 /** @param {ArrayLike<number> & Iterable<number>} numbers */
@@ -36,16 +36,16 @@ function shareOf(part, whole) {
  * @param {number} fraction
  */
 function formatPercent(fraction) {
-  if (fraction === 0 || fraction === 1) return `${100 * fraction}%`;
+  if (fraction === 0) return "0%";
+  if (Math.abs(fraction - 1) < 1e-12) return "100%";
   if (fraction < 0.0005) return "<0.1%";
   if (fraction >= 0.9995 && fraction < 1) return ">99.9%";
   return `${(100 * fraction).toFixed(1)}%`;
 }
 
-/** @param {number} difference Between two shares. */
-function formatPoints(difference) {
-  const size = Math.abs(100 * difference).toFixed(1);
-  return size === "0.0" ? size : `${difference < 0 ? "−" : "+"}${size}`;
+/** @param {string} text */
+function capitalised(text) {
+  return text === "io" ? "I/O" : text[0].toUpperCase() + text.slice(1);
 }
 
 /**
@@ -92,40 +92,4 @@ function formatDate(seconds) {
 /** @param {string} path */
 function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** An operator's brackets are part of its name, and open nothing. */
-const NAME_TOKENS =
-  /\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?|[-+*/%^&|~!=,]+)(?: (?=<))?|->|\(\)|[^]/g;
-const RETURN_TYPE = /^(?:(?!\S*operator )\w[\w:<…>&*]* )+(?=\w[^(]*<…>\()/;
-
-/**
- * A name with its template arguments and parameters reduced to <…> and (…).
- * @param {string} name
- */
-function outlineName(name) {
-  let outline = "";
-  let depth = 0;
-  let afterWord = false;
-  for (const [token] of name.matchAll(NAME_TOKENS)) {
-    const opens = token === "<" || token === "(";
-    if (depth) {
-      depth += Number(opens) - Number(token === ">" || token === ")");
-    } else if (opens && afterWord) {
-      outline += token === "<" ? "<…>" : "(…)";
-      depth = 1;
-    } else {
-      outline += token;
-      afterWord = /^[\w:\]]/.test(token);
-    }
-  }
-  return depth ? name : outline.replace(RETURN_TYPE, "").replaceAll("std::__cxx11::", "std::");
-}
-
-/**
- * For a table's cell, where a long name would be cut before the function's own word.
- * @param {string} name
- */
-function briefName(name) {
-  return name.length > 48 ? outlineName(name) : name;
 }

@@ -27,6 +27,7 @@ const KEY_ACTIONS = {
   "?": () => clickOn("#help-button"),
   t: () => clickOn("#theme"),
   e: () => clickOn(document.querySelector(NEXT_EVENT) ? NEXT_EVENT : "#event-0"),
+  n: () => clickOn("#next-match"),
   j: () => stepThroughRows(1),
   k: () => stepThroughRows(-1),
   g: () => document.getElementById("flame")?.focus(),
@@ -39,8 +40,10 @@ function handleKey(event) {
   if (target instanceof HTMLSelectElement || document.querySelector("dialog[open]")) return;
   if (target instanceof HTMLInputElement) {
     if (key === "Escape" && !target.value) target.blur();
+    if (target.id !== "search") return;
     if (key !== "Enter" && key !== "ArrowDown") return;
-    KEY_ACTIONS[document.getElementById("flame") ? "g" : "j"]();
+    if (key === "Enter" && document.getElementById("next-match")) KEY_ACTIONS.n();
+    else KEY_ACTIONS[document.getElementById("flame") ? "g" : "j"]();
   } else if (/^[1-9]$/.test(key)) clickOn(`#tabs a:nth-child(${key})`);
   else if (Object.hasOwn(KEY_ACTIONS, key)) KEY_ACTIONS[key]();
   else return;

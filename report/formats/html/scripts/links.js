@@ -18,7 +18,9 @@ function namesakes(model, name, image) {
     });
   }
   const ids = functionsByName.get(name) ?? [];
-  return ids.filter((id) => image === undefined || imageName(model, id) === image);
+  return ids.filter(
+    (id) => image === undefined || [imageName(model, id), model.imageOf(id)?.path].includes(image),
+  );
 }
 
 /**
@@ -44,7 +46,8 @@ function findFunction(model, route) {
  */
 function functionHref(model, id) {
   const name = model.data.functions.name[id];
-  const image = imageName(model, id);
+  const base = imageName(model, id);
+  const image = namesakes(model, name, base).length > 1 ? model.imageOf(id)?.path : base;
   const n = namesakes(model, name, image).indexOf(id);
   return viewLink({ function: name, image, n: n > 0 ? String(n) : undefined });
 }
@@ -56,7 +59,11 @@ function functionHref(model, id) {
 function functionLink(model, id) {
   const name = model.data.functions.name[id];
   if (!model.imageOf(id)) return el("span", { class: "code muted", title: name }, name);
-  return el("a", { class: "code", href: functionHref(model, id), title: name }, briefName(name));
+  return el(
+    "a",
+    { class: "code", href: functionHref(model, id), title: name },
+    splitLabel(...nameParts(name)),
+  );
 }
 
 /**
@@ -83,6 +90,6 @@ function sourceHref(model, file, line) {
  */
 function lineLink(model, file, line) {
   const { path } = model.data.files[file];
-  const text = line ? `${baseName(path)}:${line}` : baseName(path);
+  const text = line ? splitLabel(baseName(path), `:${line}`) : baseName(path);
   return el("a", { class: "code", href: sourceHref(model, file, line), title: path }, text);
 }

@@ -22,7 +22,7 @@ function sampleColumns(model, colour, brief) {
   self.help = "Samples in this code itself";
   total.help = "Samples in this code and in all that it calls";
   if (brief) return [self];
-  return [self, countColumn("Samples", (row) => row.self), ...(model.hasStacks ? [total] : [])];
+  return [self, amountColumn(model, (row) => row.self), ...(model.hasStacks ? [total] : [])];
 }
 
 /**
@@ -32,12 +32,14 @@ function sampleColumns(model, colour, brief) {
  */
 function functionColumn(model, width) {
   const { name } = model.data.functions;
-  return textColumn(
+  /** @type {Column<{id: number}>} */
+  const column = textColumn(
     "Function",
     ({ id }) => name[id],
     ({ id }) => functionLink(model, id),
     width,
   );
+  return { ...column, searched: ({ id }) => functionSearchText(model, id) };
 }
 
 /**
@@ -89,12 +91,15 @@ function lineList(model, brief) {
   /** @type {Column<LineRow>[]} */
   const columns = [
     ...sampleColumns(model, ({ id }) => model.modeOf(id), brief),
-    textColumn(
-      "Line",
-      ({ file, line }) => `${baseName(files[file].path)}:${line}`,
-      ({ file, line }) => lineLink(model, file, line),
-      brief ? "31%" : "18%",
-    ),
+    {
+      title: "Line",
+      kind: "text",
+      width: brief ? "31%" : "18%",
+      value: ({ file, line }) =>
+        `${baseName(files[file].path)}\n${file}:${String(line).padStart(10)}`,
+      searched: ({ file, line }) => `${baseName(files[file].path)}:${line}`,
+      cell: ({ file, line }) => lineLink(model, file, line),
+    },
     textColumn("Code", text, (row) => {
       const [pieces] = highlightLines(files[row.file].path, [text(row)]);
       if (!text(row) && brief)
@@ -103,32 +108,44 @@ function lineList(model, brief) {
     }),
   ];
   if (!brief) columns.push(functionColumn(model, "22%"));
-  const rows = model.lines(() => true).filter(({ self }) => self || !brief);
+  const rows = model.lines().filter(({ self }) => self || !brief);
   return { columns, rows: rows.sort((a, b) => b.total - a.total), sort: "Self" };
+}
+
+/**
+ * Says what -t or --top has taken out of a list or a graph.
+ * @param {Model} model
+ */
+function hiddenNote(model) {
+  if (!model.data.sites.hiding.some(Boolean)) return null;
+  const { hidden } = model.coverage();
+  const text =
+    `${formatPercent(shareOf(hidden, model.weights.samples))} of the samples are in functions that -t or --top hid ` +
+    "when this page was written. They are in no line, file or caller's total.";
+  return hidden > 0 && el("p", { class: "footnote" }, text);
 }
 
 /**
  * Says how much of the profile a list of files or lines leaves out.
  * @param {Model} model
- * @param {Row[]} rows
  */
-function coverageNote(model, rows) {
-  const missing = 1 - shareOf(sumOf(rows.map(({ self }) => self)), model.weights.samples);
+function coverageNotes(model) {
+  const { lineless } = model.coverage();
   const text =
-    `${formatPercent(missing)} of the samples are in code with no line information. ` +
+    `${formatPercent(shareOf(lineless, model.weights.samples))} of the samples are in code with no line information. ` +
     "Build with -g, install debug packages, or give pcreport --image-path.";
-  return model.weights.samples > 0 && missing > 1e-9 && el("p", { class: "footnote" }, text);
+  return [hiddenNote(model), lineless > 0 && el("p", { class: "footnote" }, text)];
 }
 
 /** @param {Model} model */
 function functionsView(model) {
-  return [searchableCard("Functions", functionList(model, false))];
+  return [hiddenNote(model), searchableCard("Functions", functionList(model, false))];
 }
 
 /** @param {Model} model */
 function linesView(model) {
   const list = lineList(model, false);
-  return [coverageNote(model, list.rows), searchableCard("Lines", list)];
+  return [...coverageNotes(model), searchableCard("Lines", list)];
 }
 
 /** @param {Model} model */
@@ -151,7 +168,7 @@ function filesView(model) {
       ({ id }) => el("span", { class: "muted" }, files[id].path),
     ),
   ];
-  return [coverageNote(model, rows), searchableCard("Files", { columns, rows, sort: "Self" })];
+  return [...coverageNotes(model), searchableCard("Files", { columns, rows, sort: "Self" })];
 }
 
 /**

@@ -23,10 +23,12 @@
  * @property {number | null} collision_percent
  * @property {number | null} mean_hold_ns
  * @property {number} [before_contentions] In a comparison, in which the row is a Change too.
- * @property {{symbol: string, image: string, contentions: number, wait_ns: number}[]} callers
  */
 
-const MOST_LOCK_CALLERS = 8;
+const FIRST_LOCK_CALLERS = 8;
+
+/** @type {Set<string>} The locks whose callers the reader has asked to see all of. */
+const unfoldedLocks = new Set();
 
 /** @param {LockRow} lock */
 function lockColour({ app, idle }) {
@@ -35,27 +37,67 @@ function lockColour({ app, idle }) {
 }
 
 /**
+ * A caller, and the lines at which it waited, the longest wait first.
  * @param {Model} model
- * @param {LockRow} lock
- * @param {number} whole The wait for all locks.
+ * @param {LockCaller} caller
  */
-function lockCallers(model, lock, whole) {
-  const items = lock.callers
-    .slice(0, MOST_LOCK_CALLERS)
-    .map(({ symbol, image, contentions, wait_ns: wait }) => {
-      const id = findFunction(model, { function: symbol, image: baseName(image) });
-      const name =
-        id === undefined ? el("span", { class: "code" }, symbol) : functionLink(model, id);
-      const figure = `${formatDuration(wait)} in ${counted(contentions, "wait")}`;
-      return nestedItem(shareOf(wait, whole), `${lockColour(lock)} soft`, name, figure);
-    });
-  return items.length > 0 && el("ul", { class: "nested" }, ...items);
+function lockCallerName(model, caller) {
+  const { file, line } = model.data.sites;
+  const lines = [...caller.sites]
+    .filter(([site]) => line[site])
+    .sort((a, b) => b[1] - a[1])
+    .map(([site]) => lineLink(model, file[site], line[site]));
+  return el("span", { class: "waiter" }, functionLink(model, caller.function), ...lines);
+}
+
+/**
+ * During a search, the callers that match come first.
+ * @param {Model} model
+ * @param {FilteredLock} lock
+ * @param {number} whole The wait for all locks.
+ * @param {string[]} words
+ */
+function lockCallers(model, lock, whole, words) {
+  /** @param {LockCaller} caller */
+  const matches = (caller) =>
+    Number(
+      words.some((word) => holdsEveryWord(functionSearchText(model, caller.function), [word])),
+    );
+  const callers = [...lock.waiters.values()].sort(
+    (a, b) => matches(b) - matches(a) || b.wait - a.wait,
+  );
+  /** @param {LockCaller} caller */
+  const item = (caller) => {
+    const figure = `${formatDuration(caller.wait)} in ${counted(caller.contentions, "wait")}`;
+    return nestedItem(
+      shareOf(caller.wait, whole),
+      `${lockColour(lock)} soft`,
+      lockCallerName(model, caller),
+      figure,
+    );
+  };
+  const list = el(
+    "ul",
+    { class: "nested whole" },
+    ...callers.slice(0, FIRST_LOCK_CALLERS).map(item),
+  );
+  const rest = callers.slice(FIRST_LOCK_CALLERS);
+  const more = el("button", { class: "more" }, `Show ${counted(rest.length, "more caller")}`);
+  const unfold = () => {
+    unfoldedLocks.add(lock.lock);
+    for (const caller of rest) list.append(item(caller));
+    more.remove();
+  };
+  const element = el("div", {}, list, rest.length > 0 && more);
+  more.addEventListener("click", unfold);
+  if (unfoldedLocks.has(lock.lock)) unfold();
+  return element;
 }
 
 /**
  * @param {Model} model
- * @param {LockRow[]} rows
- * @returns {Omit<TableSpec<LockRow>, "limit">}
+ * @param {FilteredLock[]} rows
+ * @returns {Omit<TableSpec<FilteredLock>, "limit">}
  */
 function lockList(model, rows) {
   const wait = sumOf(rows.map((row) => row.wait_ns));
@@ -71,10 +113,16 @@ function lockList(model, rows) {
     ),
     countColumn("Mean hold", (row) => row.mean_hold_ns, formatDuration),
   ];
-  /** @type {Column<LockRow>[]} */
+  /** @type {Column<FilteredLock>[]} */
   const columns = [
     shareColumn("Share of wait", (row) => row.wait_ns, wait, lockColour),
-    textColumn("Lock", name, (row) => el("span", { class: "code", title: name(row) }, name(row))),
+    {
+      ...textColumn("Lock", name, (row) => el("span", { class: "code wrapped" }, name(row))),
+      searched: (row) =>
+        [name(row), ...[...row.waiters.keys()].map((id) => functionSearchText(model, id))].join(
+          "\n",
+        ),
+    },
     textColumn(
       "Type",
       ({ type }) => type,
@@ -87,7 +135,12 @@ function lockList(model, rows) {
     countColumn("Longest", (row) => row.max_wait_ns, formatDuration),
     countColumn("Total wait", (row) => row.wait_ns, formatDuration),
   ];
-  return { columns, rows, sort: "Share of wait", below: (row) => lockCallers(model, row, wait) };
+  return {
+    columns,
+    rows,
+    sort: "Share of wait",
+    below: (row, words) => lockCallers(model, row, wait, words),
+  };
 }
 
 /**
@@ -101,7 +154,7 @@ function lockChangesCard(model, locks) {
     textColumn(
       "Lock",
       ({ lock }) => lock,
-      ({ lock }) => el("span", { class: "code", title: lock }, lock),
+      ({ lock }) => el("span", { class: "code wrapped" }, lock),
     ),
     ...changeColumns(rows, formatDuration),
     countColumn("Waits before", (row) => row.before_contentions ?? null),
@@ -116,8 +169,9 @@ function lockChangesCard(model, locks) {
 function locksView(model) {
   const { locks } = model.data;
   if (!locks) return [];
-  const rows = locks.rows.filter(({ idle }) => !idle);
-  const idle = locks.rows.filter((row) => row.idle);
+  const all = filteredLocks(model);
+  const rows = all.filter(({ idle }) => !idle);
+  const idle = all.filter((row) => row.idle);
   /** @param {"wait_ns" | "contentions" | "contentions_sampled"} figure */
   const total = (figure) => sumOf(rows.map((row) => row[figure]));
   const longest = rows.reduce((most, row) => Math.max(most, row.max_wait_ns), 0);
@@ -139,7 +193,12 @@ function locksView(model) {
   const sampling = `Sampling (spin threshold, acquire rate, contention rate): ${locks.lock_sampling.join(", then ")}.`;
   const aside = "Condition variables, semaphores and joins: threads with nothing to do";
   return [
-    lockChangesCard(model, rows),
+    unfilteredNote(model),
+    lockChangesCard(
+      model,
+      locks.rows.filter((row) => !row.idle),
+    ),
+    measuredNote(model),
     tiles,
     searchableCard("Contended locks", lockList(model, rows)),
     idle.length > 0 && card("Idle waits", aside, dataTable({ ...lockList(model, idle), limit: 5 })),

@@ -5,7 +5,8 @@
  * @property {string} name
  * @property {string} title
  * @property {(model: Model) => Child[]} render
- * @property {"all" | "event" | "none"} filters
+ * @property {"all" | "event" | "tasks" | "tasks and modes"} filters Those that mean something in it.
+ * @property {boolean} [hasStrip] A small timeline goes above it.
  */
 
 /**
@@ -23,15 +24,37 @@ function viewsOf({ before, locks, paths, profile }) {
         name: "overview",
         title: "Overview",
         render: overviewView,
-        filters: sampled ? "all" : "none",
+        filters: sampled ? "all" : "tasks",
       },
     ],
-    [sampled, { name: "flame", title: "Flame graph", render: flameView, filters: "all" }],
-    [sampled, { name: "functions", title: "Functions", render: functionsView, filters: "all" }],
-    [sampled, { name: "files", title: "Files", render: filesView, filters: "all" }],
-    [sampled, { name: "lines", title: "Lines", render: linesView, filters: "all" }],
-    [locks, { name: "locks", title: "Locks", render: locksView, filters: "none" }],
-    [paths, { name: "paths", title: "Paths", render: pathsView, filters: "none" }],
+    [
+      sampled,
+      { name: "flame", title: "Flame graph", render: flameView, filters: "all", hasStrip: true },
+    ],
+    [
+      sampled,
+      {
+        name: "functions",
+        title: "Functions",
+        render: functionsView,
+        filters: "all",
+        hasStrip: true,
+      },
+    ],
+    [sampled, { name: "files", title: "Files", render: filesView, filters: "all", hasStrip: true }],
+    [sampled, { name: "lines", title: "Lines", render: linesView, filters: "all", hasStrip: true }],
+    [sampled, { name: "threads", title: "Threads", render: threadsView, filters: "all" }],
+    [
+      locks,
+      {
+        name: "locks",
+        title: "Locks",
+        render: locksView,
+        filters: "tasks and modes",
+        hasStrip: true,
+      },
+    ],
+    [paths, { name: "paths", title: "Paths", render: pathsView, filters: "tasks", hasStrip: true }],
   ];
   return views.filter(([present]) => present).map(([, view]) => view);
 }
@@ -42,7 +65,8 @@ function viewsOf({ before, locks, paths, profile }) {
  * @returns {View}
  */
 function routedView(views, { view, function: name, file }) {
-  if (name) return { name: "functions", title: name, render: functionView, filters: "all" };
+  if (name)
+    return { name: "functions", title: briefName(name), render: functionView, filters: "all" };
   if (file) return { name: "files", title: baseName(file), render: fileView, filters: "all" };
   return views.find((each) => each.name === view) ?? views[0];
 }
@@ -61,7 +85,7 @@ function fill(id, children) {
  */
 function profileTitle({ profile: { runs, tasks }, images }) {
   const targets = runs.map(({ target }) => {
-    const task = tasks.pid.findIndex((pid) => target === `pid ${pid}`);
+    const task = tasks.pid.findIndex((pid, i) => target === `pid ${pid}` && tasks.program[i] >= 0);
     return task < 0 ? target : `${baseName(images[tasks.program[task]].path)} (${target})`;
   });
   return distinctList(targets).join(", ") || "Profile";
@@ -80,14 +104,6 @@ function showHeading(data) {
   fill("version", [version]);
 }
 
-/** Brings the hottest line, or the one that the link names, to the middle of its pane. */
-function revealTargetLine() {
-  for (const pane of document.querySelectorAll(".source")) {
-    const line = pane.querySelector(".target");
-    if (line instanceof HTMLElement) pane.scrollTop = line.offsetTop - pane.clientHeight / 2;
-  }
-}
-
 /** @param {Model} model */
 function render(model) {
   const route = currentRoute();
@@ -95,8 +111,9 @@ function render(model) {
   const view = routedView(views, { view: model.data.opening, ...route });
   const focused = document.activeElement?.id;
   const title = `${view.title} · ${profileTitle(model.data)} · pcprof`;
-  const top = document.title === title ? scrollY : 0;
+  const isSameView = document.title === title;
   const warnings = model.data.profile.warnings.length;
+  enterPlace(isSameView);
   model.applyFilters(route);
   document.title = title;
   fill(
@@ -115,40 +132,64 @@ function render(model) {
     }),
   );
   fill("filters", filterControls(model, view.filters));
-  fill("view", view.render(model));
-  revealTargetLine();
-  scrollTo(0, top);
+  fill("view", [view.hasStrip && timelineCard(model), ...view.render(model)]);
+  document.getElementById("flame")?.dispatchEvent(new Event("shown"));
+  restorePlace(isSameView);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/**
+ * The theme that the reader chose, if the browser lets a file remember anything.
+ * @param {string} [chosen] A new choice.
+ */
+function storedTheme(chosen) {
+  try {
+    if (chosen) localStorage.setItem("pcprof-theme", chosen);
+    return localStorage.getItem("pcprof-theme");
+  } catch {
+    return chosen;
+  }
 }
 
 /** @param {() => void} redraw */
 function followTheme(redraw) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const { dataset } = document.documentElement;
-  /** @param {boolean} dark */
-  const apply = (dark) => {
-    dataset.theme = dark ? "dark" : "light";
+  /** @param {string} [chosen] */
+  const apply = (chosen) => {
+    dataset.theme = storedTheme(chosen) ?? (system.matches ? "dark" : "light");
     redraw();
   };
-  system.addEventListener("change", () => apply(system.matches));
+  system.addEventListener("change", () => apply());
   document
     .getElementById("theme")
-    ?.addEventListener("click", () => apply(dataset.theme !== "dark"));
-  apply(system.matches);
+    ?.addEventListener("click", () => apply(dataset.theme === "dark" ? "light" : "dark"));
+  apply();
+}
+
+function hideTip() {
+  document.querySelector(".tip")?.setAttribute("hidden", "");
 }
 
 async function start() {
   const model = new Model(await unpackData());
+  history.scrollRestoration = "manual";
   showHeading(model.data);
   followTheme(() => render(model));
   addEventListener("hashchange", () => render(model));
   addEventListener("keydown", handleKey);
+  addEventListener("scroll", hideTip, { capture: true });
   document
     .getElementById("help-button")
     ?.addEventListener("click", () => document.querySelector("dialog")?.showModal());
 }
 
-start().catch((error) => {
-  const advice = "The file may be incomplete, or the browser older than 2023.";
-  fill("view", [warningList([`This profile cannot be shown. ${advice} (${error})`])]);
+// The data comes last in the file, so that this runs even if the file was cut short.
+document.getElementById("incomplete")?.remove();
+addEventListener("DOMContentLoaded", () => {
+  /** @param {string} cause */
+  const refuse = (cause) => fill("view", [warningList([`This profile cannot be shown. ${cause}`])]);
+  if (document.getElementById("end"))
+    start().catch((error) => refuse(`It is damaged, or the browser is too old (${error}).`));
+  else refuse("The file is incomplete: copy it again, or have pcreport write it again.");
 });

@@ -3,7 +3,7 @@
 
 /** @typedef {{id: number, self: number, total: number}} Row */
 /** @typedef {Row & {file: number, line: number}} LineRow Its `id` is a function. */
-/** @typedef {{program: string, pid: number, user: number, kernel: number}} ProcessRow */
+/** @typedef {{lines: {id: number, file: number, line: number}[], ofNode: Int32Array}} LineIndex */
 /** @typedef {{app: string, samples: number, images: Map<number, number>}} ApplicationRow */
 
 /**
@@ -25,29 +25,19 @@ class Model {
     this.data = data;
     this.tree = new StackTree(data);
     this.hasInlined = data.sites.inlined.includes(1);
-    this.weights = new Weights(this.tree, data.profile, this.filterOf(currentRoute()));
-  }
-
-  /**
-   * @param {Route} route
-   * @returns {Filter}
-   */
-  filterOf({ event, app, program, pid, mode, inlined }) {
-    const index = this.eventKeys().indexOf(event ?? "");
-    return { event: Math.max(index, 0), app, program, pid, mode, inlined: inlined !== "no" };
-  }
-
-  /** A distinct name for each event. */
-  eventKeys() {
-    const names = this.data.profile.events.map(({ name }) => name);
-    return names.map((name, i) => (names.indexOf(name) === i ? name : `${name} (${i + 1})`));
+    this.hasIdle = data.profile.counts.idle.includes(1);
+    this.times = new Times(data);
+    /** @type {Map<boolean, LineIndex>} By whether inlined functions stand apart. */
+    this.lineIndexes = new Map();
+    /** @type {Weights} */
+    this.weights = new Weights(this, data.profile, filterOf(data, currentRoute()));
   }
 
   /** @param {Route} route */
   applyFilters(route) {
-    const filter = this.filterOf(route);
+    const filter = filterOf(this.data, route);
     if (JSON.stringify(filter) === JSON.stringify(this.weights.filter)) return;
-    this.weights = new Weights(this.tree, this.data.profile, filter);
+    this.weights = new Weights(this, this.data.profile, filter);
   }
 
   get hasStacks() {
@@ -85,37 +75,74 @@ class Model {
     return rowsOf(this.weights.sumBy(this.data.files.length, (node) => file[this.tree.site[node]]));
   }
 
+  /** Numbers each line of each function. Two instances of a template have their own lines. */
+  get lineIndex() {
+    const { tree, weights } = this;
+    const { file, line } = this.data.sites;
+    const known = this.lineIndexes.get(weights.filter.inlined);
+    if (known) return known;
+    /** @type {LineIndex} */
+    const index = { lines: [], ofNode: new Int32Array(tree.size).fill(-1) };
+    /** @type {Map<string, number>} */
+    const numbers = new Map();
+    for (let node = 1; node < tree.size; node++) {
+      const site = tree.site[node];
+      if (!line[site]) continue;
+      const id = tree.function[weights.shown(node)];
+      const key = `${id} ${file[site]} ${line[site]}`;
+      if (!numbers.has(key))
+        numbers.set(key, index.lines.push({ id, file: file[site], line: line[site] }) - 1);
+      index.ofNode[node] = numbers.get(key) ?? -1;
+    }
+    this.lineIndexes.set(weights.filter.inlined, index);
+    return index;
+  }
+
   /**
-   * Samples by source line. Lines of inlined code are their own, unless `siteOf` says otherwise.
-   * @param {(site: number) => boolean} isWanted
-   * @param {(node: number) => number} [siteOf]
+   * Samples by function and source line.
+   * @param {(node: number) => number} [standIn] The node whose line a node's samples go to.
    * @returns {LineRow[]}
    */
-  lines(isWanted, siteOf = (node) => this.tree.site[node]) {
-    const { file, line, function: functions } = this.data.sites;
-    /** @type {Map<string, number>} */
-    const firstSites = new Map();
-    const keys = line.map((number, site) => {
-      if (!number || !isWanted(site)) return -1;
-      const place = `${file[site]}:${number}`;
-      if (!firstSites.has(place)) firstSites.set(place, site);
-      return firstSites.get(place) ?? -1;
-    });
-    const rows = rowsOf(this.weights.sumBy(keys.length, (node) => keys[siteOf(node)]));
-    return rows.map((row) => ({
-      ...row,
-      id: functions[row.id],
-      file: file[row.id],
-      line: line[row.id],
-    }));
+  lines(standIn = (node) => node) {
+    const { lines, ofNode } = this.lineIndex;
+    const sums = this.weights.sumBy(lines.length, (node) => ofNode[standIn(node)]);
+    return rowsOf(sums).map(({ id, self, total }) => ({ ...lines[id], self, total }));
   }
 
   /** @param {number} id */
   linesOfFunction(id) {
-    return this.lines(
-      (site) => this.data.sites.function[site] === id,
-      (node) => this.tree.site[this.weights.shown(node)],
+    return this.lines((node) => this.weights.shown(node)).filter((row) => row.id === id);
+  }
+
+  /**
+   * One row for each line, whichever functions it belongs to.
+   * @param {number} file
+   * @returns {LineRow[]}
+   */
+  linesOfFile(file) {
+    const { sites } = this.data;
+    const { site } = this.tree;
+    const count = sites.line.reduce(
+      (most, line, i) => (sites.file[i] === file ? Math.max(most, line) : most),
+      0,
     );
+    const sums = this.weights.sumBy(count + 1, (node) =>
+      sites.file[site[node]] === file ? sites.line[site[node]] : -1,
+    );
+    return rowsOf(sums).map((row) => ({ ...row, id: -1, file, line: row.id }));
+  }
+
+  /** The samples that -t or --top hides, and those in code with no lines, hidden or not. */
+  coverage() {
+    const { hiding, line } = this.data.sites;
+    const { self } = this.weights;
+    let [hidden, lineless] = [0, 0];
+    for (let node = 0; node < self.length; node++) {
+      const site = this.tree.site[node];
+      if (hiding[site]) hidden += self[node];
+      if (!line[site] && hiding[site] !== 1) lineless += self[node];
+    }
+    return { hidden, lineless };
   }
 
   /**
@@ -135,39 +162,20 @@ class Model {
     return rowsOf(sums);
   }
 
-  processes() {
-    const { counts, tasks } = this.data.profile;
-    /** @type {Map<string, ProcessRow>} */
-    const processes = new Map();
-    for (const row of this.weights.rows) {
-      const [image, pid] = [tasks.program[counts.task[row]], tasks.pid[counts.task[row]]];
-      const key = `${image} ${pid}`;
-      const sums = processes.get(key) ?? {
-        program: this.data.images[image].path,
-        pid,
-        user: 0,
-        kernel: 0,
-      };
-      sums[counts.kernel[row] ? "kernel" : "user"] += this.weights.samplesOf(row);
-      processes.set(key, sums);
-    }
-    return [...processes.values()];
-  }
-
   /**
    * Hottest first.
-   * @param {number[]} rows Of the counts.
+   * @param {Weights} weights
    */
-  applications(rows) {
+  applications(weights) {
     const { counts, tasks } = this.data.profile;
     /** @type {Map<string, ApplicationRow>} */
     const applications = new Map();
-    for (const row of rows) {
+    for (const row of weights.rows) {
       const app = this.data.images[tasks.app[counts.task[row]]].path;
       const image = this.data.functions.image[this.tree.function[counts.node[row]]];
       const sums = applications.get(app) ?? { app, samples: 0, images: new Map() };
-      sums.samples += this.weights.samplesOf(row);
-      sums.images.set(image, (sums.images.get(image) ?? 0) + this.weights.samplesOf(row));
+      sums.samples += weights.samplesOf(row);
+      sums.images.set(image, (sums.images.get(image) ?? 0) + weights.samplesOf(row));
       applications.set(app, sums);
     }
     return [...applications.values()].sort((a, b) => b.samples - a.samples);

@@ -1,5 +1,5 @@
 /* The first view: what was measured, and where the time went. */
-/* exported overviewView, runsCard, warningList */
+/* exported factList, overviewView, runsCard, warningList */
 
 /**
  * @param {string[]} warnings
@@ -11,11 +11,17 @@ function warningList(warnings) {
   return warnings.length > 0 && el("details", { class: "warnings", open: true }, summary, list);
 }
 
-function modeLegend() {
-  return legend([
-    ["user", "User"],
-    ["kernel", "Kernel"],
-  ]);
+/**
+ * What a text report says in its heading.
+ * @param {string[]} facts
+ * @param {string} [scope] What they are about, if not all that is on show.
+ */
+function factList(facts, scope) {
+  const items = facts.map((text) => el("div", {}, text));
+  return (
+    facts.length > 0 &&
+    el("div", { class: "footnote facts" }, scope && el("b", {}, scope), ...items)
+  );
 }
 
 /** @param {ProfileEvent} event */
@@ -25,93 +31,67 @@ function describeRate(event) {
 }
 
 /**
+ * How the samples divide: among the states for elapsed time, and else between the modes.
  * @param {Model} model
- * @param {ProcessRow[]} processes
  */
-function headlineTiles(model, processes) {
-  const { start, end } = model.data.profile;
-  const { event, samples } = model.weights;
-  const kernel = shareOf(sumOf(processes.map((row) => row.kernel)), samples);
-  const user = shareOf(sumOf(processes.map((row) => row.user)), samples);
-  const busy = samples * shareOf(event.period, event.samples);
-  const duration = (end - start) * 1e9;
-  const split = tile(
-    "User and kernel",
-    "",
-    splitMeter([
-      ["user", user],
-      ["kernel", kernel],
-    ]),
+function splitTile(model) {
+  const { event, samples, byTask } = model.weights;
+  const kernel = sumOf(byTask.kernel);
+  /** @type {[string, number][]} */
+  const parts = isWallClock(event)
+    ? ownerRows(model, model.weights, "state").map((row) => [row.name, row.samples / samples])
+    : [
+        ["user", shareOf(sumOf(byTask.samples) - kernel, samples)],
+        ["kernel", shareOf(kernel, samples)],
+      ];
+  const split = tile(isWallClock(event) ? "States" : "User and kernel", "", splitMeter(parts));
+  for (const [kind, share] of parts.slice(0, 2))
+    split.children[1].append(
+      el("span", { class: "part" }, formatPercent(share), el("small", {}, kind)),
+    );
+  return split;
+}
+
+/** @param {Model} model */
+function headlineTiles(model) {
+  const { profile, times } = model.data;
+  const { event, samples, period, filter } = model.weights;
+  const range = Math.max(
+    0,
+    Math.min(filter.until, times.last) - Math.max(filter.since, times.first),
   );
-  split.children[1].append(
-    formatPercent(user),
-    el("small", {}, "user"),
-    formatPercent(kernel),
-    el("small", {}, "kernel"),
-  );
+  const duration = hasRange(filter) ? range * 1e6 : (profile.end - profile.start) * 1e9;
+  const time = formatDuration(samples * period);
+  const scope = isNarrowed(filter) ? " in the whole profile" : "";
+  const lost = `${event.name} · ${event.lost ? formatCount(event.lost) + " lost" + scope : "none lost"}`;
+  const isWall = isWallClock(event);
   const stacks = event.stacks
     ? tile(
         "Whole stacks",
         formatPercent(Math.floor(1000 * (1 - event.truncated / event.stacks)) / 1000),
-        `${formatCount(event.truncated)} truncated`,
+        `${formatCount(event.truncated)} truncated${scope}`,
       )
     : tile("Stacks", "None", "not recorded for this event");
   return el(
     "div",
     { class: "tiles" },
+    isWall
+      ? tile("Elapsed time, all threads", time, lost)
+      : tile("Samples", formatCount(samples), lost),
     tile(
-      "Samples",
-      formatCount(samples),
-      `${event.name} · ${event.lost ? formatCount(event.lost) : "none"} lost`,
-    ),
-    tile(
-      "Duration",
+      hasRange(filter) ? "Selected" : "Duration",
       formatDuration(duration),
-      isClock(event) ? `${formatDuration(busy)} of CPU time` : describeRate(event),
+      !isWall && (isClock(event) ? `${time} of CPU time` : describeRate(event)),
     ),
-    split,
+    splitTile(model),
     stacks,
-  );
-}
-
-/**
- * @param {Model} model
- * @param {ProcessRow[]} rows
- */
-function processesCard(model, rows) {
-  const whole = model.weights.samples;
-  /** @param {ProcessRow} row */
-  const share = ({ user, kernel }) => {
-    const bar = splitMeter([
-      ["user", user / whole],
-      ["kernel", kernel / whole],
-    ]);
-    return el("div", {}, el("b", {}, formatPercent((user + kernel) / whole)), bar);
-  };
-  /** @param {ProcessRow} row */
-  const link = ({ program, pid }) => {
-    const href = viewLink({ view: "functions", program, pid: pid < 0 ? "" : String(pid) });
-    return el("a", { href, title: program }, baseName(program));
-  };
-  /** @type {Column<ProcessRow>[]} */
-  const columns = [
-    { title: "Share", kind: "share", value: ({ user, kernel }) => user + kernel, cell: share },
-    textColumn("Process", ({ program }) => baseName(program), link),
-    countColumn("PID", ({ pid }) => (pid < 0 ? null : pid), String),
-    countColumn("User", ({ user }) => user),
-    countColumn("Kernel", ({ kernel }) => kernel),
-  ];
-  return card(
-    "Processes",
-    modeLegend(),
-    dataTable({ columns, rows, sort: "Share", limit: TOP_ROWS }),
   );
 }
 
 /** @param {Model} model */
 function applicationsCard(model) {
-  const { samples, rows: counts } = model.weights;
-  const rows = model.applications(counts);
+  const { samples } = model.weights;
+  const rows = model.applications(model.weights);
   /** @param {ApplicationRow} row */
   const libraries = (row) => {
     const items = [...row.images]
@@ -123,7 +103,7 @@ function applicationsCard(model) {
           part / samples,
           colour,
           el("span", { title: path }, baseName(path)),
-          formatCount(part),
+          isWallClock(model.weights.event) ? model.weights.describe(part) : formatCount(part),
         );
       });
     return el("ul", { class: "nested" }, ...items);
@@ -140,7 +120,7 @@ function applicationsCard(model) {
       () => "neutral",
     ),
     textColumn("Application", ({ app }) => baseName(app), link),
-    countColumn("Samples", (row) => row.samples),
+    amountColumn(model, (row) => row.samples),
   ];
   const table = dataTable({ columns, rows, sort: "Share", limit: 3, below: libraries });
   return card("Applications and their libraries", null, table);
@@ -211,15 +191,17 @@ function runsCard(title, { runs, events, selection, start, end }) {
 function overviewView(model) {
   const { profile } = model.data;
   const measured = runsCard("What was measured", profile);
-  if (!profile.counts.node.length) return [warningList(profile.warnings), measured];
-  const processes = model.processes();
+  if (!profile.counts.node.length)
+    return [warningList(profile.warnings), factList(profile.facts), measured];
   return [
-    headlineTiles(model, processes),
+    headlineTiles(model),
     warningList(profile.warnings),
+    factList(profile.facts, isNarrowed(model.weights.filter) ? "Without the filters:" : ""),
+    timelineCard(model, "thread"),
     model.hasStacks && model.weights.samples > 0 && flamePreview(model),
     el("div", { class: "pair" }, hotFunctionsCard(model), hotLinesCard(model)),
-    timelineCard(model),
-    el("div", { class: "pair" }, processesCard(model, processes), applicationsCard(model)),
+    el("div", { class: "pair" }, ownersCard(model, "thread"), ownersCard(model, "process")),
+    applicationsCard(model),
     measured,
   ];
 }

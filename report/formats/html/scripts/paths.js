@@ -14,6 +14,8 @@
  * @property {number | null} median_ns
  * @property {number | null} p99_ns
  * @property {number} bytes
+ * @property {number | null} min_bytes
+ * @property {number | null} max_bytes
  * @property {number} count_with_bytes
  * @property {number} [before_count] In a comparison, in which the row is a Change too.
  */
@@ -26,7 +28,7 @@ function pathChangesCard(paths) {
     textColumn(
       "Path",
       ({ name }) => name,
-      ({ name }) => el("span", { class: "code", title: name }, name),
+      ({ name }) => el("span", { class: "code wrapped" }, name),
     ),
     ...changeColumns(rows, formatDuration),
     countColumn("Passes before", (row) => row.before_count ?? null),
@@ -36,9 +38,36 @@ function pathChangesCard(paths) {
   return rows.length > 0 && card("Change in the mean time of a pass", null, table);
 }
 
+/**
+ * The line beneath a path: how it was measured, and the data that it moved.
+ * @param {PathRow} row
+ */
+function pathDetails(row) {
+  const { bytes, count_with_bytes: passes, probe_cost_ns: cost } = row;
+  const [least, mean, most] = [row.min_bytes ?? 0, shareOf(bytes, passes), row.max_bytes ?? 0].map(
+    formatBytes,
+  );
+  const texts = [
+    cost !== null && `probe cost ${formatDuration(cost)}`,
+    passes > 0 && `${formatBytes(bytes)} in all`,
+    passes > 0 && `${least} least, ${mean} mean, ${most} most`,
+    // Only if every pass has a volume is the total time that of these bytes.
+    passes === row.count &&
+      row.total_ns > 0 &&
+      `${formatBytes((1e9 * bytes) / row.total_ns)}/s while in the path`,
+  ];
+  return el(
+    "div",
+    { class: "muted wrapped" },
+    tag(row.source),
+    " ",
+    texts.filter(Boolean).join(" · "),
+  );
+}
+
 /** @param {Model} model */
 function pathsView(model) {
-  const rows = model.data.paths?.rows ?? [];
+  const rows = filteredPaths(model);
   /**
    * @param {string} title
    * @param {(row: PathRow) => number | null} value
@@ -54,13 +83,7 @@ function pathsView(model) {
     textColumn(
       "Path",
       ({ name }) => name,
-      ({ name }) => el("span", { class: "code", title: name }, name),
-    ),
-    textColumn(
-      "Probe",
-      ({ source }) => source,
-      ({ source }) => tag(source),
-      "6.5rem",
+      ({ name }) => el("span", { class: "code wrapped" }, name),
     ),
     countColumn("Passes", (row) => row.count),
     countColumn("Not timed", (row) => row.discarded),
@@ -70,16 +93,16 @@ function pathsView(model) {
     timeColumn("Mean", (row) => row.total_ns / row.count),
     timeColumn("99th pct.", (row) => row.p99_ns),
     timeColumn("Longest", (row) => row.max_ns),
-    countColumn("Data", (row) => (row.count_with_bytes ? row.bytes : null), formatBytes),
-    countColumn("Probe cost", (row) => row.probe_cost_ns, formatDuration),
   ];
   const note =
     "Counts and times are measured, not sampled. Probe cost is what measuring adds to each pass. " +
     "Percentiles come from a histogram. A pass is not timed if libpc saw it end on another CPU, " +
     "or if a probe never saw it end.";
   return [
-    pathChangesCard(rows),
-    searchableCard("Code paths", { columns, rows, sort: "Total time" }),
+    unfilteredNote(model),
+    pathChangesCard(model.data.paths?.rows ?? []),
+    measuredNote(model),
+    searchableCard("Code paths", { columns, rows, sort: "Total time", below: pathDetails }),
     el("p", { class: "footnote" }, note),
   ];
 }

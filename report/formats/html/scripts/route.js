@@ -1,10 +1,11 @@
 /* Everything that is on show is in the URL's fragment, so links can be shared and Back works. */
-/* exported amendRoute, changeRoute, choice, currentRoute, viewLink */
+/* exported amendRoute, changeRoute, choice, currentRoute, routeButton, viewLink */
 
 /** @typedef {Record<string, string | undefined>} Route */
 
 /** These follow the reader from view to view. */
-const FILTER_KEYS = ["event", "app", "program", "pid", "mode", "inlined"];
+const FILTER_KEYS =
+  "event since until window app program pid tid thread command state mode idle inlined".split(" ");
 
 /** @returns {Route} */
 function currentRoute() {
@@ -15,7 +16,8 @@ function currentRoute() {
 function routeFragment(route) {
   const parameters = new URLSearchParams();
   for (const [key, value] of Object.entries(route)) if (value) parameters.set(key, value);
-  return `#${parameters}`;
+  // An empty fragment would make the browser scroll to the top.
+  return `#${String(parameters) || "start"}`;
 }
 
 /**
@@ -45,16 +47,35 @@ function changeRoute(changes) {
 }
 
 /**
- * Records what the view has already done, with no step in the history.
- * @param {Route} changes
+ * @param {unknown} state
+ * @param {string} address
  */
-function amendRoute(changes) {
+function replaceHistory(state, address) {
   try {
-    history.replaceState(history.state, "", routeWith(changes));
+    history.replaceState(state, "", address);
   } catch (error) {
     // Browsers ration these calls; the view is right without this one.
     if (!(error instanceof DOMException)) throw error;
   }
+}
+
+/**
+ * Records what the view has already done, with no step in the history.
+ * @param {Route} changes
+ */
+function amendRoute(changes) {
+  replaceHistory(history.state, routeWith(changes));
+}
+
+/**
+ * @param {string} id
+ * @param {string} text
+ * @param {Route} changes
+ */
+function routeButton(id, text, changes) {
+  const button = el("button", { id, class: "plain" }, text);
+  button.addEventListener("click", () => changeRoute(changes));
+  return button;
 }
 
 /**

@@ -39,12 +39,12 @@ function sourceRanges(file, lines) {
 
 /**
  * @param {number} samples
- * @param {number} whole
+ * @param {Weights} weights
  * @param {string} kind
  */
-function marginCell(samples, whole, kind) {
-  const title = samples ? counted(samples, "sample") : undefined;
-  return el("td", { class: kind, title }, samples > 0 && formatPercent(samples / whole));
+function marginCell(samples, weights, kind) {
+  const title = samples ? weights.describe(samples) : undefined;
+  return el("td", { class: kind, title }, samples > 0 && formatPercent(samples / weights.samples));
 }
 
 /**
@@ -55,11 +55,17 @@ function marginCell(samples, whole, kind) {
  */
 function sourceTable(model, fileId, rows, anchor) {
   const file = model.data.files[fileId];
-  const whole = model.weights.samples;
   const byLine = new Map(rows.map((row) => [row.line, row]));
-  const hottest = rows.reduce((a, b) => ((b.self - a.self || b.total - a.total) > 0 ? b : a));
+  // A function's time may lie in what a line calls or has inlined. In a file, that has its own lines.
+  const [major, minor] = /** @type {("self" | "total")[]} */ (
+    currentRoute().file ? ["self", "total"] : ["total", "self"]
+  );
+  const hottest = rows.reduce(
+    (a, b) => ((b[major] - a[major] || b[minor] - a[minor]) > 0 ? b : a),
+    { line: 0, self: 0, total: 0 },
+  );
   const heaviest = rows.reduce((most, { total }) => Math.max(most, total), 0);
-  const target = Number(currentRoute().line) || hottest.line;
+  const target = Number(currentRoute().line) || hottest.line || anchor || 1;
   const body = el("tbody");
   /**
    * @param {number} line
@@ -70,19 +76,21 @@ function sourceTable(model, fileId, rows, anchor) {
     const classes = [line === hottest.line && "hottest", line === target && "target"].filter(
       Boolean,
     );
-    const style = `--heat:${shareOf(self, hottest.self)};--reach:${total / heaviest}`;
+    const style = `--heat:${shareOf(self, hottest[major])};--reach:${shareOf(total, heaviest)}`;
     const cells = [
-      marginCell(self, whole, "self"),
-      marginCell(total, whole, "total"),
+      marginCell(self, model.weights, "self"),
+      marginCell(total, model.weights, "total"),
       el("td", { class: "line" }, String(line)),
       el("td", { class: "text" }, ...text),
     ];
     body.append(el("tr", { class: classes.join(" "), style }, ...cells));
   };
   if (!file.excerpts.length)
-    [...byLine.keys()].sort((a, b) => a - b).forEach((line) => addLine(line, []));
+    [...new Set([...byLine.keys(), target])]
+      .sort((a, b) => a - b)
+      .forEach((line) => addLine(line, []));
   else {
-    for (const { first, last } of sourceRanges(file, [...byLine.keys(), anchor || hottest.line])) {
+    for (const { first, last } of sourceRanges(file, [...byLine.keys(), anchor || target])) {
       if (body.firstChild) body.append(el("tr", { class: "fold" }, el("td", { colspan: 4 }, "⋯")));
       const lines = Array.from(
         { length: last - first + 1 },
@@ -98,7 +106,7 @@ function sourceTable(model, fileId, rows, anchor) {
 /**
  * @param {Model} model
  * @param {number} fileId
- * @param {LineRow[]} rows Of this file; at least one.
+ * @param {LineRow[]} rows Of this file.
  * @param {number} [anchor]
  */
 function sourceCard(model, fileId, rows, anchor) {

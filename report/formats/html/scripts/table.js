@@ -1,11 +1,12 @@
 /* Sortable, searchable tables that build only the rows on show. */
-/* exported countColumn, dataTable, searchBox, searchableCard, shareColumn, textColumn */
+/* exported amountColumn, countColumn, dataTable, searchableCard, shareColumn, textColumn */
 
 /**
  * @template T
  * @typedef {object} Column
  * @property {string} title
- * @property {(row: T) => number | string} value To sort by; text is also searched.
+ * @property {(row: T) => number | string} value To sort by.
+ * @property {(row: T) => string} [searched]
  * @property {(row: T) => Child} cell
  * @property {string} kind A CSS class: "number" and "share" are numeric.
  * @property {string} [width]
@@ -21,7 +22,7 @@
  * @property {number} limit How many rows to show at first.
  * @property {boolean} [fixed] No more rows are offered.
  * @property {boolean} [routed] The sort is kept in the route.
- * @property {(row: T) => Child} [below] Goes under the row, across the table.
+ * @property {(row: T, words: string[]) => Child} [below] Goes under the row, across the table.
  */
 
 /**
@@ -33,7 +34,7 @@
  * @returns {Column<T>}
  */
 function textColumn(title, value, cell, width) {
-  return { title, value, cell, width, kind: "text" };
+  return { title, value, cell, width, kind: "text", searched: value };
 }
 
 /**
@@ -51,6 +52,19 @@ function countColumn(title, value, format = formatCount) {
   };
   const width = `${Math.max(5.5, 2.4 + 0.47 * title.length)}rem`;
   return { title, value: (row) => value(row) ?? -1, cell, width, kind: "number" };
+}
+
+/**
+ * Samples or, if they are of elapsed time, that time.
+ * @template T
+ * @param {Model} model
+ * @param {(row: T) => number} samples
+ * @param {string} [title]
+ * @returns {Column<T>}
+ */
+function amountColumn({ weights }, samples, title) {
+  if (!isWallClock(weights.event)) return countColumn(title ?? "Samples", samples);
+  return countColumn(title ?? "Time", samples, (value) => (value ? weights.describe(value) : "0"));
 }
 
 /**
@@ -94,10 +108,11 @@ class DataTable {
     const titled = (/** @type {string | undefined} */ wanted) =>
       spec.columns.find(({ title }) => title === wanted);
     this.spec = spec;
-    this.column = titled(route.sort) ?? titled(spec.sort) ?? spec.columns[0];
-    this.reversed = Boolean(route.reverse);
-    this.limit = spec.limit;
-    this.query = (route.q ?? "").toLowerCase();
+    this.state = tableState(spec.columns.map(({ title }) => title).join());
+    this.column =
+      titled(spec.routed ? route.sort : this.state.sort) ?? titled(spec.sort) ?? spec.columns[0];
+    this.reversed = Boolean(spec.routed ? route.reverse : this.state.reversed);
+    this.words = queryWords(route.q ?? "");
     this.headings = spec.columns.map((column) => this.heading(column));
     this.body = el("tbody");
     this.footer = el("footer");
@@ -113,6 +128,7 @@ class DataTable {
     button.addEventListener("click", () => {
       this.reversed = column === this.column && !this.reversed;
       this.column = column;
+      Object.assign(this.state, { sort: column.title, reversed: this.reversed });
       if (this.spec.routed) amendRoute({ sort: column.title, reverse: this.reversed ? "1" : "" });
       this.sorted = this.sort();
       this.fill();
@@ -132,32 +148,37 @@ class DataTable {
 
   /** @param {string} query */
   search(query) {
-    this.query = query.toLowerCase();
-    this.limit = this.spec.limit;
+    this.words = queryWords(query);
+    this.state.limit = undefined;
     this.fill();
   }
 
-  /** The rows that hold every word of the query. */
+  get limit() {
+    return this.state.limit ?? this.spec.limit;
+  }
+
   matches() {
-    const words = this.query.split(" ").filter(Boolean);
-    const columns = this.spec.columns.filter(({ kind }) => kind === "text");
+    const { words, spec } = this;
     if (!words.length) return this.sorted;
-    return this.sorted.filter((row) => {
-      const text = columns
-        .map(({ value }) => value(row))
-        .join(" ")
-        .toLowerCase();
-      return words.every((word) => text.includes(word));
-    });
+    return this.sorted.filter((row) =>
+      holdsEveryWord(spec.columns.map(({ searched }) => searched?.(row) ?? "").join("\n"), words),
+    );
   }
 
   fill() {
     const { columns, below, fixed } = this.spec;
     const rows = this.matches();
+    const name = columns.find(({ kind, width }) => kind === "text" && !width);
     this.body.replaceChildren();
     for (const row of rows.slice(0, this.limit)) {
-      const cells = columns.map(({ kind, cell }) => el("td", { class: kind }, cell(row)));
-      const extra = below?.(row);
+      const cells = columns.map((column) =>
+        el(
+          "td",
+          { class: column === name ? "text name" : column.kind, "data-title": column.title },
+          column.cell(row),
+        ),
+      );
+      const extra = below?.(row, this.words);
       this.body.append(el("tr", {}, ...cells));
       if (extra)
         this.body.append(
@@ -166,7 +187,9 @@ class DataTable {
     }
     this.footer.replaceChildren();
     if (!rows.length)
-      this.footer.append(emptyNote(this.query ? "Nothing matches." : "No samples."));
+      this.footer.append(
+        emptyNote(this.words.length ? "Nothing matches." : "Nothing passes the filters."),
+      );
     if (rows.length > this.limit && !fixed) this.footer.append(this.moreButton(rows.length));
   }
 
@@ -176,7 +199,7 @@ class DataTable {
     const button = el("button", { class: "more" }, text);
     button.addEventListener("click", () => {
       const next = this.body.children.length;
-      this.limit *= 3;
+      this.state.limit = 3 * this.limit;
       this.fill();
       this.body.children[next].querySelector("a")?.focus({ preventScroll: true });
     });
@@ -190,26 +213,6 @@ class DataTable {
  */
 function dataTable(spec) {
   return new DataTable(spec).element;
-}
-
-/**
- * @param {string} label
- * @param {(query: string) => void} search
- */
-function searchBox(label, search) {
-  const input = el("input", {
-    id: "search",
-    type: "search",
-    placeholder: label,
-    "aria-label": label,
-  });
-  input.spellcheck = false;
-  input.value = currentRoute().q ?? "";
-  input.addEventListener("input", () => {
-    amendRoute({ q: input.value });
-    search(input.value);
-  });
-  return el("label", { class: "search" }, icon("search-icon"), input, el("kbd", {}, "/"));
 }
 
 /**

@@ -1,93 +1,236 @@
-/* The sample rate over time, in user and kernel mode. */
-/* exported isClock, timelineCard */
+/* The timeline: load over time, a lane for each thread, and the range that narrows every view. */
+/* exported formatRange, timelineCard */
 
-/** @typedef {{start: number, end: number, samples: number, rates: number[]}} TimelineBar */
+/**
+ * Round numbers from one limit to the other.
+ * @param {Extent} extent
+ * @param {number} most How many steps there may be.
+ */
+function roundSteps({ start, end }, most) {
+  const unit = 10 ** Math.floor(Math.log10((end - start) / most));
+  const step = Math.max(
+    1,
+    unit * ([1, 2, 5].find((size) => unit * size * most >= end - start) ?? 10),
+  );
+  const first = Math.ceil(start / step);
+  return Array.from({ length: Math.floor(end / step) - first + 1 }, (_, i) => (first + i) * step);
+}
 
-/** @param {ProfileEvent} event */
-function isClock({ name }) {
-  return /^(cpu|task)[-_]clock/i.test(name);
+/** @param {number} milliseconds */
+function secondsText(milliseconds) {
+  return Number.isFinite(milliseconds) ? String(milliseconds / 1000) : "";
+}
+
+/** @param {{since: number, until: number}} range */
+function formatRange({ since, until }) {
+  if (!Number.isFinite(since)) return `Until ${secondsText(until)} s`;
+  if (!Number.isFinite(until)) return `From ${secondsText(since)} s`;
+  return `${secondsText(since)} to ${secondsText(until)} s`;
 }
 
 /**
- * Round numbers from 0 to the limit.
- * @param {number} limit
- * @param {number} most How many steps there may be.
+ * The stretch that is drawn: the whole recording, unless the reader has zoomed in.
+ * @param {PageData["times"]} times
+ * @returns {Extent}
  */
-function roundSteps(limit, most) {
-  const unit = 10 ** Math.floor(Math.log10(limit / most));
-  const step = unit * ([1, 2, 5].find((size) => unit * size * most >= limit) ?? 10);
-  return Array.from({ length: Math.floor(limit / step) + 1 }, (_, i) =>
-    Number((i * step).toPrecision(6)),
+function shownExtent({ first, last, step }) {
+  const [from, to] = currentRoute().window?.split("-") ?? [];
+  const start = Math.floor(Math.max(first, parseOffset(from, first)) / step) * step;
+  const end = Math.min(last, parseOffset(to, last));
+  return start < end ? { start, end } : { start: first, end: last };
+}
+
+/**
+ * @param {Extent} extent
+ * @param {number} time
+ */
+function percentAcross({ start, end }, time) {
+  return 100 * Math.max(0, Math.min(1, (time - start) / (end - start)));
+}
+
+/** @param {Float64Array[]} parts */
+function peakOf(parts) {
+  return parts[0].reduce(
+    (peak, _, i) => Math.max(peak, sumOf(parts.map((series) => series[i]))),
+    0,
   );
 }
 
-/** @param {number} seconds */
-function formatOffset(seconds) {
-  return seconds > 0 ? formatDuration(seconds * 1e9) : "0";
-}
-
 /**
- * Timer samples convert to the number of CPUs kept busy, which says more than their rate.
- * @param {Model} model
- * @returns {TimelineBar[]}
+ * One pixel for each column, which the style sheet stretches.
+ * @param {Bins} bins
+ * @param {Float64Array[]} parts
+ * @param {number} peak
+ * @param {number} height
  */
-function timelineBars({ data, weights: { event, filter } }) {
-  const { timeline } = data.profile;
-  return timeline.map(({ start, end, cells }) => {
-    const bar = {
-      start: start - timeline[0].start,
-      end: end - timeline[0].start,
-      samples: 0,
-      rates: [0, 0],
-    };
-    for (const [app, eventIndex, kernel, samples, period] of cells) {
-      if (eventIndex !== filter.event || !isWantedMode(filter, kernel)) continue;
-      if (filter.app && data.images[app].path !== filter.app) continue;
-      bar.samples += samples;
-      bar.rates[kernel] += shareOf(isClock(event) ? period / 1e9 : samples, end - start);
-    }
-    return bar;
+function stackedColumns({ kinds, extent, width }, parts, peak, height) {
+  const stretch = (100 * parts[0].length * width) / (extent.end - extent.start);
+  const canvas = el("canvas", { width: parts[0].length, height, style: `width:${stretch}%` });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const theme = getComputedStyle(document.documentElement);
+  const filled = new Float64Array(parts[0].length);
+  parts.forEach((series, kind) => {
+    context.fillStyle = theme.getPropertyValue(`--${kinds[kind]}`);
+    series.forEach((value, i) => {
+      if (!value) return;
+      const size = Math.max((height * value) / peak, filled[i] ? 0 : 1);
+      filled[i] += size;
+      context.fillRect(i, height - filled[i], 1, size);
+    });
   });
+  return el("div", { class: "columns" }, canvas);
 }
 
 /**
- * @param {TimelineBar[]} bars
- * @param {number} span In seconds.
+ * What the top of the plot stands for. Time converts to CPUs or threads, which says more than a rate.
+ * @param {Model} model
+ * @param {Bins} bins
  */
-function timelinePlot(bars, span) {
-  const top = 1.08 * bars.reduce((peak, { rates }) => Math.max(peak, sumOf(rates)), 0) || 1;
-  const plot = el("div", { class: "plot", role: "img", "aria-label": "The sample rate over time" });
-  for (const level of roundSteps(top, 4)) {
-    const label = el("span", {}, level < 10 ? String(level) : formatCount(level));
-    plot.append(el("div", { class: "level", style: `bottom:${(100 * level) / top}%` }, label));
-  }
-  for (const { start, end, samples, rates } of bars) {
-    const style = `left:${(100 * start) / span}%;width:${(100 * (end - start)) / span}%`;
-    const title = `${formatOffset(start)} to ${formatOffset(end)}: ${counted(samples, "sample")}`;
-    const parts = ["user", "kernel"].map((mode, i) =>
-      el("i", { class: mode, style: `height:${(100 * rates[i]) / top}%` }),
+function peakLabel({ weights: { event, scale, period } }, { total, width }) {
+  const perSecond = (1000 * peakOf(total) * scale) / width;
+  if (!isClock(event)) return `${formatCount(perSecond)} samples/s`;
+  const busy = Number(((perSecond * period) / 1e9).toPrecision(2));
+  return `${busy} ${isWallClock(event) ? "thread" : "CPU"}${busy === 1 ? "" : "s"}`;
+}
+
+/**
+ * The sheet over the plot, on which dragging selects a range and a click selects everything.
+ * @param {Model} model
+ * @param {Extent} extent
+ */
+function rangeBrush({ data, weights: { filter } }, extent) {
+  const { step } = data.times;
+  const label = el("span");
+  const selected = el("div", { class: "selected", hidden: true }, label);
+  const brush = el("div", { id: "brush", title: "Drag to select a range of time" }, selected);
+  /** @param {{since: number, until: number}} range */
+  const show = ({ since, until }) => {
+    selected.hidden = !Number.isFinite(since) && !Number.isFinite(until);
+    selected.style.left = `${percentAcross(extent, since)}%`;
+    selected.style.right = `${100 - percentAcross(extent, until)}%`;
+  };
+  /** @param {number[]} edges In pixels of the window. */
+  const rangeBetween = (...edges) => {
+    const { left, width } = brush.getBoundingClientRect();
+    const [since, until] = edges
+      .map((x) => Math.max(0, Math.min(1, (x - left) / width)))
+      .map(
+        (across) => Math.round((extent.start + across * (extent.end - extent.start)) / step) * step,
+      )
+      .sort((a, b) => a - b);
+    return { since, until: Math.max(until, since + step) };
+  };
+  /** @type {number | undefined} */
+  let anchor;
+  brush.addEventListener("pointerdown", (event) => {
+    if (event.button) return;
+    anchor = event.clientX;
+    brush.setPointerCapture(event.pointerId);
+  });
+  brush.addEventListener("pointermove", ({ clientX }) => {
+    if (anchor === undefined) return;
+    show(rangeBetween(anchor, clientX));
+    label.textContent = formatRange(rangeBetween(anchor, clientX));
+  });
+  /** @param {PointerEvent} event */
+  const finish = ({ type, clientX }) => {
+    const from = anchor;
+    anchor = undefined;
+    label.textContent = "";
+    show(filter);
+    if (from === undefined || type === "pointercancel") return;
+    const { since, until } = rangeBetween(from, clientX);
+    if (Math.abs(clientX - from) >= 3)
+      changeRoute({ since: secondsText(since), until: secondsText(until) });
+    else if (hasRange(filter)) changeRoute({ since: undefined, until: undefined });
+  };
+  brush.addEventListener("pointerup", finish);
+  brush.addEventListener("pointercancel", finish);
+  show(filter);
+  return brush;
+}
+
+/**
+ * @param {Model} model
+ * @param {Extent} extent
+ */
+function rangeControls({ weights: { filter } }, extent) {
+  const inputs = /** @type {const} */ (["since", "until"]).map((key) => {
+    const placeholder = secondsText(key === "since" ? extent.start : extent.end);
+    const input = el("input", {
+      id: key,
+      inputmode: "decimal",
+      placeholder,
+      "aria-label": `${key}, in seconds`,
+    });
+    input.value = secondsText(filter[key]);
+    input.addEventListener("change", () =>
+      changeRoute({ [key]: secondsText(parseOffset(input.value, NaN)) }),
     );
-    plot.append(el("div", { class: "interval", style, title }, ...parts));
-  }
-  return plot;
+    return input;
+  });
+  const selection = `${secondsText(filter.since)}-${secondsText(filter.until)}`;
+  const zoomed = currentRoute().window;
+  return [
+    el("span", { class: "range" }, inputs[0], "to", inputs[1], "s"),
+    hasRange(filter) &&
+      zoomed !== selection &&
+      routeButton("zoom-in", "Zoom in", { window: selection }),
+    zoomed && routeButton("zoom-out", "Zoom out", { window: undefined }),
+  ];
+}
+
+/** @param {Bins} bins */
+function laneRows(bins) {
+  const peak = Math.max(...bins.lanes.map(({ parts }) => peakOf(parts)));
+  return bins.lanes.flatMap(({ name, route, parts }) => [
+    el(route ? "a" : "span", { class: "lane", href: route && routeWith(route), title: name }, name),
+    // Every thread has a state at all times, so a lane of states fills its height.
+    stackedColumns(bins, parts, bins.kinds === TASK_STATES ? peakOf(parts) : peak, 18),
+  ]);
 }
 
 /** @param {Model} model */
-function timelineCard(model) {
-  const bars = timelineBars(model);
-  const span = bars.at(-1)?.end;
-  if (!span) return null;
-  const scale = [3600, 60, 1].find((seconds) => span > 4 * seconds) ?? 1;
-  const ticks = roundSteps((0.98 * span) / scale, 10).map((time) =>
-    el("span", { style: `left:${(100 * time * scale) / span}%` }, formatOffset(time * scale)),
+function coarsenessNote({ data, times, weights: { filter } }) {
+  const slice = times.longestCutSlice(filter);
+  const sentences = [
+    data.times.step > 1 &&
+      `This profile is large, so the page keeps time in steps of ${formatDuration(data.times.step * 1e6)}. ` +
+        "For finer ones, write it with since: and until:.",
+    slice > 0 &&
+      `Some of this data is kept in steps of up to ${formatDuration(slice * 1e6)}, which count whole.`,
+  ].filter(Boolean);
+  return sentences.length > 0 && el("p", { class: "note" }, sentences.join(" "));
+}
+
+/**
+ * @param {Model} model
+ * @param {string} [by] What has lanes, if anything does.
+ */
+function timelineCard(model, by) {
+  const extent = shownExtent(model.data.times);
+  if (extent.end <= extent.start || !model.data.profile.counts.node.length) return null;
+  const bins = timelineBins(model, by ?? "thread", extent);
+  const ticks = roundSteps(extent, innerWidth < 640 ? 4 : 10).map((time) =>
+    el("span", { style: `left:${percentAcross(extent, time)}%` }, `${secondsText(time)} s`),
   );
-  const unit = isClock(model.weights.event) ? "CPUs busy" : "Samples a second";
-  const caption = model.weights.filter.program ? `${unit}, in all processes` : unit;
-  const chart = el(
+  const plot = el(
     "div",
     { class: "timeline" },
-    timelinePlot(bars, span),
+    el("span", { class: "peak", title: "The top of the plot" }, peakLabel(model, bins)),
+    stackedColumns(bins, bins.total, peakOf(bins.total), by ? 64 : 32),
+    ...(by && bins.lanes.length > 1 ? laneRows(bins) : []),
     el("div", { class: "ticks" }, ...ticks),
+    rangeBrush(model, extent),
   );
-  return card("Timeline", el("div", { class: "controls" }, caption, modeLegend()), chart);
+  const kinds = bins.kinds.filter((_, kind) => bins.total[kind].some(Boolean));
+  const hint = !hasRange(model.weights.filter) && el("span", {}, "Drag to select");
+  const aside = el(
+    "div",
+    { class: "controls" },
+    kindLegend(kinds),
+    hint,
+    ...rangeControls(model, extent),
+  );
+  return card("Timeline", aside, plot, coarsenessNote(model));
 }

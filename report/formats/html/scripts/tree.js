@@ -2,13 +2,12 @@
  * The stack tree. Nodes are in preorder, so a node's descendants are the nodes after it, up to its
  * `end`. That makes every total one pass over an array.
  */
-/* exported isWantedMode, StackTree, Weights */
+/* exported StackTree, Weights */
 
 class StackTree {
   /** @param {PageData} data */
   constructor(data) {
     const { up, site } = data.nodes;
-    this.images = data.images;
     this.size = up.length;
     this.site = site;
     this.parent = new Int32Array(this.size);
@@ -28,25 +27,7 @@ class StackTree {
   }
 }
 
-/**
- * @typedef {object} Filter
- * @property {number} event
- * @property {boolean} inlined Whether inlined functions stand apart from their hosts.
- * @property {string} [app]
- * @property {string} [program]
- * @property {string} [pid]
- * @property {string} [mode]
- */
-
 /** @typedef {{self: Float64Array, total: Float64Array}} Sums */
-
-/**
- * @param {Filter} filter
- * @param {number} kernel
- */
-function isWantedMode({ mode }, kernel) {
-  return mode !== (kernel ? "user" : "kernel");
-}
 
 /**
  * The samples of one profile that pass a filter, laid over the tree. Where periods vary, a sample
@@ -54,50 +35,52 @@ function isWantedMode({ mode }, kernel) {
  */
 class Weights {
   /**
-   * @param {StackTree} tree
+   * @param {{data: PageData, tree: StackTree, times: Times}} model
    * @param {Profile} profile
-   * @param {Filter} filter
+   * @param {Filter} filter It may have a range only for the new profile of a comparison.
    */
-  constructor(tree, profile, filter) {
+  constructor({ data, tree, times }, profile, filter) {
+    const { counts, tasks } = profile;
     this.tree = tree;
     this.filter = filter;
     this.event = profile.events[filter.event];
+    this.scale = this.event?.weight ? this.event.samples / this.event.weight : 1;
+    /** The events, or nanoseconds, that one sample stands for. */
+    this.period = this.event?.period ? this.event.period / this.event.samples : this.event?.count;
+    /** @type {ArrayLike<number>} */
+    this.weight = hasRange(filter) ? times.weightsWithin(filter) : counts.weight;
     /** The rows of the profile's counts that pass. */
-    this.rows = Weights.select(tree, profile, filter);
-    this.counts = profile.counts;
-    this.scale = this.event ? shareOf(this.event.samples, this.event.weight) : 0;
+    this.rows = wantedCounts(data, profile, filter).filter((row) => this.weight[row]);
     this.self = new Float64Array(tree.size);
-    for (const row of this.rows) this.self[profile.counts.node[row]] += this.samplesOf(row);
+    this.byTask = {
+      samples: new Float64Array(tasks.pid.length),
+      kernel: new Float64Array(tasks.pid.length),
+    };
+    for (const row of this.rows) {
+      const samples = this.samplesOf(row);
+      this.self[counts.node[row]] += samples;
+      this.byTask.samples[counts.task[row]] += samples;
+      if (counts.kernel[row]) this.byTask.kernel[counts.task[row]] += samples;
+    }
     this.total = this.self.slice();
     for (let node = tree.size - 1; node > 0; node--)
       this.total[tree.parent[node]] += this.total[node];
     this.samples = this.total[0];
   }
 
-  /**
-   * @param {StackTree} tree
-   * @param {Profile} profile
-   * @param {Filter} filter
-   */
-  static select({ images }, { counts, tasks }, filter) {
-    const { event, app, program, pid } = filter;
-    const wanted = tasks.pid.map(
-      (id, i) =>
-        (!app || images[tasks.app[i]].path === app) &&
-        (!program || images[tasks.program[i]].path === program) &&
-        (!pid || String(id) === pid),
-    );
-    return [...counts.node.keys()].filter(
-      (row) =>
-        counts.event[row] === event &&
-        wanted[counts.task[row]] &&
-        isWantedMode(filter, counts.kernel[row]),
-    );
-  }
-
   /** @param {number} row Of the counts. */
   samplesOf(row) {
-    return this.counts.weight[row] * this.scale;
+    return this.weight[row] * this.scale;
+  }
+
+  /**
+   * Some samples in words: as time, if they are of elapsed time.
+   * @param {number} samples
+   */
+  describe(samples) {
+    return isWallClock(this.event)
+      ? formatDuration(samples * this.period)
+      : counted(samples, "sample");
   }
 
   /**

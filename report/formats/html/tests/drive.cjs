@@ -1,38 +1,43 @@
 /*
- * node drive.cjs SCENARIO PAGE.html: uses the page in headless Chromium, as a reader would.
- * tests/report/formats/page.slow.bats writes the pages. Any console error or network request is a failure.
+ * node drive.cjs BROWSER DIRECTORY [SCENARIO...]: uses the pages as a reader would, all from one
+ * start of the browser. tests/report/formats/page.slow.bats writes the pages, each as
+ * DIRECTORY/SCENARIO/page.html. A scenario's outcome goes into a file named after the browser,
+ * beside its page: "ok", or what went wrong. Any console error or network request is a failure.
  */
-const { execFileSync } = require("node:child_process");
 const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
 const { pathToFileURL } = require("node:url");
-const { chromium } = require("playwright-core");
-const scenarios = require("./scenarios.cjs");
+const { launch } = require("./browser.cjs");
+const { open, DESKTOP } = require("./reader.cjs");
 
-const OFFLINE_FLAGS = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
+const scenarios = { ...require("./scenarios.cjs"), ...require("./agreement.cjs") };
 
-async function main([scenario, file]) {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-  const browser = await chromium.launch({ executablePath, args: OFFLINE_FLAGS });
+async function main([program, directory, ...chosen]) {
+  const browser = await launch(program);
   try {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true });
-    const url = pathToFileURL(file).href;
+    const [page] = await browser.pages();
     const problems = [];
-    page.setDefaultTimeout(60000);
+    page.setDefaultTimeout(120000);
     page.on("console", (message) => problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.stack));
-    page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
-    try {
-      await page.goto(url);
-      await page.waitForSelector("#tabs a");
-      await scenarios[scenario](page);
-    } finally {
-      assert.deepEqual(problems, []);
+    page.on(
+      "request",
+      (request) => /^(file|data|about):/.test(request.url()) || problems.push(request.url()),
+    );
+    for (const name of chosen.length ? chosen : Object.keys(scenarios)) {
+      const home = path.resolve(directory, name);
+      let outcome = "ok";
+      try {
+        await page.setViewport(DESKTOP);
+        await open(page, pathToFileURL(`${home}/page.html`).href);
+        await scenarios[name](page, home);
+        assert.deepEqual(problems, []);
+      } catch (error) {
+        outcome = [error.stack, ...problems].join("\n");
+      }
+      problems.length = 0;
+      fs.writeFileSync(`${home}/${program}`, `${outcome}\n`);
     }
   } finally {
     await browser.close();

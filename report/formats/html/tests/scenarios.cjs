@@ -1,64 +1,38 @@
 /* What a reader does with each of the test pages, and what must be seen. */
 const assert = require("node:assert/strict");
 
-const FLAME_ROW = 20;
+const fs = require("node:fs");
+const {
+  activate,
+  back,
+  box,
+  click,
+  flameColour,
+  flamePoint,
+  go,
+  open,
+  PHONE,
+  press,
+  reload,
+  rows,
+  search,
+  step,
+  text,
+  texts,
+  visitEveryView,
+} = require("./reader.cjs");
 
-/** Does something that changes the URL's fragment, and waits for the page to follow. */
-async function step(page, action) {
-  await page.evaluate(() => {
-    window.followed = new Promise((resolve, reject) => {
-      const deadline = setTimeout(() => reject(new Error("the fragment did not change")), 60000);
-      addEventListener("hashchange", () => clearTimeout(deadline), { once: true });
-      const afterLayout = () =>
-        requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve)));
-      addEventListener("hashchange", afterLayout, { once: true });
-    });
-  });
-  await action();
-  await page.evaluate(() => window.followed);
-}
-
-const click = (page, selector) => step(page, () => page.click(selector));
-const press = (page, key) => step(page, () => page.keyboard.press(key));
-const back = (page) => step(page, () => page.goBack());
-const text = async (page, selector) => (await page.innerText(selector)).replace(/\s+/g, " ").trim();
-
-async function rows(page, card) {
-  const texts = await page.locator(`[aria-label="${card}"] tbody tr`).allInnerTexts();
-  return texts.map((row) => row.replace(/\s+/g, " ").trim());
-}
-
-/** A point of the flame graph, by row and by fraction of its width. */
-async function flamePoint(page, row, across) {
-  const { width } = await page.locator("canvas").boundingBox();
-  return { x: Math.round(width * across), y: row * FLAME_ROW + 2 };
-}
-
-async function flameColour(page, row, across) {
-  return page.$eval(
-    "canvas",
-    (canvas, { x, y }) => {
-      const pixel = new OffscreenCanvas(1, 1).getContext("2d");
-      pixel.drawImage(canvas, -x, -y);
-      return [...pixel.getImageData(0, 0, 1, 1).data];
-    },
-    await flamePoint(page, row, across),
-  );
-}
-
-async function visitEveryView(page, check = async () => {}) {
-  for (const id of await page.$$eval("#tabs a", (tabs) => tabs.map((tab) => tab.id))) {
-    await click(page, `#${id}`);
-    assert.doesNotMatch(await text(page, "main"), /NaN|undefined|Infinity/);
-    await check();
-  }
-}
+const count = async (page, selector) => (await texts(page, selector)).length;
+const clickFlame = (page, row, across) =>
+  step(page, async () => page.mouse.click(...(await flamePoint(page, row, across))));
+const hoverFlame = async (page, row, across) =>
+  page.mouse.move(...(await flamePoint(page, row, across)));
 
 exports.hotLine = async (page) => {
   await click(page, '[aria-label="Hot functions"] tbody a');
   assert.match(await text(page, ".subject"), /^stir .*inlined/);
   assert.match(await text(page, ".hottest .text"), /HOT <\/script><b id="injected">/);
-  assert.equal(await page.locator("#injected").count(), 0);
+  assert.equal(await count(page, "#injected"), 0);
   await click(page, '[aria-label="Callers"] tbody a');
   assert.match(await text(page, ".subject"), /^leaf /);
   const callers = await rows(page, "Callers");
@@ -66,7 +40,7 @@ exports.hotLine = async (page) => {
     callers.map((row) => row.split(" ")[1]),
     ["often", "seldom"],
   );
-  assert.match((await rows(page, "Callees"))[0], / stir$/);
+  assert.match((await rows(page, "Callees"))[0], / stir \d+$/);
   await click(page, "#inlined-1");
   assert.match(await text(page, ".hottest .text"), /^stir\(\);$/);
   await click(page, "#tab-lines");
@@ -95,19 +69,18 @@ exports.figures = async (page) => {
     await text(page, ".tiles"),
     /Samples 100 .* 85\.0% ?user ?15\.0% ?kernel .*96\.0% 4 truncated/,
   );
-  assert.deepEqual(await rows(page, "Processes"), ["80.0% server 7 65 15", "20.0% client 8 20 0"]);
+  assert.deepEqual(await rows(page, "Processes"), ["80.0% server 7 80 15", "20.0% client 8 20 0"]);
   assert.match(
     (await rows(page, "Applications and their libraries"))[1],
     /^64\.0% server 64 15\.0% vmlinux 15/,
   );
-  assert.match(await page.getAttribute(".interval >> nth=1", "title"), /: 36 samples$/);
   await click(page, "#tab-functions");
   assert.equal((await rows(page, "Functions"))[0], "44.0% 44 44.0% parse server");
-  await page.click("th >> text=Total");
+  await activate(page, "th button", "Total");
   assert.equal((await rows(page, "Functions"))[0], "0% 0 76.0% main server");
-  await page.fill("#search", "WAL");
+  await search(page, "WAL");
   assert.deepEqual(await rows(page, "Functions"), ["20.0% 20 20.0% walk server"]);
-  await page.fill("#search", "");
+  await search(page, "");
   await click(page, "#mode-2");
   assert.ok((await rows(page, "Functions")).includes("100% 15 100% copy_page vmlinux"));
   await click(page, "#event-1");
@@ -119,53 +92,65 @@ exports.figures = async (page) => {
     "16.7% 5 send(int) libc.so",
   ]);
   await click(page, "#tab-overview");
-  await click(page, '[aria-label="Processes"] >> text=client');
+  await click(page, '[aria-label="Processes"] a', "client");
   assert.deepEqual(await rows(page, "Functions"), ["100% 5 send(int) libc.so"]);
 };
 
 exports.links = async (page) => {
   await click(page, "#tab-functions");
-  await page.fill("#search", "serve server");
-  await click(page, 'tbody >> text="serve"');
-  assert.deepEqual(await rows(page, "Callers"), ["40.0% main", "4.0% [truncated]"]);
-  const link = page.url();
+  await search(page, "serve server");
+  await click(page, "tbody a", "serve");
+  assert.deepEqual(await rows(page, "Callers"), ["40.0% main 40", "4.0% [truncated] 4"]);
+  const link = await page.evaluate(() => location.href);
   assert.match(link, /#function=serve&image=server$/);
   await back(page);
-  assert.equal(await page.inputValue("#search"), "serve server");
+  assert.equal(await page.$eval("#search", ({ value }) => value), "serve server");
   await back(page);
   assert.match(await text(page, "[aria-current]"), /^Overview/);
   await page.goto("about:blank");
-  await page.goto(link);
+  await open(page, link);
   assert.match(await text(page, ".subject"), /^serve server .*Total 44\.0%/);
   for (const junk of [
     "function=gone",
     "file=gone",
     "view=flame&zoom=zz.1&event=%ff&pid=1",
+    "since=9&until=1&window=x-&thread=[z-a]",
     "view=x",
   ]) {
-    await step(page, () => page.goto(link.replace(/#.*/, `#${junk}`)));
+    await go(page, junk);
     assert.match(await text(page, "main"), /samples/i);
   }
 };
 
 exports.flame = async (page) => {
-  await step(page, async () => page.click("canvas", { position: await flamePoint(page, 0, 0.5) }));
+  await clickFlame(page, 0, 0.5);
   assert.equal(await text(page, "[aria-current]"), "Flame graph");
   // Row 3 is: send 20, serve 4, (no symbols) 1, read 15, serve 40, walk 20.
-  await page.hover("canvas", { position: await flamePoint(page, 3, 0.6) });
+  await hoverFlame(page, 3, 0.6);
   assert.match(await text(page, ".tip"), /^serve server 40\.0% total · 0% self/);
+  await page.evaluate(() => document.dispatchEvent(new Event("scroll")));
+  assert.equal(await count(page, ".tip[hidden]"), 1);
   const plain = await flameColour(page, 3, 0.9);
-  await page.fill("#search", "walk");
-  assert.equal(await text(page, ".found"), "Matches hold 20.0%");
+  await search(page, "walk");
+  assert.equal(await text(page, ".found span"), "Matches hold 20.0% of all samples");
   assert.notDeepEqual(await flameColour(page, 3, 0.9), plain);
-  await step(page, async () => page.click("canvas", { position: await flamePoint(page, 3, 0.9) }));
-  assert.match(await text(page, ".status"), /^walk 20\.0% total/);
-  await page.hover("canvas", { position: await flamePoint(page, 4, 0.05) });
-  assert.match(await text(page, ".tip"), /^visit /);
-  await page.reload();
-  assert.match(await text(page, ".status"), /^walk 20\.0% total/);
-  await back(page);
-  assert.match(await text(page, ".status"), /^all 100% total/);
+  await clickFlame(page, 3, 0.9);
+  assert.match(
+    await page.evaluate(() => decodeURIComponent(location.hash)),
+    /zoom=server;main;walk$/,
+  );
+  await search(page, "main");
+  assert.equal(
+    await text(page, ".found span"),
+    "Matches hold 96.0% of all samples, and 100% of the zoomed box",
+  );
+  await search(page, "copy_page");
+  await click(page, "#next-match");
+  await reload(page);
+  assert.match(await text(page, ".status"), /^copy_page 15\.0% total/);
+  await go(page, "view=flame&zoom=server;main;gone");
+  assert.match(await text(page, ".lost"), /on gone, has no samples/);
+  assert.match(await text(page, ".status"), /^main /);
 };
 
 exports.keyboard = async (page) => {
@@ -180,7 +165,8 @@ exports.keyboard = async (page) => {
   await press(page, "o");
   assert.match(await text(page, ".subject"), /^main server/);
   await press(page, "3");
-  await page.keyboard.type("/send\n");
+  await page.keyboard.type("/send");
+  await page.keyboard.press("Enter");
   await press(page, "Enter");
   assert.match(await text(page, ".subject"), /^send\(int\) libc\.so Self 20\.0%/);
   await press(page, "e");
@@ -189,22 +175,25 @@ exports.keyboard = async (page) => {
   const light = await background();
   await page.keyboard.press("t");
   assert.notEqual(await background(), light);
-  await page.keyboard.press("?");
-  assert.ok(await page.isVisible("dialog"));
+  await reload(page);
+  assert.notEqual(await background(), light);
+  await page.keyboard.press("t");
+  await page.keyboard.type("?");
+  assert.equal(await count(page, "dialog[open]"), 1);
 };
 
 exports.hostile = async (page) => {
-  const staysText = async () => assert.equal(await page.locator("#injected, img").count(), 0);
+  const staysText = async () => assert.equal(await count(page, "#injected, img"), 0);
   assert.equal(await text(page, "h1"), String.raw`</script>\x0a<img src=x onerror=alert(1)>`);
   await visitEveryView(page, staysText);
   await click(page, "#tab-functions");
-  const names = await page.locator("tbody a").allInnerTexts();
+  const names = await texts(page, "tbody a");
   assert.equal(names.length, 8);
   assert.ok(
     names.includes(`</script><b id=injected>"'&]]>`) && names.includes(String.raw`cut\xe2\x82`),
   );
   for (const [index, name] of names.entries()) {
-    await click(page, `tbody a >> nth=${index}`);
+    await click(page, `tbody tr:nth-child(${index + 1}) a`);
     assert.equal(await text(page, ".subject h2"), name);
     await staysText();
     await back(page);
@@ -255,20 +244,28 @@ exports.comparedWaits = async (page) => {
 
 exports.large = async (page) => {
   assert.match(await text(page, ".tiles"), /^Samples 50,000 /);
-  await visitEveryView(page);
   await click(page, "#tab-flame");
-  await page.fill("#search", "main");
-  assert.equal(await text(page, ".found"), "Matches hold 100%");
+  await search(page, "main");
+  assert.equal(await text(page, ".found span"), "Matches hold 100% of all samples");
   await click(page, "#tab-functions");
+  await activate(page, ".more");
+  await page.evaluate(() => scrollTo(0, 5000));
+  const where = async () => [await page.evaluate(() => scrollY), await count(page, "tbody tr")];
   await click(page, "tbody a");
   assert.ok((await rows(page, "Callers")).length > 0);
+  await back(page);
+  assert.deepEqual(await where(), [5000, 300]);
+  await activate(page, "#theme");
+  assert.deepEqual(await where(), [5000, 300]);
+  await activate(page, "#theme");
 };
 
 exports.paths = async (page) => {
   await visitEveryView(page);
-  const [first, second] = await rows(page, "Code paths");
-  assert.match(first, /^parse \S+ 1,000 2 5 ms 96 ns .* 5 µs .* 68\.7 µs 4\.1 MB/);
-  assert.match(second, /^<b id=injected> \S+ 0 3 – – – – – – –/);
+  const [first, details, second] = await rows(page, "Code paths");
+  assert.match(first, /^parse 1,000 2 5 ms 96 ns .* 5 µs .* 68\.7 µs$/);
+  assert.match(details, /4\.1 MB in all · 1 kB least, 4\.1 kB mean, 9 kB most · 819 MB\/s/);
+  assert.match(second, /^<b id=injected> 0 3 – – – – – –$/);
 };
 
 exports.locks = async (page) => {
@@ -286,16 +283,108 @@ exports.locks = async (page) => {
 
 exports.longNames = async (page) => {
   await click(page, "#tab-functions");
-  assert.deepEqual(await page.locator("tbody a").allInnerTexts(), [
+  assert.deepEqual(await texts(page, "tbody a"), [
     "std::map<…>::operator[](…)",
     "std::operator< <…>(…)",
     "std::less<…>::operator()(…) const",
     "(anonymous namespace)::Parser<…>::run()",
     "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop",
     "operator new(…)",
+    "Index<…>::lookup(…) const",
   ]);
-  const whole = await page.getAttribute("tbody a", "title");
+  const whole = await page.$eval("tbody a", ({ title }) => title);
   assert.equal(await page.evaluate((name) => fitName(name, 18), whole), "map::operator[]");
   await click(page, "tbody a");
   assert.equal(await text(page, ".subject h2"), whole);
+  for (const query of ["Index::lookup", "std::basic_string", "Index<…>::lookup", "lookup INDEX"]) {
+    await click(page, "#tab-functions");
+    await search(page, query);
+    assert.deepEqual(await texts(page, "tbody a"), ["Index<…>::lookup(…) const"]);
+    await click(page, "#tab-flame");
+    await search(page, query);
+    assert.match(await text(page, ".found"), /^Matches hold 3\.6%/);
+  }
+  await click(page, "#next-match");
+  await reload(page);
+  await click(page, ".status a");
+  assert.equal(await text(page, ".subject h2"), "Index<…>::lookup(…) const");
+  assert.ok((await text(page, ".subject details")).length > 1700);
+};
+
+exports.manyCallers = async (page) => {
+  await click(page, "#tab-locks");
+  assert.match(await text(page, ".tiles"), /for 2 contended locks/);
+  assert.equal(await count(page, ".nested li"), 9);
+  await search(page, "caller1x");
+  assert.match(await text(page, ".nested li"), /caller1x 1 ms/);
+  await activate(page, ".more", "Show 4 more callers");
+  assert.equal(await count(page, ".nested li"), 12);
+  await click(page, "#tab-paths");
+  assert.equal(await count(page, "td.name"), 2);
+};
+
+/** The samples are placed in a real binary, built with trimmed paths; see make_source_session. */
+exports.sourceLines = async (page) => {
+  await click(page, "#tab-lines");
+  const hot = (await rows(page, "Lines")).filter((row) => /spin</.test(row));
+  assert.deepEqual(
+    hot.map((row) => row.replace(/^(\S+) .*(spin<.>).*/, "$1 $2")),
+    ["57.0% spin<2>", "3.0% spin<1>"],
+  );
+  assert.match(await text(page, ".footnote"), /^7\.0% of the samples are in code with no line/);
+  await activate(page, "th button", "Line");
+  const numbers = (await texts(page, '[data-title="Line"]')).map((place) =>
+    Number(place.split(":")[1]),
+  );
+  assert.deepEqual(
+    numbers,
+    [...numbers].sort((a, b) => a - b),
+  );
+  assert.ok(numbers[0] < 10 && numbers.at(-1) > 10);
+  await go(page, "function=host(int)");
+  assert.match(await text(page, ".hottest .text"), /CALLS THE INLINED/);
+  await go(page, "view=lines&inlined=no&q=INSIDE");
+  await click(page, '[data-title="Function"] a');
+  assert.match(await text(page, ".subject"), /^host\(int\) .* Self 33\.0%/);
+  await click(page, "#tab-locks");
+  await click(page, ".waiter a:last-child");
+  assert.match(await text(page, ".target .text"), /WAITS/);
+};
+
+exports.threshold = async (page) => {
+  await click(page, "#tab-lines");
+  const [hidden, lineless] = await texts(page, ".footnote");
+  assert.match(hidden, /^43\.0% of the samples are in functions that -t or --top hid/);
+  assert.match(lineless, /^7\.0% of the samples are in code with no line/);
+};
+
+exports.phone = async (page) => {
+  await page.setViewport(PHONE);
+  const staysInReach = async () => {
+    const outside = await page.$$eval("a, button, select, input, td, .found, .figures", (all) =>
+      all
+        .filter((each) => each.getBoundingClientRect().right > document.documentElement.clientWidth)
+        .map((each) => each.textContent),
+    );
+    assert.deepEqual(outside, []);
+  };
+  await visitEveryView(page, staysInReach);
+  await go(page, "view=flame&q=spin");
+  await click(page, "#next-match");
+  await staysInReach();
+  await click(page, "#tab-lines");
+  assert.ok((await box(page, "td.name")).width > 300);
+  await go(page, "file=/trimmed/src/page_lines.cc&line=27");
+  await staysInReach();
+  const line = await box(page, ".target .text");
+  assert.ok(line.width > 200 && line.top > 0 && line.bottom < PHONE.height);
+};
+
+exports.cutShort = async (page, home) => {
+  const whole = fs.readFileSync(`${home}/page.html`, "utf8");
+  for (const length of [2000, whole.indexOf("class Model"), whole.length - 200]) {
+    fs.writeFileSync(`${home}/cut${length}.html`, whole.slice(0, length));
+    await open(page, `file://${home}/cut${length}.html`);
+    assert.match(await page.$eval("body", (body) => body.innerText), /file is incomplete/);
+  }
 };
