@@ -158,7 +158,8 @@ static void store_beginning(const struct recorder *recorder, const struct watch 
 	}
 }
 
-/* The kernel reports CPU time only for a command that has ended, and not for what it left behind.
+/*
+ * The kernel reports CPU time only for a command that has ended, and not for what it left behind.
  */
 static bool has_cpu_times(const struct watch *watch, const struct watch_result *result)
 {

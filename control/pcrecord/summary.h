@@ -7,7 +7,8 @@
 struct summary {
 	uint64_t runs, samples, lost;
 	uint64_t dropped; /* of the samples, to stay under --max-size */
-	/* The times leave out a repeat that failed or was interrupted, unless it is the only one.
+	/*
+	 * The times leave out a repeat that failed or was interrupted, unless it is the only one.
 	 */
 	uint64_t timed_runs;
 	int64_t elapsed, shortest, longest, user, system;

@@ -41,7 +41,10 @@ static void list_survivors(struct live *live, process_id_list *survivors)
 			VECTOR_PUSH(survivors, id);
 }
 
-/* A process may start another just before it exits, so the collector has the last word. */
+/*
+ * A process may start another just before it exits. So once all the known ones are gone, the
+ * collector is asked for the list again.
+ */
 static bool descendants_remain(struct live *live, process_id_list *known)
 {
 	if (!any_alive(known))
@@ -139,7 +142,10 @@ void watch_run(const struct watch *watch, struct watch_result *result)
 
 int watch_see_command_out(struct child *child, enum ending ending)
 {
-	/* If the recording ended by itself, the processes that the command was timing are gone. */
+	/*
+	 * If the time is up or the targets have exited, a command that still runs has no more
+	 * purpose.
+	 */
 	const bool ends_it = child_wait(child, 0) != CHILD_ENDED && ending != ENDED_BY_INTERRUPT;
 
 	if (ends_it) {

@@ -7,6 +7,7 @@
 #include "daemon/process/descent.h"
 #include "lib/base/clock.h"
 #include "lib/base/tasks.h"
+#include "lib/store/tally_contents.h"
 
 /*
  * How long the sandbox may take over an answer. Records queue up meanwhile, so a stall costs no
@@ -192,9 +193,7 @@ static void limit_backlog(struct collector *collector)
 	if (*trouble.message &&
 	    (collector->slice_untimed || tally->moments.count > MOST_WAITING_TIMES))
 		drop_times(collector);
-	if (!*trouble.message || tally->counts.count + tally->frames.count + tally->tasks.count +
-						 tally->locks.count + tally->paths.count <
-					 LARGEST_BACKLOG)
+	if (!*trouble.message || tally_size(tally) < LARGEST_BACKLOG)
 		return;
 	const uint64_t samples = slice_abandon(&collector->slice);
 

@@ -1,5 +1,7 @@
 #include "daemon/collector/slice.h"
 
+#include "lib/store/tally_contents.h"
+
 void slice_init(struct slice *slice)
 {
 	*slice = (struct slice){ .serial = 1 };
@@ -72,16 +74,16 @@ void slice_note_offset(struct slice *slice, const struct tally_frame *frame)
 		VECTOR_PUSH(&slice->jobs.items[frame->image].offsets, frame->offset);
 }
 
+static void note_place(void *slice, const struct tally_frame *place)
+{
+	slice_note_offset(slice, place);
+}
+
 void slice_send_for_naming(struct slice *slice, struct namer *namer, bool may_block)
 {
 	AUTO_VECTOR naming_jobs sent = { 0 };
 
-	TABLE_EACH(struct tally_count, count, &slice->tally.counts)
-		slice_note_offset(slice, &count->key.leaf);
-	VECTOR_EACH(node, &slice->tally.frames)
-		slice_note_offset(slice, &node->frame);
-	TABLE_EACH(struct tally_lock, lock, &slice->tally.locks)
-		slice_note_offset(slice, &lock->key.site);
+	tally_visit_places(&slice->tally, note_place, slice);
 	VECTOR_EACH(job, &slice->jobs) {
 		if (job->offsets.count)
 			VECTOR_PUSH(&sent, { binary_hold(job->binary), job->file, job->offsets });

@@ -10,7 +10,7 @@
 #include "report/compare/matching.h"
 #include "report/profile/patterns.h"
 
-/* Against the noise in CPU time, for events that count work and not how long it took. */
+/* The noise of events that count work, such as instructions, relative to that of CPU time. */
 #define WORK_NOISINESS 0.2
 
 const char *const basis_names[BASIS_DEFAULT] = { "total", "rate", "share" };
@@ -81,7 +81,8 @@ static double seconds_covered(const struct comparison_side *side)
 	return seconds;
 }
 
-/* An import, or a recording by an earlier release, does not say whether it holds a whole command.
+/*
+ * An import, or a recording by an earlier release, does not say whether it holds a whole command.
  */
 static enum basis basis_of_run(const struct run *run)
 {
@@ -93,7 +94,10 @@ static enum basis basis_of_run(const struct run *run)
 		       : BASIS_SHARE;
 }
 
-/* Each basis is sound wherever the one before it is. */
+/*
+ * The first basis that is valid for all of the side's runs. Where one is valid, so are the later
+ * ones.
+ */
 static enum basis soundest_basis(const struct comparison_side *side)
 {
 	enum basis basis = BASIS_TOTAL;

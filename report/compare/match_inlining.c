@@ -19,7 +19,9 @@ enum {
 
 /* How much of a function's cost must turn up in its callers on the other side. */
 #define LEAST_MOVED 0.6
-/* A caller's gain explains nothing if it is this small beside the caller, or this large a multiple.
+/*
+ * A caller's gain is not taken as a sign of inlining if it is less than this share of the caller's
+ * cost, or more than this multiple of the cost that has gone missing.
  */
 #define LEAST_GAIN 0.15
 #define MOST_GAIN 3

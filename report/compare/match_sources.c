@@ -248,7 +248,7 @@ struct source_line matching_source(const struct comparison *comparison, struct p
 
 	if (!source.file)
 		return source;
-	/* Lines that only one side can read would all pass for new, or for gone. */
+	/* If only one build has line information, all of its lines would look new, or gone. */
 	if (table_find(&sources->lineless, &image)) {
 		if (!sources->has_warned)
 			profile_warn(comparison->sides[NEW_SIDE].profile,

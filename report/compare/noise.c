@@ -292,14 +292,20 @@ static struct range range_of_share(const struct evidence *evidence)
 	if (old == 1 && new == 1)
 		return (struct range){ 0, 0, 0 };
 	const struct range odds = range_of(evidence, estimate_odds);
-	/* A row that was everything could not shrink by its odds, which were infinite. */
+	/*
+	 * A row that was the whole had infinite odds, and could never shrink. So it starts half a
+	 * sample lower.
+	 */
 	const double start = fmin(old, 1 - inverse(evidence->whole[OLD_SIDE].samples) / 2);
 
 	return (struct range){ middle, fmin(share_growth(start, odds.low), middle),
 			       fmax(share_growth(start, odds.high), middle) };
 }
 
-/* "No change" is for a difference that is small beside an interval that is of some use. */
+/*
+ * The verdict is "no change" only if the interval is narrow (within a factor of two either way) and
+ * the measured difference lies near its middle. Otherwise it is "cannot tell".
+ */
 static enum verdict verdict_of(struct range range)
 {
 	const double reach = (range.high - range.low) / 2;

@@ -1,4 +1,5 @@
-/* Whether a difference between two sets of runs is more than noise. It knows nothing of profiles.
+/*
+ * Whether a difference between two sets of runs is more than noise. It knows nothing of profiles.
  */
 #pragma once
 

@@ -155,7 +155,10 @@ static bool list_session(struct reading *reading, const char *path, struct error
 	return false;
 }
 
-/* While the marked symbol is there, SQLite gives every new one a higher id. */
+/*
+ * Skips the symbols that an earlier reading had. That is safe as long as the marked symbol still
+ * exists, because SQLite then gives every new symbol a higher id.
+ */
 static void resume_symbols(struct reading *reading, struct symbol_mark *mark)
 {
 	struct slice_loader *file = reading->files.items;
@@ -208,8 +211,10 @@ static void add_to_part(struct reading *reading, const struct listed_slice *list
 	run->covered_ns = session_clamp_time(run->covered_ns + listed->row.recorded);
 }
 
-/* A pull numbers its slices from 1 even if it took only part of a run, so there only times can
- * tell. */
+/*
+ * Whether all of the run was read. pcfleet pull numbers its slices from 1 even if it took only part
+ * of a run, so for a pulled run the times are compared too.
+ */
 static bool is_whole(const struct run *run, const struct run_part *part)
 {
 	return part->sequences == part->newest &&
@@ -356,7 +361,10 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 	}
 	if (query->symbol_mark)
 		resume_symbols(&reading, query->symbol_mark);
-	/* One file may name what another has hit, and folding cannot be undone. */
+	/*
+	 * One session may have the symbol for an offset that another has hit. Summing by symbol
+	 * cannot be undone, so the symbols of all sessions are loaded first.
+	 */
 	const bool all_images = query->parts & READ_ALL_IMAGES ||
 				(query->parts & READ_FOLDED && reading.files.count > 1);
 
