@@ -16,6 +16,11 @@ struct folded_column {
 	size_t measure;
 };
 
+/* Both are escaped. `image` is NULL where it tells nothing apart, as in a comparison. */
+struct site {
+	const char *name, *image;
+};
+
 struct function_site {
 	uint32_t key; /* a function of the profile being folded */
 	uint32_t site;
@@ -24,7 +29,7 @@ struct function_site {
 struct folding {
 	struct call_tree tree;
 	struct pool strings;
-	struct table names; /* a site is the number of its escaped name */
+	struct table names; /* of struct site */
 	struct table functions;
 	struct profile *profile;
 	const struct comparison *comparison; /* or NULL */
@@ -42,9 +47,9 @@ static void folding_free(struct folding *folding)
 	VECTOR_FREE(&folding->values);
 }
 
-static const char *site_name(const struct folding *folding, uint32_t site)
+static const struct site *site_at(const struct folding *folding, uint32_t site)
 {
-	return *(const char **)table_at(&folding->names, site);
+	return table_at(&folding->names, site);
 }
 
 /* Readers would take "name 12" at the end of a line for a name and a count. */
@@ -53,7 +58,7 @@ static bool is_number_at_end(const char *text)
 	return isdigit((uint8_t)*text) && !text[strspn(text, "0123456789. ")];
 }
 
-static uint32_t site_named(struct folding *folding, const char *name)
+static const char *escaped(struct folding *folding, const char *name)
 {
 	AUTO(buffer_free) struct buffer printable = { 0 };
 	AUTO(buffer_free) struct buffer field = { 0 };
@@ -68,8 +73,27 @@ static uint32_t site_named(struct folding *folding, const char *name)
 		if (*at)
 			buffer_printf(&field, "\\x%02x", *at++);
 	}
-	name = pool_intern(&folding->strings, buffer_text(&field));
-	return table_intern(&folding->names, &name, NULL);
+	return pool_intern(&folding->strings, buffer_text(&field));
+}
+
+static uint32_t site_named(struct folding *folding, const char *name)
+{
+	return table_intern(&folding->names, &(struct site){ escaped(folding, name), NULL }, NULL);
+}
+
+static uint32_t site_of_function(struct folding *folding, uint32_t function)
+{
+	struct profile *profile = folding->profile;
+
+	if (folding->comparison)
+		return site_named(folding,
+				  matching_frame_name(folding->comparison, profile, function));
+	const char *path =
+		profile_image_path(profile, profile_function(profile, function)->key.image);
+	const struct site site = { escaped(folding, stack_function_name(profile, function)),
+				   escaped(folding, text_base_name(path)) };
+
+	return table_intern(&folding->names, &site, NULL);
 }
 
 static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
@@ -79,11 +103,7 @@ static uint32_t site_of_frame(void *context, const struct profile_frame *frame)
 	struct function_site *known = table_upsert(&folding->functions, &frame->function, &added);
 
 	if (added)
-		known->site = site_named(
-			folding, folding->comparison
-					 ? matching_frame_name(folding->comparison,
-							       folding->profile, frame->function)
-					 : stack_function_name(folding->profile, frame->function));
+		known->site = site_of_function(folding, frame->function);
 	return known->site;
 }
 
@@ -154,8 +174,10 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 
 static int compare_sites(const void *left, const void *right, void *folding)
 {
-	return strcmp(site_name(folding, *(const uint32_t *)left),
-		      site_name(folding, *(const uint32_t *)right));
+	const struct site *a = site_at(folding, *(const uint32_t *)left);
+	const struct site *b = site_at(folding, *(const uint32_t *)right);
+
+	return strcmp(a->name, b->name) ?: strcmp(a->image ?: "", b->image ?: "");
 }
 
 static uint32_t *nodes_by_name(struct folding *folding)
@@ -186,19 +208,42 @@ static void write_line(const struct buffer *path, const uint64_t *values, size_t
 	fputc('\n', out);
 }
 
+/* Marks the nodes that have a sibling of the same name, which a reader would add to them. */
+static bool *find_namesakes(const struct folding *folding, const uint32_t *order)
+{
+	const struct call_tree *tree = &folding->tree;
+	AUTO_FREE uint32_t *last_children = xcalloc(call_tree_size(tree), sizeof *last_children);
+	bool *has_namesake = xcalloc(call_tree_size(tree), sizeof *has_namesake);
+
+	for (uint32_t i = 1; i < call_tree_size(tree); i++) {
+		const struct call_node *node = call_tree_node(tree, order[i]);
+		uint32_t *last = &last_children[node->parent];
+
+		if (*last && site_at(folding, call_tree_node(tree, *last)->site)->name ==
+				     site_at(folding, node->site)->name)
+			has_namesake[*last] = has_namesake[order[i]] = true;
+		*last = order[i];
+	}
+	return has_namesake;
+}
+
 static void write_lines(struct folding *folding, FILE *out)
 {
 	AUTO_FREE uint32_t *order = nodes_by_name(folding);
+	AUTO_FREE bool *has_namesake = find_namesakes(folding, order);
 	AUTO_FREE size_t *path_sizes = xcalloc(call_tree_size(&folding->tree), sizeof *path_sizes);
 	AUTO(buffer_free) struct buffer path = { 0 };
 
 	for (uint32_t i = 1; i < call_tree_size(&folding->tree); i++) {
 		const struct call_node *node = call_tree_node(&folding->tree, order[i]);
+		const struct site *site = site_at(folding, node->site);
 
 		path.size = path_sizes[node->parent];
 		if (node->parent != CALL_ROOT)
 			buffer_add_byte(&path, ';');
-		buffer_add_text(&path, site_name(folding, node->site));
+		buffer_add_text(&path, site->name);
+		if (has_namesake[order[i]] && site->image)
+			buffer_printf(&path, " (%s)", site->image);
 		path_sizes[order[i]] = path.size;
 		write_line(&path, node_values(folding, order[i]), folding->column_count, out);
 	}
@@ -208,7 +253,7 @@ static void write_columns(const struct folded_column *columns, size_t column_cou
 			  const struct report *report, FILE *out)
 {
 	AUTO(folding_free)
-	struct folding folding = { .names = TABLE_SET_OF(const char *),
+	struct folding folding = { .names = TABLE_SET_OF(struct site),
 				   .functions = TABLE_OF(struct function_site),
 				   .comparison = report->comparison,
 				   .long_filenames = report->options->long_filenames,

@@ -129,6 +129,17 @@ write_fruit() {
 	assert_contains "$output" ";main;step (pears.c:1) "
 }
 
+@test "folded stacks keep apart the namesakes of two libraries, and leave other names alone" {
+	make-session two.db <<-END
+		run
+		count app=/bin/host image=/lib/apples.so symbol=step stack=/bin/host!main samples=5
+		count app=/bin/host image=/lib/pears.so symbol=step stack=/bin/host!main samples=3
+		count app=/bin/host image=/lib/pears.so symbol=step stack=/bin/host!other samples=2
+	END
+	run -0 --separate-stderr pcreport --format=folded session:./two.db
+	assert_equal "$output" "$(printf '%s\n' 'host;main;step (apples.so) 5' 'host;main;step (pears.so) 3' 'host;other;step 2')"
+}
+
 @test "folded code shows its names, among them the one whose file is shown, and any finds it" {
 	need_program ld.lld
 	local fruit=(quinces apples cherries dates pears)
