@@ -3,6 +3,8 @@
 # shellcheck shell=bash
 
 TOOL_CACHE=${PCPROF_TOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pcprof-tests}
+# A download that stalls fails its test, and does not hold up the others.
+FETCH_SECONDS=300
 
 # fetch_once DIRECTORY COMMAND...: runs the command unless it has filled the directory before.
 fetch_once() {
@@ -11,7 +13,7 @@ fetch_once() {
 		flock 9
 		[[ ! -e $1/.complete ]] || exit 0
 		rm -rf "$1"
-		"${@:2}" >&2 && touch "$1/.complete"
+		timeout -k 10 "$FETCH_SECONDS" "${@:2}" </dev/null >&2 9>&- && touch "$1/.complete"
 	) 9>"$1.lock"
 }
 

@@ -86,9 +86,12 @@ teardown() {
 	: >empty
 	echo 'some text that is long enough' >text
 	gzip <"$FLAT" >zipped
+	xz -0 <"$FLAT" >xzipped
+	printf 'BZh91AY&SY and so on' >bzipped
 	head -c 50 "$FLAT" >header
 	mkdir folder
 	perf stat record -o counts -e task-clock true 2>/dev/null
+	perf stat record -e task-clock true 2>/dev/null | cat >piped
 
 	while read -r file reason; do
 		run -1 --separate-stderr pcimport "$file"
@@ -99,11 +102,16 @@ teardown() {
 		empty it is empty
 		text not a perf.data file
 		zipped zcat
+		xzipped xzcat
+		bzipped bzcat
 		header truncated
 		folder a directory
 		missing No such file
 		counts perf stat
+		piped perf stat
 	END
+	run -1 pcimport - < <(cat piped)
+	assert_contains "$output" 'counts from perf stat'
 	assert_equal "$(cksum pcprof_data/samples/*)" "$before"
 	assert_equal "$(ls -A pcprof_data/samples)" current.db
 }
