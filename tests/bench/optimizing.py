@@ -22,7 +22,7 @@ class Program(NamedTuple):
 
 
 PROGRAMS = {
-    "sqlite": Program("sqlite3", ["--memdb", "--size", "40"], 35, {
+    "sqlite": Program("sqlite3", ["--memdb", "--size", "40"], 12, {
         "other data": ["--memdb", "--size", "7"],
         "other queries": ["--memdb", "--size", "7", "--testset", "orm"],
     }),
@@ -68,8 +68,8 @@ def build_sampled(name: str, plain: str) -> str:
     session, profile = f"--session-dir={name}.data", f"{name}.prof"
     if not Path(f"{name}.data").exists():
         repeat = f'for run in $(seq {PROGRAMS[name].sampled_runs}); do "$@"; done'
-        output([str(BUILD / "pcrecord"), session, "-e", "CPU_CLOCK:100000", "sh", "-c", repeat,
-                "sh", plain, *PROGRAMS[name].training])
+        output([str(BUILD / "pcrecord"), session, "-g", "-e", "CPU_CLOCK:100000", "sh", "-c",
+                repeat, "sh", plain, *PROGRAMS[name].training])
     output([str(BUILD / "pcreport"), session, "--format=llvm", "-o", profile, plain])
     return build(name, "sampled",
                  [*LINES, f"-fprofile-sample-use={profile}", "-mllvm", "-sample-profile-use-profi"])

@@ -18,9 +18,14 @@ void function_code_blocks(const struct function_code *code, block_listing *listi
 	VECTOR_EACH(placed, &instructions) {
 		const uint64_t offset = placed->address - code->address;
 		const enum control_flow flow = placed->decoded.flow;
+		const struct block_instruction instruction = {
+			.offset = offset,
+			.length = placed->decoded.length,
+			.starts_block = offset != continues_at || is_target[offset],
+			.calls_pointer = flow == FLOW_CALL && !placed->decoded.is_direct,
+		};
 
-		VECTOR_PUSH(listing, (struct block_instruction){
-					     offset, offset != continues_at || is_target[offset] });
+		VECTOR_PUSH(listing, instruction);
 		continues_at = flow == FLOW_NEXT || flow == FLOW_CALL
 				       ? offset + placed->decoded.length
 				       : UINT64_MAX;

@@ -6,7 +6,8 @@
 
 struct block_instruction {
 	uint64_t offset; /* from the start of the function */
-	bool starts_block;
+	uint32_t length;
+	bool starts_block, calls_pointer;
 };
 
 typedef VECTOR(struct block_instruction) block_listing;

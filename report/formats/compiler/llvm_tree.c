@@ -5,7 +5,10 @@
 
 #define NO_PARENT UINT32_MAX
 
-/* A function, a call that was inlined, or a line. A parent's number is below its children's. */
+/*
+ * A function, a call that was inlined, a line, or a target of a call on its parent line. A parent's
+ * number is below its children's.
+ */
 struct node {
 	struct node_key {
 		const char *function; /* NULL for a line */
@@ -51,13 +54,11 @@ static uint32_t function_node(struct llvm_tree *tree, const char *function)
 	return table_intern(&tree->nodes, &key, NULL);
 }
 
-void llvm_tree_add(struct llvm_tree *tree, struct source_chain chain, uint64_t count)
+/* The node of the innermost line, and what is left of that line's discriminator. */
+static uint32_t line_node(struct llvm_tree *tree, struct source_chain chain, uint32_t *rest)
 {
 	uint32_t number = function_node(tree, chain.frames[chain.count - 1].function), packed = 0;
 
-	/* Line 0 is code that the compiler made up, or merged from several lines. */
-	if (!chain.frames[0].line)
-		return;
 	for (size_t i = chain.count; i-- > 0;) {
 		const struct source_frame *frame = &chain.frames[i];
 
@@ -72,11 +73,37 @@ void llvm_tree_add(struct llvm_tree *tree, struct source_chain chain, uint64_t c
 
 		number = table_intern(&tree->nodes, &key, NULL);
 	}
+	*rest = packed;
+	return number;
+}
+
+void llvm_tree_add(struct llvm_tree *tree, struct source_chain chain, uint64_t count)
+{
+	uint32_t packed;
+
+	/* Line 0 is code that the compiler made up, or merged from several lines. */
+	if (!chain.frames[0].line)
+		return;
+	const uint32_t number = line_node(tree, chain, &packed);
 	/* The second number says how many turns of an unrolled loop one instruction stands for. */
 	const uint64_t turns = take_component(&packed) ?: 1;
 	struct node *line = table_at(&tree->nodes, number);
 
 	line->count = MAX(line->count, count * turns);
+}
+
+void llvm_tree_add_target(struct llvm_tree *tree, struct source_chain chain, const char *target,
+			  uint64_t calls)
+{
+	uint32_t unused;
+
+	if (!chain.frames[0].line)
+		return;
+	const struct node_key key = { .function = pool_intern(&tree->names, target),
+				      .parent = line_node(tree, chain, &unused) };
+	struct node *node = table_upsert(&tree->nodes, &key, NULL);
+
+	node->count += calls;
 }
 
 void llvm_tree_add_entries(struct llvm_tree *tree, const char *function, uint64_t count)
@@ -98,11 +125,22 @@ static int compare_nodes(const void *left, const void *right)
 	       ?: (a->number > b->number) - (a->number < b->number);
 }
 
+static size_t first_child(const node_list *nodes, uint32_t parent)
+{
+	return parent ? COUNT_UP_TO(nodes->items, nodes->count, key.parent, parent - 1) : 0;
+}
+
+static void write_targets(const node_list *nodes, uint32_t line, FILE *out)
+{
+	for (size_t at = first_child(nodes, line);
+	     at < nodes->count && nodes->items[at].key.parent == line; at++)
+		fprintf(out, " %s:%" PRIu64, nodes->items[at].key.function, nodes->items[at].count);
+}
+
 static void write_children(const node_list *nodes, uint32_t parent, int depth, FILE *out)
 {
-	size_t at = parent ? COUNT_UP_TO(nodes->items, nodes->count, key.parent, parent - 1) : 0;
-
-	for (; at < nodes->count && nodes->items[at].key.parent == parent; at++) {
+	for (size_t at = first_child(nodes, parent);
+	     at < nodes->count && nodes->items[at].key.parent == parent; at++) {
 		const struct node *node = &nodes->items[at];
 
 		if (!depth && !node->count)
@@ -115,8 +153,11 @@ static void write_children(const node_list *nodes, uint32_t parent, int depth, F
 		fprintf(out, "%" PRIu64, node->count);
 		if (!depth)
 			fprintf(out, ":%" PRIu64, node->entries);
+		if (!node->key.function)
+			write_targets(nodes, node->number, out);
 		fputc('\n', out);
-		write_children(nodes, node->number, depth + 1, out);
+		if (node->key.function)
+			write_children(nodes, node->number, depth + 1, out);
 	}
 }
 
@@ -126,11 +167,13 @@ void llvm_tree_write(struct llvm_tree *tree, FILE *out)
 
 	for (uint32_t number = tree->nodes.count; number-- > 0;) {
 		struct node *node = table_at(&tree->nodes, number);
+		struct node *parent = node->key.parent == NO_PARENT
+					      ? NULL
+					      : table_at(&tree->nodes, node->key.parent);
 
 		node->number = number;
-		if (node->key.parent != NO_PARENT)
-			((struct node *)table_at(&tree->nodes, node->key.parent))->count +=
-				node->count;
+		if (parent && parent->key.function)
+			parent->count += node->count;
 		VECTOR_PUSH(&nodes, *node);
 	}
 	VECTOR_SORT(&nodes, compare_nodes);

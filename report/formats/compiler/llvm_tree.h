@@ -2,7 +2,7 @@
  * LLVM's sample profile, and its text form:
  *
  *   function:TOTAL:ENTRIES
- *    LINE[.DISCRIMINATOR]: COUNT
+ *    LINE[.DISCRIMINATOR]: COUNT [function_called_through_a_pointer:CALLS]...
  *    LINE[.DISCRIMINATOR]: inlined_function:TOTAL
  *     LINE[.DISCRIMINATOR]: COUNT
  *
@@ -26,6 +26,9 @@ void llvm_tree_init(struct llvm_tree *tree);
 void llvm_tree_free(struct llvm_tree *tree);
 /* Notes that an instruction ran `count` times. Each frame needs its function and its first line. */
 void llvm_tree_add(struct llvm_tree *tree, struct source_chain chain, uint64_t count);
+/* Notes that an instruction, which has been added, called `target` through a pointer. */
+void llvm_tree_add_target(struct llvm_tree *tree, struct source_chain chain, const char *target,
+			  uint64_t calls);
 void llvm_tree_add_entries(struct llvm_tree *tree, const char *function, uint64_t count);
 /* Call it once. */
 void llvm_tree_write(struct llvm_tree *tree, FILE *out);

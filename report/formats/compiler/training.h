@@ -53,9 +53,6 @@ bool training_accepts(const struct view *view, bool comparing);
 bool training_check_options(const struct report_options *options, struct error *err);
 
 #define TRAINING_FORMAT                                                                            \
-	.accepts = training_accepts, .check = training_check_options,                              \
-	.reads = { .samples = true,                                                                \
-		   .addresses = true,                                                              \
-		   .lines = true,                                                                  \
-		   .builds_apart = true,                                                           \
-		   .tasks = READ_STATES }
+	.accepts = training_accepts, .check = training_check_options, .reads.samples = true,       \
+	.reads.addresses = true, .reads.lines = true, .reads.builds_apart = true,                  \
+	.reads.tasks = READ_STATES

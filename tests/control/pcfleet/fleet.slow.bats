@@ -3,6 +3,7 @@
 
 load ../../support/helpers
 load ../../support/clickhouse
+load ../../support/training
 
 setup_file() {
 	need_program clickhouse-server
@@ -227,6 +228,23 @@ seconds() {
 	assert_contains "$output" 'pushed nothing for that time'
 	run -1 fleet push pulled.db
 	assert_contains "$output" 'would count its samples twice'
+}
+
+@test "a pull trains the next build as the hosts' own sessions would" {
+	need_program clang
+	need_decoder
+	clang -O2 "${PROFILING_FLAGS[@]}" -o program "$WORKLOADS/pointer_calls.c"
+	for host in one two; do
+		pcrecord --name=$host -g -e CPU_CLOCK:250000 ./program
+		fleet push pcprof_data/samples/$host.db
+	done
+	fleet pull -o pulled.db
+	pcreport --format=llvm -o local.prof session:one,two ./program
+	mkdir release
+	mv program release
+	pcreport --format=llvm -o pulled.prof session:./pulled.db '*/program' --image-path=release
+	grep -q ' often:[1-9]' pulled.prof
+	diff local.prof pulled.prof
 }
 
 @test "--every follows the daemon's session through an outage" {

@@ -44,6 +44,26 @@ own_samples() {
 	((often > 3 * seldom)) || complain "the weights are $often and $seldom"
 }
 
+@test "with stacks, clang calls the likely target of a pointer directly" {
+	local build=(clang -O2 "${PROFILING_FLAGS[@]}" "$WORKLOADS/pointer_calls.c") often seldom
+	"${build[@]}" -o program
+	pcrecord -e CPU_CLOCK:100000 ./program
+	run -0 --separate-stderr pcreport --format=llvm ./program
+	assert_contains "$stderr" 'Record with -g'
+	refute_contains "$output" ' often:'
+
+	pcrecord -g -e CPU_CLOCK:100000 ./program
+	run -0 --separate-stderr pcreport --format=llvm -o program.prof ./program
+	refute_contains "$stderr" 'Record with -g'
+	often=$(sed -n 's/.* often:\([0-9]*\).*/\1/p' program.prof)
+	seldom=$(sed -n 's/.* seldom:\([0-9]*\).*/\1/p' program.prof)
+	# The truth is 15 to 1.
+	((often > 3 * ${seldom:-0})) || complain "the calls are $often and $seldom"
+	run -0 "${build[@]}" -c -fprofile-sample-use=program.prof -mllvm -sample-profile-use-profi \
+		-Rpass=pgo-icall-prom
+	assert_contains "$output" 'Promote indirect call to often'
+}
+
 @test "a block's lines get one count, wherever in it the samples fell" {
 	compile program "${PROFILING_FLAGS[@]}"
 	local start length identity
