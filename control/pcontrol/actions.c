@@ -92,7 +92,7 @@ static bool wait_for_turn(struct control *control, struct error *err)
 	if (stores && !public_directory_make(session_home(), err))
 		return suggest_root(err);
 	control->turn = private_file_open(path, O_CREAT, err);
-	/* Root may be at work in another user's home. */
+	/* The file may be another user's, as when root works in that user's home directory. */
 	if (control->turn < 0)
 		control->turn = private_file_open(path, 0, NULL);
 	if (control->turn < 0)
@@ -156,7 +156,10 @@ static bool check_events(const struct control *control, struct error *err)
 	return true;
 }
 
-/* The stored directory is where later commands look for the daemon, so it must stay for now. */
+/*
+ * Later commands look for the running daemon in the stored directory. So a newly chosen one is
+ * stored as `next_directory`, and takes over when that daemon has ended.
+ */
 static void defer_directory(struct setup *setup, const char *in_use)
 {
 	AUTO_FREE char *chosen = setup_directory(setup);
@@ -278,7 +281,10 @@ static bool shut_down(struct control *control, struct error *err)
 {
 	if (!is_up(control))
 		return stop(control, err);
-	/* A session that cannot be written fails both steps, and must not keep the daemon alive. */
+	/*
+	 * If the session cannot be written, stopping fails. The daemon must be shut down all the
+	 * same.
+	 */
 	if (!stop(control, err) && !is_up(control))
 		return false;
 	if (!client_shut_down(&control->client, err))

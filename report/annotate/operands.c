@@ -61,7 +61,10 @@ char *operands_rename(struct profile *profile, uint32_t image, struct elf_image 
 		AUTO_FREE char *symbol = xstrndup(name, strcspn(name, "+->"));
 		AUTO_FREE char *shown = demangle(symbol, profile->request.settings->demangle);
 
-		/* Unnamed data is counted from the last stub, of which it is no part. */
+		/*
+		 * objdump names data that has no symbol by its distance from the last PLT stub.
+		 * That name is dropped.
+		 */
 		if (text_ends_with(symbol, "@plt") && name[strlen(symbol)] != '>') {
 			out.size = (size_t)(open - line);
 			return buffer_take_text(&out);

@@ -1,4 +1,5 @@
-/* The names in objdump's operands, as in "call 1150 <name+0x10>", made to agree with the headings.
+/*
+ * The names in objdump's operands, as in "call 1150 <name+0x10>", made to agree with the headings.
  */
 #pragma once
 

@@ -88,7 +88,8 @@ static struct source_file *read_source(int fd, const char *path, struct error *e
 	struct stat status = { 0 };
 
 	fstat(fd, &status);
-	/* Debug information may name any file, and those of procfs, which claim no size, can block.
+	/*
+	 * Debug information may name any file, and those of procfs, which claim no size, can block.
 	 */
 	if (status.st_size && !file_read_all(fd, SOURCE_LIMIT, &raw, err)) {
 		fail_context(err, "cannot read %s", path);
@@ -113,7 +114,10 @@ static bool is_under_any(const text_list *directories, const char *real_path)
 	return false;
 }
 
-/* Groups and ACLs are not consulted. Cuts `real_path` down as it climbs. */
+/*
+ * Whether `user` can read the file through the permissions of others. Groups and ACLs are not
+ * consulted. `real_path` is overwritten as its directories are checked.
+ */
 static bool is_public(const struct stat *file, char *real_path, uid_t user)
 {
 	struct stat status;

@@ -35,7 +35,8 @@ static struct subject first_subject(const struct command_line *line, const char 
 				 .option = view_options };
 }
 
-/* Whether an option holds on every pane. The others choose the first pane, or the browser itself.
+/*
+ * Whether an option holds on every pane. The others choose the first pane, or the browser itself.
  */
 static bool is_lasting(const struct command_line *line, const char *option)
 {

@@ -213,8 +213,9 @@ static bool is_declared_at(struct profile *profile, uint32_t function, uint32_t 
 }
 
 /*
- * Functions of one name are numbered as they are met. A symbol takes the number of its inlined
- * copies, if those came first, and passes over the numbers of other functions' inlined copies.
+ * Static functions can share a name, so those of one name are numbered as they are met (`twin`). If
+ * a function was first met as an inlined copy, its symbol takes the number of that copy. Otherwise
+ * it takes the next number that no other function's inlined copy has.
  */
 static uint32_t twin_for(struct profile *profile, uint32_t image, const struct image_symbol *symbol)
 {
@@ -483,7 +484,8 @@ const char *profile_function_name(struct profile *profile, uint32_t function)
 	return entry->name;
 }
 
-/* By its mangled name, its name as shown, that without its arguments, a glob, or as a clone of it.
+/*
+ * By its mangled name, its name as shown, that without its arguments, a glob, or as a clone of it.
  */
 static bool includes_name(const text_list *names, const char *symbol, const char *shown)
 {

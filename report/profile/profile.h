@@ -28,7 +28,8 @@ struct profile_reads {
 	bool callers;   /* as `stacks`, for a report that does not show them or speak of them */
 	bool wakers;    /* WAKER_CLOCK, which is otherwise left out unless event: names it */
 	bool lines;     /* without this, DWARF is read for inlined functions alone */
-	/* Two builds of one path keep their own functions, as they must where addresses are shown.
+	/*
+	 * Two builds of one path keep their own functions, as they must where addresses are shown.
 	 */
 	bool builds_apart;
 	/* -i and -e drop no samples, and the view asks profile_wants_function about its rows. */
@@ -145,7 +146,8 @@ struct profile_request {
 	struct profile_reads reads;
 	bool is_compared; /* CPUs and threads are summed, since the other side has different ones */
 	bool may_be_empty; /* no error if names of symbols and images leave no sample */
-	/* The step in nanoseconds or, if that is 0, about the most intervals. Else it is a second.
+	/*
+	 * The step in nanoseconds or, if that is 0, about the most intervals. Else it is a second.
 	 */
 	int64_t timeline_step;
 	uint32_t timeline_intervals;

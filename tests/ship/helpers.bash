@@ -21,7 +21,7 @@ assert_main_job_runs() {
 	g++ -O2 -DTYPES=2 -c "$WORKLOADS/big.cc"
 	pcontrol --shutdown
 	assert_contains "$(pcreport)" cc1plus
-	assert_between "$(samples_in image cc1plus)" 100 1e9
+	assert_at_least "$(samples_in image cc1plus)" 100
 	assert_contains "$(pcreport -l cc1plus)" ggc_
 	assert_contains "$(pcreport --format=html)" '</html>'
 }
