@@ -17,8 +17,8 @@
 #include "lib/store/directory.h"
 #include "lib/store/move.h"
 #include "report/annotate/mirror.h"
+#include "report/profile/load/sessions.h"
 #include "report/profile/naming.h"
-#include "report/profile/sessions.h"
 
 typedef VECTOR(uint64_t) offset_list;
 

@@ -4,7 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
-#include "report/profile/stack_coverage.h"
+#include "report/profile/load/stack_coverage.h"
 
 static bool accepts(const struct format *format, const struct job *job)
 {

@@ -7,7 +7,7 @@
 #include "report/cli/session_list.h"
 #include "report/cli/truncated_binary.h"
 #include "report/cli/watch.h"
-#include "report/profile/sessions.h"
+#include "report/profile/load/sessions.h"
 #include "report/terminal/pager.h"
 
 enum {

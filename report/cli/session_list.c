@@ -8,7 +8,7 @@
 #include "lib/config/recording.h"
 
 #include "report/profile/escape.h"
-#include "report/profile/sessions.h"
+#include "report/profile/load/sessions.h"
 #include "report/profile/time_text.h"
 
 /* Of several runs, the command and the status are the last one's, and the figures are sums. */

@@ -5,7 +5,7 @@
 
 #include "lib/config/recording.h"
 #include "report/compare/compare.h"
-#include "report/profile/stack_coverage.h"
+#include "report/profile/load/stack_coverage.h"
 
 /* Takes `reason` over. */
 static void obstruct(struct comparison *comparison, char *reason)

@@ -3,7 +3,7 @@
 
 #include "lib/config/wall_clock.h"
 #include "report/profile/escape.h"
-#include "report/profile/wall_clock.h"
+#include "report/profile/load/wall_clock.h"
 #include "report/views/view.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "report/profile/stack_coverage.h"
+#include "report/profile/load/stack_coverage.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What a profile of elapsed time needs beyond one of CPU time. */
 #pragma once
 
-#include "report/profile/selection.h"
+#include "report/profile/load/selection.h"
 
 /* If the tally has WALL_CLOCK but was read with too little, asks for more and returns true. */
 bool wall_clock_read_more(struct profile *profile);

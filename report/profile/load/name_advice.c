@@ -1,4 +1,4 @@
-#include "report/profile/name_advice.h"
+#include "report/profile/load/name_advice.h"
 
 #include "lib/image/debug_package.h"
 #include "report/profile/escape.h"

@@ -1,11 +1,11 @@
-#include "report/profile/data_warnings.h"
+#include "report/profile/load/data_warnings.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "report/profile/escape.h"
-#include "report/profile/name_advice.h"
-#include "report/profile/stack_coverage.h"
+#include "report/profile/load/name_advice.h"
+#include "report/profile/load/stack_coverage.h"
 #include "report/profile/time_text.h"
 
 struct event_time {

@@ -1,7 +1,7 @@
 /* How many of a profile's samples have stacks, and how many of those are whole. */
 #pragma once
 
-#include "report/profile/selection.h"
+#include "report/profile/load/selection.h"
 
 /* For `stacked_events_only`, before any sample is taken. */
 void stack_coverage_drop_bare_events(struct selection *selection);

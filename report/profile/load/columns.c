@@ -1,4 +1,4 @@
-#include "report/profile/columns.h"
+#include "report/profile/load/columns.h"
 
 #include <inttypes.h>
 

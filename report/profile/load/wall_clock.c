@@ -3,7 +3,7 @@
  * work in the same place. Only that wait is set aside, so a slow request on a pool's thread stays.
  * A lock or a read is never taken for a wait for work, however many threads are stuck in it.
  */
-#include "report/profile/wall_clock.h"
+#include "report/profile/load/wall_clock.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "report/profile/task_terms.h"
+#include "report/profile/load/task_terms.h"
 
 #include <fnmatch.h>
 

@@ -7,17 +7,17 @@
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
-#include "report/profile/columns.h"
-#include "report/profile/data_warnings.h"
+#include "report/profile/load/columns.h"
+#include "report/profile/load/data_warnings.h"
+#include "report/profile/load/sessions.h"
+#include "report/profile/load/source_frames.h"
+#include "report/profile/load/stack_coverage.h"
+#include "report/profile/load/task_terms.h"
+#include "report/profile/load/timeline.h"
+#include "report/profile/load/wall_clock.h"
 #include "report/profile/naming.h"
 #include "report/profile/owners.h"
-#include "report/profile/sessions.h"
-#include "report/profile/source_frames.h"
-#include "report/profile/stack_coverage.h"
-#include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
-#include "report/profile/timeline.h"
-#include "report/profile/wall_clock.h"
 
 struct reading {
 	const struct spec *spec;

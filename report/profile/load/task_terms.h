@@ -1,7 +1,7 @@
 /* The terms that select by who ran: thread:, command:, state:, tgid:, tid: and cpu:. */
 #pragma once
 
-#include "report/profile/selection.h"
+#include "report/profile/load/selection.h"
 
 /* The bits of enum session_part that the terms need. */
 uint32_t task_terms_parts_to_read(const struct spec *spec);

@@ -1,7 +1,7 @@
-#include "report/profile/selection.h"
+#include "report/profile/load/selection.h"
 
+#include "report/profile/load/task_terms.h"
 #include "report/profile/patterns.h"
-#include "report/profile/task_terms.h"
 
 /* The lists of the specification that an image satisfies. */
 enum image_mark {

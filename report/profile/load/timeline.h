@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/profile/selection.h"
+#include "report/profile/load/selection.h"
 
 typedef VECTOR(struct session_slice) slice_span_list;
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "lib/store/directory.h"
+#include "report/profile/load/task_terms.h"
 #include "report/profile/nearest_names.h"
 #include "report/profile/perf_files.h"
-#include "report/profile/task_terms.h"
 #include "report/profile/time_text.h"
 
 enum {

@@ -4,7 +4,7 @@
  * so that time in an interpreter's loop is its function's own. Showing source frames drops every
  * native one, except from stacks that have nothing else.
  */
-#include "report/profile/source_frames.h"
+#include "report/profile/load/source_frames.h"
 
 #include "lib/image/source_code.h"
 

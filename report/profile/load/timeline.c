@@ -3,7 +3,7 @@
  * piece, even one in which nothing ran, and becomes an interval. A slice without times cannot be
  * split, so it is one coarse piece, and an interval is a run of those.
  */
-#include "report/profile/timeline.h"
+#include "report/profile/load/timeline.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "report/profile/sessions.h"
+#include "report/profile/load/sessions.h"
 
 #include <dirent.h>
 #include <errno.h>
