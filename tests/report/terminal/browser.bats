@@ -130,3 +130,16 @@ server_session() {
 	assert_equal "$(grep -c ' f[0-9]' paged.txt)" 100
 	refute_contains "$(<paged.txt)" $'\e'
 }
+
+@test "moved source is found in --search-dirs" {
+	mkdir old
+	cp "$WORKLOADS/hot_line.c" old
+	WORKLOADS=$PWD/old build_workload hot hot_line.c
+	pcrecord ./hot 0.1
+	mv old new
+	open_terminal "pcreport --tui --search-dirs=new"
+	see ' leaf +hot'
+	press s
+	see_chosen 'for \(uint64_t i = 0'
+}
+

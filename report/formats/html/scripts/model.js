@@ -168,16 +168,17 @@ class Model {
    */
   applications(weights) {
     const { counts, tasks } = this.data.profile;
-    /** @type {Map<string, ApplicationRow>} */
-    const applications = new Map();
+    /** @type {ApplicationRow[]} By image. */
+    const applications = [];
     for (const row of weights.rows) {
-      const app = this.data.images[tasks.app[counts.task[row]]].path;
+      const app = tasks.app[counts.task[row]];
       const image = this.data.functions.image[this.tree.function[counts.node[row]]];
-      const sums = applications.get(app) ?? { app, samples: 0, images: new Map() };
-      sums.samples += weights.samplesOf(row);
-      sums.images.set(image, (sums.images.get(image) ?? 0) + weights.samplesOf(row));
-      applications.set(app, sums);
+      const samples = weights.samplesOf(row);
+      applications[app] ??= { app: this.data.images[app].path, samples: 0, images: new Map() };
+      const sums = applications[app];
+      sums.samples += samples;
+      sums.images.set(image, (sums.images.get(image) ?? 0) + samples);
     }
-    return [...applications.values()].sort((a, b) => b.samples - a.samples);
+    return applications.filter(Boolean).sort((a, b) => b.samples - a.samples);
   }
 }

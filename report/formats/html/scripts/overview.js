@@ -197,7 +197,7 @@ function overviewView(model) {
     headlineTiles(model),
     warningList(profile.warnings),
     factList(profile.facts, isNarrowed(model.weights.filter) ? "Without the filters:" : ""),
-    timelineCard(model, "thread"),
+    timelineCard(model, filterOptions(model).thread.length > 1 ? "thread" : "tid"),
     model.hasStacks && model.weights.samples > 0 && flamePreview(model),
     el("div", { class: "pair" }, hotFunctionsCard(model), hotLinesCard(model)),
     el("div", { class: "pair" }, ownersCard(model, "thread"), ownersCard(model, "process")),

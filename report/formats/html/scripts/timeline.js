@@ -180,11 +180,21 @@ function rangeControls({ weights: { filter } }, extent) {
   ];
 }
 
+/** @param {string} name Its id, if it ends in one, is the last to be cut. */
+function laneLabel(name) {
+  const id = /\/\d+$/.exec(name);
+  return id ? splitLabel(name.slice(0, id.index), id[0]) : name;
+}
+
 /** @param {Bins} bins */
 function laneRows(bins) {
   const peak = Math.max(...bins.lanes.map(({ parts }) => peakOf(parts)));
   return bins.lanes.flatMap(({ name, route, parts }) => [
-    el(route ? "a" : "span", { class: "lane", href: route && routeWith(route), title: name }, name),
+    el(
+      route ? "a" : "span",
+      { class: "lane", href: route && routeWith(route), title: name },
+      laneLabel(name),
+    ),
     // Every thread has a state at all times, so a lane of states fills its height.
     stackedColumns(bins, parts, bins.kinds === TASK_STATES ? peakOf(parts) : peak, 18),
   ]);

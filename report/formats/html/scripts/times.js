@@ -23,7 +23,7 @@ class Times {
     this.data = times;
     this.countCount = profile.counts.node.length;
     /** Of each instant, ascending. */
-    this.time = Float64Array.from(times.instants.delay);
+    this.time = new Float64Array(times.instants.delay);
     for (let i = 1; i < this.time.length; i++) this.time[i] += this.time[i - 1];
   }
 

@@ -361,10 +361,14 @@ exports.threshold = async (page) => {
 exports.phone = async (page) => {
   await page.setViewport(PHONE);
   const staysInReach = async () => {
-    const outside = await page.$$eval("a, button, select, input, td, .found, .figures", (all) =>
-      all
-        .filter((each) => each.getBoundingClientRect().right > document.documentElement.clientWidth)
-        .map((each) => each.textContent),
+    const outside = await page.$$eval(
+      "a, button, select, input, td, .found, .figures, .tile *",
+      (all) =>
+        all
+          .filter(
+            (each) => each.getBoundingClientRect().right > document.documentElement.clientWidth,
+          )
+          .map((each) => each.textContent),
     );
     assert.deepEqual(outside, []);
   };
