@@ -18,8 +18,8 @@ THREADS, SECONDS, STACKS, SAMPLES_EACH = 16, 63, 5000, 5
 def write_session() -> None:
     """Busy threads at 1 kHz, each of which changes its stack with every sample."""
     chance = random.Random(1)
-    stacks = [";".join(hex(256 * (1 + 16 * depth + chance.randrange(2 + depth))) for depth in range(12))
-              for _ in range(STACKS)]
+    stacks = [";".join(hex(256 * (1 + 16 * depth + chance.randrange(2 + depth)))
+                       for depth in range(12)) for _ in range(STACKS)]
     per_second = 1000 // SAMPLES_EACH
     lines = ["run depth=64", "event name=CPU_CLOCK count=1000000"]
     lines += [f"symbol image=/bin/big name=f{i} offset={256 * i} size=256" for i in range(1, 1200)]
@@ -30,7 +30,8 @@ def write_session() -> None:
                 stack = chance.randrange(STACKS)
                 lines.append(f"count app=/bin/big pid=7 tid={7 + thread} thread=worker{thread} "
                              f"offset={256 * (200 + stack % 1000)} stack={stacks[stack]} "
-                             f"at={second}.{tick:03} every={per_second / 1000} samples={SAMPLES_EACH}")
+                             f"at={second}.{tick:03} every={per_second / 1000} "
+                             f"samples={SAMPLES_EACH}")
     subprocess.run([BUILD / "make-session", "page.db"], input="\n".join(lines) + "\n", text=True,
                    check=True)
 

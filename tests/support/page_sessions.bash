@@ -250,3 +250,16 @@ page_large() {
 	}' | session
 	write_page
 }
+
+# 2,100,000 samples, each at a millisecond of its own in its thread.
+page_coarsened() {
+	local tid
+	{
+		echo 'event name=CPU_CLOCK count=1000000'
+		echo 'slice start=1700000000 end=1700000021'
+		for tid in {1..100}; do
+			echo "count app=/bin/a pid=1 tid=$tid thread=worker symbol=f at=0 every=0.001 samples=21000"
+		done
+	} | session
+	write_page
+}

@@ -143,3 +143,7 @@ passed() {
 	passed large
 	assert_between "$(stat -c %s "$BATS_FILE_TMPDIR/large/page.html")" 2500000 4500000
 }
+
+@test "past two million samples, time is coarsened and the page says so" {
+	passed coarsened
+}

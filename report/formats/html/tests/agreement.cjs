@@ -160,3 +160,11 @@ exports.filteredWaits = async (page, home) => {
     );
   }
 };
+
+exports.coarsened = async (page, home) => {
+  assert.match(await text(page, '[aria-label="Timeline"] .note'), /keeps time in steps of 5 ms/);
+  await agreeOnSamples(page, home, "since=1.005&until=2.5");
+  await go(page, "since=1.002&until=1.008");
+  assert.equal(await text(page, "#range"), "1 to 1.01 s ×");
+  assert.match(await text(page, ".tiles"), /^Samples 1,000 /);
+};
