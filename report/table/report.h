@@ -56,7 +56,8 @@ bool report_parse_interval(const char *text, int64_t *interval, struct error *er
 
 /* Appends the lines with which the text of a comparison begins; nothing if this is none. */
 void report_add_answer(const struct report *report, struct buffer *out);
-/* Appends what a text heading says after the preamble: both sides' facts, or the old side's alone.
+/*
+ * Appends what a text heading says after the preamble: both sides' facts, or the old side's alone.
  */
 void report_add_facts(const struct report *report, struct buffer *out);
 void report_add_old_facts(const struct report *report, struct buffer *out);

@@ -1,3 +1,11 @@
+/*
+ * Opens and controls the perf events that plan.h describes.
+ *
+ * Each online CPU has one ring buffer, and all events of that CPU write to it. With privilege there
+ * is one event of each kind on a CPU. Without it there is one for each target thread as well, which
+ * the threads that it starts inherit. CPUs can go offline and come back, and their events are then
+ * opened again.
+ */
 #include "daemon/sources/perf/sampler.h"
 
 #include <errno.h>
@@ -93,7 +101,10 @@ static bool explain_locked_memory(const struct sampling_plan *plan, struct error
 	return false;
 }
 
-/* Targets run BPF programs that others load. Without privilege, those go unannounced. */
+/*
+ * Opens an event that reports new BPF programs on the whole CPU, because targets run programs that
+ * other processes load. Without privilege it cannot be opened, which is no error.
+ */
 static bool open_announcer(struct sampler *sampler, struct sampled_cpu *cpu, struct error *err)
 {
 	struct perf_event_attr attr = plan_ring_attr(&sampler->plan);
@@ -188,7 +199,8 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 	const number_list *chosen = &sampler->plan.options->setup->cpus;
 	const bool is_left_out = chosen->count && !holds_cpu(chosen, cpu->cpu);
 	const size_t before = cpu->counters.count;
-	/* A task may map its code on a CPU that is left out, and events that follow it report that.
+	/*
+	 * A task may map its code on a CPU that is left out, and events that follow it report that.
 	 */
 	const struct perf_event_attr silent = { .type = PERF_TYPE_SOFTWARE,
 						.config = PERF_COUNT_SW_DUMMY,
@@ -326,7 +338,8 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	event_raise_limit(RLIMIT_NOFILE);
 	event_raise_limit(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
-	/* Other processes' stacks must never be copied, so without the filter events follow tasks.
+	/*
+	 * Other processes' stacks must never be copied, so without the filter events follow tasks.
 	 */
 	if (live_has_targets(options) && options->setup->stack_depth && !sampler->plan.per_task) {
 		sampler->filter = has_tracepoint(options) ? NULL : sample_filter_open(options);
@@ -374,7 +387,10 @@ static bool switch_reporter(const struct sampler *sampler, const struct sampled_
 	return fd < 0 || !ioctl(fd, request, 0);
 }
 
-/* Processes are reported on before the first sample, on every CPU, and after the last. */
+/*
+ * The events that report forks and maps start on every CPU before any sampling does, and stop after
+ * it, so that no sample lacks its process's records.
+ */
 bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
 {
 	const bool waits_for_exec =
@@ -394,7 +410,10 @@ bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
 	return done || fail_errno(err, "cannot %s the events", enable ? "start" : "stop");
 }
 
-/* A task's event counts as enabled wherever the task runs, so one CPU's figure is all of it. */
+/*
+ * An event that follows a task counts as enabled on every CPU while the task runs anywhere. So its
+ * enabled time is taken from the first CPU only.
+ */
 static void read_cpu(struct sampler *sampler, struct sampled_cpu *cpu)
 {
 	const bool adds_enabled = !sampler->plan.per_task || cpu == sampler->cpus.items;

@@ -1,4 +1,5 @@
-/* Source text for the page: the lines that it refers to and their neighbours, hottest file first.
+/*
+ * Source text for the page: the lines that it refers to and their neighbours, hottest file first.
  */
 #include <errno.h>
 #include <sys/param.h>

@@ -60,7 +60,10 @@ static uint32_t add_function(struct page_side *side, uint32_t function)
 	const struct comparison *comparison = page->report->comparison;
 	const char *shared_name =
 		comparison ? matching_frame_name(comparison, side->profile, function) : NULL;
-	/* Nothing says which of two namesakes in one build is which in another. */
+	/*
+	 * In a comparison, functions of one name are joined, because nothing says which of them in
+	 * one build is which in the other.
+	 */
 	const struct page_function_key key = { shared_name ?: pooled(page, own.symbol),
 					       page_image(side, own.image),
 					       page->report->before ? 0 : own.twin };
