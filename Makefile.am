@@ -34,8 +34,9 @@ libreport_a_SOURCES =
 
 # What a program links to use a layer and those below it. With --as-needed, a program loads only
 # the libraries that it calls.
-LINK_COMMON = libcommon.a $(ELF_LIBS) $(IBERTY_LIBS) $(SQLITE_LIBS) $(ZSTD_LIBS) $(DEFLATE_LIBS) \
-	$(ZYDIS_LIBS) -lm
+# The loader searches libraries in this order, and most symbols that it binds are SQLite's or libc's.
+LINK_COMMON = libcommon.a $(SQLITE_LIBS) -lc $(ELF_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) \
+	$(DEFLATE_LIBS) $(ZYDIS_LIBS) -lm
 LINK_EVENTS = libevents.a $(LINK_COMMON) $(PFM_LIBS)
 LINK_COLLECTOR = libcollector.a $(LINK_EVENTS) $(SECCOMP_LIBS) $(BPF_LIBS)
 LINK_REPORT = libreport.a $(LINK_COMMON)
