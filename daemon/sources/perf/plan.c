@@ -50,14 +50,17 @@ static void report_on_processes(const struct sampling_plan *plan, struct perf_ev
 		ask_for_build_ids(attr);
 }
 
-/* Only with privilege can the kernel copy the stack of a thread that leaves its CPU. */
+/*
+ * Only with privilege can the kernel copy the stack of a thread that leaves its CPU. BPF then also
+ * reports the switches, since an event on a CPU would report those of every process.
+ */
 static void report_on_switches(const struct live_options *options, struct perf_event_attr *attr)
 {
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = options->wait_filter ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_DUMMY;
 	attr->exclude_kernel = attr->exclude_hv = !options->wait_filter;
 	attr->sample_period = 1;
-	attr->context_switch = 1;
+	attr->context_switch = !options->wait_filter;
 }
 
 static size_t sample_size(const struct sampling_plan *plan)

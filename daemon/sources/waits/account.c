@@ -153,6 +153,12 @@ static void count_deferred_waits(struct account *account, struct bookkeeping *bo
 	account->deferred = account->longest_deferred = 0;
 }
 
+static void borrow_waker(struct account *account, const struct example *example)
+{
+	if (!account->waker_stack && example->waker_tid == account->wake_up.waker_tid)
+		kept_stack_set(&account->waker_stack, example->waker_stack);
+}
+
 /* Fills in the stacks that the wait lacks, and makes it an example if it has its own. */
 static void complete_wait(struct account *account, struct bookkeeping *books, int64_t length,
 			  int64_t time)
@@ -164,6 +170,9 @@ static void complete_wait(struct account *account, struct bookkeeping *books, in
 				     length <= UNLIKE_LENGTH * account->longest_deferred
 					     ? account->stack
 					     : NULL);
+		/* A wait whose stack the poller read has none of its waker. */
+		if (example->wait.stack == account->stack)
+			borrow_waker(account, example);
 		example->length = length;
 		sight(&example->wait, account->stack, time);
 		sight(&account->last_wait, account->stack, time);
@@ -176,9 +185,8 @@ static void complete_wait(struct account *account, struct bookkeeping *books, in
 	const bool is_short = length_class(length) < LENGTH_CLASSES - 1;
 
 	account->borrowed += length;
-	if (example && !account->waker_stack && example->waker_tid == account->wake_up.waker_tid)
-		kept_stack_set(&account->waker_stack, example->waker_stack);
 	if (example) {
+		borrow_waker(account, example);
 		kept_stack_set(&account->stack, example->wait.stack);
 		return;
 	}
@@ -271,7 +279,6 @@ void account_switch_in(struct account *account, struct bookkeeping *books, int64
 	account->began = time;
 }
 
-/* The kernel's sample of the wait comes just before this, so `stack` may be set already. */
 void account_switch_out(struct account *account, struct bookkeeping *books, bool preempted,
 			int64_t time)
 {

@@ -1,31 +1,73 @@
 #include "daemon/sources/waits/scheduler.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "daemon/sources/bpf/targets.h"
+#include "daemon/sources/perf/drain.h"
 #include "daemon/sources/waits/wake_up.h"
+#include "lib/base/clock.h"
+#include "lib/base/thread.h"
 
 BPF_EMBED(waits, "daemon/sources/waits/scheduler.bpf.o");
 
+/* At a million switches a second, the ring is full after twice this time. */
+#define DRAIN_INTERVAL (50 * MILLISECOND)
+
+enum {
+	WORTH_A_READ = 1 << 20,
+	LARGEST_BACKLOG = 32 << 20,
+};
+
 struct scheduler {
+	struct source_host *host;
 	struct programs targets, programs;
+	uint64_t missed;
+	/* It only empties the ring, so that the ring never waits for unwinding or the store. */
+	pthread_t thread;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t stopped;
+	bool is_running;
 	struct ring_buffer *ring;
-	struct buffer *out; /* while wake-ups are being taken */
+	struct buffer backlog;
 };
 
 static int take_one(void *context, void *bytes, size_t size)
 {
 	const struct wake_up *wake_up = bytes;
 
-	buffer_add(((struct scheduler *)context)->out, bytes,
+	buffer_add(&((struct scheduler *)context)->backlog, bytes,
 		   wake_up->pages ? size : sizeof *wake_up);
 	return 0;
 }
 
-struct scheduler *scheduler_open(const struct live_options *options, struct error *err)
+static void *keep_draining(void *argument)
+{
+	struct scheduler *scheduler = argument;
+	HOLD(&scheduler->lock);
+
+	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);
+	while (scheduler->is_running) {
+		if (scheduler->backlog.size < LARGEST_BACKLOG)
+			ring_buffer__consume(scheduler->ring);
+		if (scheduler->backlog.size > WORTH_A_READ)
+			scheduler->host->wake(scheduler->host);
+		thread_wait_until(&scheduler->stopped, &scheduler->lock,
+				  clock_monotonic() + DRAIN_INTERVAL);
+	}
+	return NULL;
+}
+
+struct scheduler *scheduler_open(struct source_host *host, struct error *err)
 {
 	struct scheduler *scheduler = xcalloc(1, sizeof *scheduler);
 	struct programs *programs = &scheduler->programs;
 
-	if (targets_open(&scheduler->targets, options, err) &&
+	*scheduler = (struct scheduler){ .host = host,
+					 .lock = PTHREAD_MUTEX_INITIALIZER,
+					 .stopped = PTHREAD_COND_INITIALIZER };
+	if (targets_open(&scheduler->targets, host->options, err) &&
 	    programs_open(programs, &waits, "", err) &&
 	    programs_share_maps(programs, &scheduler->targets, err) &&
 	    programs_load(programs, err)) {
@@ -43,6 +85,8 @@ void scheduler_close(struct scheduler *scheduler)
 {
 	if (!scheduler)
 		return;
+	scheduler_stop(scheduler);
+	buffer_free(&scheduler->backlog);
 	ring_buffer__free(scheduler->ring);
 	programs_close(&scheduler->programs);
 	programs_close(&scheduler->targets);
@@ -57,26 +101,38 @@ int scheduler_wait_filter(const struct scheduler *scheduler)
 
 bool scheduler_start(struct scheduler *scheduler, struct error *err)
 {
-	return programs_attach(&scheduler->programs, err);
+	HOLD(&scheduler->lock);
+
+	scheduler->is_running = programs_attach(&scheduler->programs, err) &&
+				thread_start(&scheduler->thread, keep_draining, scheduler, err);
+	return scheduler->is_running;
 }
 
 void scheduler_stop(struct scheduler *scheduler)
 {
 	programs_detach(&scheduler->programs);
+	if (!scheduler->is_running)
+		return;
+	pthread_mutex_lock(&scheduler->lock);
+	scheduler->is_running = false;
+	pthread_cond_signal(&scheduler->stopped);
+	pthread_mutex_unlock(&scheduler->lock);
+	pthread_join(scheduler->thread, NULL);
 }
 
-void scheduler_take_wake_ups(struct scheduler *scheduler, struct buffer *out)
+void scheduler_take_reports(struct scheduler *scheduler, struct buffer *out)
 {
-	scheduler->out = out;
+	HOLD(&scheduler->lock);
+
 	ring_buffer__consume(scheduler->ring);
+	buffer_add(out, scheduler->backlog.bytes, scheduler->backlog.size);
+	scheduler->backlog.size = 0;
 }
 
-void scheduler_check(const struct scheduler *scheduler, struct collector *collector)
+bool scheduler_missed_reports(struct scheduler *scheduler)
 {
-	uint64_t missed;
+	const uint64_t before = scheduler->missed;
 
-	if (programs_read_entry(&scheduler->programs, "missed_wake_ups", &missed) && missed)
-		collector_warn(collector,
-			       "wake-ups came too fast to follow them all, so some waits have no "
-			       "waker and include the time until their thread got a CPU");
+	return programs_read_entry(&scheduler->programs, "missed_reports", &scheduler->missed) &&
+	       scheduler->missed != before;
 }

@@ -1,12 +1,13 @@
 /*
  * Keeps an account for each thread (account.h), from three streams that are merged here by time:
  *
- * - The perf source's records, which pass by on their way into the collector. They give every
- *   context switch and CPU sample and, with privilege, the stacks of the waits that BPF picked.
+ * - The perf source's records, which pass by on their way into the collector. They give the
+ *   CPU samples, and either the context switches or, with privilege, the stacks of the waits that
+ *   BPF picked.
  * - The poller's snapshots of blocked threads. Without privilege they are the only stacks of waits.
  *   With it, they cover the waits that began before the recording and long ones that were not
  *   picked.
- * - With privilege, the wake-ups.
+ * - With privilege, BPF's reports of the targets' context switches and wake-ups.
  *
  * The stacks of the last two are replayed as samples, so the collector treats all stacks alike.
  */
@@ -44,11 +45,12 @@ enum {
 	SLICES_PER_LONG_WAIT = 8,
 };
 
-/* A picked wait comes in two halves, in either order, just before the record of its switch. */
+/* A picked wait comes in two halves, in either order, just after its switch. */
 struct departure {
 	uint32_t key; /* the CPU */
 	struct picked_wait kernel;
 	uint32_t tid;
+	int64_t sampled_at;
 	struct kept_stack *user;
 	struct blocking_call call;
 };
@@ -72,8 +74,8 @@ struct waits {
 	/* The other two streams, which are complete up to `taken_at`. */
 	int64_t taken_at;
 	snapshot_list snapshots;
-	struct buffer wake_ups;
-	size_t next_snapshot, next_wake_up;
+	struct buffer reports;
+	size_t next_snapshot, next_report;
 
 	/* While a stack is being replayed: the thread whose wait it is about. */
 	struct account *replayed;
@@ -218,80 +220,131 @@ static void use_wake_up(struct waits *waits, const struct wake_up *wake_up)
 
 static void take_streams(struct waits *waits)
 {
-	struct buffer *wake_ups = &waits->wake_ups;
+	struct buffer *reports = &waits->reports;
 
 	waits->taken_at = clock_monotonic();
 	waits->books.unix_offset = clock_wall() - waits->taken_at;
 	waits->books.poll_gap = (int64_t)MAX(waits->polled, 4) * 3 * MILLISECOND;
 	VECTOR_SPLICE(&waits->snapshots, 0, waits->next_snapshot, 0);
 	poller_take(&waits->poller, &waits->snapshots);
-	wake_ups->size -= waits->next_wake_up;
-	if (wake_ups->size)
-		memmove(wake_ups->bytes, wake_ups->bytes + waits->next_wake_up, wake_ups->size);
-	waits->next_snapshot = waits->next_wake_up = 0;
+	reports->size -= waits->next_report;
+	if (reports->size && waits->next_report)
+		memmove(reports->bytes, reports->bytes + waits->next_report, reports->size);
+	waits->next_snapshot = waits->next_report = 0;
 	if (waits->scheduler)
-		scheduler_take_wake_ups(waits->scheduler, wake_ups);
+		scheduler_take_reports(waits->scheduler, reports);
 }
 
-/* Uses the snapshots and wake-ups up to the given time. */
-static void advance(struct waits *waits, int64_t time)
+static void forget_halves(struct departure *departure)
 {
-	if (time > waits->taken_at)
-		take_streams(waits);
-	while (waits->next_snapshot < waits->snapshots.count &&
-	       waits->snapshots.items[waits->next_snapshot].ended <= time) {
-		struct snapshot *snapshot = &waits->snapshots.items[waits->next_snapshot++];
-
-		use_snapshot(waits, snapshot);
-		snapshot_free(snapshot);
-	}
-	while (waits->next_wake_up < waits->wake_ups.size) {
-		const struct wake_up *next =
-			(const void *)(waits->wake_ups.bytes + waits->next_wake_up);
-
-		if ((int64_t)next->time > time)
-			break;
-		if (next->pages == PAGES_OF_PICKED_WAIT) {
-			const struct picked_wait *wait = (const void *)next;
-
-			departure_from(waits, wait->cpu)->kernel = *wait;
-			waits->next_wake_up += sizeof *wait;
-			continue;
-		}
-		waits->next_wake_up += next->pages ? sizeof(struct traced_wake_up) : sizeof *next;
-		use_wake_up(waits, next);
-	}
+	kept_stack_set(&departure->user, NULL);
+	departure->kernel.depth = 0;
 }
 
-static void join_halves(struct waits *waits, struct account *account, uint32_t cpu)
+static void join_halves(struct waits *waits, struct departure *departure)
 {
-	struct departure *departure = departure_from(waits, cpu);
+	struct account *account = find_account(waits, departure->tid);
 	struct kept_stacks *stacks = &waits->books.stacks;
 
-	if (departure->user && departure->tid == account->key && departure->kernel.depth &&
-	    departure->kernel.head.tid == account->key) {
+	if (!departure->user || !departure->kernel.depth)
+		return;
+	if (account && account->phase != PHASE_RUNNING &&
+	    departure->kernel.head.tid == departure->tid) {
 		kept_stacks_begin_with(stacks, departure->user);
 		kept_stacks_add_kernel(stacks, (const uint64_t *)departure->kernel.frames,
 				       departure->kernel.depth);
 		kept_stack_set(&account->stack, cause_keep(stacks, departure->call));
 	}
-	kept_stack_set(&departure->user, NULL);
-	departure->kernel.depth = 0;
+	forget_halves(departure);
 }
 
-static void see_switch(struct waits *waits, struct account *account, const struct record *record)
+static void use_switch(struct waits *waits, const struct context_switch *change)
 {
-	if (!record->context_switch.out) {
-		account_switch_in(account, &waits->books, record->time);
-		account->cpu = record->cpu;
-		return;
+	struct account *account = change->leaving ? find_account(waits, change->leaving) : NULL;
+	const int64_t time = (int64_t)change->time;
+
+	if (account) {
+		/* It has been on the CPU, whatever was lost before. */
+		if (account->phase != PHASE_UNKNOWN && time > account->began)
+			account_switch_in(account, &waits->books, time);
+		account->cpu = change->cpu;
+		account_switch_out(account, &waits->books, change->preempted, time);
+		if (account->phase == PHASE_BLOCKED && !change->picked)
+			need_poller(waits, account, time);
 	}
-	account->cpu = record->cpu;
-	if (waits->scheduler)
-		join_halves(waits, account, record->cpu);
-	account_switch_out(account, &waits->books, record->context_switch.preempted, record->time);
-	if (account->phase == PHASE_BLOCKED && !account->stack)
-		need_poller(waits, account, record->time);
+	account = change->entering ? find_account(waits, change->entering) : NULL;
+	if (account) {
+		account_switch_in(account, &waits->books, time);
+		account->cpu = change->cpu;
+	}
+}
+
+/* Returns the report's size. */
+static size_t use_report(struct waits *waits, const struct wake_up *head)
+{
+	if (head->pages == PAGES_OF_SWITCH) {
+		use_switch(waits, (const void *)head);
+		return sizeof(struct context_switch);
+	}
+	if (head->pages == PAGES_OF_PICKED_WAIT) {
+		const struct picked_wait *wait = (const void *)head;
+		struct departure *departure = departure_from(waits, wait->cpu);
+
+		/* A user half from before the switch has lost its other half. */
+		if (departure->sampled_at < (int64_t)head->time)
+			forget_halves(departure);
+		departure->kernel = *wait;
+		join_halves(waits, departure);
+		return sizeof *wait;
+	}
+	use_wake_up(waits, head);
+	return head->pages ? sizeof(struct traced_wake_up) : sizeof *head;
+}
+
+static const struct wake_up *next_report(const struct waits *waits)
+{
+	return waits->next_report < waits->reports.size
+		       ? (const void *)(waits->reports.bytes + waits->next_report)
+		       : NULL;
+}
+
+static int64_t next_report_time(const struct waits *waits)
+{
+	return next_report(waits) ? (int64_t)next_report(waits)->time : INT64_MAX;
+}
+
+/* Uses the snapshots and BPF's reports up to the given time. */
+static void advance(struct waits *waits, int64_t time)
+{
+	if (time > waits->taken_at)
+		take_streams(waits);
+	for (;;) {
+		const int64_t reported_at = next_report_time(waits);
+
+		if (waits->next_snapshot < waits->snapshots.count &&
+		    waits->snapshots.items[waits->next_snapshot].ended <= MIN(time, reported_at)) {
+			struct snapshot *snapshot = &waits->snapshots.items[waits->next_snapshot++];
+
+			use_snapshot(waits, snapshot);
+			snapshot_free(snapshot);
+		} else if (next_report(waits) && reported_at <= time) {
+			waits->next_report += use_report(waits, next_report(waits));
+		} else {
+			return;
+		}
+	}
+}
+
+static void see_switch(struct waits *waits, const struct record *record)
+{
+	const bool is_out = record->context_switch.out;
+
+	use_switch(waits,
+		   &(struct context_switch){ .time = (uint64_t)record->time,
+					     .leaving = is_out ? record->tid : 0,
+					     .entering = is_out ? 0 : record->tid,
+					     .cpu = (uint16_t)record->cpu,
+					     .preempted = record->context_switch.preempted });
 }
 
 /* Records of processes come from everywhere, even if only a cgroup is sampled. */
@@ -332,7 +385,7 @@ static void see_record(struct observer *observer, const struct record *record)
 	struct account *account = find_account(waits, record->tid);
 
 	if (record->type == RECORD_SWITCH && account)
-		see_switch(waits, account, record);
+		see_switch(waits, record);
 	else if (record->type == RECORD_FORK && is_followed(waits, record->fork.parent_pid) &&
 		 (!account || record->time > account->booked))
 		open_account(waits, (struct thread_id){ record->tid, record->pid }, PHASE_PREEMPTED,
@@ -384,9 +437,6 @@ static bool take_sample(struct observer *observer, const struct record *record,
 	if (!account)
 		return !record->event;
 	if (!record->event) {
-		/* The kernel samples a thread that is leaving its CPU, whatever was lost before. */
-		if (!waits->replayed && account->phase != PHASE_UNKNOWN)
-			account_switch_in(account, &waits->books, record->time);
 		kept_stacks_begin(stacks, key->leaf);
 		if (waits->replayed || record->sample.chain.left) {
 			kept_stack_set(&account->stack, cause_keep(stacks, call_of(waits, record)));
@@ -395,8 +445,10 @@ static bool take_sample(struct observer *observer, const struct record *record,
 		struct departure *departure = departure_from(waits, record->cpu);
 
 		departure->tid = record->tid;
+		departure->sampled_at = record->time;
 		departure->call = call_of(waits, record);
 		kept_stack_set(&departure->user, kept_stacks_end(stacks));
+		join_halves(waits, departure);
 		return true;
 	}
 	if (waits->replayed) {
@@ -455,7 +507,8 @@ static void cut(struct source *source)
 
 /*
  * Where threads are quiet, no record comes to use up the snapshots. By now the perf source has read
- * all records that are older than this.
+ * all records that are older than this. A switch is left for a record or the harvest to use, since
+ * it would be dropped if it overtook the record of its thread's birth.
  */
 static void read_snapshots(struct source *source, struct collector *collector,
 			   enum read_extent extent)
@@ -468,7 +521,7 @@ static void read_snapshots(struct source *source, struct collector *collector,
 	const int64_t safe = waits->read_at - RECORD_DELAY;
 
 	take_streams(waits);
-	advance(waits, safe);
+	advance(waits, MIN(safe, next_report_time(waits) - 1));
 	waits->read_at = clock_monotonic();
 }
 
@@ -497,12 +550,12 @@ static void harvest(struct source *source, struct collector *collector)
 	if (!waits->active)
 		return;
 	advance(waits, waits->cut_at);
-	if (waits->missed_records)
+	if (waits->scheduler ? scheduler_missed_reports(waits->scheduler) : waits->missed_records)
 		collector_warn(collector,
 			       "some context switches were lost, so part of the elapsed time is "
-			       "in the wrong state or function. Raise --cpu-buffer-size");
-	if (waits->scheduler)
-		scheduler_check(waits->scheduler, collector);
+			       "in the wrong state or function. %s",
+			       waits->scheduler ? "Follow fewer processes with --pid or --cgroup"
+						: "Raise --cpu-buffer-size");
 	if (waits->stopped_at) {
 		while (waits->accounts.count)
 			close_account(waits, table_at(&waits->accounts, waits->accounts.count - 1),
@@ -536,7 +589,7 @@ static void close_source(struct source *source)
 	for (size_t i = waits->next_snapshot; i < waits->snapshots.count; i++)
 		snapshot_free(&waits->snapshots.items[i]);
 	VECTOR_FREE(&waits->snapshots);
-	buffer_free(&waits->wake_ups);
+	buffer_free(&waits->reports);
 	table_free(&waits->accounts);
 	table_free(&waits->departures);
 	kernel_functions_free(&waits->kernel_functions);
@@ -556,7 +609,7 @@ static struct source *open_source(struct source_host *host, struct error *err)
 	waits->observer = (struct observer){ see_record, take_sample };
 	waits->accounts = TABLE_OF(struct account);
 	waits->departures = TABLE_OF(struct departure);
-	waits->scheduler = scheduler_open(options, &waits->refusal);
+	waits->scheduler = scheduler_open(host, &waits->refusal);
 	waits->books = (struct bookkeeping){
 		.waker_event = (uint32_t)options->events->count,
 		.kernel_samples_waits = waits->scheduler != NULL,

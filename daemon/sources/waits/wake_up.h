@@ -1,4 +1,4 @@
-/* What the BPF side reports about wake-ups and picked waits. Both sides include this. */
+/* What the BPF side reports about switches, wake-ups and picked waits. Both sides include this. */
 #pragma once
 
 #include <linux/types.h>
@@ -10,7 +10,9 @@ enum {
 	WAKE_UP_RING = 8 << 20,
 };
 
+/* All reports share one ring, and those that are no wake-up are told by these in `pages`. */
 #define PAGES_OF_PICKED_WAIT 0xffffffffU
+#define PAGES_OF_SWITCH 0xfffffffeU
 
 struct wake_up {
 	__u64 time;
@@ -26,7 +28,20 @@ struct traced_wake_up {
 	__u8 stack[WAKER_PAGES][WAKER_PAGE]; /* from the page that holds the stack pointer */
 };
 
-/* It shares the ring with the wake-ups. Its head has a time, a tid and PAGES_OF_PICKED_WAIT. */
+/* Its `time` and `pages` lie where those of a wake-up do. */
+struct context_switch {
+	__u64 time;
+	__u32 leaving, entering; /* tids; 0 for a thread that is no target */
+	__u16 cpu;
+	__u8 preempted, picked; /* about the one that leaves */
+	__u32 pages;
+};
+
+_Static_assert(__builtin_offsetof(struct context_switch, pages) ==
+		       __builtin_offsetof(struct wake_up, pages),
+	       "a switch must be recognised in the ring");
+
+/* Its head has the time of the switch, a tid and PAGES_OF_PICKED_WAIT. */
 struct picked_wait {
 	struct wake_up head;
 	__u32 cpu, depth;

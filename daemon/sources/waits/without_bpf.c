@@ -1,9 +1,9 @@
 /* Nothing opens, so the other operations are never called. */
 #include "daemon/sources/waits/scheduler.h"
 
-struct scheduler *scheduler_open(const struct live_options *options, struct error *err)
+struct scheduler *scheduler_open(struct source_host *host, struct error *err)
 {
-	(void)options;
+	(void)host;
 	fail(err, "pcprof was built without BPF");
 	return NULL;
 }
@@ -30,12 +30,13 @@ void scheduler_stop(struct scheduler *scheduler)
 	(void)scheduler;
 }
 
-void scheduler_take_wake_ups(struct scheduler *scheduler, struct buffer *out)
+void scheduler_take_reports(struct scheduler *scheduler, struct buffer *out)
 {
 	(void)scheduler, (void)out;
 }
 
-void scheduler_check(const struct scheduler *scheduler, struct collector *collector)
+bool scheduler_missed_reports(struct scheduler *scheduler)
 {
-	(void)scheduler, (void)collector;
+	(void)scheduler;
+	return false;
 }
