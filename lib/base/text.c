@@ -64,6 +64,9 @@ void text_add_printable(struct buffer *out, const char *text)
 		uint32_t character;
 		size_t length;
 
+		/* Nearly all names are plain ASCII, which needs no decoding. */
+		while (*text >= ' ' && *text <= '~')
+			text++;
 		while ((length = text_decode_utf8(text, &character)) && is_printable(character))
 			text += length;
 		buffer_add(out, start, (size_t)(text - start));

@@ -26,14 +26,38 @@ assert_keeps() {
 		$new | keeps($old)' >/dev/null || diff -u "$1" "$2"
 }
 
-@test "format 1 gives the same text, JSON and SQL views, and reading leaves it as it was" {
-	mkdir got
-	write_reports got
+assert_got_expected() {
 	diff -ru --exclude='*.json' "$FIXTURE/expected" got
 	for expected in "$FIXTURE"/expected/*.json; do
 		assert_keeps "$expected" "got/${expected##*/}"
 	done
+}
+
+@test "format 1 gives the same text, JSON and SQL views, and reading leaves it as it was" {
+	mkdir got
+	write_reports got
+	assert_got_expected
 	cmp "$FIXTURE/session.db" session.db
+}
+
+@test "so does format 2, with its threads, commands, times, waits and Python frames" {
+	FIXTURE=$SOURCE_DIR/tests/fixtures/format-2
+	install -m 644 "$FIXTURE/session.db" .
+	mkdir got
+	write_reports got
+	write_reports_of_format_2 got
+	assert_got_expected
+	cmp "$FIXTURE/session.db" session.db
+}
+
+@test "an archive of format 2 keeps all of that" {
+	FIXTURE=$SOURCE_DIR/tests/fixtures/format-2
+	pcarchive -o archive "session:$FIXTURE/session.db" 2>/dev/null
+	cp "$(find archive -name '*.db')" session.db
+	mkdir got
+	write_reports got
+	write_reports_of_format_2 got
+	assert_got_expected
 }
 
 @test "a new run can be added to a session of format 1" {
