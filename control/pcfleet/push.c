@@ -12,6 +12,7 @@
 #include "control/pcfleet/follow.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
+#include "lib/config/recording.h"
 #include "lib/fleet/names.h"
 #include "lib/fleet/records.h"
 #include "lib/fleet/wire.h"
@@ -194,6 +195,23 @@ static uint64_t run_version(const struct run *run)
 	return (uint64_t)run->events.count << 50 | stage << 48 | fleet_seconds(run->ended);
 }
 
+/* The target of a recorded command or an import is a command line, of which the first word stays.
+ */
+static void withhold_arguments(struct run *run)
+{
+	if (strncmp(run->target, "pid ", 4) != 0 && strncmp(run->target, "cgroup ", 7) != 0)
+		run->target[strcspn(run->target, " ")] = '\0';
+	for (size_t i = run->properties.count; i--;) {
+		struct run_property *property = &run->properties.items[i];
+
+		if (strcmp(property->key, RECORDING_COMMAND) != 0 || !strchr(property->value, ' '))
+			continue;
+		free(property->key);
+		free(property->value);
+		VECTOR_SPLICE(&run->properties, i, 1, 0);
+	}
+}
+
 static void queue_runs(struct round *round)
 {
 	for (uint32_t i = 0; i < round->tally.runs.count; i++) {
@@ -203,6 +221,8 @@ static void queue_runs(struct round *round)
 
 		VECTOR_EACH(label, &round->pusher->request->labels)
 			label_add(run, *label);
+		if (!round->pusher->request->command_lines)
+			withhold_arguments(run);
 		runs_encode(&row, run);
 		wire_put(&row, run_version(run), 8);
 		if (progress->digest != wire_digest(&row))

@@ -22,7 +22,8 @@ static uint64_t first_event_weight(const struct listing *listing, const struct a
 /* A row that is gone is ranked by its old weight, since that is the figure that it shows. */
 static uint64_t weight_of(const struct listing *listing, uint32_t row)
 {
-	const size_t side = listing_is_gone(listing, row) ? listing->column_count : 0;
+	const bool is_gone = listing->report->before && listing_is_gone(listing, row);
+	const size_t side = is_gone ? listing->column_count : 0;
 
 	return first_event_weight(listing, listing_amounts(listing, row) + side);
 }
