@@ -126,6 +126,26 @@ seconds() {
 	diff <(contents b.db | sed 's/ command_line=a.sh secret//' | LC_ALL=C sort) <(contents pulled.db)
 }
 
+@test "a real recording keeps its threads, commands, times, states, wakers and Python frames" {
+	local recorded=$SOURCE_DIR/tests/fixtures/format-2/session.db view
+	fleet push "$recorded" --command-lines
+	pull_equals "$recorded"
+	for view in --by=tid,process,cpu --by=state --wakers '--timeline=10ms thread:steady' \
+		'--lines --frames=source command:tool.py'; do
+		read -ra view <<<"$view"
+		pcreport --format=csv "${view[@]}" "$recorded" >expected
+		pcreport --format=csv "${view[@]}" pulled.db | diff expected -
+	done
+}
+
+@test "the arguments of a recorded command stay at home unless they are asked for" {
+	pcrecord -o own.db bash -c 'for ((i = 0; i < 30000; i++)); do :; done' hunter2 2>/dev/null
+	fleet push own.db
+	fleet pull -o pulled.db
+	assert_equal "$(sqlite3 pulled.db 'SELECT target FROM run')" bash
+	refute_contains "$(sqlite3 pulled.db .dump; dump-session --details pulled.db)" hunter2
+}
+
 @test "init upgrades the tables of the first release in place" {
 	DATABASE=released
 	local statement
