@@ -8,6 +8,7 @@ setup() {
 	need_program sqlite3
 	enter_sandbox
 	FIXTURE=$SOURCE_DIR/tests/fixtures/format-1
+	FORMAT_2=$SOURCE_DIR/tests/fixtures/format-2
 	install -m 644 "$FIXTURE/session.db" .
 }
 
@@ -26,9 +27,10 @@ assert_keeps() {
 		$new | keeps($old)' >/dev/null || diff -u "$1" "$2"
 }
 
+# assert_got_expected FIXTURE
 assert_got_expected() {
-	diff -ru --exclude='*.json' "$FIXTURE/expected" got
-	for expected in "$FIXTURE"/expected/*.json; do
+	diff -ru --exclude='*.json' "$1/expected" got
+	for expected in "$1"/expected/*.json; do
 		assert_keeps "$expected" "got/${expected##*/}"
 	done
 }
@@ -36,28 +38,26 @@ assert_got_expected() {
 @test "format 1 gives the same text, JSON and SQL views, and reading leaves it as it was" {
 	mkdir got
 	write_reports got
-	assert_got_expected
+	assert_got_expected "$FIXTURE"
 	cmp "$FIXTURE/session.db" session.db
 }
 
 @test "so does format 2, with its threads, commands, times, waits and Python frames" {
-	FIXTURE=$SOURCE_DIR/tests/fixtures/format-2
-	install -m 644 "$FIXTURE/session.db" .
+	install -m 644 "$FORMAT_2/session.db" .
 	mkdir got
 	write_reports got
 	write_reports_of_format_2 got
-	assert_got_expected
-	cmp "$FIXTURE/session.db" session.db
+	assert_got_expected "$FORMAT_2"
+	cmp "$FORMAT_2/session.db" session.db
 }
 
 @test "an archive of format 2 keeps all of that" {
-	FIXTURE=$SOURCE_DIR/tests/fixtures/format-2
-	pcarchive -o archive "session:$FIXTURE/session.db" 2>/dev/null
+	pcarchive -o archive "session:$FORMAT_2/session.db" 2>/dev/null
 	cp "$(find archive -name '*.db')" session.db
 	mkdir got
 	write_reports got
 	write_reports_of_format_2 got
-	assert_got_expected
+	assert_got_expected "$FORMAT_2"
 }
 
 @test "a new run can be added to a session of format 1" {
