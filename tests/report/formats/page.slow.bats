@@ -24,7 +24,8 @@ setup_file() {
 	local browser scenarios
 	command -v npm >/dev/null || return 0
 	export NODE_PATH=$PAGE_DIR/node_modules
-	if [[ ! -d $NODE_PATH/puppeteer-core ]]; then
+	# npm writes this file last, so a linter that is still installing is not mistaken for done.
+	if [[ ! $NODE_PATH/.package-lock.json -nt $PAGE_DIR/package-lock.json ]]; then
 		NODE_PATH=$BATS_FILE_TMPDIR/node_modules
 		cp "$PAGE_DIR"/package{,-lock}.json "$BATS_FILE_TMPDIR"
 		npm ci --prefix "$BATS_FILE_TMPDIR" --no-audit --no-fund --loglevel=error
