@@ -30,7 +30,8 @@ struct file_route file_route(int fd);
 int file_open_regular(int directory, const char *path, struct error *err);
 /* The same for what an O_PATH descriptor refers to; `path` is for messages. */
 int file_reopen_regular(int handle, const char *path, struct error *err);
-/* Opens to read and write, unless it is a special file or a link of either kind. New ones are 0600.
+/*
+ * Opens to read and write, unless it is a special file or a link of either kind. New ones are 0600.
  */
 int file_open_plain(const char *path, int flags, struct error *err);
 

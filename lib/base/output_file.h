@@ -1,4 +1,5 @@
-/* Writing a command's output so that a failure never leaves a broken file in place of a good one.
+/*
+ * Writing a command's output so that a failure never leaves a broken file in place of a good one.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* An item is whole 64-bit words, the first its unsigned key. Equal ones keep their order. */
+/* Each item is made of 64-bit words, and its first word is its unsigned key. The sort is stable. */
 void sort_by_key(void *items, size_t count, size_t item_size);
 
 #define VECTOR_SORT_BY_KEY(vector)                                                                 \

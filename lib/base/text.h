@@ -24,5 +24,5 @@ void text_add_printable(struct buffer *out, const char *text);
 void text_split(text_list *list, const char *text, char separator);
 void text_list_free(text_list *list);
 
-/* Edits (ignoring case) between two words, for suggesting the one that was meant. */
+/* The edit distance between two words, ignoring case, for suggesting the one that was meant. */
 size_t text_distance(const char *a, const char *b);

@@ -1,4 +1,6 @@
-/* The collector's threads leave every signal to the program's own. */
+/*
+ * Helpers for threads. Those that are started here block all signals, leaving them to the program.
+ */
 #pragma once
 
 #include <pthread.h>

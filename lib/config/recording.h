@@ -34,6 +34,7 @@
 /* With --name: the session that holds a lasting copy of this run. */
 #define RECORDING_NAME "recording.name"
 
-/* Recordings older than `previous` are the sessions unnamed-1, unnamed-2 and so on, oldest first.
+/*
+ * Recordings older than `previous` are the sessions unnamed-1, unnamed-2 and so on, oldest first.
  */
 #define RECORDING_UNNAMED_PREFIX "unnamed-"

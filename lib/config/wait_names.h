@@ -1,6 +1,6 @@
 /*
- * What the names in a stack say about why its thread waits. The states of --wall, its idle threads
- * and the kinds of --locks all go by this, and so agree.
+ * Tells why a thread waits from the function names in its stack. The states of --wall, its idle
+ * threads and the kinds of lock in --locks all use these rules, so that they agree.
  */
 #pragma once
 

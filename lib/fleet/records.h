@@ -39,8 +39,9 @@ bool batches_fetch(struct server *server, const struct run_set *runs, const char
 		   batch_list *batches, struct error *err);
 
 /*
- * The same on every host for the same code. Code with no identity is only known to be the same
- * within one host, so `host` then goes into the id.
+ * An image's id on the server, which is the same on every host that has the same code. If the image
+ * has no identity, its code is known to be the same only within one host, so `host` goes into the
+ * id.
  */
 uint64_t image_id(const struct tally_image *image, const char *host);
 

@@ -3,7 +3,10 @@
 
 #include "lib/fleet/server.h"
 
-/* In the order in which a push fills them: a row of `batches` vouches for all that came before. */
+/*
+ * A push fills the tables in this order. `batches` is last, so a row there proves that the batch's
+ * other rows have all arrived.
+ */
 enum fleet_table {
 	FLEET_IMAGES,
 	FLEET_SYMBOLS,
@@ -22,8 +25,10 @@ enum fleet_table {
 	"command_line, waker"
 #define PLACE_COLUMNS "truncated, stack_offsets, stack_images, image, image_offset"
 
-/* Also upgrades tables that an earlier release made. `cluster` may be NULL. Both names are plain
- * identifiers. */
+/*
+ * Also upgrades tables that an earlier release made. `cluster` may be NULL. Both names are plain
+ * identifiers.
+ */
 bool tables_create(struct server *server, const char *database, const char *cluster,
 		   struct error *err);
 

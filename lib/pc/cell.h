@@ -23,8 +23,10 @@ static inline void cell_read_lane(const struct region_cell *cell, uint32_t lane,
 	}
 }
 
-/* Moves the lane's values to `extremes` and empties it. The gate is lowered last: a gate that
- * stayed above an empty lane would make the program skip storing new extremes. */
+/*
+ * Moves the lane's values to `extremes` and empties it. The gate is lowered last: a gate that
+ * stayed above an empty lane would make the program skip storing new extremes.
+ */
 static inline void cell_take_lane(struct region_cell *cell, uint32_t lane,
 				  uint64_t extremes[EXTREME_COUNT])
 {

@@ -7,8 +7,10 @@
 #include "lib/pc/pcprof/pc.h"
 #include "lib/pc/protocol.h"
 
-/* Compiled programs contain these two structures, so their sizes are fixed. New state must go in
- * pc_spare, which is zero, or in the bits above pc_place's flag. */
+/*
+ * Compiled programs contain these two structures, so their sizes are fixed. New state must go in
+ * pc_spare, which is zero, or in the bits above pc_place's flag.
+ */
 _Static_assert(sizeof(struct pc) == 16, "the ABI is fixed");
 _Static_assert(sizeof(struct pc_counter) == 32 && offsetof(struct pc_counter, pc_name) == 0 &&
 		       offsetof(struct pc_counter, pc_cells) == 8,

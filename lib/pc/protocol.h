@@ -72,10 +72,10 @@ enum region_extreme {
 };
 
 struct region_cell {
-	uint64_t gate[EXTREME_COUNT]; /* at most the lowest lane: a value within these is no new
-					 extreme */
-	struct region_sums local;     /* changed only from its CPU, in restartable sequences */
-	struct region_sums shared;    /* changed with atomic instructions */
+	/* At most the lowest lane: a value within these is no new extreme. */
+	uint64_t gate[EXTREME_COUNT];
+	struct region_sums local;  /* changed only from its CPU, in restartable sequences */
+	struct region_sums shared; /* changed with atomic instructions */
 	uint64_t lanes[REGION_LANES][EXTREME_COUNT];
 	uint64_t spare[4];
 };

@@ -18,7 +18,8 @@ enum separate {
 /* A run that was summed up from another, as by pcfleet pull, has that one's UUID under this key. */
 #define RUN_PROPERTY_SOURCE "fleet.run"
 
-/* The writer sets this, to 1, once a slice of the run has threads or times. Format 1 had neither.
+/*
+ * The writer sets this, to 1, once a slice of the run has threads or times. Format 1 had neither.
  */
 #define RUN_PROPERTY_THREADS "threads"
 /* How many of the run's samples the size limit has dropped, as a decimal number. */
@@ -84,6 +85,7 @@ const char *run_property(const struct run *run, const char *key);
 /* 0 if unset. */
 int64_t run_get_sum(const struct run *run, enum run_sum sum);
 void run_set_sum(struct run *run, enum run_sum sum, int64_t value);
-/* Says for a user that the run has no threads, commands or fine times, and why; or NULL if it has.
+/*
+ * Says for a user that the run has no threads, commands or fine times, and why; or NULL if it has.
  */
 const char *run_missing_details(const struct run *run);

@@ -104,7 +104,8 @@ struct tally_moment {
 	bool coarse;    /* set by readers: all that is known is the slice, whose span this is */
 };
 
-/* The part of a moment from `since` up to `until`. The parts for adjoining ranges add up exactly.
+/*
+ * The part of a moment from `since` up to `until`. The parts for adjoining ranges add up exactly.
  */
 struct tally_moment tally_moment_within(struct tally_moment moment, int64_t since, int64_t until);
 
@@ -177,19 +178,21 @@ struct tally {
 	struct table images, tasks;
 	struct frame_tree frames;
 	struct table counts, losses, locks, paths;
-	/* Moments repeat what the counts hold, with times. Whoever clears the counts must clear
-	 * these. */
+	/*
+	 * Moments repeat what the counts hold, with times. Whoever clears the counts must clear
+	 * these.
+	 */
 	VECTOR(struct tally_moment) moments;
 	int64_t start, end; /* the Unix nanoseconds covered */
 	int64_t origin;     /* set by readers: the start that since:+1s counts from */
 	/*
 	 * Whether times are known to the millisecond. Adding a sample or a wait sets it; a
-	 * collector also sets it in a slice that stayed empty. After a reading, it is true if it is
-	 * of every slice read.
+	 * collector also sets it in a slice that stayed empty. After a reading, it is true only if
+	 * it was true of every slice that was read.
 	 */
 	bool timed;
-	int64_t step; /* set by readers: a millisecond if `timed`, else the longest slice without
-			 times */
+	/* Set by readers: a millisecond if `timed`, else the longest slice without times. */
+	int64_t step;
 };
 
 void tally_init(struct tally *tally);
@@ -212,7 +215,8 @@ uint32_t tally_add_frame(struct tally *tally, struct tally_frame frame);
 /* Each adds to what is there. Names in keys are copied. */
 void tally_add_count(struct tally *tally, struct tally_count_key key, uint64_t samples,
 		     uint64_t period);
-/* Adds one sample to a count, with its time in Unix nanoseconds, which may lie outside the slice.
+/*
+ * Adds one sample to a count, with its time in Unix nanoseconds, which may lie outside the slice.
  */
 void tally_add_sample(struct tally *tally, struct tally_count_key key, uint64_t period,
 		      int64_t time);
@@ -235,7 +239,8 @@ void tally_add_symbol(struct tally *tally, uint32_t image, struct image_symbol s
 /* NULL where no symbol holds the offset. */
 const struct image_symbol *tally_find_symbol(const struct tally_image *image, uint64_t offset);
 
-/* A hash of `salt` and of all of the task but its run and executable. Stored ids are made with it.
+/*
+ * A hash of `salt` and of all of the task but its run and executable. Stored ids are made with it.
  */
 uint64_t tally_task_digest(const struct tally_task *task, const char *salt);
 

@@ -15,8 +15,10 @@ struct timeline_bin {
 struct session_timeline {
 	int64_t step;    /* nanoseconds; at least a millisecond */
 	bool by_address; /* otherwise a bin's offset is 0 and its caller TALLY_NONE */
-	/* The reader sets these two. Steps are counted from `origin`: since:, or the session's
-	 * start. */
+	/*
+	 * The reader sets these two. Steps are counted from `origin`: since:, or the session's
+	 * start.
+	 */
 	int64_t origin;
 	struct table bins; /* of struct timeline_bin, in no order; for the caller to free */
 };

@@ -24,15 +24,20 @@ struct session_writer;
  */
 struct session_writer *session_writer_open(const char *path, const struct session_options *options,
 					   struct error *err);
-/* Updates the views, leaves a single file where readers allow it, and frees the writer even on
- * failure. */
+/*
+ * Updates the views, leaves a single file where readers allow it, and frees the writer even on
+ * failure.
+ */
 bool session_writer_close(struct session_writer *writer, struct error *err);
 /*
  * For a file that was moved or replaced, or whose log was removed: puts all that was committed into
  * the file itself, wherever that is now. False if a reader or a full disk is in the way.
  */
 bool session_rescue(struct session_writer *writer);
-/* Lets slices pass a size limit that a reader keeps from being met, as a run's last ones must. */
+/*
+ * From now on, slices are stored even if a reader keeps the session above its size limit. This is
+ * for a run's last slices, which will get no later chance.
+ */
 void session_allow_excess(struct session_writer *writer);
 
 /*

@@ -59,7 +59,8 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 /* The first loaded section that has contents at a link-time address, or NULL. */
 const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t address);
-/* Replaces the sections with what the loader would see; with none, if it could not load the file.
+/*
+ * Replaces the sections with what the loader would see; with none, if it could not load the file.
  */
 void elf_file_make_up_sections(struct elf_file *file);
 /* False for a debug file, whose code sections are empty. */

@@ -1,4 +1,5 @@
-/* What an image exports by name, and the bytes that it starts with. Addresses are link-time ones.
+/*
+ * What an image exports by name, and the bytes that it starts with. Addresses are link-time ones.
  */
 #pragma once
 

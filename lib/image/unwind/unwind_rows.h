@@ -29,9 +29,14 @@ enum unwind_flag {
 	UNWIND_IMPLIED_FRAME_POINTER = 4,
 	/* Recognised from instructions that no call returns to; for a caller, there is no table. */
 	UNWIND_INTERRUPTED_ONLY = 8,
-	/* It calls on another stack than it was called on, so a zero frame pointer is no entry. */
+	/*
+	 * The code calls others on a different stack than its own, so a zero frame pointer here
+	 * does not mark the stack's beginning.
+	 */
 	UNWIND_SWITCHES_STACK = 16,
-	/* It has given up the fiber from which such a switch came, which may be running elsewhere.
+	/*
+	 * The code has left the fiber from which such a switch came. That fiber may be running in
+	 * another thread by now.
 	 */
 	UNWIND_LEAVES_FIBER = 32,
 };

@@ -7,7 +7,8 @@
 /* A session as it was at one moment. */
 struct snapshot {
 	struct database *db;
-	/* The id of the run that was being written just before that moment, and just after; or 0.
+	/*
+	 * The id of the run that was being written just before that moment, and just after; or 0.
 	 */
 	int64_t live_runs[2];
 };

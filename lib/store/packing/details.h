@@ -30,7 +30,7 @@ enum detail_column {
 	DETAIL_COLUMNS
 };
 
-/* What entries have not yet taken of a stored count. */
+/* The part of a stored count that no entry of the details has taken yet. */
 struct remainder {
 	uint64_t samples, period;
 };
@@ -88,8 +88,10 @@ void details_unpacker_init(struct details_unpacker *unpacker, const struct slice
 void details_unpacker_free(struct details_unpacker *unpacker);
 /* Adds the stored counts to the tally, divided as the filter asks. */
 void details_unpack_counts(struct details_unpacker *unpacker);
-/* Given the task that the next lock or path was stored with, returns the one that the filter asks
- * for. */
+/*
+ * Given the task that the next lock or path was stored with, returns the one that the filter asks
+ * for.
+ */
 uint32_t details_unpack_owner(struct details_unpacker *unpacker, enum detail_column column,
 			      uint32_t task);
 

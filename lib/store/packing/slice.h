@@ -37,7 +37,8 @@ enum {
 
 /* For a slice whose counts would take too much memory at once. */
 struct count_supply {
-	/* Replaces the tally's counts with the next ones, and adds nothing else. False at the end.
+	/*
+	 * Replaces the tally's counts with the next ones, and adds nothing else. False at the end.
 	 */
 	bool (*refill)(struct count_supply *supply);
 };
@@ -55,8 +56,8 @@ void task_totals_add(struct table *totals, const struct tally *tally);
 
 /* All zeroes is ready to be filled. */
 struct packed_slice {
-	number_list images; /* the tally's numbers of the images that the data refers to, in its
-			       order */
+	/* The tally's numbers of the images that the data refers to, in its order. */
+	number_list images;
 	struct buffer data;
 	struct buffer details; /* empty if they would add nothing */
 	struct table task_totals;
@@ -66,8 +67,10 @@ struct packed_slice {
 
 void packed_slice_free(struct packed_slice *packed);
 
-/* Packs the tally, all of which belongs to `run`. `more` may be NULL, and must be if there are
- * moments. */
+/*
+ * Packs the tally, all of which belongs to `run`. `more` may be NULL, and must be if there are
+ * moments.
+ */
 bool slice_pack(struct codec *codec, const struct tally *tally, struct count_supply *more,
 		const struct run *run, struct packed_slice *packed, struct error *err);
 

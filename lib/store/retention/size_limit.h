@@ -25,6 +25,7 @@ void size_limit_free(struct size_limit *limit);
  */
 bool size_limit_enforce(struct size_limit *limit, struct database *db, struct codec *codec,
 			int64_t run, struct error *err);
-/* Fails, as the above does, if the session is too large and a reader keeps its log from emptying.
+/*
+ * Fails, as the above does, if the session is too large and a reader keeps its log from emptying.
  */
 bool size_limit_check_log(const struct size_limit *limit, struct database *db, struct error *err);

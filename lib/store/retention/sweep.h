@@ -10,7 +10,10 @@ void sweep_tasks(struct database *db);
 /* Returns whether any went. An image takes its symbols with it. The totals must be up to date. */
 bool sweep_images(struct database *db);
 
-/* A search for unused symbols, which takes many steps in a large session. All zeroes is at rest. */
+/*
+ * A search for unused symbols, which takes many steps in a large session. All zeroes means that
+ * none is under way.
+ */
 struct symbol_sweep {
 	uint8_t *used;           /* a bit for each id that it judges; NULL at rest */
 	int64_t lowest, highest; /* those ids */

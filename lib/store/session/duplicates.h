@@ -1,4 +1,5 @@
-/* Choosing among slices that hold the same samples, so that several sessions add up to the truth.
+/*
+ * Choosing among slices that hold the same samples, so that several sessions add up to the truth.
  */
 #pragma once
 
@@ -14,6 +15,7 @@ struct listed_slice {
 
 typedef VECTOR(struct listed_slice) slice_list;
 
-/* Leaves each sample in one slice, and the slices in the order of time. The runs are the tally's.
+/*
+ * Leaves each sample in one slice, and the slices in the order of time. The runs are the tally's.
  */
 bool duplicates_remove(slice_list *slices, struct tally *tally, struct error *err);
