@@ -195,7 +195,8 @@ static uint64_t run_version(const struct run *run)
 	return (uint64_t)run->events.count << 50 | stage << 48 | fleet_seconds(run->ended);
 }
 
-/* The target of a recorded command or an import is a command line, of which the first word stays.
+/*
+ * The target of a recorded command or an import is a command line, of which the first word stays.
  */
 static void withhold_arguments(struct run *run)
 {

@@ -106,7 +106,7 @@ static void end_slice(struct live *live, bool exact)
 {
 	const int64_t start = live->slice_start, since = live->slice_start_monotonic;
 
-	live->host.is_settling = exact;
+	live->host.is_dumping = exact;
 	catch_up(live, exact);
 	begin_slice(live);
 	const int64_t elapsed = live->slice_start_monotonic - since;

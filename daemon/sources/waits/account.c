@@ -7,8 +7,10 @@
 #include "lib/config/wall_clock.h"
 
 /* How long the counting of a wait is put off in the hope of its stack. */
-#define PATIENCE (10 * SECOND)
-/* An example is stale once it is this much older than the newest, and 16 of its waits more. */
+#define LONGEST_DELAY (10 * SECOND)
+/*
+ * An example is stale once the newest wait is later by this much, plus 16 times the wait's length.
+ */
 #define EXAMPLE_LIFE (20 * MILLISECOND)
 
 #define MOST_DEFERRED (250 * MILLISECOND)
@@ -117,7 +119,8 @@ static const struct example *find_example(const struct account *account,
 	const int32_t wanted = length_class(length);
 	const int32_t reach = wanted == LENGTH_CLASSES - 1 ? 1 : LENGTH_CLASSES;
 
-	/* Snapshots keep failing, so the thread has gone on to waits that are too short for them.
+	/*
+	 * Snapshots keep failing, so the thread has gone on to waits that are too short for them.
 	 */
 	if (!books->kernel_samples_waits && worked_since_last_wait(account) &&
 	    account->borrowed > books->poll_gap + 4 * length)
@@ -138,7 +141,9 @@ static const struct example *find_example(const struct account *account,
 	return NULL;
 }
 
-/* With no stack, the waits are unseen. */
+/*
+ * Counts the waits that were put off, under `stack`. If that is NULL, they are labelled as unseen.
+ */
 static void count_deferred_waits(struct account *account, struct bookkeeping *books,
 				 struct kept_stack *stack)
 {
@@ -305,7 +310,8 @@ void account_note_work(struct account *account, struct bookkeeping *books, struc
 
 void account_catch_up(struct account *account, struct bookkeeping *books, int64_t time)
 {
-	if (account_is_waiting(account) && !account->stack && time - account->booked < PATIENCE)
+	if (account_is_waiting(account) && !account->stack &&
+	    time - account->booked < LONGEST_DELAY)
 		return;
 	book(account, books, time);
 	const bool is_running = account->phase == PHASE_RUNNING;

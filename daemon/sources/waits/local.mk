@@ -8,6 +8,7 @@ libcollector_a_SOURCES += \
 	daemon/sources/waits/poller.c \
 	daemon/sources/waits/replay.c \
 	daemon/sources/waits/snapshot.c \
+	daemon/sources/waits/streams.c \
 	daemon/sources/waits/waits.c
 
 if HAVE_BPF

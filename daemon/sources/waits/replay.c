@@ -123,8 +123,10 @@ static void guess_frame_pointer(struct collector *collector, struct record *reco
 		const uint64_t target = call_target(record->tid, words[i + 1]);
 		const uint64_t distance = MIN(stuck - target, LONGEST_FUNCTION);
 
-		/* After a call through a pointer nothing can be checked, and later ones are
-		 * callers. */
+		/*
+		 * The target of an indirect call cannot be checked. If no better record has been
+		 * found, this one is taken, because those further up the stack are its callers'.
+		 */
 		if (!target && closest >= LONGEST_FUNCTION) {
 			best = registers[0];
 			break;

@@ -23,7 +23,8 @@ enum {
 
 /* Threads that share a slot only disturb each other's rates, and have their ids looked up anew. */
 struct waiter {
-	/* The upper half of each is the low half of the thread's start time, to show whose it is.
+	/*
+	 * The upper half of each is the low half of the thread's start time, to show whose it is.
 	 */
 	__u64 known_tid, known_pid;
 	__u64 left_ns;
@@ -35,7 +36,8 @@ struct waiter {
 
 struct budget {
 	__u32 epoch, copies, halvings;
-	/* The wait that was picked in the switch that this CPU is making, if `picked_tid` is set.
+	/*
+	 * The wait that was picked in the switch that this CPU is making, if `picked_tid` is set.
 	 */
 	__u32 picked_tid;
 	__u64 picked_ns;
