@@ -174,7 +174,8 @@ bool follower_push_kept(struct follower *follower, session_pusher *push, void *c
 			struct error *err)
 {
 	AUTO(text_list_free) text_list kept = { 0 };
-	AUTO_CLOSE int old_mark = file_take(&follower->mark);
+	/* It is held until the new mark is in place. */
+	AUTO_CLOSE int old_mark __attribute__((unused)) = file_take(&follower->mark);
 	bool pushed = true;
 
 	if (!follows_current(follower))
