@@ -208,7 +208,10 @@ static void write_line(const struct buffer *path, const uint64_t *values, size_t
 	fputc('\n', out);
 }
 
-/* Marks the nodes that have a sibling of the same name, which a reader would add to them. */
+/*
+ * Marks the nodes that have a sibling of the same name, which a reader would add to them. The
+ * loader's entry point and the program's are both _start, and are meant to be read as one root.
+ */
 static bool *find_namesakes(const struct folding *folding, const uint32_t *order)
 {
 	const struct call_tree *tree = &folding->tree;
@@ -218,9 +221,10 @@ static bool *find_namesakes(const struct folding *folding, const uint32_t *order
 	for (uint32_t i = 1; i < call_tree_size(tree); i++) {
 		const struct call_node *node = call_tree_node(tree, order[i]);
 		uint32_t *last = &last_children[node->parent];
+		const char *name = site_at(folding, node->site)->name;
 
-		if (*last && site_at(folding, call_tree_node(tree, *last)->site)->name ==
-				     site_at(folding, node->site)->name)
+		if (*last && site_at(folding, call_tree_node(tree, *last)->site)->name == name &&
+		    strcmp(name, "_start") != 0)
 			has_namesake[*last] = has_namesake[order[i]] = true;
 		*last = order[i];
 	}

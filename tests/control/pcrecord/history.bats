@@ -55,7 +55,9 @@ sessions() {
 @test "every repeat has the same input, limits and signal settings" {
 	ulimit -Sn 100
 	printf 'a\nb\n' >input
-	probe=(sh -c 'cat; ulimit -n; ls /proc/self/fd; exec grep -E "^Sig(Blk|Ign)" /proc/self/status')
+	# The C library keeps signals 32 and 33 to itself, so the digit that holds 33 is left out.
+	probe=(sh -c 'cat; ulimit -n; ls /proc/self/fd
+		exec sed -En "s/^(Sig(Blk|Ign):.{8})./\1/p" /proc/self/status')
 	once=$("${probe[@]}" <input)
 	assert_equal "$(record --repeat=2 "${probe[@]}" <input)" "$once"$'\n'"$once"
 	run -1 record --repeat=2 touch ran <<<'from a pipe'

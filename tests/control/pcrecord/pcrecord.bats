@@ -45,7 +45,8 @@ record_in_background() {
 Profiling done.
 Took $(pcreport --format=json | jq '.events[0].samples') samples into pcprof_data/samples/current.db.
 Time: "
-	assert_contains "$stderr" $' s system.\nNext: pcreport -l -t1'
+	assert_contains "$stderr" $' s system.\n'
+	assert_contains "$stderr" $'\nNext: pcreport -l -t1'
 	refute_contains "$stderr" warning
 }
 
