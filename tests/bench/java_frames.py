@@ -51,8 +51,9 @@ def cost(options: Options) -> None:
     heading("Java frames at 1 kHz. Target: 3% of a CPU",
             "recorder's CPU", "with -g", "whole stacks")
     for name, command in CASES.items():
+        choices: list[list[str]] = [[], ["-g"]]
         shares = [median(recorder_share(flags, command) for _ in range(options.effort))
-                  for flags in ([], ["-g"])]
+                  for flags in choices]
         line(name, *map(percent, shares), percent(whole_share()))
     heading("The recorder's memory while a JVM loads and unloads classes", "peak")
     for seconds in 3 * options.effort, 30 * options.effort:

@@ -10,14 +10,15 @@
 /* Builds without a trace of the directory, so that every process gets the same unit IDs. */
 static void build(uint32_t version, const char *file, struct buffer *contents)
 {
-	AUTO_FREE char *command = xasprintf(
-		"d=$(mktemp -d) && cd \"$d\" && echo 'int g(int); static int f(int x) { return x ? "
-		"g(x) + 1 : g(7); } int h(int x) { return f(x) * f(x + 2); }' >a.c && clang -O2 -c "
-		"-g -o a.o -fPIC -gdwarf-%u -gsplit-dwarf -fdebug-compilation-dir=. a.c && llvm-dwp a.dwo -o "
-		"package && cc -shared -nostdlib -Wl,-z,noseparate-code -o program a.o && cat %s "
-		"&& "
-		"rm -r \"$d\"",
-		version, file);
+	AUTO_FREE char *command =
+		xasprintf("d=$(mktemp -d) && cd \"$d\" && echo 'int g(int);"
+			  " static int f(int x) { return x ? g(x) + 1 : g(7); }"
+			  " int h(int x) { return f(x) * f(x + 2); }' >a.c &&"
+			  " clang -O2 -c -g -o a.o -fPIC -gdwarf-%u -gsplit-dwarf"
+			  " -fdebug-compilation-dir=. a.c && llvm-dwp a.dwo -o package &&"
+			  " cc -shared -nostdlib -Wl,-z,noseparate-code -o program a.o &&"
+			  " cat %s && rm -r \"$d\"",
+			  version, file);
 	FILE *compiler = popen(command, "r"); // NOLINT(cert-env33-c): a fixed command
 
 	if (!compiler || !file_read_all(fileno(compiler), SIZE_MAX, contents, NULL) ||

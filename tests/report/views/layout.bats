@@ -420,7 +420,7 @@ END
 		count symbol=main samples=10
 	END
 	assert_warns "90% of the samples have no symbol name" -l
-	assert_contains "$stderr" "60% are in /bin/gone: its file could not be read"
+	assert_contains "$stderr" "60% are in /bin/gone: cannot find /bin/gone"
 	assert_contains "$stderr" "20% are in /bin/stripped: it is stripped"
 	assert_contains "$stderr" "--perf-basic-prof"
 	assert_json '["(no symbols)","0x40","0x48"]' '.rows[0] | [.symbol, .details[].address]' -d
