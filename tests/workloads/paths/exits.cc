@@ -191,6 +191,7 @@ static void run_under_seccomp()
 	syscall(SYS_exit, has_cold_part(0) - 1);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): every exception is caught by its caller
 int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
