@@ -26,6 +26,16 @@ stop_on_leaving() {
 	echo "$1 $(birth_of "$1")" >>"$BATS_TEST_TMPDIR/pids"
 }
 
+# kill_with_descendants PID: a killed recorder would otherwise leave its command spinning.
+kill_with_descendants() {
+	local child
+	kill -STOP "$1" 2>/dev/null || return 0
+	for child in $(pgrep -P "$1"); do
+		kill_with_descendants "$child"
+	done
+	kill -KILL "$1" 2>/dev/null || true
+}
+
 # Stops what the test started. Call it from teardown().
 leave_sandbox() {
 	local pid birth
@@ -35,7 +45,7 @@ leave_sandbox() {
 	[[ -e $BATS_TEST_TMPDIR/pids ]] || return 0
 	while read -r pid birth; do
 		if [[ $birth && $(birth_of "$pid") == "$birth" ]]; then
-			kill -KILL "$pid" 2>/dev/null || true
+			kill_with_descendants "$pid"
 		fi
 	done <"$BATS_TEST_TMPDIR/pids"
 }
