@@ -2,6 +2,7 @@ bin_PROGRAMS += pcrecord
 pcrecord_SOURCES = \
 	control/pcrecord/destination.c \
 	control/pcrecord/frequency.c \
+	control/pcrecord/machine_load.c \
 	control/pcrecord/pcrecord.c \
 	control/pcrecord/recorder.c \
 	control/pcrecord/repeat_input.c \

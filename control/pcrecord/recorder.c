@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "control/pcrecord/frequency.h"
+#include "control/pcrecord/machine_load.h"
 #include "control/pcrecord/repeat_input.h"
 #include "control/pcrecord/summary.h"
 #include "control/pcrecord/watch.h"
@@ -22,6 +23,7 @@
 #include "lib/base/shell_word.h"
 #include "lib/base/thread.h"
 #include "lib/config/recording.h"
+#include "lib/config/wall_clock.h"
 #include "lib/store/reader.h"
 
 enum {
@@ -34,9 +36,11 @@ struct recorder {
 	struct repeat_input input;
 	struct job job;
 	struct destination destination;
-	struct child child; /* of the present run */
-	enum ending ending; /* of the last run */
+	struct child child;         /* of the present run */
+	struct machine_times began; /* of the present run */
+	enum ending ending;         /* of the last run */
 	struct summary summary;
+	VECTOR(uint64_t) taken; /* the samples of each run */
 
 	pthread_mutex_t mutex;
 	text_list shown_warnings; /* so that each repeat does not give them again */
@@ -49,6 +53,7 @@ static void recorder_free(struct recorder *recorder)
 	job_free(&recorder->job);
 	repeat_input_close(&recorder->input);
 	VECTOR_FREE(&recorder->summary.survivors);
+	VECTOR_FREE(&recorder->taken);
 	text_list_free(&recorder->shown_warnings);
 	free(recorder->command_line);
 }
@@ -99,6 +104,9 @@ static bool make_job(struct recorder *recorder, struct error *err)
 	VECTOR_EACH(warning, &job->warnings)
 		show_warning(recorder, *warning);
 	recorder->summary.sample_time = frequency_sample_time(&job->events);
+	VECTOR_EACH(event, &job->events)
+		recorder->summary.samples_kernel |=
+			event->about.kernel && strcmp(event->about.name, WALL_CLOCK) != 0;
 	job->options.collector = "pcrecord";
 	job->options.store.keep_steps = true;
 	job->options.warn = show_warning;
@@ -166,7 +174,8 @@ static bool has_cpu_times(const struct watch *watch, const struct watch_result *
 	return request_profiles_command(watch->request) && watch->child->ended && !result->followed;
 }
 
-static void store_ending(const struct watch *watch, const struct watch_result *result)
+static void store_ending(const struct watch *watch, const struct watch_result *result,
+			 const struct machine_times *began)
 {
 	const struct child *child = watch->child;
 	const bool whole =
@@ -182,6 +191,8 @@ static void store_ending(const struct watch *watch, const struct watch_result *r
 	if (has_cpu_times(watch, result)) {
 		set_number(watch->live, RECORDING_USER_NS, child->user_time);
 		set_number(watch->live, RECORDING_SYSTEM_NS, child->system_time);
+		set_number(watch->live, RECORDING_LOAD_PERCENT,
+			   machine_load_percent(began, child->user_time + child->system_time));
 	}
 }
 
@@ -224,6 +235,7 @@ static bool start_run(struct recorder *recorder, struct watch *watch, struct err
 		return false;
 	if (watch->repeat == 1)
 		message_plain("pcrecord: Profiler started");
+	recorder->began = machine_times_now();
 	watch->start = clock_monotonic();
 	return !recorder->child.held || child_release(&recorder->child, err);
 }
@@ -246,12 +258,12 @@ static bool record_run(struct recorder *recorder, struct error *err)
 	}
 	watch_run(&watch, &result);
 	recorder->ending = result.ending;
-	store_ending(&watch, &result);
+	store_ending(&watch, &result, &recorder->began);
 	add_to_summary(&recorder->summary, &watch, &result);
 	const bool saved = live_close(watch.live, &last, err);
 
 	recorder->summary.samples += last.samples;
-	recorder->summary.dropped += session_dropped_samples(recorder->destination.current);
+	VECTOR_PUSH(&recorder->taken, last.samples);
 	recorder->summary.lost += last.lost;
 	return saved || fail_context(err, "the end of the profile was not saved");
 }
@@ -281,6 +293,28 @@ static bool record_runs(struct recorder *recorder, int *status, struct error *er
 	return false;
 }
 
+/* A session that cannot be read counts as holding some, so that it is not thrown away. */
+static bool holds_locks_or_paths(const char *session)
+{
+	const struct session_query query = { .parts = READ_LOCKS | READ_PATHS };
+	AUTO(tally_free) struct tally tally;
+	struct error ignored;
+
+	tally_init(&tally);
+	return !session_read(&session, 1, &query, &tally, &ignored) || tally.locks.count ||
+	       tally.paths.count;
+}
+
+static void take_stock(struct recorder *recorder)
+{
+	const char *session = recorder->destination.current;
+	struct summary *summary = &recorder->summary;
+
+	summary->dropped =
+		session_dropped_samples(session, recorder->taken.items, recorder->taken.count);
+	summary->has_data = summary->samples || holds_locks_or_paths(session);
+}
+
 /* Returns the exit status, which is never 0 if runs are missing. */
 static int explain_missing_runs(const struct recorder *recorder, int status)
 {
@@ -308,10 +342,11 @@ int recorder_run(const struct request *request)
 	if (!prepare(&recorder, &err))
 		return message_error("%s", err.message);
 	bool good = record_runs(&recorder, &status, &err);
+
+	take_stock(&recorder);
 	/* An empty recording is kept only where it takes nothing away, not even a name. */
-	const bool keeps = summary->runs &&
-			   (summary_has_data(summary, request) || request->append != APPEND_NEVER ||
-			    (!destination->displaces && !request->name));
+	const bool keeps = summary->runs && (summary->has_data || request->append != APPEND_NEVER ||
+					     (!destination->displaces && !request->name));
 
 	if (keeps)
 		good = destination_keep(destination, good ? &err : NULL) && good;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "control/common/next_report.h"
 #include "lib/base/clock.h"
@@ -17,11 +18,8 @@ enum {
 
 /* In less time than this, starting and ending a process is much of the waiting. */
 #define SHORTEST_WAITING_RUN (200 * MILLISECOND)
-
-bool summary_has_data(const struct summary *summary, const struct request *request)
-{
-	return summary->samples || summary->watched_locks || request->setup.paths.count;
-}
+/* The kernel divides time into user and system by its ticks, so less than this says little. */
+#define LEAST_KERNEL_TIME (30 * MILLISECOND)
 
 static double seconds(int64_t time, uint64_t runs)
 {
@@ -71,6 +69,17 @@ static bool suggest_wall_clock(const struct summary *summary, const struct reque
 		      "waiting too: pcrecord --wall%s",
 		      busy * 100 / summary->elapsed, buffer_text(&target));
 	return true;
+}
+
+static void tell_of_kernel_time(const struct summary *summary)
+{
+	if (summary->samples_kernel || summary->lacks_cpu_times ||
+	    summary->system <= summary->user ||
+	    summary->system < LEAST_KERNEL_TIME * (int64_t)summary->timed_runs)
+		return;
+	message_plain("%" PRId64 "%% of the CPU time was in the kernel, which was not sampled.%s",
+		      summary->system * 100 / (summary->user + summary->system),
+		      geteuid() ? " To see it, record with sudo." : "");
 }
 
 static void print_survivors(const process_id_list *survivors, const struct request *request)
@@ -135,6 +144,7 @@ void summary_print(const struct summary *summary, const struct destination *dest
 		message_plain("It stays as session:%s until you remove %s.", request->name,
 			      destination->named);
 	print_times(summary);
+	tell_of_kernel_time(summary);
 	const bool mostly_waited = suggest_wall_clock(summary, request);
 
 	if (summary->dropped)
@@ -146,7 +156,7 @@ void summary_print(const struct summary *summary, const struct destination *dest
 				summary->lost);
 	if (summary->survivors.count)
 		print_survivors(&summary->survivors, request);
-	if (summary_has_data(summary, request))
+	if (summary->has_data)
 		suggest_report(summary, request);
 	else if (!summary->survivors.count && !mostly_waited)
 		message_plain("Samples come only from time on a CPU, and the target used too "

@@ -14,11 +14,11 @@ struct summary {
 	int64_t elapsed, shortest, longest, user, system;
 	int64_t sample_time; /* about how much CPU time one sample stands for; 0 if unknown */
 	bool lacks_cpu_times;
+	bool has_data; /* samples, locks or paths */
+	bool samples_kernel;
 	bool watched_locks;
 	process_id_list survivors; /* what the last run's command left running */
 };
 
-/* Locks and paths are measured even where nothing is sampled. */
-bool summary_has_data(const struct summary *summary, const struct request *request);
 /* `kept` is false if the recording was discarded in favour of the one before. */
 void summary_print(const struct summary *summary, const struct destination *destination, bool kept);

@@ -26,6 +26,8 @@
 /* As time(1) gives them, for the command and the children that it waited for, once it has ended. */
 #define RECORDING_USER_NS "recording.user_ns"
 #define RECORDING_SYSTEM_NS "recording.system_ns"
+/* With them: the percentage of all CPUs' time that went to other work meanwhile. */
+#define RECORDING_LOAD_PERCENT "recording.load_percent"
 
 /* With --repeat: this run's number, from 1, and how many were asked for. */
 #define RECORDING_REPEAT "recording.repeat"

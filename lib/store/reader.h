@@ -120,5 +120,8 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 		  struct tally *tally, struct error *err);
 /* Adds only the session's runs, with their sums as they were stored. */
 bool session_read_runs(const char *path, struct tally *tally, struct error *err);
-/* How many samples of the session's newest run its size limit has dropped. */
-uint64_t session_dropped_samples(const char *path);
+/*
+ * How many samples of the session's newest `runs` runs its size limit has dropped. `taken` is what
+ * each once had, oldest first, since a run that loses all is forgotten.
+ */
+uint64_t session_dropped_samples(const char *path, const uint64_t *taken, size_t runs);

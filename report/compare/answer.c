@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+/* A smaller allowance for the machine's load hardly widens an interval. */
+#define NOTABLE_DRIFT 0.05
+
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[] = { [VERDICT_CANNOT_TELL] = "cannot tell",
@@ -149,6 +152,25 @@ static void list_times(const struct comparison *comparison, text_list *lines)
 	VECTOR_PUSH(lines, buffer_take_text(&line));
 }
 
+/* It leads the answer when the samples, which see only time on a CPU, would tell another story. */
+static void list_elapsed(const struct comparison *comparison, text_list *lines)
+{
+	const struct change elapsed = comparison_judge_elapsed(comparison);
+	struct buffer line = { 0 };
+
+	if (!change_is_real(&elapsed) ||
+	    elapsed.verdict ==
+		    comparison_judge_total(comparison, comparison->leading_event).verdict)
+		return;
+	buffer_printf(&line, "%s by %s: elapsed time ",
+		      elapsed.verdict == VERDICT_SLOWER ? "Slower" : "Faster",
+		      answer_amount(fabs(elapsed.after - elapsed.before), true).text);
+	add_movement(&line, elapsed.before, elapsed.after, true);
+	buffer_printf(&line, ", interval %s%%). pcrecord --wall shows where a command waits.",
+		      answer_interval(&elapsed).text);
+	VECTOR_PUSH(lines, buffer_take_text(&line));
+}
+
 static char *describe_runs(const struct comparison_side *side)
 {
 	if (side->runs.count == 1)
@@ -176,6 +198,8 @@ void answer_list(const struct comparison *comparison, text_list *lines)
 {
 	const struct profile *after = comparison->sides[NEW_SIDE].profile;
 
+	if (after->request.reads.samples && after->events.count)
+		list_elapsed(comparison, lines);
 	if (after->request.reads.samples)
 		for (uint32_t event = 0; event < after->events.count; event++)
 			list_total(comparison, event, lines);
@@ -183,4 +207,10 @@ void answer_list(const struct comparison *comparison, text_list *lines)
 	/* Paths alone are compared by the time of one pass, on any basis. */
 	if (after->request.reads.samples || after->request.reads.locks)
 		VECTOR_PUSH(lines, answer_basis(comparison));
+	if (after->request.reads.samples && comparison_drift(comparison) >= NOTABLE_DRIFT)
+		VECTOR_PUSH(lines,
+			    xasprintf("Other work kept the machine %.0f%% busy, then %.0f%%, "
+				      "which widens the intervals.",
+				      100 * comparison->sides[OLD_SIDE].load,
+				      100 * comparison->sides[NEW_SIDE].load));
 }

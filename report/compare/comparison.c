@@ -12,6 +12,20 @@
 
 /* The noise of events that count work, such as instructions, relative to that of CPU time. */
 #define WORK_NOISINESS 0.2
+/* Elapsed time also depends on the disk and, far more than CPU time, on getting a CPU at all. */
+#define ELAPSED_NOISINESS 1.5
+#define ELAPSED_DRIFT 4
+/* It is measured and not sampled, which so many samples stand for. */
+#define ELAPSED_SAMPLES 1e8
+
+/*
+ * Other work takes caches and hyperthreads, which makes the same code use more CPU time. These are
+ * the drifts between an idle machine and a full one, and between two spells of a full one.
+ */
+#define LOAD_CHANGE_DRIFT 0.2
+#define FULL_LOAD_DRIFT 0.11
+
+static const struct change not_judged = { VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
 
 const char *const basis_names[BASIS_DEFAULT] = { "total", "rate", "share" };
 
@@ -87,7 +101,8 @@ static double seconds_covered(const struct comparison_side *side)
 static enum basis basis_of_run(const struct run *run)
 {
 	if (has_property(run, RECORDING_KIND, RECORDING_KIND_COMMAND))
-		return BASIS_TOTAL;
+		/* Without what --max-size dropped, a command would look faster. */
+		return run_property(run, RUN_PROPERTY_DROPPED) ? BASIS_RATE : BASIS_TOTAL;
 	return has_property(run, RECORDING_KIND, RECORDING_KIND_WINDOW) ||
 			       !strcmp(run->collector, "pcprofd")
 		       ? BASIS_RATE
@@ -126,20 +141,35 @@ static void form_trials(struct comparison_side *side, enum basis basis)
 		side->weights[trial] = divisors[trial] > 0 ? 1 / divisors[trial] : 1;
 }
 
+static double number_property(const struct run *run, const char *key)
+{
+	const char *text = run_property(run, key);
+	uint64_t value;
+
+	return text && parse_number(text, 0, UINT64_MAX, &value, NULL) ? (double)value : NAN;
+}
+
 /* For one repeat; NAN if a run lacks it. */
 static double mean_property(const struct comparison_side *side, const char *key)
 {
 	double sum = 0;
 
-	VECTOR_EACH(run, &side->runs) {
-		const char *text = run_property(run_at(side, *run), key);
-		uint64_t value;
-
-		if (!text || !parse_number(text, 0, UINT64_MAX, &value, NULL))
-			return NAN;
-		sum += (double)value;
-	}
+	VECTOR_EACH(run, &side->runs)
+		sum += number_property(run_at(side, *run), key);
 	return side->is_repeated ? sum / (double)side->runs.count : sum;
+}
+
+static double mean_load(const struct comparison_side *side)
+{
+	double load = 0;
+
+	VECTOR_EACH(run, &side->runs) {
+		const double percent = number_property(run_at(side, *run), RECORDING_LOAD_PERCENT);
+
+		if (!isnan(percent))
+			load += fmin(percent, 100) / 100 / (double)side->runs.count;
+	}
+	return load;
 }
 
 static void find_times(struct comparison_side *side)
@@ -147,6 +177,7 @@ static void find_times(struct comparison_side *side)
 	const bool is_cut = spec_has_range(side->profile->request.spec);
 
 	side->seconds = seconds_covered(side);
+	side->load = mean_load(side);
 	side->elapsed = is_cut ? NAN : mean_property(side, RECORDING_ELAPSED_NS);
 	side->cpu = is_cut ? NAN
 			   : mean_property(side, RECORDING_USER_NS) +
@@ -275,6 +306,13 @@ void comparison_count(const struct comparison *comparison, const struct profile 
 		       comparison_amount(profile, sample), cells);
 }
 
+double comparison_drift(const struct comparison *comparison)
+{
+	const double old = comparison->sides[OLD_SIDE].load, new = comparison->sides[NEW_SIDE].load;
+
+	return hypot(LOAD_CHANGE_DRIFT * (new - old), FULL_LOAD_DRIFT * pow(fmax(old, new), 2));
+}
+
 struct evidence comparison_evidence(const struct comparison *comparison, const double *cells,
 				    const double *whole)
 {
@@ -320,17 +358,46 @@ struct change comparison_judge(const struct comparison *comparison, uint32_t eve
 		comparison_evidence(comparison, cells, whole_of(comparison, event));
 
 	if (!has_baseline(comparison, event))
-		return (struct change){ VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
+		return not_judged;
 	if (comparison->basis != BASIS_RATE && counts_work(event_name(comparison, event)))
 		evidence.noisiness = WORK_NOISINESS;
+	evidence.drift = evidence.noisiness * comparison_drift(comparison);
 	return noise_judge(&evidence);
 }
 
 struct change comparison_judge_total(const struct comparison *comparison, uint32_t event)
 {
 	if (comparison->basis == BASIS_SHARE)
-		return (struct change){ VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
+		return not_judged;
 	return comparison_judge(comparison, event, whole_of(comparison, event));
+}
+
+struct change comparison_judge_elapsed(const struct comparison *comparison)
+{
+	double times[SIDE_COUNT][MOST_TRIALS] = { 0 };
+	struct evidence evidence = { .noisiness = ELAPSED_NOISINESS,
+				     .drift = ELAPSED_DRIFT * comparison_drift(comparison) };
+
+	if (comparison->basis != BASIS_TOTAL)
+		return not_judged;
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		const struct comparison_side *side = &comparison->sides[i];
+
+		if (!side->runs.count || soundest_basis(side) != BASIS_TOTAL)
+			return not_judged;
+		VECTOR_EACH(run, &side->runs) {
+			const uint32_t trial = side->trial_of_run[*run];
+			const double time =
+				number_property(run_at(side, *run), RECORDING_ELAPSED_NS);
+
+			if (!(time > 0))
+				return not_judged;
+			times[i][trial] += time * side->weights[trial];
+		}
+		evidence.part[i] = evidence.whole[i] =
+			(struct series){ times[i], side->trial_count, ELAPSED_SAMPLES };
+	}
+	return noise_judge(&evidence);
 }
 
 bool comparison_is_time(const struct comparison *comparison, uint32_t event)

@@ -35,6 +35,7 @@ struct comparison_side {
 	double seconds;              /* that all the runs cover */
 	/* Nanoseconds for one repeat; NAN if unknown. `cpu` is by the kernel's accounts. */
 	double elapsed, cpu;
+	double load;      /* the part of the machine that other work used meanwhile; 0 if unknown */
 	uint32_t *events; /* for each of its events, the new profile's; or TALLY_NONE */
 };
 
@@ -74,6 +75,10 @@ void comparison_add(const struct comparison *comparison, const struct profile *p
 struct change comparison_judge(const struct comparison *comparison, uint32_t event,
 			       const double *cells);
 struct change comparison_judge_total(const struct comparison *comparison, uint32_t event);
+/* VERDICT_NONE unless whole commands are compared by their totals. */
+struct change comparison_judge_elapsed(const struct comparison *comparison);
+/* How far other work on the machine may have moved CPU times; see struct evidence. */
+double comparison_drift(const struct comparison *comparison);
 /* For cells filled by comparison_add, which have a whole of their own. */
 struct evidence comparison_evidence(const struct comparison *comparison, const double *cells,
 				    const double *whole);

@@ -20,6 +20,15 @@ static bool check_sides(const struct comparison *comparison, struct error *err)
 			 "--basis=total, rate or share");
 }
 
+/* Elapsed time is the whole command's, so it says nothing of a part that was singled out. */
+static bool selects_all(const struct spec *spec)
+{
+	return !(spec->applications.count || spec->libraries.count || spec->images.count ||
+		 spec->excluded_images.count || spec->events.count || spec->threads.count ||
+		 spec->commands.count || spec->cpus.count || spec->tgids.count ||
+		 spec->tids.count || spec->modes || spec->states);
+}
+
 bool gate_open(struct gate *gate, const struct comparison *comparison, struct error *err)
 {
 	const struct profile *after = comparison->sides[NEW_SIDE].profile;
@@ -33,6 +42,11 @@ bool gate_open(struct gate *gate, const struct comparison *comparison, struct er
 			xasprintf("the total of %s", after->events.items[event].event->name);
 
 		gate_check(gate, name, &total);
+	}
+	if (after->request.reads.samples && selects_all(after->request.spec)) {
+		const struct change elapsed = comparison_judge_elapsed(comparison);
+
+		gate_check(gate, "the elapsed time", &elapsed);
 	}
 	return true;
 }

@@ -5,11 +5,13 @@
  * - The spread between a side's runs, as far as sampling does not explain it.
  * - What the runs cannot show. One run has no spread, and ten runs in a row share whatever the
  *   machine was doing in that minute. There is a fixed allowance for this, which shrinks to a floor
- *   as runs are added.
+ *   as runs are added, and the caller adds what it knows of the machine's load.
  *
  * Most of a machine's noise slows a whole run down, so a row has a second, sharper test against the
  * rest of the program. It is used only if the rest has itself stayed within noise and has not moved
  * much further than the row. Otherwise, speeding up one function would make all others look slower.
+ * A busy machine does not slow all code alike, so the further the rest has moved, the less sharp
+ * this test is.
  *
  * Every row is tested, so the chance of a false alarm is shared out among them, most of it to the
  * large ones (a weighted Bonferroni correction). A row's verdict thus depends on that row and the
@@ -34,6 +36,9 @@ static const struct allowance burst_allowance = { 5e-4, 2e-5 };
 /* The parts of the variance between runs that are also assumed to lie between the two sides. */
 #define SPEED_DRIFT 0.25
 #define MIX_DRIFT 0.05
+/* The standard deviation of a row against the rest, as a part of a change in the machine's speed.
+ */
+#define UNEVEN_SLOWING 0.3
 
 #define TOTAL_FALSE_ALARMS 0.01
 #define ROW_FALSE_ALARMS 0.05
@@ -139,7 +144,7 @@ static struct estimate estimate_amount(const struct evidence *evidence, enum sid
 		.samples = part->samples,
 		.unit = unit_of(evidence, side),
 		.variance = beyond_sampling(spread, runs, inverse(part->samples)) / (double)runs +
-			    SPEED_DRIFT * speed_spread +
+			    SPEED_DRIFT * speed_spread + pow(evidence->drift, 2) / SIDE_COUNT +
 			    pow(evidence->noisiness, 2) * allowed(speed_allowance, runs) +
 			    pow(1 - pooled_share(evidence), 2) * mix_variance(evidence, runs),
 		.observed = spread / (double)runs,
@@ -162,7 +167,8 @@ static struct estimate estimate_odds(const struct evidence *evidence, enum side_
 		.samples = part->samples,
 		.unit = unit / rest,
 		.variance = excess / (double)runs + MIX_DRIFT * excess + rest_sampling +
-			    mix_variance(evidence, runs),
+			    mix_variance(evidence, runs) +
+			    pow(UNEVEN_SLOWING * evidence->drift, 2) / SIDE_COUNT,
 		.observed = spread / (double)runs,
 		.runs = runs,
 	};
@@ -254,7 +260,8 @@ static bool is_within_noise(const struct evidence *evidence, double moved)
 {
 	const struct evidence all = { { evidence->whole[OLD_SIDE], evidence->whole[NEW_SIDE] },
 				      { evidence->whole[OLD_SIDE], evidence->whole[NEW_SIDE] },
-				      .noisiness = evidence->noisiness };
+				      .noisiness = evidence->noisiness,
+				      .drift = evidence->drift };
 	const struct range range = range_of(&all, estimate_amount);
 
 	return fabs(moved) < range.middle - range.low;
@@ -270,7 +277,10 @@ static struct range range_of_amount(const struct evidence *evidence)
 
 	if (!(fabs(rest) < MOST_REST_MOVEMENT * fabs(alone.middle)))
 		return alone;
-	const struct range odds = range_of(evidence, estimate_odds);
+	struct evidence against_rest = *evidence;
+
+	against_rest.drift = fmax(fabs(rest), evidence->drift);
+	const struct range odds = range_of(&against_rest, estimate_odds);
 
 	if (!excludes_zero(odds) || !is_within_noise(evidence, rest))
 		return alone;

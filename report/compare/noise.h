@@ -23,8 +23,10 @@ struct evidence {
 	struct series part[SIDE_COUNT];  /* the row in question */
 	struct series whole[SIDE_COUNT]; /* everything, the row included */
 	double noisiness;                /* scales the allowance for noise: 1 for CPU time */
-	bool by_share;                   /* the row's share of the whole is what is compared */
-	size_t peers; /* for a row that is its own whole, how many others are judged beside it */
+	double drift;  /* a further standard deviation of the logarithm of the sides' relative speed
+			*/
+	bool by_share; /* the row's share of the whole is what is compared */
+	size_t peers;  /* for a row that is its own whole, how many others are judged beside it */
 };
 
 enum verdict {

@@ -242,6 +242,8 @@ static void add_comparison(struct record_writer *writer)
 								    comparison->leading_event)
 						     .verdict)
 			      : NULL);
+	record_text(writer, "elapsed_verdict",
+		    verdict_name(comparison_judge_elapsed(comparison).verdict));
 	add_texts(writer, "answer", &answer);
 	record_number(writer, "runs", new->runs.count);
 	record_number(writer, "before_runs", old->runs.count);

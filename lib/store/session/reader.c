@@ -384,14 +384,18 @@ bool session_read_runs(const char *path, struct tally *tally, struct error *err)
 			    err);
 }
 
-uint64_t session_dropped_samples(const char *path)
+uint64_t session_dropped_samples(const char *path, const uint64_t *taken, size_t runs)
 {
 	AUTO(tally_free) struct tally tally;
+	uint64_t dropped = 0;
 
 	tally_init(&tally);
-	if (!session_read_runs(path, &tally, NULL) || !tally.runs.count)
+	if (!session_read_runs(path, &tally, NULL))
 		return 0;
-	return strtoull(run_property(&tally.runs.items[tally.runs.count - 1], RUN_PROPERTY_DROPPED)
-				?: "0",
-			NULL, 10);
+	for (size_t i = tally.runs.count; i-- && runs; runs--)
+		dropped += strtoull(run_property(&tally.runs.items[i], RUN_PROPERTY_DROPPED) ?: "0",
+				    NULL, 10);
+	while (runs)
+		dropped += taken[--runs];
+	return dropped;
 }

@@ -35,6 +35,7 @@ sessions() {
 	cpu=$(($(stored user_ns) + $(stored system_ns)))
 	assert_between "$cpu" 45000000 150000000
 	(($(stored elapsed_ns) >= 245000000))
+	assert_between "$(stored load_percent)" 0 100
 	assert_contains "$output" "$(stored elapsed_ns | awk '{ printf "Time: %.3f s elapsed", $1 / 1e9 }')"
 
 	run -137 record sh -c './early; kill -KILL $$'
@@ -111,6 +112,47 @@ sessions() {
 	run -0 pcrecord -e CPU_CLOCK:1000000000 --name=empty true
 	assert_contains "$output" 'nothing was kept'
 	assert_equal "$(cksum pcprof_data/samples/*)" "$before"
+}
+
+@test "a third recording and two mistyped commands leave the baseline" {
+	record ./early
+	base=$(samples_in symbol before_main)
+	run ! record ./erly
+	run ! record ./erly
+	assert_equal "$(samples_in symbol before_main)" "$base"
+	record ./early
+	record ./early
+	assert_equal "$(samples_in symbol before_main session:unnamed-1)" "$base"
+}
+
+@test "locks and paths displace a session only if some were seen" {
+	need_bpf
+	record ./early
+	before=$(cksum pcprof_data/samples/*)
+	for option in --path=./early:main '--locks --lock-sample=1000000000,0,1'; do
+		# shellcheck disable=SC2086 # one of them is two words
+		run -0 pcrecord -e CPU_CLOCK:1000000000 $option true
+		assert_contains "$output" 'nothing was kept'
+		assert_equal "$(cksum pcprof_data/samples/*)" "$before"
+	done
+	pcrecord -e CPU_CLOCK:1000000000 --path=./early:main ./early
+	assert_equal "$(pcreport --paths --format=json | jq '.rows[0].count')" 1
+}
+
+@test "time in a kernel that was not sampled is told of once" {
+	copy=(dd if=/dev/urandom of=/dev/null bs=1M count=50 status=none)
+	run -0 pcrecord -e "$EVENT:0:0:1" --repeat=2 "${copy[@]}"
+	assert_equal "$(grep -c 'was in the kernel, which was not sampled' <<<"$output")" 1
+	run -0 pcrecord -e "$EVENT:0:0:1" ./early
+	refute_contains "$output" 'not sampled'
+	need_root
+	run -0 record "${copy[@]}"
+	refute_contains "$output" 'not sampled'
+	need_unprivileged_events
+	(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || return 0
+	open_to_nobody
+	run -0 as_nobody pcrecord -d nobody "${copy[@]}"
+	assert_contains "$output" 'which was not sampled. To see it, record with sudo.'
 }
 
 @test "-a refuses another command, and --append does not" {

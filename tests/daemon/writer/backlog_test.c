@@ -1,7 +1,9 @@
 /* What the collector does with samples while its session cannot be written. */
 #include "tests/support/store_fixture.h"
 
+#include <pthread.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <sys/resource.h>
 
 #include "daemon/collector/collector.h"
@@ -29,23 +31,30 @@ static void feed_slice(struct collector *collector, uint64_t number)
 	store.now += SECOND;
 }
 
-static void a_long_outage_turns_the_backlog_into_counted_losses(void **state)
+static struct collector *open_collector(void)
 {
-	AUTO(tally_free) struct tally tally;
 	struct collector *collector =
 		collector_open(&(struct collector_options){ .session = store.path,
 							    .store = store.options,
 							    .run = store.model.runs.items },
 			       &err);
 	struct record map = { .type = RECORD_MAP, .pid = 2, .tid = 2 };
-	struct rlimit usual;
-	uint64_t kept = 0, lost = 0;
 
 	assert_succeeds(collector, err);
 	map.map = (struct record_map){
 		.start = CODE, .size = 1 << 20, .executable = true, .path = "/nonexistent/program"
 	};
 	collector_handle(collector, &map);
+	return collector;
+}
+
+static void a_long_outage_turns_the_backlog_into_counted_losses(void **state)
+{
+	AUTO(tally_free) struct tally tally;
+	struct collector *collector = open_collector();
+	struct rlimit usual;
+	uint64_t kept = 0, lost = 0;
+
 	signal(SIGXFSZ, SIG_IGN);
 	getrlimit(RLIMIT_FSIZE, &usual);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0, usual.rlim_max });
@@ -66,10 +75,43 @@ static void a_long_outage_turns_the_backlog_into_counted_losses(void **state)
 	assert_contains(warnings->items[warnings->count - 1], "counted as lost");
 }
 
+static pthread_mutex_t collector_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* As the worker would, it needs the collector's lock. Only then does it let the database go. */
+static void *free_the_database(void *database)
+{
+	pthread_mutex_lock(&collector_lock);
+	sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
+	pthread_mutex_unlock(&collector_lock);
+	return NULL;
+}
+
+static void a_dump_that_waits_for_the_disk_leaves_the_worker_free(void **state)
+{
+	struct collector *collector = open_collector();
+	sqlite3 *database;
+	pthread_t worker;
+
+	assert_int_equal(sqlite3_open(store.path, &database), SQLITE_OK);
+	sqlite3_busy_timeout(database, 10000);
+	assert_int_equal(sqlite3_exec(database, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
+	pthread_mutex_lock(&collector_lock);
+	assert_int_equal(pthread_create(&worker, NULL, free_the_database, database), 0);
+	feed_slice(collector, 0);
+	assert_succeeds(collector_sync(collector, &collector_lock, &err), err);
+	assert_true(sqlite3_get_autocommit(database));
+	pthread_mutex_unlock(&collector_lock);
+	pthread_join(worker, NULL);
+	sqlite3_close(database);
+	assert_int_equal(ask("SELECT sum(samples) FROM image_samples"), SAMPLES_PER_SLICE);
+	assert_succeeds(collector_close(collector, &err), err);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		STORE_TEST(a_long_outage_turns_the_backlog_into_counted_losses),
+		STORE_TEST(a_dump_that_waits_for_the_disk_leaves_the_worker_free),
 	};
 
 	inspector_serve_if_asked(argc, argv);

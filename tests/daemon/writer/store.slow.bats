@@ -149,6 +149,30 @@ work_until_refused() {
 		"$(sqlite3 -readonly "$SESSION" 'SELECT sum(samples) FROM image_samples')"
 }
 
+@test "after --max-size has dropped slices, pcrecord counts the samples that are left" {
+	build_workload wandering wandering.c -O0
+	run -0 pcrecord -g --unwind=fp -e CPU_CLOCK:100000 --max-size=$LIMIT --repeat=4 ./wandering
+	assert_contains "$output" 'samples were dropped'
+	assert_contains "$output" "Took $(pcreport --format=json 2>/dev/null | jq '.events[0].samples') samples"
+}
+
+@test "after --max-size has dropped slices, lock rates are over the time that is left" {
+	awk 'BEGIN {
+		print "run started=" (start = systime() - 12)
+		print "property key=locks.sampling value=1,0,1"
+		for (second = 1; second <= 12; second++) {
+			print "slice start=" start + second - 1 " end=" start + second
+			print "property key=locks.active_ns value=" second "000000000"
+			print "lock name=hot type=0 contentions_sampled=233 contentions=233 wait_ns=1000"
+			for (i = 0; i < 15000; i++)
+				printf "count offset=%d samples=%d\n", rand() * 2e9, 1 + rand() * 1e6
+		}
+	}' | make-session "$SESSION" $LIMIT
+	read -r contentions rate < <(pcreport --locks 2>/dev/null | awk '$NF == "hot" { print $3, $4 }')
+	assert_between "$contentions" 233 $((11 * 233))
+	assert_equal "$rate" 233.0
+}
+
 @test "a damaged session stops a start, which says how to set it aside, and that works" {
 	start_daemon
 	work 0.1

@@ -292,7 +292,10 @@ static void run_sums_follow_the_slices_that_are_left(void **state)
 	assert_int_equal(run_get_sum(tally.runs.items, RUN_SUM_LOCKS_LOST), left);
 	TABLE_EACH(const struct tally_count, count, &store.model.counts)
 		samples += count->samples;
-	assert_int_equal(session_dropped_samples(store.path), samples / 12 * (uint64_t)(12 - left));
+	const uint64_t dropped = samples / 12 * (uint64_t)(12 - left), taken[] = { 77, samples };
+
+	assert_int_equal(session_dropped_samples(store.path, &samples, 1), dropped);
+	assert_int_equal(session_dropped_samples(store.path, taken, 2), dropped + 77);
 }
 
 static void assert_within_limit(void)

@@ -19,9 +19,10 @@ struct machine {
 	double function; /* of each function in each run */
 	double stalls;   /* the chance that a run is 40% slower */
 	double samples;  /* in a run */
+	double uneven;   /* of how much each function feels the drift, as a part of it */
 };
 
-static const struct machine noisy = { 0.04, 0.05, 0.04, 0.03, 2000 };
+static const struct machine noisy = { 0.04, 0.05, 0.04, 0.03, 2000, 0 };
 
 struct session {
 	double rows[ROWS][MOST_RUNS], row_samples[ROWS];
@@ -66,13 +67,17 @@ static struct session record(const struct machine *machine, size_t runs, double 
 {
 	struct session session = { .runs = runs };
 	const double drift = machine->drift * normal();
+	double unevenness[ROWS];
 
+	for (size_t row = 0; row < ROWS; row++)
+		unevenness[row] = machine->uneven ? exp(machine->uneven * drift * normal()) : 1;
 	for (size_t run = 0; run < runs; run++) {
 		const double stall = uniform() < machine->stalls ? 1.4 : 1;
 		const double speed = stall * exp(drift + machine->speed * normal());
 
 		for (size_t row = 0; row < ROWS; row++) {
-			const double cost = share_of(row) * (row ? rest : first) * speed;
+			const double cost =
+				share_of(row) * (row ? rest : first) * speed * unevenness[row];
 			const double samples = poisson(machine->samples * cost *
 						       exp(machine->function * normal()));
 
@@ -158,6 +163,14 @@ static void identical_runs_claim_a_change_in_at_most_five_of_a_hundred(void **st
 	}
 }
 
+static void drift_that_slows_functions_unevenly_is_no_change(void **state)
+{
+	const struct machine steady_for_a_while = { 0.035, 0.01, 0.005, 0, 1e6, 0.4 };
+
+	(void)state;
+	assert_in_range(count_false_alarms(&steady_for_a_while, 10, 10, false), 0, PAIRS / 20);
+}
+
 static void ten_repeats_find_a_fifth_in_a_third_nine_times_in_ten(void **state)
 {
 	(void)state;
@@ -195,6 +208,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(identical_runs_claim_a_change_in_at_most_five_of_a_hundred),
+		cmocka_unit_test(drift_that_slows_functions_unevenly_is_no_change),
 		cmocka_unit_test(ten_repeats_find_a_fifth_in_a_third_nine_times_in_ten),
 		cmocka_unit_test(one_run_finds_a_doubling_or_a_halving),
 		cmocka_unit_test(a_gain_in_one_function_does_not_make_another_slower),

@@ -17,7 +17,8 @@ command_run() {
 		property key=recording.kind value=command
 		property key=recording.command value=${COMMAND:-./app}
 		property key=recording.exit_status value=${STATUS:-0}
-		property key=recording.elapsed_ns value=${total}000000
+		property key=recording.elapsed_ns value=$((total + ${SLEEP:-0}))000000
+		property key=recording.load_percent value=${LOAD:-0}
 		property key=recording.user_ns value=${total}000000
 		property key=recording.system_ns value=0
 	END
@@ -49,6 +50,40 @@ repeats() {
 	assert_json '["parse"]' '[.rows[].symbol]' -l --top=1 "${SIDES[@]}"
 	assert_json '["render","parse","tiny"]' '[.rows[].symbol]' -l -s sample "${SIDES[@]}"
 	[[ $(pcreport -l -n --top=1 "${SIDES[@]}") =~ -50.0\ +1.00s\ +-500ms\ +-[0-9]+\.\.-[0-9]+\ +faster\ +parse$ ]]
+}
+
+@test "the one hot function, three times faster, comes first under -t1" {
+	command_run hot=3000 cold=4 | session old
+	command_run hot=1000 cold=4 | session
+	assert_json '[["hot","faster"]]' '[.rows[] | [.symbol, .verdict[0]]]' -l -t1 "${SIDES[@]}"
+}
+
+@test "a change in the machine's load is not one in the program" {
+	repeats old parse=1000 render=2000
+	repeats quiet parse=1250 render=2500
+	assert_json '"slower"' .verdict '{' session:old '}' '{' session:quiet '}'
+	LOAD=90 SLEEP=9000 repeats current parse=1150 render=2600
+	assert_json '["cannot tell","cannot tell",[false,false]]' '[.verdict, .elapsed_verdict, [.rows[].significant]]' -l "${SIDES[@]}"
+	assert_heading "Other work kept the machine 0% busy, then 90%" -l --fail-above=0 "${SIDES[@]}"
+	LOAD=90 repeats worse parse=2300 render=2600
+	assert_json '["parse","slower"]' '.rows[0] | [.symbol, .verdict[0]]' -l '{' '}' '{' session:worse '}'
+}
+
+@test "an added sleep leads the answer and fails the gate, unless a part is singled out" {
+	repeats old parse=1000
+	SLEEP=500 repeats current parse=1000
+	run -2 --separate-stderr pcreport -l --fail-above=10 "${SIDES[@]}"
+	assert_contains "${lines[0]}" "Slower by 500ms: elapsed time 1.00s -> 1.50s (+50.0%, interval +"
+	assert_contains "$stderr" "the elapsed time is 50.0% slower"
+	assert_json '["no change","slower"]' '[.verdict, .elapsed_verdict]' "${SIDES[@]}"
+	run -0 pcreport -l --fail-above=10 event:CPU_CLOCK "${SIDES[@]}"
+	run -0 pcreport -l --fail-above=10 '{' '}' '{' session:old '}'
+}
+
+@test "a command whose start was dropped is not compared by its total" {
+	command_run parse=1000 | session old
+	command_run parse=300 | sed '/^event/a property key=dropped_samples value=700' | session
+	assert_json '"rate"' .basis "${SIDES[@]}"
 }
 
 @test "one run cannot tell a fifth, says so, and ten can" {

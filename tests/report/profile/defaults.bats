@@ -77,3 +77,18 @@ load ../../support/report
 	pcreport -o /dev/stdout >>log
 	assert_equal "$(cat log)" "first"$'\n'"$(pcreport -o /dev/stdout | cat)"
 }
+
+@test "-o on a full disk keeps the old file, and leaves nothing beside it" {
+	need_root
+	unshare --mount true || skip 'cannot mount a tmpfs'
+	echo "count samples=7" | session
+	mkdir small
+	# shellcheck disable=SC2016 # the inner shell expands its own words
+	run -0 unshare --mount sh -c 'mount -t tmpfs -o size=16k none small && cd small || exit
+		for name in plain linked; do echo good >$name; done
+		ln linked twin
+		for name in plain linked new; do pcreport --format=html -o $name; echo "status $?"; done
+		echo files: * $(cat *) $(ls -A | wc -l)'
+	assert_equal "$(grep -c 'No space left' <<<"$output") $(grep -c 'status 1' <<<"$output")" "3 3"
+	assert_equal "${lines[-1]}" "files: linked plain twin good good good 3"
+}

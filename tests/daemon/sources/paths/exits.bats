@@ -30,6 +30,10 @@ teardown() { leave_sandbox; }
 		assert_equal "$(path_figure "$name" '"\(.name) \(.count) \(.discarded)"')" \
 			"$name ${timed[$name]} $((10 - ${timed[$name]}))"
 	done
+	assert_equal "$(path_figure thrown_through .unfinished) $(path_figure loops .unfinished)" "5 0"
+	[[ $(pcreport --paths | grep '^thrown_through ') == *' 5 unfinished' ]]
+	assert_equal "$(pcreport --paths --format=csv | awk -F, 'NR == 1 || $1 == "thrown_through" { print $NF }' |
+		tr -d '\r' | xargs)" "unfinished 5"
 }
 
 @test "a process that is not a target throws through the function, and is not counted" {
