@@ -223,7 +223,7 @@ until(b"ready")
 until(b" samples]")
 os.write(terminal, b"\x03")
 until(b"Next:")
-print(seen.count(b"interrupted"), os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+print(seen.count(b"interrupted\r\n"), os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 ' pcrecord python3 -c '
 import signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

@@ -285,9 +285,8 @@ serve() {
 	record ./program 0.06
 	printf PERFILE2 >perf.data
 	run -1 pcreport -i perf.data
-	assert_contains "$output" 'pcimport perf.data'
-	run -1 pcreport pcprof_data
-	assert_contains "$output" --session-dir=pcprof_data
+	assert_contains "$output" 'pcreport -l perf.data'
+	assert_equal "$(pcreport -n pcprof_data)" "$(pcreport -n --session-dir=pcprof_data)"
 	run -1 pcreport --session-dir=pcprof_data/samples/current.db
 	assert_contains "$output" session:pcprof_data/samples/current.db
 	run -1 pcreport --session-dir=pcprof_data/samples

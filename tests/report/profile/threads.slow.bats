@@ -13,8 +13,9 @@ record_crew() {
 
 @test "threads and commands have their known shares, in an archive too" {
 	record_crew
+	# A sample in the last instants of a thread has no thread id, and so no name.
 	# shellcheck disable=SC2016 # these are jq's variables
-	local share='([.rows[] | {(.thread): .samples[0]}] | add) as $n | 100 * $n.big / ($n.big + $n.small) | round'
+	local share='([.rows[] | select(.thread) | {(.thread): .samples[0]}] | add) as $n | 100 * $n.big / ($n.big + $n.small) | round'
 	assert_between "$(pcreport --format=json --by=thread command:crew | jq "$share")" 65 85
 	assert_json '"small_work"' '.rows[0].symbol' -l 'thread:sm*'
 	assert_json '["big","big_work"]' '.rows[0] | [.thread, .symbol]' -l --by=tid
