@@ -16,7 +16,7 @@ readonly TEST_PACKAGES=(
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node npm:npm default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
-	libpython3-dev python3-venv firefox-esr:firefox-esr
+	libpython3-dev python3-venv
 	binutils-gold:ld.gold gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
@@ -116,6 +116,7 @@ install_test_packages() {
 	for stage; do
 		read -rd '' -a extra <<<"${extra[*]} ${STAGE_PACKAGES[$stage]:-}" || true
 	done
+	[[ ${PAGE_BROWSERS:-firefox-esr} != *firefox-esr* ]] || extra+=(firefox-esr:firefox-esr)
 	install_missing "${AUTOTOOLS_PACKAGES[@]}" "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}" \
 		"${TEST_PACKAGES[@]}" "${extra[@]}"
 	# For 32-bit workloads. gcc-multilib would conflict with the cross compiler.

@@ -77,13 +77,16 @@ assert_got_expected() {
 	for ((write = 1; ; write += 1 + write / 4)); do
 		rm -f copy.db*
 		cp session.db copy.db
-		run strace -o /dev/null -e inject=pwrite64:signal=KILL:when=$write make-session copy.db </dev/null
+		# LeakSanitizer cannot work under strace.
+		ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 run strace -o /dev/null \
+			-e inject=pwrite64:signal=KILL:when=$write make-session copy.db </dev/null
 		dump-session copy.db | diff expected -
 		make-session copy.db </dev/null
 		dump-session copy.db | diff expected -
 		assert_equal "$(sqlite3 copy.db 'PRAGMA user_version; PRAGMA integrity_check')" $'2\nok'
-		((status)) || break
+		((status == 137)) || break
 	done
+	assert_equal "$status" 0
 	((write > 10))
 }
 
