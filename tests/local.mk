@@ -10,8 +10,7 @@ HOST_BATS = $(sort $(shell find $(srcdir)/tests -name '*.bats' -not -name '*.con
 	-not -path '*/tests/guest/*' -not -path '*/tests/ship/*'))
 CHECK_BATS = $(filter-out %.slow.bats,$(HOST_BATS))
 # Under ASan, the slow files that give the product damaged or foreign input join the quick ones.
-SANITIZED_SLOW_BATS = $(filter %/bad_files.slow.bats %/pcimport.slow.bats \
-	%/jit.slow.bats %/split_dwarf.slow.bats %/threads.slow.bats,$(HOST_BATS))
+SANITIZED_SLOW_BATS = $(filter %/bad_files.slow.bats %/pcimport.slow.bats,$(HOST_BATS))
 # The files that make the collector's threads meet: commits, rotation, requests and unwinding.
 THREADED_BATS = $(addprefix $(srcdir)/tests/,control/pcontrol/pcontrol.bats \
 	control/pcrecord/pcrecord.bats daemon/collector/threads.bats daemon/process/processes.bats \

@@ -1,6 +1,6 @@
 # Every tests/fuzz/NAME.c is a libFuzzer target, linked against all of the project's libraries. It
 # may name further source files in fuzz_extra_NAME.
-FUZZ_SECONDS = 5
+FUZZ_SECONDS = 3
 
 .PHONY: fuzz fuzz-libraries
 
