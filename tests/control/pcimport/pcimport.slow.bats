@@ -127,7 +127,9 @@ has_temporary_session() {
 	assert_split folded "$(<share)"
 	perf_stacks dwarf.data | grep '^;_start;.*;main;' >expected
 	grep -q 'sorting;lib;compare;leaf' expected
-	assert_equal "$(simplify_stacks <folded | comm -13 - expected)" ''
+	# A sample that perf could not unwind may add to any of these stacks, but none may be missing.
+	assert_equal "$(simplify_stacks <folded |
+		awk 'NR == FNR { ours[$1] = $2; next } ours[$1] < $2' - expected)" ''
 }
 
 @test "frame-pointer chains are perf's, and are not called whole when they stop early" {
