@@ -22,7 +22,8 @@ readonly TEST_PACKAGES=(
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
 	clickhouse-server:clickhouse-server openssl:openssl systemd:systemd-analyze
 	# Odd jobs
-	git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz curl:curl procps:ps file:file strace:strace
+	git:git tmux:tmux sudo:sudo acl:setfacl xz-utils:xz zstd:zstd
+	curl:curl procps:ps file:file strace:strace
 )
 # The rest are each for one stage, and are installed only when that stage is to run.
 declare -rA STAGE_PACKAGES=(
