@@ -164,10 +164,11 @@ struct source_file *source_file_open(const char *path, struct elf_image *binary,
 		if (fd >= 0 && may_show(fd, *candidate, binary, search))
 			return read_source(fd, *candidate, err);
 		if (fd >= 0) {
-			fail(err,
-			     "%s is left out: it is private, and the binary that names it belongs "
-			     "to another user",
-			     *candidate);
+			fail(err, "%s is left out: it is private, and %s", *candidate,
+			     binary ? "the binary that names it belongs to another user"
+				    : "any program can name any file. To show it, give its "
+				      "directory "
+				      "with --search-dirs");
 			err->code = EPERM;
 		} else if (cause.code != ENOENT && cause.code != ENOTDIR) {
 			fail(err, "%s", cause.message);

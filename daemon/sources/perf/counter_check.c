@@ -136,7 +136,7 @@ static bool can_multiplex(const struct sampler *sampler, uint32_t event)
 	const struct event *asked = &sampler->plan.options->events->items[event];
 	const struct event_encoding *encoding = &asked->encodings.items[0];
 
-	return encoding->attr.type != PERF_TYPE_SOFTWARE &&
+	return encoding->attr.type != PERF_TYPE_SOFTWARE && !event_is_tracepoint(asked) &&
 	       !(sampler->plan.per_task && encoding->cpus.count);
 }
 

@@ -17,6 +17,7 @@ enum {
 	CHAIN_ALLOWANCE = 512,
 	FLAT_RING = 512 << 10, /* with its control page, what any user may lock for each CPU */
 	SAMPLES_PER_STACK_RING = 240,
+	SAMPLES_PER_BURST = 2000, /* a tracepoint has no rate, and is often hit in a tight loop */
 	ALL_STACK_RINGS = 512 << 20,
 	LARGEST_RING = 1 << 30,
 };
@@ -167,6 +168,10 @@ static void size_rings(struct sampling_plan *plan, size_t cpu_count)
 
 	plan->least_ring_size = ring_holding(2, each);
 	plan->ring_size = MAX(ring_holding(SAMPLES_PER_STACK_RING, each), FLAT_RING);
+	VECTOR_EACH(event, options->events)
+		if (event->encodings.count && event_is_tracepoint(event))
+			plan->ring_size =
+				MAX(plan->ring_size, ring_holding(SAMPLES_PER_BURST, each));
 	while (plan->ring_size > FLAT_RING && plan->ring_size * cpu_count > ALL_STACK_RINGS)
 		plan->ring_size /= 2;
 	if (asked)

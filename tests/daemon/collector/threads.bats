@@ -231,4 +231,5 @@ run_short_scripts() {
 	pcrecord -g -e syscalls:sys_enter_getppid:1 ./callers
 	assert_equal "$(pcreport --format=folded | sed -n 's/.*;main;\(call_[a-z]*\);.* / \1 /p' | sort | xargs)" \
 		"call_often 70 call_seldom 30"
+	refute_contains "$(pcreport 2>&1)" warning
 }
