@@ -16,7 +16,7 @@ readonly TEST_PACKAGES=(
 	# What builds and runs the workloads
 	g++:g++ llvm:llvm-dwarfdump lld:ld.lld mold:mold dwz:dwz gdc:gdc golang-go:go rustc:rustc
 	nodejs:node npm:npm default-jdk-headless:javac python3:python3 systemtap-sdt-dev libc6-dbg
-	libpython3-dev python3-venv
+	libpython3-dev python3-venv postgresql
 	binutils-gold:ld.gold gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross
 	# Other readers of what pcprof writes, and references to compare it with
 	sqlite3:sqlite3 valgrind:valgrind libxml2-utils:xmllint linux-perf:perf chromium:chromium
@@ -75,10 +75,10 @@ apt_install() {
 			chmod +x $policy
 		fi
 		apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" >/dev/null
-		if [[ " $* " == *" clickhouse-server "* ]]; then
-			systemctl disable clickhouse-server >/dev/null 2>&1 ||
-				update-rc.d clickhouse-server disable || true
-		fi' apt_install "$@" </dev/null
+		for server in clickhouse-server postgresql; do
+			[[ " $* " == *" $server "* ]] || continue
+			systemctl disable $server >/dev/null 2>&1 || update-rc.d $server disable || true
+		done' apt_install "$@" </dev/null
 }
 
 # A package that this release lacks is left out: configure or a skipped test says what that costs.
