@@ -56,7 +56,9 @@ Time: "
 	assert_contains "$stderr" $'-g $x\nprofiled app exited with the following status: 7'
 	run -0 bash -c 'pcrecord sh -c "! test -e /proc/self/fd/2" <&- >&- 2>&-'
 	ulimit -Sn 100
-	probe=(sh -c 'ulimit -n; ls /proc/self/fd; exec grep -E "^Sig(Blk|Ign)" /proc/self/status')
+	# The C library keeps signals 32 and 33 to itself, so the digit that holds 33 is left out.
+	probe=(sh -c 'ulimit -n; ls /proc/self/fd
+		exec sed -En "s/^(Sig(Blk|Ign):.{8})./\1/p" /proc/self/status')
 	assert_equal "$(pcrecord "${probe[@]}")" "$("${probe[@]}")"
 }
 
