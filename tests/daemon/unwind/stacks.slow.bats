@@ -189,7 +189,7 @@ assert_nearly_all_whole() {
 	need_program node
 	profile node -e 'for (let end = process.cpuUsage().user + 4e5; process.cpuUsage().user < end;)
 		for (let i = 0, x = 1; i < 1e6; i++) x = Math.sqrt(x + i)'
-	assert_stacks folded 'v8::Function::Call.*anon' '^node;_start;'
+	assert_stacks folded 'v8::Function::Call.*(anon|JS:)' '^node;_start;'
 }
 
 @test "99% of a g++ compile's stacks are whole" {
