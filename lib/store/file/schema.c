@@ -9,6 +9,7 @@ enum {
 	APPLICATION_ID = 0x70637066, /* "pcpf" */
 	/* In SQLite's file header: the write and read versions, which are 2 for a logged file. */
 	HEADER_VERSIONS = 18,
+	VERSION_PLAIN = 1,
 	VERSION_LOGGED = 2,
 };
 
@@ -155,6 +156,13 @@ void schema_upgrade(struct database *db)
 bool schema_header_set_log(int fd)
 {
 	static const uint8_t versions[] = { VERSION_LOGGED, VERSION_LOGGED };
+
+	return pwrite(fd, versions, sizeof versions, HEADER_VERSIONS) == sizeof versions;
+}
+
+bool schema_header_clear_log(int fd)
+{
+	static const uint8_t versions[] = { VERSION_PLAIN, VERSION_PLAIN };
 
 	return pwrite(fd, versions, sizeof versions, HEADER_VERSIONS) == sizeof versions;
 }

@@ -16,5 +16,6 @@ void schema_check(struct database *db);
 void schema_upgrade(struct database *db);
 /* Switches a file that no connection has open to write-ahead logging. */
 bool schema_header_set_log(int fd);
+bool schema_header_clear_log(int fd);
 /* Whether a file that begins with these bytes expects a write-ahead log. */
 bool schema_header_wants_log(struct cursor header);

@@ -15,6 +15,8 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -31,6 +33,7 @@
 enum {
 	WORK_PER_BYTE = 16,
 	WORK_FOR_ANY_FILE = 1 << 24,
+	LARGEST_NEW_FILE = 1 << 20,
 	ATTEMPTS = 25,
 	READ_ATTEMPTS = 200,
 	PAUSE_MILLISECONDS = 10,
@@ -104,17 +107,50 @@ static void explain_refusal(const char *path, struct error *err)
 	err->code = EACCES;
 }
 
+static bool is_being_replaced(const char *path, struct error *err)
+{
+	fail(err, "the session %s is being replaced; try again", path);
+	if (err)
+		err->code = EAGAIN;
+	return false;
+}
+
+/*
+ * A new session has no side files until its writer opens it, so SQLite cannot keep that writer from
+ * changing it under a reader. The reader takes a copy, which is good if the file has not changed.
+ */
+static struct database *connect_to_copy(const char *path, const char *real, int fd,
+					const struct stat *before, struct error *err)
+{
+	AUTO_CLOSE int copy = memfd_create("session", MFD_CLOEXEC);
+	struct stat after;
+	off_t start = 0;
+
+	if (copy < 0 || sendfile(copy, fd, &start, (size_t)before->st_size) < 0 ||
+	    !schema_header_clear_log(copy)) {
+		fail_errno(err, "cannot read %s", path);
+		return NULL;
+	}
+	if (side_files_have_log(real) || !wants_log(fd) || fstat(fd, &after) ||
+	    after.st_size != before->st_size || after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+	    after.st_mtim.tv_nsec != before->st_mtim.tv_nsec) {
+		is_being_replaced(path, err);
+		return NULL;
+	}
+	return database_open_mapped(path, copy, (uint64_t)start);
+}
+
 static struct database *connect_by_name(const char *path, const char *real, int fd,
-					struct error *err)
+					const struct stat *status, struct error *err)
 {
 	if (!side_files_check(real, err))
 		return NULL;
-	/*
-	 * The main file may have been copied alone, and SQLite would try to create the side files.
-	 */
-	const char *query = wants_log(fd) && !side_files_have_log(real) ? "?immutable=1" : "";
-
-	return connect_to(path, -1, real, query, SQLITE_OPEN_READONLY);
+	if (!wants_log(fd) || side_files_have_log(real))
+		return connect_to(path, -1, real, "", SQLITE_OPEN_READONLY);
+	if (status->st_size <= LARGEST_NEW_FILE)
+		return connect_to_copy(path, real, fd, status, err);
+	/* The main file has been copied alone, and SQLite would try to create the side files. */
+	return connect_to(path, -1, real, "?immutable=1", SQLITE_OPEN_READONLY);
 }
 
 /* A removed file can still be named under /proc by whoever holds it open, but its log cannot. */
@@ -138,7 +174,7 @@ static struct database *begin_reading(const char *path, int fd, struct error *er
 	}
 	const uint64_t size = side_files_total_size(real ?: path, fd);
 	AUTO_PTR(database)
-	struct database *db = real ? connect_by_name(path, real, fd, err)
+	struct database *db = real ? connect_by_name(path, real, fd, &status, err)
 				   : connect_to_removed(path, fd, size, err);
 
 	if (!db)
@@ -159,10 +195,7 @@ static bool keeps_its_name(const char *path, int fd, struct error *err)
 	if ((fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK) && !stat(path, &named) &&
 	    !fstat(fd, &opened) && file_status_is_same(&named, &opened))
 		return true;
-	fail(err, "the session %s is being replaced; try again", path);
-	if (err)
-		err->code = EAGAIN;
-	return false;
+	return is_being_replaced(path, err);
 }
 
 static bool try_to_read(const char *path, struct snapshot *snapshot, struct error *err)

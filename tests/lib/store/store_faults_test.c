@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/file.h"
+#include "lib/store/file/session_file.h"
 #include "tests/support/store_fixture.h"
 
 static bool is_readable(void)
@@ -374,6 +375,23 @@ static void a_reader_during_a_save_or_reset_finds_a_sound_session(void **state)
 	assert_int_equal(status, 0);
 }
 
+static void a_new_session_does_not_change_under_its_reader(void **state)
+{
+	struct snapshot snapshot;
+
+	open_writer();
+	close_writer();
+	assert_succeeds(session_renew(store.path, NULL, &store.options, &err), err);
+	assert_succeeds(session_file_read(store.path, &snapshot, &err), err);
+	AUTO_PTR(database) struct database *db = snapshot.db;
+
+	open_writer();
+	append(1, SECOND, 10);
+	close_writer();
+	assert_int_equal(SQL_INTEGER(db, "SELECT count(*) FROM slice"), 0);
+	assert_false(db->failed);
+}
+
 static void a_damaged_annex_is_named_and_can_be_set_aside(void **state)
 {
 	AUTO_FREE char *annex = xasprintf("%s-annex", store.path);
@@ -539,6 +557,7 @@ int main(void)
 		STORE_TEST(every_flipped_bit_in_a_slice_is_noticed),
 		STORE_TEST(damage_is_still_told_of_after_merging),
 		STORE_TEST(a_reader_during_a_save_or_reset_finds_a_sound_session),
+		STORE_TEST(a_new_session_does_not_change_under_its_reader),
 		STORE_TEST(a_damaged_annex_is_named_and_can_be_set_aside),
 		STORE_TEST(a_link_in_place_of_the_annex_is_not_followed),
 		STORE_TEST(another_users_annex_is_not_taken_in),
