@@ -155,6 +155,18 @@ static bool holds_run(const char *path, const char *uuid)
 	return false;
 }
 
+/* pcrecord discards a recording that has nothing in it, which is no loss. */
+static bool is_empty(const char *path)
+{
+	const struct session_query query = { .parts = READ_COUNTS | READ_LOCKS | READ_PATHS };
+	AUTO(tally_free) struct tally tally;
+	struct error ignored;
+
+	tally_init(&tally);
+	return session_read(&path, 1, &query, &tally, &ignored) && !tally.counts.count &&
+	       !tally.locks.count && !tally.paths.count;
+}
+
 /* Whether a saved or kept session holds the run, or any run if `uuid` is NULL. */
 static bool is_still_here(const struct follower *follower, const saved_list *saved,
 			  const char *uuid)
@@ -164,6 +176,9 @@ static bool is_still_here(const struct follower *follower, const saved_list *sav
 	unpushed_list(follower->path, &paths);
 	VECTOR_EACH(session, saved)
 		VECTOR_PUSH(&paths, xstrdup(session->path));
+	/* A session that was set aside for an empty recording gets its name back. */
+	if (uuid)
+		VECTOR_PUSH(&paths, xstrdup(follower->path));
 	VECTOR_EACH(path, &paths)
 		if (holds_run(*path, uuid))
 			return true;
@@ -209,7 +224,7 @@ bool follower_catch_up(struct follower *follower, session_pusher *push, void *co
 	const char *lost_run = lost ? TAKE(follower->held_run) : NULL;
 	struct error failure;
 	const struct file_route route = file_route(follower->held);
-	const bool missed = lost && !push(context, route.text, &failure);
+	const bool missed = lost && !push(context, route.text, &failure) && !is_empty(route.text);
 
 	if (lost)
 		file_close(&follower->held);
