@@ -153,16 +153,10 @@ void schema_upgrade(struct database *db)
 	add_new_tables(db);
 }
 
-bool schema_header_set_log(int fd)
+bool schema_header_set_log(int fd, bool logged)
 {
-	static const uint8_t versions[] = { VERSION_LOGGED, VERSION_LOGGED };
-
-	return pwrite(fd, versions, sizeof versions, HEADER_VERSIONS) == sizeof versions;
-}
-
-bool schema_header_clear_log(int fd)
-{
-	static const uint8_t versions[] = { VERSION_PLAIN, VERSION_PLAIN };
+	const uint8_t version = logged ? VERSION_LOGGED : VERSION_PLAIN;
+	const uint8_t versions[] = { version, version };
 
 	return pwrite(fd, versions, sizeof versions, HEADER_VERSIONS) == sizeof versions;
 }

@@ -14,8 +14,7 @@ bool schema_empty_file(struct buffer *out, struct error *err);
 void schema_check(struct database *db);
 /* Gives a session of format 1 the tables and views of format 2, inside a transaction. */
 void schema_upgrade(struct database *db);
-/* Switches a file that no connection has open to write-ahead logging. */
-bool schema_header_set_log(int fd);
-bool schema_header_clear_log(int fd);
+/* Turns write-ahead logging on or off in a file that no connection has open. */
+bool schema_header_set_log(int fd, bool logged);
 /* Whether a file that begins with these bytes expects a write-ahead log. */
 bool schema_header_wants_log(struct cursor header);

@@ -127,7 +127,7 @@ static struct database *connect_to_copy(const char *path, const char *real, int 
 	off_t start = 0;
 
 	if (copy < 0 || sendfile(copy, fd, &start, (size_t)before->st_size) < 0 ||
-	    !schema_header_clear_log(copy)) {
+	    !schema_header_set_log(copy, false)) {
 		fail_errno(err, "cannot read %s", path);
 		return NULL;
 	}

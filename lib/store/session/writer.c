@@ -100,7 +100,7 @@ static bool replace_by_copy(struct session_writer *writer, struct error *err)
 
 	if (!draft_copy(&draft, path, path, err) ||
 	    !session_copy_access(writer->db->fd, draft.fd, err) ||
-	    !(schema_header_set_log(draft.fd) || fail_errno(err, "cannot write its copy")) ||
+	    !(schema_header_set_log(draft.fd, true) || fail_errno(err, "cannot write its copy")) ||
 	    !draft_publish(&draft, path, true, err) ||
 	    !side_files_prepare(path, &writer->options, err))
 		return fail_context(err, "another program is reading %s, so it has to be copied",
