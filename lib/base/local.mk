@@ -1,5 +1,6 @@
 libcommon_a_SOURCES += \
 	lib/base/buffer.c \
+	lib/base/cache.c \
 	lib/base/error.c \
 	lib/base/file.c \
 	lib/base/file_name.c \
@@ -20,3 +21,4 @@ libcommon_a_SOURCES += \
 	lib/base/vector.c
 
 check_PROGRAMS += tests/lib/base/base_test
+check_PROGRAMS += tests/lib/base/cache_test

@@ -8,6 +8,7 @@ BUILD_DIR=${PCPROF_BUILD:-$SOURCE_DIR/build}
 WORKLOADS=$SOURCE_DIR/tests/workloads
 PATH=$BUILD_DIR:$PATH
 unset DEBUGINFOD_URLS SUDO_UID SUDO_GID SUDO_USER
+export PCPROF_CACHE=$BATS_RUN_TMPDIR/cache
 
 # Gives the test its own home and working directory. Call it from setup().
 enter_sandbox() {
