@@ -13,6 +13,25 @@ record() {
 	pcrecord -e "$FAST" "$@" 2>record.log
 }
 
+# linger_until_named FUNCTION: the program that spins in it will not end before the next recording
+# has that name. Some files can be reached only through a live process, and load can delay the
+# collector for longer than a test's program runs.
+linger_until_named() {
+	export LINGER=$PWD/linger
+	rm -rf pcprof_data
+	touch "$LINGER"
+	background end_lingering "$1"
+}
+
+is_named() {
+	pcreport -l --session-dir=pcprof_data 2>/dev/null | grep -w "$1" >/dev/null
+}
+
+end_lingering() {
+	wait_until is_named "$1" || true
+	rm "$LINGER"
+}
+
 # prefix_for_user USER: words that run a command as USER without a shell in between, so that a
 # command in the background keeps the pid in $!. It needs open_to_nobody.
 prefix_for_user() {

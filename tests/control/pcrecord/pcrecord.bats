@@ -225,17 +225,16 @@ until(b"ready")
 until(b" samples]")
 os.write(terminal, b"\x03")
 until(b"Next:")
-print(seen.count(b"interrupted\r\n"), os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 ' pcrecord python3 -c '
 import signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 print("ready")
-patience = 60
-while signal.sigtimedwait([signal.SIGINT], patience):
-    print("interrupted")
-    patience = 0.1
-exit(3)'
-	assert_equal "$output" '1 3'
+interrupts = 0
+while signal.sigtimedwait([signal.SIGINT], 0.1 if interrupts else 60):
+    interrupts += 1
+exit(10 + interrupts)'
+	assert_equal "$output" 11
 }
 
 @test "an ordinary user records within tight limits, beside another recorder" {

@@ -68,11 +68,13 @@ teardown() {
 }
 
 @test "a program that is run from memory has its names" {
+	linger_until_named alpha
 	record ./lives memfd ./first
 	assert_spun alpha 0.4
 }
 
 @test "a program that was deleted and replaced before the attach keeps its own names" {
+	linger_until_named alpha
 	background ./first 0.3 ready go
 	wait_until test -e ready
 	rm first

@@ -77,6 +77,7 @@ teardown() {
 	for build_id in sha1 none; do
 		named alpha program -Wl,--build-id=$build_id
 		named omega inside -Wl,--build-id=$build_id
+		linger_until_named omega
 		record unshare -mpf --mount-proc bash -c 'mount --bind inside program; ./program 0.5; true'
 		assert_spun omega 0.5
 		assert_absent alpha
@@ -97,6 +98,7 @@ teardown() {
 	need_root
 	named alpha first
 	open_to_nobody
+	linger_until_named alpha
 	as_nobody pcrecord -e "$FAST" bash -c 'cp first gone; ./gone 0.5 ready go &
 		until [ -e ready ]; do sleep 0.01; done; rm gone; touch go; wait'
 	assert_spun alpha 0.5
