@@ -20,6 +20,7 @@ libcommon_a_SOURCES += \
 	lib/store/rows/image_rows.c \
 	lib/store/rows/run_rows.c \
 	lib/store/rows/slice_rows.c \
+	lib/store/rows/summary.c \
 	lib/store/rows/task_rows.c \
 	lib/store/rows/totals.c \
 	lib/store/run.c \
@@ -52,6 +53,10 @@ tests_lib_store_store_faults_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/lib/store/store_retention_test
 tests_lib_store_store_retention_test_SOURCES = tests/lib/store/store_retention_test.c tests/tools/describe.c
 tests_lib_store_store_retention_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/lib/store/store_summary_test
+tests_lib_store_store_summary_test_SOURCES = tests/lib/store/store_summary_test.c tests/tools/describe.c
+tests_lib_store_store_summary_test_LDADD = $(LINK_COMMON) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/lib/store/store_details_test
 tests_lib_store_store_details_test_SOURCES = tests/lib/store/store_details_test.c tests/tools/describe.c

@@ -60,6 +60,12 @@ enum session_part {
 	 */
 	READ_TIMES = 1 << 15,
 	READ_DETAILS = READ_WHOLE_TASKS | READ_TIMES,
+	/*
+	 * Quickest, and a long run is read from its summary. Every offset is FOLDED_OFFSET. Of a
+	 * stack there is only the innermost source file, and whether native code lies between that
+	 * and the leaf. Not with READ_FOLDED, READ_STACKS or READ_LOCKS.
+	 */
+	READ_BY_IMAGE = 1 << 16,
 	READ_EVERYTHING =
 		READ_COUNTS | READ_SYMBOLS | READ_STACKS | READ_LOCKS | READ_PATHS | READ_DETAILS,
 };

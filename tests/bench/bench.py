@@ -15,6 +15,7 @@ import browsing
 import disturbance
 import growth
 import java_frames
+import month
 import page
 import python_frames
 import waiting
@@ -34,6 +35,7 @@ ROWS: dict[str, Callable[[Options], None]] = {
     "report-stacks": answers.stack_reports,
     "report-browser": browsing.browser_speed,
     "report-threads": tasks.many_threads,
+    "report-month": month.full_session,
     "lines": answers.lines,
     "import": answers.importing,
     "page": page.million_samples,
@@ -93,6 +95,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="pcprof-bench-") as directory:
         os.chdir(directory)
         os.environ.update(PATH=f"{BUILD}:{os.environ['PATH']}", PCPROF_DIR=f"{directory}/home",
+                          PCPROF_CACHE=f"{directory}/cache",
                           PERF_BUILDID_DIR=f"{directory}/build-ids")
         describe_machine()
         for name in rows:

@@ -28,8 +28,9 @@ static void start_tally(struct tally *tally)
 		run_add_event(&run, &(struct run_event){ .name = (char *)paths[i] });
 	VECTOR_PUSH(&tally->runs, run);
 	for (size_t i = 0; i < IMAGES; i++)
-		tally_add_symbol(tally, tally_add_image(tally, IMAGE_FILE, paths[i], ""),
-				 (struct image_symbol){ 8, 64, "f" });
+		tally_add_symbol(
+			tally, tally_add_image(tally, i ? IMAGE_FILE : IMAGE_SOURCE, paths[i], ""),
+			(struct image_symbol){ 8, 64, "f" });
 }
 
 /* The details come back without their checksum, as the unpacker takes them. */
@@ -146,6 +147,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct slice_filter filters[] = {
 		{ .parts = PARTS },
+		{ .parts = READ_COUNTS | READ_BY_IMAGE },
 		{ .parts = READ_COUNTS | READ_FOLDED | READ_TIMES,
 		  .cut = true,
 		  .since = 5000000,

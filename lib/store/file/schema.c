@@ -74,6 +74,9 @@ static const char *const new_tables[] = {
 
 	"CREATE TABLE task_total (slice INT, number INT, process INT, event INT, thread TEXT,"
 	" state TEXT, members TEXT, PRIMARY KEY (slice, number)) WITHOUT ROWID",
+
+	"CREATE TABLE summary (run INTEGER PRIMARY KEY, samples INT, missing INT, checksum INT,"
+	" images BLOB, data BLOB)",
 };
 
 #define FROM_TASK_TOTALS                                                                           \

@@ -4,6 +4,7 @@
  */
 #include "lib/base/hash.h"
 #include "lib/base/memory.h"
+#include "lib/image/source_code.h"
 #include "lib/store/limits.h"
 #include "lib/store/packing/details.h"
 #include "lib/store/reader.h"
@@ -14,6 +15,7 @@ struct unpacker {
 	struct cursor columns[MOST_COLUMNS];
 	number_list tasks, frames; /* the tally's numbers */
 	struct details_unpacker details;
+	uint32_t parts; /* the filter's, with READ_STACKS if READ_BY_IMAGE needs them here */
 	bool damaged;
 };
 
@@ -64,10 +66,10 @@ static uint16_t get_event(struct unpacker *unpacker, enum slice_column column)
 
 static uint32_t find_caller(struct unpacker *unpacker, uint64_t code)
 {
-	if (code == CALLER_NONE || !(unpacker->target->filter.parts & READ_STACKS))
+	if (code == CALLER_NONE || !(unpacker->parts & READ_STACKS))
 		return TALLY_NONE;
 	if (code == CALLER_TRUNCATED)
-		return TALLY_TRUNCATED;
+		return unpacker->parts & READ_BY_IMAGE ? TALLY_NONE : TALLY_TRUNCATED;
 	return look_up(unpacker, &unpacker->frames,
 		       unpacker->frames.count - 1 - (code - CALLER_FRAME));
 }
@@ -126,6 +128,27 @@ static void unpack_sites(struct unpacker *unpacker, site_list *sites)
 	}
 }
 
+static bool is_source(const struct tally *tally, uint32_t image)
+{
+	return tally_image(tally, image)->kind == IMAGE_SOURCE;
+}
+
+/* What READ_BY_IMAGE keeps of a stack, given what it has kept of the frame's caller. */
+static uint32_t add_reduced_frame(struct tally *tally, struct tally_frame frame)
+{
+	frame.offset = FOLDED_OFFSET;
+	if (is_source(tally, frame.image)) {
+		frame.caller = TALLY_NONE;
+		return strcmp(tally_image(tally, frame.image)->key.path, SOURCE_GAP) == 0
+			       ? TALLY_NONE
+			       : tally_add_frame(tally, frame);
+	}
+	if (!tally_is_frame(frame.caller) ||
+	    !is_source(tally, tally_frame(tally, frame.caller)->image))
+		return frame.caller;
+	return tally_add_frame(tally, frame);
+}
+
 static void unpack_frames(struct unpacker *unpacker)
 {
 	AUTO_VECTOR site_list sites = { 0 };
@@ -148,7 +171,9 @@ static void unpack_frames(struct unpacker *unpacker)
 
 		frame.caller = caller;
 		VECTOR_PUSH(&depths, above + 1);
-		VECTOR_PUSH(&unpacker->frames, tally_add_frame(unpacker->tally, frame));
+		VECTOR_PUSH(&unpacker->frames, unpacker->parts & READ_BY_IMAGE
+						       ? add_reduced_frame(unpacker->tally, frame)
+						       : tally_add_frame(unpacker->tally, frame));
 	}
 }
 
@@ -196,6 +221,16 @@ static struct tally_count *fold_sum(struct fold *fold, const struct slice_target
 	return &fold->named;
 }
 
+/* Neighbouring counts mostly have one caller, and reach the tally as one. */
+static struct tally_count *image_sum(struct fold *fold, const struct slice_target *target,
+				     uint32_t caller)
+{
+	if (fold->unnamed.key.leaf.caller != caller)
+		fold_flush(target, &fold->unnamed);
+	fold->unnamed.key.leaf.caller = caller;
+	return &fold->unnamed;
+}
+
 static bool is_in_share(const struct slice_filter *filter, const struct tally_count_key *key)
 {
 	const uint32_t group[] = { key->task, key->leaf.image };
@@ -208,10 +243,12 @@ static void take_count(struct unpacker *unpacker, struct fold *fold,
 		       const struct tally_count *count, bool wanted)
 {
 	const struct slice_target *target = unpacker->target;
-	struct tally_count *sum = target->filter.parts & READ_FOLDED
-					  ? fold_sum(fold, target, &count->key.leaf)
-					  : NULL;
+	struct tally_count *sum = NULL;
 
+	if (unpacker->parts & READ_BY_IMAGE)
+		sum = image_sum(fold, target, count->key.leaf.caller);
+	else if (unpacker->parts & READ_FOLDED)
+		sum = fold_sum(fold, target, &count->key.leaf);
 	if (target->details.left) {
 		VECTOR_PUSH(&unpacker->details.counts,
 			    (struct stored_count){ sum ? sum->key : count->key,
@@ -310,11 +347,23 @@ static void unpack_path(struct unpacker *unpacker)
 	tally_add_path(unpacker->tally, path.key, &path.figures);
 }
 
-static uint32_t wanted_columns(const struct slice_filter *filter)
+static uint32_t parts_to_unpack(const struct slice_target *target)
 {
+	const uint32_t parts = target->filter.parts;
+
+	if (parts & READ_BY_IMAGE)
+		VECTOR_EACH(image, target->images)
+			if (is_source(target->tally, *image))
+				return parts | READ_STACKS;
+	return parts;
+}
+
+static uint32_t wanted_columns(const struct unpacker *unpacker)
+{
+	const struct slice_filter *filter = &unpacker->target->filter;
 	const bool only_counts = filter->share || filter->only_counts;
 	const uint32_t parts =
-		filter->parts & (only_counts ? READ_COUNTS | READ_STACKS : UINT32_MAX);
+		unpacker->parts & (only_counts ? READ_COUNTS | READ_STACKS : UINT32_MAX);
 	uint32_t wanted = only_counts ? 0 : 1 << COLUMN_LOSSES;
 
 	if (parts & (READ_COUNTS | READ_LOCKS | READ_PATHS))
@@ -335,10 +384,12 @@ static uint32_t wanted_columns(const struct slice_filter *filter)
 enum unpack_result slice_unpack(struct codec *codec, struct cursor data,
 				const struct slice_target *target)
 {
-	struct unpacker unpacker = { .target = target, .tally = target->tally };
+	struct unpacker unpacker = { .target = target,
+				     .tally = target->tally,
+				     .parts = parts_to_unpack(target) };
 
 	unpacker.damaged =
-		!columns_unpack(codec, data, wanted_columns(&target->filter), unpacker.columns);
+		!columns_unpack(codec, data, wanted_columns(&unpacker), unpacker.columns);
 	const bool has_callers = unpacker.columns[COLUMN_CALLERS].left;
 
 	details_unpacker_init(&unpacker.details, target);

@@ -117,6 +117,9 @@ int64_t *slice_loader_image_ids(const struct slice_loader *loader);
  * slice fails its checksum.
  */
 bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice, uint32_t run);
+/* Adds, whole, a packed value that is known to be sound. `images` is its list of image ids. */
+void slice_loader_add_packed(struct slice_loader *loader, struct cursor images, struct cursor data,
+			     uint32_t run);
 void slice_loader_free(struct slice_loader *loader);
 /* Makes an uninitialised tally hold just the stored run, as number 0. */
 void slice_tally_init(struct tally *tally, struct database *db, int64_t run);

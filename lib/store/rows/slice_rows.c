@@ -257,34 +257,19 @@ static void fetch_details(struct slice_loader *loader, const struct slice_row *s
 		loader->damage.undivided += slice->samples;
 }
 
-bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice, uint32_t run)
+static void unpack(struct slice_loader *loader, struct cursor ids, struct cursor data,
+		   struct slice_target target)
 {
 	struct database *db = loader->db;
 	AUTO_VECTOR number_list images = { 0 };
-	AUTO(buffer_free) struct buffer details = { 0 };
-	struct slice_target target = { .tally = loader->tally,
-				       .run = run,
-				       .filter = loader->filter,
-				       .images = &images,
-				       .start = slice->start,
-				       .end = slice->end };
-	enum unpack_result result = UNPACK_DAMAGED;
 
-	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice->id)) {
-		struct cursor ids = row_blob(&row);
-		const struct cursor data = row_blob(&row);
+	while (ids.left && !db->failed)
+		VECTOR_PUSH(&images, slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
+	if (db->failed)
+		return;
+	target.images = &images;
+	const enum unpack_result result = slice_unpack(loader->codec, data, &target);
 
-		if (db->format > 1 && slice_checksum(ids, data) != slice->checksum)
-			return leave_out(loader, slice);
-		fetch_details(loader, slice, &target, &details);
-		if (target.filter.only_counts && !details.size)
-			return true;
-		while (ids.left && !db->failed)
-			VECTOR_PUSH(&images,
-				    slice_loader_image(loader, (int64_t)cursor_varint(&ids)));
-		if (!db->failed)
-			result = slice_unpack(loader->codec, data, &target);
-	}
 	if (result == UNPACK_DAMAGED)
 		database_damaged(db, "a slice's data is missing or malformed");
 	else if (result == UNPACK_TOO_LARGE)
@@ -293,5 +278,37 @@ bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice
 			"the session %s holds more than one report can take (%d distinct "
 			"entries or %d path counters); select less time with since: and until:",
 			db->path, SESSION_MOST_ENTRIES, SESSION_MOST_PATHS);
+}
+
+bool slice_loader_add(struct slice_loader *loader, const struct slice_row *slice, uint32_t run)
+{
+	struct database *db = loader->db;
+	AUTO(buffer_free) struct buffer details = { 0 };
+	struct slice_target target = { .tally = loader->tally,
+				       .run = run,
+				       .filter = loader->filter,
+				       .start = slice->start,
+				       .end = slice->end };
+
+	SQL_EACH(row, db, "SELECT images, data FROM slice_data WHERE id = ?", SQL_INT(slice->id)) {
+		const struct cursor ids = row_blob(&row);
+		const struct cursor data = row_blob(&row);
+
+		if (db->format > 1 && slice_checksum(ids, data) != slice->checksum)
+			return leave_out(loader, slice);
+		fetch_details(loader, slice, &target, &details);
+		if (!target.filter.only_counts || details.size)
+			unpack(loader, ids, data, target);
+		return true;
+	}
+	database_damaged(db, "a slice's data is missing or malformed");
 	return true;
+}
+
+void slice_loader_add_packed(struct slice_loader *loader, struct cursor images, struct cursor data,
+			     uint32_t run)
+{
+	unpack(loader, images, data,
+	       (struct slice_target){
+		       .tally = loader->tally, .run = run, .filter.parts = loader->filter.parts });
 }

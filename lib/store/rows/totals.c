@@ -16,7 +16,7 @@
 #include <sys/param.h>
 
 #include "lib/store/packing/count_order.h"
-#include "lib/store/reader.h"
+#include "lib/store/rows/summary.h"
 
 enum {
 	BATCH_COUNTS = 1 << 16
@@ -289,6 +289,7 @@ void totals_update(struct database *db, struct codec *codec)
 
 	apply_new_symbols(&updater);
 	slice_rows_list(db, &slices);
+	summaries_update(db, codec, &slices);
 	VECTOR_EACH(slice, &slices)
 		if (!slice->in_totals)
 			slices.items[count++] = *slice;
@@ -303,4 +304,5 @@ void totals_subtract(struct database *db, struct codec *codec, const struct slic
 	AUTO(updater_free) struct updater updater = { .db = db, .codec = codec };
 
 	apply_slices(&updater, slices, count, true);
+	summaries_subtract(db, codec, slices, count);
 }

@@ -1,7 +1,7 @@
 /*
  * Reading takes three steps. Every file is opened, each as one snapshot, and its runs and slices
  * are listed. Slices that repeat others are struck from the list. The rest are then unpacked into
- * the tally in the order of time.
+ * the tally in the order of time, but for those whose run's summary can stand in for them.
  */
 #include "lib/store/reader.h"
 
@@ -10,6 +10,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/sort.h"
+#include "lib/store/rows/summary.h"
 #include "lib/store/session/annex.h"
 #include "lib/store/session/duplicates.h"
 
@@ -34,13 +35,24 @@ struct run_part {
 	int64_t sums[RUN_SUMS];
 };
 
+/* The settled slices of one run in one file. If all are wanted, its summary may be read instead. */
+struct settled {
+	struct settled_key {
+		int64_t run;
+		uint64_t file;
+	} key;
+	size_t count;
+	uint64_t samples;
+	VECTOR(const struct listed_slice *) wanted;
+};
+
 struct reading {
 	const struct session_query *query;
 	struct tally *tally;
 	struct codec codec;
 	VECTOR(struct slice_loader) files;
 	slice_list slices;
-	struct table runs;
+	struct table runs, settled;
 	struct run_part *parts; /* by the run's number in the tally */
 	int64_t start;          /* of the earliest run or slice */
 	int64_t since, until;
@@ -56,6 +68,9 @@ static void reading_free(struct reading *reading)
 	VECTOR_FREE(&reading->files);
 	VECTOR_FREE(&reading->slices);
 	table_free(&reading->runs);
+	TABLE_EACH(struct settled, settled, &reading->settled)
+		VECTOR_FREE(&settled->wanted);
+	table_free(&reading->settled);
 	free(reading->parts);
 	codec_free(&reading->codec);
 }
@@ -265,6 +280,18 @@ static void note_time_covered(struct reading *reading, const struct listed_slice
 	add_to_part(reading, listed);
 }
 
+static bool is_cut(const struct reading *reading, const struct slice_row *row)
+{
+	return row->timed && (row->earliest < reading->since || row->latest > reading->until);
+}
+
+static void note_step(struct reading *reading, const struct slice_row *row, bool timed)
+{
+	reading->any_coarse |= !timed;
+	reading->tally->step =
+		MAX(reading->tally->step, timed ? MILLISECOND : row->end - row->start);
+}
+
 static bool read_slice(struct reading *reading, const struct listed_slice *listed,
 		       struct error *err)
 {
@@ -277,18 +304,14 @@ static bool read_slice(struct reading *reading, const struct listed_slice *liste
 
 	file->filter.since = reading->since;
 	file->filter.until = reading->until;
-	file->filter.cut =
-		row->timed && (row->earliest < reading->since || row->latest > reading->until);
+	file->filter.cut = is_cut(reading, row);
 	/* Only a wait or a late sample of this slice reaches into the range. */
 	file->filter.only_counts = !overlaps(reading, row->start, row->end);
 	if (!slice_loader_add(file, row, listed->slice.run))
 		return true;
 	if (file->db->failed)
 		return database_end(file->db, err);
-	const bool timed = row->timed && file->damage.undivided == undivided;
-
-	reading->any_coarse |= !timed;
-	tally->step = MAX(tally->step, timed ? MILLISECOND : row->end - row->start);
+	note_step(reading, row, row->timed && file->damage.undivided == undivided);
 	if (!file->filter.only_counts)
 		note_time_covered(reading, listed);
 	if (query->timeline && !session_timeline_add(query->timeline, tally, moments))
@@ -298,6 +321,61 @@ static bool read_slice(struct reading *reading, const struct listed_slice *liste
 		tally->moments.count = moments;
 	return !query->after_slice ||
 	       query->after_slice(query->context, tally, &listed->slice, err);
+}
+
+static struct settled_key settled_key_of(const struct listed_slice *listed)
+{
+	return (struct settled_key){ listed->row.run, listed->file };
+}
+
+/* This comes before any slice is struck from the list, since a summary holds those too. */
+static void count_settled(struct reading *reading)
+{
+	const struct session_query *query = reading->query;
+
+	if (query->parts != SUMMARY_PARTS || query->timeline || query->after_slice)
+		return;
+	VECTOR_EACH(listed, &reading->slices) {
+		if (!listed->row.in_totals)
+			continue;
+		const struct settled_key key = settled_key_of(listed);
+		struct settled *settled = table_upsert(&reading->settled, &key, NULL);
+
+		settled->count++;
+		settled->samples += listed->row.samples;
+	}
+}
+
+/* Whether the slice has been left to read_settled. */
+static bool put_off(struct reading *reading, const struct listed_slice *listed)
+{
+	const struct settled_key key = settled_key_of(listed);
+	struct settled *settled = table_find(&reading->settled, &key);
+
+	if (!settled || !listed->row.in_totals || is_cut(reading, &listed->row))
+		return false;
+	VECTOR_PUSH(&settled->wanted, listed);
+	return true;
+}
+
+static bool read_settled(struct reading *reading, const struct settled *settled, struct error *err)
+{
+	struct slice_loader *file = &reading->files.items[settled->key.file];
+	const bool summarized = settled->wanted.count == settled->count &&
+				summary_load(file, settled->key.run,
+					     settled->wanted.items[0]->slice.run, settled->samples);
+
+	if (file->db->failed)
+		return database_end(file->db, err);
+	VECTOR_EACH(listed, &settled->wanted) {
+		if (summarized) {
+			note_step(reading, &(*listed)->row, (*listed)->row.timed);
+			note_time_covered(reading, *listed);
+		} else if (!read_slice(reading, *listed, err)) {
+			return false;
+		}
+	}
+	return true;
 }
 
 static bool read_slices(struct reading *reading, struct error *err)
@@ -318,7 +396,10 @@ static bool read_slices(struct reading *reading, struct error *err)
 		if (overlaps(reading, listed->row.earliest, listed->row.latest) &&
 		    (!query->want_slice ||
 		     query->want_slice(query->context, tally, &listed->slice)) &&
-		    !read_slice(reading, listed, err))
+		    !put_off(reading, listed) && !read_slice(reading, listed, err))
+			return false;
+	TABLE_EACH(const struct settled, settled, &reading->settled)
+		if (!read_settled(reading, settled, err))
 			return false;
 	tally->timed = reading->any_read && !reading->any_coarse;
 	VECTOR_SORT_BY_KEY(&tally->moments);
@@ -345,6 +426,7 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 		.query = query,
 		.tally = tally,
 		.runs = TABLE_OF(struct known_run),
+		.settled = TABLE_OF(struct settled),
 		.start = SESSION_LATEST_TIME,
 	};
 
@@ -359,6 +441,7 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 
 		part->newest = MAX(part->newest, listed->slice.last);
 	}
+	count_settled(&reading);
 	if (query->symbol_mark)
 		resume_symbols(&reading, query->symbol_mark);
 	/*

@@ -39,16 +39,23 @@ static bool filters_symbols(const struct settings *settings)
 	return settings->included_symbols.count || settings->excluded_symbols.count;
 }
 
+static bool needs_only_images(const struct profile_reads *reads)
+{
+	return reads->samples && !reads->symbols && !reads->addresses && !reads->locks &&
+	       !reads->timeline && !reads->times;
+}
+
 static uint32_t parts_for(const struct profile_request *request)
 {
 	const struct profile_reads *reads = &request->reads;
 	const bool processes =
 		reads->addresses || request->spec->tgids.count || request->spec->tids.count;
+	const uint32_t sums = needs_only_images(reads) ? READ_BY_IMAGE : READ_FOLDED;
 
 	return (reads->samples ? READ_COUNTS : 0) | (reads->symbols ? READ_SYMBOLS : 0) |
 	       (reads->stacks || reads->callers ? READ_STACKS : 0) |
 	       (reads->locks ? READ_LOCKS : 0) | (reads->paths ? READ_PATHS : 0) |
-	       (reads->addresses ? 0 : READ_FOLDED) | (processes ? 0 : READ_NO_PROCESSES) |
+	       (reads->addresses ? 0 : sums) | (processes ? 0 : READ_NO_PROCESSES) |
 	       (reads->times ? READ_TIMES : 0) | reads->tasks |
 	       owners_parts_to_read(request->settings->by) |
 	       task_terms_parts_to_read(request->spec);
@@ -135,7 +142,8 @@ static bool read_sessions(struct profile *profile, struct reading *reading, bool
 
 /*
  * Source frames are stored as callers, and idle threads are known by theirs. So sessions that have
- * source frames or elapsed time are read again, with stacks.
+ * source frames or elapsed time are read again, with stacks. A reading by image has brought all
+ * that it needs of source frames.
  */
 static bool read_frames(struct profile *profile, struct reading *reading, struct error *err)
 {
@@ -145,8 +153,8 @@ static bool read_frames(struct profile *profile, struct reading *reading, struct
 	if (!read_sessions(profile, reading, false, err))
 		return false;
 	const bool with_source = reads->samples && source_frames_appear(&profile->tally, shown);
-	const bool lacks_source =
-		with_source && (reads->timeline || !(reads->stacks || reads->callers));
+	const bool lacks_source = with_source && !needs_only_images(reads) &&
+				  (reads->timeline || !(reads->stacks || reads->callers));
 
 	if (wall_clock_read_more(profile) || lacks_source) {
 		reads->callers = reads->symbols = reads->addresses = true;

@@ -32,6 +32,27 @@ timed_session() {
 	done | session
 }
 
+@test "a report by image gives time to source files as a report by function does" {
+	session <<-END
+		run separate=none
+		image path=/a.py kind=source identity=python
+		image path=/b.py kind=source identity=python
+		image path=[truncated] kind=source identity=python
+		count app=/bin/python symbol=loop stack=main;/a.py!f samples=1
+		count app=/bin/python symbol=loop stack=main;/a.py!f;loop;/b.py!g samples=2
+		count app=/bin/python symbol=add stack=main;/a.py!f;loop;call samples=4
+		count app=/bin/python symbol=add stack=main;/a.py!f;loop;/b.py!g;loop samples=8
+		count app=/bin/python symbol=loop stack=main;/a.py!f;loop;[truncated]!gap samples=16
+		count app=/bin/python symbol=main samples=32
+	END
+	local images='[.rows | group_by(.image)[] | {(.[0].image): map(.samples[0]) | add}] | add'
+	for view in -t0 -l; do
+		assert_json '{"/bin/python":63}' "$images" --frames=native "$view"
+		assert_json '{"/a.py":1,"/b.py":2,"/bin/python":60}' "$images" "$view"
+		assert_json '{"/a.py":5,"/b.py":10,"/bin/python":48}' "$images" --frames=source "$view"
+	done
+}
+
 @test "images are chosen by path, link, name, glob or \$PATH" {
 	mixed_session
 	assert_total 223
