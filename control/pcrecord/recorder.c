@@ -183,6 +183,8 @@ static void store_ending(const struct watch *watch, const struct watch_result *r
 
 	live_set_property(watch->live, RECORDING_KIND,
 			  whole ? RECORDING_KIND_COMMAND : RECORDING_KIND_WINDOW);
+	set_number(watch->live, RECORDING_STARTED_NS,
+		   clock_wall() - (clock_monotonic() - watch->start));
 	set_number(watch->live, RECORDING_ELAPSED_NS, result->elapsed);
 	if (child->ended && WIFSIGNALED(child->status))
 		set_number(watch->live, RECORDING_SIGNAL, WTERMSIG(child->status));

@@ -21,6 +21,8 @@
 #define RECORDING_EXIT_STATUS "recording.exit_status"
 #define RECORDING_SIGNAL "recording.signal"
 
+/* The Unix time, in nanoseconds, from which the elapsed time counts. */
+#define RECORDING_STARTED_NS "recording.started_ns"
 /* From the command's start, or else from the start of sampling, to the end of the recording. */
 #define RECORDING_ELAPSED_NS "recording.elapsed_ns"
 /* As time(1) gives them, for the command and the children that it waited for, once it has ended. */

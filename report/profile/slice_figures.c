@@ -40,6 +40,7 @@ static void take_path(struct slice_figures *figures, const struct tally_path *pa
 void slice_figures_take(struct slice_figures *figures, struct tally *tally,
 			const struct session_slice *slice)
 {
+	VECTOR_PUSH(&figures->spans, *slice);
 	TABLE_EACH(const struct tally_lock, lock, &tally->locks) {
 		const uint32_t number = table_intern(&figures->lock_sums, &lock->key, NULL);
 		struct tally_lock *sum = table_at(&figures->lock_sums, number);
@@ -70,6 +71,7 @@ void slice_figures_end(struct slice_figures *figures, struct tally *tally)
 
 void slice_figures_free(struct slice_figures *figures)
 {
+	VECTOR_FREE(&figures->spans);
 	VECTOR_FREE(&figures->locks);
 	VECTOR_FREE(&figures->paths);
 	VECTOR_FREE(&figures->buckets);

@@ -27,6 +27,7 @@ struct path_in_slice {
 
 /* All zeroes is empty. */
 struct slice_figures {
+	VECTOR(struct session_slice) spans; /* every slice that was read */
 	VECTOR(struct lock_in_slice) locks;
 	VECTOR(struct path_in_slice) paths;
 	VECTOR(struct path_bucket) buckets;
