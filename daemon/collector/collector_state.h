@@ -98,3 +98,6 @@ void follow_wall_clock(struct collector *collector);
 /* stack.c: the sample's caller, as struct tally_frame has it. */
 uint32_t stack_of(struct collector *collector, struct process *process,
 		  const struct record *record);
+
+/* source_users.c: for each sample that has a source frame. `time` is the record's. */
+void source_users_note(struct collector *collector, struct process *process, int64_t time);

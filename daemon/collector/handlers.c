@@ -169,6 +169,8 @@ static void handle_sample(struct collector *collector, const struct record *reco
 		return;
 	if (place.binary->kind == IMAGE_JIT && !has_bit(collector->stack_events, record->event))
 		runtimes_find_source_leaf(process, record, &place);
+	if (place.binary->kind == IMAGE_SOURCE)
+		source_users_note(collector, process, record->time);
 	struct tally_count_key key = { .leaf = slice_frame(&collector->slice, &place, TALLY_NONE),
 				       .event = (uint16_t)record->event,
 				       .mode = mode };

@@ -8,6 +8,7 @@ libcollector_a_SOURCES += \
 	daemon/collector/place.c \
 	daemon/collector/scan.c \
 	daemon/collector/slice.c \
+	daemon/collector/source_users.c \
 	daemon/collector/stack.c \
 	daemon/collector/tasks.c \
 	daemon/collector/times.c

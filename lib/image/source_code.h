@@ -17,6 +17,13 @@
 /* The path of the image whose one frame says that the source frames above it are missing. */
 #define SOURCE_GAP "[truncated]"
 
+/*
+ * A run property: the ids of the users whose processes named source files, with commas between
+ * them. SOURCE_USER_UNKNOWN stands for any that could not be found out.
+ */
+#define SOURCE_USERS "source.users"
+#define SOURCE_USER_UNKNOWN "unknown"
+
 enum {
 	SOURCE_LINE_BITS = 20,
 	SOURCE_LAST_LINE = (1 << SOURCE_LINE_BITS) - 1,

@@ -6,8 +6,7 @@
 #include "report/profile/escape.h"
 
 enum {
-	FIGURE_WIDTH = 14,
-	MISSING_SOURCES_NAMED = 5
+	FIGURE_WIDTH = 14
 };
 
 struct known_source {
@@ -129,32 +128,6 @@ bool annotation_wants_file(const struct annotation *annotation, const char *path
 	       !matches_any(&options->excluded_files, path);
 }
 
-static void warn_if_stale(struct annotation *annotation, const struct source_file *file,
-			  uint32_t image)
-{
-	const struct elf_image *binary = profile_image_file(annotation->profile, image);
-	AUTO_FREE char *warning =
-		binary ? source_file_staleness(file, profile_image_path(annotation->profile, image),
-					       elf_image_modified(binary))
-		       : NULL;
-
-	if (warning)
-		profile_warn(annotation->profile, "%s", warning);
-}
-
-static void warn_of_missing(struct annotation *annotation, const struct error *cause)
-{
-	if (++annotation->missing_sources <= MISSING_SOURCES_NAMED ||
-	    annotation->profile->request.settings->verbose)
-		profile_warn(annotation->profile, "%s%s", cause->message,
-			     annotation->missing_sources > 1
-				     ? ""
-				     : "; say where it is with --search-dirs");
-	else
-		profile_warn(annotation->profile,
-			     "more source files are missing; --verbose names them");
-}
-
 const struct source_file *annotation_source(struct annotation *annotation, const char *path,
 					    uint32_t image)
 {
@@ -162,18 +135,10 @@ const struct source_file *annotation_source(struct annotation *annotation, const
 	struct known_source *known = table_upsert(&annotation->sources, &path, &added);
 	struct error err;
 
-	if (!added)
-		return known->file;
-	known->file = source_file_open(path, profile_image_file(annotation->profile, image),
-				       &annotation->options->search, &err);
-	if (known->file)
-		warn_if_stale(annotation, known->file, image);
-	else
-		warn_of_missing(annotation, &err);
-	/* A file found by the tail of its path may be a namesake, so the user gets to see which. */
-	if (known->file && !annotation->options->search.bases.count &&
-	    !text_ends_with(known->file->path, path))
-		profile_note(annotation->profile, "Read %s from %s.", path, known->file->path);
+	if (added)
+		known->file = source_file_open(annotation->profile, image, path,
+					       &annotation->options->search,
+					       &annotation->source_messages, &err);
 	return known->file;
 }
 

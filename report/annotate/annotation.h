@@ -53,7 +53,7 @@ struct annotation {
 	figure_row row_count;
 	figure_row zeroes; /* unlike NO_FIGURES, it is printed */
 	struct table sources;
-	size_t missing_sources;
+	struct source_messages source_messages;
 };
 
 void annotation_init(struct annotation *annotation, struct profile *profile,

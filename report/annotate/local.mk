@@ -5,5 +5,6 @@ libreport_a_SOURCES += \
 	report/annotate/mirror.c \
 	report/annotate/objdump.c \
 	report/annotate/operands.c \
+	report/annotate/source_access.c \
 	report/annotate/source_file.c \
 	report/annotate/source_view.c

@@ -7,11 +7,13 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/image/dwarf/lines.h"
+#include "report/annotate/source_access.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-	SOURCE_LIMIT = 256 << 20
+	SOURCE_LIMIT = 256 << 20,
+	MOST_FILES_NAMED = 5,
 };
 
 static void add_under_each(text_list *paths, const text_list *directories, const char *path)
@@ -33,6 +35,11 @@ static void list_candidates(const char *path, const struct source_search *search
 	add_under_each(paths, &search->roots, path);
 	add_under_each(paths, &search->directories, path);
 	VECTOR_PUSH(paths, xstrdup(path));
+	/* A class names its file from the root of the packages. These are the usual roots. */
+	if (*path != '/' && text_ends_with(path, ".java")) {
+		VECTOR_PUSH(paths, xasprintf("src/main/java/%s", path));
+		VECTOR_PUSH(paths, xasprintf("src/%s", path));
+	}
 	for (const char *tail = path;
 	     !search->bases.count && *tail && (tail = strchr(tail + 1, '/'));)
 		add_under_each(paths, &search->directories, tail);
@@ -103,55 +110,8 @@ static struct source_file *read_source(int fd, const char *path, struct error *e
 	return file;
 }
 
-static bool is_under_any(const text_list *directories, const char *real_path)
-{
-	VECTOR_EACH(directory, directories) {
-		AUTO_FREE char *real = realpath(*directory, NULL);
-
-		if (real && text_starts_with(real_path, real) && real_path[strlen(real)] == '/')
-			return true;
-	}
-	return false;
-}
-
-/*
- * Whether `user` can read the file through the permissions of others. Groups and ACLs are not
- * consulted. `real_path` is overwritten as its directories are checked.
- */
-static bool is_public(const struct stat *file, char *real_path, uid_t user)
-{
-	struct stat status;
-
-	for (char *slash; (slash = strrchr(real_path, '/')) && slash != real_path;) {
-		*slash = '\0';
-		if (stat(real_path, &status) ||
-		    (status.st_uid != user && !(status.st_mode & S_IXOTH)))
-			return false;
-	}
-	return file->st_mode & S_IROTH;
-}
-
-/* What lies in a directory that the reporting user named is theirs to show. */
-static bool may_show(int fd, const char *path, struct elf_image *binary,
-		     const struct source_search *search)
-{
-	uid_t user = (uid_t)-1;
-	struct stat opened, named;
-
-	if (binary && !elf_image_is_foreign(binary, &user))
-		return true;
-	AUTO_FREE char *real_path = realpath(path, NULL);
-
-	/* A link may have been redirected since the file was opened. */
-	if (!real_path || fstat(fd, &opened) || lstat(real_path, &named) ||
-	    !file_status_is_same(&opened, &named))
-		return false;
-	return opened.st_uid == user || is_under_any(&search->directories, real_path) ||
-	       is_public(&opened, real_path, user);
-}
-
-struct source_file *source_file_open(const char *path, struct elf_image *binary,
-				     const struct source_search *search, struct error *err)
+static struct source_file *find_source(const char *path, struct source_namer namer,
+				       const struct source_search *search, struct error *err)
 {
 	AUTO(text_list_free) text_list candidates = { 0 };
 
@@ -161,20 +121,80 @@ struct source_file *source_file_open(const char *path, struct elf_image *binary,
 		struct error cause = { 0 };
 		AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, *candidate, &cause);
 
-		if (fd >= 0 && may_show(fd, *candidate, binary, search))
+		if (fd >= 0 && source_may_show(fd, *candidate, namer, &search->directories))
 			return read_source(fd, *candidate, err);
 		if (fd >= 0) {
-			fail(err, "%s is left out: it is private, and %s", *candidate,
-			     binary ? "the binary that names it belongs to another user"
-				    : "any program can name any file. To show it, give its "
-				      "directory "
-				      "with --search-dirs");
+			fail(err,
+			     "%s is left out: it is private, and the program that names it %s "
+			     "another user's",
+			     *candidate, namer.user == SOURCE_NO_USER ? "may be" : "is");
 			err->code = EPERM;
 		} else if (cause.code != ENOENT && cause.code != ENOTDIR) {
 			fail(err, "%s", cause.message);
 		}
 	}
 	return NULL;
+}
+
+/* Counts one more message of a kind, and says whether it is among the few that name their file. */
+static bool is_named(const struct profile *profile, size_t *count)
+{
+	return ++*count <= MOST_FILES_NAMED || profile->request.settings->verbose;
+}
+
+static void warn_of_absence(struct profile *profile, const struct error *cause,
+			    struct source_messages *messages)
+{
+	const bool is_private = cause->code == EPERM;
+	size_t *count = is_private ? &messages->withheld : &messages->missing;
+	const char *remedy = is_private ? ". To show it, name its directory with --search-dirs"
+					: "; say where it is with --search-dirs";
+
+	if (!is_private && messages->missing_is_usual)
+		return;
+	if (is_named(profile, count))
+		profile_warn(profile, "%s%s", cause->message, *count == 1 ? remedy : "");
+	else
+		profile_warn(profile, "more source files are %s; --verbose names them",
+			     is_private ? "left out as private" : "missing");
+}
+
+/* An interpreted program has no binary, so its file is held against the end of the recording. */
+static void check_age(struct profile *profile, uint32_t image, struct source_file *file,
+		      struct source_messages *messages)
+{
+	const struct elf_image *binary = profile_image_file(profile, image);
+
+	if (file->modified <= (binary ? elf_image_modified(binary) : profile->tally.end))
+		return;
+	file->staleness = xasprintf(
+		"%s is newer than %s, so its lines may no longer match the samples", file->path,
+		binary ? profile_image_path(profile, image) : "the recording");
+	if (is_named(profile, &messages->stale))
+		profile_warn(profile, "%s", file->staleness);
+	else
+		profile_warn(profile, "more source files have changed; --verbose names them");
+}
+
+struct source_file *source_file_open(struct profile *profile, uint32_t image, const char *path,
+				     const struct source_search *search,
+				     struct source_messages *messages, struct error *err)
+{
+	struct source_file *file = find_source(path, source_namer_of(profile, image), search, err);
+
+	if (!file) {
+		warn_of_absence(profile, err, messages);
+		return NULL;
+	}
+	check_age(profile, image, file, messages);
+	/* A file found by the tail of its path may be a namesake, so the user gets to see which. */
+	if (search->bases.count || text_ends_with(file->path, path))
+		return file;
+	if (is_named(profile, &messages->moved))
+		profile_note(profile, "Read %s from %s.", path, file->path);
+	else
+		profile_note(profile, "More files were found in that way; --verbose names them.");
+	return file;
 }
 
 void source_file_close(struct source_file *file)
@@ -184,13 +204,6 @@ void source_file_close(struct source_file *file)
 	VECTOR_FREE(&file->lines);
 	buffer_free(&file->text);
 	free(file->path);
+	free(file->staleness);
 	free(file);
-}
-
-char *source_file_staleness(const struct source_file *file, const char *binary, int64_t built)
-{
-	if (file->modified <= built)
-		return NULL;
-	return xasprintf("%s is newer than %s, so its lines may no longer match the samples",
-			 file->path, binary);
 }

@@ -1,11 +1,7 @@
-/* Finding a source file that debug information names, and reading it as numbered lines. */
+/* Finding a source file that a program names, and reading it as numbered lines. */
 #pragma once
 
-#include <stdint.h>
-
-#include "lib/base/memory.h"
-#include "lib/base/text.h"
-#include "lib/image/elf/elf_image.h"
+#include "report/profile/profile.h"
 
 /* All zeroes looks at the recorded path alone. The caller frees the lists. */
 struct source_search {
@@ -17,22 +13,27 @@ struct source_search {
 struct source_file {
 	char *path;       /* where it was found */
 	int64_t modified; /* Unix nanoseconds */
+	char *staleness;  /* a sentence, if it has changed since the code was built; else NULL */
 	/* Line N is items[N - 1]: valid UTF-8 with its tabs, and without its line ending. */
 	VECTOR(const char *) lines;
 	struct buffer text;
 };
 
 /*
- * `binary` is the file that names `path`, or NULL if that is not known. Reports get passed on, so
- * another user's binary is refused, with EPERM, a file that is private from that user.
+ * How many messages of each kind a report has had. Only the first few name their files, since a
+ * checkout that has moved or changed would give one for each. The counts start at zero.
  */
-struct source_file *source_file_open(const char *path, struct elf_image *binary,
-				     const struct source_search *search, struct error *err);
-void source_file_close(struct source_file *file);
-DEFINE_AUTO(source_file, source_file_close)
+struct source_messages {
+	size_t missing, withheld, stale, moved;
+	bool missing_is_usual; /* the report refers to libraries' files too, so do not warn of it */
+};
 
 /*
- * A warning, for the caller to free, if the file is newer than the binary built from it; else NULL.
- * `built` is elf_image_modified.
+ * Opens a file that one of the profile's images names, and adds to the profile's warnings if it is
+ * missing or has changed. Fails with EPERM if source_access.h forbids showing it.
  */
-char *source_file_staleness(const struct source_file *file, const char *binary, int64_t built);
+struct source_file *source_file_open(struct profile *profile, uint32_t image, const char *path,
+				     const struct source_search *search,
+				     struct source_messages *messages, struct error *err);
+void source_file_close(struct source_file *file);
+DEFINE_AUTO(source_file, source_file_close)

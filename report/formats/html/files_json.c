@@ -11,14 +11,15 @@ enum {
 	CONTEXT_LINES = 8,
 	LONGEST_LINE = 400,
 	TAB_WIDTH = 8,
-	/* It compresses to about a quarter. */
+	/* Bytes of source in one page. They compress to about a quarter. */
 	SOURCE_BUDGET = 6 << 20,
 };
 
 struct excerpts {
 	struct page *page;
 	struct source_search search;
-	size_t spent;
+	struct source_messages messages;
+	size_t spent; /* of SOURCE_BUDGET */
 };
 
 static void add_line(struct json *out, const char *line)
@@ -75,31 +76,19 @@ static char *add_text(struct excerpts *excerpts, struct page_file *file, struct 
 
 	if (excerpts->spent > SOURCE_BUDGET)
 		return xstrdup("The text of this file was left out to keep the page small.");
-	struct elf_image *binary = profile_image_file(profile, file->image);
 	AUTO_PTR(source_file)
-	struct source_file *source = source_file_open(file->key, binary, &excerpts->search, &why);
+	struct source_file *source = source_file_open(profile, file->image, file->key,
+						      &excerpts->search, &excerpts->messages, &why);
 
-	if (!source && why.code == EPERM) {
-		profile_warn(profile, "%s", why.message);
+	if (!source && why.code == EPERM)
 		return xasprintf("%s. To show it, name its directory with pcreport --search-dirs.",
 				 why.message);
-	}
 	if (!source)
 		return xasprintf("The source was not found when this page was written: %s. "
 				 "Say where it is with pcreport --search-dirs.",
 				 why.message);
-	/* A file found by the tail of its path may be a namesake, so the user gets to see which. */
-	if (!excerpts->search.bases.count && !text_ends_with(source->path, file->key))
-		profile_note(profile, "Read %s from %s.", file->key, source->path);
 	add_excerpts(file, source, out);
-	char *stale =
-		binary ? source_file_staleness(source, profile_image_path(profile, file->image),
-					       elf_image_modified(binary))
-		       : NULL;
-
-	if (stale)
-		profile_warn(profile, "%s", stale);
-	return stale;
+	return TAKE(source->staleness);
 }
 
 static void add_file(struct excerpts *excerpts, struct page_file *file, struct json *out)
@@ -142,6 +131,7 @@ void page_add_files_json(struct page *page, const char *key, struct json *out)
 	AUTO_FREE struct json *texts = xcalloc(count + 1, sizeof *texts);
 	const struct report_options *options = page->report->options;
 	struct excerpts excerpts = { .page = page,
+				     .messages.missing_is_usual = true,
 				     .search = { .directories = options->search_directories,
 						 .bases = options->base_directories } };
 

@@ -1,0 +1,58 @@
+/*
+ * Notes in the run which users' processes have named source files. An interpreted program can claim
+ * any path as its source, so a report must know whose word it is taking before it shows the file.
+ */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "daemon/collector/collector_state.h"
+#include "daemon/process/procfs.h"
+#include "lib/base/clock.h"
+#include "lib/image/source_code.h"
+
+/* A process may change its user, as a server's worker does. */
+#define READ_INTERVAL (100 * MILLISECOND)
+
+enum {
+	LONGEST_LIST = 200
+};
+
+static void add_user(struct collector *collector, const char *user)
+{
+	const char *list = run_property(&collector->run, SOURCE_USERS) ?: "";
+	AUTO(text_list_free) text_list known = { 0 };
+
+	if (strlen(list) > LONGEST_LIST)
+		user = SOURCE_USER_UNKNOWN;
+	text_split(&known, list, ',');
+	VECTOR_EACH(each, &known)
+		if (!strcmp(*each, user))
+			return;
+	AUTO_FREE char *longer = xasprintf("%s%s%s", list, *list ? "," : "", user);
+
+	run_set_property(collector_edit_run(collector), SOURCE_USERS, longer);
+}
+
+void source_users_note(struct collector *collector, struct process *process, int64_t time)
+{
+	const bool was_read = process->user_read && process->user_read >= process->began;
+	const bool is_live = collector->processes.live;
+	struct procfs_status status;
+
+	if (was_read && time < process->user_read + READ_INTERVAL)
+		return;
+	process->user_read = time;
+	if (!is_live || !procfs_status(process->pid, &status)) {
+		if (was_read)
+			return;
+		if (!is_live || !geteuid()) {
+			add_user(collector, SOURCE_USER_UNKNOWN);
+			return;
+		}
+		/* The process has gone, but only root could have read one of another user's. */
+		status.uid = geteuid();
+	}
+	AUTO_FREE char *user = xasprintf("%" PRIu32, status.uid);
+
+	add_user(collector, user);
+}
