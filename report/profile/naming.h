@@ -40,4 +40,9 @@ bool sources_local_declaration(struct profile *profile, uint32_t image, uint64_t
 			       struct source_line *local);
 /* Looks up every frame of the selected stacks, so that all of their functions exist. */
 void sources_expand_stacks(struct profile *profile);
+/*
+ * Puts what has been looked up in the user's cache, as profile_free does. Call it before long
+ * output, during which a reader such as `head` may end the process.
+ */
+void sources_save(struct profile *profile);
 void sources_free(struct profile *profile);

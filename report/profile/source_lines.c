@@ -95,9 +95,18 @@ static struct image_sources *open_sources(struct profile *profile, uint32_t imag
 		profile_note(profile, "Read the lines of %s from %s.", wanted.path,
 			     elf_image_debug_path(file) ?: elf_image_code_path(file));
 	naming_warn_of_problems(profile, file, &state->problem_count);
-	if (!state->has_no_lines)
-		open_files_add(profile->open_files, &state->file, TAKE(file), wanted.kind);
+	if (state->has_no_lines)
+		return state;
+	elf_image_use_cache(file);
+	open_files_add(profile->open_files, &state->file, TAKE(file), wanted.kind);
 	return state;
+}
+
+void sources_save(struct profile *profile)
+{
+	for (uint32_t image = 0; profile->sources && image < profile->tally.images.count; image++)
+		if (profile->sources->images[image].file.image)
+			elf_image_save_answers(profile->sources->images[image].file.image);
 }
 
 /* As open_sources, but warns once if an image with 1% of the samples or more has no lines. */

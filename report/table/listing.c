@@ -1,6 +1,7 @@
 #include "report/table/listing.h"
 
 #include "report/profile/escape.h"
+#include "report/profile/naming.h"
 
 static void judge_changes(struct listing *listing)
 {
@@ -96,6 +97,7 @@ void listing_build(struct listing *listing, const struct report *report, bool by
 	listing_arrange(listing);
 	if (report->options->show_address)
 		warn_of_offsets(listing);
+	sources_save(report->profile);
 }
 
 void listing_free(struct listing *listing)

@@ -44,11 +44,13 @@ struct line_index {
 	struct elf_image *image;
 	struct elf_file *file;       /* that has the DWARF */
 	struct elf_file *supplement; /* what dwz moved out of it */
+	struct answer_cache *cache;  /* NULL unless it was asked for */
+	bool opened;                 /* the DWARF; that waits until an answer is not in the cache */
 	bool lines_only;             /* its functions cannot be read */
 	range_index code;            /* the executable sections */
 	range_index units;
 	VECTOR(struct scope *) scopes;
-	struct table chains, paths, names;
+	struct table answers, paths, names;
 	struct pool strings;
 	dwarf_part_list parts;
 	address_ranges ranges; /* room for those of one DIE */

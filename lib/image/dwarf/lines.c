@@ -9,8 +9,11 @@
 #include "lib/image/dwarf/lines.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwfl.h>
 #include <unistd.h>
 
+#include "lib/base/cache.h"
+#include "lib/image/dwarf/answer_cache.h"
 #include "lib/image/dwarf/source_path.h"
 #include "lib/image/dwarf/split_units.h"
 #include "lib/image/elf/go_table.h"
@@ -20,10 +23,11 @@ enum {
 	DISCRIMINATOR_ATTRIBUTE = 0x2136, /* DW_AT_GNU_discriminator, which older headers lack */
 };
 
-struct known_chain {
-	uint64_t key; /* the offset */
-	struct source_frame *frames;
-	size_t count;
+struct known_answer {
+	struct known_answer_key {
+		uint64_t offset, question;
+	} key;
+	struct answer answer;
 };
 
 struct known_path {
@@ -33,8 +37,10 @@ struct known_path {
 
 static void free_index(struct line_index *index)
 {
-	TABLE_EACH(struct known_chain, chain, &index->chains)
-		free(chain->frames);
+	elf_image_save_answers(index->image);
+	answer_cache_close(index->cache);
+	TABLE_EACH(struct known_answer, known, &index->answers)
+		free(known->answer.frames);
 	VECTOR_EACH(scope, &index->scopes) {
 		VECTOR_FREE(&(*scope)->inner);
 		free(*scope);
@@ -47,7 +53,7 @@ static void free_index(struct line_index *index)
 	VECTOR_FREE(&index->scopes);
 	VECTOR_FREE(&index->units);
 	VECTOR_FREE(&index->code);
-	table_free(&index->chains);
+	table_free(&index->answers);
 	table_free(&index->paths);
 	table_free(&index->names);
 	VECTOR_FREE(&index->ranges);
@@ -113,19 +119,25 @@ static struct line_index *index_of(struct elf_image *image)
 	if (image->lines)
 		return image->lines;
 	struct line_index *index = xcalloc(1, sizeof *index);
-	struct error err = { 0 };
 
 	*index = (struct line_index){ .image = image,
 				      .file = file_with_lines(image),
-				      .chains = TABLE_OF(struct known_chain),
+				      .answers = TABLE_OF(struct known_answer),
 				      .paths = TABLE_OF(struct known_path) };
 	image->lines = index;
 	image->free_lines = free_index;
-	if (!index->file) {
-		if (image->options.dwarf_use == DWARF_FOR_LINES)
-			index->go = go_table_open(image->file);
-		return index;
-	}
+	if (!index->file && image->options.dwarf_use == DWARF_FOR_LINES)
+		index->go = go_table_open(image->file);
+	return index;
+}
+
+static void open_dwarf(struct line_index *index)
+{
+	struct error err = { 0 };
+
+	if (index->opened || !index->file)
+		return;
+	index->opened = true;
 	Dwarf *dwarf = elf_file_dwarf(index->file, &err);
 
 	if (dwarf) {
@@ -134,10 +146,47 @@ static struct line_index *index_of(struct elf_image *image)
 		parts_attach_supplement(index, dwarf);
 		scopes_index_units(index, dwarf);
 	} else {
-		elf_image_note_problem(image, "cannot read the lines of %s: %s", index->file->path,
-				       err.message);
+		elf_image_note_problem(index->image, "cannot read the lines of %s: %s",
+				       index->file->path, err.message);
 	}
-	return index;
+}
+
+static void add_paths_to_key(struct buffer *key, const text_list *paths)
+{
+	if (paths)
+		VECTOR_EACH(path, paths)
+			cache_key_add_text(key, *path);
+	cache_key_add_text(key, "");
+}
+
+/*
+ * The files have been located as usual by now, so the key names the best one that there is today. A
+ * file that was inflated or taken from an archive is a new one each time, and is not cached.
+ */
+void elf_image_use_cache(struct elf_image *image)
+{
+	struct line_index *index = index_of(image);
+	struct buffer key = { 0 };
+
+	if (!index->file || index->file->was_compressed || index->cache || index->opened)
+		return;
+	cache_key_add_text(&key, index->file->use == DWARF_FOR_LINES ? "lines" : "inlined calls");
+	cache_key_add_text(&key, dwfl_version(NULL));
+	cache_key_add_text(&key, elf_image_identity(image));
+	cache_key_add_file(&key, &index->file->status);
+	add_paths_to_key(&key, image->options.roots);
+	add_paths_to_key(&key, image->options.directories);
+	index->cache = answer_cache_open(&key);
+}
+
+/* After a problem, some answers may be poorer than a later report could get, so none is saved. */
+void elf_image_save_answers(struct elf_image *image)
+{
+	const struct line_index *index = image->lines;
+
+	if (index && index->cache && index->opened && !image->problems.count &&
+	    elf_file_unchanged(index->file))
+		answer_cache_save(index->cache, &index->parts);
 }
 
 static const char *resolve_path(struct line_index *index, Dwarf_Die *unit, const char *name)
@@ -148,9 +197,13 @@ static const char *resolve_path(struct line_index *index, Dwarf_Die *unit, const
 	struct known_path *known = table_upsert(&index->paths, &name, NULL);
 
 	if (!known->path) {
-		AUTO_FREE char *path = source_path_resolve(die_text(unit, DW_AT_comp_dir), name);
+		AUTO_FREE char *spelling =
+			source_path_spelling(die_text(unit, DW_AT_comp_dir), name);
+		AUTO_FREE char *path = source_path_resolve(spelling);
 
 		known->path = pool_intern(&index->strings, path);
+		if (index->cache && source_path_may_follow_links(spelling))
+			answer_cache_depend_on_path(index->cache, spelling, path);
 	}
 	return known->path;
 }
@@ -241,7 +294,7 @@ static bool find_go_line(const struct line_index *index, uint64_t address,
 	return true;
 }
 
-static void resolve_chain(struct line_index *index, uint64_t address, struct known_chain *chain)
+static void resolve_chain(struct line_index *index, uint64_t address, struct answer *chain)
 {
 	struct scope *unit = range_index_find(&index->units, address), *nest[CHAIN_LIMIT];
 	struct source_frame place;
@@ -277,6 +330,25 @@ static void resolve_chain(struct line_index *index, uint64_t address, struct kno
 	}
 }
 
+static void resolve_declaration(struct line_index *index, uint64_t address, struct answer *answer)
+{
+	struct scope *unit = range_index_find(&index->units, address);
+	struct scope *function = unit ? scopes_find_function(index, unit, address) : NULL;
+
+	if (!function)
+		return;
+	describe(index, unit, function);
+	const struct source_frame declaration = {
+		.function = function->function,
+		.file = function->function_file,
+		.local_to = function->is_local ? function->function_file : NULL,
+		.line = function->function_line,
+		.function_line = function->function_line,
+	};
+
+	*answer = (struct answer){ xmemdup(&declaration, sizeof declaration), 1 };
+}
+
 static bool link_address(const struct elf_image *image, uint64_t offset, uint64_t *address)
 {
 	uint64_t same;
@@ -285,47 +357,52 @@ static bool link_address(const struct elf_image *image, uint64_t offset, uint64_
 	return elf_image_offset_of(image, *address, &same) && same == offset;
 }
 
-struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offset)
+static struct answer ask(struct elf_image *image, enum question question, uint64_t offset)
 {
 	struct line_index *index = index_of(image);
 	uint64_t address;
 	bool added;
 
-	if (!index->units.count && !index->go)
-		return (struct source_chain){ 0 };
-	struct known_chain *chain = table_upsert(&index->chains, &offset, &added);
+	if (!index->file && !index->go)
+		return (struct answer){ 0 };
+	struct known_answer *known = table_upsert(
+		&index->answers, &(struct known_answer_key){ offset, question }, &added);
 
-	if (added && link_address(image, offset, &address))
-		resolve_chain(index, address, chain);
-	return (struct source_chain){ chain->frames, chain->count };
+	if (!added || !link_address(image, offset, &address) ||
+	    (index->cache && answer_cache_find(index->cache, question, address, &known->answer)))
+		return known->answer;
+	open_dwarf(index);
+	if (question == QUESTION_CHAIN)
+		resolve_chain(index, address, &known->answer);
+	else
+		resolve_declaration(index, address, &known->answer);
+	if (index->cache)
+		answer_cache_add(index->cache, question, address, known->answer);
+	return known->answer;
+}
+
+struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offset)
+{
+	const struct answer chain = ask(image, QUESTION_CHAIN, offset);
+
+	return (struct source_chain){ chain.frames, chain.count };
 }
 
 bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
 				struct source_frame *declaration)
 {
-	struct line_index *index = index_of(image);
-	uint64_t address;
-	struct scope *unit = link_address(image, offset, &address)
-				     ? range_index_find(&index->units, address)
-				     : NULL;
-	struct scope *function = unit ? scopes_find_function(index, unit, address) : NULL;
+	const struct answer found = ask(image, QUESTION_DECLARATION, offset);
 
-	if (!function)
+	if (!found.count)
 		return false;
-	describe(index, unit, function);
-	*declaration = (struct source_frame){
-		.function = function->function,
-		.file = function->function_file,
-		.local_to = function->is_local ? function->function_file : NULL,
-		.line = function->function_line,
-		.function_line = function->function_line,
-	};
+	*declaration = *found.frames;
 	return declaration->file && declaration->line;
 }
 
 const dwarf_part_list *elf_image_dwarf_parts(struct elf_image *image)
 {
-	return &index_of(image)->parts;
+	open_dwarf(index_of(image));
+	return &image->lines->parts;
 }
 
 static bool is_foreign(const struct elf_file *file, uid_t *user)

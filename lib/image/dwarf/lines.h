@@ -38,6 +38,14 @@ struct source_chain elf_image_find_source(struct elf_image *image, uint64_t offs
 bool elf_image_find_declaration(struct elf_image *image, uint64_t offset,
 				struct source_frame *declaration);
 
+/*
+ * Lets those two take answers from the user's cache. elf_image_dwarf_parts then leaves out the
+ * files that only such answers came from.
+ */
+void elf_image_use_cache(struct elf_image *image);
+/* Adds the new answers to the cache, as closing the image does. */
+void elf_image_save_answers(struct elf_image *image);
+
 /* A file that DWARF refers to, and the path at which it is looked for. */
 struct dwarf_part {
 	char *found_at;

@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	lib/image/dwarf/answer_cache.c \
 	lib/image/dwarf/function_names.c \
 	lib/image/dwarf/lines.c \
 	lib/image/dwarf/linked_files.c \

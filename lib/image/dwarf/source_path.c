@@ -31,15 +31,23 @@ static bool needs_directory(const char *directory, const char *name)
 	       !(text_starts_with(name, directory) && name[strlen(directory)] == '/');
 }
 
-char *source_path_resolve(const char *directory, const char *name)
+char *source_path_spelling(const char *directory, const char *name)
 {
-	AUTO_FREE char *whole = needs_directory(directory, name)
-					? xasprintf("%s/%s", directory, name)
-					: xstrdup(name);
-	AUTO_FREE char *simple = simplify(whole);
+	return needs_directory(directory, name) ? xasprintf("%s/%s", directory, name)
+						: xstrdup(name);
+}
 
-	/* After a symbolic link, ".." leads somewhere else than the spelling suggests. */
-	if (*whole == '/' && strstr(whole, "/../") && access(simple, F_OK))
-		return realpath(whole, NULL) ?: TAKE(simple);
+/* After a symbolic link, ".." leads somewhere else than the spelling suggests. */
+bool source_path_may_follow_links(const char *spelling)
+{
+	return *spelling == '/' && strstr(spelling, "/../");
+}
+
+char *source_path_resolve(const char *spelling)
+{
+	AUTO_FREE char *simple = simplify(spelling);
+
+	if (source_path_may_follow_links(spelling) && access(simple, F_OK))
+		return realpath(spelling, NULL) ?: TAKE(simple);
 	return TAKE(simple);
 }

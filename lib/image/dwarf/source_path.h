@@ -3,5 +3,8 @@
 
 #include "lib/base/memory.h"
 
-/* `directory` is the compiler's, or NULL. The caller frees the result. */
-char *source_path_resolve(const char *directory, const char *name) NEVER_NULL;
+/* The path as the compiler spelled it. `directory` is its own, or NULL. The caller frees both. */
+char *source_path_spelling(const char *directory, const char *name) NEVER_NULL;
+char *source_path_resolve(const char *spelling) NEVER_NULL;
+/* Whether source_path_resolve looks at the file system, so that its result may change. */
+bool source_path_may_follow_links(const char *spelling);
