@@ -137,6 +137,12 @@ static void resolve_place(struct call_walk *walk, const struct tally_frame *fram
 		VECTOR_PUSH(&walk->sites, walk->site_of(walk->context, &walk->frames.items[i]));
 }
 
+static uint32_t enter(struct call_walk *walk, uint32_t parent, uint32_t site)
+{
+	return walk->enter ? walk->enter(walk->context, parent, site)
+			   : call_tree_child(walk->tree, parent, site);
+}
+
 static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tally_frame *frame)
 {
 	const struct place_key key = { frame->offset, frame->image };
@@ -146,7 +152,7 @@ static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tall
 	if (added)
 		resolve_place(walk, frame, place);
 	for (size_t i = 0; i < place->count; i++)
-		node = call_tree_child(walk->tree, node, walk->sites.items[place->first + i]);
+		node = enter(walk, node, walk->sites.items[place->first + i]);
 	return node;
 }
 
@@ -172,7 +178,7 @@ static uint32_t climb(struct call_walk *walk, uint32_t root, uint32_t caller)
 		VECTOR_PUSH(&walk->pending, caller);
 	}
 	if (caller == TALLY_TRUNCATED)
-		return call_tree_child(walk->tree, root, walk->truncated_site);
+		return enter(walk, root, walk->truncated_site);
 	return root;
 }
 

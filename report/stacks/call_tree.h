@@ -46,6 +46,8 @@ struct call_walk {
 	struct profile *profile;
 	uint32_t (*site_of)(void *context, const struct profile_frame *frame);
 	uint32_t (*site_of_program)(void *context, uint32_t image);
+	/* Optional: stands in for call_tree_child beneath a root, and may pass over a frame. */
+	uint32_t (*enter)(void *context, uint32_t parent, uint32_t site);
 	void *context;
 	uint32_t truncated_site;
 	bool symbols_only; /* no lines and no inlined functions, so no DWARF is read */

@@ -7,6 +7,7 @@ libreport_a_SOURCES += \
 	report/views/summary.c \
 	report/views/symbols.c \
 	report/views/tree.c \
+	report/views/tree_rows.c \
 	report/views/wakers.c
 
 include report/views/locks/local.mk

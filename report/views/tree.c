@@ -1,7 +1,6 @@
 /*
- * Each node is a row of a listing whose key holds its parent's row, so the two sides of a
- * comparison meet in one tree and get the usual verdicts. The rows are sums, which the listing
- * neither cuts nor sorts; that is done here.
+ * Orders the rows that tree_rows.c counts, folds their chains and writes them. The rows are sums,
+ * which the listing neither cuts nor sorts.
  */
 #include "report/views/tree.h"
 
@@ -10,62 +9,11 @@
 
 #include "report/profile/escape.h"
 #include "report/profile/nearest_names.h"
-#include "report/table/grouping.h"
+#include "report/views/tree_rows.h"
 
 enum {
 	SELF_WIDTH = 9
 };
-
-static uint32_t count_node(struct grouper *grouper, struct row_key key, uint32_t parent,
-			   uint32_t function)
-{
-	key.parent = parent;
-	key.role = ROW_INCLUSIVE;
-	return grouper_count(grouper, grouper_row(grouper, &key, function, TALLY_NONE));
-}
-
-static uint32_t count_top(struct grouper *grouper, bool is_whole)
-{
-	struct row_key key = grouper_main_key(grouper);
-	const uint32_t application = count_node(grouper, key, TALLY_NONE, TALLY_NONE);
-
-	if (is_whole)
-		return application;
-	key.symbol =
-		pool_intern(&grouper->listing->report->profile->tally.strings, TRUNCATED_FRAME);
-	return count_node(grouper, key, application, TALLY_NONE);
-}
-
-static void count_stack(struct grouper *grouper, frame_list *frames)
-{
-	struct profile *profile = grouper->profile;
-	const bool is_whole = grouper_stack(grouper, frames);
-	const bool from_top = !profile->request.settings->included_symbols.count;
-	uint32_t row = from_top ? count_top(grouper, is_whole) : TALLY_NONE;
-
-	for (size_t i = frames->count; i-- > 0;) {
-		const uint32_t function = frames->items[i].function;
-
-		if (row == TALLY_NONE && !profile_wants_function(profile, function))
-			continue;
-		if (profile_excludes_function(profile, function))
-			return;
-		row = count_node(grouper, grouper_symbol_key(grouper, function), row, function);
-	}
-	if (row == TALLY_NONE)
-		return;
-	const uint32_t self = grouper_count(grouper, grouper_sum(grouper, row, ROW_SELF));
-
-	listing_row(grouper->listing, row)->self = self;
-}
-
-static void count_samples(struct grouper *grouper)
-{
-	AUTO_VECTOR frame_list frames = { 0 };
-
-	while (grouper_next(grouper))
-		count_stack(grouper, &frames);
-}
 
 /* In a comparison, the larger of its two shares. */
 static double heat_of(const struct listing *listing, uint32_t row)
@@ -143,12 +91,13 @@ void tree_build(struct tree *tree, const struct report *report)
 	AUTO(buffer_free) struct buffer advice = { 0 };
 
 	*tree = (struct tree){ 0 };
-	listing_build(&tree->listing, report, false);
+	const bool has_calls = tree_rows_build(&tree->listing, report);
+
 	link_rows(&tree->listing, &roots);
 	add_nodes(tree, &roots, 0, 0);
 	if (tree->nodes.count)
 		return;
-	if (tree->listing.rows.count)
+	if (has_calls)
 		buffer_add_text(&advice, "Try a lower -t");
 	else
 		nearest_names_add(report->profile, &advice);
@@ -327,7 +276,7 @@ const struct view tree_view = {
 	.option = { 0, "tree", NULL, "draw the call tree; with -i, from those functions down" },
 	.check = check,
 	.reads = { .samples = true, .symbols = true, .stacks = true },
-	.grouping = &(const struct grouping){ .count_samples = count_samples },
+	.grouping = &tree_grouping,
 	.has_fixed_order = true,
 	.write_text = write_text,
 	.write_records = write_records,
