@@ -90,8 +90,8 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->zero_is_idle = !options->live || !tasks_pid_namespace();
 	collector->finder.image_paths = options->image_paths;
 	collector->finder.same_host = same_host;
-	collector->runtimes = runtimes_new(
-		(struct runtime_host){ &collector->finder, &collector->run, &collector->warnings });
+	collector->runtimes = runtimes_new((struct runtime_host){
+		&collector->finder, &collector->run, &collector->warnings, NULL });
 	collector->kernel = (struct kernel){ .binaries = &collector->binaries,
 					     .warnings = &collector->warnings,
 					     .kallsyms.path = "/proc/kallsyms",

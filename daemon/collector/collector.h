@@ -15,6 +15,7 @@
 #include "lib/config/sampling.h"
 #include "lib/store/writer.h"
 
+struct capture_channel;
 struct collector;
 
 struct collector_options {
@@ -71,6 +72,8 @@ void collector_set_clock(struct collector *collector, int64_t offset);
  * before collector_scan.
  */
 void collector_keep_command_lines(struct collector *collector, bool of_all, uint32_t launched);
+/* Lets runtimes ask for their frames to be copied with samples. It outlives the collector. */
+void collector_offer_captures(struct collector *collector, struct capture_channel *channel);
 
 void collector_handle(struct collector *collector, const struct record *record);
 /*

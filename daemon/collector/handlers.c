@@ -146,6 +146,11 @@ static void free_descriptors(struct collector *collector)
 	collector->spare_files = shared_files_spare();
 }
 
+void collector_offer_captures(struct collector *collector, struct capture_channel *channel)
+{
+	runtimes_offer_captures(collector->runtimes, channel);
+}
+
 static void handle_sample(struct collector *collector, const struct record *record)
 {
 	struct process *process = processes_meet(&collector->processes, record->pid);
@@ -154,6 +159,8 @@ static void handle_sample(struct collector *collector, const struct record *reco
 	if (!process || process->held || record->event >= collector->run.events.count ||
 	    record->event > UINT16_MAX || is_idling(collector, record))
 		return;
+	if (record->sample.capture.left)
+		runtimes_note_capture(collector->runtimes, process, record);
 	if (collector->slice_flushed && tally->counts.count + tally->frames.count > LARGEST_SLICE) {
 		collector_add_loss(collector,
 				   &(struct tally_loss){ .key.event = record->event, .lost = 1 });

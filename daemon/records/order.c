@@ -86,11 +86,17 @@ void order_free(struct order *order)
 	free(order);
 }
 
+static bool is_sample(struct cursor record)
+{
+	return cursor_u32(&record) == PERF_RECORD_SAMPLE;
+}
+
 int64_t order_add(struct order *order, struct cursor records, void *allocation)
 {
 	struct block *block = xcalloc(1, sizeof *block);
 	struct stretch stretch = { .block = block };
 	int64_t previous = 0, latest = 0;
+	bool after_sample = false;
 
 	*block = (struct block){ .allocation = allocation, .size = records.left, .stretches = 1 };
 	order->queued_bytes += block->size;
@@ -104,6 +110,12 @@ int64_t order_add(struct order *order, struct cursor records, void *allocation)
 		if (time < previous) {
 			push(order, stretch);
 			stretch.records.left = 0;
+		}
+		/* A sample with no time is a capture, which belongs to the sample after it. */
+		if (!previous) {
+			if (after_sample)
+				stretch.time = time;
+			after_sample = is_sample(record);
 		}
 		if (stretch.records.left)
 			stretch.records.left += record.left;

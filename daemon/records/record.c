@@ -225,7 +225,7 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		read_chain(body, sample);
 	if (fields & PERF_SAMPLE_RAW)
-		cursor_bytes(body, cursor_u32(body));
+		sample->raw = cursor_part(body, cursor_u32(body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(body, attr->branch_sample_type);
 	if (fields & PERF_SAMPLE_REGS_USER)

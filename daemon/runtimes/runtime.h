@@ -12,11 +12,18 @@
 #include "daemon/process/finder.h"
 #include "daemon/runtimes/native_frame.h"
 
+/* The way to a BPF program that copies a language's frames along with each sample. */
+struct capture_channel {
+	int requests;   /* the descriptor of its map */
+	int64_t wanted; /* when a runtime last had a use for it */
+};
+
 /* What the collector offers to its runtimes. It outlives them. */
 struct runtime_host {
 	struct finder *finder; /* leads to the processes, their files and the sandbox */
 	const struct run *run;
 	struct warnings *warnings;
+	struct capture_channel *captures; /* or NULL */
 };
 
 /* The first member of a runtime's own struct, which is shared by all processes. */
@@ -63,6 +70,8 @@ struct runtime_type {
 			       place_list *places);
 	/* Whether add_source_calls applies. This is asked for every stack, so it must be quick. */
 	bool (*runs_source)(struct runtime *runtime, void **state, const struct process *process);
+	/* If `runs_source`, sees each sample that has a capture, even one that is not counted. */
+	void (*note_capture)(void *state, const struct record *record);
 	/* Appends the calls, innermost first. Their names last until the next stack. */
 	void (*add_source_calls)(void *state, const struct process *process,
 				 const struct native_stack *stack, source_calls *calls);

@@ -1,8 +1,10 @@
 /*
- * A Python program's memory, from the sandbox's reader to the collector's match; and a false log.
+ * A Python program's memory, from the sandbox's reader to the collector's match; the same as the
+ * pieces of a capture; and a false log, answer and capture.
  */
 #include <fcntl.h>
 
+#include "daemon/runtimes/python/capture.h"
 #include "daemon/runtimes/python/match.h"
 #include "daemon/runtimes/python/reader.h"
 #include "lib/base/file.h"
@@ -130,6 +132,55 @@ static bool match_against(struct cursor log, struct cursor words, bool inlines_c
 	return intact;
 }
 
+static void add_item(struct buffer *out, enum capture_kind kind, size_t size, uint64_t value)
+{
+	buffer_add(out, &(struct capture_item){ kind, (uint32_t)size, value },
+		   sizeof(struct capture_item));
+}
+
+static void place_capture(const struct captured_codes *codes, struct cursor capture)
+{
+	const struct record record = { .sample.capture = capture };
+	const struct native_frame frames[] = { { .stack_pointer = 8 }, { .stack_pointer = 64 } };
+	const struct native_stack stack = { &record, NULL, frames, COUNT_OF(frames) };
+	AUTO_VECTOR source_calls calls = { 0 };
+
+	captured_codes_add_calls(codes, &stack, 8, &calls);
+	VECTOR_EACH(call, &calls)
+		if (call->runner >= stack.depth)
+			abort();
+}
+
+/* The code object is one piece, and all of the memory another. */
+static void capture_from(const struct python_interpreter *interpreter, const struct buffer *pages,
+			 struct cursor input)
+{
+	AUTO(buffer_free) struct buffer question = { 0 }, answer = { 0 }, capture = { 0 };
+	const size_t size = pages->size & ~(size_t)7, code_size = 256;
+	struct captured_codes codes;
+	struct binaries binaries;
+
+	buffer_add(&question, interpreter, sizeof *interpreter);
+	add_item(&question, CAPTURE_CODE, 2 * sizeof(struct capture_item) + code_size + size, 1);
+	add_item(&question, CAPTURE_PIECE, code_size, CODE);
+	buffer_add(&question, pages->bytes + CODE, code_size);
+	add_item(&question, CAPTURE_PIECE, size, 0);
+	buffer_add(&question, pages->bytes, size);
+	buffer_add(&question, input.at, input.left);
+	capture_answer(-1, cursor_over(question.bytes, question.size), &answer);
+
+	binaries_init(&binaries);
+	captured_codes_init(&codes, &binaries);
+	captured_codes_read(&codes, cursor_over(answer.bytes, answer.size), 1);
+	captured_codes_read(&codes, input, 1);
+	add_item(&capture, CAPTURE_FRAME, 2, 1);
+	add_item(&capture, CAPTURE_ENTRY, 0, 16);
+	buffer_add(&capture, input.at, input.left);
+	place_capture(&codes, cursor_over(capture.bytes, capture.size));
+	captured_codes_free(&codes);
+	binaries_free(&binaries);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct python_interpreter interpreter = interpreter_for(size ? data[0] : 0);
@@ -150,5 +201,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	reader_free(&reader);
 	match_against(input, input, inlines_calls);
+	if (inlines_calls)
+		capture_from(&interpreter, &pages, input);
 	return 0;
 }

@@ -4,7 +4,6 @@
 
 enum {
 	LARGEST_HEADER = 208,
-	INSTRUCTION_SIZE = 2,
 	NO_LINE = 0,
 };
 
@@ -131,8 +130,8 @@ static void decode_locations(struct cursor table, struct line_writer *writer)
 	}
 }
 
-void code_add_lines(struct python_memory *memory, const struct code_header *header,
-		    struct buffer *out)
+static void add_lines(struct python_memory *memory, const struct code_header *header,
+		      struct buffer *out)
 {
 	AUTO(buffer_free) struct buffer bytes = { 0 };
 	struct line_writer writer = { .out = out, .line = (int64_t)header->first_line };
@@ -147,4 +146,20 @@ void code_add_lines(struct python_memory *memory, const struct code_header *head
 		decode_lnotab(table, &writer);
 	else
 		decode_line_table(table, &writer);
+}
+
+bool code_describe(struct python_memory *memory, const struct code_header *header,
+		   struct buffer *name, struct buffer *out)
+{
+	AUTO(buffer_free) struct buffer file = { 0 }, lines = { 0 };
+
+	if (!memory_add_string(memory, header->file, &file))
+		return false;
+	add_lines(memory, header, &lines);
+	buffer_add_varint(out, header->first_line);
+	channel_add_string(out, buffer_text(name));
+	channel_add_string(out, file.size ? buffer_text(&file) : "<string>");
+	buffer_add_varint(out, lines.size);
+	buffer_add(out, lines.bytes, lines.size);
+	return true;
 }

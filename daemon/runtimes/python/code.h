@@ -20,6 +20,16 @@ struct code_header {
 /* False if no code object is there. Replaces `name` with its name. */
 bool code_read_header(struct python_memory *memory, uint64_t address, struct code_header *header,
 		      struct buffer *name);
-/* Appends, as varints, the bytecode offset at which each run of one line starts, and the line. */
-void code_add_lines(struct python_memory *memory, const struct code_header *header,
-		    struct buffer *out);
+/*
+ * Appends its first line, its name and its file (each with a NUL), the size of its lines, and
+ * those: the bytecode offset at which each run of one line starts, and the line. Numbers are
+ * varints. False, with nothing appended, if the file's name cannot be read.
+ */
+bool code_describe(struct python_memory *memory, const struct code_header *header,
+		   struct buffer *name, struct buffer *out);
+
+/* The interpreter's own shims have no traceable instruction, and are no calls. */
+static inline bool code_is_shim(const struct code_header *header)
+{
+	return header->first_traceable >= header->bytecode.size;
+}

@@ -4,15 +4,11 @@
 
 #include "daemon/runtimes/python/code.h"
 #include "daemon/runtimes/python/log.h"
-#include "lib/image/source_code.h"
-
-#define LANGUAGE "python"
 
 enum {
 	LARGEST_HISTORY = 16 << 20,
 	MOST_SIGHTINGS_SEARCHED = 4096,
 	MOST_FORMER_CODES = 64,
-	LONGEST_TEXT = 4 * LONGEST_PYTHON_STRING,
 };
 
 void python_history_init(struct python_history *history, struct binaries *binaries)
@@ -24,14 +20,11 @@ void python_history_init(struct python_history *history, struct binaries *binari
 
 void python_history_free(struct python_history *history)
 {
-	VECTOR_EACH(code, &history->codes) {
-		binary_end_use(code->file);
-		VECTOR_FREE(&code->lines);
-	}
+	VECTOR_EACH(code, &history->codes)
+		python_function_free(&code->function);
 	VECTOR_FREE(&history->codes);
 	VECTOR_FREE(&history->starts);
 	VECTOR_FREE(&history->future);
-	pool_free(&history->names);
 	table_free(&history->calls);
 	table_free(&history->past);
 	python_history_init(history, history->binaries);
@@ -39,8 +32,7 @@ void python_history_free(struct python_history *history)
 
 bool python_history_is_full(const struct python_history *history)
 {
-	return history->codes.count * (sizeof(struct python_code) + sizeof(struct binary)) +
-		       history->names.bytes + history->line_count * sizeof(struct line_run) +
+	return history->codes.count * sizeof(struct python_code) + history->function_bytes +
 		       history->calls.count * sizeof(struct python_call) +
 		       (history->past.count + history->future.count) * sizeof(struct sighting) >
 	       LARGEST_HISTORY;
@@ -77,25 +69,10 @@ static bool read_code(struct python_history *history, struct cursor *log, int64_
 	code.address = cursor_varint(log);
 	code.bytecode.start = cursor_varint(log);
 	code.bytecode.size = cursor_varint(log);
-	const uint64_t first_line = cursor_varint(log);
-	const char *name = cursor_string(log);
-	const char *file = cursor_string(log);
-	struct cursor lines = cursor_part(log, cursor_varint(log));
-
-	if (log->overrun || !*name || !*file || MAX(strlen(name), strlen(file)) > LONGEST_TEXT ||
-	    code.bytecode.start > INT64_MAX || code.bytecode.size - 1 >= LONGEST_BYTECODE)
+	if (code.bytecode.start > INT64_MAX || code.bytecode.size - 1 >= LONGEST_BYTECODE ||
+	    !python_function_read(&code.function, log, history->binaries))
 		return false;
-	while (lines.left) {
-		struct line_run run = { .offset = (uint32_t)cursor_varint(&lines) };
-
-		run.line = (uint32_t)source_stored_line(cursor_varint(&lines));
-		VECTOR_PUSH(&code.lines, run);
-	}
-	history->line_count += code.lines.capacity;
-	code.function = source_function(pool_intern(&history->names, name), first_line);
-	/* The name is interned only to count the memory that the binary holds. */
-	code.file = binaries_use(history->binaries, IMAGE_SOURCE,
-				 pool_intern(&history->names, file), LANGUAGE);
+	history->function_bytes += code.function.bytes;
 	code.former = add_start(history, code.bytecode, (uint32_t)history->codes.count);
 	VECTOR_PUSH(&history->codes, code);
 	return true;
@@ -159,7 +136,9 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 			.key = { frame, code },
 			.time = time,
 			.anchor = anchor,
-			.call = { code, python_code_line(&history->codes.items[code], offset),
+			.call = { code,
+				  python_function_line(&history->codes.items[code].function,
+						       offset),
 				  is_entry ? NO_CALL
 					   : table_intern(&history->calls, &caller.call, NULL) },
 		};
@@ -249,13 +228,4 @@ const struct sighting *python_history_find(const struct python_history *history,
 			return next;
 	}
 	return best;
-}
-
-uint32_t python_code_line(const struct python_code *code, uint64_t offset)
-{
-	const size_t after = COUNT_UP_TO(code->lines.items, code->lines.count, offset, offset);
-
-	return after && code->lines.items[after - 1].line
-		       ? code->lines.items[after - 1].line
-		       : source_first_line_of(code->function.offset);
 }

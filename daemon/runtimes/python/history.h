@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "daemon/runtimes/python/function.h"
 #include "daemon/runtimes/python/interpreter.h"
 
 #define NO_CODE UINT32_MAX
@@ -13,18 +14,12 @@
 /* Added to a frame's address: the code ran in the frame just above or below that one. */
 #define NEXT_TO_FRAME 1
 
-struct line_run {
-	uint32_t offset, line;
-};
-
 struct python_code {
 	uint64_t address, last_frame;
 	struct python_range bytecode;
 	int64_t first_seen, last_seen;
 	uint32_t former; /* the code that it replaced or shares its bytecode with, or NO_CODE */
-	struct binary *file;
-	struct image_symbol function;
-	VECTOR(struct line_run) lines;
+	struct python_function function;
 };
 
 /* A frame in the middle of a call. Its `caller` is in the same activation, or is NO_CALL. */
@@ -51,8 +46,7 @@ struct python_history {
 	struct binaries *binaries;
 	VECTOR(struct python_code) codes;
 	VECTOR(struct code_start) starts; /* ascending, of code that does not overlap */
-	struct pool names;
-	size_t line_count;
+	size_t function_bytes;
 	struct table calls;
 	struct table past; /* the last sighting of each key before the sample in hand */
 	VECTOR(struct sighting) future;
@@ -77,7 +71,6 @@ uint32_t python_history_code_at(const struct python_history *history, uint64_t a
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,
 					   int64_t time, int64_t reach);
-uint32_t python_code_line(const struct python_code *code, uint64_t offset);
 
 static inline const struct python_call *python_history_call(const struct python_history *history,
 							    uint32_t call)

@@ -58,7 +58,7 @@ static const struct python_layout layouts[PYTHON_NEWEST + 1] = {
 };
 // clang-format on
 
-const struct python_layout *python_layout(uint64_t minor)
+const struct python_layout *python_layout(__u64 minor)
 {
 	return minor >= PYTHON_OLDEST && minor <= PYTHON_NEWEST ? &layouts[minor] : NULL;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include <linux/types.h>
 
 /* Minor versions of Python 3. */
 enum {
@@ -26,6 +26,13 @@ enum {
 	OBJECT_SIZE = 16,
 	BYTES_DATA = 32,
 	STRING_STATE = 32,
+	/* In the `state` of a str. */
+	STRING_WIDTH_SHIFT = 2,
+	STRING_WIDTH_MASK = 7,
+	STRING_IS_COMPACT = 1 << 5,
+	STRING_IS_ASCII = 1 << 6,
+	REFERENCE_FLAGS = 3, /* 3.14 keeps them in the low bits of a frame's pointer to its code */
+	INSTRUCTION_SIZE = 2,
 	THREAD_NEXT = 8,
 	OWNED_BY_GENERATOR = 1,
 	OWNED_BY_C = 3, /* and any higher value */
@@ -35,32 +42,36 @@ enum {
 	DEBUG_THREADS_HEAD = 72,
 };
 
+enum {
+	LONGEST_PYTHON_STRING = 1024 /* in characters; the rest is not read */
+};
+
 /* The way from _PyRuntime to every thread. */
 struct python_lists {
-	uint64_t interpreters_head, interpreter_next, threads_head;
+	__u64 interpreters_head, interpreter_next, threads_head;
 };
 
 /* A member that a version lacks is 0. */
 struct python_layout {
 	struct python_lists lists; /* from 3.13 they vary, and the interpreter states them */
 	struct {
-		uint16_t thread_id, cframe, current_frame;
+		__u16 thread_id, cframe, current_frame;
 	} thread;
 	struct {
-		uint16_t current_frame, previous;
+		__u16 current_frame, previous;
 	} cframe;
 	struct {
-		uint16_t code, previous, globals, instruction, stacktop, is_entry, owner;
+		__u16 code, previous, globals, instruction, stacktop, is_entry, owner;
 	} frame;
 	struct {
-		uint16_t flags, first_line, file, name, line_table, first_traceable, bytecode;
-		uint16_t constants;
+		__u16 flags, first_line, file, name, line_table, first_traceable, bytecode;
+		__u16 constants;
 	} code;
 	struct {
-		uint16_t code, closure, qualname;
+		__u16 code, closure, qualname;
 	} function;
-	uint16_t ascii_data, compact_data;
+	__u16 ascii_data, compact_data;
 };
 
 /* NULL for a version that is not known. */
-const struct python_layout *python_layout(uint64_t minor);
+const struct python_layout *python_layout(__u64 minor);

@@ -1,5 +1,7 @@
 libcollector_a_SOURCES += \
+	daemon/runtimes/python/capture.c \
 	daemon/runtimes/python/code.c \
+	daemon/runtimes/python/function.c \
 	daemon/runtimes/python/history.c \
 	daemon/runtimes/python/interpreter.c \
 	daemon/runtimes/python/layout.c \

@@ -2,8 +2,7 @@
  * The log that the sandbox writes about a Python program, and the collector reads. Each entry is a
  * byte for its kind and then varints. Code objects are numbered in the order of their entries.
  *
- *   LOG_CODE    time, address, start and size of the bytecode, first line, name and file (each
- *               with a NUL), size of the lines, lines (see code_add_lines)
+ *   LOG_CODE    time, address, start and size of the bytecode, description (see code_describe)
  *   LOG_ALIVE   time, code, the word that led to it: the object is still the one that was described
  *   LOG_LOOK    time, number of frames, and for each from the outermost:
  *               code, address, offset of its instruction, anchor, flags

@@ -167,7 +167,8 @@ static struct match match_at(const struct matcher *matcher, const struct activat
 	const uint64_t offset = activation->words[word] - code->bytecode.start;
 
 	return (struct match){
-		.call = { number, python_code_line(code, offset ? offset - 1 : 0), NO_CALL },
+		.call = { number, python_function_line(&code->function, offset ? offset - 1 : 0),
+			  NO_CALL },
 		.instruction = activation->words[word],
 		.is_doubtful = !is_contender(&matcher->instruction, word) ||
 			       activation->time - code->last_seen > CODE_TRUST,

@@ -3,16 +3,36 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* In the `state` of a str. */
-enum {
-	WIDTH_SHIFT = 2,
-	WIDTH_MASK = 7,
-	IS_COMPACT = 1 << 5,
-	IS_ASCII = 1 << 6,
-};
+bool memory_next_item(struct cursor *items, struct capture_item *item, struct cursor *bytes)
+{
+	cursor_copy(items, item, sizeof *item);
+	const size_t size =
+		item->kind == CAPTURE_CODE || item->kind == CAPTURE_PIECE ? item->size : 0;
+
+	*bytes = cursor_part(items, size);
+	cursor_bytes(items, -size % sizeof(uint64_t));
+	return !items->overrun;
+}
+
+static bool read_piece(struct cursor pieces, uint64_t address, void *to, size_t size)
+{
+	struct capture_item piece;
+	struct cursor bytes;
+
+	while (pieces.left && memory_next_item(&pieces, &piece, &bytes)) {
+		cursor_bytes(&bytes, address - piece.value);
+		if (!bytes.overrun && size <= bytes.left) {
+			cursor_copy(&bytes, to, size);
+			return true;
+		}
+	}
+	return false;
+}
 
 bool memory_read(struct python_memory *memory, uint64_t address, void *to, size_t size)
 {
+	if (read_piece(memory->pieces, address, to, size))
+		return true;
 	memory->reads++;
 	if (address && address <= INT64_MAX &&
 	    pread(memory->fd, to, size, (off_t)address) == (ssize_t)size)
@@ -80,13 +100,13 @@ bool memory_add_string(struct python_memory *memory, uint64_t address, struct bu
 
 	memory_read(memory, address, header, sizeof header);
 	const uint8_t state = header[STRING_STATE];
-	const size_t width = state >> WIDTH_SHIFT & WIDTH_MASK;
+	const size_t width = state >> STRING_WIDTH_SHIFT & STRING_WIDTH_MASK;
 	const size_t length = MIN(word_at(header, OBJECT_SIZE), LONGEST_PYTHON_STRING);
 	const uint64_t data =
-		state & IS_ASCII ? memory->layout->ascii_data : memory->layout->compact_data;
+		state & STRING_IS_ASCII ? memory->layout->ascii_data : memory->layout->compact_data;
 
 	if (word_at(header, OBJECT_TYPE) != memory->interpreter.string_type ||
-	    !(state & IS_COMPACT) || (width != 1 && width != 2 && width != 4) ||
+	    !(state & STRING_IS_COMPACT) || (width != 1 && width != 2 && width != 4) ||
 	    !memory_read(memory, address + data, text, length * width))
 		return false;
 	for (size_t i = 0; i < length; i++) {

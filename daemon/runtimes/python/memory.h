@@ -1,16 +1,19 @@
 /* Reads a running Python program's memory, in the sandbox. Whatever cannot be read is zeroes. */
 #pragma once
 
+#include "daemon/runtimes/python/capture_format.h"
 #include "daemon/runtimes/python/interpreter.h"
+
+#define PYTHON_MEMORY_NAME "a Python program's memory"
 
 enum {
 	MEMORY_PAGE = 4096,
 	MEMORY_PAGES_KEPT = 8,
-	LONGEST_PYTHON_STRING = 1024, /* in characters */
 };
 
 struct python_memory {
-	int fd; /* /proc/PID/mem */
+	int fd;               /* /proc/PID/mem, or -1 */
+	struct cursor pieces; /* of a capture; they are read in preference */
 	struct python_interpreter interpreter;
 	const struct python_layout *layout;
 	uint64_t reads; /* system calls so far, by which long searches are bounded */
@@ -23,6 +26,8 @@ struct page_cache {
 	uint8_t bytes[MEMORY_PAGES_KEPT][MEMORY_PAGE];
 };
 
+/* Steps over one item of a capture, and gives the bytes that belong to it. False at the end. */
+bool memory_next_item(struct cursor *items, struct capture_item *item, struct cursor *bytes);
 bool memory_read(struct python_memory *memory, uint64_t address, void *to, size_t size);
 bool memory_read_cached(struct python_memory *memory, struct page_cache *cache, uint64_t address,
 			void *to, size_t size);

@@ -1,15 +1,16 @@
 /*
  * Adds Python calls to the stacks of CPython, without pausing it or loading anything into it.
  *
- * A sample holds registers and a copy of the C stack. For each native frame of the interpreter's
- * loop, they say which bytecode was running (match.h). They do not hold the code's name nor, from
- * 3.11, its Python callers, which are on the heap and have changed by the time that the sample is
- * handled. So a watcher in a sandbox keeps looking at the program's frames (watcher.h), and each
- * sample takes its callers from the nearest look that agrees with it (history.h). If none does,
- * the stack gets a gap, which reports show as truncated.
+ * With privilege, from 3.11, a BPF program copies the frames with each sample (capture.h).
  *
- * Only the sandbox reads the program's memory, and each user's programs have a sandbox of their
- * own.
+ * Otherwise there are only the sample's registers and its copy of the C stack. For each native
+ * frame of the interpreter's loop, they say which bytecode was running (match.h). They do not hold
+ * the code's name nor, from 3.11, its Python callers, which are on the heap and have changed by the
+ * time that the sample is handled. So a watcher in a sandbox keeps looking at the program's frames
+ * (watcher.h), and each sample takes its callers from the nearest look that agrees with it
+ * (history.h). If none does, the stack gets a gap, which reports show as truncated.
+ *
+ * Only a sandbox parses the program's memory, and each user's programs have a watcher of their own.
  */
 #include "daemon/runtimes/python/python.h"
 
@@ -20,11 +21,13 @@
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
+#include "daemon/runtimes/python/capture.h"
+#include "daemon/runtimes/python/log.h"
 #include "daemon/runtimes/python/match.h"
+#include "daemon/runtimes/python/memory.h"
 #include "daemon/runtimes/python/watcher.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
-#include "lib/image/source_code.h"
 
 #define PATIENCE (2 * SECOND)
 #define BAN (60 * SECOND)
@@ -76,6 +79,9 @@ struct program {
 	uint32_t pid, user;
 	struct python_interpreter interpreter;
 	char *path; /* of the interpreter */
+	struct captured_codes captured;
+	int64_t capture_asked, last_capture, last_wait;
+	bool is_captured; /* its later samples should come with their frames */
 	struct python_history history;
 	struct matcher matcher;
 	struct table threads;
@@ -93,6 +99,7 @@ static void end_program(void *state)
 
 	if (state == &not_python)
 		return;
+	captured_codes_free(&program->captured);
 	python_history_free(&program->history);
 	table_free(&program->threads);
 	free(program->path);
@@ -164,6 +171,7 @@ static struct program *new_program(struct python_runtime *runtime, const struct 
 		.interval = LONGEST_INTERVAL,
 	};
 	python_interpreter_move(&program->interpreter, mapping->start - mapping->offset);
+	captured_codes_init(&program->captured, runtime->runtime.host->finder->binaries);
 	python_history_init(&program->history, runtime->runtime.host->finder->binaries);
 	return program;
 }
@@ -190,13 +198,45 @@ static void *find_interpreter(struct python_runtime *runtime, const struct proce
 	return &not_python;
 }
 
+/* The request is renewed when captures stop coming, since the kernel keeps only so many. */
+static void ask_for_captures(struct program *program)
+{
+	const struct runtime_host *host = program->runtime->runtime.host;
+
+	if (!host->captures || program->interpreter.minor < PYTHON_INLINES_CALLS)
+		return;
+	const int64_t now = clock_monotonic();
+
+	host->captures->wanted = now;
+	if (now - MAX(program->capture_asked, program->last_capture) < SECOND)
+		return;
+	program->capture_asked = now;
+	/* Each call from C adds a frame that is no call. */
+	program->is_captured = capture_ask_for(host->captures, program->pid, &program->interpreter,
+					       2 * MIN(host->run->stack_depth, DEEPEST_LOOK) + 2);
+}
+
 static bool runs_source(struct runtime *runtime, void **state, const struct process *process)
 {
 	if (!*state)
 		*state = runtime->host->finder->processes->live
 				 ? find_interpreter((struct python_runtime *)runtime, process)
 				 : &not_python;
-	return *state != &not_python && !((const struct program *)*state)->is_given_up;
+	if (*state == &not_python || ((const struct program *)*state)->is_given_up)
+		return false;
+	ask_for_captures(*state);
+	return true;
+}
+
+static void note_capture(void *state, const struct record *record)
+{
+	struct program *program = state;
+
+	if (program->interpreter.minor < PYTHON_INLINES_CALLS)
+		return;
+	program->last_capture = record->time;
+	captured_codes_learn(&program->captured, record, &program->interpreter,
+			     program->runtime->runtime.host->finder->sandbox);
 }
 
 static struct watcher *watcher_of(struct python_runtime *runtime, uint32_t user)
@@ -251,7 +291,7 @@ static enum watch_result ask_watcher(struct program *program, const struct watch
 	if (clock_monotonic() < watcher->banned_until)
 		return WATCH_FAILED;
 	const enum watch_result result =
-		watcher_ask(watcher->sandbox, request, memory, "a Python program's memory", &log);
+		watcher_ask(watcher->sandbox, request, memory, PYTHON_MEMORY_NAME, &log);
 
 	if (result == WATCH_FAILED)
 		watcher->banned_until = clock_monotonic() + BAN;
@@ -310,7 +350,7 @@ static void note_sample(struct program *program, const struct record *record,
 	thread->request.tid = record->tid;
 	thread->request.stack_pointer = stack_pointer;
 	if (!is_waiting) {
-		thread->request.looks += LOOKS_PER_SAMPLE;
+		thread->request.looks += program->is_captured ? 1 : LOOKS_PER_SAMPLE;
 		program->interval = MAX(MIN(program->interval, gap), SHORTEST_INTERVAL);
 	}
 	if (!program->is_lost &&
@@ -369,10 +409,8 @@ static void add_calls(const struct program *program, const struct match *match, 
 	for (; call && calls->count < most;
 	     call = call->caller == NO_CALL ? NULL : python_history_call(history, call->caller)) {
 		const struct python_code *code = &history->codes.items[call->code];
-		const struct place place = { code->file, source_offset(&code->function, call->line),
-					     code->function };
 
-		VECTOR_PUSH(calls, { place, runner });
+		VECTOR_PUSH(calls, { python_function_place(&code->function, call->line), runner });
 	}
 	if (call || !match->has_callers)
 		VECTOR_PUSH(calls, { .runner = runner });
@@ -429,6 +467,40 @@ static bool match_stack(struct program *program, const struct native_stack *stac
 	return true;
 }
 
+/*
+ * False if a native frame of the loop runs none of the captured frames, as when the thread has
+ * entered a second interpreter. Only the innermost may, since it can be starting or ending.
+ */
+static bool covers_loops(const struct program *program, const struct native_stack *stack,
+			 uint32_t first, const source_calls *calls)
+{
+	const struct source_call *call = calls->items, *end = call + calls->count;
+
+	for (uint32_t i = first + 1; i < stack->depth; i++) {
+		if (!is_loop(program, stack->addresses[i]))
+			continue;
+		while (call < end && call->runner < i && call->place.binary)
+			call++;
+		if (call == end || (call->place.binary && call->runner != i))
+			return false;
+	}
+	return true;
+}
+
+/* False if the sample has no capture, or one that does not fit it. */
+static bool add_captured_calls(struct program *program, const struct native_stack *stack,
+			       uint32_t first, source_calls *calls)
+{
+	const size_t most = program->runtime->runtime.host->run->stack_depth;
+
+	if (stack->record->sample.capture.left &&
+	    captured_codes_add_calls(&program->captured, stack, most, calls) && calls->count &&
+	    covers_loops(program, stack, first, calls))
+		return true;
+	calls->count = 0;
+	return false;
+}
+
 static void add_source_calls(void *state, const struct process *process,
 			     const struct native_stack *stack, source_calls *calls)
 {
@@ -441,6 +513,14 @@ static void add_source_calls(void *state, const struct process *process,
 	(void)process;
 	while (first < stack->depth && !is_loop(program, stack->addresses[first]))
 		first++;
+	if (is_waiting)
+		program->last_wait = stack->record->time;
+	if (add_captured_calls(program, stack, first, calls)) {
+		/* Waits have no captures, so the watcher must keep up with a program that waits. */
+		if (program->last_wait && stack->record->time - program->last_wait < SECOND)
+			note_sample(program, stack->record, stack->frames[0].stack_pointer, false);
+		return;
+	}
 	if (first == stack->depth)
 		return;
 	if (!sample->stack_limit && !sample->stack.left) {
@@ -453,8 +533,8 @@ static void add_source_calls(void *state, const struct process *process,
 	if (!match_stack(program, stack, is_waiting, true, calls))
 		match_stack(program, stack, is_waiting, false, calls);
 	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
-	if (program->is_watched && ++program->stacks_tried == TRIAL_STACKS &&
-	    program->stacks_matched < TRIAL_STACKS / 10)
+	if (program->is_watched && !program->is_captured &&
+	    ++program->stacks_tried == TRIAL_STACKS && program->stacks_matched < TRIAL_STACKS / 10)
 		give_up(program, "pcprof cannot follow this build of Python's interpreter loop");
 }
 
@@ -462,6 +542,7 @@ const struct runtime_type python_runtime = {
 	.size = sizeof(struct python_runtime),
 	.note_map = note_map,
 	.runs_source = runs_source,
+	.note_capture = note_capture,
 	.add_source_calls = add_source_calls,
 	.end_program = end_program,
 	.finish = finish,

@@ -112,21 +112,16 @@ static void begin_entry(struct python_reader *reader, enum log_entry kind, int64
 static bool log_code(struct python_reader *reader, uint64_t address,
 		     const struct code_header *header, struct buffer *name, int64_t now)
 {
-	AUTO(buffer_free) struct buffer file = { 0 }, lines = { 0 };
+	AUTO(buffer_free) struct buffer description = { 0 };
 	struct buffer *log = &reader->log;
 
-	if (log->size > LARGEST_LOG || !memory_add_string(&reader->memory, header->file, &file))
+	if (log->size > LARGEST_LOG || !code_describe(&reader->memory, header, name, &description))
 		return false;
-	code_add_lines(&reader->memory, header, &lines);
 	begin_entry(reader, LOG_CODE, now);
 	buffer_add_varint(log, address);
 	buffer_add_varint(log, header->bytecode.start);
 	buffer_add_varint(log, header->bytecode.size);
-	buffer_add_varint(log, header->first_line);
-	channel_add_string(log, buffer_text(name));
-	channel_add_string(log, file.size ? buffer_text(&file) : "<string>");
-	buffer_add_varint(log, lines.size);
-	buffer_add(log, lines.bytes, lines.size);
+	buffer_add(log, description.bytes, description.size);
 	return true;
 }
 
@@ -164,8 +159,7 @@ static const struct logged_code *code_of_frame(struct python_reader *reader, con
 {
 	const struct python_layout *layout = reader->memory.layout;
 
-	/* 3.14 keeps flags in the low bits of a reference. */
-	return find_code(reader, word_at(frame, layout->frame.code) & ~UINT64_C(3),
+	return find_code(reader, word_at(frame, layout->frame.code) & ~(uint64_t)REFERENCE_FLAGS,
 			 layout->frame.globals ? word_at(frame, layout->frame.globals) : 0, now);
 }
 
@@ -196,8 +190,7 @@ static void add_inlined_frame(struct look *look, uint64_t address, const uint8_t
 	const struct python_layout *layout = look->reader->memory.layout;
 	const struct logged_code *code = code_of_frame(look->reader, frame, look->now);
 
-	/* The interpreter's own shims have no traceable instruction, and are no calls. */
-	if (code && code->header.first_traceable >= code->header.bytecode.size)
+	if (code && code_is_shim(&code->header))
 		return;
 	const uint64_t offset =
 		code ? word_at(frame, layout->frame.instruction) - code->header.bytecode.start : 0;
@@ -342,7 +335,7 @@ void reader_identify(struct python_reader *reader, uint64_t word, int64_t now)
 	else if (memory_read(memory, word, frame, sizeof frame) &&
 		 word_at(frame, OBJECT_TYPE) == memory->interpreter.frame_type)
 		code = code_of_frame(reader, frame, now);
-	if (code && code->header.first_traceable < code->header.bytecode.size) {
+	if (code && !code_is_shim(&code->header)) {
 		begin_entry(reader, LOG_ALIVE, now);
 		buffer_add_varint(&reader->log, code->number);
 		buffer_add_varint(&reader->log, word);

@@ -42,6 +42,11 @@ void runtimes_free(struct runtimes *runtimes)
 	free(runtimes);
 }
 
+void runtimes_offer_captures(struct runtimes *runtimes, struct capture_channel *channel)
+{
+	runtimes->host.captures = channel;
+}
+
 bool runtimes_note_map(struct runtimes *runtimes, struct process *process,
 		       struct map_source *source)
 {
@@ -88,6 +93,16 @@ const struct runtime_type *runtimes_find_language(struct runtimes *runtimes,
 		}
 	}
 	return NULL;
+}
+
+void runtimes_note_capture(struct runtimes *runtimes, struct process *process,
+			   const struct record *record)
+{
+	void *state;
+	const struct runtime_type *language = runtimes_find_language(runtimes, process, &state);
+
+	if (language && language->note_capture)
+		language->note_capture(state, record);
 }
 
 void runtimes_find_source_leaf(const struct process *process, const struct record *record,

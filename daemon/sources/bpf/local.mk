@@ -1,7 +1,8 @@
 # To embed DIR/NAME.bpf.c: add DIR/NAME.bpf.o to BPF_BUILT, and make the object file that holds
 # its BPF_EMBED depend on it.
 BPF_BUILT = daemon/sources/bpf/targets.bpf.o
-BPF_INCLUDED = daemon/sources/bpf/kernel.bpf.h daemon/sources/bpf/target_scope.h daemon/sources/bpf/targets.bpf.h
+BPF_INCLUDED = daemon/sources/bpf/kernel.bpf.h daemon/sources/bpf/target_scope.h daemon/sources/bpf/targets.bpf.h \
+	daemon/sources/bpf/python.bpf.h daemon/runtimes/python/capture_format.h daemon/runtimes/python/layout.h
 EXTRA_DIST += $(BPF_BUILT:.o=.c)
 CLEANFILES += $(BPF_BUILT)
 

@@ -1,23 +1,43 @@
 /*
  * Keeps the list of target processes current: children join it, and the dead leave. Also holds the
- * filter that lets an event on a whole CPU sample the targets alone.
+ * filter that lets an event on a whole CPU sample the targets alone, and can copy their Python
+ * frames.
  */
 #include "daemon/sources/bpf/targets.bpf.h"
 
+#if defined(__TARGET_ARCH_x86)
+#include "daemon/sources/bpf/python.bpf.h"
+#endif
+
 /* A process that has announced its exit still has memory to free, which takes time. */
 BPF_TABLE(exiting_pids, LRU_HASH, 4096, __u32, __u8);
+
+static __always_inline bool is_sampled(void)
+{
+	__u32 pid = 0;
+
+	return current_is_target(&pid) || bpf_map_lookup_elem(&exiting_pids, &pid);
+}
 
 /* The kernel drops a sample for which this returns 0, before it copies any of the stack. */
 SEC("perf_event")
 int keep_target_samples(void *context)
 {
-	__u32 pid = 0;
-
 	(void)context;
-	if (current_is_target(&pid))
-		return 1;
-	return bpf_map_lookup_elem(&exiting_pids, &pid) ? 1 : 0;
+	return is_sampled();
 }
+
+#if defined(__TARGET_ARCH_x86)
+/* An event can have only one program. */
+SEC("perf_event")
+int python_and_target_samples(void *context)
+{
+	if (!is_sampled())
+		return 0;
+	capture_python(context);
+	return 1;
+}
+#endif
 
 SEC("tp_btf/sched_process_fork")
 int follow_fork(const __u64 *arguments)

@@ -11,6 +11,8 @@
 
 BPF_EMBED(target_filter, "daemon/sources/bpf/targets.bpf.o");
 
+#define CAPTURER "python_and_target_samples"
+
 enum {
 	MOST_FAMILY_SCANS = 6
 };
@@ -53,7 +55,24 @@ static bool add_family(const struct programs *targets, const struct live_options
 	return true;
 }
 
-bool targets_open(struct programs *targets, const struct live_options *options, struct error *err)
+/* Unless it is wanted, the part that copies Python frames is left out, and its maps are tiny. */
+static bool choose_python(struct programs *targets, bool is_wanted)
+{
+	struct bpf_program *program = bpf_object__find_program_by_name(targets->object, CAPTURER);
+	const uint32_t cpus = is_wanted ? programs_possible_cpus() : 1;
+
+	if (!program)
+		return !is_wanted;
+	bpf_program__set_autoload(program, is_wanted);
+	bpf_map__set_max_entries(programs_map(targets, "python_workspaces"), cpus);
+	bpf_map__set_max_entries(programs_map(targets, "python_outputs"), cpus);
+	if (!is_wanted)
+		bpf_map__set_max_entries(programs_map(targets, "python_requests"), 1);
+	return true;
+}
+
+static bool open_targets(struct programs *targets, const struct live_options *options,
+			 bool with_python, struct error *err)
 {
 	const struct target_scope scope = {
 		.filter = options->scope == SCOPE_SYSTEM   ? TARGET_EVERYONE
@@ -62,7 +81,8 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 		.pid_namespace = tasks_pid_namespace(),
 	};
 
-	if (!programs_open(targets, &target_filter, "", err) || !programs_load(targets, err))
+	if (!programs_open(targets, &target_filter, "", err) ||
+	    !choose_python(targets, with_python) || !programs_load(targets, err))
 		return false;
 	if (!programs_write_entry(targets, "target_scope", &scope))
 		return fail_errno(err, "cannot set the BPF target filter");
@@ -70,6 +90,11 @@ bool targets_open(struct programs *targets, const struct live_options *options, 
 		return scope.filter == TARGET_EVERYONE ||
 		       set_cgroup(targets, options->setup->cgroup, err);
 	return programs_attach(targets, err) && add_family(targets, options, err);
+}
+
+bool targets_open(struct programs *targets, const struct live_options *options, struct error *err)
+{
+	return open_targets(targets, options, false, err);
 }
 
 void targets_warn_of_missed(const struct programs *targets, struct collector *collector)
@@ -83,23 +108,50 @@ void targets_warn_of_missed(const struct programs *targets, struct collector *co
 
 struct sample_filter {
 	struct programs targets;
+	struct capture_channel captures;
+	bool has_captures;
 };
 
-struct sample_filter *sample_filter_open(const struct live_options *options)
+struct sample_filter *sample_filter_open(const struct live_options *options, bool with_captures)
 {
 	struct sample_filter *filter = xcalloc(1, sizeof *filter);
+	struct live_options filtered = *options;
 	struct error err;
 
-	if (targets_open(&filter->targets, options, &err))
-		return filter;
-	sample_filter_close(filter);
-	return NULL;
+	/* The events of a cgroup need no help to keep to it. */
+	if (!live_has_targets(options))
+		filtered.scope = SCOPE_SYSTEM;
+	filter->has_captures = with_captures;
+	if (!open_targets(&filter->targets, &filtered, with_captures, &err)) {
+		sample_filter_close(filter);
+		return NULL;
+	}
+	if (with_captures)
+		filter->captures.requests = programs_map_fd(&filter->targets, "python_requests");
+	return filter;
 }
 
-int sample_filter_program(const struct sample_filter *filter)
+int sample_filter_program(const struct sample_filter *filter, bool with_captures)
 {
-	return bpf_program__fd(
-		bpf_object__find_program_by_name(filter->targets.object, "keep_target_samples"));
+	return bpf_program__fd(bpf_object__find_program_by_name(
+		filter->targets.object,
+		with_captures && filter->has_captures ? CAPTURER : "keep_target_samples"));
+}
+
+struct capture_channel *sample_filter_captures(struct sample_filter *filter)
+{
+	return filter && filter->has_captures ? &filter->captures : NULL;
+}
+
+bool sample_filter_set_output(const struct sample_filter *filter, uint32_t cpu, int event)
+{
+	return !bpf_map_update_elem(programs_map_fd(&filter->targets, "python_outputs"), &cpu,
+				    &event, BPF_ANY);
+}
+
+int sample_filter_link(const struct sample_filter *filter, int event)
+{
+	return bpf_link_create(sample_filter_program(filter, true), event, BPF_PERF_EVENT, NULL);
 }
 
 void sample_filter_check(const struct sample_filter *filter, struct collector *collector)

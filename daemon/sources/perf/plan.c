@@ -90,6 +90,20 @@ struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan)
 	return attr;
 }
 
+/* Its records have no time, which would be later than their samples' and so put them after those.
+ */
+struct perf_event_attr plan_capture_attr(const struct sampling_plan *plan)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_BPF_OUTPUT,
+					.sample_period = 1 };
+
+	set_common(plan, &attr);
+	attr.disabled = 0;
+	attr.sample_type = (attr.sample_type & ~(uint64_t)PERF_SAMPLE_TIME) | PERF_SAMPLE_RAW;
+	return attr;
+}
+
 struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_t event,
 				       const struct perf_event_attr *encoding, bool first)
 {

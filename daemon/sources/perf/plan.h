@@ -27,6 +27,8 @@ static inline bool plan_opens_event(const struct sampling_plan *plan, uint32_t e
 
 /* The event that owns a CPU's ring. Unless events follow tasks, it also reports on processes. */
 struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan);
+/* The event through which a BPF program writes captures to a ring. */
+struct perf_event_attr plan_capture_attr(const struct sampling_plan *plan);
 /* `first` marks a task's first event on the CPU, which then reports on its process. */
 struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_t event,
 				       const struct perf_event_attr *encoding, bool first);

@@ -23,8 +23,11 @@
 #include "daemon/sources/perf/flag_leak.h"
 #include "events/cpu.h"
 #include "events/open.h"
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/tasks.h"
+
+#define CAPTURES_LINGER (10 * SECOND)
 
 /* A thread that has events passes them to those it starts, so a few scans cover a busy program. */
 enum {
@@ -42,10 +45,13 @@ static ino_t incarnation_of(uint32_t cpu)
 
 static void close_cpu(struct sampled_cpu *cpu)
 {
-	VECTOR_EACH(counter, &cpu->counters)
+	VECTOR_EACH(counter, &cpu->counters) {
+		file_close(&counter->capture_link);
 		file_close(&counter->fd);
+	}
 	VECTOR_FREE(&cpu->counters);
 	file_close(&cpu->announcer_fd);
+	file_close(&cpu->capture_fd);
 	ring_unmap(&cpu->ring);
 	file_close(&cpu->ring_fd);
 }
@@ -57,11 +63,15 @@ static void close_cpus(struct sampler *sampler)
 	VECTOR_FREE(&sampler->cpus);
 }
 
-/* The ring's owner has the last layout. Its losses are put down to the first event. */
+/*
+ * After the events' layouts come that of the ring's owner and that of captures. Their losses are
+ * put down to the first event.
+ */
 static void describe_layouts(struct sampler *sampler)
 {
 	const event_list *events = sampler->plan.options->events;
 	const struct perf_event_attr ring = plan_ring_attr(&sampler->plan);
+	const struct perf_event_attr capture = plan_capture_attr(&sampler->plan);
 
 	for (uint32_t event = 0; event < events->count; event++) {
 		const struct perf_event_attr attr =
@@ -72,6 +82,7 @@ static void describe_layouts(struct sampler *sampler)
 		VECTOR_PUSH(&sampler->totals, (struct counter_reading){ 0 });
 	}
 	record_decoder_add_layout(&sampler->decoder, &ring, 0);
+	record_decoder_add_layout(&sampler->decoder, &capture, 0);
 }
 
 static bool register_id(struct sampler *sampler, int fd, uint32_t layout, struct error *err)
@@ -120,6 +131,22 @@ static bool open_announcer(struct sampler *sampler, struct sampled_cpu *cpu, str
 			   (uint32_t)sampler->plan.options->events->count, err);
 }
 
+static bool open_capture_output(struct sampler *sampler, struct sampled_cpu *cpu, struct error *err)
+{
+	const struct perf_event_attr attr = plan_capture_attr(&sampler->plan);
+
+	if (!sample_filter_captures(sampler->filter))
+		return true;
+	cpu->capture_fd = event_open(&attr, -1, (int32_t)cpu->cpu, 0);
+	if (cpu->capture_fd < 0 ||
+	    ioctl(cpu->capture_fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd) ||
+	    !sample_filter_set_output(sampler->filter, cpu->cpu, cpu->capture_fd))
+		return fail_errno(err, "cannot send Python frames to the ring of CPU %" PRIu32,
+				  cpu->cpu);
+	return register_id(sampler, cpu->capture_fd,
+			   (uint32_t)sampler->plan.options->events->count + 1, err);
+}
+
 /* When events follow tasks, the ring belongs to an idle event of our own, which outlives theirs. */
 static bool open_ring(struct sampler *sampler, uint32_t number, struct error *err)
 {
@@ -128,7 +155,8 @@ static bool open_ring(struct sampler *sampler, uint32_t number, struct error *er
 	const int32_t pid = sampler->plan.per_task ? getpid() : -1;
 	struct sampled_cpu cpu = { .cpu = number,
 				   .incarnation = incarnation_of(number),
-				   .announcer_fd = -1 };
+				   .announcer_fd = -1,
+				   .capture_fd = -1 };
 
 	cpu.ring_fd = event_open(&attr, pid, (int32_t)number, 0);
 	if (cpu.ring_fd < 0)
@@ -144,8 +172,8 @@ static bool open_ring(struct sampler *sampler, uint32_t number, struct error *er
 		      &(struct epoll_event){ .events = EPOLLIN }))
 		return fail_errno(err, "cannot watch the ring of CPU %" PRIu32, number);
 	return register_id(sampler, cpu.ring_fd, (uint32_t)options->events->count, err) &&
-	       (!sampler->plan.per_task ||
-		open_announcer(sampler, &sampler->cpus.items[sampler->cpus.count - 1], err));
+	       (sampler->plan.per_task ? open_announcer : open_capture_output)(
+		       sampler, &sampler->cpus.items[sampler->cpus.count - 1], err);
 }
 
 static bool open_rings(struct sampler *sampler, const number_list *cpus, struct error *err)
@@ -180,7 +208,10 @@ static int filter_of(const struct sampler *sampler, uint32_t event)
 {
 	if (live_is_wall_clock(sampler->plan.options, event))
 		return sampler->plan.options->wait_filter;
-	return sampler->filter ? sample_filter_program(sampler->filter) : 0;
+	if (!sampler->plan.filtered_in_kernel)
+		return 0;
+	return sample_filter_program(sampler->filter,
+				     event < live_events_with_stacks(sampler->plan.options));
 }
 
 static bool holds_cpu(const number_list *cpus, uint32_t wanted)
@@ -231,7 +262,8 @@ static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int3
 			return errno == ESRCH ||
 			       event_explain_refusal(errno, events->items[event].about.name,
 						     sampler->plan.per_task ? target : -1, err);
-		VECTOR_PUSH(&cpu->counters, (struct counter){ .fd = fd, .event = event });
+		VECTOR_PUSH(&cpu->counters,
+			    (struct counter){ .fd = fd, .capture_link = -1, .event = event });
 		if (filter_of(sampler, event) &&
 		    ioctl(fd, PERF_EVENT_IOC_SET_BPF, filter_of(sampler, event)))
 			return fail_errno(err, "cannot limit %s to the targets",
@@ -321,6 +353,20 @@ static bool has_tracepoint(const struct live_options *options)
 	return false;
 }
 
+/* Captures need copies of the stack, and Linux 6.0 to count lost samples apart from them. */
+static struct sample_filter *open_filter(const struct sampling_plan *plan)
+{
+	struct sample_filter *filter = NULL;
+
+	if (has_tracepoint(plan->options))
+		return NULL;
+	if (plan->stack_copy && plan->counts_losses)
+		filter = sample_filter_open(plan->options, true);
+	if (!filter && live_has_targets(plan->options))
+		filter = sample_filter_open(plan->options, false);
+	return filter;
+}
+
 bool sampler_open(struct sampler *sampler, const struct live_options *options, struct error *err)
 {
 	AUTO_VECTOR number_list cpus = { 0 };
@@ -338,11 +384,12 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	event_raise_limit(RLIMIT_NOFILE);
 	event_raise_limit(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
+	if (options->setup->stack_depth && !sampler->plan.per_task)
+		sampler->filter = open_filter(&sampler->plan);
 	/*
 	 * Other processes' stacks must never be copied, so without the filter events follow tasks.
 	 */
 	if (live_has_targets(options) && options->setup->stack_depth && !sampler->plan.per_task) {
-		sampler->filter = has_tracepoint(options) ? NULL : sample_filter_open(options);
 		sampler->plan.filtered_in_kernel = sampler->filter != NULL;
 		sampler->plan.per_task = !sampler->filter;
 	}
@@ -408,6 +455,35 @@ bool sampler_enable(struct sampler *sampler, bool enable, struct error *err)
 		}
 	}
 	return done || fail_errno(err, "cannot %s the events", enable ? "start" : "stop");
+}
+
+/*
+ * The kernel drops a sample if its event has a BPF program and it interrupts another tracing
+ * program. So events that need no filter have one only while Python is being sampled.
+ */
+void sampler_adjust_captures(struct sampler *sampler)
+{
+	const struct live_options *options = sampler->plan.options;
+	const struct capture_channel *channel = sample_filter_captures(sampler->filter);
+
+	if (!channel || sampler->plan.filtered_in_kernel)
+		return;
+	const bool wanted =
+		channel->wanted && clock_monotonic() - channel->wanted < CAPTURES_LINGER;
+
+	if (wanted == sampler->has_capture_links)
+		return;
+	sampler->has_capture_links = wanted;
+	VECTOR_EACH(cpu, &sampler->cpus) {
+		VECTOR_EACH(counter, &cpu->counters) {
+			if (!wanted)
+				file_close(&counter->capture_link);
+			else if (counter->capture_link < 0 &&
+				 counter->event + 1 == live_events_with_stacks(options))
+				counter->capture_link =
+					sample_filter_link(sampler->filter, counter->fd);
+		}
+	}
 }
 
 /*
@@ -480,6 +556,7 @@ bool sampler_follow_cpus(struct sampler *sampler, struct error *err)
 		VECTOR_SPLICE(&sampler->cpus, i, 1, 0);
 	}
 	list_new_cpus(sampler, &added);
+	sampler->has_capture_links &= !added.count;
 	VECTOR_EACH(number, &added) {
 		const size_t index = sampler->cpus.count;
 

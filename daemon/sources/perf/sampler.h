@@ -14,6 +14,7 @@ struct counter_reading {
 
 struct counter {
 	int fd;
+	int capture_link; /* or -1 */
 	uint32_t event;
 	struct counter_reading seen;
 };
@@ -23,6 +24,7 @@ struct sampled_cpu {
 	ino_t incarnation; /* changes when the CPU goes offline, which ends its events for good */
 	int ring_fd;
 	int announcer_fd; /* tells of generated kernel code if the ring's own event cannot; or -1 */
+	int capture_fd;   /* writes captures to the ring; or -1 */
 	struct ring ring;
 	VECTOR(struct counter) counters;
 };
@@ -36,7 +38,7 @@ struct sampler {
 	struct sample_filter *filter; /* or NULL */
 	int cgroup_fd;
 	int epoll_fd; /* readable when a ring is filling */
-	bool enabled;
+	bool enabled, has_capture_links;
 	VECTOR(struct counter_reading) totals; /* by event */
 };
 
@@ -44,6 +46,9 @@ struct sampler {
 bool sampler_open(struct sampler *sampler, const struct live_options *options, struct error *err);
 void sampler_close(struct sampler *sampler);
 bool sampler_enable(struct sampler *sampler, bool enable, struct error *err);
+
+/* Without targets, starts or ends captures, as runtimes have a use for them. Call it often. */
+void sampler_adjust_captures(struct sampler *sampler);
 
 /* Brings `totals` up to date. This interrupts every CPU. */
 void sampler_read(struct sampler *sampler);
