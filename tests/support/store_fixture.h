@@ -29,6 +29,7 @@ static struct {
 	struct tally model; /* the sum of every slice, with one run */
 	uint64_t seed;
 	int64_t now;
+	bool timed; /* appended counts are samples and waits, with their milliseconds */
 } store;
 
 static struct error err;
@@ -170,6 +171,22 @@ static inline void add_random_entries(struct tally *tally, uint64_t seed, uint32
 		add_random_extras(tally, &seed);
 }
 
+static inline void add_times(struct tally *slice)
+{
+	for (uint32_t i = 0; i < slice->counts.count; i++) {
+		const struct tally_count *count = table_at(&slice->counts, i);
+		const bool waits = tally_task(slice, count->key.task)->state != STATE_RUNNING;
+
+		VECTOR_PUSH(&slice->moments,
+			    (struct tally_moment){ .time = slice->start + i % 900 * MILLISECOND,
+						   .length = waits ? 50 * MILLISECOND : 0,
+						   .samples = count->samples,
+						   .period = count->period,
+						   .count = i });
+	}
+	slice->timed = true;
+}
+
 static inline bool try_to_append(int64_t length, uint32_t counts)
 {
 	AUTO(tally_free) struct tally slice;
@@ -179,6 +196,8 @@ static inline bool try_to_append(int64_t length, uint32_t counts)
 	add_random_entries(&slice, seed, counts);
 	slice.start = store.now;
 	slice.end = store.now + length;
+	if (store.timed)
+		add_times(&slice);
 	if (!session_append(store.writer, &slice, &err))
 		return false;
 	add_random_entries(&store.model, seed, counts);

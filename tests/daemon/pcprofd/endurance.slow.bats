@@ -40,6 +40,9 @@ assert_steady() {
 	done
 	chmod +x copy*
 	# shellcheck disable=SC2016 # for the inner shell
-	(ulimit -n 128 && pcrecord -e CPU_CLOCK:250007 bash -c 'for copy in ./copy*; do $copy 0.004; sleep 0.03; done')
-	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 200
+	(ulimit -n 128 && pcrecord -e CPU_CLOCK:250007 bash -c 'for copy in ./copy*; do $copy 0.004; done >/dev/null')
+	pcreport -l --format=json | jq -r '.rows[] | select(.image | test("/copy")) | .symbol' >names
+	refute_contains "$(<names)" '(no symbols)'
+	# After a slow interrupt the kernel may hold its timer back for longer than a program runs.
+	assert_between "$(grep -cx alpha names)" 150 200
 }

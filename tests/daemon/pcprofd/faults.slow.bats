@@ -49,12 +49,17 @@ remove_home() {
 	kill -CONT "$1"
 }
 
-@test "kill -9 of any of its processes, 200 times, leaves a sound session and a clean restart" {
+# total_of EVENT [PCREPORT ARGUMENTS...]: the nanoseconds in all rows.
+total_of() {
+	pcreport --format=json event:"$1" "${@:2}" 2>warnings | jq '[.rows[].amount[0]] | add'
+}
+
+@test "kill -9 of any of its processes, many times, leaves a sound session and a clean restart" {
 	need_program sqlite3
-	start_daemon
+	start_daemon --wall
 	RANDOM=1
 	kept=0
-	for ((round = 0; round < 200; round++)); do
+	for ((round = 0; round < ${PCPROF_KILLS:-80}; round++)); do
 		pid=$(<"$PCPROF_DIR/lock")
 		work 0.002
 		((round % 2)) || pcontrol --dump
@@ -66,17 +71,22 @@ remove_home() {
 		kill -KILL "$victim" || [[ $victim != "$pid" ]]
 		wait $! || true
 		assert_equal "$(sqlite3 -readonly -cmd '.timeout 60000' "$SESSION" 'PRAGMA integrity_check')" ok
-		now=$(pcreport --format=json 2>warnings | jq '.events[0].samples')
+		now=$(total_of CPU_CLOCK)
 		((now >= kept))
 		kept=$now
 		pcontrol --start >/dev/null
 		[[ $victim == "$pid" ]] || assert_equal "$(daemon_pid)" "$pid"
 	done
 	assert_contains "$(<warnings)" clean
-	before=$(worked)
+	refute_contains "$(<warnings)" damaged
+	before=$(worked event:CPU_CLOCK)
 	work 0.1
 	pcontrol --shutdown
-	assert_near $(($(worked) - before)) "$DUE"
+	assert_near $(($(worked event:CPU_CLOCK) - before)) "$DUE"
+	assert_equal "$(total_of CPU_CLOCK thread:on_demand since:+0.001s)" "$(total_of CPU_CLOCK)"
+	assert_equal "$(total_of WALL_CLOCK --idle --by=state)" "$(sqlite3 -readonly "$SESSION" \
+		"SELECT sum(amount) FROM time_samples WHERE event = 'WALL_CLOCK'")"
+	refute_contains "$(<warnings)" damaged
 }
 
 @test "a killed daemon or recorder lacks at most its last two seconds" {

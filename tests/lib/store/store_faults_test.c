@@ -16,7 +16,7 @@ static bool is_readable(void)
 
 	tally_init(&tally);
 	if (!session_read((const char *const *)&store.path, 1,
-			  &(struct session_query){ .parts = EVERYTHING }, &tally, &err))
+			  &(struct session_query){ .parts = READ_EVERYTHING }, &tally, &err))
 		return false;
 	free(describe_entries(&tally));
 	return true;
@@ -32,6 +32,7 @@ static void write_file(const char *path, const void *bytes, size_t size)
 
 static void make_sound_session(struct buffer *bytes)
 {
+	store.timed = true;
 	open_writer();
 	append(4, SECOND, 30);
 	add_random_symbol();
@@ -291,6 +292,7 @@ static void every_flipped_bit_in_a_slice_is_noticed(void **state)
 {
 	static const char *const columns[] = { "images", "data" };
 
+	store.timed = true;
 	open_writer();
 	append(3, SECOND, 8);
 	close_writer();
@@ -475,6 +477,25 @@ static void a_reader_cannot_push_the_log_past_the_limit(void **state)
 	assert_holds_model(store.path);
 }
 
+static void assert_times_add_up(void)
+{
+	AUTO(tally_free) struct tally tally;
+	uint64_t samples = 0, fine_waits = 0;
+
+	tally_init(&tally);
+	assert_succeeds(session_read((const char *const *)&store.path, 1,
+				     &(struct session_query){ .parts = READ_EVERYTHING }, &tally,
+				     &err),
+			err);
+	VECTOR_EACH(moment, &tally.moments) {
+		samples += moment->samples;
+		fine_waits += !moment->coarse && moment->length == 50 * MILLISECOND;
+	}
+	assert_int_equal(samples, samples_in(&tally));
+	assert_true(fine_waits > 0);
+	assert_int_equal(tally.runs.items->warnings.count, 0);
+}
+
 /* The child tells the parent of each slice that it has committed. */
 static _Noreturn void append_until_killed(int reports)
 {
@@ -489,6 +510,7 @@ static void a_killed_writer_loses_nothing_that_it_committed(void **state)
 {
 	int64_t committed = 0;
 
+	store.timed = true;
 	for (int round = 0; round < 20; round++) {
 		AUTO(buffer_free) struct buffer reports = { 0 };
 		AUTO(tally_free) struct tally tally;
@@ -514,6 +536,7 @@ static void a_killed_writer_loses_nothing_that_it_committed(void **state)
 	}
 	open_writer();
 	assert_in_range(ask("SELECT sum(last - first + 1) FROM slice"), committed, committed + 20);
+	assert_times_add_up();
 	assert_views_agree();
 }
 
@@ -526,6 +549,7 @@ static void a_full_disk_loses_nothing_and_writing_resumes(void **state)
 		print_message("needs the right to mount a tmpfs\n");
 		skip();
 	}
+	store.timed = true;
 	open_writer();
 	for (int i = 0; i < 1000 && try_to_append(SECOND, 200);)
 		i++;
@@ -537,6 +561,7 @@ static void a_full_disk_loses_nothing_and_writing_resumes(void **state)
 	append(3, SECOND, 200);
 	close_writer();
 	assert_holds_model(store.path);
+	assert_times_add_up();
 	assert_views_agree();
 	assert_int_equal(umount(samples), 0);
 }
