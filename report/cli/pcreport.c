@@ -2,7 +2,8 @@
 
 #include "lib/base/message.h"
 #include "lib/base/output_file.h"
-#include "report/cli/browse.h"
+#include "lib/base/scratch.h"
+#include "report/cli/heap.h"
 #include "report/cli/job.h"
 #include "report/cli/session_list.h"
 #include "report/cli/truncated_binary.h"
@@ -41,7 +42,16 @@ static bool write_report(const struct job *job, struct error *err)
 	return job_write(job, output.stream, err) && output_file_commit(&output, err);
 }
 
-static bool run(const struct command_line *line, struct gate *gate, struct error *err)
+/* Returns only if it fails. */
+static bool become_browser(char **argv, struct error *err)
+{
+	AUTO_FREE char *program = scratch_sibling_program("pcreport-tui");
+
+	execvp(program, argv);
+	return fail_errno(err, "cannot run %s, which is installed beside pcreport", program);
+}
+
+static bool run(const struct command_line *line, char **argv, struct gate *gate, struct error *err)
 {
 	const struct report_options *options = &line->options;
 	AUTO(text_list_free) text_list messages = { 0 };
@@ -52,7 +62,7 @@ static bool run(const struct command_line *line, struct gate *gate, struct error
 	if (!job_plan(&job, line, err))
 		return false;
 	if (line->browses)
-		return browse_command_line(line, err);
+		return become_browser(argv, err);
 	if (options->watch_interval)
 		return watch(line, err);
 	if (line->format->binary && !options->output && isatty(STDOUT_FILENO))
@@ -77,12 +87,13 @@ int main(int argc, char **argv)
 	AUTO(gate_free) struct gate gate = { 0 };
 	struct error err;
 
+	heap_prepare();
 	truncated_binary_explain_faults();
 	if (!command_line_parse(&line, argc, argv, &err))
 		return message_error("%s", err.message);
 	if (line.format == &text_format && !line.options.output && !line.options.watch_interval)
 		line.options.style = terminal_style_detect();
-	if (!run(&line, &gate, &err))
+	if (!run(&line, argv, &gate, &err))
 		return message_error("%s", err.message);
 	VECTOR_EACH(failure, &gate.failures)
 		message_plain("pcreport: %s", *failure);

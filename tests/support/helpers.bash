@@ -71,8 +71,9 @@ build_workload() {
 	"${WORKLOAD_CC:-gcc}" -O2 -g -D_GNU_SOURCE -pthread -I"$SOURCE_DIR" -o "$1" "$WORKLOADS/$2" "${@:3}"
 }
 
+# Those that users type: one named COMMAND-PART is run by its command.
 built_commands() {
-	find "$BUILD_DIR" -maxdepth 1 -type f -name 'pc*' -perm -u+x -printf '%f\n'
+	find "$BUILD_DIR" -maxdepth 1 -type f -name 'pc*' ! -name '*-*' -perm -u+x -printf '%f\n'
 }
 
 # copy_programs BUILD DESTINATION
