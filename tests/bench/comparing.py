@@ -7,6 +7,8 @@ program's time is given 20% more work or, every other time, 20% less.
 Each recording is compared with the next one of its kind. If --minutes leaves too few for that, it
 is also compared with the next but one, and so on. No pair is used twice, but pairs that share a
 recording are not independent, so the output says how many recordings they rest on.
+
+With --keep, a later call goes on recording where this one stopped, and --minutes=0 only judges.
 """
 
 import argparse
@@ -48,8 +50,12 @@ class Pool:
 
     def record(self, command: Command) -> str:
         file = f"{self.name}-{self.repeats}-{len(self.files):03}.db"
+        # A recording gets its name once it is whole, so the benchmark may be stopped at any time.
+        unfinished = Path(f"unfinished-{self.name}.db")
+        unfinished.unlink(missing_ok=True)
         output(["pcrecord", f"--repeat={self.repeats}", "-e", "CPU_CLOCK", f"-F{self.rate}",
-                "-o", file, *command])
+                "-o", str(unfinished), *command])
+        unfinished.replace(file)
         self.files.append(file)
         return file
 
@@ -83,7 +89,7 @@ def python_command(rounds: int, passes: float) -> Command:
 
 def calibrate(seconds: float, rate: int) -> tuple[int, float]:
     """The rounds that take about so long, and the passes that give the checksum a third of it."""
-    pool, steps = Pool("calibration", 2, rate), 4
+    pool, steps = Pool("calibration", 4, rate), 4
     rounds, passes = max(1, round(30 * seconds)), 500.0
     for step in range(steps):
         profile = report(pool.record(python_command(rounds, passes)))
@@ -111,29 +117,44 @@ class Benchmark:
         repeated.record(command)
 
     def record_python(self, rounds: int, passes: float) -> None:
-        self.record_round(self.pythons, python_command(rounds, passes))
+        if len(self.changed.files) == len(self.pythons[1].files):
+            self.record_round(self.pythons, python_command(rounds, passes))
         factor = 1 - CHANGE if len(self.changed.files) % 2 else 1 + CHANGE
         self.changed.record(python_command(rounds, passes * factor))
 
-    def record_for(self, seconds: float, record_once: Callable[[], None]) -> None:
+    def record_for(self, seconds: float, pool: Pool, record_once: Callable[[], None]) -> None:
+        """`pool` is the one that a round fills last."""
         deadline = time.monotonic() + seconds
-        for number in range(self.arguments.pairs + 1):
-            if number < 2 or time.monotonic() < deadline:
-                record_once()
+        while len(pool.files) < 2 or (len(pool.files) <= self.arguments.pairs
+                                      and time.monotonic() < deadline):
+            record_once()
+
+    def prepare(self) -> tuple[int, float]:
+        """The Python program's arguments, which must stay the same in later calls."""
+        saved = Path("calibration.json")
+        settings = {"seconds": self.arguments.seconds, "rate": self.arguments.rate}
+        if not saved.exists():
+            output(["gcc", "-O2", "-shared", "-fPIC", "-o", "libchecksum.so",
+                    str(WORKLOADS / "checksum.c")])
+            Path("unit.cc").write_text("#include <map>\n"
+                                       "int count(std::map<int, int> &m) { return m[1]++; }\n")
+            saved.write_text(json.dumps([settings, *calibrate(**settings)]))
+        first_settings, rounds, passes = json.loads(saved.read_text())
+        if first_settings != settings:
+            sys.exit(f"bench: these recordings were made with --seconds={first_settings['seconds']}"
+                     f" --rate={first_settings['rate']}: give the same, or another directory")
+        return rounds, passes
 
     def record(self) -> None:
         arguments = self.arguments
-        output(["gcc", "-O2", "-shared", "-fPIC", "-o", "libchecksum.so",
-                str(WORKLOADS / "checksum.c")])
-        Path("unit.cc").write_text("#include <map>\n"
-                                   "int count(std::map<int, int> &m) { return m[1]++; }\n")
-        rounds, passes = calibrate(arguments.seconds, arguments.rate)
-        programs: list[Callable[[], None]] = [
-            lambda: self.record_round(self.compiles, ["g++", "-O2", "-c", "unit.cc"]),
-            lambda: self.record_python(rounds, passes)]
+        rounds, passes = self.prepare()
+        programs: list[tuple[Pool, Callable[[], None]]] = [
+            (self.compiles[1],
+             lambda: self.record_round(self.compiles, ["g++", "-O2", "-c", "unit.cc"])),
+            (self.changed, lambda: self.record_python(rounds, passes))]
         seconds = arguments.minutes * 60 * min(arguments.jobs / len(programs), 1)
         with ThreadPoolExecutor(arguments.jobs) as threads:
-            list(threads.map(lambda program: self.record_for(seconds, program), programs))
+            list(threads.map(lambda program: self.record_for(seconds, *program), programs))
 
     def find_recordings(self) -> None:
         for pool in (*self.compiles, *self.pythons, self.changed):
@@ -193,7 +214,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, choices=(1, 2), default=1,
                         help="2 records the compile and Python side by side")
     parser.add_argument("--keep", metavar="DIR",
-                        help="record into this directory or, if it exists, judge what it holds")
+                        help="record into this directory, after the recordings that it holds")
+    parser.add_argument("--record-only", action="store_true", help="leave judging to a later call")
     return parser.parse_args()
 
 
@@ -202,18 +224,16 @@ def main() -> None:
     benchmark = Benchmark(arguments)
     with tempfile.TemporaryDirectory(prefix="pcprof-bench-") as scratch:
         directory = Path(arguments.keep or f"{scratch}/recordings").resolve()
-        is_recorded = directory.exists()
         directory.mkdir(exist_ok=True)
         os.chdir(directory)
         os.environ.update(PATH=f"{BUILD}:{os.environ['PATH']}", PCPROF_DIR=f"{scratch}/home")
-        if is_recorded:
-            benchmark.find_recordings()
-        else:
+        benchmark.find_recordings()
+        if arguments.minutes or not benchmark.changed.files:
             benchmark.record()
             print(f"Recorded at {arguments.rate} Hz, "
                   f"{'both programs at once' if arguments.jobs > 1 else 'one program at a time'}; "
                   f"load {os.getloadavg()[0]:.2f}.")
-        holds = benchmark.judge()
+        holds = arguments.record_only or benchmark.judge()
     sys.exit(0 if holds else 1)
 
 
