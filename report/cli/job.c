@@ -167,11 +167,12 @@ bool job_check_gate(const struct job *job, struct gate *gate, struct error *err)
 	gate->percent = report->options->gate_percent;
 	if (!report->options->has_gate)
 		return true;
-	if (!gate_open(gate, report->comparison, err))
+	if (!gate_open(gate, report->comparison, &view->reads, err))
 		return false;
-	if (view->check_gate)
-		return view->check_gate(report, gate, err);
-	return !view->grouping || listing_check_gate(report, gate, err);
+	if (view->check_gate ? !view->check_gate(report, gate, err)
+			     : view->grouping && !listing_check_gate(report, gate, err))
+		return false;
+	return gate_close(gate, err);
 }
 
 /* Output with no heading cannot say which data it holds, so that is said beside it. */

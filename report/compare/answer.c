@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/compare/verdict.h"
+
 /* A smaller allowance for the machine's load hardly widens an interval. */
 #define NOTABLE_DRIFT 0.05
 
@@ -80,13 +82,23 @@ static const char *remedy(const struct comparison *comparison)
 		       : "A higher --repeat, or a quieter machine, may settle it.";
 }
 
-static const char *measure_name(const struct comparison *comparison, uint32_t event)
+static const char *event_name(const struct comparison *comparison, uint32_t event)
 {
-	const char *name = comparison->sides[NEW_SIDE].profile->events.items[event].event->name;
+	return comparison->sides[NEW_SIDE].profile->events.items[event].event->name;
+}
 
+static bool is_wall_clock(const struct comparison *comparison, uint32_t event)
+{
+	return !strcmp(event_name(comparison, event), "WALL_CLOCK");
+}
+
+const char *answer_measure(const struct comparison *comparison, uint32_t event)
+{
+	if (event == ELAPSED_TIME)
+		return "elapsed time";
 	if (!comparison_is_time(comparison, event))
-		return name;
-	return strcmp(name, "WALL_CLOCK") ? "CPU time" : "thread time";
+		return event_name(comparison, event);
+	return is_wall_clock(comparison, event) ? "thread time" : "CPU time";
 }
 
 static void add_movement(struct buffer *line, double before, double after, bool is_time)
@@ -99,38 +111,79 @@ static void add_movement(struct buffer *line, double before, double after, bool 
 		buffer_add_text(line, " (new");
 }
 
-static void list_total(const struct comparison *comparison, uint32_t event, text_list *lines)
+static void list_finding(const struct comparison *comparison, const struct finding *finding,
+			 text_list *lines)
 {
 	static const char *const openings[] = { [VERDICT_CANNOT_TELL] = "Cannot tell",
 						[VERDICT_NO_CHANGE] = "No change",
 						[VERDICT_FASTER] = "Faster",
 						[VERDICT_SLOWER] = "Slower" };
-	const struct change total = comparison_judge_total(comparison, event);
-	const bool is_time = comparison_is_time(comparison, event);
+	const struct change *change = &finding->change;
+	const bool is_elapsed = finding->event == ELAPSED_TIME;
 	struct buffer line = { 0 };
 
-	if (total.verdict == VERDICT_NONE)
-		return;
-	buffer_printf(&line, "%s", openings[total.verdict]);
-	if (change_is_real(&total))
-		buffer_printf(&line, " by %s",
-			      answer_amount(fabs(total.after - total.before), is_time).text);
-	buffer_add_text(&line, comparison->basis == BASIS_TOTAL ? ": total " : ": ");
-	text_add_printable(&line, measure_name(comparison, event));
+	buffer_add_text(&line, openings[change->verdict]);
+	if (change_is_real(change))
+		buffer_printf(
+			&line, " by %s",
+			answer_amount(fabs(change->after - change->before), finding->is_time).text);
+	buffer_add_text(&line, comparison->basis == BASIS_TOTAL && !is_elapsed ? ": total " : ": ");
+	text_add_printable(&line, answer_measure(comparison, finding->event));
 	buffer_add_text(&line, comparison->basis == BASIS_RATE ? " per second " : " ");
-	add_movement(&line, total.before, total.after, is_time);
-	buffer_printf(&line, ", interval %s%%)", answer_interval(&total).text);
+	add_movement(&line, change->before, change->after, finding->is_time);
+	if (!comparison->obstacle)
+		buffer_printf(&line, ", interval %s%%", answer_interval(change).text);
+	buffer_add_byte(&line, ')');
 	VECTOR_PUSH(lines, buffer_take_text(&line));
-	if (change_is_real(&total) || event != comparison->leading_event)
+}
+
+/* Where the total has not changed, says how sharp the test was and what would sharpen it. */
+static void list_advice(const struct comparison *comparison, const struct change *total,
+			text_list *lines)
+{
+	struct buffer line = { 0 };
+
+	if (change_is_real(total) || comparison->obstacle || comparison->blind_spot)
 		return;
-	if (isfinite(total.detectable))
+	if (isfinite(total->detectable))
 		buffer_printf(&line, "A change of %.0f%% in the total would have been seen.",
-			      ceil(total.detectable));
-	if (total.verdict == VERDICT_CANNOT_TELL ||
+			      ceil(total->detectable));
+	if (total->verdict == VERDICT_CANNOT_TELL ||
 	    (comparison->basis == BASIS_TOTAL && fewest_trials(comparison) == 1))
 		buffer_printf(&line, "%s%s", line.size ? " " : "", remedy(comparison));
 	if (line.size)
 		VECTOR_PUSH(lines, buffer_take_text(&line));
+}
+
+/* Elapsed time has a line when the samples, which see only time on a CPU, tell another story. */
+static void list_findings(const struct comparison *comparison, text_list *lines)
+{
+	AUTO_VECTOR finding_list findings = { 0 };
+
+	comparison_list_findings(comparison, &findings);
+	if (!findings.count)
+		return;
+	const struct change total = comparison_judge_total(comparison, comparison->leading_event);
+	const struct change elapsed = comparison_judge_elapsed(comparison);
+	const bool waits_changed = change_is_real(&elapsed) && elapsed.verdict != total.verdict;
+	const char *caveat = comparison->obstacle ?: comparison->blind_spot;
+
+	VECTOR_EACH(finding, &findings) {
+		if (finding->event != ELAPSED_TIME || waits_changed || finding == findings.items)
+			list_finding(comparison, finding, lines);
+		if (finding->event == comparison->leading_event)
+			list_advice(comparison, &total, lines);
+	}
+	if (caveat) {
+		struct buffer line = { 0 };
+
+		buffer_add_text(&line, "Note that ");
+		text_add_printable(&line, caveat);
+		buffer_add_byte(&line, '.');
+		VECTOR_PUSH(lines, buffer_take_text(&line));
+	} else if (waits_changed && !is_wall_clock(comparison, comparison->leading_event)) {
+		VECTOR_PUSH(lines, xstrdup("pcrecord --wall shows where a command waits."));
+	}
 }
 
 static void list_times(const struct comparison *comparison, text_list *lines)
@@ -149,25 +202,6 @@ static void list_times(const struct comparison *comparison, text_list *lines)
 		add_movement(&line, old->cpu, new->cpu, true);
 		buffer_add_byte(&line, ')');
 	}
-	VECTOR_PUSH(lines, buffer_take_text(&line));
-}
-
-/* It leads the answer when the samples, which see only time on a CPU, would tell another story. */
-static void list_elapsed(const struct comparison *comparison, text_list *lines)
-{
-	const struct change elapsed = comparison_judge_elapsed(comparison);
-	struct buffer line = { 0 };
-
-	if (!change_is_real(&elapsed) ||
-	    elapsed.verdict ==
-		    comparison_judge_total(comparison, comparison->leading_event).verdict)
-		return;
-	buffer_printf(&line, "%s by %s: elapsed time ",
-		      elapsed.verdict == VERDICT_SLOWER ? "Slower" : "Faster",
-		      answer_amount(fabs(elapsed.after - elapsed.before), true).text);
-	add_movement(&line, elapsed.before, elapsed.after, true);
-	buffer_printf(&line, ", interval %s%%). pcrecord --wall shows where a command waits.",
-		      answer_interval(&elapsed).text);
 	VECTOR_PUSH(lines, buffer_take_text(&line));
 }
 
@@ -198,11 +232,7 @@ void answer_list(const struct comparison *comparison, text_list *lines)
 {
 	const struct profile *after = comparison->sides[NEW_SIDE].profile;
 
-	if (after->request.reads.samples && after->events.count)
-		list_elapsed(comparison, lines);
-	if (after->request.reads.samples)
-		for (uint32_t event = 0; event < after->events.count; event++)
-			list_total(comparison, event, lines);
+	list_findings(comparison, lines);
 	list_times(comparison, lines);
 	/* Paths alone are compared by the time of one pass, on any basis. */
 	if (after->request.reads.samples || after->request.reads.locks)

@@ -19,5 +19,8 @@ struct answer_text answer_difference(double difference, bool is_time);
 /* In percent: -57..-43, or +80.. if it has no upper end. */
 struct answer_text answer_interval(const struct change *change);
 
-/* Appends lines: the verdict on the whole, the times before and after, and the basis. */
+/* What a finding is about: "CPU time", "thread time", "elapsed time" or an event's name. */
+const char *answer_measure(const struct comparison *comparison, uint32_t event);
+
+/* Appends lines: comparison_verdict first, the other findings, the times, and the basis. */
 void answer_list(const struct comparison *comparison, text_list *lines);

@@ -7,6 +7,7 @@
 #include "lib/config/recording.h"
 #include "report/compare/comparable.h"
 #include "report/compare/compare.h"
+#include "report/compare/gaps.h"
 #include "report/compare/matching.h"
 #include "report/profile/patterns.h"
 
@@ -25,7 +26,19 @@
 #define LOAD_CHANGE_DRIFT 0.2
 #define FULL_LOAD_DRIFT 0.11
 
-static const struct change not_judged = { VERDICT_NONE, NAN, NAN, NAN, NAN, NAN, NAN };
+/*
+ * Kernel code also runs for other work, in interrupts and in switches between tasks, and is charged
+ * to whatever it interrupts. On a full machine, this much of the whole may be added to a row so.
+ */
+#define BORROWED_KERNEL_TIME 0.05
+/* Beside a command that fills the machine, a little other work is not a crowd. */
+#define LEAST_FREE_MACHINE 0.5
+
+/* The cells are each side's samples, the kernel's among both, and then each side's trials. */
+enum {
+	KERNEL_SAMPLES = SIDE_COUNT,
+	FIRST_TRIAL
+};
 
 const char *const basis_names[BASIS_DEFAULT] = { "total", "rate", "share" };
 
@@ -141,7 +154,7 @@ static void form_trials(struct comparison_side *side, enum basis basis)
 		side->weights[trial] = divisors[trial] > 0 ? 1 / divisors[trial] : 1;
 }
 
-static double number_property(const struct run *run, const char *key)
+double comparison_run_figure(const struct run *run, const char *key)
 {
 	const char *text = run_property(run, key);
 	uint64_t value;
@@ -155,7 +168,7 @@ static double mean_property(const struct comparison_side *side, const char *key)
 	double sum = 0;
 
 	VECTOR_EACH(run, &side->runs)
-		sum += number_property(run_at(side, *run), key);
+		sum += comparison_run_figure(run_at(side, *run), key);
 	return side->is_repeated ? sum / (double)side->runs.count : sum;
 }
 
@@ -164,12 +177,24 @@ static double mean_load(const struct comparison_side *side)
 	double load = 0;
 
 	VECTOR_EACH(run, &side->runs) {
-		const double percent = number_property(run_at(side, *run), RECORDING_LOAD_PERCENT);
+		const double percent =
+			comparison_run_figure(run_at(side, *run), RECORDING_LOAD_PERCENT);
 
 		if (!isnan(percent))
 			load += fmin(percent, 100) / 100 / (double)side->runs.count;
 	}
 	return load;
+}
+
+/* Of two CPUs, other work can take only the one that a busy command leaves, and then all is full.
+ */
+static double crowding_of(const struct comparison_side *side)
+{
+	if (side->load <= 0)
+		return 0;
+	const double own = side->cpu / side->elapsed / run_at(side, *side->runs.items)->cpu_count;
+
+	return isfinite(own) ? fmin(side->load / fmax(1 - own, LEAST_FREE_MACHINE), 1) : side->load;
 }
 
 static void find_times(struct comparison_side *side)
@@ -185,6 +210,20 @@ static void find_times(struct comparison_side *side)
 	if (isnan(side->elapsed) && seconds_covered(side) > 0)
 		side->elapsed = seconds_covered(side) * SECOND /
 				(double)(side->is_repeated ? side->runs.count : 1);
+	side->crowding = crowding_of(side);
+}
+
+/* Elapsed time is the whole command's, so it says nothing of a part that was singled out. */
+static bool selects_part(const struct profile *profile)
+{
+	const struct spec *spec = profile->request.spec;
+	const struct settings *settings = profile->request.settings;
+
+	return spec->applications.count || spec->libraries.count || spec->images.count ||
+	       spec->excluded_images.count || spec->events.count || spec->threads.count ||
+	       spec->commands.count || spec->cpus.count || spec->tgids.count || spec->tids.count ||
+	       spec->modes || spec->states || settings->included_symbols.count ||
+	       settings->excluded_symbols.count || settings->exclude_dependent;
 }
 
 static void pair_events(struct comparison *comparison)
@@ -251,6 +290,8 @@ struct comparison *comparison_new(struct profile *before, struct profile *after,
 		form_trials(&comparison->sides[i], comparison->basis);
 		find_times(&comparison->sides[i]);
 	}
+	comparison->is_of_part = selects_part(before) || selects_part(after);
+	gaps_find(comparison);
 	pair_events(comparison);
 	count_wholes(comparison);
 	matching_build(comparison);
@@ -265,16 +306,25 @@ void comparison_free(struct comparison *comparison)
 		VECTOR_FREE(&comparison->sides[i].runs);
 		free(comparison->sides[i].trial_of_run);
 		free(comparison->sides[i].events);
+		free(comparison->sides[i].gaps);
 	}
 	matching_free(comparison->matching);
 	free(comparison->wholes);
 	free(comparison);
 }
 
-/* The cells are each side's samples, then the old side's trials, then the new side's. */
+struct comparison comparison_of_part(const struct comparison *comparison, double *wholes)
+{
+	struct comparison part = *comparison;
+
+	part.wholes = wholes;
+	part.is_of_part = true;
+	return part;
+}
+
 static size_t first_trial(const struct comparison *comparison, enum side_index side)
 {
-	return SIDE_COUNT + (side == NEW_SIDE ? comparison->sides[OLD_SIDE].trial_count : 0);
+	return FIRST_TRIAL + (side == NEW_SIDE ? comparison->sides[OLD_SIDE].trial_count : 0);
 }
 
 size_t comparison_width(const struct comparison *comparison)
@@ -302,13 +352,27 @@ double comparison_amount(const struct profile *profile, const struct profile_sam
 void comparison_count(const struct comparison *comparison, const struct profile *profile,
 		      const struct profile_sample *sample, double *cells)
 {
+	const struct gap *gaps = comparison->sides[comparison_side_of(comparison, profile)].gaps;
+
 	comparison_add(comparison, profile, sample->task, (double)sample->samples,
-		       comparison_amount(profile, sample), cells);
+		       comparison_amount(profile, sample) * gaps[sample->event].scale, cells);
+	if (sample->mode == MODE_KERNEL)
+		cells[KERNEL_SAMPLES] += (double)sample->samples;
+}
+
+double comparison_weight(const struct comparison *comparison, enum side_index side)
+{
+	const struct comparison_side *own = &comparison->sides[side];
+
+	if (comparison->basis == BASIS_RATE)
+		return 1 / own->seconds;
+	return own->is_repeated ? 1 / (double)own->runs.count : 1;
 }
 
 double comparison_drift(const struct comparison *comparison)
 {
-	const double old = comparison->sides[OLD_SIDE].load, new = comparison->sides[NEW_SIDE].load;
+	const double old = comparison->sides[OLD_SIDE].crowding;
+	const double new = comparison->sides[NEW_SIDE].crowding;
 
 	return hypot(LOAD_CHANGE_DRIFT * (new - old), FULL_LOAD_DRIFT * pow(fmax(old, new), 2));
 }
@@ -341,14 +405,23 @@ static bool counts_work(const char *name)
 	       !strcasestr(name, "mis");
 }
 
-static bool has_baseline(const struct comparison *comparison, uint32_t event)
+/* The side's gap in an event of the new profile; NULL if the side did not count that event. */
+static const struct gap *gap_in(const struct comparison_side *side, uint32_t event)
 {
-	const struct comparison_side *old = &comparison->sides[OLD_SIDE];
+	for (size_t i = 0; i < side->profile->events.count; i++)
+		if (side->events[i] == event)
+			return &side->gaps[i];
+	return NULL;
+}
 
-	for (size_t i = 0; i < old->profile->events.count; i++)
-		if (old->events[i] == event)
-			return true;
-	return false;
+/* All that the side lacks may have been the row's, or none of it. */
+static struct slack slack_of(const struct series *part, const struct series *whole,
+			     const struct gap *gap)
+{
+	const double made_up = series_mean(part) * (1 - 1 / gap->scale);
+	const double one_sample = series_mean(whole) / fmax(whole->samples, 1) / gap->scale;
+
+	return (struct slack){ made_up, fmax(0, gap->samples * one_sample - made_up) };
 }
 
 struct change comparison_judge(const struct comparison *comparison, uint32_t event,
@@ -356,20 +429,41 @@ struct change comparison_judge(const struct comparison *comparison, uint32_t eve
 {
 	struct evidence evidence =
 		comparison_evidence(comparison, cells, whole_of(comparison, event));
+	const double in_kernel = cells[KERNEL_SAMPLES] / fmax(cells[OLD_SIDE] + cells[NEW_SIDE], 1);
 
-	if (!has_baseline(comparison, event))
-		return not_judged;
 	if (comparison->basis != BASIS_RATE && counts_work(event_name(comparison, event)))
 		evidence.noisiness = WORK_NOISINESS;
 	evidence.drift = evidence.noisiness * comparison_drift(comparison);
+	for (size_t i = 0; i < SIDE_COUNT; i++) {
+		const struct comparison_side *side = &comparison->sides[i];
+		const struct gap *gap = gap_in(side, event);
+
+		if (!gap)
+			return change_not_judged;
+		evidence.slack[i] = slack_of(&evidence.part[i], &evidence.whole[i], gap);
+		evidence.slack[i].less += evidence.noisiness * BORROWED_KERNEL_TIME * in_kernel *
+					  side->crowding * series_mean(&evidence.whole[i]);
+	}
 	return noise_judge(&evidence);
+}
+
+/* If the sides did different work, their wholes say nothing of speed. */
+static struct change heed_obstacle(const struct comparison *comparison, struct change change)
+{
+	if (comparison->obstacle && change.verdict != VERDICT_NONE) {
+		change.verdict = VERDICT_CANNOT_TELL;
+		change.low = -100;
+		change.high = change.detectable = INFINITY;
+	}
+	return change;
 }
 
 struct change comparison_judge_total(const struct comparison *comparison, uint32_t event)
 {
 	if (comparison->basis == BASIS_SHARE)
-		return not_judged;
-	return comparison_judge(comparison, event, whole_of(comparison, event));
+		return change_not_judged;
+	return heed_obstacle(comparison,
+			     comparison_judge(comparison, event, whole_of(comparison, event)));
 }
 
 struct change comparison_judge_elapsed(const struct comparison *comparison)
@@ -378,26 +472,26 @@ struct change comparison_judge_elapsed(const struct comparison *comparison)
 	struct evidence evidence = { .noisiness = ELAPSED_NOISINESS,
 				     .drift = ELAPSED_DRIFT * comparison_drift(comparison) };
 
-	if (comparison->basis != BASIS_TOTAL)
-		return not_judged;
+	if (comparison->basis != BASIS_TOTAL || comparison->is_of_part)
+		return change_not_judged;
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
 		const struct comparison_side *side = &comparison->sides[i];
 
 		if (!side->runs.count || soundest_basis(side) != BASIS_TOTAL)
-			return not_judged;
+			return change_not_judged;
 		VECTOR_EACH(run, &side->runs) {
 			const uint32_t trial = side->trial_of_run[*run];
 			const double time =
-				number_property(run_at(side, *run), RECORDING_ELAPSED_NS);
+				comparison_run_figure(run_at(side, *run), RECORDING_ELAPSED_NS);
 
 			if (!(time > 0))
-				return not_judged;
+				return change_not_judged;
 			times[i][trial] += time * side->weights[trial];
 		}
 		evidence.part[i] = evidence.whole[i] =
 			(struct series){ times[i], side->trial_count, ELAPSED_SAMPLES };
 	}
-	return noise_judge(&evidence);
+	return heed_obstacle(comparison, noise_judge(&evidence));
 }
 
 bool comparison_is_time(const struct comparison *comparison, uint32_t event)

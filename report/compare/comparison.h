@@ -24,6 +24,12 @@ enum {
 	MOST_TRIALS = 32
 };
 
+/* The samples of one event that a side lacks. */
+struct gap {
+	double scale;   /* makes up for those that were counted as lost */
+	double samples; /* the most that can be missing, those included */
+};
+
 /* A trial is one repeat of the command or, if the runs are not repeats, all of them together. */
 struct comparison_side {
 	struct profile *profile;
@@ -35,19 +41,25 @@ struct comparison_side {
 	double seconds;              /* that all the runs cover */
 	/* Nanoseconds for one repeat; NAN if unknown. `cpu` is by the kernel's accounts. */
 	double elapsed, cpu;
-	double load;      /* the part of the machine that other work used meanwhile; 0 if unknown */
+	/* The part of the machine that other work used meanwhile; 0 if unknown. */
+	double load;
+	double crowding;  /* the same, as a part of what the command left free */
+	struct gap *gaps; /* for each of its events */
 	uint32_t *events; /* for each of its events, the new profile's; or TALLY_NONE */
 };
 
 struct comparison {
 	enum basis basis;
 	bool basis_was_asked;
+	bool is_of_part; /* something narrower than whole commands was selected */
 	struct comparison_side sides[SIDE_COUNT];
 	uint32_t leading_event; /* the first of the new profile's that the old one has too */
 	double *wholes;         /* the cells of all samples, for each event of the new profile */
 	struct matching *matching;
 	/* Why the sides did not measure the same work, so that no gate may pass them; or NULL. */
 	const char *obstacle;
+	/* What is missing from a side, so that a gate may fail it but not pass it; or NULL. */
+	const char *blind_spot;
 };
 
 /* The profiles must outlive it. Fails if they cannot be compared, and warns of lesser trouble. */
@@ -55,6 +67,15 @@ struct comparison *comparison_new(struct profile *before, struct profile *after,
 				  struct error *err);
 void comparison_free(struct comparison *comparison);
 DEFINE_AUTO(comparison, comparison_free)
+
+/*
+ * The same comparison, as if a term had selected the part whose cells `wholes` holds, for each
+ * event. It shares all that the original owns, and must not be freed.
+ */
+struct comparison comparison_of_part(const struct comparison *comparison, double *wholes);
+
+/* A number among the run's properties; NAN if it has none. */
+double comparison_run_figure(const struct run *run, const char *key);
 
 static inline enum side_index comparison_side_of(const struct comparison *comparison,
 						 const struct profile *profile)
@@ -75,13 +96,16 @@ void comparison_add(const struct comparison *comparison, const struct profile *p
 struct change comparison_judge(const struct comparison *comparison, uint32_t event,
 			       const double *cells);
 struct change comparison_judge_total(const struct comparison *comparison, uint32_t event);
-/* VERDICT_NONE unless whole commands are compared by their totals. */
+/* VERDICT_NONE unless whole commands, and no part of them, are compared by their totals. */
 struct change comparison_judge_elapsed(const struct comparison *comparison);
 /* How far other work on the machine may have moved CPU times; see struct evidence. */
 double comparison_drift(const struct comparison *comparison);
 /* For cells filled by comparison_add, which have a whole of their own. */
 struct evidence comparison_evidence(const struct comparison *comparison, const double *cells,
 				    const double *whole);
+
+/* Turns a sum over all of the side's runs into a value on the basis. */
+double comparison_weight(const struct comparison *comparison, enum side_index side);
 
 /* Whether the event's amounts are nanoseconds. */
 bool comparison_is_time(const struct comparison *comparison, uint32_t event);

@@ -3,13 +3,21 @@
 #include <math.h>
 
 #include "report/compare/answer.h"
+#include "report/compare/verdict.h"
 
-static bool check_sides(const struct comparison *comparison, struct error *err)
+static bool is_empty(const struct profile *profile, const struct profile_reads *reads)
+{
+	return !(reads->samples && profile->samples.count) &&
+	       !(reads->locks && profile->locks.count) && !(reads->paths && profile->paths.count);
+}
+
+static bool check_sides(const struct comparison *comparison, const struct profile_reads *reads,
+			struct error *err)
 {
 	for (size_t side = 0; side < SIDE_COUNT; side++) {
 		const struct profile *profile = comparison->sides[side].profile;
 
-		if (profile_is_empty(profile))
+		if (is_empty(profile, reads))
 			return fail(err, "nothing is selected in the %s profile",
 				    side == OLD_SIDE ? "old" : "new");
 	}
@@ -20,33 +28,27 @@ static bool check_sides(const struct comparison *comparison, struct error *err)
 			 "--basis=total, rate or share");
 }
 
-/* Elapsed time is the whole command's, so it says nothing of a part that was singled out. */
-static bool selects_all(const struct spec *spec)
-{
-	return !(spec->applications.count || spec->libraries.count || spec->images.count ||
-		 spec->excluded_images.count || spec->events.count || spec->threads.count ||
-		 spec->commands.count || spec->cpus.count || spec->tgids.count ||
-		 spec->tids.count || spec->modes || spec->states);
-}
-
-bool gate_open(struct gate *gate, const struct comparison *comparison, struct error *err)
+bool gate_open(struct gate *gate, const struct comparison *comparison,
+	       const struct profile_reads *reads, struct error *err)
 {
 	const struct profile *after = comparison->sides[NEW_SIDE].profile;
+	AUTO_VECTOR finding_list findings = { 0 };
 
-	if (!check_sides(comparison, err))
+	if (!check_sides(comparison, reads, err))
 		return fail_context(err, "--fail-above cannot compare the two sides");
-	for (uint32_t event = 0; after->request.reads.samples && event < after->events.count;
-	     event++) {
-		const struct change total = comparison_judge_total(comparison, event);
+	if (!reads->samples)
+		return true;
+	if (comparison->blind_spot)
+		gate->blind_spot = xstrdup(comparison->blind_spot);
+	comparison_list_findings(comparison, &findings);
+	VECTOR_EACH(finding, &findings) {
 		AUTO_FREE char *name =
-			xasprintf("the total of %s", after->events.items[event].event->name);
+			finding->event == ELAPSED_TIME
+				? xstrdup("the elapsed time")
+				: xasprintf("the total of %s",
+					    after->events.items[finding->event].event->name);
 
-		gate_check(gate, name, &total);
-	}
-	if (after->request.reads.samples && selects_all(after->request.spec)) {
-		const struct change elapsed = comparison_judge_elapsed(comparison);
-
-		gate_check(gate, "the elapsed time", &elapsed);
+		gate_check(gate, name, &finding->change);
 	}
 	return true;
 }
@@ -66,7 +68,14 @@ void gate_check(struct gate *gate, const char *name, const struct change *change
 	VECTOR_PUSH(&gate->failures, buffer_take_text(&line));
 }
 
+bool gate_close(const struct gate *gate, struct error *err)
+{
+	return gate->failures.count || !gate->blind_spot ||
+	       fail(err, "--fail-above cannot rule out a slowdown: %s", gate->blind_spot);
+}
+
 void gate_free(struct gate *gate)
 {
+	free(gate->blind_spot);
 	text_list_free(&gate->failures);
 }

@@ -19,12 +19,21 @@ struct series {
 	double samples;
 };
 
+double series_mean(const struct series *series);
+
+/* How much less and how much more than its measured mean a row may truly have cost. */
+struct slack {
+	double less, more;
+};
+
 struct evidence {
 	struct series part[SIDE_COUNT];  /* the row in question */
 	struct series whole[SIDE_COUNT]; /* everything, the row included */
+	struct slack slack[SIDE_COUNT];  /* for what is missing from the row, or is not its own */
 	double noisiness;                /* scales the allowance for noise: 1 for CPU time */
-	double drift;  /* a further standard deviation of the logarithm of the sides' relative speed
-			*/
+	/* The standard deviation that other work adds to the logarithm of the sides' relative
+	 * speed. */
+	double drift;
 	bool by_share; /* the row's share of the whole is what is compared */
 	size_t peers;  /* for a row that is its own whole, how many others are judged beside it */
 };
@@ -46,6 +55,8 @@ struct change {
 	double low, high;
 	double detectable; /* the least growth, in percent, that would have been called slower */
 };
+
+extern const struct change change_not_judged;
 
 struct change noise_judge(const struct evidence *evidence);
 

@@ -2,19 +2,13 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "report/compare/compare.h"
 #include "report/compare/matching.h"
+#include "report/formats/both_sides.h"
 #include "report/formats/format.h"
 #include "report/profile/escape.h"
 #include "report/profile/owners.h"
 #include "report/stacks/call_tree.h"
 #include "report/stacks/stack_set.h"
-
-/* Each line ends with a value from each column. Two are the old and new side of a comparison. */
-struct folded_column {
-	const struct stack_set *set;
-	size_t measure;
-};
 
 /* Both are escaped. `image` is NULL where it tells nothing apart, as in a comparison. */
 struct site {
@@ -34,7 +28,7 @@ struct folding {
 	struct profile *profile;
 	const struct comparison *comparison; /* or NULL */
 	bool long_filenames;
-	size_t column_count;
+	size_t column_count;     /* two are the old and the new side of a comparison */
 	VECTOR(uint64_t) values; /* for each node and column */
 };
 
@@ -139,9 +133,23 @@ static uint64_t *node_values(struct folding *folding, uint32_t node)
 	return folding->values.items + node * folding->column_count;
 }
 
-static void fold_column(struct folding *folding, const struct folded_column *columns, size_t column)
+/* An old build's DWARF is usually gone, so the sides are made alike from their symbols alone. */
+static uint32_t add_compared_stack(struct folding *folding, uint32_t node, struct tally_frame leaf,
+				   number_list *functions)
 {
-	const struct stack_set *set = columns[column].set;
+	if (!both_sides_stack(folding->comparison, folding->profile, leaf, functions))
+		node = call_tree_child(&folding->tree, node, site_named(folding, TRUNCATED_FRAME));
+	for (size_t i = functions->count; i--;) {
+		const struct profile_frame frame = { .function = functions->items[i] };
+
+		node = call_tree_child(&folding->tree, node, site_of_frame(folding, &frame));
+	}
+	return node;
+}
+
+static void fold_column(struct folding *folding, const struct stack_set *set, size_t column)
+{
+	AUTO_VECTOR number_list functions = { 0 };
 	AUTO(call_walk_end)
 	struct call_walk walk = {
 		.tree = &folding->tree,
@@ -150,8 +158,6 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 		.site_of_program = site_of_program,
 		.context = folding,
 		.truncated_site = site_named(folding, TRUNCATED_FRAME),
-		/* An old build's DWARF is usually gone, and the sides must have like frames. */
-		.symbols_only = folding->column_count > 1,
 	};
 
 	folding->profile = set->profile;
@@ -159,11 +165,14 @@ static void fold_column(struct folding *folding, const struct folded_column *col
 	call_walk_begin(&walk);
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
 		const struct weighted_stack_key *key = stack_set_key(set, stack);
-		const uint64_t value = stack_set_values(set, stack)[columns[column].measure];
+		const uint64_t value = stack_set_values(set, stack)[0];
 
 		if (!value)
 			continue;
-		uint32_t node = call_walk_add(&walk, find_root(folding, &walk, key), key->leaf);
+		const uint32_t root = find_root(folding, &walk, key);
+		uint32_t node = folding->comparison
+					? add_compared_stack(folding, root, key->leaf, &functions)
+					: call_walk_add(&walk, root, key->leaf);
 
 		if (key->label)
 			node = call_tree_child(&folding->tree, node,
@@ -253,7 +262,7 @@ static void write_lines(struct folding *folding, FILE *out)
 	}
 }
 
-static void write_columns(const struct folded_column *columns, size_t column_count,
+static void write_columns(const struct stack_set *columns, size_t column_count,
 			  const struct report *report, FILE *out)
 {
 	AUTO(folding_free)
@@ -265,36 +274,22 @@ static void write_columns(const struct folded_column *columns, size_t column_cou
 
 	call_tree_init(&folding.tree);
 	for (size_t column = 0; column < column_count; column++)
-		fold_column(&folding, columns, column);
+		fold_column(&folding, &columns[column], column);
 	write_lines(&folding, out);
 }
 
 static bool write_folded(const struct view *view, const struct report *report, FILE *out,
 			 struct error *err)
 {
-	AUTO(stack_set_free) struct stack_set before = { 0 };
-	AUTO(stack_set_free) struct stack_set after = { 0 };
-	struct folded_column columns[] = { { &before, 0 }, { &after, 0 } };
-	const size_t count = report->before ? 2 : 1;
+	AUTO(stack_set_free) struct stack_set set;
+	AUTO(both_sides_free) struct both_sides sides = { 0 };
 
-	stack_set_init(&after, report->profile);
-	if (!view->add_stacks(report, &after, err))
+	stack_set_init(&set, report->profile);
+	if (report->before ? !both_sides_build(&sides, view, report, err)
+			   : !view->add_stacks(report, &set, err))
 		return false;
-	if (report->before) {
-		/*
-		 * A listing has a measure for each event; other views have the same on both sides.
-		 */
-		columns[0].measure =
-			view->grouping ? compare_event(report->before, report->profile, 0) : 0;
-		if (columns[0].measure == TALLY_NONE)
-			return fail(err,
-				    "the old profile has no %s samples; choose with event:NAME",
-				    after.measures.items[0].name);
-		stack_set_init(&before, report->before);
-		if (!view->add_stacks(report, &before, err))
-			return false;
-	}
-	write_columns(columns + COUNT_OF(columns) - count, count, report, out);
+	write_columns(report->before ? sides.sets : &set, report->before ? SIDE_COUNT : 1, report,
+		      out);
 	return true;
 }
 

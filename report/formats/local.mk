@@ -1,4 +1,5 @@
 libreport_a_SOURCES += \
+	report/formats/both_sides.c \
 	report/formats/callgrind.c \
 	report/formats/csv.c \
 	report/formats/folded.c \

@@ -6,6 +6,7 @@
 struct stack_measure {
 	const char *name;
 	const char *unit; /* as pprof knows it: "count" or "nanoseconds" */
+	double worth;     /* in a comparison, the amount that a value of 1 stands for */
 };
 
 struct weighted_stack {

@@ -7,11 +7,6 @@
 #include "lib/base/memory.h"
 #include "report/style/short_names.h"
 
-enum {
-	/* With less room than this, a line is left to wrap. */
-	LEAST_NAME_COLUMNS = 20,
-};
-
 struct terminal_style terminal_style_detect(void)
 {
 	const char *type = getenv("TERM"), *refusal = getenv("NO_COLOR");
@@ -66,4 +61,18 @@ void terminal_style_add_name(const struct terminal_style *style, const char *nam
 	const size_t used = last_line_columns(text);
 
 	name_add_fitted(text, name, MAX(style->width, used + LEAST_NAME_COLUMNS) - used);
+}
+
+void terminal_style_add_sentence(const struct terminal_style *style, const char *sentence,
+				 struct buffer *text)
+{
+	while (style->width && strlen(sentence) > style->width) {
+		const char *space = memrchr(sentence, ' ', style->width + 1);
+
+		if (!space)
+			break;
+		buffer_printf(text, "%.*s\n", (int)(space - sentence), sentence);
+		sentence = space + 1;
+	}
+	buffer_printf(text, "%s\n", sentence);
 }

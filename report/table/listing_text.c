@@ -61,9 +61,10 @@ void listing_begin_text(struct listing *listing, const struct report *report, st
 static void fit_path(const struct report *report, const char *path, size_t *width)
 {
 	const size_t screen = report->options->style.width;
+	const size_t most = screen / (report->before ? 5 : 4);
 
 	if (screen && path)
-		*width = MAX(*width, MIN(name_columns(report_path(report, path)) + 2, screen / 4));
+		*width = MAX(*width, MIN(name_columns(report_path(report, path)) + 2, most));
 }
 
 static void add_path(struct list *list, const char *path, size_t width)
@@ -90,6 +91,19 @@ static void fit_row(struct list *list, uint32_t number)
 		list->address_digits = 16;
 }
 
+/* The columns that a row needs besides its figures. */
+static size_t other_columns(const struct list *list)
+{
+	const struct report *report = list->listing.report;
+	AUTO(buffer_free) struct buffer owners = { 0 };
+
+	owner_add_columns(report, NULL, false, &owners);
+	return owners.size + (list->address_digits ? (size_t)list->address_digits + 1 : 0) +
+	       (list->locations ? LOCATION_WIDTH : 0) + (list->images ? list->image_width : 0) +
+	       (list->applications ? list->application_width : 0) +
+	       (report->grouping->nests_calls ? strlen("  " SELF_MARK) : 0) + LEAST_NAME_COLUMNS;
+}
+
 static void choose_fields(struct list *list)
 {
 	const struct listing *listing = &list->listing;
@@ -106,6 +120,7 @@ static void choose_fields(struct list *list)
 		VECTOR_EACH(nested, &listing_row(listing, *number)->nested)
 			fit_row(list, *nested);
 	}
+	figures_fit(listing, &list->figures, other_columns(list));
 }
 
 static void add_rule(struct list *list)

@@ -63,6 +63,27 @@ void figures_choose(const struct listing *listing, figure_list *figures)
 			    (struct figure){ FIGURE_VERDICT, listing->column_count, "change", 8 });
 }
 
+void figures_fit(const struct listing *listing, figure_list *figures, size_t other_columns)
+{
+	static const enum figure_kind least_useful[] = { FIGURE_SAMPLES, FIGURE_PERCENT,
+							 FIGURE_BEFORE, FIGURE_CHANGE,
+							 FIGURE_INTERVAL };
+	const size_t screen = listing->report->options->style.width;
+
+	for (size_t i = 0; screen && compares_amounts(listing) && i < COUNT_OF(least_useful); i++) {
+		size_t width = other_columns, kept = 0;
+
+		VECTOR_EACH(figure, figures)
+			width += figure->width;
+		if (width <= screen)
+			return;
+		VECTOR_EACH(figure, figures)
+			if (figure->kind != least_useful[i])
+				figures->items[kept++] = *figure;
+		figures->count = kept;
+	}
+}
+
 /* Wilson's score interval, which stays honest for rows with few samples. */
 struct interval figure_interval(const struct amount *amount, const struct amount *base)
 {

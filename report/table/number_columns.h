@@ -37,6 +37,11 @@ struct interval {
 
 /* The figures that the options ask for, left to right. */
 void figures_choose(const struct listing *listing, figure_list *figures);
+/*
+ * On a terminal, drops a comparison's least useful figures until `other_columns` are left for the
+ * rest of the line, or only the change and the verdict remain.
+ */
+void figures_fit(const struct listing *listing, figure_list *figures, size_t other_columns);
 /* `running` sums the rows of this list so far, this one included; only -a needs it. */
 struct figure_text figure_text(const struct listing *listing, const struct figure *figure,
 			       uint32_t row, const struct amount *running);

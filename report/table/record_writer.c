@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "report/compare/answer.h"
 #include "report/compare/compare.h"
+#include "report/compare/verdict.h"
 #include "report/profile/escape.h"
 
 /* Events may differ only in count, mask or modes, and readers of CSV go by the heading. */
@@ -232,16 +233,17 @@ static void add_comparison(struct record_writer *writer)
 	const struct comparison *comparison = writer->report->comparison;
 	const struct comparison_side *old = &comparison->sides[OLD_SIDE],
 				     *new = &comparison->sides[NEW_SIDE];
-	const bool has_total = new->profile->request.reads.samples &&new->profile->events.count;
+	const struct finding finding = comparison_verdict(comparison);
 	AUTO(text_list_free) text_list answer = { 0 };
 
 	answer_list(comparison, &answer);
 	record_text(writer, "basis", basis_names[comparison->basis]);
-	record_text(writer, "verdict",
-		    has_total ? verdict_name(comparison_judge_total(comparison,
-								    comparison->leading_event)
-						     .verdict)
-			      : NULL);
+	record_text(writer, "verdict", verdict_name(finding.change.verdict));
+	record_text(writer, "verdict_of",
+		    finding.change.verdict == VERDICT_NONE ? NULL
+		    : finding.event == ELAPSED_TIME
+			    ? "elapsed"
+			    : new->profile->events.items[finding.event].event->name);
 	record_text(writer, "elapsed_verdict",
 		    verdict_name(comparison_judge_elapsed(comparison).verdict));
 	add_texts(writer, "answer", &answer);

@@ -10,7 +10,7 @@ void report_add_answer(const struct report *report, struct buffer *out)
 	if (report->comparison)
 		answer_list(report->comparison, &lines);
 	VECTOR_EACH(line, &lines)
-		buffer_printf(out, "%s\n", *line);
+		terminal_style_add_sentence(&report->options->style, *line, out);
 }
 
 void report_add_facts(const struct report *report, struct buffer *out)

@@ -89,6 +89,21 @@ static bool weighs_by_period(const struct report *report, const struct profile *
 		other->events.items[twin].weight != other->events.items[twin].samples);
 }
 
+static double worth_of(const struct report *report, const struct profile *profile, uint32_t event,
+		       bool by_period)
+{
+	const struct comparison *comparison = report->comparison;
+	const struct profile_event *own = &profile->events.items[event];
+
+	if (!comparison)
+		return 1;
+	const struct gap *gaps = comparison->sides[comparison_side_of(comparison, profile)].gaps;
+	const double period =
+		by_period || !own->period ? 1 : (double)own->period / (double)own->samples;
+
+	return own->samples ? period * own->scale * gaps[event].scale : 0;
+}
+
 bool sample_stacks_add(const struct report *report, struct stack_set *set, struct error *err)
 {
 	struct profile *profile = set->profile;
@@ -100,8 +115,10 @@ bool sample_stacks_add(const struct report *report, struct stack_set *set, struc
 	for (uint32_t event = 0; event < profile->events.count; event++) {
 		const char *name = profile->events.items[event].event->name;
 
-		VECTOR_PUSH(&set->measures, (struct stack_measure){ name, "count" });
 		by_period[event] = weighs_by_period(report, profile, event);
+		VECTOR_PUSH(&set->measures, (struct stack_measure){ name, "count",
+								    worth_of(report, profile, event,
+									     by_period[event]) });
 		if (by_period[event])
 			profile_fact(
 				profile,

@@ -4,6 +4,10 @@
 #include "report/table/number_columns.h"
 #include "report/views/view.h"
 
+enum {
+	TAB_COLUMNS = 8
+};
+
 struct summary {
 	struct listing listing;
 	figure_list figures;
@@ -108,6 +112,7 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	(void)err;
 	listing_begin_text(&summary.listing, report, &summary.page);
 	figures_choose(&summary.listing, &summary.figures);
+	figures_fit(&summary.listing, &summary.figures, TAB_COLUMNS + LEAST_NAME_COLUMNS);
 	add_headings(&summary, "");
 	VECTOR_EACH(number, &summary.listing.shown) {
 		const struct row *application = listing_row(&summary.listing, *number);

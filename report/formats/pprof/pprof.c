@@ -5,9 +5,15 @@
  * interleave. Ids count from 1. Sessions hold no load addresses, so each image gets a mapping of
  * its own, in which an address is the start plus the file offset. That is all that a reader needs
  * to find the instruction in the binary.
+ *
+ * A comparison is what `pprof -diff_base` saves: the old side's samples are negative, and have the
+ * label pprof::base. Addresses mean nothing across builds, so its locations are names alone.
  */
 #include <sys/param.h>
 
+#include "report/compare/answer.h"
+#include "report/compare/matching.h"
+#include "report/formats/both_sides.h"
 #include "report/formats/format.h"
 #include "report/formats/gzip.h"
 #include "report/formats/pprof/go.h"
@@ -53,14 +59,20 @@ struct location {
 	const char *label;
 };
 
+struct function_location {
+	uint32_t key; /* a function of the side being written */
+	uint64_t id;
+};
+
 /* Its strings, by number. */
 struct function {
 	uint64_t name, system_name, file, first_line;
 };
 
 struct encoder {
-	const struct stack_set *set;
+	const struct stack_set *set; /* in a comparison, the side being written */
 	struct profile *profile;
+	const struct comparison *comparison; /* or NULL */
 	struct buffer out;
 	struct pool texts;
 	struct table strings, mappings, locations, functions;
@@ -176,6 +188,28 @@ static void add_stack(struct encoder *encoder, const struct weighted_stack_key *
 		buffer_add_varint(ids, label_location_id(encoder, TRUNCATED_FRAME));
 }
 
+static void add_compared_stack(struct encoder *encoder, const struct weighted_stack_key *key,
+			       struct table *known, struct buffer *ids)
+{
+	struct profile *profile = encoder->set->profile;
+	AUTO_VECTOR number_list functions = { 0 };
+	const bool is_whole = both_sides_stack(encoder->comparison, profile, key->leaf, &functions);
+
+	if (key->label)
+		buffer_add_varint(ids, label_location_id(encoder, key->label));
+	VECTOR_EACH(function, &functions) {
+		struct function_location *place = table_upsert(known, function, NULL);
+
+		if (!place->id)
+			place->id =
+				label_location_id(encoder, matching_frame_name(encoder->comparison,
+									       profile, *function));
+		buffer_add_varint(ids, place->id);
+	}
+	if (!is_whole)
+		buffer_add_varint(ids, label_location_id(encoder, TRUNCATED_FRAME));
+}
+
 static void add_label(struct encoder *encoder, struct buffer *sample, const char *name,
 		      const char *text)
 {
@@ -199,22 +233,32 @@ static void add_id_label(struct encoder *encoder, struct buffer *sample, const c
 static void add_samples(struct encoder *encoder)
 {
 	const struct stack_set *set = encoder->set;
+	const struct comparison *comparison = encoder->comparison;
+	const bool is_base = comparison && comparison_side_of(comparison, set->profile) == OLD_SIDE;
+	AUTO(table_free) struct table known = TABLE_OF(struct function_location);
 	AUTO(buffer_free) struct buffer sample = { 0 };
 	AUTO(buffer_free) struct buffer packed = { 0 };
 
 	for (uint32_t stack = 0; stack < set->stacks.count; stack++) {
 		const struct weighted_stack_key *key = stack_set_key(set, stack);
-		const struct tally_task *task = tally_task(&encoder->profile->tally, key->task);
+		const struct tally_task *task = tally_task(&set->profile->tally, key->task);
 
-		add_stack(encoder, key, &packed);
+		if (comparison)
+			add_compared_stack(encoder, key, &known, &packed);
+		else
+			add_stack(encoder, key, &packed);
 		protobuf_add_part(&sample, SAMPLE_LOCATIONS, &packed);
 		for (size_t i = 0; i < set->measures.count; i++)
-			buffer_add_varint(&packed, stack_set_values(set, stack)[i]);
+			buffer_add_varint(&packed, is_base ? -stack_set_values(set, stack)[i]
+							   : stack_set_values(set, stack)[i]);
 		if (encoder->go_values)
 			buffer_add_varint(&packed, encoder->go_values[stack]);
 		protobuf_add_part(&sample, SAMPLE_VALUES, &packed);
 		add_label(encoder, &sample, "app",
-			  profile_image_path(encoder->profile, key->application));
+			  comparison ? matching_image(comparison, set->profile, key->application)
+				     : profile_image_path(set->profile, key->application));
+		if (is_base)
+			add_label(encoder, &sample, "pprof::base", "true");
 		add_id_label(encoder, &sample, "tgid", task->tgid);
 		add_id_label(encoder, &sample, "tid", task->tid);
 		add_id_label(encoder, &sample, "cpu", task->cpu);
@@ -368,6 +412,8 @@ static void add_description(struct encoder *encoder)
 	protobuf_add_number(&encoder->out, PROFILE_TIME, (uint64_t)profile->tally.start);
 	protobuf_add_number(&encoder->out, PROFILE_DURATION,
 			    (uint64_t)profile->tally.end - (uint64_t)profile->tally.start);
+	if (encoder->comparison)
+		answer_list(encoder->comparison, &comments);
 	profile_add_preamble(profile, "", &preamble);
 	text_split(&comments, buffer_text(&preamble), '\n');
 	VECTOR_EACH(warning, &profile->warnings)
@@ -376,24 +422,34 @@ static void add_description(struct encoder *encoder)
 		protobuf_add_number(&encoder->out, PROFILE_COMMENT, string_id(encoder, *comment));
 }
 
-static bool encode(const struct stack_set *set, bool of_samples, FILE *out, struct error *err)
+/* `sets` has one profile's stacks, or those of both sides of a comparison. */
+static bool encode(const struct stack_set *sets, const struct comparison *comparison, bool for_go,
+		   FILE *out, struct error *err)
 {
+	const struct stack_set *set = comparison ? &sets[NEW_SIDE] : sets;
 	AUTO(buffer_free) struct buffer compressed = { 0 };
 	AUTO(encoder_free)
 	struct encoder encoder = {
 		.set = set,
 		.profile = set->profile,
+		.comparison = comparison,
 		.strings = TABLE_SET_OF(const char *),
 		.mappings = TABLE_OF(struct mapping),
 		.locations = TABLE_SET_OF(struct location),
 		.functions = TABLE_SET_OF(struct function),
 		.frame_locations = xcalloc(set->profile->tally.frames.count + 1, sizeof(uint32_t)),
-		.go_values = of_samples ? go_training_values(set) : NULL,
+		.go_values = for_go ? go_training_values(set) : NULL,
 	};
 
 	string_id(&encoder, "");
 	add_measures(&encoder);
-	map_main_program(&encoder);
+	if (comparison) {
+		encoder.set = &sets[OLD_SIDE];
+		add_samples(&encoder);
+		encoder.set = set;
+	} else {
+		map_main_program(&encoder);
+	}
 	add_samples(&encoder);
 	place_mappings(&encoder);
 	add_locations(&encoder);
@@ -409,15 +465,20 @@ static bool write_pprof(const struct view *view, const struct report *report, FI
 			struct error *err)
 {
 	AUTO(stack_set_free) struct stack_set set;
+	AUTO(both_sides_free) struct both_sides sides = { 0 };
 
 	stack_set_init(&set, report->profile);
+	if (report->before)
+		return both_sides_build(&sides, view, report, err) &&
+		       encode(sides.sets, report->comparison, false, out, err);
 	return view->add_stacks(report, &set, err) &&
-	       encode(&set, view->add_stacks == sample_stacks_add, out, err);
+	       encode(&set, NULL, view->add_stacks == sample_stacks_add, out, err);
 }
 
 static bool accepts(const struct view *view, bool comparing)
 {
-	return view->add_stacks && !comparing;
+	(void)comparing;
+	return view->add_stacks;
 }
 
 const struct format pprof_format = {

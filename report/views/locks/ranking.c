@@ -95,9 +95,11 @@ static struct lock_row_key key_of(const struct report *report, struct profile *p
  * Locks may have been watched for only part of a recording, and shares of waiting mean little. So
  * unless totals are compared, waits go by the second for which locks were watched.
  */
-static double scale_of(const struct comparison *comparison, enum side_index index,
-		       const struct lock_collection *collection)
+double lock_ranking_scale(const struct lock_ranking *ranking, const struct comparison *comparison,
+			  enum side_index index)
 {
+	const struct lock_collection *collection =
+		index == OLD_SIDE ? &ranking->collection_before : &ranking->collection;
 	const struct comparison_side *side = &comparison->sides[index];
 	const double watched =
 		collection->duration_ns ? (double)collection->duration_ns / 1e9 : side->seconds;
@@ -113,9 +115,7 @@ static double scale_of(const struct comparison *comparison, enum side_index inde
 static void count_wait(const struct lock_ranking *ranking, const struct comparison *comparison,
 		       enum side_index side, const struct tally_lock *lock, struct lock_row *row)
 {
-	const double scale =
-		scale_of(comparison, side,
-			 side == OLD_SIDE ? &ranking->collection_before : &ranking->collection);
+	const double scale = lock_ranking_scale(ranking, comparison, side);
 
 	if (!row->cells)
 		row->cells = xcalloc(comparison_width(comparison), sizeof *row->cells);
@@ -160,6 +160,29 @@ static void add_old_locks(struct lock_ranking *ranking, const struct report *rep
 	}
 }
 
+double lock_ranking_sampled(const struct lock_ranking *ranking, enum side_index side)
+{
+	double sampled = 0;
+
+	TABLE_EACH(const struct lock_row, row, &ranking->locks)
+		sampled +=
+			(double)(side == OLD_SIDE ? row->before : row->figures).contentions_sampled;
+	return sampled;
+}
+
+/* The wait that a side lacks if all its lost events were this lock's, and like its others. */
+static double wait_lost(const struct lock_ranking *ranking, const struct lock_row *row,
+			const struct evidence *evidence, enum side_index side)
+{
+	const uint64_t lost[] = { ranking->collection_before.lost, ranking->collection.lost };
+	const uint64_t sampled[] = { row->before.contentions_sampled,
+				     row->figures.contentions_sampled };
+	const enum side_index like = sampled[side] ? side : !side;
+
+	return (double)lost[side] * series_mean(&evidence->part[like]) /
+	       fmax((double)sampled[like], 1);
+}
+
 /*
  * Each lock is judged alone. Waits for the other locks say nothing about how fast the machine was.
  */
@@ -171,6 +194,8 @@ static void judge_changes(struct lock_ranking *ranking, const struct comparison 
 		struct evidence evidence = comparison_evidence(comparison, row->cells, row->cells);
 
 		evidence.by_share = false;
+		evidence.slack[OLD_SIDE].more = wait_lost(ranking, row, &evidence, OLD_SIDE);
+		evidence.slack[NEW_SIDE].more = wait_lost(ranking, row, &evidence, NEW_SIDE);
 		evidence.noisiness = WAIT_NOISINESS;
 		evidence.peers = ranking->locks.count - 1;
 		row->change = noise_judge(&evidence);

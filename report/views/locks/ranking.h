@@ -56,3 +56,9 @@ struct lock_ranking {
 bool lock_ranking_build(struct lock_ranking *ranking, const struct report *report,
 			struct error *err);
 void lock_ranking_free(struct lock_ranking *ranking);
+
+/* Both are for comparisons. The contentions that a side sampled, of all locks. */
+double lock_ranking_sampled(const struct lock_ranking *ranking, enum side_index side);
+/* What a side's waits are multiplied by, besides comparison_weight. */
+double lock_ranking_scale(const struct lock_ranking *ranking, const struct comparison *comparison,
+			  enum side_index index);

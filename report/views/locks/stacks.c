@@ -58,10 +58,16 @@ bool locks_add_stacks(const struct report *report, struct stack_set *set, struct
 {
 	AUTO(lock_ranking_free) struct lock_ranking ranking;
 
-	VECTOR_PUSH(&set->measures, (struct stack_measure){ "wait", "nanoseconds" });
-	VECTOR_PUSH(&set->measures, (struct stack_measure){ "contentions", "count" });
 	if (!lock_ranking_build(&ranking, report, err))
 		return false;
+	const struct comparison *comparison = report->comparison;
+	const double worth =
+		comparison ? lock_ranking_scale(&ranking, comparison,
+						comparison_side_of(comparison, set->profile))
+			   : 1;
+
+	VECTOR_PUSH(&set->measures, (struct stack_measure){ "wait", "nanoseconds", worth });
+	VECTOR_PUSH(&set->measures, (struct stack_measure){ "contentions", "count", worth });
 	VECTOR_EACH(row, &ranking.rows)
 		add_lock(set, *row);
 	note_idle_share(&ranking, report->profile);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/compare/answer.h"
+#include "report/compare/gaps.h"
 #include "report/profile/escape.h"
 #include "report/views/locks/locks.h"
 #include "report/views/locks/ranking.h"
@@ -12,12 +13,15 @@ enum {
 	USUAL_ROWS = 20,
 	MOST_CALLERS = 5,
 	TYPE_WIDTH = 15,
+	/* What a comparison takes before the name, with the type and the counts. */
+	CHANGE_WIDTH = 92,
 };
 
 struct printer {
 	const struct lock_ranking *ranking;
 	const struct report *report;
 	size_t most_rows;
+	bool is_narrow; /* a comparison leaves out the type and the counts */
 	struct buffer out;
 };
 
@@ -71,8 +75,11 @@ static void add_heading(struct printer *printer, const char *title, const char *
 	if (printer->report->options->no_header)
 		return;
 	if (printer->report->before) {
-		buffer_printf(&printer->out, "\n%s:\n%-*s%11s %11s %10s %10s %9s %12s %-7s lock\n",
-			      title, TYPE_WIDTH, "type", "old waits", "new waits", "old wait",
+		buffer_printf(&printer->out, "\n%s:\n", title);
+		if (!printer->is_narrow)
+			buffer_printf(&printer->out, "%-*s%11s %11s ", TYPE_WIDTH, "type",
+				      "old waits", "new waits");
+		buffer_printf(&printer->out, "%10s %10s %9s %12s %-7s lock\n", "old wait",
 			      "new wait", "diff %", "interval %", "verdict");
 		return;
 	}
@@ -125,8 +132,10 @@ static void add_change(struct printer *printer, const struct lock_row *row)
 {
 	struct buffer *out = &printer->out;
 
-	buffer_printf(out, "%-*s%11" PRIu64 " %11" PRIu64 " ", TYPE_WIDTH, row->key.kind->name,
-		      row->before.contentions, row->figures.contentions);
+	if (!printer->is_narrow)
+		buffer_printf(out, "%-*s%11" PRIu64 " %11" PRIu64 " ", TYPE_WIDTH,
+			      row->key.kind->name, row->before.contentions,
+			      row->figures.contentions);
 	add_time(out, 10, (double)row->before.wait_ns);
 	add_time(out, 10, (double)row->figures.wait_ns);
 	if (isinf(row->change.percent))
@@ -135,8 +144,13 @@ static void add_change(struct printer *printer, const struct lock_row *row)
 		buffer_printf(out, "%+9.1f", row->change.percent);
 	buffer_printf(out, " %12s %-7s ", answer_interval(&row->change).text,
 		      verdict_word(row->change.verdict));
-	text_add_printable(out, row->name);
-	end_lock_line(printer, row);
+	if (!printer->is_narrow) {
+		text_add_printable(out, row->name);
+		end_lock_line(printer, row);
+		return;
+	}
+	terminal_style_add_name(&printer->report->options->style, row->name, out);
+	buffer_add_byte(out, '\n');
 }
 
 static void add_lock(struct printer *printer, const struct lock_row *row)
@@ -208,6 +222,7 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 		.report = report,
 		.most_rows =
 			options->top || options->settings.threshold > 0 ? SIZE_MAX : USUAL_ROWS,
+		.is_narrow = terminal_style_is_narrow(&report->options->style, CHANGE_WIDTH),
 	};
 
 	if (!lock_ranking_build(&ranking, report, err))
@@ -246,6 +261,16 @@ static bool check_gate(const struct report *report, struct gate *gate, struct er
 	VECTOR_EACH(row, &ranking.rows)
 		if (!(*row)->key.kind->idle)
 			gate_check(gate, (*row)->name, &(*row)->change);
+	for (enum side_index side = OLD_SIDE; side < SIDE_COUNT && !gate->blind_spot; side++) {
+		const uint64_t lost =
+			side == OLD_SIDE ? ranking.collection_before.lost : ranking.collection.lost;
+
+		if (gap_is_wide((double)lost, lock_ranking_sampled(&ranking, side)))
+			gate->blind_spot =
+				xasprintf("the %s profile lost %" PRIu64
+					  " lock events: record with a larger --buffer-size",
+					  side == OLD_SIDE ? "old" : "new", lost);
+	}
 	return true;
 }
 

@@ -7,6 +7,11 @@
 #include "report/views/paths/change.h"
 #include "report/views/paths/paths.h"
 
+enum {
+	/* What a comparison takes besides the name, with the counts and the source. */
+	CHANGE_WIDTH = 86
+};
+
 static void print_spread(const struct path_row *row, FILE *out)
 {
 	fprintf(out, "%42s", "");
@@ -34,37 +39,50 @@ static void print_cost(const struct path_rows *rows, uint32_t source, FILE *out)
 		fprintf(out, "Cost of %s: not measured\n", path_source_name(source));
 }
 
-static void print_mean(const struct path_figures *figures, FILE *out)
+static void add_mean(const struct path_figures *figures, struct buffer *line)
 {
-	fprintf(out, " %10s",
-		figures->count ? libpc_time_text(figures->total_ns / figures->count).text : "-");
+	buffer_printf(line, "%10s ",
+		      figures->count ? libpc_time_text(figures->total_ns / figures->count).text
+				     : "-");
 }
 
-static void print_change(const struct path_row *row, FILE *out)
+/* On a narrow terminal the counts and the source are left out. */
+static void print_change(const struct report *report, const struct path_row *row, FILE *out)
 {
-	AUTO(buffer_free) struct buffer name = { 0 };
+	AUTO(buffer_free) struct buffer line = { 0 };
+	const bool is_narrow = terminal_style_is_narrow(&report->options->style, CHANGE_WIDTH);
 	const double change = row->change.percent;
 
-	fprintf(out, "%11" PRIu64 " %11" PRIu64, row->before.count, row->figures.count);
-	print_mean(&row->before, out);
-	print_mean(&row->figures, out);
+	if (!is_narrow)
+		buffer_printf(&line, "%11" PRIu64 " %11" PRIu64 " ", row->before.count,
+			      row->figures.count);
+	add_mean(&row->before, &line);
+	add_mean(&row->figures, &line);
 	if (isfinite(change))
-		fprintf(out, " %+9.1f", change);
+		buffer_printf(&line, "%+9.1f", change);
 	else
-		fprintf(out, " %9s", isnan(change) ? "---" : "+++");
-	text_add_printable(&name, row->key.name);
-	fprintf(out, " %12s %-7s %s (%s)\n", answer_interval(&row->change).text,
-		verdict_word(row->change.verdict), buffer_text(&name),
-		path_source_name((uint32_t)row->key.source));
+		buffer_printf(&line, "%9s", isnan(change) ? "---" : "+++");
+	buffer_printf(&line, " %12s %-7s ", answer_interval(&row->change).text,
+		      verdict_word(row->change.verdict));
+	if (is_narrow) {
+		terminal_style_add_name(&report->options->style, row->key.name, &line);
+	} else {
+		text_add_printable(&line, row->key.name);
+		buffer_printf(&line, " (%s)", path_source_name((uint32_t)row->key.source));
+	}
+	fprintf(out, "%s\n", buffer_text(&line));
 }
 
-static void print_comparison(const struct path_rows *rows, bool headings, FILE *out)
+static void print_comparison(const struct report *report, const struct path_rows *rows, FILE *out)
 {
-	if (headings)
-		fprintf(out, "%11s %11s %10s %10s %9s %12s %-7s path\n", "old count", "new count",
-			"old mean", "new mean", "diff %", "interval %", "verdict");
+	if (!report->options->no_header) {
+		if (!terminal_style_is_narrow(&report->options->style, CHANGE_WIDTH))
+			fprintf(out, "%11s %11s ", "old count", "new count");
+		fprintf(out, "%10s %10s %9s %12s %-7s path\n", "old mean", "new mean", "diff %",
+			"interval %", "verdict");
+	}
 	VECTOR_EACH(row, &rows->shown)
-		print_change(*row, out);
+		print_change(report, *row, out);
 }
 
 static void print_paths(const struct path_rows *rows, bool headings, FILE *out)
@@ -113,19 +131,25 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 		report_add_facts(report, &facts);
 	}
 	flush_buffer(&facts, out);
-	(report->before ? print_comparison : print_paths)(&rows, headings, out);
+	if (report->before)
+		print_comparison(report, &rows, out);
+	else
+		print_paths(&rows, headings, out);
 	return true;
 }
 
 static bool check_gate(const struct report *report, struct gate *gate, struct error *err)
 {
 	AUTO(path_rows_free) struct path_rows rows;
+	bool any_shared = false;
 
-	(void)err;
 	path_rows_build(&rows, report);
+	TABLE_EACH(const struct path_row, row, &rows.all)
+		any_shared |= row->change.verdict != VERDICT_NONE;
 	VECTOR_EACH(row, &rows.shown)
 		gate_check(gate, (*row)->key.name, &(*row)->change);
-	return true;
+	return any_shared ||
+	       fail(err, "--fail-above cannot compare the two sides: no path was taken in both");
 }
 
 const struct view paths_view = {

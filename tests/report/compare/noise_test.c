@@ -20,9 +20,10 @@ struct machine {
 	double stalls;   /* the chance that a run is 40% slower */
 	double samples;  /* in a run */
 	double uneven;   /* of how much each function feels the drift, as a part of it */
+	double shelter;  /* the part of the machine's changes of speed that row 0 does not feel */
 };
 
-static const struct machine noisy = { 0.04, 0.05, 0.04, 0.03, 2000, 0 };
+static const struct machine noisy = { 0.04, 0.05, 0.04, 0.03, 2000, 0, 0 };
 
 struct session {
 	double rows[ROWS][MOST_RUNS], row_samples[ROWS];
@@ -76,8 +77,9 @@ static struct session record(const struct machine *machine, size_t runs, double 
 		const double speed = stall * exp(drift + machine->speed * normal());
 
 		for (size_t row = 0; row < ROWS; row++) {
+			const double felt = row ? speed : pow(speed, 1 - machine->shelter);
 			const double cost =
-				share_of(row) * (row ? rest : first) * speed * unevenness[row];
+				share_of(row) * (row ? rest : first) * felt * unevenness[row];
 			const double samples = poisson(machine->samples * cost *
 						       exp(machine->function * normal()));
 
@@ -127,14 +129,15 @@ static int count_false_alarms(const struct machine *machine, size_t old_runs, si
 	return alarms;
 }
 
-static int count_verdicts(size_t runs, double first, double rest, size_t row, enum verdict verdict)
+static int count_verdicts(const struct machine *machine, size_t runs, double first, double rest,
+			  size_t row, enum verdict verdict)
 {
 	int count = 0;
 
 	seed = 2;
 	for (int pair = 0; pair < PAIRS; pair++) {
-		const struct session old = record(&noisy, runs, 1, 1);
-		const struct session sides[] = { old, record(&noisy, runs, first, rest) };
+		const struct session old = record(machine, runs, 1, 1);
+		const struct session sides[] = { old, record(machine, runs, first, rest) };
 
 		count += judge(sides, row, false).verdict == verdict;
 	}
@@ -165,7 +168,7 @@ static void identical_runs_claim_a_change_in_at_most_five_of_a_hundred(void **st
 
 static void drift_that_slows_functions_unevenly_is_no_change(void **state)
 {
-	const struct machine steady_for_a_while = { 0.035, 0.01, 0.005, 0, 1e6, 0.4 };
+	const struct machine steady_for_a_while = { 0.035, 0.01, 0.005, 0, 1e6, 0.4, 0 };
 
 	(void)state;
 	assert_in_range(count_false_alarms(&steady_for_a_while, 10, 10, false), 0, PAIRS / 20);
@@ -174,22 +177,40 @@ static void drift_that_slows_functions_unevenly_is_no_change(void **state)
 static void ten_repeats_find_a_fifth_in_a_third_nine_times_in_ten(void **state)
 {
 	(void)state;
-	assert_in_range(count_verdicts(10, 1.2, 1, 0, VERDICT_SLOWER), PAIRS * 9 / 10, PAIRS);
-	assert_in_range(count_verdicts(10, 0.8, 1, 0, VERDICT_FASTER), PAIRS * 9 / 10, PAIRS);
+	assert_in_range(count_verdicts(&noisy, 10, 1.2, 1, 0, VERDICT_SLOWER), PAIRS * 9 / 10,
+			PAIRS);
+	assert_in_range(count_verdicts(&noisy, 10, 0.8, 1, 0, VERDICT_FASTER), PAIRS * 9 / 10,
+			PAIRS);
+}
+
+/* As when other work shares the core, which hardly slows a loop that waits for its own results. */
+static void a_function_that_other_work_hardly_slows_is_judged_by_its_own_steadiness(void **state)
+{
+	const struct machine shared_core = { 0.07, 0.15, 0.02, 0.03, 1000, 0, 0.8 };
+
+	(void)state;
+	assert_in_range(count_false_alarms(&shared_core, 10, 10, false), 0, PAIRS / 20);
+	assert_in_range(count_verdicts(&shared_core, 10, 1.2, 1, 0, VERDICT_SLOWER), PAIRS * 9 / 10,
+			PAIRS);
+	assert_in_range(count_verdicts(&shared_core, 10, 0.8, 1, 0, VERDICT_FASTER), PAIRS * 9 / 10,
+			PAIRS);
 }
 
 static void one_run_finds_a_doubling_or_a_halving(void **state)
 {
 	(void)state;
-	assert_in_range(count_verdicts(1, 2, 2, ROWS, VERDICT_SLOWER), PAIRS * 9 / 10, PAIRS);
-	assert_in_range(count_verdicts(1, 0.5, 1, 0, VERDICT_FASTER), PAIRS * 9 / 10, PAIRS);
+	assert_in_range(count_verdicts(&noisy, 1, 2, 2, ROWS, VERDICT_SLOWER), PAIRS * 9 / 10,
+			PAIRS);
+	assert_in_range(count_verdicts(&noisy, 1, 0.5, 1, 0, VERDICT_FASTER), PAIRS * 9 / 10,
+			PAIRS);
 }
 
 static void a_gain_in_one_function_does_not_make_another_slower(void **state)
 {
 	(void)state;
-	assert_in_range(count_verdicts(1, 0.3, 1, 1, VERDICT_SLOWER), 0, PAIRS / 20);
-	assert_in_range(count_verdicts(10, 0.3, 1, 1, VERDICT_SLOWER), 0, PAIRS / 20);
+	assert_in_range(count_verdicts(&noisy, 1, 0.3, 1, 1, VERDICT_SLOWER), 0, PAIRS / 20);
+	assert_in_range(count_verdicts(&noisy, 10, 0.3, 1, 1, VERDICT_SLOWER), 0, PAIRS / 20);
+	assert_in_range(count_verdicts(&noisy, 10, 0.8, 1, 1, VERDICT_SLOWER), 0, PAIRS / 20);
 }
 
 static void a_burst_in_one_run_of_ten_is_no_change(void **state)
@@ -210,6 +231,8 @@ int main(void)
 		cmocka_unit_test(identical_runs_claim_a_change_in_at_most_five_of_a_hundred),
 		cmocka_unit_test(drift_that_slows_functions_unevenly_is_no_change),
 		cmocka_unit_test(ten_repeats_find_a_fifth_in_a_third_nine_times_in_ten),
+		cmocka_unit_test(
+			a_function_that_other_work_hardly_slows_is_judged_by_its_own_steadiness),
 		cmocka_unit_test(one_run_finds_a_doubling_or_a_halving),
 		cmocka_unit_test(a_gain_in_one_function_does_not_make_another_slower),
 		cmocka_unit_test(a_burst_in_one_run_of_ten_is_no_change),

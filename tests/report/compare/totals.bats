@@ -75,7 +75,9 @@ repeats() {
 	run -2 --separate-stderr pcreport -l --fail-above=10 "${SIDES[@]}"
 	assert_contains "${lines[0]}" "Slower by 500ms: elapsed time 1.00s -> 1.50s (+50.0%, interval +"
 	assert_contains "$stderr" "the elapsed time is 50.0% slower"
-	assert_json '["no change","slower"]' '[.verdict, .elapsed_verdict]' "${SIDES[@]}"
+	assert_json '["slower","elapsed","no change"]' '[.verdict, .verdict_of, .events[0].verdict]' "${SIDES[@]}"
+	assert_json '["no change",null]' '[.verdict, .elapsed_verdict]' event:CPU_CLOCK "${SIDES[@]}"
+	assert_json '"No change"' '.answer[0][:9]' -l -i parse "${SIDES[@]}"
 	run -0 pcreport -l --fail-above=10 event:CPU_CLOCK "${SIDES[@]}"
 	run -0 pcreport -l --fail-above=10 '{' '}' '{' session:old '}'
 }
@@ -84,6 +86,110 @@ repeats() {
 	command_run parse=1000 | session old
 	command_run parse=300 | sed '/^event/a property key=dropped_samples value=700' | session
 	assert_json '"rate"' .basis "${SIDES[@]}"
+	assert_refused "--max-size dropped the start of the new command" --fail-above=500 "${SIDES[@]}"
+}
+
+# assert_one_verdict WORD STATUS ARGUMENTS...: text, JSON and the gate, in any format, agree.
+assert_one_verdict() {
+	local format
+	assert_json "\"$1\"" .verdict "${@:3}"
+	run -0 --separate-stderr pcreport "${@:3}"
+	[[ ${lines[0],} == "$1"* ]]
+	for format in text json html folded; do
+		run "-$2" pcreport --format=$format --fail-above=0 -o report.out "${@:3}"
+	done
+}
+
+@test "there is one verdict, and whatever is slower gives it" {
+	SLEEP=4000 repeats old parse=1000
+	repeats parallel parse=2000
+	assert_one_verdict slower 2 '{' session:old '}' '{' session:parallel '}'
+	assert_one_verdict slower 2 '{' session:parallel '}' '{' session:old '}'
+	repeats awake parse=1000
+	assert_one_verdict faster 0 '{' session:old '}' '{' session:awake '}'
+	STATUS=3 command_run parse=10 | session failed
+	assert_one_verdict "cannot tell" 1 '{' session:old '}' '{' session:failed '}'
+	local misses
+	for misses in 1000 3000; do
+		{ command_run parse=1000 | sed '/^event/a event name=CACHE count=100' &&
+			echo "count symbol=parse event=1 samples=$misses"; } | session "misses$misses"
+	done
+	assert_one_verdict slower 2 '{' session:misses1000 '}' '{' session:misses3000 '}'
+	assert_one_verdict "no change" 0 '{' session:misses3000 '}' '{' session:misses1000 '}'
+}
+
+@test "a side with samples missing is not faster, and does not pass the gate" {
+	local loss verdicts='[.verdict, (.rows[] | .verdict[0])] | map(select(. == "faster" or . == "slower"))'
+	repeats old parse=1000 render=1000
+	for loss in lost=1000 throttles=50; do
+		for _ in {1..10}; do SLEEP=1000 command_run parse=50 render=950 && echo "loss $loss"; done |
+			session "${loss%=*}"
+		assert_json '[]' "$verdicts" -l '{' session:old '}' '{' "session:${loss%=*}" '}'
+		assert_json '[]' "$verdicts" -l '{' "session:${loss%=*}" '}' '{' session:old '}'
+		assert_refused "up to 50% of the new profile's CPU_CLOCK samples are missing" \
+			--fail-above=5 '{' session:old '}' '{' "session:${loss%=*}" '}'
+	done
+	assert_json 0 '.events[0].change_percent' '{' session:old '}' '{' session:lost '}'
+	{ command_run parse=6000 && echo "loss lost=1000"; } | session worse
+	run -2 pcreport --fail-above=5 '{' session:old '}' '{' session:worse '}'
+	{ command_run parse=1000 render=995 && echo "loss lost=5"; } | session slight
+	run -0 pcreport --fail-above=5 '{' session:old '}' '{' session:slight '}'
+	command_run parse=1000 | sed '1s/$/ clean=0/' | session killed
+	assert_refused "ended uncleanly" --fail-above=5 '{' session:old '}' '{' session:killed '}'
+}
+
+@test "nor does a side with a damaged slice" {
+	need_program sqlite3
+	repeats old parse=2000
+	{ SLEEP=1000 command_run parse=1000 && printf 'slice\ncount symbol=parse stack=main samples=1000\n'; } | session
+	run -0 pcreport --fail-above=5 "${SIDES[@]}"
+	sqlite3 "$PCPROF_DIR/samples/current.db" 'UPDATE slice SET checksum = checksum + 1 WHERE id = 1'
+	assert_refused "part of the session cannot be read" -l --fail-above=5 "${SIDES[@]}"
+}
+
+@test "interrupts on a crowded machine are not the program's kernel time" {
+	local interrupts
+	for interrupts in 2 90; do
+		{ LOAD=90 command_run parse=3000 && echo "count symbol=irq mode=kernel samples=$interrupts"; } |
+			session "busy$interrupts"
+		{ command_run parse=3000 && echo "count symbol=irq mode=kernel samples=$interrupts"; } |
+			session "idle$interrupts"
+	done
+	assert_json '["irq","cannot tell"]' '.rows[0] | [.symbol, .verdict[0]]' -l '{' session:busy2 '}' '{' session:busy90 '}'
+	assert_json '["irq","slower"]' '.rows[0] | [.symbol, .verdict[0]]' -l '{' session:idle2 '}' '{' session:idle90 '}'
+}
+
+@test "stacks are exported on the basis, or refused with the formats that compare" {
+	need_program go
+	repeats old parse=1000 render=500
+	command_run parse=250 render=250 | sed 's/count=1000000/count=2000000/' | session
+	run -0 --separate-stderr pcreport --format=folded "${SIDES[@]}"
+	assert_equal "$output" $'app;main;parse 500 250\napp;main;render 250 250'
+	pcreport --format=pprof -o change.pb.gz "${SIDES[@]}"
+	run -0 go tool pprof -top change.pb.gz
+	assert_contains "$output" "of 750 total"
+	[[ $output =~ -250\ +33.33%.*\ parse && $output != *render* ]]
+	assert_refused "as xml: choose from text, json, csv, folded, pprof, html" -X "${SIDES[@]}"
+	assert_refused "as pprof: choose from text, json, csv, html" --paths --format=pprof "${SIDES[@]}"
+}
+
+@test "on a terminal a comparison fits 80 columns" {
+	local side view
+	for side in old=1000 current=3000; do
+		session "${side%=*}" <<-END
+			$(command_run a_function_with_a_name_that_is_far_too_long_for_its_line="${side#*=}")
+			count app=/bin/app image=/lib/libpython3.11.so.1.0 symbol=eval stack=main samples=900
+			lock app=/bin/app symbol=f name=a_lock_with_a_name_that_is_also_rather_long contentions=9 wait_ns=900
+			path app=/bin/app name=a_path_with_a_name_that_is_also_rather_long count=5 total_ns=500
+		END
+	done
+	for view in "" -l -c --by=thread --locks --paths; do
+		TERM=xterm NO_COLOR=1 PAGER='' script -qec "stty cols 80 rows 50; pcreport $view ${SIDES[*]}" /dev/null |
+			tr -d '\r' | expand >screen.txt
+		grep -q verdict screen.txt
+		assert_equal "$(grep -vE '^(Counted|pcreport:)' screen.txt | awk 'length > 80')" ""
+	done
+	assert_heading "samples  %        diff %    before  change   interval %  verdict" -l "${SIDES[@]}"
 }
 
 @test "one run cannot tell a fifth, says so, and ten can" {

@@ -107,9 +107,11 @@ setup() {
 	assert_contains "$(tr -s ' ' <<<"$output")" "spinlock 5000 400 400.00 ms 80.00 ms -90.0 "
 	assert_contains "$output" " faster  inode_hash_lock"
 	run -0 --separate-stderr pcreport --locks --format=folded -i inode_hash_lock "${sides[@]}"
-	assert_contains "$output" "evict;inode_hash_lock [spinlock] 400000000 0"
+	assert_contains "$output" "evict;inode_hash_lock [spinlock] 800000000 0"
 	run -2 --separate-stderr pcreport --locks --fail-above=50 '{' '}' '{' old.db '}'
 	assert_contains "$stderr" "inode_hash_lock is 900.0% slower"
+	run -1 pcreport --locks --fail-above=50 "${sides[@]}"
+	assert_contains "$output" "the new profile lost 7 lock events"
 }
 
 @test "a session without locks says how to get them" {
