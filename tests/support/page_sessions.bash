@@ -48,6 +48,47 @@ E
 	write_page
 }
 
+page_instances() {
+	session <<'E'
+count app=/bin/a samples=3 symbol="std::vector<Customer, std::allocator<Customer> >::push_back(Customer const&)"
+count app=/bin/a samples=1 symbol="std::vector<Invoice, std::allocator<Invoice> >::push_back(Invoice const&)"
+E
+	write_page
+}
+
+# The user's own files, in private directories. An offset holds the first line and the running one.
+page_interpreted() {
+	(umask 077 && mkdir -p src/main/java/demo)
+	printf '%s\n' 'class Parser:' '  def feed(self):' '    total += 1 # HOT' >src/parser.py
+	printf '%s\n' 'class Shop {' '  void sell() {' '    stock--; // HOT' >src/main/java/demo/Shop.java
+	touch -d @1600000000 src/parser.py src/main/java/demo/Shop.java
+	session <<E
+run host=$(uname -n)
+property key=source.users value=$EUID
+image path=$PWD/src/parser.py kind=source identity=python
+image path=demo/Shop.java kind=source identity=java
+symbol image=$PWD/src/parser.py name=Parser.feed offset=0x200000 size=0x100000
+symbol image=demo/Shop.java name=demo.Shop.sell offset=0x200000 size=0x100000
+count app=/bin/python image=$PWD/src/parser.py symbol=Parser.feed offset=3 samples=6
+count app=/bin/java image=demo/Shop.java symbol=demo.Shop.sell offset=3 samples=4
+E
+	write_page
+}
+
+# The command ran from 0.3 s to 0.5 s of a session that lasted a second.
+page_timelineScale() {
+	session <<'E'
+run cpus=8
+event name=CPU_CLOCK count=10000000
+property key=recording.started_ns value=1700000000300000000
+property key=recording.elapsed_ns value=200000000
+count app=/bin/a pid=7 tid=7 thread=even symbol=f at=0.309 every=0.01 samples=20
+count app=/bin/a pid=7 tid=8 thread=bunched symbol=f at=0.319 every=0.02 samples=10
+count app=/bin/a pid=7 tid=8 thread=bunched symbol=g at=0.319 every=0.02 samples=10
+E
+	write_page
+}
+
 page_flat() {
 	make_flat_session separate=library
 	write_page -t 50
@@ -196,18 +237,72 @@ page_compare() {
 	write_page '{' session:previous '}' '{' '}'
 }
 
+page_comparedFilters() {
+	# repeats FIRST_PID PARSING_SAMPLES [ANOTHER_COUNT]
+	repeats() {
+		local pid
+		for pid in $(seq "$1" 10 $(($1 + 90))); do
+			cat <<E
+run depth=8
+event name=CPU_CLOCK count=1000000
+property key=recording.kind value=command
+property key=recording.command value=app
+count app=/bin/app command=app pid=$pid tid=$((pid + 1)) thread=parser stack=main symbol=parse at=0 every=0.001 samples=$2
+count app=/bin/app command=app pid=$pid tid=$((pid + 1)) thread=parser stack=main symbol=scan at=0.8 every=0.001 samples=100
+count app=/bin/app command=app pid=$pid tid=$((pid + 2)) thread="it's" stack=main symbol=draw at=0.2 every=0.001 samples=300
+count app=/bin/app command=app pid=$pid tid=$((pid + 2)) thread="it's" image=vmlinux symbol=copy_page at=0.6 every=0.001 samples=$(($2 / 10))
+${3:-}
+E
+		done
+	}
+	repeats 100 300 | session previous
+	repeats 200 700 'count app=/bin/app command=app pid=5 tid=6 thread=fresh symbol=new at=0 every=0.001 samples=50' |
+		session
+	write_page '{' session:previous '}' '{' '}'
+}
+
+page_comparedSleep() {
+	repeats() {
+		for _ in {1..10}; do
+			cat <<E
+run depth=8
+event name=CPU_CLOCK count=1000000
+property key=recording.kind value=command
+property key=recording.command value=app
+property key=recording.elapsed_ns value=$1
+count app=/bin/app stack=main symbol=parse samples=1000
+E
+		done
+	}
+	repeats 1000000000 | session previous
+	repeats 1500000000 | session
+	write_page '{' session:previous '}' '{' '}'
+}
+
+page_comparedStretches() {
+	session <<'E'
+event name=CPU_CLOCK count=1000000
+count app=/bin/a symbol=f at=0 every=0.002 samples=400
+slice
+count app=/bin/a symbol=f at=1 every=0.001 samples=250
+E
+	write_page '{' until:+1s '}' '{' since:+1s until:+2s '}'
+}
+
 page_comparedWaits() {
 	session previous <<'E'
 property key=locks.sampling value=1,0,1
 count app=/bin/a samples=10
-lock app=/bin/a image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=4000 contentions=4000 wait_ns=800000000 max_wait_ns=900000
-path name=parse count=1000 total_ns=600000 min_ns=580 max_ns=630 histogram=57:1000
+lock app=/bin/a thread=a image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=3000 contentions=3000 wait_ns=500000000 max_wait_ns=900000
+lock app=/bin/a thread=b image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=1000 contentions=1000 wait_ns=300000000 max_wait_ns=900000
+path thread=a name=parse count=500 total_ns=305000 min_ns=580 max_ns=630 histogram=57:500
+path thread=b name=parse count=500 total_ns=295000 min_ns=580 max_ns=630 histogram=57:500
 E
 	session <<'E'
 property key=locks.sampling value=1,0,1
 count app=/bin/a samples=10
-lock app=/bin/a image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=400 contentions=400 wait_ns=80000000 max_wait_ns=900000
-path name=parse count=2000 total_ns=2000000 min_ns=970 max_ns=1000 histogram=63:2000
+lock app=/bin/a thread=b image=vmlinux symbol=evict name=inode_lock type=0 contentions_sampled=400 contentions=400 wait_ns=80000000 max_wait_ns=900000
+path thread=b name=parse count=2000 total_ns=2000000 min_ns=970 max_ns=1000 histogram=63:2000
 E
 	write_page '{' session:previous '}' '{' '}'
 }

@@ -20,7 +20,7 @@ EMBED(page_styles,
       FILE_TEXT("styles/figures.css")
       FILE_TEXT("styles/timeline.css")
       FILE_TEXT("styles/phone.css"));
-/* They share one scope, and only the last runs anything. */
+/* The scripts share one scope. All but the last only define things. */
 EMBED(page_scripts,
       FILE_TEXT("scripts/data.js")
       FILE_TEXT("scripts/dom.js")
@@ -43,14 +43,20 @@ EMBED(page_scripts,
       FILE_TEXT("scripts/flame-tree.js")
       FILE_TEXT("scripts/flame-canvas.js")
       FILE_TEXT("scripts/flame.js")
+      FILE_TEXT("scripts/timeline-range.js")
       FILE_TEXT("scripts/timeline.js")
       FILE_TEXT("scripts/lists.js")
+      FILE_TEXT("scripts/facts.js")
       FILE_TEXT("scripts/overview.js")
       FILE_TEXT("scripts/detail.js")
+      FILE_TEXT("scripts/changes.js")
+      FILE_TEXT("scripts/compared.js")
+      FILE_TEXT("scripts/compare-command.js")
       FILE_TEXT("scripts/compare.js")
       FILE_TEXT("scripts/locks.js")
       FILE_TEXT("scripts/paths.js")
       FILE_TEXT("scripts/keys.js")
+      FILE_TEXT("scripts/theme.js")
       FILE_TEXT("scripts/controls.js")
       FILE_TEXT("scripts/main.js"));
 /* clang-format on */

@@ -1,5 +1,6 @@
 libreport_a_SOURCES += \
 	report/formats/html/comparison_json.c \
+	report/formats/html/comparison_terms.c \
 	report/formats/html/files_json.c \
 	report/formats/html/html.c \
 	report/formats/html/measured_json.c \
@@ -10,11 +11,15 @@ libreport_a_SOURCES += \
 
 page_assets = \
 	report/formats/html/page.html \
+	report/formats/html/scripts/changes.js \
+	report/formats/html/scripts/compare-command.js \
 	report/formats/html/scripts/compare.js \
+	report/formats/html/scripts/compared.js \
 	report/formats/html/scripts/controls.js \
 	report/formats/html/scripts/data.js \
 	report/formats/html/scripts/detail.js \
 	report/formats/html/scripts/dom.js \
+	report/formats/html/scripts/facts.js \
 	report/formats/html/scripts/filter.js \
 	report/formats/html/scripts/flame-canvas.js \
 	report/formats/html/scripts/flame-tree.js \
@@ -36,8 +41,10 @@ page_assets = \
 	report/formats/html/scripts/source.js \
 	report/formats/html/scripts/syntax.js \
 	report/formats/html/scripts/table.js \
+	report/formats/html/scripts/theme.js \
 	report/formats/html/scripts/threads.js \
 	report/formats/html/scripts/timeline-bins.js \
+	report/formats/html/scripts/timeline-range.js \
 	report/formats/html/scripts/timeline.js \
 	report/formats/html/scripts/times.js \
 	report/formats/html/scripts/tree.js \
@@ -58,6 +65,7 @@ EXTRA_DIST += \
 	report/formats/html/tests/agreement.cjs \
 	report/formats/html/tests/bench.cjs \
 	report/formats/html/tests/browser.cjs \
+	report/formats/html/tests/comparing.cjs \
 	report/formats/html/tests/drive.cjs \
 	report/formats/html/tests/reader.cjs \
 	report/formats/html/tests/scenarios.cjs \

@@ -1,8 +1,5 @@
 #include "report/formats/html/page.h"
 
-#include <sys/param.h>
-
-#include "lib/base/clock.h"
 #include "report/compare/compare.h"
 #include "report/compare/matching.h"
 #include "report/stacks/stack_set.h"
@@ -40,7 +37,7 @@ static uint32_t add_line(struct page *page, struct source_line source, uint32_t 
 	return index;
 }
 
-/* A frame that is no function of the profile's. */
+/* A site for a frame that is not a function: the root, a program, or a mark such as [truncated]. */
 static uint32_t label_site(struct page *page, const char *text, uint32_t image, enum hiding hiding)
 {
 	const struct page_function_key key = { pooled(page, text), image, TALLY_NONE };
@@ -145,16 +142,6 @@ uint32_t page_task(struct page_side *side, uint32_t task, uint32_t application)
 	return table_intern(&side->tasks, &entry, NULL);
 }
 
-uint64_t page_milliseconds(const struct page *page, int64_t time)
-{
-	return (uint64_t)(MAX(time - page->origin, 0) / MILLISECOND);
-}
-
-uint64_t page_milliseconds_up(const struct page *page, int64_t time)
-{
-	return page_milliseconds(page, time + MILLISECOND - 1);
-}
-
 /* What a threshold hides stays as one lump, so that shares match the text report's. */
 static uint32_t hidden_site(struct page_side *side, struct tally_frame leaf)
 {
@@ -165,7 +152,7 @@ static uint32_t hidden_site(struct page_side *side, struct tally_frame leaf)
 			  has_lines ? HIDDEN_WITH_LINES : HIDDEN_WITHOUT_LINES);
 }
 
-/* Returns the count that it went to. Without a cutoff, it is a sample of an idle thread. */
+/* Returns the count that the sample went to. `cutoff` is NULL for a sample of an idle thread. */
 static uint32_t add_sample(struct page_side *side, struct call_walk *walk,
 			   const struct cutoff *cutoff, const struct profile_sample *sample,
 			   uint16_t event)
@@ -221,12 +208,16 @@ static void add_samples(struct page_side *side, const struct cutoff *cutoff)
 			if (profile_is_truncated(side->profile, caller))
 				event->truncated += sample->samples;
 		}
+		VECTOR_EACH(sample, &side->profile->idle.samples)
+			if (sample->event == event->own)
+				side->idle_counts[sample - side->profile->idle.samples.items] =
+					add_sample(side, &walk, NULL, sample, (uint16_t)i);
 	}
-	for (size_t i = 0; !walk.symbols_only && i < side->profile->idle.samples.count; i++) {
-		const struct profile_sample *sample = &side->profile->idle.samples.items[i];
+}
 
-		side->idle_counts[i] = add_sample(side, &walk, NULL, sample, sample->event);
-	}
+static uint32_t *unset_numbers(size_t count)
+{
+	return memset(xcalloc(count + 1, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
 static void build_side(struct page *page, struct page_side *side, struct profile *profile,
@@ -238,8 +229,8 @@ static void build_side(struct page *page, struct page_side *side, struct profile
 				    .profile = profile,
 				    .tasks = TABLE_SET_OF(struct page_task),
 				    .counts = TABLE_OF(struct page_count) };
-	side->sample_counts = xcalloc(profile->samples.count + 1, sizeof *side->sample_counts);
-	side->idle_counts = xcalloc(profile->idle.samples.count + 1, sizeof *side->idle_counts);
+	side->sample_counts = unset_numbers(profile->samples.count);
+	side->idle_counts = unset_numbers(profile->idle.samples.count);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t own =
 			profile == after ? event : compare_event(profile, after, event);
@@ -255,7 +246,6 @@ void page_build(struct page *page, const struct view *view, const struct report 
 
 	*page = (struct page){ .report = report,
 			       .view = view,
-			       .origin = report->profile->tally.origin,
 			       .names = TABLE_SET_OF(const char *),
 			       .images = TABLE_OF(struct page_image),
 			       .files = TABLE_OF(struct page_file),

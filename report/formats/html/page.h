@@ -1,7 +1,10 @@
 /*
  * The page's data on its way to JSON; scripts/data.js describes the result.
  *
- * Images and functions are keyed by name, so both sides of a comparison share one call tree.
+ * All stacks are merged into one call tree. Each node of it has a site, which is a line of a
+ * function, and each count says how many samples one task had at one node. Images and functions are
+ * keyed by name, so the two sides of a comparison share the tree and have only their own tasks and
+ * counts. Numbers refer to the page's tables unless a comment says that they are the profile's.
  */
 #pragma once
 
@@ -16,16 +19,17 @@ struct page_image {
 };
 
 struct page_file {
-	const char *key; /* its path */
-	uint32_t image;  /* of the profile: one that was built from it */
-	uint64_t heat;
+	const char *key;   /* its path */
+	uint32_t image;    /* the profile's number for one that was built from it */
+	uint64_t heat;     /* the samples in its lines */
 	number_list lines; /* those that the page refers to */
 };
 
 struct page_function {
 	struct page_function_key {
 		const char *symbol;
-		uint32_t image, twin; /* a label has no image */
+		uint32_t image; /* TALLY_NONE for a label, such as a program's name */
+		uint32_t twin;  /* keeps apart static functions of one name */
 	} key;
 	const char *name;
 	uint32_t file, line;
@@ -44,8 +48,8 @@ struct page_site {
 
 /* A process may count towards several applications: its own program and the kernel, say. */
 struct page_task {
-	uint32_t application,
-		program;          /* images; TALLY_NONE for a kernel thread's locks and paths */
+	/* Images. Both are TALLY_NONE for a kernel thread's locks and paths. */
+	uint32_t application, program;
 	uint32_t thread, command; /* in the page's names, or TALLY_NONE */
 	uint32_t run, tgid, tid, process_birth, thread_birth, state;
 };
@@ -62,13 +66,16 @@ struct page_count {
 
 struct page_event {
 	uint32_t own; /* in its side's profile; TALLY_NONE if the old side lacks it */
-	uint64_t stacks, truncated;
+	uint64_t stacks,
+		truncated; /* the samples that have a stack, and those whose stack was cut */
 };
 
 struct page_side {
 	struct page *page;
 	struct profile *profile;
-	uint32_t *sample_counts, *idle_counts; /* the count that each sample went to */
+	/* The count that each of the profile's samples went to; TALLY_NONE if it is not compared.
+	 */
+	uint32_t *sample_counts, *idle_counts;
 	VECTOR(struct page_event) events;
 	struct table tasks, counts;
 };
@@ -76,7 +83,6 @@ struct page_side {
 struct page {
 	const struct report *report;
 	const struct view *view; /* the one that it opens on, if it has a tab for it */
-	int64_t origin;          /* Unix nanoseconds: what since:+0s means */
 	struct table images, files, functions, sites, names;
 	struct call_tree tree;
 	uint32_t *order, *positions; /* the tree's nodes in preorder, and the inverse */
@@ -91,19 +97,27 @@ uint32_t page_image(struct page_side *side, uint32_t image);
 uint32_t page_task(struct page_side *side, uint32_t task, uint32_t application);
 /* Likewise for the line that the symbol at an address is running. */
 uint32_t page_site_at(struct page_side *side, struct tally_frame frame);
-/* From the origin, rounded down or up. */
-uint64_t page_milliseconds(const struct page *page, int64_t time);
-uint64_t page_milliseconds_up(const struct page *page, int64_t time);
+/* The terms, such as "thread:parser", under which a comparison is judged again. */
+void page_list_terms(const struct page *page, text_list *terms);
+
+/* A Unix time as the milliseconds since the side's session began, rounded down or up. */
+uint64_t page_milliseconds(const struct page_side *side, int64_t time);
+uint64_t page_milliseconds_up(const struct page_side *side, int64_t time);
 
 /* Each appends one JSON value. */
 bool page_add_json(struct page *page, struct json *out, struct error *err);
 void page_add_side_json(struct page_side *side, const char *key, struct json *out);
 void page_add_comparison_json(const struct page *page, const char *key, struct json *out);
 void page_add_files_json(struct page *page, const char *key, struct json *out);
-void page_add_times_json(const struct page *page, const char *key, struct json *out);
+void page_add_times_json(const struct page_side *side, const char *key, struct json *out);
+void page_add_slices_json(const struct page_side *side, const char *key, struct json *out);
 /* Appends the members for locks and paths, if there are any. */
 bool page_add_measured_json(struct page *page, struct json *out, struct error *err);
+
 /* Appends these to the array that is open. */
 void page_add_numbers(struct json *out, const uint64_t *values, size_t count);
+/* One that is not finite becomes null. */
+void page_add_real(struct json *out, const char *key, double value);
+void page_add_texts(struct json *out, const char *key, const text_list *texts);
 /* An array of one uint32_t member of each entry, with -1 for TALLY_NONE. */
 void page_add_column(struct json *out, const char *key, const struct table *table, size_t offset);

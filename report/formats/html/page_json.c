@@ -1,6 +1,8 @@
 /* The tables that both sides of a comparison share, and the object that holds everything. */
 #include "config.h"
 
+#include <math.h>
+
 #include "report/formats/html/page.h"
 #include "report/views/locks/locks.h"
 #include "report/views/paths/paths.h"
@@ -55,6 +57,22 @@ void page_add_numbers(struct json *out, const uint64_t *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		json_count(out, NULL, values[i]);
+}
+
+void page_add_real(struct json *out, const char *key, double value)
+{
+	if (isfinite(value))
+		buffer_printf(json_next(out, key), "%.6g", value);
+	else
+		buffer_add_text(json_next(out, key), "null");
+}
+
+void page_add_texts(struct json *out, const char *key, const text_list *texts)
+{
+	json_open(out, key, '[');
+	VECTOR_EACH(text, texts)
+		json_name(out, NULL, *text);
+	json_close(out, ']');
 }
 
 static void add_names(const struct page *page, struct json *out)
@@ -123,7 +141,6 @@ bool page_add_json(struct page *page, struct json *out, struct error *err)
 	add_functions(page, out);
 	add_sites(page, out);
 	add_nodes(page, out);
-	page_add_times_json(page, "times", out);
 	/* Looking for sources may add warnings, so the profile comes after the files. */
 	page_add_files_json(page, "files", out);
 	page_add_side_json(&page->after, "profile", out);

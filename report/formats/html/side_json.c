@@ -1,4 +1,4 @@
-/* What belongs to one profile: its runs, events, warnings, tasks and counts. */
+/* What belongs to one profile: its runs, events, warnings, tasks, counts and times. */
 #include "report/formats/html/page.h"
 
 static void add_runs(const struct profile *profile, struct json *out)
@@ -98,14 +98,6 @@ static void add_counts(const struct page_side *side, struct json *out)
 	json_close(out, '}');
 }
 
-static void add_texts(struct json *out, const char *key, const text_list *texts)
-{
-	json_open(out, key, '[');
-	VECTOR_EACH(text, texts)
-		json_name(out, NULL, *text);
-	json_close(out, ']');
-}
-
 void page_add_side_json(struct page_side *side, const char *key, struct json *out)
 {
 	const struct profile *profile = side->profile;
@@ -113,14 +105,14 @@ void page_add_side_json(struct page_side *side, const char *key, struct json *ou
 
 	profile_list_facts(profile, &facts);
 	json_open(out, key, '{');
-	add_texts(out, "facts", &facts);
+	page_add_texts(out, "facts", &facts);
 	json_seconds(out, "start", profile->tally.start);
-	json_seconds(out, "end", profile->tally.end);
-	add_texts(out, "selection", &profile->request.spec->words);
-	add_texts(out, "warnings", &profile->warnings);
+	page_add_texts(out, "selection", &profile->request.spec->words);
+	page_add_texts(out, "warnings", &profile->warnings);
 	add_runs(profile, out);
 	add_events(side, out);
 	add_tasks(side, out);
 	add_counts(side, out);
+	page_add_times_json(side, "times", out);
 	json_close(out, '}');
 }

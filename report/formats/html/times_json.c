@@ -2,12 +2,14 @@
  * When the samples were taken, in milliseconds from the session's start. Most are instants. Waits,
  * and samples of which only the slice is known, are spans.
  *
- * Past MOST_MOMENTS, the step grows, and what one count has within one step becomes one instant.
+ * If there are more than MOST_MOMENTS, time is kept in longer steps, and all the samples that one
+ * count has within one step become one instant.
  */
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/sort.h"
+#include "lib/config/recording.h"
 #include "report/formats/html/page.h"
 
 enum {
@@ -16,34 +18,85 @@ enum {
 };
 
 struct moment {
-	uint64_t time; /* first, to sort by */
+	uint64_t time; /* VECTOR_SORT_BY_KEY sorts by the first member */
 	uint64_t length, weight;
 	uint32_t count;
-	uint32_t whole; /* it counts whole in any range that it overlaps */
+	bool counts_whole; /* in any range that it overlaps, because no finer time is known */
 };
 
 typedef VECTOR(struct moment) moment_list;
 
-/* `counts` gives the page's count for each of `samples`. */
-static void gather(const struct page *page, const struct profile_moment *own,
-		   const struct profile_sample *samples, const uint32_t *counts,
-		   moment_list *moments)
+struct extent {
+	uint64_t first, last;
+};
+
+uint64_t page_milliseconds(const struct page_side *side, int64_t time)
 {
-	const struct profile *profile = page->after.profile;
+	return (uint64_t)(MAX(time - side->profile->tally.origin, 0) / MILLISECOND);
+}
+
+uint64_t page_milliseconds_up(const struct page_side *side, int64_t time)
+{
+	return page_milliseconds(side, time + MILLISECOND - 1);
+}
+
+static bool read_mark(const struct run *run, const char *key, uint64_t *value)
+{
+	const char *text = run_property(run, key);
+
+	return text && parse_number(text, 0, INT64_MAX / 2, value, NULL);
+}
+
+/*
+ * The time in which the target was being watched. A session also covers the setting up and taking
+ * down of probes, which pcrecord's own marks leave out.
+ */
+static struct extent recorded_extent(const struct page_side *side)
+{
+	const struct tally *tally = &side->profile->tally;
+	int64_t first = INT64_MAX, last = INT64_MIN;
+
+	VECTOR_EACH(number, &side->profile->runs) {
+		const struct run *run = &tally->runs.items[*number];
+		uint64_t start, elapsed;
+		const bool is_marked = read_mark(run, RECORDING_STARTED_NS, &start) &&
+				       read_mark(run, RECORDING_ELAPSED_NS, &elapsed);
+
+		first = MIN(first, is_marked ? (int64_t)start : tally->start);
+		last = MAX(last, is_marked ? (int64_t)(start + elapsed) : tally->end);
+	}
+	first = MAX(first, tally->start);
+	last = MIN(last, tally->end);
+	return (struct extent){ page_milliseconds(side, first < last ? first : tally->start),
+				page_milliseconds_up(side, first < last ? last : tally->end) };
+}
+
+/* `counts` gives the page's count for each of `samples`. The extent grows to hold the moment. */
+static void gather(const struct page_side *side, const struct profile_moment *own,
+		   const struct profile_sample *samples, const uint32_t *counts,
+		   moment_list *moments, struct extent *extent)
+{
+	const struct profile *profile = side->profile;
 	const struct profile_sample *sample = &samples[own->sample];
-	const uint64_t start = page_milliseconds(page, own->time);
+	const uint64_t start = page_milliseconds(side, own->time);
 	const bool is_spread =
 		profile->tally.timed && profile_is_unsampled(profile, sample->leaf.image);
 	const uint64_t end =
-		own->length ? page_milliseconds_up(page, own->time + own->length) : start;
+		own->length ? page_milliseconds_up(side, own->time + own->length) : start;
 
+	if (counts[own->sample] == TALLY_NONE)
+		return;
+	if (!own->coarse) {
+		extent->first = MIN(extent->first, start);
+		extent->last = MAX(extent->last, MAX(end, start + 1));
+	}
 	VECTOR_PUSH(moments, (struct moment){
 				     .time = start,
 				     .length = end - start,
 				     .weight = sample->weight == sample->samples ? own->samples
 										 : own->period,
 				     .count = counts[own->sample],
-				     .whole = own->coarse && !is_spread,
+				     .counts_whole = own->coarse && !is_spread,
 			     });
 }
 
@@ -57,10 +110,11 @@ static uint64_t next_step(uint64_t step)
 	return leading == 1 ? step * 5 : step * 2;
 }
 
-/* The moments are in the order of time, before and afterwards. */
+/* Merges each count's instants within each step. The moments must be in the order of time. */
 static void coarsen(moment_list *moments, uint64_t step, size_t count_count)
 {
-	AUTO_FREE size_t *latest = xcalloc(count_count + 1, sizeof *latest); /* plus one */
+	/* For each count, the position of its latest instant plus one, or 0 if it has none yet. */
+	AUTO_FREE size_t *latest = xcalloc(count_count + 1, sizeof *latest);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < moments->count; i++) {
@@ -111,7 +165,7 @@ static void add_spans(const moment_list *moments, struct json *out)
 	json_open(out, "spans", '[');
 	VECTOR_EACH(moment, moments) {
 		const uint64_t values[] = { moment->time, moment->length, moment->count,
-					    moment->weight, moment->whole };
+					    moment->weight, moment->counts_whole };
 
 		if (moment->length)
 			page_add_numbers(out, values, COUNT_OF(values));
@@ -119,30 +173,52 @@ static void add_spans(const moment_list *moments, struct json *out)
 	json_close(out, ']');
 }
 
-void page_add_times_json(const struct page *page, const char *key, struct json *out)
+void page_add_times_json(const struct page_side *side, const char *key, struct json *out)
 {
-	const struct page_side *side = &page->after;
 	const struct profile *profile = side->profile;
-	const uint64_t first = page_milliseconds(page, profile->tally.start);
-	uint64_t last = page_milliseconds_up(page, profile->tally.end), step = 1;
+	struct extent extent = recorded_extent(side);
+	uint64_t step = 1;
 	AUTO_VECTOR moment_list moments = { 0 };
 
 	VECTOR_EACH(moment, &profile->moments)
-		gather(page, moment, profile->samples.items, side->sample_counts, &moments);
+		gather(side, moment, profile->samples.items, side->sample_counts, &moments,
+		       &extent);
 	VECTOR_EACH(moment, &profile->idle.moments)
-		gather(page, moment, profile->idle.samples.items, side->idle_counts, &moments);
+		gather(side, moment, profile->idle.samples.items, side->idle_counts, &moments,
+		       &extent);
 	VECTOR_SORT_BY_KEY(&moments);
-	VECTOR_EACH(moment, &moments)
-		last = MAX(last, moment->time + MAX(moment->length, 1));
-	while (moments.count > MOST_MOMENTS && step * FEWEST_STEPS < last - first) {
+	while (moments.count > MOST_MOMENTS && step * FEWEST_STEPS < extent.last - extent.first) {
 		step = next_step(step);
 		coarsen(&moments, step, side->counts.count);
 	}
 	json_open(out, key, '{');
-	json_count(out, "first", moments.count ? MIN(first, moments.items[0].time) : first);
-	json_count(out, "last", last);
+	json_count(out, "first", extent.first - extent.first % step);
+	json_count(out, "last", extent.last);
 	json_count(out, "step", step);
 	add_instants(&moments, out);
 	add_spans(&moments, out);
 	json_close(out, '}');
+}
+
+/* With a fraction, because a rate over a short range is divided by the difference of two. */
+static void add_exact_time(const struct tally *tally, const char *key, int64_t time,
+			   struct json *out)
+{
+	buffer_printf(json_next(out, key), "%.3f", (double)(time - tally->origin) / MILLISECOND);
+}
+
+void page_add_slices_json(const struct page_side *side, const char *key, struct json *out)
+{
+	const struct tally *tally = &side->profile->tally;
+
+	json_open(out, key, '[');
+	VECTOR_EACH(slice, &side->profile->slices.spans) {
+		json_open(out, NULL, '{');
+		json_count(out, "run", slice->run);
+		add_exact_time(tally, "start", MAX(slice->start, tally->start), out);
+		add_exact_time(tally, "end", MIN(slice->end, tally->end), out);
+		json_count(out, "timed", slice->timed);
+		json_close(out, '}');
+	}
+	json_close(out, ']');
 }

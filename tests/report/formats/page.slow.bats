@@ -81,7 +81,7 @@ passed() {
 }
 
 @test "long names keep their own word, and are found as they are shown" {
-	passed longNames
+	passed longNames instances
 }
 
 @test "a threshold leaves shares alone, and says what it hid" {
@@ -94,6 +94,14 @@ passed() {
 
 @test "templates, inlined code and waits lead to the right lines, found with --search-dirs" {
 	passed sourceLines
+}
+
+@test "a user's own Python and Java source is shown from private directories" {
+	passed interpreted
+}
+
+@test "the timeline spans the command, and a thread fills at most one CPU in it" {
+	passed timelineScale
 }
 
 @test "a page filtered by time, thread, command, process or event agrees with pcreport" {
@@ -112,11 +120,15 @@ passed() {
 	passed filteredWaits
 }
 
-@test "a comparison is red and blue, and knows noise" {
-	passed compare
+@test "a comparison is red and blue, knows noise, and leads with an added sleep" {
+	passed compare comparedSleep
 }
 
-@test "a comparison has both sides of locks and paths" {
+@test "a filtered comparison has pcreport's verdicts, or its figures and the command for them" {
+	passed comparedFilters comparedStretches
+}
+
+@test "a comparison has both sides of locks and paths, under a filter too" {
 	passed comparedWaits
 }
 

@@ -101,7 +101,6 @@ function filterControls(model, scope) {
       "event",
       events.map((key) => [key, key]),
     );
-  if (scope === "event") return [eventSwitch];
   const terms = [
     ...termChips(filter),
     termSelect(model, "app", "application"),
@@ -115,7 +114,7 @@ function filterControls(model, scope) {
         ["kernel", "Kernel"],
       ]),
   ];
-  if (scope !== "all") return terms;
+  if (scope === "tasks" || scope === "tasks and modes") return terms;
   return [
     eventSwitch,
     ...terms,
@@ -127,7 +126,8 @@ function filterControls(model, scope) {
         ["no", "Without idle"],
         ["yes", "With idle"],
       ]),
-    model.hasInlined &&
+    scope === "all" &&
+      model.hasInlined &&
       choice("Inlined functions", "inlined", [
         ["yes", "With inlined"],
         ["no", "Symbols"],

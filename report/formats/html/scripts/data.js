@@ -17,17 +17,14 @@
  *   One with no image is a label: a program, or the mark of a truncated stack.
  * @property {Sites} sites
  * @property {string[]} names Of threads and commands.
- * @property {Moments} times Of the new profile, in a comparison.
  * @property {{up: number[], site: number[]}} nodes `up` is the distance back to the parent.
  * @property {Profile} profile
  * @property {Profile} [before]
- * @property {Verdicts} [comparison]
+ * @property {ComparisonData} [comparison]
  * @property {LockReport} [locks]
- * @property {number[]} [lock_parts] For each: its row, task, start, end and site, 1 if it is the
- *   kernel's, and its figures, in the order of measured_json.c.
+ * @property {{before?: number[], after: number[]}} [lock_parts] See measured.js.
  * @property {{rows: PathRow[]}} [paths]
- * @property {number[][]} [path_parts] Each has its row, task, start and end, its figures in the
- *   order of measured_json.c, and then the number and count of each bucket of its histogram.
+ * @property {{before?: number[][], after: number[][]}} [path_parts] See measured.js.
  */
 
 /**
@@ -41,7 +38,7 @@
 
 /**
  * @typedef {object} Moments Times are milliseconds from the session's start, and ascend.
- * @property {number} first
+ * @property {number} first When the target began to be watched.
  * @property {number} last
  * @property {number} step Above 1 if there were too many moments to keep each.
  * @property {{delay: number[], count: number[], weight: number[]}} instants
@@ -61,19 +58,41 @@
  * @property {number[]} tid
  * @property {number[]} process_birth Tells apart those that had one id.
  * @property {number[]} thread_birth
- * @property {number[]} state In TASK_STATES.
+ * @property {number[]} state An index into TASK_STATES.
+ */
+
+/**
+ * @typedef {object} ComparisonData
+ * @property {Basis} basis
+ * @property {number} basis_was_asked 1 if --basis chose it.
+ * @property {number[]} is_time For each event, 1 if its amounts are nanoseconds.
+ * @property {SideData} before
+ * @property {SideData} after
+ * @property {Verdicts[]} verdicts On all the samples, and under each of some terms.
+ */
+
+/** @typedef {"total" | "rate" | "share"} Basis */
+
+/**
+ * @typedef {object} SideData
+ * @property {number} repeats 0 unless the runs are all of one command.
+ * @property {number} seconds The time that the runs cover.
+ * @property {number[]} scales For each event, the factor that makes up for what was not sampled.
+ * @property {{run: number, start: number, end: number, timed: number}[]} slices `timed` is 0 if
+ *   the samples in it have no times of their own.
  */
 
 /**
  * @typedef {object} Verdicts
- * @property {"total" | "rate" | "share"} basis
+ * @property {string} term Such as "thread:parser"; "" for all the samples.
  * @property {string[]} answer The lines that a text report begins with.
+ * @property {{change: Change, measure: string, is_time: number}} [whole] The one verdict, which may
+ *   be on elapsed time. Shares have none.
  * @property {EventVerdicts[]} events
  */
 
 /**
  * @typedef {object} EventVerdicts
- * @property {number} is_time 1 if amounts are nanoseconds.
  * @property {Change} total
  * @property {FunctionChange[]} functions Of each one's own cost.
  * @property {FunctionChange[]} boxes Of the flame graph. Here `id` is one of the box's nodes.
@@ -81,7 +100,8 @@
 
 /**
  * @typedef {object} Change A null figure is infinite or unknown.
- * @property {string | null} verdict "slower", "faster", "no change" or "cannot tell".
+ * @property {string | null} [verdict] "slower", "faster", "no change" or "cannot tell". It is
+ *   absent from a change that the page has added up for itself.
  * @property {number | null} before_value On the comparison's basis.
  * @property {number | null} after_value
  * @property {number | null} change_percent
@@ -107,7 +127,6 @@
 /**
  * @typedef {object} Profile
  * @property {number} start In Unix seconds.
- * @property {number} end
  * @property {string[]} selection The profile specification, as typed.
  * @property {string[]} warnings
  * @property {Run[]} runs
@@ -115,6 +134,7 @@
  * @property {string[]} facts As in the heading of a text report.
  * @property {Tasks} tasks
  * @property {Counts} counts
+ * @property {Moments} times
  */
 
 /**

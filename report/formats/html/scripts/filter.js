@@ -1,8 +1,9 @@
 /* The one filter that every view obeys. Its terms mean what they mean to pcreport. */
-/* exported filterOf, isNarrowed, isWantedMode, TASK_STATES, wantedCounts, wantedTasks */
+/* exported filterOf, WHOLE_TIME, isNarrowed, isWantedMode, TASK_STATES, wantedCounts, wantedTasks */
 
 const TASK_STATES = ["running", "runnable", "io", "lock", "sleeping"];
 const LONGEST_KERNEL_NAME = 15;
+const WHOLE_TIME = { since: -Infinity, until: Infinity };
 const TASK_TERMS = /** @type {const} */ ([
   "app",
   "program",
@@ -54,26 +55,26 @@ function parseOffset(text, unset) {
  * @returns {Filter}
  */
 function filterOf(data, route) {
-  const { step } = data.times;
+  const step = timeStep(data);
   return {
     ...Object.fromEntries(TASK_TERMS.map((term) => [term, route[term]])),
     mode: route.mode,
     event: Math.max(eventKeys(data).indexOf(route.event ?? ""), 0),
     inlined: route.inlined !== "no",
-    // As in pcreport, whoever names a thread wants to see it.
+    // As in pcreport, naming a thread brings back its idle time.
     idle: route.idle === "yes" || Boolean(route.thread || route.tid),
     since: Math.floor(parseOffset(route.since, -Infinity) / step) * step,
     until: Math.ceil(parseOffset(route.until, Infinity) / step) * step,
   };
 }
 
-/** @param {Filter} filter */
+/** @param {{since: number, until: number}} range */
 function hasRange({ since, until }) {
   return Number.isFinite(since) || Number.isFinite(until);
 }
 
 /**
- * Whether it chooses among the samples of its event.
+ * Whether the filter gives other samples of its event than the page opens with.
  * @param {Filter} filter
  */
 function isNarrowed(filter) {
@@ -101,7 +102,8 @@ function globExpression(glob) {
 }
 
 /**
- * Which of the names a list of globs accepts. The kernel cuts a long name short.
+ * Which of the names a list of globs accepts. The kernel cuts a long name short, so such a name
+ * also matches any text that begins with it.
  * @param {string[]} names
  * @param {string} list
  */

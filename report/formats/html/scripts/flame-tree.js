@@ -28,9 +28,9 @@ class FlameBox {
     this.samples = source.weights.totalOf(nodes);
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
-    /** The samples to its left. */
+    /** The samples to its left in the graph. */
     this.offset = 0;
-    /** @type {FlameBox[] | undefined} */
+    /** @type {FlameBox[] | undefined} The children, once they have been worked out. */
     this.known = undefined;
   }
 
@@ -57,7 +57,7 @@ class FlameBox {
     for (const parent of this.nodes) {
       for (let node = parent + 1; node < end[parent];) {
         const shown = weights.shown(node) === node;
-        if (shown && !groups.get(functions[node])?.push(node)) groups.set(functions[node], [node]);
+        if (shown) addToGroup(groups, functions[node], node);
         node = shown ? end[node] : node + 1;
       }
     }
@@ -91,7 +91,10 @@ class FlameBox {
     return boxes.reverse();
   }
 
-  /** Its name among its siblings, which outlives a new recording. A long one is abridged. */
+  /**
+   * What stands for this box in a link. It is made from the name, so that it means the same in a
+   * new recording. A long name is shortened and given a hash.
+   */
   get step() {
     const { model } = this.source;
     const hasTwin = this.parent?.children.some((box) => box !== this && box.name === this.name);

@@ -10,7 +10,7 @@ const IMAGE_COLOURS = {
   jit: [150, 48, "JIT code"],
 };
 
-/** Next match goes through the boxes of this many of the heaviest nodes. */
+/** The button for the next match visits no more than this many, the widest first. */
 const MOST_VISITED_MATCHES = 500;
 
 /**
@@ -246,7 +246,7 @@ function imageLegend(model) {
 }
 
 /**
- * The graph from where it first branches, which leads to the whole of it.
+ * The overview's part of the graph, from where it first branches. A click opens the whole graph.
  * @param {Model} model
  */
 function flamePreview(model) {

@@ -1,5 +1,5 @@
-/* Numbers and times as people read them. */
-/* exported baseName, capitalised, counted, formatBytes, formatCount, formatDate, formatDuration,
+/* Numbers and times as people read them, and a few helpers for lists of them. */
+/* exported addToGroup, baseName, capitalised, counted, formatBytes, formatCount, formatDate, formatDuration,
    formatPercent, shareOf, sumOf */
 
 /** @param {number} count */
@@ -21,6 +21,18 @@ function sumOf(numbers) {
   let sum = 0;
   for (const number of numbers) sum += number;
   return sum;
+}
+
+/**
+ * @template Key, T
+ * @param {Map<Key, T[]>} groups
+ * @param {Key} key
+ * @param {T} item
+ */
+function addToGroup(groups, key, item) {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
 }
 
 /**

@@ -13,8 +13,7 @@ const functionsByName = new Map();
 function namesakes(model, name, image) {
   if (!functionsByName.size) {
     model.data.functions.name.forEach((each, id) => {
-      if (model.imageOf(id) && !functionsByName.get(each)?.push(id))
-        functionsByName.set(each, [id]);
+      if (model.imageOf(id)) addToGroup(functionsByName, each, id);
     });
   }
   const ids = functionsByName.get(name) ?? [];

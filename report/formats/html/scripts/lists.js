@@ -25,6 +25,31 @@ function sampleColumns(model, colour, brief) {
   return [self, amountColumn(model, (row) => row.self), ...(model.hasStacks ? [total] : [])];
 }
 
+/** @type {WeakMap<object, Map<string, string[]>>} */
+const outlinesByRows = new WeakMap();
+
+/**
+ * A link to a row's function. If shortening makes its name look like that of another row on show,
+ * as it does for instances of one template, the words in which they differ follow it.
+ * @param {Model} model
+ * @param {number} id
+ * @param {{id: number}[]} shown
+ */
+function distinctFunctionLink(model, id, shown) {
+  const { name } = model.data.functions;
+  let outlines = outlinesByRows.get(shown);
+  if (!outlines) {
+    outlines = new Map();
+    outlinesByRows.set(shown, outlines);
+    for (const each of new Set(shown.map((row) => name[row.id])))
+      addToGroup(outlines, briefName(each), each);
+  }
+  const others = outlines.get(briefName(name[id]))?.filter((each) => each !== name[id]) ?? [];
+  const link = functionLink(model, id);
+  const part = others.length > 0 && differingPart(name[id], others);
+  return part ? el("span", { class: "marked" }, link, tag(part)) : link;
+}
+
 /**
  * @param {Model} model
  * @param {string} [width]
@@ -36,7 +61,7 @@ function functionColumn(model, width) {
   const column = textColumn(
     "Function",
     ({ id }) => name[id],
-    ({ id }) => functionLink(model, id),
+    ({ id }, shown) => distinctFunctionLink(model, id, shown),
     width,
   );
   return { ...column, searched: ({ id }) => functionSearchText(model, id) };
@@ -88,6 +113,23 @@ function lineList(model, brief) {
   const { files } = model.data;
   /** @param {LineRow} row */
   const text = ({ file, line }) => sourceText(files[file], line)?.trim() ?? "";
+  /** @param {LineRow} row */
+  const code = (row) => {
+    const [pieces] = highlightLines(files[row.file].path, [text(row)]);
+    return el("span", { class: "code", title: text(row) }, ...pieces);
+  };
+  /**
+   * A brief list has no column for the function, so it is named where the code would not tell the
+   * row from another.
+   * @type {Column<LineRow>["cell"]}
+   */
+  const codeOrFunction = (row, shown) => {
+    const isShared = shown.some(
+      (other) => other !== row && other.file === row.file && other.line === row.line,
+    );
+    if (text(row) && !isShared) return code(row);
+    return el("span", { class: "marked muted" }, "in", distinctFunctionLink(model, row.id, shown));
+  };
   /** @type {Column<LineRow>[]} */
   const columns = [
     ...sampleColumns(model, ({ id }) => model.modeOf(id), brief),
@@ -100,12 +142,7 @@ function lineList(model, brief) {
       searched: ({ file, line }) => `${baseName(files[file].path)}:${line}`,
       cell: ({ file, line }) => lineLink(model, file, line),
     },
-    textColumn("Code", text, (row) => {
-      const [pieces] = highlightLines(files[row.file].path, [text(row)]);
-      if (!text(row) && brief)
-        return el("span", { class: "muted" }, `in ${briefName(model.data.functions.name[row.id])}`);
-      return el("span", { class: "code", title: text(row) }, ...pieces);
-    }),
+    textColumn("Code", text, brief ? codeOrFunction : code),
   ];
   if (!brief) columns.push(functionColumn(model, "22%"));
   const rows = model.lines().filter(({ self }) => self || !brief);

@@ -6,13 +6,15 @@
  * @property {LockRow[]} rows
  * @property {string[]} lock_sampling
  * @property {number} lost
+ * @property {number} duration_ns For how long locks were watched.
+ * @property {number} [before_duration_ns]
  */
 
 /**
  * @typedef {object} LockRow A null figure was not measured.
  * @property {string} lock
  * @property {string} type
- * @property {string | null} app None for the kernel's.
+ * @property {string | null} app Null for a lock of the kernel's.
  * @property {boolean} idle Its waits are for work to do, and not for another thread to let go.
  * @property {number} contentions
  * @property {number} contentions_sampled
@@ -144,32 +146,63 @@ function lockList(model, rows) {
 }
 
 /**
- * @param {Model} model
- * @param {LockRow[]} locks
+ * pcreport's verdicts or, under a filter, the figures alone.
+ * @param {Comparison} comparison
+ * @param {LockReport} locks
+ * @returns {MeasuredChange[]}
  */
-function lockChangesCard(model, locks) {
-  const rows = /** @type {(LockRow & Change)[]} */ (locks.filter((row) => "verdict" in row));
-  /** @type {Column<LockRow & Change>[]} */
-  const columns = [
-    textColumn(
-      "Lock",
-      ({ lock }) => lock,
-      ({ lock }) => el("span", { class: "code wrapped" }, lock),
-    ),
-    ...changeColumns(rows, formatDuration),
-    countColumn("Waits before", (row) => row.before_contentions ?? null),
-    countColumn("Waits after", (row) => row.contentions),
+function lockChanges({ model: { data }, before, after, filter, basis }, locks) {
+  if (!isNarrowed(filter)) {
+    const judged = /** @type {(LockRow & Change)[]} */ (locks.rows.filter(({ idle }) => !idle));
+    return judged.map((row) => ({
+      ...row,
+      name: row.lock,
+      counts: [row.before_contentions ?? 0, row.contentions],
+    }));
+  }
+  /** @type {(side: ComparedSide, watched: number | undefined) => number} */
+  const divisor = (side, watched) =>
+    basis === "total"
+      ? side.repeats || 1
+      : Math.min(
+          side.seconds(() => "whole"),
+          (watched || Infinity) / 1e9,
+        );
+  const divisors = [divisor(before, locks.before_duration_ns), divisor(after, locks.duration_ns)];
+  return pairRows(filteredLocks(data, before), filteredLocks(data, after))
+    .filter(({ either }) => !either.idle)
+    .map(({ either, before: old, after: now }) => ({
+      ...unjudgedChange(
+        shareOf(old?.wait_ns ?? 0, divisors[0]),
+        shareOf(now?.wait_ns ?? 0, divisors[1]),
+      ),
+      name: either.lock,
+      counts: [old?.contentions ?? 0, now?.contentions ?? 0],
+    }));
+}
+
+/**
+ * @param {Model} model
+ * @param {LockReport} locks
+ */
+function comparedLocks(model, locks) {
+  const comparison = model.data.lock_parts?.before && Comparison.of(model);
+  if (!comparison) return [];
+  const title = `Change in the wait per ${comparison.basis === "total" ? "run" : "second"}`;
+  return [
+    comparisonNotes(comparison, "--locks", !isNarrowed(comparison.filter)),
+    measuredChangesCard(title, "Lock", "Waits", lockChanges(comparison, locks)),
   ];
-  const unit = model.data.comparison?.basis === "total" ? "run" : "second";
-  const table = dataTable({ columns, rows, sort: "Change", limit: 10 });
-  return rows.length > 0 && card(`Change in the wait per ${unit}`, null, table);
 }
 
 /** @param {Model} model */
 function locksView(model) {
   const { locks } = model.data;
   if (!locks) return [];
-  const all = filteredLocks(model);
+  const all = filteredLocks(model.data, {
+    profile: model.data.profile,
+    filter: model.weights.filter,
+  });
   const rows = all.filter(({ idle }) => !idle);
   const idle = all.filter((row) => row.idle);
   /** @param {"wait_ns" | "contentions" | "contentions_sampled"} figure */
@@ -193,11 +226,7 @@ function locksView(model) {
   const sampling = `Sampling (spin threshold, acquire rate, contention rate): ${locks.lock_sampling.join(", then ")}.`;
   const aside = "Condition variables, semaphores and joins: threads with nothing to do";
   return [
-    unfilteredNote(model),
-    lockChangesCard(
-      model,
-      locks.rows.filter((row) => !row.idle),
-    ),
+    ...comparedLocks(model, locks),
     measuredNote(model),
     tiles,
     searchableCard("Contended locks", lockList(model, rows)),

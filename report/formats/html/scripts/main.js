@@ -5,7 +5,8 @@
  * @property {string} name
  * @property {string} title
  * @property {(model: Model) => Child[]} render
- * @property {"all" | "event" | "tasks" | "tasks and modes"} filters Those that mean something in it.
+ * @property {"all" | "all but inlining" | "tasks and modes" | "tasks"} filters Those that mean
+ *   something in it.
  * @property {boolean} [hasStrip] A small timeline goes above it.
  */
 
@@ -17,7 +18,10 @@ function viewsOf({ before, locks, paths, profile }) {
   const sampled = profile.counts.node.length > 0;
   /** @type {[unknown, View][]} */
   const views = [
-    [before, { name: "compare", title: "Compare", render: compareView, filters: "event" }],
+    [
+      before,
+      { name: "compare", title: "Compare", render: compareView, filters: "all but inlining" },
+    ],
     [
       true,
       {
@@ -136,35 +140,6 @@ function render(model) {
   document.getElementById("flame")?.dispatchEvent(new Event("shown"));
   restorePlace(isSameView);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-}
-
-/**
- * The theme that the reader chose, if the browser lets a file remember anything.
- * @param {string} [chosen] A new choice.
- */
-function storedTheme(chosen) {
-  try {
-    if (chosen) localStorage.setItem("pcprof-theme", chosen);
-    return localStorage.getItem("pcprof-theme");
-  } catch {
-    return chosen;
-  }
-}
-
-/** @param {() => void} redraw */
-function followTheme(redraw) {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const { dataset } = document.documentElement;
-  /** @param {string} [chosen] */
-  const apply = (chosen) => {
-    dataset.theme = storedTheme(chosen) ?? (system.matches ? "dark" : "light");
-    redraw();
-  };
-  system.addEventListener("change", () => apply());
-  document
-    .getElementById("theme")
-    ?.addEventListener("click", () => apply(dataset.theme === "dark" ? "light" : "dark"));
-  apply();
 }
 
 function hideTip() {

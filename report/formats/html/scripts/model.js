@@ -25,8 +25,9 @@ class Model {
     this.data = data;
     this.tree = new StackTree(data);
     this.hasInlined = data.sites.inlined.includes(1);
-    this.hasIdle = data.profile.counts.idle.includes(1);
-    this.times = new Times(data);
+    this.hasIdle = [data.profile, data.before].some((side) => side?.counts.idle.includes(1));
+    /** @type {Map<Profile, Times>} */
+    this.times = new Map();
     /** @type {Map<boolean, LineIndex>} By whether inlined functions stand apart. */
     this.lineIndexes = new Map();
     /** @type {Weights} */
@@ -38,6 +39,13 @@ class Model {
     const filter = filterOf(this.data, route);
     if (JSON.stringify(filter) === JSON.stringify(this.weights.filter)) return;
     this.weights = new Weights(this, this.data.profile, filter);
+  }
+
+  /** @param {Profile} profile */
+  timesOf(profile) {
+    const times = this.times.get(profile) ?? new Times(profile);
+    this.times.set(profile, times);
+    return times;
   }
 
   get hasStacks() {

@@ -1,7 +1,7 @@
 /* Long names, shortened so that the function's own word stays. */
-/* exported fitName, nameParts, nameSpellings, splitLabel */
+/* exported differingPart, fitName, nameParts, nameSpellings, splitLabel */
 
-/** An operator's brackets are part of its name, and open nothing. */
+/** Splits a name into characters, but keeps `operator<`, `->` and the like whole: they open nothing. */
 const NAME_TOKENS =
   /\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?|[-+*/%^&|~!=,]+)(?: (?=<))?|->|\(\)|[^]/g;
 const RETURN_TYPE = /^(?:(?!\S*operator )\w[\w:<…>&*]* )+(?=\w[^(]*<…>\()/;
@@ -43,6 +43,9 @@ function briefName(name) {
  * @param {number} room In characters.
  */
 function fitName(name, room) {
+  // Short template arguments are worth more than the types around them: they tell instances apart.
+  const instance = /^(?:[\w:]+ )?([\w:]+<[^()]*>)\(.*\)(?: const)?$/.exec(name)?.[1];
+  if (name.length > room && instance && instance.length <= room) return instance;
   let short = name.length > room ? outlineName(name) : name;
   for (const part of [/(?<!operator)\(…?\)( const)?$/, /( |::)?<…>/g, /^.*?::/]) {
     while (short.length > room) {
@@ -52,6 +55,22 @@ function fitName(name, room) {
     }
   }
   return short.length > room ? `${short.slice(0, room - 1)}…` : short;
+}
+
+/**
+ * The words of a name from where it first differs from the most similar of some others.
+ * @param {string} name
+ * @param {string[]} others
+ */
+function differingPart(name, others) {
+  let shared = 0;
+  for (const other of others) {
+    let length = 0;
+    while (length < name.length && name[length] === other[length]) length++;
+    shared = Math.max(shared, length);
+  }
+  while (/\w/.test(name[shared - 1] ?? "")) shared--;
+  return /^\W*[^,<>()]{0,24}/.exec(name.slice(shared))?.[0].replace(/^\W+/, "") ?? "";
 }
 
 /**

@@ -1,34 +1,5 @@
 /* The first view: what was measured, and where the time went. */
-/* exported factList, overviewView, runsCard, warningList */
-
-/**
- * @param {string[]} warnings
- * @returns {Child}
- */
-function warningList(warnings) {
-  const summary = el("summary", {}, icon("warning-icon"), counted(warnings.length, "warning"));
-  const list = el("ul", {}, ...warnings.map((text) => el("li", {}, text)));
-  return warnings.length > 0 && el("details", { class: "warnings", open: true }, summary, list);
-}
-
-/**
- * What a text report says in its heading.
- * @param {string[]} facts
- * @param {string} [scope] What they are about, if not all that is on show.
- */
-function factList(facts, scope) {
-  const items = facts.map((text) => el("div", {}, text));
-  return (
-    facts.length > 0 &&
-    el("div", { class: "footnote facts" }, scope && el("b", {}, scope), ...items)
-  );
-}
-
-/** @param {ProfileEvent} event */
-function describeRate(event) {
-  if (event.frequency) return `${counted(event.count, "sample")} a second, weighted by period`;
-  return `one every ${isClock(event) ? formatDuration(event.count) : counted(event.count, "event")}`;
-}
+/* exported overviewView */
 
 /**
  * How the samples divide: among the states for elapsed time, and else between the modes.
@@ -54,13 +25,12 @@ function splitTile(model) {
 
 /** @param {Model} model */
 function headlineTiles(model) {
-  const { profile, times } = model.data;
+  const { times } = model.data.profile;
   const { event, samples, period, filter } = model.weights;
   const range = Math.max(
     0,
     Math.min(filter.until, times.last) - Math.max(filter.since, times.first),
   );
-  const duration = hasRange(filter) ? range * 1e6 : (profile.end - profile.start) * 1e9;
   const time = formatDuration(samples * period);
   const scope = isNarrowed(filter) ? " in the whole profile" : "";
   const lost = `${event.name} · ${event.lost ? formatCount(event.lost) + " lost" + scope : "none lost"}`;
@@ -80,7 +50,7 @@ function headlineTiles(model) {
       : tile("Samples", formatCount(samples), lost),
     tile(
       hasRange(filter) ? "Selected" : "Duration",
-      formatDuration(duration),
+      formatDuration(range * 1e6),
       !isWall && (isClock(event) ? `${time} of CPU time` : describeRate(event)),
     ),
     splitTile(model),
@@ -124,67 +94,6 @@ function applicationsCard(model) {
   ];
   const table = dataTable({ columns, rows, sort: "Share", limit: 3, below: libraries });
   return card("Applications and their libraries", null, table);
-}
-
-/**
- * A line of a list that sits under a table's row.
- * @param {number} share
- * @param {string} colour
- * @param {Child} name
- * @param {string} figure
- */
-function nestedItem(share, colour, name, figure) {
-  return el(
-    "li",
-    {},
-    el("b", {}, formatPercent(share)),
-    meter(share, colour),
-    name,
-    el("span", {}, figure),
-  );
-}
-
-/** @param {string[]} texts */
-function distinctList(texts) {
-  const distinct = [...new Set(texts.filter(Boolean))];
-  const rest = distinct.length > 8 ? [`and ${formatCount(distinct.length - 8)} more`] : [];
-  return [...distinct.slice(0, 8), ...rest];
-}
-
-/**
- * @param {string} title
- * @param {Profile} profile
- */
-function runsCard(title, { runs, events, selection, start, end }) {
-  /** @type {[string, string[]][]} */
-  const facts = [
-    ["Target", distinctList(runs.map(({ target }) => target))],
-    ["Time", [`${formatDate(start)}, for ${formatDuration((end - start) * 1e9)}`]],
-    [
-      "Events",
-      events.map(
-        (event) =>
-          `${event.name}, ${describeRate(event)}: ${counted(event.samples, "sample")}, ${formatCount(event.lost)} lost`,
-      ),
-    ],
-    ["Selection", distinctList([selection.join(" ")])],
-    ["Host", distinctList(runs.map(({ host }) => host))],
-    [
-      "Processor",
-      distinctList(
-        runs.map(({ cpu, cpus }) => [cpu, cpus && counted(cpus, "CPU")].filter(Boolean).join(", ")),
-      ),
-    ],
-    ["Kernel", distinctList(runs.map(({ kernel, machine }) => `${kernel} ${machine}`.trim()))],
-    ["Recorded by", distinctList(runs.map(({ collector }) => collector))],
-  ];
-  const items = facts
-    .filter(([, values]) => values.length)
-    .flatMap(([name, values]) => [
-      el("dt", {}, name),
-      el("dd", {}, ...values.map((text) => el("div", {}, text))),
-    ]);
-  return card(title, runs.length > 1 && counted(runs.length, "run"), el("dl", {}, ...items));
 }
 
 /** @param {Model} model */

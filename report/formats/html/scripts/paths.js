@@ -20,22 +20,34 @@
  * @property {number} [before_count] In a comparison, in which the row is a Change too.
  */
 
-/** @param {PathRow[]} paths */
-function pathChangesCard(paths) {
-  const rows = /** @type {(PathRow & Change)[]} */ (paths.filter((row) => "verdict" in row));
-  /** @type {Column<PathRow & Change>[]} */
-  const columns = [
-    textColumn(
-      "Path",
-      ({ name }) => name,
-      ({ name }) => el("span", { class: "code wrapped" }, name),
-    ),
-    ...changeColumns(rows, formatDuration),
-    countColumn("Passes before", (row) => row.before_count ?? null),
-    countColumn("Passes after", (row) => row.count),
+/**
+ * pcreport's verdicts or, under a filter, the figures alone.
+ * @param {Comparison} comparison
+ * @returns {MeasuredChange[]}
+ */
+function pathChanges({ model: { data }, before, after, filter }) {
+  if (!isNarrowed(filter)) {
+    const judged = /** @type {(PathRow & Change)[]} */ (data.paths?.rows ?? []);
+    return judged.map((row) => ({ ...row, counts: [row.before_count ?? 0, row.count] }));
+  }
+  const mean = (/** @type {PathRow | undefined} */ row) =>
+    row ? shareOf(row.total_ns, row.count) : 0;
+  return pairRows(filteredPaths(data, before), filteredPaths(data, after)).map((pair) => ({
+    ...unjudgedChange(mean(pair.before), mean(pair.after)),
+    name: pair.either.name,
+    counts: [pair.before?.count ?? 0, pair.after?.count ?? 0],
+  }));
+}
+
+/** @param {Model} model */
+function comparedPaths(model) {
+  const comparison = Comparison.of(model);
+  if (!comparison) return [];
+  const title = "Change in the mean time of a pass";
+  return [
+    comparisonNotes(comparison, "--paths", !isNarrowed(comparison.filter)),
+    measuredChangesCard(title, "Path", "Passes", pathChanges(comparison)),
   ];
-  const table = dataTable({ columns, rows, sort: "Change", limit: 10 });
-  return rows.length > 0 && card("Change in the mean time of a pass", null, table);
 }
 
 /**
@@ -67,7 +79,10 @@ function pathDetails(row) {
 
 /** @param {Model} model */
 function pathsView(model) {
-  const rows = filteredPaths(model);
+  const rows = filteredPaths(model.data, {
+    profile: model.data.profile,
+    filter: model.weights.filter,
+  });
   /**
    * @param {string} title
    * @param {(row: PathRow) => number | null} value
@@ -99,8 +114,7 @@ function pathsView(model) {
     "Percentiles come from a histogram. A pass is not timed if libpc saw it end on another CPU, " +
     "or if a probe never saw it end.";
   return [
-    unfilteredNote(model),
-    pathChangesCard(model.data.paths?.rows ?? []),
+    ...comparedPaths(model),
     measuredNote(model),
     searchableCard("Code paths", { columns, rows, sort: "Total time", below: pathDetails }),
     el("p", { class: "footnote" }, note),

@@ -37,7 +37,8 @@ function enterPlace(isSameView) {
 
 /**
  * The state of the next table of this view, which the table changes in place.
- * @param {string} shape Tells it from another that a filter has moved into its position.
+ * @param {string} shape Its columns. A filter may remove a table, and the next must not inherit its
+ *   state.
  */
 function tableState(shape) {
   const key = `${tablesMade++} ${shape}`;

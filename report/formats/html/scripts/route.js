@@ -54,7 +54,7 @@ function replaceHistory(state, address) {
   try {
     history.replaceState(state, "", address);
   } catch (error) {
-    // Browsers ration these calls; the view is right without this one.
+    // Browsers limit how often this may be called. The view is right even if the address lags.
     if (!(error instanceof DOMException)) throw error;
   }
 }

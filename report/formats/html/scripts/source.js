@@ -56,7 +56,8 @@ function marginCell(samples, weights, kind) {
 function sourceTable(model, fileId, rows, anchor) {
   const file = model.data.files[fileId];
   const byLine = new Map(rows.map((row) => [row.line, row]));
-  // A function's time may lie in what a line calls or has inlined. In a file, that has its own lines.
+  // A function's hottest line may be a call, or inlined code, so there the total decides. In a
+  // whole file the called code has lines of its own, so there the line's own samples decide.
   const [major, minor] = /** @type {("self" | "total")[]} */ (
     currentRoute().file ? ["self", "total"] : ["total", "self"]
   );

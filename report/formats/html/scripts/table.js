@@ -1,5 +1,6 @@
 /* Sortable, searchable tables that build only the rows on show. */
-/* exported amountColumn, countColumn, dataTable, searchableCard, shareColumn, textColumn */
+/* exported amountColumn, countColumn, dataTable, nestedItem, searchableCard, shareColumn,
+   textColumn */
 
 /**
  * @template T
@@ -7,7 +8,7 @@
  * @property {string} title
  * @property {(row: T) => number | string} value To sort by.
  * @property {(row: T) => string} [searched]
- * @property {(row: T) => Child} cell
+ * @property {(row: T, shown: T[]) => Child} cell `shown` holds all the rows on show.
  * @property {string} kind A CSS class: "number" and "share" are numeric.
  * @property {string} [width]
  * @property {string} [help]
@@ -20,7 +21,7 @@
  * @property {T[]} rows
  * @property {string} sort The title of the column to sort by at first.
  * @property {number} limit How many rows to show at first.
- * @property {boolean} [fixed] No more rows are offered.
+ * @property {boolean} [fixed] It has no button to show more rows.
  * @property {boolean} [routed] The sort is kept in the route.
  * @property {(row: T, words: string[]) => Child} [below] Goes under the row, across the table.
  */
@@ -29,7 +30,7 @@
  * @template T
  * @param {string} title
  * @param {(row: T) => string} value
- * @param {(row: T) => Child} cell
+ * @param {Column<T>["cell"]} cell
  * @param {string} [width]
  * @returns {Column<T>}
  */
@@ -170,12 +171,13 @@ class DataTable {
     const rows = this.matches();
     const name = columns.find(({ kind, width }) => kind === "text" && !width);
     this.body.replaceChildren();
-    for (const row of rows.slice(0, this.limit)) {
+    const shown = rows.slice(0, this.limit);
+    for (const row of shown) {
       const cells = columns.map((column) =>
         el(
           "td",
           { class: column === name ? "text name" : column.kind, "data-title": column.title },
-          column.cell(row),
+          column.cell(row, shown),
         ),
       );
       const extra = below?.(row, this.words);
@@ -227,5 +229,23 @@ function searchableCard(title, spec) {
     title,
     searchBox("Search", (query) => table.search(query)),
     table.element,
+  );
+}
+
+/**
+ * A line of a list that sits under a table's row.
+ * @param {number} share
+ * @param {string} colour
+ * @param {Child} name
+ * @param {string} figure
+ */
+function nestedItem(share, colour, name, figure) {
+  return el(
+    "li",
+    {},
+    el("b", {}, formatPercent(share)),
+    meter(share, colour),
+    name,
+    el("span", {}, figure),
   );
 }

@@ -33,7 +33,8 @@ const DIVISIONS = {
 };
 
 /**
- * Where an id was never recorded or has been forgotten, the name stands in for it.
+ * The row of --by that a task belongs to. If its id was never recorded, or the session has dropped
+ * it with age, tasks are grouped by name instead.
  * @param {PageData} data
  * @param {string} by
  * @param {number} task

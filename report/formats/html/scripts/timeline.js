@@ -1,8 +1,8 @@
-/* The timeline: load over time, a lane for each thread, and the range that narrows every view. */
-/* exported formatRange, timelineCard */
+/* The timeline: load over time, and a lane for each thread. */
+/* exported timelineCard */
 
 /**
- * Round numbers from one limit to the other.
+ * Round times for the ticks of the axis.
  * @param {Extent} extent
  * @param {number} most How many steps there may be.
  */
@@ -16,38 +16,6 @@ function roundSteps({ start, end }, most) {
   return Array.from({ length: Math.floor(end / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-/** @param {number} milliseconds */
-function secondsText(milliseconds) {
-  return Number.isFinite(milliseconds) ? String(milliseconds / 1000) : "";
-}
-
-/** @param {{since: number, until: number}} range */
-function formatRange({ since, until }) {
-  if (!Number.isFinite(since)) return `Until ${secondsText(until)} s`;
-  if (!Number.isFinite(until)) return `From ${secondsText(since)} s`;
-  return `${secondsText(since)} to ${secondsText(until)} s`;
-}
-
-/**
- * The stretch that is drawn: the whole recording, unless the reader has zoomed in.
- * @param {PageData["times"]} times
- * @returns {Extent}
- */
-function shownExtent({ first, last, step }) {
-  const [from, to] = currentRoute().window?.split("-") ?? [];
-  const start = Math.floor(Math.max(first, parseOffset(from, first)) / step) * step;
-  const end = Math.min(last, parseOffset(to, last));
-  return start < end ? { start, end } : { start: first, end: last };
-}
-
-/**
- * @param {Extent} extent
- * @param {number} time
- */
-function percentAcross({ start, end }, time) {
-  return 100 * Math.max(0, Math.min(1, (time - start) / (end - start)));
-}
-
 /** @param {Float64Array[]} parts */
 function peakOf(parts) {
   return parts[0].reduce(
@@ -57,7 +25,7 @@ function peakOf(parts) {
 }
 
 /**
- * One pixel for each column, which the style sheet stretches.
+ * Draws the parts on top of one another. A column is one pixel wide until the canvas is stretched.
  * @param {Bins} bins
  * @param {Float64Array[]} parts
  * @param {number} peak
@@ -82,105 +50,35 @@ function stackedColumns({ kinds, extent, width }, parts, peak, height) {
 }
 
 /**
- * What the top of the plot stands for. Time converts to CPUs or threads, which says more than a rate.
+ * The weight at the top of the plot. Samples can bunch into a short column as if there were more
+ * CPUs than the machines have, so the plot ends at what they have.
  * @param {Model} model
  * @param {Bins} bins
  */
-function peakLabel({ weights: { event, scale, period } }, { total, width }) {
-  const perSecond = (1000 * peakOf(total) * scale) / width;
-  if (!isClock(event)) return `${formatCount(perSecond)} samples/s`;
-  const busy = Number(((perSecond * period) / 1e9).toPrecision(2));
+function plotTop({ data, weights: { event } }, { total, capacity }) {
+  const hosts = new Map(data.profile.runs.map(({ host, cpus }) => [host, cpus || Infinity]));
+  const cpus = isWallClock(event) ? Infinity : sumOf([...hosts.values()]);
+  return Math.min(peakOf(total), cpus * capacity);
+}
+
+/**
+ * What the top of the plot stands for: CPUs or threads if the event is a clock, and else a rate.
+ * @param {Model} model
+ * @param {Bins} bins
+ */
+function topLabel(model, bins) {
+  const { event, scale } = model.weights;
+  const top = plotTop(model, bins);
+  if (!isClock(event)) return `${formatCount((1000 * top * scale) / bins.width)} samples/s`;
+  const exact = top / bins.capacity;
+  const busy = exact < 10 ? Number(exact.toPrecision(2)) : Math.round(exact);
   return `${busy} ${isWallClock(event) ? "thread" : "CPU"}${busy === 1 ? "" : "s"}`;
 }
 
 /**
- * The sheet over the plot, on which dragging selects a range and a click selects everything.
- * @param {Model} model
- * @param {Extent} extent
+ * Where there is no room, the name is cut and the id after it is kept.
+ * @param {string} name
  */
-function rangeBrush({ data, weights: { filter } }, extent) {
-  const { step } = data.times;
-  const label = el("span");
-  const selected = el("div", { class: "selected", hidden: true }, label);
-  const brush = el("div", { id: "brush", title: "Drag to select a range of time" }, selected);
-  /** @param {{since: number, until: number}} range */
-  const show = ({ since, until }) => {
-    selected.hidden = !Number.isFinite(since) && !Number.isFinite(until);
-    selected.style.left = `${percentAcross(extent, since)}%`;
-    selected.style.right = `${100 - percentAcross(extent, until)}%`;
-  };
-  /** @param {number[]} edges In pixels of the window. */
-  const rangeBetween = (...edges) => {
-    const { left, width } = brush.getBoundingClientRect();
-    const [since, until] = edges
-      .map((x) => Math.max(0, Math.min(1, (x - left) / width)))
-      .map(
-        (across) => Math.round((extent.start + across * (extent.end - extent.start)) / step) * step,
-      )
-      .sort((a, b) => a - b);
-    return { since, until: Math.max(until, since + step) };
-  };
-  /** @type {number | undefined} */
-  let anchor;
-  brush.addEventListener("pointerdown", (event) => {
-    if (event.button) return;
-    anchor = event.clientX;
-    brush.setPointerCapture(event.pointerId);
-  });
-  brush.addEventListener("pointermove", ({ clientX }) => {
-    if (anchor === undefined) return;
-    show(rangeBetween(anchor, clientX));
-    label.textContent = formatRange(rangeBetween(anchor, clientX));
-  });
-  /** @param {PointerEvent} event */
-  const finish = ({ type, clientX }) => {
-    const from = anchor;
-    anchor = undefined;
-    label.textContent = "";
-    show(filter);
-    if (from === undefined || type === "pointercancel") return;
-    const { since, until } = rangeBetween(from, clientX);
-    if (Math.abs(clientX - from) >= 3)
-      changeRoute({ since: secondsText(since), until: secondsText(until) });
-    else if (hasRange(filter)) changeRoute({ since: undefined, until: undefined });
-  };
-  brush.addEventListener("pointerup", finish);
-  brush.addEventListener("pointercancel", finish);
-  show(filter);
-  return brush;
-}
-
-/**
- * @param {Model} model
- * @param {Extent} extent
- */
-function rangeControls({ weights: { filter } }, extent) {
-  const inputs = /** @type {const} */ (["since", "until"]).map((key) => {
-    const placeholder = secondsText(key === "since" ? extent.start : extent.end);
-    const input = el("input", {
-      id: key,
-      inputmode: "decimal",
-      placeholder,
-      "aria-label": `${key}, in seconds`,
-    });
-    input.value = secondsText(filter[key]);
-    input.addEventListener("change", () =>
-      changeRoute({ [key]: secondsText(parseOffset(input.value, NaN)) }),
-    );
-    return input;
-  });
-  const selection = `${secondsText(filter.since)}-${secondsText(filter.until)}`;
-  const zoomed = currentRoute().window;
-  return [
-    el("span", { class: "range" }, inputs[0], "to", inputs[1], "s"),
-    hasRange(filter) &&
-      zoomed !== selection &&
-      routeButton("zoom-in", "Zoom in", { window: selection }),
-    zoomed && routeButton("zoom-out", "Zoom out", { window: undefined }),
-  ];
-}
-
-/** @param {string} name Its id, if it ends in one, is the last to be cut. */
 function laneLabel(name) {
   const id = /\/\d+$/.exec(name);
   return id ? splitLabel(name.slice(0, id.index), id[0]) : name;
@@ -201,11 +99,12 @@ function laneRows(bins) {
 }
 
 /** @param {Model} model */
-function coarsenessNote({ data, times, weights: { filter } }) {
-  const slice = times.longestCutSlice(filter);
+function coarsenessNote(model) {
+  const slice = model.timesOf(model.data.profile).longestCutSlice(model.weights.filter);
+  const step = timeStep(model.data);
   const sentences = [
-    data.times.step > 1 &&
-      `This profile is large, so the page keeps time in steps of ${formatDuration(data.times.step * 1e6)}. ` +
+    step > 1 &&
+      `This profile is large, so the page keeps time in steps of ${formatDuration(step * 1e6)}. ` +
         "For finer ones, write it with since: and until:.",
     slice > 0 &&
       `Some of this data is kept in steps of up to ${formatDuration(slice * 1e6)}, which count whole.`,
@@ -218,7 +117,7 @@ function coarsenessNote({ data, times, weights: { filter } }) {
  * @param {string} [by] What has lanes, if anything does.
  */
 function timelineCard(model, by) {
-  const extent = shownExtent(model.data.times);
+  const extent = shownExtent(model.data.profile.times);
   if (extent.end <= extent.start || !model.data.profile.counts.node.length) return null;
   const bins = timelineBins(model, by ?? "thread", extent);
   const ticks = roundSteps(extent, innerWidth < 640 ? 4 : 10).map((time) =>
@@ -227,8 +126,8 @@ function timelineCard(model, by) {
   const plot = el(
     "div",
     { class: "timeline" },
-    el("span", { class: "peak", title: "The top of the plot" }, peakLabel(model, bins)),
-    stackedColumns(bins, bins.total, peakOf(bins.total), by ? 64 : 32),
+    el("span", { class: "peak", title: "The top of the plot" }, topLabel(model, bins)),
+    stackedColumns(bins, bins.total, plotTop(model, bins), by ? 64 : 32),
     ...(by && bins.lanes.length > 1 ? laneRows(bins) : []),
     el("div", { class: "ticks" }, ...ticks),
     rangeBrush(model, extent),

@@ -1,5 +1,5 @@
 /* When the samples were taken, and so how much of each count lies within a range. */
-/* exported Times, isClock, isWallClock */
+/* exported Times, isClock, isWallClock, timeStep */
 
 /** @param {ProfileEvent | undefined} event */
 function isWallClock(event) {
@@ -14,15 +14,23 @@ function isClock(event) {
   return isWallClock(event) || /^(cpu|task)[-_]clock/i.test(event.name);
 }
 
-/** The numbers of one span in the data. */
+/**
+ * The milliseconds to which a range is rounded.
+ * @param {PageData} data
+ */
+function timeStep({ profile, before }) {
+  return Math.max(profile.times.step, before?.times.step ?? 1);
+}
+
+/** How many numbers the data has for one span. */
 const SPAN_WIDTH = 5;
 
 class Times {
-  /** @param {PageData} data */
-  constructor({ times, profile }) {
+  /** @param {Profile} profile */
+  constructor({ times, counts }) {
     this.data = times;
-    this.countCount = profile.counts.node.length;
-    /** Of each instant, ascending. */
+    this.countCount = counts.node.length;
+    /** The time of each instant, ascending. */
     this.time = new Float64Array(times.instants.delay);
     for (let i = 1; i < this.time.length; i++) this.time[i] += this.time[i - 1];
   }
@@ -55,7 +63,8 @@ class Times {
   }
 
   /**
-   * The weight of each count. A wait is cut, and rounded, as pcreport cuts it.
+   * The weight that each count has within a range. A wait that crosses an end of the range is cut
+   * there, with the same rounding as in pcreport.
    * @param {Filter} filter
    */
   weightsWithin({ since, until }) {

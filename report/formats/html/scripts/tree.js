@@ -35,20 +35,22 @@ class StackTree {
  */
 class Weights {
   /**
-   * @param {{data: PageData, tree: StackTree, times: Times}} model
+   * @param {Model} model
    * @param {Profile} profile
-   * @param {Filter} filter It may have a range only for the new profile of a comparison.
+   * @param {Filter} filter
    */
-  constructor({ data, tree, times }, profile, filter) {
+  constructor(model, profile, filter) {
+    const { data, tree } = model;
     const { counts, tasks } = profile;
     this.tree = tree;
     this.filter = filter;
     this.event = profile.events[filter.event];
+    /** Turns a weight into samples. */
     this.scale = this.event?.weight ? this.event.samples / this.event.weight : 1;
     /** The events, or nanoseconds, that one sample stands for. */
     this.period = this.event?.period ? this.event.period / this.event.samples : this.event?.count;
     /** @type {ArrayLike<number>} */
-    this.weight = hasRange(filter) ? times.weightsWithin(filter) : counts.weight;
+    this.weight = hasRange(filter) ? model.timesOf(profile).weightsWithin(filter) : counts.weight;
     /** The rows of the profile's counts that pass. */
     this.rows = wantedCounts(data, profile, filter).filter((row) => this.weight[row]);
     this.self = new Float64Array(tree.size);
@@ -84,7 +86,7 @@ class Weights {
   }
 
   /**
-   * The node that stands for this one under the filter.
+   * The node that is shown for this one: its host, if inlined functions are folded into those.
    * @param {number} node
    */
   shown(node) {

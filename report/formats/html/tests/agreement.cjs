@@ -2,6 +2,7 @@
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const {
+  cells,
   click,
   colourAt,
   dragTimeline,
@@ -23,15 +24,6 @@ function termsOf(fragment) {
     if (key === "since" || key === "until") return `${key}:+${value}s`;
     return key === "idle" ? "--idle" : `${key === "pid" ? "tgid" : key}:${value}`;
   });
-}
-
-/** Each row's cells, by the titles of their columns. */
-function cells(page) {
-  return page.$$eval("main .card:has(#search) tbody tr:not(.below)", (all) =>
-    all.map((row) =>
-      Object.fromEntries([...row.cells].map((cell) => [cell.dataset.title, cell.textContent])),
-    ),
-  );
 }
 
 const UNITS = { s: 1000, ms: 1, µs: 1e-3, ns: 1e-6 };

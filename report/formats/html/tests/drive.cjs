@@ -11,7 +11,11 @@ const { pathToFileURL } = require("node:url");
 const { launch } = require("./browser.cjs");
 const { open, DESKTOP } = require("./reader.cjs");
 
-const scenarios = { ...require("./scenarios.cjs"), ...require("./agreement.cjs") };
+const scenarios = {
+  ...require("./scenarios.cjs"),
+  ...require("./agreement.cjs"),
+  ...require("./comparing.cjs"),
+};
 
 async function main([program, directory, ...chosen]) {
   const browser = await launch(program);

@@ -29,7 +29,7 @@ async function step(page, action) {
   await page.evaluate(() => window.followed);
 }
 
-/** Clicks in script, since a pointer costs several frames. A selector may end in a link's text. */
+/** Clicks in script, since a pointer costs several frames. `label` chooses a match by its text. */
 function activate(page, selector, label) {
   return page.$$eval(
     selector,
@@ -57,8 +57,18 @@ function texts(page, selector) {
 
 const text = async (page, selector) => (await texts(page, selector))[0];
 const rows = (page, card) => texts(page, `[aria-label="${card}"] tbody tr`);
+const count = (page, selector) => page.$$eval(selector, (all) => all.length);
 const box = (page, selector) =>
   page.$eval(selector, (element) => element.getBoundingClientRect().toJSON());
+
+/** Each row's cells, by the titles of their columns. The card is by default the view's main one. */
+function cells(page, card = "main .card:has(#search)") {
+  return page.$$eval(`${card} tbody tr:not(.below)`, (all) =>
+    all.map((row) =>
+      Object.fromEntries([...row.cells].map((cell) => [cell.dataset.title, cell.textContent])),
+    ),
+  );
+}
 
 function search(page, query) {
   return page.$eval(
@@ -76,6 +86,11 @@ async function flamePoint(page, row, across) {
   const { x, y, width } = await box(page, ".flame canvas");
   return [Math.round(x + width * across), Math.round(y + row * FLAME_ROW + 5)];
 }
+
+const clickFlame = (page, row, across) =>
+  step(page, async () => page.mouse.click(...(await flamePoint(page, row, across))));
+const hoverFlame = async (page, row, across) =>
+  page.mouse.move(...(await flamePoint(page, row, across)));
 
 function colourAt(page, selector, across, y) {
   return page.$eval(
@@ -101,33 +116,45 @@ async function dragTimeline(page, from, to) {
   await step(page, () => page.mouse.up());
 }
 
+/** No column's heading, and no figure, may be too wide for its column. */
+async function assertUnclipped(page) {
+  const clipped = await page.$$eval(".table :is(th, td.number, .difference b)", (all) =>
+    all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent),
+  );
+  assert.deepEqual(clipped, []);
+}
+
 async function visitEveryView(page, check = async () => {}) {
   for (const id of await page.$$eval("#tabs a", (tabs) => tabs.map((tab) => tab.id))) {
     const here = await page.$eval(`#${id}`, ({ href }) => href === location.href);
     if (!here) await click(page, `#${id}`);
     assert.doesNotMatch(await text(page, "main"), /NaN|undefined|Infinity/);
+    await assertUnclipped(page);
     await check();
   }
 }
 
 module.exports = {
   activate,
+  assertUnclipped,
   back,
   box,
+  cells,
   click,
+  clickFlame,
   colourAt,
+  count,
   DESKTOP,
   dragTimeline,
   flameColour,
-  flamePoint,
   go,
+  hoverFlame,
   open,
   PHONE,
   press,
   reload,
   rows,
   search,
-  step,
   text,
   texts,
   visitEveryView,

@@ -1,32 +1,11 @@
 /* What a reader does with each of the test pages, and what must be seen. */
 const assert = require("node:assert/strict");
-
 const fs = require("node:fs");
-const {
-  activate,
-  back,
-  box,
-  click,
-  flameColour,
-  flamePoint,
-  go,
-  open,
-  PHONE,
-  press,
-  reload,
-  rows,
-  search,
-  step,
-  text,
-  texts,
-  visitEveryView,
-} = require("./reader.cjs");
+const reader = require("./reader.cjs");
 
-const count = async (page, selector) => (await texts(page, selector)).length;
-const clickFlame = (page, row, across) =>
-  step(page, async () => page.mouse.click(...(await flamePoint(page, row, across))));
-const hoverFlame = async (page, row, across) =>
-  page.mouse.move(...(await flamePoint(page, row, across)));
+const { activate, back, click, go, open, press, reload, search, visitEveryView } = reader;
+const { clickFlame, hoverFlame, PHONE } = reader;
+const { assertUnclipped, box, count, flameColour, rows, text, texts } = reader;
 
 exports.hotLine = async (page) => {
   await click(page, '[aria-label="Hot functions"] tbody a');
@@ -101,6 +80,7 @@ exports.links = async (page) => {
   await search(page, "serve server");
   await click(page, "tbody a", "serve");
   assert.deepEqual(await rows(page, "Callers"), ["40.0% main 40", "4.0% [truncated] 4"]);
+  await assertUnclipped(page);
   const link = await page.evaluate(() => location.href);
   assert.match(link, /#function=serve&image=server$/);
   await back(page);
@@ -215,33 +195,6 @@ exports.periods = async (page) => {
   assert.deepEqual(await rows(page, "Hot functions"), ["90.0% long a", "10.0% brief a"]);
 };
 
-exports.compare = async (page) => {
-  const found = await rows(page, "Functions, by the change in their own cost");
-  assert.match(await text(page, ".tiles"), /^Verdict Faster by 3 s −30\.0% /);
-  assert.match(found[0], /^−5\.5 s faster slow app 6 s 500 ms −91\.7% /);
-  assert.match(found[1], /^\+2\.5 s slower fresh app 0 ns 2\.5 s new /);
-  assert.match(found[2], /^−4 ms cannot tell rare /);
-  assert.match(found[3], /^0 no change steady /);
-  await visitEveryView(page);
-  await click(page, "#tab-compare");
-  const hue = async (across) => {
-    const [red, , blue] = await flameColour(page, 3, across);
-    return Math.abs(red - blue) < 50 ? "grey" : red > blue ? "red" : "blue";
-  };
-  assert.deepEqual([await hue(0.2), await hue(0.4), await hue(0.9)], ["red", "blue", "grey"]);
-  await click(page, "#widths-1");
-  assert.equal(await hue(0.3), "blue");
-};
-
-exports.comparedWaits = async (page) => {
-  await click(page, "#tab-locks");
-  const [lock] = await rows(page, "Change in the wait per second");
-  assert.match(lock, /^inode_lock −720 ms faster 800 ms 80 ms −90\.0% .* 4,000 400$/);
-  await click(page, "#tab-paths");
-  const [path] = await rows(page, "Change in the mean time of a pass");
-  assert.match(path, /^parse \+400 ns slower 600 ns 1 µs \+66\.7% .* 1,000 2,000$/);
-};
-
 exports.large = async (page) => {
   assert.match(await text(page, ".tiles"), /^Samples 50,000 /);
   await click(page, "#tab-flame");
@@ -325,6 +278,8 @@ exports.manyCallers = async (page) => {
 
 /** The samples are placed in a real binary, built with trimmed paths; see make_source_session. */
 exports.sourceLines = async (page) => {
+  const hottest = (await rows(page, "Hot lines")).join("\n");
+  assert.match(hottest, /^57\.0% .*spin<2>.*\n.*INSIDE.*\n3\.0% .*spin<1>/);
   await click(page, "#tab-lines");
   const hot = (await rows(page, "Lines")).filter((row) => /spin</.test(row));
   assert.deepEqual(
@@ -349,6 +304,36 @@ exports.sourceLines = async (page) => {
   await click(page, "#tab-locks");
   await click(page, ".waiter a:last-child");
   assert.match(await text(page, ".target .text"), /WAITS/);
+};
+
+exports.instances = async (page) => {
+  assert.deepEqual(await rows(page, "Hot functions"), [
+    "75.0% std::vector<…>::push_back(…) Customer a",
+    "25.0% std::vector<…>::push_back(…) Invoice a",
+  ]);
+};
+
+exports.interpreted = async (page) => {
+  assert.equal(await count(page, ".warnings"), 0);
+  for (const [name, line, keyword] of [
+    ["Parser.feed", "total += 1 # HOT", "class"],
+    ["demo.Shop.sell", "stock--; // HOT", "class"],
+  ]) {
+    await go(page, "view=overview");
+    await click(page, '[aria-label="Hot functions"] a', name);
+    assert.equal(await text(page, ".hottest .text"), line);
+    assert.equal(await text(page, ".source .keyword"), keyword);
+  }
+};
+
+/** Two threads that are always busy, whose samples are ten columns apart or bunched together. */
+exports.timelineScale = async (page) => {
+  assert.equal(await text(page, ".peak"), "2 CPUs");
+  assert.match(await text(page, ".tiles"), /Duration 200 ms/);
+  const ends = await page.$$eval(".range input", (all) => all.map((each) => each.placeholder));
+  assert.deepEqual(ends, ["0.3", "0.5"]);
+  await go(page, "thread=even");
+  assert.equal(await text(page, ".peak"), "1 CPU");
 };
 
 exports.threshold = async (page) => {
