@@ -22,13 +22,31 @@ static const struct rule {
 	{ "threading.py", "Condition.wait", WAIT_FOR_CONDITION },
 	{ "libgomp*", "*", WAIT_FOR_THREADS },
 
+	{ "libjvm.so", "_ZN6Parker4park*", WAIT_PARKED },
+
 	{ "*", "epoll_*wait*", WAIT_FOR_WORK },
 	{ "*", "accept", WAIT_FOR_WORK },
 	{ "*", "accept4", WAIT_FOR_WORK },
-	{ "libjvm.so", "*signal_thread_entry*", WAIT_FOR_WORK },
+	{ "*.java", "java.util.concurrent.ThreadPoolExecutor.getTask", WAIT_FOR_WORK },
+	{ "*.java", "java.util.concurrent.ForkJoinPool.awaitWork", WAIT_FOR_WORK },
+	{ "*.java", "java.util.concurrent.locks.*ConditionObject.await*", WAIT_FOR_WORK },
 	{ "vmlinux", "worker_thread", WAIT_FOR_WORK },
 	{ "vmlinux", "rescuer_thread", WAIT_FOR_WORK },
 	{ "vmlinux", "smpboot_thread_fn", WAIT_FOR_WORK },
+
+	{ "libjvm.so", "*signal_thread_entry*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "*service_thread_entry*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "*notification_thread_entry*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "*deflation_thread_entry*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN18ConcurrentGCThread3run*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN10GangWorker*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN12WorkerThread3run*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN12CompileQueue3get*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN14NMethodSweeper12sweeper_loop*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN8VMThread18wait_for_operation*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "_ZN13WatcherThread3run*", WAIT_AS_SERVICE },
+	{ "libjvm.so", "JVM_WaitForReferencePendingList", WAIT_AS_SERVICE },
+	{ "*.java", "java.lang.ref.ReferenceQueue.remove", WAIT_AS_SERVICE },
 
 	/* A thread that wakes from a condition variable goes on to wait for the mutex. */
 	{ "*", "*lll_lock_wait*", WAIT_FOR_LOCK },
@@ -36,6 +54,9 @@ static const struct rule {
 	{ "postgres", "LWLockAcquire*", WAIT_FOR_LOCK },
 	{ "postgres", "LWLockWaitForVar", WAIT_FOR_LOCK },
 	{ "postgres", "ProcSleep", WAIT_FOR_LOCK },
+	{ "*.java", "java.util.concurrent.locks.Reentrant*Lock.lock*", WAIT_FOR_LOCK },
+	{ "*.java", "java.util.concurrent.locks.Reentrant*Lock.tryLock", WAIT_FOR_LOCK },
+	{ "*.java", "java.util.concurrent.locks.StampedLock.acquire*", WAIT_FOR_LOCK },
 	{ "*", "_ZN13ObjectMonitor*[Ee]nter*", WAIT_FOR_MONITOR },
 	{ "*", "take_gil*", WAIT_FOR_GIL },
 };
@@ -101,8 +122,20 @@ bool wait_is_in_runtime(const char *path, const char *symbol)
 		"runtime.lock*",
 		"runtime.note*",
 		"runtime.semasleep",
+		"_ZN*15PlatformMonitor4wait*",
+		"_ZN7Monitor*wait*",
+		"_ZN14PosixSemaphore*wait*",
 	};
 
 	return matches_any(text_base_name(path), libraries, COUNT_OF(libraries)) ||
 	       matches_any(symbol, functions, COUNT_OF(functions));
+}
+
+bool wait_is_java_parking(const char *symbol)
+{
+	static const char *const functions[] = { "_ZN6Parker*park*", "Unsafe_*ark",
+						 "jdk.internal.misc.Unsafe.*park",
+						 "java.util.concurrent.locks.*" };
+
+	return matches_any(symbol, functions, COUNT_OF(functions));
 }

@@ -1,12 +1,13 @@
 """What --wall costs."""
 
 import json
+import random
 import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
 
-from disturbance import excess, run_under
+from disturbance import excess
 from figures import heading, line, percent, size, verdict, with_interval
 from running import SOURCE, Command, measure, output
 from subjects import Options
@@ -14,8 +15,14 @@ from subjects import Options
 WALL = ["pcrecord", "--wall", "-o", "wall.db"]
 PERF = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", "wall.data", "-e",
         "context-switches", "-c", "1", "--call-graph=dwarf"]
-# offcputime takes no command. It traces everything, so it is given a second to attach.
-OFFCPUTIME = ["sh", "-c", 'offcputime >/dev/null & sleep 1; "$@" && kill -INT $! && wait $!', "sh"]
+# offcputime takes no command, so it is aimed at a shell that waits for it and then becomes one.
+OFFCPUTIME = ["bash", "-c", """
+    bash -c 'kill -STOP $$; exec "$@"' bash "$@" & command=$!
+    offcputime -p $command >/dev/null 2>&1 & tracer=$!
+    until [[ $(ls -l /proc/$tracer/fd) = *bpf_link* ]]; do sleep 0.01; kill -0 $tracer || break; done
+    kill -CONT $command
+    until wait -f $command; do [[ -e /proc/$command ]] || exit; done
+    kill -KILL $tracer""", "bash"]
 
 
 def build() -> str:
@@ -26,28 +33,36 @@ def build() -> str:
 
 def choose_peer() -> tuple[str, Command]:
     runs = shutil.which("offcputime") and not subprocess.run(
-        ["offcputime", "1"], capture_output=True, check=False).returncode
+        [*OFFCPUTIME, "true"], capture_output=True, check=False).returncode
     return ("offcputime", OFFCPUTIME) if runs else ("perf", PERF)
+
+
+def stopwatch(command: Command) -> float:
+    """The time that the workload itself gives."""
+    measure(command)
+    return float(Path("stdout").read_text().split()[1])
 
 
 def slowdown(options: Options) -> None:
     """Slowdown under --wall at 10,000 waits a second, and at the highest rate"""
-    rounds, program = 11 * options.effort, build()
+    program = build()
     peer, peer_command = choose_peer()
-    heading(f"Slowdown under --wall, in percent, with 95% intervals from {rounds} rounds. "
-            "Target: 3 at 10,000 waits a second", "waits a second", "pcprof", peer, "")
-    for turns, work_ns in (5_000, 100_000), (100_000, 0):
+    heading("Slowdown under --wall, in percent, with 95% intervals. Target: 3 at 10,000 waits a "
+            "second", "rounds", "waits a second", "pcprof", peer, "")
+    for turns, work_ns, rounds in (2_500, 100_000, 21), (30_000, 2_000, 7):
         command = ["taskset", "-c", "0", program, "rally", str(turns), str(work_ns)]
-        plain, ours, theirs = ([usage.elapsed for usage in usages]
-                               for usages in run_under([[], WALL, peer_command], command, rounds))
-        line(f"{work_ns // 1000} µs of work", f"{2 * turns / median(plain):,.0f}",
+        plain, ours, theirs = list[float](), list[float](), list[float]()
+        for _ in range(rounds * options.effort):
+            for recorder, taken in random.sample(
+                    [([], plain), (WALL, ours), (peer_command, theirs)], 3):
+                taken.append(stopwatch(recorder + command))
+        line(f"{work_ns // 1000} µs of work", str(len(plain)), f"{2 * turns / median(plain):,.0f}",
              with_interval(excess(ours, plain)), with_interval(excess(theirs, plain)),
-             verdict(median(excess(ours, plain)) <= 0.03) if work_ns else "")
-    measure(WALL + command)
-    stopwatch = float(Path("stdout").read_text().split()[1])
+             verdict(median(excess(ours, plain)) <= 0.03) if work_ns == 100_000 else "")
+    truth = stopwatch(WALL + command)
     rows = json.loads(output(["pcreport", "-l", "--inclusive", "--format=json", "wall.db"]))["rows"]
     counted = sum(row["samples"][0] for row in rows if row["symbol"] == "rally") / 1000
-    line("total, to the stopwatch", percent(counted / stopwatch))
+    line("total, to the stopwatch", percent(counted / truth))
 
 
 def idle(_options: Options) -> None:

@@ -1,13 +1,16 @@
 #!/usr/bin/env bats
-# System-wide lock collection, and the probes on the kernel's spin-lock functions.
+# Locks and waits on a whole machine and in a cgroup, and the probes on the kernel's spin locks.
 # shellcheck disable=SC2154 # recall sets stderr
 load helpers
+load ../support/wall
 
 setup_file() {
 	[[ $(uname -m) == x86_64 ]] || skip "the x86-64 guest needs an x86-64 host"
 	need_bpf
 	guest_workload amd64 sigmask sigmask.c
 	guest_workload amd64 mutexes mutexes.c
+	guest_workload amd64 waiting waiting.c
+	cp "$GUEST_DIR/waiting" "$GUEST_DIR/outsider"
 	GUEST_SMP=3 in_guest amd64 <<'SCRIPT'
 pcontrol --setup --event=CPU_CLOCK:20000003 --locks --lock-sample=1,0,1
 pcontrol --start-daemon
@@ -35,6 +38,13 @@ pcontrol --start
 sh -c 'echo $$ >/sys/fs/cgroup/jobs/cgroup.procs; exec ./mutexes 20'
 pcontrol --shutdown
 pcontrol --save=cgroup
+
+./outsider deadlock &
+step system pcrecord --wall -s -e CPU_CLOCK:20000003 -o system.db ./waiting phases 0.4
+sh -c 'echo $$ >/sys/fs/cgroup/jobs/cgroup.procs; exec ./waiting turns 1000' &
+until grep -qx waiting "/proc/$!/comm"; do sleep 0.1; done
+step inside pcrecord --wall --cgroup=jobs -e CPU_CLOCK:20000003 -o inside.db --duration=2s
+kill %1 %2
 
 sysctl kernel.ftrace_enabled=0
 step refused pcrecord -d refused -e CPU_CLOCK:20000003 --locks ./sigmask 20000
@@ -102,4 +112,28 @@ assert_acquisitions() {
 	assert_equal "$status" 0
 	assert_equal "$(grep -c 'acquisitions and hold times are not measured' <<<"$stderr")" 1
 	assert_equal "$(pcreport --session-dir=refused --locks --format=json | jq .acquisitions_measured)" false
+}
+
+@test "--wall on the whole machine gives a new program its stopwatch's time, and finds a stuck one" {
+	recall system
+	assert_equal "$status" 0
+	refute_contains "$stderr" 'without privilege'
+	# An emulated collector falls behind and truncates stacks, so waits are told by where they end.
+	for wait in read_pipe:pipe_read take_mutex:futex_wait; do
+		ms=$(awk -v name="${wait%:*}" '$1 == name { print int($2 * 1000) }' <<<"$output")
+		assert_between "$(ms_in "${wait#*:}" thread:waiting system.db)" 250 $((ms * 3 / 2))
+	done
+	whole=$(awk '{ sum += $2 } END { print int(sum * 1000) }' <<<"$output")
+	assert_at_least "$(ms_in . thread:waiting system.db)" $((whole * 95 / 100))
+	assert_at_least "$(ms_in ';futex_wait' thread:forwards state:lock system.db)" $((whole * 95 / 100))
+	assert_at_least "$(ms_in ';worker_thread' --idle system.db)" "$whole"
+}
+
+@test "--wall in a cgroup counts its members' waits, and no others" {
+	recall inside
+	assert_equal "$status" 0
+	refute_contains "$stderr" 'without privilege'
+	assert_at_least "$(ms_in . inside.db)" 1900
+	assert_at_least "$(ms_in nanosleep state:sleeping inside.db)" 300
+	assert_equal "$(sqlite3 inside.db 'SELECT DISTINCT command FROM command_samples')" waiting
 }

@@ -2,11 +2,14 @@
  * Waits in known ways.
  *
  *   waiting phases SECONDS   five functions in turn; prints each one's name and elapsed seconds
+ *   waiting socket SECONDS   only the one that reads, and from a TCP connection to itself
+ *   waiting crowd SECONDS    two threads compute
  *   waiting turns SECONDS    the same for a short and a long sleep that alternate
  *   waiting deadlock         two threads take two mutexes in opposite orders
  *   waiting pool N SECONDS   N threads wait for work, while one slow request is served
  *   waiting rally ROUNDS NS  two threads wake each other, with that much work for each turn
  */
+#include <netinet/in.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +90,20 @@ DISTINCT void read_pipe(void)
 		get(there[0]);
 }
 
+static void connect_to_self(int *ends)
+{
+	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof address;
+	const int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+	ends[1] = socket(AF_INET, SOCK_STREAM, 0);
+	if (bind(listener, (struct sockaddr *)&address, size) || listen(listener, 1) ||
+	    getsockname(listener, (struct sockaddr *)&address, &size) ||
+	    connect(ends[1], (struct sockaddr *)&address, size))
+		exit(2);
+	ends[0] = accept(listener, NULL, NULL);
+}
+
 DISTINCT void *hold_mutex(void *unused)
 {
 	pthread_mutex_lock(&first);
@@ -109,6 +126,12 @@ DISTINCT void compute(void)
 {
 	for (const double end = now() + length; now() < end;)
 		spin(0.001);
+}
+
+static void *compute_too(void *unused)
+{
+	compute();
+	return unused;
 }
 
 #define TIMED(function)                                                                            \
@@ -216,6 +239,14 @@ int main(int argc, char **argv)
 		TIMED(read_pipe);
 		TIMED(take_mutex);
 		TIMED(compute);
+	} else if (!strcmp(argv[1], "socket")) {
+		connect_to_self(there);
+		TIMED(read_pipe);
+	} else if (!strcmp(argv[1], "crowd")) {
+		const pthread_t other = start(compute_too, "rival");
+
+		TIMED(compute);
+		pthread_join(other, NULL);
 	} else if (!strcmp(argv[1], "turns")) {
 		take_turns();
 	} else if (!strcmp(argv[1], "deadlock")) {

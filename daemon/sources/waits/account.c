@@ -61,9 +61,15 @@ static void count_waker(struct account *account, struct bookkeeping *books, enum
 			struct kept_stack *stack)
 {
 	const struct wake_up *wake_up = &account->wake_up;
+	const struct wake_up by_interrupt = { .time = wake_up->time };
 	const int64_t length = (int64_t)wake_up->time - account->began;
 	const int64_t ticks = (length + rand_r(&books->seed) % WALL_TICK) / WALL_TICK;
 
+	/* A packet ends only a wait for input or output. A timer has fired during its delivery. */
+	if (wake_up->by_packet && state != STATE_IO) {
+		wake_up = &by_interrupt;
+		stack = NULL;
+	}
 	if (!wake_up->time || ticks <= 0 || (!stack && books->needs_stack))
 		return;
 	collector_add_time(

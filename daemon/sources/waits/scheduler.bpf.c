@@ -16,7 +16,9 @@ enum {
 	MOST_HALVINGS = 11,
 	COPIES_PER_CPU = 32,
 	SLOTS = 1 << 16,
+	NOTABLE_WAIT_NS = 1000000,
 	LONG_WAIT_NS = 100000000,
+	LONGEST_DELIVERY_NS = 1000000,
 };
 
 #define IS_TARGET 0x80000000U
@@ -35,12 +37,18 @@ struct waiter {
 };
 
 struct budget {
-	__u32 epoch, copies, halvings;
+	__u32 epoch, copies, extra_wakers, halvings;
 	/*
 	 * The wait that was picked in the switch that this CPU is making, if `picked_tid` is set.
 	 */
 	__u32 picked_tid;
 	__u64 picked_ns;
+};
+
+/* The thread whose packet this CPU is delivering, if `tid` is set. */
+struct sender {
+	__u64 sent_ns;
+	__u32 tid;
 };
 
 struct task_struct___waiter {
@@ -57,6 +65,7 @@ struct identity {
 
 BPF_TABLE(waiters, ARRAY, SLOTS, __u32, struct waiter);
 BPF_TABLE(budgets, PERCPU_ARRAY, 1, __u32, struct budget);
+BPF_TABLE(senders, PERCPU_ARRAY, 1, __u32, struct sender);
 BPF_TABLE(missed_reports, ARRAY, 1, __u32, __u64);
 
 struct {
@@ -119,7 +128,7 @@ static __always_inline __u32 allowance_of(struct budget *budget, __u32 epoch)
 		else if (budget->copies < COPIES_PER_CPU / 2 && budget->halvings)
 			budget->halvings--;
 		budget->epoch = epoch;
-		budget->copies = 0;
+		budget->copies = budget->extra_wakers = 0;
 	}
 	/* A burst must not overflow the ring before the next epoch corrects for it. */
 	return budget->copies < 4 * COPIES_PER_CPU ? FULL_ALLOWANCE >> budget->halvings : 0;
@@ -244,6 +253,40 @@ static __always_inline bool in_interrupt(const void *arguments, const struct tas
 	return here < (__u64)BPF_CORE_READ(task, stack) || here > number_of(user);
 }
 
+/*
+ * A packet to this machine, as over loopback or a veth pair, is queued by its sender and delivered
+ * at once in a software interrupt. What that interrupt wakes is the sender's doing.
+ */
+SEC("tp_btf/netif_rx")
+int note_packet(const __u64 *arguments)
+{
+	struct task_struct *running = bpf_get_current_task_btf();
+	struct sender *sender = only_entry(&senders);
+
+	if (sender && !in_interrupt(arguments, running, (const void *)bpf_task_pt_regs(running)))
+		*sender = (struct sender){ bpf_ktime_get_ns(), running->pid };
+	return 0;
+}
+
+SEC("tp_btf/napi_poll")
+int note_delivery(const __u64 *arguments)
+{
+	struct sender *sender = only_entry(&senders);
+
+	if (sender)
+		sender->tid = 0;
+	return 0;
+}
+
+/* Packet steering may deliver on another CPU, so the note also runs out. */
+static __always_inline bool is_sending(const struct task_struct *running, __u64 now)
+{
+	const struct sender *sender = only_entry(&senders);
+
+	return sender && running->pid && sender->tid == (__u32)running->pid &&
+	       now - sender->sent_ns < LONGEST_DELIVERY_NS;
+}
+
 static __always_inline bool report_with_stack(const struct wake_up *wake_up,
 					      const struct pt_regs *user)
 {
@@ -265,6 +308,18 @@ static __always_inline bool report_with_stack(const struct wake_up *wake_up,
 	return true;
 }
 
+/* Besides the picked waits, those that are too long to go by the example of another. */
+static __always_inline bool wants_wakers_stack(const struct waiter *waiter, __u32 tid, __u64 now)
+{
+	const __u64 length = now - waiter->left_ns;
+
+	if (waiter->tid != tid || waiter->picked || length > LONG_WAIT_NS)
+		return true;
+	struct budget *budget = length > NOTABLE_WAIT_NS ? only_entry(&budgets) : NULL;
+
+	return budget && budget->extra_wakers++ < COPIES_PER_CPU / 2;
+}
+
 SEC("tp_btf/sched_waking")
 int report_wake_up(const __u64 *arguments)
 {
@@ -283,17 +338,18 @@ int report_wake_up(const __u64 *arguments)
 	struct waiter *wakers_slot = slot_of(waker->pid);
 	const struct pt_regs *user = (const void *)bpf_task_pt_regs(waker);
 	struct wake_up wake_up = { .time = bpf_ktime_get_ns(), .tid = identity.tid };
+	const bool interrupted = in_interrupt(arguments, waker, user);
 
-	if (wakers_slot && !in_interrupt(arguments, waker, user)) {
+	wake_up.by_packet = interrupted && is_sending(waker, wake_up.time);
+	if (wakers_slot && (!interrupted || wake_up.by_packet)) {
 		const struct identity of_waker = identify(scope, waker, wakers_slot);
 		__u32 pid;
 
 		wake_up.waker_pid = of_waker.pid;
 		wake_up.waker_tid = of_waker.tid;
 		bpf_get_current_comm(wake_up.waker, sizeof wake_up.waker);
-		if ((waiter->tid != tid || waiter->picked ||
-		     wake_up.time - waiter->left_ns > LONG_WAIT_NS) &&
-		    current_is_target(&pid) && report_with_stack(&wake_up, user))
+		if (wants_wakers_stack(waiter, tid, wake_up.time) && current_is_target(&pid) &&
+		    report_with_stack(&wake_up, user))
 			return 0;
 	}
 	report(&wake_up, sizeof wake_up);

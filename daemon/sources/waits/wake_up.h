@@ -11,14 +11,15 @@ enum {
 };
 
 /* All reports share one ring, and those that are no wake-up are told by these in `pages`. */
-#define PAGES_OF_PICKED_WAIT 0xffffffffU
-#define PAGES_OF_SWITCH 0xfffffffeU
+#define PAGES_OF_PICKED_WAIT 0xffffU
+#define PAGES_OF_SWITCH 0xfffeU
 
 struct wake_up {
 	__u64 time;
 	__u32 tid;
 	__u32 waker_pid, waker_tid; /* 0 for an interrupt, or a thread that we cannot see */
-	__u32 pages;                /* if not 0, this begins a struct traced_wake_up */
+	__u16 pages;                /* if not 0, this begins a struct traced_wake_up */
+	__u16 by_packet;            /* it came while a packet of the waker's was being delivered */
 	char waker[16];             /* empty for an interrupt */
 };
 
@@ -34,7 +35,7 @@ struct context_switch {
 	__u32 leaving, entering; /* tids; 0 for a thread that is no target */
 	__u16 cpu;
 	__u8 preempted, picked; /* about the one that leaves */
-	__u32 pages;
+	__u16 pages, unused;
 };
 
 _Static_assert(__builtin_offsetof(struct context_switch, pages) ==

@@ -1,6 +1,7 @@
 /*
  * A pool is a number of threads of one program that each spend nearly all their time waiting for
  * work in the same place. Only that wait is set aside, so a slow request on a pool's thread stays.
+ * A runtime's own service thread is known by its stack, and is a pool by itself.
  * A lock or a read is never taken for a wait for work, however many threads are stuck in it.
  */
 #include "report/profile/load/wall_clock.h"
@@ -24,7 +25,6 @@ struct thread {
 		uint32_t run, tid, birth, executable;
 	} key;
 	uint64_t total, running, blocked, idle;
-	uint32_t idle_states; /* a bit for each */
 };
 
 /* The time that one thread, or with TALLY_NONE a pool of them, spent in one place. */
@@ -90,8 +90,9 @@ uint32_t wall_clock_caller(struct profile *profile, struct tally_frame leaf)
 	struct tally_frame frame = leave_kernel(&profile->tally, leaf);
 
 	while (tally_is_frame(frame.caller) &&
-	       wait_is_in_runtime(profile_image_path(profile, frame.image),
-				  symbol_at(profile, frame)))
+	       (wait_is_in_runtime(profile_image_path(profile, frame.image),
+				   symbol_at(profile, frame)) ||
+		wait_is_java_parking(symbol_at(profile, frame))))
 		frame = *tally_frame(&profile->tally, frame.caller);
 	return profile_function_at(profile, frame.image, frame.offset);
 }
@@ -100,7 +101,7 @@ static bool is_pool(struct profile *profile, const struct stay *pool)
 {
 	struct wait_names names = { 0 };
 
-	if (pool->threads < SMALLEST_POOL || pool->states & 1U << STATE_LOCK)
+	if (pool->states & 1U << STATE_LOCK)
 		return false;
 	for (struct tally_frame frame = pool->key.place;;
 	     frame = *tally_frame(&profile->tally, frame.caller)) {
@@ -109,7 +110,8 @@ static bool is_pool(struct profile *profile, const struct stay *pool)
 		if (!tally_is_frame(frame.caller))
 			break;
 	}
-	return names.purpose == WAIT_FOR_CONDITION || names.purpose == WAIT_FOR_WORK ||
+	return names.purpose == WAIT_AS_SERVICE ||
+	       (pool->threads >= SMALLEST_POOL && wait_is_idle(names.purpose)) ||
 	       (pool->threads >= SMALLEST_SLEEPING_POOL && pool->states == 1U << STATE_SLEEPING &&
 		!names.purpose && tally_is_frame(pool->key.place.caller));
 }
@@ -197,10 +199,8 @@ static bool find_pools(struct census *census)
 		struct thread *thread = table_at(&census->threads, stay->key.thread);
 
 		stay->is_idle = is_nearly_all(census, stay) && pool_of(census, stay->key)->is_idle;
-		if (stay->is_idle) {
+		if (stay->is_idle)
 			thread->idle = stay->blocked;
-			thread->idle_states = stay->states;
-		}
 	}
 	TABLE_EACH(const struct thread, thread, &census->threads)
 		remains |= thread->running + thread->blocked > thread->idle + 1;

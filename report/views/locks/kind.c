@@ -87,8 +87,7 @@ static const struct lock_kind *kind_by_purpose(struct profile *profile,
 		return &user_monitor;
 	if (names.purpose == WAIT_FOR_THREADS || !strcmp(lock->key.name, LOCK_NAME_THREAD_END))
 		return &user_join;
-	return &kinds[names.purpose && !wait_is_contention(names.purpose) ? LOCK_USER_CONDITION
-									  : LOCK_USER_OTHER];
+	return &kinds[wait_is_idle(names.purpose) ? LOCK_USER_CONDITION : LOCK_USER_OTHER];
 }
 
 struct lock_use lock_use_of(struct profile *profile, const struct tally_lock *lock)

@@ -84,17 +84,26 @@ backends_in() {
 		jq -c '[.rows[] | select(.type == "user-gil") | .idle] | unique')" '[false]'
 }
 
-@test "waiting for a Java monitor is contention, and waiting for a signal is not" {
+@test "Java's monitors and locks are contention, and its own threads are idle" {
 	need_program javac
 	cat >Rivals.java <<-'END'
+		import java.util.concurrent.locks.*;
 		public class Rivals {
-			static synchronized void hold() {
+			static final Lock lock = new ReentrantLock();
+			static void nap() {
 				try { Thread.sleep(300); } catch (InterruptedException e) { }
 			}
+			static synchronized void hold() { nap(); }
+			static void take() { lock.lock(); lock.unlock(); }
 			public static void main(String[] arguments) {
+				lock.lock();
+				for (int i = 0; i < 4; i++)
+					new Thread(Rivals::take).start();
 				new Thread(Rivals::hold).start();
 				new Thread(Rivals::hold).start();
 				hold();
+				nap();
+				lock.unlock();
 			}
 		}
 	END
@@ -103,9 +112,16 @@ backends_in() {
 	pcrecord --wall --locks java -Xint Rivals
 	elapsed=$(ms_since "$began")
 	assert_between "$(ms_in 'ObjectMonitor::enter' state:lock)" 200 $((2 * elapsed))
-	assert_equal "$(ms_in 'signal_thread_entry.*futex' state:lock)" 0
-	assert_equal "$(pcreport --locks --format=json |
-		jq -c '[.rows[] | select(.type == "user-monitor") | .idle] | unique')" '[false]'
+	[[ $(uname -m) != x86_64 ]] ||
+		assert_between "$(ms_in ';Rivals.take;' state:lock)" 600 $((4 * elapsed))
+	assert_equal "$(ms_in 'signal_thread_entry.*futex' --idle state:lock)" 0
+	assert_at_least "$(ms_in 'signal_thread_entry.*futex' --idle state:sleeping)" 500
+	assert_contains "$(pcreport 2>&1)" 'idle threads waited for work'
+	pcreport --locks --format=json >locks
+	assert_equal "$(jq -c '[.rows[] | select(.type == "user-monitor") | .idle] | unique' locks)" '[false]'
+	# Its stacks have no Java frames, so it cannot tell a lock from a queue.
+	assert_equal "$(jq -c '[.rows[] | select(any(.callers[]; .symbol | startswith("Parker::park"))) |
+		select(.type != "user-mutex") | .idle] | unique' locks)" '[false]'
 }
 
 @test "5,000 threads that were idle before the attach all get their stack" {

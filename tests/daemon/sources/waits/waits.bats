@@ -15,11 +15,30 @@ teardown() {
 	leave_sandbox
 }
 
+# assert_state FUNCTION STATE PERCENT: whatever part of its stopwatch the function did not spend on or
+# waiting for a CPU is in that state. A barrier's wait depends on the load, and is left out.
+assert_state() {
+	local stack=";main;(.*;)?$1[; ]" state other=0 whole
+	whole=$(awk -v name="$1" '$1 == name { print int($2 * 1000) }' stopwatch)
+	for state in io lock sleeping; do
+		[[ $state == "$2" ]] || other=$((other + $(ms_in "$stack" "state:$state") -
+			$(ms_in ";$1;.*barrier_wait" "state:$state")))
+	done
+	echo "$1" >&2
+	assert_between "$other" 0 $((whole * $3 / 100))
+}
+
+# assert_states LENGTH PERCENT, after `waiting phases` of that many milliseconds.
 assert_states() {
-	assert_between "$(ms_in ';long_sleep;' state:sleeping)" 350 5000
-	assert_between "$(ms_in ';read_pipe;' state:io)" 200 5000
-	assert_between "$(ms_in ';take_mutex;' state:lock)" 300 5000
-	assert_between "$(ms_in ';compute[; ]' state:running)" 5 5000
+	assert_state long_sleep sleeping "$2"
+	assert_state short_sleeps sleeping "$2"
+	assert_state read_pipe io "$2"
+	assert_state take_mutex lock "$2"
+	assert_state compute running "$2"
+	# No load can turn a timer's own time into a wait for a CPU.
+	assert_at_least "$(ms_in ';long_sleep;' state:sleeping)" $(($1 * 98 / 100))
+	assert_at_least "$(ms_in ';take_mutex;' state:lock)" $(($1 * 3 / 4))
+	assert_at_least "$(ms_in ';read_pipe;' state:io)" $(($1 / 2))
 }
 
 # assert_finds_deadlock PREFIX...
@@ -41,7 +60,7 @@ assert_finds_deadlock() {
 	need_bpf
 	pcrecord --wall ./waiting phases 0.4 >stopwatch
 	assert_stopwatch stopwatch 5
-	assert_states
+	assert_states 400 5
 	assert_between "$(ms_in ';read_pipe;.*sys_read;.*pipe_read')" 200 5000
 	assert_equal "$(pcreport --format=json | jq -c '[.events[].name] | [.[0], length]')" \
 		'["WALL_CLOCK",2]'
@@ -57,10 +76,29 @@ assert_finds_deadlock() {
 	open_to_nobody
 	as_nobody pcrecord --wall ./waiting phases 0.5 >stopwatch
 	assert_stopwatch stopwatch 12
-	assert_states
+	assert_states 500 12
 	assert_between "$(ms_in ';read_pipe;.*;sys_read ')" 200 5000
 	run -1 pcreport --wakers
 	assert_contains "$output" 'sudo pcrecord --wall'
+}
+
+@test "a wait for a packet from this machine was ended by its sender" {
+	need_bpf
+	pcrecord --wall ./waiting socket 0.3
+	assert_equal "$(pcreport --wakers --format=json thread:waiting state:io |
+		jq -r '.rows | max_by(.wait_ns) | .waker')" feeder
+	assert_contains "$(pcreport --format=folded event:WAKER_CLOCK state:io)" ';feed_pipe;'
+}
+
+@test "two threads on one CPU are running half the time at most, and runnable for the rest" {
+	cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+	began=$EPOCHREALTIME
+	pcrecord --wall taskset -c "$cpu" ./waiting crowd 0.5 >stopwatch
+	most=$(ms_since "$began")
+	running=$(ms_in ';compute[; ]' state:running)
+	runnable=$(ms_in ';compute[; ]' state:runnable)
+	assert_between $((running + runnable)) 800 $((2 * most))
+	assert_between "$running" 10 $(((running + runnable) * 7 / 10))
 }
 
 @test "a short and a long wait that take turns each get their own time" {
