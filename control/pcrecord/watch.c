@@ -93,6 +93,15 @@ static bool targets_have_ended(const struct watch *watch, struct watch_result *r
 	return false;
 }
 
+/* The end of a command brings a signal, so with nothing to draw there is little need to wake. */
+static int64_t tick_of(const struct watch *watch, const struct display *display, int64_t now)
+{
+	return display->on_terminal || watch->request->setup.processes.count ||
+			       now - watch->start < SECOND
+		       ? TICK
+		       : SECOND;
+}
+
 static void wait_for_ending(const struct watch *watch, struct display *display,
 			    struct watch_result *result)
 {
@@ -103,8 +112,10 @@ static void wait_for_ending(const struct watch *watch, struct display *display,
 	for (int64_t now = clock_monotonic(); now < deadline; now = clock_monotonic()) {
 		show_progress(watch, display);
 		const enum child_wake wake =
-			result->followed ? child_wait(&nobody, MIN(now + FOLLOWING_TICK, deadline))
-					 : child_wait(watch->child, MIN(now + TICK, deadline));
+			result->followed
+				? child_wait(&nobody, MIN(now + FOLLOWING_TICK, deadline))
+				: child_wait(watch->child,
+					     MIN(now + tick_of(watch, display, now), deadline));
 
 		/* Ctrl-C may have ended the command before we have seen the signal ourselves. */
 		if (wake == CHILD_INTERRUPTED || (wake == CHILD_ENDED && child_take_interrupt())) {

@@ -102,6 +102,8 @@ void collector_add_unsampled(struct collector *collector, const struct record *l
  * ones are not sampled until they call exec.
  */
 void collector_scan(struct collector *collector, const number_list *targets, bool held);
+/* Does now what the first samples would need: starts the sandboxes and reads kernel symbols. */
+void collector_prepare(struct collector *collector);
 /* Makes a process a target, for when its fork record was lost. */
 void collector_follow(struct collector *collector, uint32_t pid);
 /* Appends the followed processes that are still running. */

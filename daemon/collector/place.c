@@ -1,6 +1,11 @@
 /* From addresses to images. */
+#include <sys/stat.h>
+
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
+#include "lib/base/clock.h"
+
+#define SETTLING_TIME (3600 * SECOND)
 
 /*
  * Finds the mapping that holds an address. The known maps can be wrong only after lost records or
@@ -29,14 +34,31 @@ void name_generated_code(struct collector *collector, struct process *process)
 }
 
 /*
+ * Whether the file is one of the system's own and has long been left alone. Those are replaced
+ * under a new inode, since writing into one would crash every program that runs it.
+ */
+static bool is_settled(const struct binary *binary)
+{
+	struct stat status;
+
+	return (text_starts_with(binary->path, "/usr/") ||
+		text_starts_with(binary->path, "/lib")) &&
+	       !text_starts_with(binary->path, "/usr/local/") &&
+	       !text_starts_with(binary->path, "/usr/src/") && !fstat(binary->file->fd, &status) &&
+	       !status.st_uid && clock_from_timespec(status.st_ctim) < clock_wall() - SETTLING_TIME;
+}
+
+/*
  * Has the namer read a file's symbols now. The file may be overwritten as soon as its process ends,
  * which can be before the end of the slice.
  */
 static void preload_symbols(struct collector *collector, struct binary *binary)
 {
+	binary->preloaded = true;
+	if (binary->kind == IMAGE_VDSO || is_settled(binary))
+		return;
 	struct naming_job job = { binary_hold(binary), shared_file_hold(binary->file), { 0 } };
 
-	binary->preloaded = true;
 	namer_submit(collector->namer, &job, 1, false);
 }
 

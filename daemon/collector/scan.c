@@ -35,6 +35,14 @@ static void restore_births(struct processes *processes, struct process *process,
 	}
 }
 
+void collector_prepare(struct collector *collector)
+{
+	namer_prepare(collector->namer);
+	sandbox_prepare(collector->finder.sandbox);
+	namer_wait(collector->namer, NULL);
+	kernel_finish_reading(&collector->kernel);
+}
+
 void collector_scan(struct collector *collector, const number_list *targets, bool held)
 {
 	struct processes *processes = &collector->processes;

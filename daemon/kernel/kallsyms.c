@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
+#include "daemon/kernel/kallsyms_cache.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 #include "lib/base/thread.h"
@@ -93,6 +94,13 @@ static size_t rank(const struct kallsyms_table *table, const struct kallsyms_ent
 	       (name[-1] == 'W');
 }
 
+static void put_up_signposts(struct kallsyms_table *table)
+{
+	for (size_t i = 0; i < table->entries.count; i += ENTRIES_PER_SIGNPOST)
+		VECTOR_PUSH(&table->signposts, table->entries.items[i]);
+	table->loaded = true;
+}
+
 static void finish(struct kallsyms_table *table)
 {
 	struct kallsyms_entry *entries = table->entries.items;
@@ -111,9 +119,7 @@ static void finish(struct kallsyms_table *table)
 			entries[kept - 1] = *entry;
 	}
 	table->entries.count = kept;
-	for (size_t i = 0; i < kept; i += ENTRIES_PER_SIGNPOST)
-		VECTOR_PUSH(&table->signposts, entries[i]);
-	table->loaded = true;
+	put_up_signposts(table);
 }
 
 static void note_marker(struct kallsyms *kallsyms, const struct line *line)
@@ -144,7 +150,8 @@ static void close_rest(struct kallsyms *kallsyms)
 		fclose(TAKE(kallsyms->rest));
 }
 
-bool kallsyms_is_hidden(const struct kallsyms *kallsyms)
+/* 0 if addresses are hidden. */
+static uint64_t first_function(const struct kallsyms *kallsyms)
 {
 	FILE *file = fopen(kallsyms->path, "re");
 	struct line line;
@@ -154,12 +161,16 @@ bool kallsyms_is_hidden(const struct kallsyms *kallsyms)
 		continue;
 	if (file)
 		fclose(file);
-	return !found || !line.address;
+	return found ? line.address : 0;
 }
 
-static void *read_core(void *context)
+bool kallsyms_is_hidden(const struct kallsyms *kallsyms)
 {
-	struct kallsyms *kallsyms = context;
+	return !first_function(kallsyms);
+}
+
+static void parse_core(struct kallsyms *kallsyms)
+{
 	struct line line;
 
 	open_rest(kallsyms);
@@ -180,6 +191,20 @@ static void *read_core(void *context)
 			kallsyms->core.entries.items[kallsyms->core.entries.count - 1].address;
 		close_rest(kallsyms);
 	}
+}
+
+static void *read_core(void *context)
+{
+	struct kallsyms *kallsyms = context;
+	const uint64_t first = first_function(kallsyms);
+
+	if (first && kallsyms_cache_load(kallsyms, first)) {
+		put_up_signposts(&kallsyms->core);
+		return NULL;
+	}
+	parse_core(kallsyms);
+	if (first && !kallsyms->abandoned)
+		kallsyms_cache_store(kallsyms, first);
 	return NULL;
 }
 

@@ -2,8 +2,9 @@
  * The running kernel's symbols, from /proc/kallsyms.
  *
  * The kernel needs 50 ms or more to print that file, so it is read in parts and only as far as
- * needed. It lists the kernel's own code first, then its data, and then modules and generated code.
- * It gives no sizes: a symbol is taken to reach to the next one, up to a limit set by the caller.
+ * needed, and the first part is cached. It lists the kernel's own code first, then its data, and
+ * then modules and generated code. It gives no sizes: a symbol is taken to reach to the next one,
+ * up to a limit set by the caller.
  */
 #pragma once
 

@@ -84,6 +84,12 @@ void kernel_check_visible(struct kernel *kernel)
 		kallsyms_read_ahead(&kernel->kallsyms);
 }
 
+void kernel_finish_reading(struct kernel *kernel)
+{
+	if (kernel->kallsyms.reading_ahead)
+		kallsyms_locate(&kernel->kallsyms);
+}
+
 /* Returns the binary, which lasts as long as some of the range stays mapped. */
 static struct binary *add_code(struct kernel *kernel, enum image_kind kind, const char *name,
 			       const char *identity, uint64_t start, uint64_t size)

@@ -34,6 +34,8 @@ struct kernel {
 void kernel_free(struct kernel *kernel);
 /* Prepares for kernel samples: warns now if addresses are hidden, and else starts to read names. */
 void kernel_check_visible(struct kernel *kernel);
+/* Waits for the symbols that the call above began to read, if it did. */
+void kernel_finish_reading(struct kernel *kernel);
 /* Takes names from the file and not from kallsyms. */
 bool kernel_use_vmlinux(struct kernel *kernel, const char *path, struct error *err);
 

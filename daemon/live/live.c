@@ -1,6 +1,7 @@
 /*
- * A live run. One worker thread reads the sources whenever one of them wakes it, and ends a slice
- * each second. Requests such as a dump come from another thread, and take the same lock.
+ * A live run. One worker thread reads the sources at intervals and whenever one of them wakes it,
+ * and ends a slice each second. Requests such as a dump come from another thread, and take the same
+ * lock.
  */
 #include "daemon/live/live.h"
 
@@ -18,6 +19,7 @@
 
 /* After a read that was this quick, the collector is as good as up to date. */
 #define QUICK_READ (10 * MILLISECOND)
+#define FIRST_READ_INTERVAL (5 * MILLISECOND)
 /* A larger difference between the two clocks means that the wall clock was stepped. */
 #define CLOCK_DRIFT (100 * MILLISECOND)
 
@@ -41,7 +43,8 @@ struct live {
 
 	pthread_mutex_t lock; /* guards the rest, and every use of the collector and the sources */
 	bool running;
-	int64_t slice_start, slice_start_monotonic, slice_due;
+	int64_t started; /* monotonic */
+	int64_t slice_start, slice_start_monotonic, slice_due, read_due;
 };
 
 static void signal_worker(struct live *live, bool *flag)
@@ -74,12 +77,25 @@ static bool await_work(struct live *live, int64_t deadline)
 	return !live->ending;
 }
 
+/*
+ * An interpreter's frames are known best once its first sample has been handled, so a run with
+ * stacks begins with shorter intervals.
+ */
+static void plan_read(struct live *live, int64_t now)
+{
+	const int64_t usual = live->host.read_interval;
+	const int64_t early = MAX((now - live->started) / 2, FIRST_READ_INTERVAL);
+
+	live->read_due = now + (live->options.setup->stack_depth ? MIN(early, usual) : usual);
+}
+
 /* Slices end on whole seconds of the wall clock. */
 static void begin_slice(struct live *live)
 {
 	live->slice_start = clock_wall();
 	live->slice_start_monotonic = clock_monotonic();
 	live->slice_due = live->slice_start_monotonic + SECOND - live->slice_start % SECOND;
+	plan_read(live, live->slice_start_monotonic);
 }
 
 /*
@@ -118,6 +134,22 @@ static void end_slice(struct live *live, bool exact)
 			live->slice_start);
 }
 
+/* Returns when it is next due. */
+static int64_t read_sources(struct live *live)
+{
+	const int64_t now = clock_monotonic();
+
+	if (now >= live->slice_due) {
+		end_slice(live, false);
+	} else if (now >= live->read_due) {
+		plan_read(live, now);
+		SOURCES_CALL(&live->host, read, live->collector, READ_RECENT);
+	} else {
+		SOURCES_CALL(&live->host, read, live->collector, READ_WAITING);
+	}
+	return MIN(live->slice_due, live->read_due);
+}
+
 static void *work(void *argument)
 {
 	struct live *live = argument;
@@ -125,11 +157,7 @@ static void *work(void *argument)
 	for (int64_t due = 0; await_work(live, due);) {
 		HOLD(&live->lock);
 
-		if (live->running && clock_monotonic() >= live->slice_due)
-			end_slice(live, false);
-		else if (live->running)
-			SOURCES_CALL(&live->host, read, live->collector, READ_WAITING);
-		due = live->running ? live->slice_due : 0;
+		due = live->running ? read_sources(live) : 0;
 	}
 	return NULL;
 }
@@ -267,15 +295,22 @@ bool live_start(struct live *live, struct error *err)
 	if (live->running)
 		return true;
 	collector_set_up(live->collector, true);
+	/* A command should not have to share the CPUs with this work. */
+	if (options->scope == SCOPE_COMMAND)
+		collector_prepare(live->collector);
 	VECTOR_EACH(refusal, &live->refusals)
 		collector_warn(live->collector, "%s", *refusal);
 	live->running = sources_start(&live->host, live->collector, err);
 	collector_set_up(live->collector, false);
 	if (!live->running)
 		return false;
+	live->started = clock_monotonic();
 	begin_slice(live);
 	collector_scan(live->collector, live_has_targets(options) ? &options->pids : NULL,
 		       options->scope == SCOPE_COMMAND);
+	/* A command that takes less than a second is not disturbed by a commit. */
+	if (options->scope == SCOPE_COMMAND)
+		live->slice_due = clock_monotonic() + SECOND;
 	SOURCES_CALL(&live->host, begin, live->collector);
 	wake(&live->host);
 	return true;

@@ -1,13 +1,29 @@
 #include "daemon/process/descent.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
+#include "lib/base/file.h"
 #include "lib/base/tasks.h"
 
 struct parentage {
 	uint32_t key, parent;
 };
+
+/*
+ * True only if that is sure. The kernel's list of a thread's children can skip some while others
+ * exit, but it is never wrongly empty. Not every kernel has it.
+ */
+static bool is_childless(uint32_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/task/%" PRIu32 "/children", pid, pid);
+	AUTO(buffer_free) struct buffer children = { 0 };
+	AUTO_VECTOR number_list threads = { 0 };
+
+	tasks_list_threads(pid, &threads);
+	return threads.count == 1 && file_read(path, 1, &children, NULL) && !children.size;
+}
 
 void descent_list_family(const number_list *targets, number_list *pids)
 {
@@ -21,6 +37,8 @@ void descent_list_family(const number_list *targets, number_list *pids)
 		table_intern(&roots, pid, NULL);
 		VECTOR_PUSH(pids, *pid);
 	}
+	if (targets->count == 1 && is_childless(targets->items[0]))
+		return;
 	tasks_list_processes(&all);
 	VECTOR_EACH(pid, &all)
 		if (*pid != self && !table_find(&roots, pid) && procfs_status(*pid, &status))

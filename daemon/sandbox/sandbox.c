@@ -122,9 +122,9 @@ static int spawn(int socket, pid_t *pid)
 /*
  * On a busy machine, each side of a question would wait milliseconds for a CPU, and a JVM's start
  * takes a thousand questions. From Linux 6.12, a thread that asks for short time slices runs sooner
- * after it wakes, with the same share of the CPU. The sandbox inherits the setting.
+ * after it wakes, with the same share of the CPU. `thread` is 0 for the caller.
  */
-static void ask_for_short_slices(void)
+static void ask_for_short_slices(pid_t thread)
 {
 	struct { /* the kernel's sched_attr, which older C libraries do not declare */
 		uint32_t size, policy;
@@ -134,11 +134,11 @@ static void ask_for_short_slices(void)
 		uint64_t runtime, deadline, period;
 	} attributes = { 0 };
 
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) ||
+	if (syscall(SYS_sched_getattr, thread, &attributes, sizeof attributes, 0) ||
 	    attributes.policy != SCHED_OTHER)
 		return;
 	attributes.runtime = MILLISECOND / 10;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
+	syscall(SYS_sched_setattr, thread, &attributes, 0);
 }
 
 /* The sandbox says first whether it could give up its privileges. */
@@ -151,10 +151,10 @@ static bool start(struct sandbox *sandbox, struct error *err)
 		return fail_errno(err, "socketpair");
 	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
 
-	ask_for_short_slices();
 	errno = spawn(theirs, &sandbox->pid);
 	if (errno)
 		return fail_errno(err, "/proc/self/exe");
+	ask_for_short_slices(sandbox->pid);
 	file_close(&theirs);
 	sandbox->socket = file_take(&ours);
 	const bool spoke = channel_receive(sandbox->socket, &sandbox->reply, false,
@@ -164,6 +164,14 @@ static bool start(struct sandbox *sandbox, struct error *err)
 		return true;
 	abandon(sandbox);
 	return fail(err, "%s", spoke ? buffer_text(&sandbox->reply.payload) : "it ended at once");
+}
+
+void sandbox_prepare(struct sandbox *sandbox)
+{
+	struct error reported_at_first_question;
+
+	if (sandbox->socket < 0)
+		start(sandbox, &reported_at_first_question);
 }
 
 static struct ban_key file_key(const struct stat *status)
@@ -257,9 +265,13 @@ struct buffer *sandbox_question(struct sandbox *sandbox)
 bool sandbox_ask(struct sandbox *sandbox, const struct question *question, int fd, const char *path,
 		 struct cursor *answer)
 {
+	static _Thread_local bool has_short_slices;
 	struct error err = { 0 };
 	bool stalled = false;
 
+	if (!has_short_slices)
+		ask_for_short_slices(0);
+	has_short_slices = true;
 	if (is_banned(sandbox, fd))
 		return false;
 	sandbox->question.type = question->message_type;

@@ -20,6 +20,9 @@ struct sandbox *sandbox_new(int64_t timeout, struct warnings *warnings);
 void sandbox_free(struct sandbox *sandbox);
 DEFINE_AUTO(sandbox, sandbox_free)
 
+/* Starts the process now, to spare the first question that work. */
+void sandbox_prepare(struct sandbox *sandbox);
+
 /* An empty question, to fill in before sandbox_ask. */
 struct buffer *sandbox_question(struct sandbox *sandbox);
 /*

@@ -25,7 +25,8 @@ struct source {
 struct source_host {
 	struct live_options *options;
 	VECTOR(struct source *) sources; /* those that are open, in the order of the table */
-	bool is_dumping; /* the slice is being ended on request, so nothing may be put off */
+	bool is_dumping;       /* the slice is being ended on request, so nothing may be put off */
+	int64_t read_interval; /* how often `read` is called unasked; a source sets it */
 	/* Asks for `read` to be called soon. Any thread may call it. */
 	void (*wake)(struct source_host *host);
 	/* Reads and harvests every source now. It is for a thread that `publish` started. */

@@ -30,7 +30,7 @@ struct namer {
 	naming_jobs queue;
 	size_t queued_offsets;
 	uint64_t rounds_begun, rounds_ended, rounds_wanted;
-	bool ending;
+	bool wants_sandbox, ending;
 	struct error error;
 };
 
@@ -151,6 +151,7 @@ static void *name_offsets(void *argument)
 
 	while (!namer->ending) {
 		const bool awaited = namer->rounds_begun < namer->rounds_wanted;
+		const bool wants_sandbox = namer->wants_sandbox;
 		naming_jobs jobs = namer->queue;
 		struct error err = { 0 };
 
@@ -160,8 +161,11 @@ static void *name_offsets(void *argument)
 		}
 		namer->queue = (naming_jobs){ 0 };
 		namer->queued_offsets = 0;
+		namer->wants_sandbox = false;
 		namer->rounds_begun++;
 		pthread_mutex_unlock(&namer->lock);
+		if (wants_sandbox)
+			sandbox_prepare(namer->sandbox);
 		do_round(namer, &jobs, awaited, &err);
 		pthread_mutex_lock(&namer->lock);
 		namer->error = err;
@@ -207,6 +211,15 @@ void namer_free(struct namer *namer)
 	pthread_mutex_unlock(&namer->lock);
 	pthread_join(namer->thread, NULL);
 	free_parts(namer);
+}
+
+void namer_prepare(struct namer *namer)
+{
+	HOLD(&namer->lock);
+
+	namer->wants_sandbox = true;
+	namer->rounds_wanted = namer->rounds_begun + 1;
+	pthread_cond_broadcast(&namer->changed);
 }
 
 void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool may_block)

@@ -27,6 +27,8 @@ struct namer *namer_start(struct committer *committer, struct warnings *warnings
 			  struct error *err);
 void namer_free(struct namer *namer);
 
+/* Has its sandbox started before the first job. namer_wait waits for that too. */
+void namer_prepare(struct namer *namer);
 /* Takes the jobs' contents over. When it is far behind, it drops them or, if `may_block`, waits. */
 void namer_submit(struct namer *namer, struct naming_job *jobs, size_t count, bool may_block);
 /* Until every job is done and its names are stored. */

@@ -11,13 +11,6 @@
 #include "lib/base/thread.h"
 
 enum {
-	/* Short, so that the files of brief processes are opened before they are removed. */
-	INTERVAL_MS = 100,
-	/*
-	 * Without privilege, a new thread must be known soon for the stacks of its waits to be
-	 * read.
-	 */
-	WALL_CLOCK_INTERVAL_MS = 10,
 	LARGEST_BACKLOG = 64 << 20,
 };
 
@@ -48,27 +41,20 @@ static void empty_rings(struct drain *drain, bool at_any_cost)
 static void *keep_draining(void *argument)
 {
 	struct drain *drain = argument;
-	const struct live_options *options = drain->host->options;
-	const int interval = options->setup->wall && !options->wait_filter ? WALL_CLOCK_INTERVAL_MS
-									   : INTERVAL_MS;
 
 	/*
 	 * This thread must keep up even on a busy machine. Without privilege the call fails, which
 	 * is harmless.
 	 */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICENESS);
-	for (bool active = false, ending = false; !ending;) {
+	for (bool ending = false; !ending;) {
 		struct epoll_event ready[16];
-		eventfd_t wakes;
 
-		epoll_wait(drain->sampler->epoll_fd, ready, COUNT_OF(ready),
-			   active ? interval : -1);
-		eventfd_read(drain->wake_fd, &wakes);
+		epoll_wait(drain->sampler->epoll_fd, ready, COUNT_OF(ready), -1);
 		pthread_mutex_lock(&drain->lock);
 		empty_rings(drain, false);
-		const bool news = drain->blocks.count || drain->ordered_bytes;
+		const bool news = drain->blocks.count;
 
-		active = drain->active;
 		ending = drain->ending;
 		pthread_mutex_unlock(&drain->lock);
 		if (news)
@@ -91,27 +77,21 @@ bool drain_start(struct drain *drain, struct sampler *sampler, struct source_hos
 	return drain->has_thread;
 }
 
-static void set_flag(struct drain *drain, bool *flag, bool value)
+static void end_thread(struct drain *drain)
 {
-	HOLD(&drain->lock);
-
-	*flag = value;
+	pthread_mutex_lock(&drain->lock);
+	drain->ending = true;
+	pthread_mutex_unlock(&drain->lock);
 	eventfd_write(drain->wake_fd, 1);
-}
-
-void drain_set_active(struct drain *drain, bool active)
-{
-	set_flag(drain, &drain->active, active);
+	pthread_join(drain->thread, NULL);
 }
 
 void drain_free(struct drain *drain)
 {
 	if (!drain->sampler)
 		return;
-	if (drain->has_thread) {
-		set_flag(drain, &drain->ending, true);
-		pthread_join(drain->thread, NULL);
-	}
+	if (drain->has_thread)
+		end_thread(drain);
 	VECTOR_EACH(block, &drain->blocks)
 		buffer_free(block);
 	VECTOR_FREE(&drain->blocks);

@@ -1,5 +1,6 @@
 /*
- * A thread that only empties the rings, so that they never wait for unwinding or the store.
+ * A thread that only empties the rings when one reaches its watermark, so that they never wait for
+ * unwinding or the store. At low rates it sleeps, because the worker empties them first.
  *
  * Its backlog is bounded. Past half the bound it keeps samples without their stack copies; past
  * the bound it leaves records to the rings, where the kernel counts what it loses.
@@ -27,14 +28,12 @@ struct drain {
 	block_list blocks;
 	size_t block_bytes, ordered_bytes;
 	int64_t drained_at; /* every record from well before this time has been taken */
-	bool active, ending, has_thread;
+	bool ending, has_thread;
 };
 
 bool drain_start(struct drain *drain, struct sampler *sampler, struct source_host *host,
 		 struct error *err);
 void drain_free(struct drain *drain);
-/* An inactive drain sleeps until it is made active again. */
-void drain_set_active(struct drain *drain, bool active);
 
 /* Empties the rings on the caller's thread. */
 void drain_now(struct drain *drain);

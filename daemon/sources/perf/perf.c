@@ -14,6 +14,18 @@
 
 /* The kernel stamps a record a moment before it appears in its ring. */
 #define ORDER_SLACK (10 * MILLISECOND)
+/* Short, so that the files of brief processes are opened before they are removed. */
+#define READ_INTERVAL (100 * MILLISECOND)
+/* Without privilege, a new thread must be known soon for the stacks of its waits to be read. */
+#define WALL_CLOCK_READ_INTERVAL (10 * MILLISECOND)
+
+/* The last that a BPF program wrote on one CPU. It is for the next sample there. */
+struct capture {
+	uint32_t key; /* the CPU */
+	uint32_t tid;
+	uint64_t address;
+	struct buffer bytes;
+};
 
 struct perf {
 	struct source source;
@@ -23,10 +35,33 @@ struct perf {
 	struct order *order;
 	struct counter_check check;
 	struct unsampled unsampled;
+	struct table captures;
 	struct collector *collector;
 	int64_t latest_record;
 	bool read_all; /* the last read went up to the present */
 };
+
+/* Keeps a capture, and returns false; or gives a sample the capture that was kept for it. */
+static bool join_capture(struct perf *perf, struct record *record)
+{
+	struct record_sample *sample = &record->sample;
+
+	if (record->type != RECORD_SAMPLE || !(sample->raw.left || perf->captures.count))
+		return true;
+	struct capture *last = table_upsert(&perf->captures, &record->cpu, NULL);
+
+	if (!sample->raw.left) {
+		if (last->tid == record->tid && last->address == sample->address)
+			sample->capture = cursor_over(last->bytes.bytes, last->bytes.size);
+		last->bytes.size = 0;
+		return true;
+	}
+	last->tid = record->tid;
+	last->address = sample->address;
+	last->bytes.size = 0;
+	buffer_add(&last->bytes, sample->raw.at, sample->raw.left);
+	return false;
+}
 
 static bool handle(void *context, struct cursor bytes, struct error *err)
 {
@@ -34,6 +69,7 @@ static bool handle(void *context, struct cursor bytes, struct error *err)
 	struct record record;
 
 	if (!record_decode(&perf->sampler.decoder, bytes, &record, err) ||
+	    !join_capture(perf, &record) ||
 	    !counter_check_admit(&perf->check, perf->collector, &record))
 		return true;
 	const bool is_exec = record.type == RECORD_COMM && record.comm.exec;
@@ -67,6 +103,7 @@ static void read_records(struct source *source, struct collector *collector,
 
 	order_release(perf->order, perf->sampler.enabled ? safe : INT64_MAX, handle, perf, NULL);
 	drain_note_queue(&perf->drain, perf->order);
+	sampler_adjust_captures(&perf->sampler);
 }
 
 static void watch_execs(struct perf *perf)
@@ -111,7 +148,6 @@ static void stop(struct source *source)
 
 	sampler_enable(&perf->sampler, false, NULL);
 	counter_check_enable(&perf->check, false);
-	drain_set_active(&perf->drain, false);
 }
 
 static bool start(struct source *source, struct collector *collector, struct error *err)
@@ -122,6 +158,7 @@ static bool start(struct source *source, struct collector *collector, struct err
 	if (sampler_cpus_changed(&perf->sampler) && !drain_follow_cpus(&perf->drain, err))
 		return false;
 	collector_keep_command_lines(collector, options->setup->command_lines, options->launched);
+	collector_offer_captures(collector, sample_filter_captures(perf->sampler.filter));
 	watch_execs(perf);
 	if (!sampler_enable(&perf->sampler, true, err)) {
 		stop(source);
@@ -132,7 +169,6 @@ static bool start(struct source *source, struct collector *collector, struct err
 			       "some of the target's descendants run as another user and "
 			       "are not sampled. Run this with sudo to include them");
 	counter_check_enable(&perf->check, true);
-	drain_set_active(&perf->drain, true);
 	return true;
 }
 
@@ -143,6 +179,9 @@ static void close_source(struct source *source)
 	exec_watch_stop(perf->execs);
 	drain_free(&perf->drain);
 	order_free(perf->order);
+	TABLE_EACH(struct capture, capture, &perf->captures)
+		buffer_free(&capture->bytes);
+	table_free(&perf->captures);
 	unsampled_free(&perf->unsampled);
 	counter_check_free(&perf->check);
 	sampler_close(&perf->sampler);
@@ -158,6 +197,10 @@ static struct source *open_source(struct source_host *host, struct error *err)
 		close_source(&perf->source);
 		return NULL;
 	}
+	host->read_interval = host->options->setup->wall && !host->options->wait_filter
+				      ? WALL_CLOCK_READ_INTERVAL
+				      : READ_INTERVAL;
+	perf->captures = TABLE_OF(struct capture);
 	perf->order = order_new(&perf->sampler.decoder);
 	counter_check_init(&perf->check, &perf->sampler);
 	unsampled_init(&perf->unsampled, &perf->check);
