@@ -21,6 +21,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -125,6 +126,7 @@ static bool entry_open(struct entry *entry, const struct buffer *key, bool to_st
 		return false;
 	buffer_add(&entry->key, key->bytes, key->size);
 	cache_key_add_file(&entry->key, &status);
+	cache_key_add_text(&entry->key, PACKAGE_VERSION);
 	buffer_add(&entry->key, &key->size, sizeof key->size);
 	snprintf(entry->name, sizeof entry->name, "%08" PRIx32 ENTRY_SUFFIX,
 		 libdeflate_crc32(0, entry->key.bytes, entry->key.size));

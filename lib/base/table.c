@@ -12,33 +12,57 @@ struct table_slot {
 	uint32_t entry; /* its number plus one; 0 in a free slot */
 };
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* Keys are a few words long, and calling memcmp would cost more than comparing them. */
-static bool is_key_of(const struct table *table, uint32_t index, const char *key)
+static ALWAYS_INLINE bool are_equal(const char *a, const char *b, size_t size)
 {
-	const char *entry = table_at(table, index);
 	size_t at = 0;
 
-	for (; at + sizeof(uint32_t) <= table->key_size; at += sizeof(uint32_t))
-		if (memcmp(entry + at, key + at, sizeof(uint32_t)) != 0)
+	for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
+		if (memcmp(a + at, b + at, sizeof(uint64_t)) != 0)
 			return false;
-	return at == table->key_size || !memcmp(entry + at, key + at, table->key_size - at);
+	return at == size || !memcmp(a + at, b + at, size - at);
 }
 
-static inline struct table_slot *probe(const struct table *table, const void *key, uint32_t hash)
+struct probed {
+	struct table_slot *slot; /* the key's, or the free one that it would take */
+	uint32_t hash;
+};
+
+static ALWAYS_INLINE struct probed probe_sized(const struct table *table, const void *key,
+					       size_t size)
 {
+	const uint32_t hash = hash_bytes(key, size);
 	const size_t mask = table->slot_count - 1;
 
 	for (size_t at = hash & mask;; at = (at + 1) & mask) {
 		struct table_slot *slot = &table->slots[at];
 
-		if (!slot->entry || (slot->hash == hash && is_key_of(table, slot->entry - 1, key)))
-			return slot;
+		if (!slot->entry ||
+		    (slot->hash == hash && are_equal(table_at(table, slot->entry - 1), key, size)))
+			return (struct probed){ slot, hash };
+	}
+}
+
+/* The commonest sizes of key get code of their own, which has no loops over the key. */
+static ALWAYS_INLINE struct probed probe(const struct table *table, const void *key)
+{
+	switch (table->key_size) {
+	case 4:
+		return probe_sized(table, key, 4);
+	case 8:
+		return probe_sized(table, key, 8);
+	case 16:
+		return probe_sized(table, key, 16);
+	default:
+		return probe_sized(table, key, table->key_size);
 	}
 }
 
 static struct table_slot *slot_of(const struct table *table, const void *key)
 {
-	return probe(table, key, hash_bytes(key, table->key_size));
+	return probe(table, key).slot;
 }
 
 void table_reserve(struct table *table, uint32_t count)
@@ -86,26 +110,29 @@ void *table_find(const struct table *table, const void *key)
 	return index == TABLE_ABSENT ? NULL : table_at(table, index);
 }
 
-uint32_t table_intern(struct table *table, const void *key, bool *added)
+static __attribute__((noinline)) uint32_t insert(struct table *table, const void *key,
+						 struct probed place)
 {
-	const uint32_t hash = hash_bytes(key, table->key_size);
-	struct table_slot *slot = table->slots ? probe(table, key, hash) : NULL;
-	const bool absent = !slot || !slot->entry;
-
-	if (added)
-		*added = absent;
-	if (!absent)
-		return slot->entry - 1;
-	if (!slot || table->count == table->capacity) {
+	if (!place.slot || table->count == table->capacity) {
 		table_reserve(table, table->count + 1);
-		slot = probe(table, key, hash);
+		place = probe_sized(table, key, table->key_size);
 	}
 	char *entry = table_at(table, table->count);
 
 	memcpy(entry, key, table->key_size);
 	memset(entry + table->key_size, 0, table->entry_size - table->key_size);
-	*slot = (struct table_slot){ .hash = hash, .entry = ++table->count };
+	*place.slot = (struct table_slot){ .hash = place.hash, .entry = ++table->count };
 	return table->count - 1;
+}
+
+uint32_t table_intern(struct table *table, const void *key, bool *added)
+{
+	const struct probed place = table->slots ? probe(table, key) : (struct probed){ 0 };
+	const bool absent = !place.slot || !place.slot->entry;
+
+	if (added)
+		*added = absent;
+	return absent ? insert(table, key, place) : place.slot->entry - 1;
 }
 
 void *table_upsert(struct table *table, const void *key, bool *added)

@@ -2,7 +2,6 @@ libreport_a_SOURCES += \
 	report/cli/browse.c \
 	report/cli/catalog.c \
 	report/cli/command_line.c \
-	report/cli/heap.c \
 	report/cli/job.c \
 	report/cli/perf_words.c \
 	report/cli/session_list.c \

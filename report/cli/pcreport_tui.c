@@ -4,7 +4,6 @@
  */
 #include "lib/base/message.h"
 #include "report/cli/browse.h"
-#include "report/cli/heap.h"
 #include "report/cli/truncated_binary.h"
 
 int main(int argc, char **argv)
@@ -12,7 +11,6 @@ int main(int argc, char **argv)
 	AUTO(command_line_free) struct command_line line = { 0 };
 	struct error err;
 
-	heap_prepare();
 	truncated_binary_explain_faults();
 	if (!command_line_parse(&line, argc, argv, &err))
 		return message_error("%s", err.message);

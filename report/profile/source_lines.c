@@ -264,12 +264,16 @@ static uint32_t find_place(struct profile *profile, uint32_t image, uint64_t off
 	return number;
 }
 
-static void add_place(const struct sources *sources, uint32_t number, frame_list *frames)
+static inline void add_place(const struct sources *sources, uint32_t number, frame_list *frames)
 {
 	const struct place *place = table_at(&sources->places, number);
+	const struct profile_frame *known = sources->frames.items + place->first;
+	const size_t start = frames->count, count = place->count;
 
-	for (uint32_t i = 0; i < place->count; i++)
-		VECTOR_PUSH(frames, sources->frames.items[place->first + i]);
+	VECTOR_RESERVE(frames, start + count);
+	for (size_t i = 0; i < count; i++)
+		frames->items[start + i] = known[i];
+	frames->count = start + count;
 }
 
 void profile_add_frames(struct profile *profile, uint32_t image, uint64_t offset,

@@ -1,6 +1,7 @@
 #include "report/stacks/call_tree.h"
 
 #include "lib/base/sort.h"
+#include "report/profile/naming.h"
 
 /* The sites at one address, outermost first. */
 struct place {
@@ -22,6 +23,8 @@ struct sibling {
 	uint64_t rank;
 	uint32_t node;
 };
+
+typedef VECTOR(struct sibling) sibling_list;
 
 struct later_child {
 	struct later_child_key {
@@ -60,31 +63,41 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t site)
 	return added;
 }
 
+/* The nodes that are not only children, by rank and then by number. */
+static void list_siblings(const struct call_tree *tree, const uint32_t *ranks,
+			  const uint32_t *descendants, sibling_list *siblings)
+{
+	for (uint32_t node = 1; node < call_tree_size(tree); node++) {
+		const struct call_node *entry = call_tree_node(tree, node);
+
+		if (descendants[node] + 1 != descendants[entry->parent])
+			VECTOR_PUSH(siblings, { ranks ? ranks[entry->site] : 0, node });
+	}
+	VECTOR_SORT_BY_KEY(siblings);
+}
+
 uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks)
 {
 	const uint32_t count = call_tree_size(tree);
-	AUTO_FREE struct sibling *siblings = xcalloc(count, sizeof *siblings);
 	AUTO_FREE uint32_t *descendants = xcalloc(count, sizeof *descendants);
-	AUTO_FREE uint32_t *placed = xcalloc(count, sizeof *placed);
 	AUTO_FREE uint32_t *positions = xcalloc(count, sizeof *positions);
-	uint32_t *order = xcalloc(count, sizeof *order);
+	AUTO_VECTOR sibling_list siblings = { 0 };
+	uint32_t *order = xcalloc(count, sizeof *order), *placed = order;
 
-	for (uint32_t node = count - 1; node > CALL_ROOT; node--) {
-		const struct call_node *entry = call_tree_node(tree, node);
+	for (uint32_t node = count - 1; node > CALL_ROOT; node--)
+		descendants[call_tree_node(tree, node)->parent] += descendants[node] + 1;
+	list_siblings(tree, ranks, descendants, &siblings);
+	/* First how many nodes lie between each and its parent, and then its distance from the
+	 * root. */
+	VECTOR_EACH(sibling, &siblings) {
+		const uint32_t parent = call_tree_node(tree, sibling->node)->parent;
 
-		descendants[entry->parent] += descendants[node] + 1;
-		siblings[node] = (struct sibling){ ranks ? ranks[entry->site] : 0, node };
+		positions[sibling->node] = placed[parent];
+		placed[parent] += descendants[sibling->node] + 1;
 	}
-	sort_by_key(siblings + 1, count - 1, sizeof *siblings);
-	/* First each node's distance from its parent, and then from the root. */
-	for (uint32_t i = 1; i < count; i++) {
-		const uint32_t node = siblings[i].node, parent = call_tree_node(tree, node)->parent;
-
-		positions[node] = placed[parent] + 1;
-		placed[parent] += descendants[node] + 1;
-	}
+	order[0] = CALL_ROOT;
 	for (uint32_t node = 1; node < count; node++) {
-		positions[node] += positions[call_tree_node(tree, node)->parent];
+		positions[node] += positions[call_tree_node(tree, node)->parent] + 1;
 		order[positions[node]] = node;
 	}
 	return order;
@@ -100,6 +113,8 @@ void call_walk_begin(struct call_walk *walk)
 
 void call_walk_end(struct call_walk *walk)
 {
+	if (walk->profile)
+		sources_save(walk->profile);
 	table_free(&walk->places);
 	table_free(&walk->reached_again);
 	free(walk->first_reached);
