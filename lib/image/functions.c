@@ -164,9 +164,13 @@ char *address_name(const char *image_path, uint64_t address)
 
 bool is_address_name(const char *name, uint64_t address)
 {
-	const char *plus = strrchr(name, '+');
-	char *end;
+	static const char marker[] = "+0x";
+	size_t length = strlen(name);
 
-	return plus && text_starts_with(plus, "+0x") && strtoull(plus + 1, &end, 16) == address &&
-	       !*end;
+	do {
+		if (!length || name[--length] != "0123456789abcdef"[address % 16])
+			return false;
+	} while (address /= 16);
+	return length >= strlen(marker) &&
+	       !memcmp(name + length - strlen(marker), marker, strlen(marker));
 }

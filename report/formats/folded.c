@@ -128,8 +128,13 @@ static uint32_t find_root(struct folding *folding, struct call_walk *walk,
 
 static uint64_t *node_values(struct folding *folding, uint32_t node)
 {
-	while (folding->values.count < call_tree_size(&folding->tree) * folding->column_count)
-		VECTOR_PUSH(&folding->values, 0);
+	const size_t held = folding->values.count;
+	const size_t missing = call_tree_size(&folding->tree) * folding->column_count - held;
+
+	if (missing) {
+		VECTOR_SPLICE(&folding->values, held, 0, missing);
+		memset(folding->values.items + held, 0, missing * sizeof *folding->values.items);
+	}
 	return folding->values.items + node * folding->column_count;
 }
 

@@ -4,6 +4,8 @@
  */
 #include "report/profile/naming.h"
 
+#include <sys/param.h>
+
 #include "lib/image/functions.h"
 
 struct image_naming {
@@ -54,6 +56,7 @@ void naming_init(struct profile *profile)
 	const struct settings *settings = profile->request.settings;
 	const struct tally *tally = &profile->tally;
 	struct naming *naming = profile->naming = xcalloc(1, sizeof *naming);
+	size_t symbols = 0;
 
 	naming->images = xcalloc(tally->images.count + 1, sizeof *naming->images);
 	naming->late_symbols = naming->twins = TABLE_OF(struct numbered_symbol);
@@ -64,6 +67,10 @@ void naming_init(struct profile *profile)
 	VECTOR_EACH(path, &settings->image_paths)
 		VECTOR_PUSH(&naming->search.image_paths, xstrdup(*path));
 	profile_request_roots(&profile->request, &naming->search.roots);
+	TABLE_EACH(const struct tally_image, image, &tally->images)
+		symbols += image->symbols.count;
+	table_reserve(&profile->functions,
+		      (uint32_t)MIN(symbols, tally->counts.count + tally->frames.count));
 	VECTOR_EACH(run, &tally->runs)
 		naming->names_lag |= !run->clean;
 	for (size_t i = 0; tally->runs.count > 1 && i < tally->counts.count; i++) {
@@ -173,8 +180,7 @@ static uint32_t add_function(struct profile *profile, uint32_t image, const char
 static bool has_address_name(const struct profile *profile, uint32_t image,
 			     const struct image_symbol *symbol)
 {
-	return strchr(symbol->name, '+') &&
-	       is_address_name(symbol->name, profile_address(profile, image, symbol->offset));
+	return is_address_name(symbol->name, profile_address(profile, image, symbol->offset));
 }
 
 bool naming_is_by_address(const struct profile *profile, uint32_t function)

@@ -158,6 +158,11 @@ void answer_cache_close(struct answer_cache *cache)
 	free(cache);
 }
 
+bool answer_cache_is_warm(const struct answer_cache *cache)
+{
+	return cache->old.counts.answers;
+}
+
 static bool read_chain(const struct entry *entry, uint32_t innermost, struct answer *answer)
 {
 	size_t count = 0;

@@ -18,6 +18,8 @@ struct answer_cache *answer_cache_open(struct buffer *key);
 /* Accepts NULL, and saves nothing. */
 void answer_cache_close(struct answer_cache *cache);
 
+/* Whether an earlier report has left any answers. */
+bool answer_cache_is_warm(const struct answer_cache *cache);
 /* The caller frees the frames, whose strings last as long as the cache. */
 bool answer_cache_find(const struct answer_cache *cache, enum question question, uint64_t address,
 		       struct answer *answer);

@@ -9,7 +9,6 @@
 #include "lib/image/dwarf/lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <unistd.h>
 
 #include "lib/base/cache.h"
@@ -170,13 +169,14 @@ void elf_image_use_cache(struct elf_image *image)
 
 	if (!index->file || index->file->was_compressed || index->cache || index->opened)
 		return;
-	cache_key_add_text(&key, index->file->use == DWARF_FOR_LINES ? "lines" : "inlined calls");
-	cache_key_add_text(&key, dwfl_version(NULL));
+	elf_file_cache_key(index->file,
+			   index->file->use == DWARF_FOR_LINES ? "lines" : "inlined calls", &key);
 	cache_key_add_text(&key, elf_image_identity(image));
-	cache_key_add_file(&key, &index->file->status);
 	add_paths_to_key(&key, image->options.roots);
 	add_paths_to_key(&key, image->options.directories);
 	index->cache = answer_cache_open(&key);
+	/* Megabytes are written only for a file that has been needed before, as libc's will be. */
+	index->file->caches_dwarf = answer_cache_is_warm(index->cache);
 }
 
 /* After a problem, some answers may be poorer than a later report could get, so none is saved. */

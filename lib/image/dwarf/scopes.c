@@ -4,6 +4,7 @@
  */
 #include <dwarf.h>
 
+#include "lib/base/cache.h"
 #include "lib/image/dwarf/split_units.h"
 
 enum {
@@ -14,6 +15,11 @@ enum walk {
 	FUNCTIONS_IN_NAMESPACES,
 	FUNCTIONS_ANYWHERE,
 	INLINED_CALLS
+};
+
+/* A range of a unit, as the cache holds it. */
+struct stored_range {
+	uint64_t start, end, die_offset;
 };
 
 static struct scope *new_scope(struct line_index *index, const Dwarf_Die *die)
@@ -101,17 +107,12 @@ static void read_scope(struct line_index *index, struct scope *scope, Dwarf_Die 
 	scope->state = walk == FUNCTIONS_IN_NAMESPACES ? SCOPE_SKIMMED : SCOPE_READ;
 }
 
-void scopes_index_units(struct line_index *index, Dwarf *dwarf)
+static void read_units(struct line_index *index, Dwarf *dwarf)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	int status;
 
-	VECTOR_EACH(section, &index->file->sections)
-		if (elf_section_is_code(section))
-			range_index_add(&index->code, section->header.sh_addr,
-					section->header.sh_addr + section->header.sh_size, section);
-	range_index_sort(&index->code);
 	while (!(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
 		if (!die.addr || dwarf_tag(&die) == DW_TAG_invalid)
 			line_index_note_damage(index);
@@ -120,6 +121,52 @@ void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 	}
 	if (status < 0)
 		line_index_note_damage(index);
+}
+
+/* To read a unit's ranges, libdw parses its abbreviations, which takes 10 ms for all of libc's. */
+static void load_or_read_units(struct line_index *index, Dwarf *dwarf)
+{
+	AUTO(buffer_free) struct buffer key = { 0 }, stored = { 0 };
+	struct scope *unit = NULL;
+	struct stored_range range;
+	Dwarf_Die die;
+
+	elf_file_cache_key(index->file, "units", &key);
+	if (!cache_load(&key, &stored)) {
+		read_units(index, dwarf);
+		VECTOR_EACH(found, &index->units) {
+			unit = found->item;
+			range = (struct stored_range){ found->start, found->end,
+						       dwarf_dieoffset(&unit->die) };
+			buffer_add(&stored, &range, sizeof range);
+		}
+		if (!index->image->problems.count && elf_file_unchanged(index->file))
+			cache_store(&key, &stored);
+		return;
+	}
+	for (struct cursor cursor = cursor_over(stored.bytes, stored.size); cursor.left;) {
+		cursor_copy(&cursor, &range, sizeof range);
+		if (!unit || dwarf_dieoffset(&unit->die) != range.die_offset)
+			unit = dwarf_offdie(dwarf, range.die_offset, &die) ? new_scope(index, &die)
+									   : NULL;
+		if (unit)
+			range_index_add(&index->units, range.start, range.end, unit);
+		else
+			line_index_note_damage(index);
+	}
+}
+
+void scopes_index_units(struct line_index *index, Dwarf *dwarf)
+{
+	VECTOR_EACH(section, &index->file->sections)
+		if (elf_section_is_code(section))
+			range_index_add(&index->code, section->header.sh_addr,
+					section->header.sh_addr + section->header.sh_size, section);
+	range_index_sort(&index->code);
+	if (index->file->caches_dwarf)
+		load_or_read_units(index, dwarf);
+	else
+		read_units(index, dwarf);
 	range_index_sort(&index->units);
 }
 

@@ -7,11 +7,15 @@
  * file first: the sections that are not needed are marked empty, and the rest are inflated and, in
  * a module, relocated.
  */
+#include <elfutils/libdwfl.h>
+
+#include "lib/base/cache.h"
 #include "lib/base/text.h"
 #include "lib/image/elf/elf_symbols.h"
 #include "lib/image/elf/inflate.h"
 
 enum {
+	SMALLEST_CACHED_SECTION = 128 * 1024,
 	COMPRESSED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 };
 
@@ -55,6 +59,33 @@ static void point_at(Elf_Data *data, void *contents, size_t size)
 	data->d_type = ELF_T_BYTE;
 }
 
+void elf_file_cache_key(const struct elf_file *file, const char *what, struct buffer *key)
+{
+	cache_key_add_text(key, what);
+	cache_key_add_text(key, dwfl_version(NULL));
+	cache_key_add_text(key, file->build_id ?: "");
+	cache_key_add_file(key, &file->status);
+}
+
+/* As inflate_whole. Reading a section from the cache takes a fifth of the time. */
+static void *inflate_or_load(const struct elf_file *file, const struct elf_section *section,
+			     enum compression method, struct cursor packed, size_t size)
+{
+	AUTO(buffer_free) struct buffer key = { 0 }, stored = { 0 };
+
+	if (!file->caches_dwarf || size < SMALLEST_CACHED_SECTION)
+		return inflate_whole(method, packed.at, packed.left, size);
+	elf_file_cache_key(file, "section", &key);
+	buffer_add_varint(&key, section->header.sh_offset);
+	if (cache_load(&key, &stored) && stored.size == size)
+		return TAKE(stored.bytes);
+	void *contents = inflate_whole(method, packed.at, packed.left, size);
+
+	if (contents && elf_file_unchanged(file))
+		cache_store(&key, &(struct buffer){ .bytes = contents, .size = size });
+	return contents;
+}
+
 /*
  * libelf keeps two descriptors of a section. libdw reads that of elf_getdata up to elfutils 0.188,
  * and that of elf_rawdata from 0.189, so both are pointed at the inflated contents.
@@ -69,8 +100,9 @@ static bool replace_contents(struct elf_file *file, const struct elf_section *se
 
 	if (!converted || !raw || raw->d_size < skipped || !gelf_getshdr(section->handle, &header))
 		return false;
-	void *contents = inflate_whole(method, (const char *)raw->d_buf + skipped,
-				       raw->d_size - skipped, size);
+	void *contents = inflate_or_load(
+		file, section, method,
+		cursor_over((const char *)raw->d_buf + skipped, raw->d_size - skipped), size);
 
 	if (!contents)
 		return false;

@@ -39,6 +39,7 @@ struct elf_file {
 
 	Dwarf *dwarf; /* read it through elf_file_dwarf */
 	bool dwarf_tried;
+	bool caches_dwarf; /* its inflated sections and its units go through the user's cache */
 	VECTOR(void *) inflated; /* section contents that libelf only borrows */
 };
 
@@ -52,6 +53,8 @@ struct elf_file *elf_file_open_memory(struct buffer *memory, const char *path, s
 void elf_file_close(struct elf_file *file);
 DEFINE_AUTO(elf_file, elf_file_close)
 
+/* Begins a key of lib/base/cache.h, for `what` as it is made from this file. */
+void elf_file_cache_key(const struct elf_file *file, const char *what, struct buffer *key);
 /* False once the file has been written to: what is read from it then is another file's. */
 bool elf_file_unchanged(const struct elf_file *file);
 /* Both give NULL for a section that is missing or has no contents in this file. */

@@ -19,13 +19,20 @@ struct unpacker {
 	bool damaged;
 };
 
-static uint64_t get(struct unpacker *unpacker, enum slice_column column)
+static __attribute__((noinline)) uint64_t get_long(struct unpacker *unpacker, struct cursor *cursor)
 {
-	struct cursor *cursor = &unpacker->columns[column];
 	const uint64_t value = cursor_varint(cursor);
 
 	unpacker->damaged |= cursor->overrun;
 	return value;
+}
+
+/* Most numbers take one byte. */
+static inline uint64_t get(struct unpacker *unpacker, enum slice_column column)
+{
+	struct cursor *cursor = &unpacker->columns[column];
+
+	return cursor->left && *cursor->at < 0x80 ? cursor_u8(cursor) : get_long(unpacker, cursor);
 }
 
 /* A number below `limit`. */

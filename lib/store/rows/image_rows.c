@@ -1,4 +1,5 @@
 /* Stores images, with their segments and symbols, as rows of a session, and reads them back. */
+#include "lib/base/sort.h"
 #include "lib/store/rows/rows.h"
 
 enum {
@@ -159,40 +160,57 @@ static void get_segments(struct database *db, struct cursor packed, struct tally
 		database_damaged(db, "an image's segments are malformed");
 }
 
-static int compare_symbols(const void *left, const void *right)
+static void add_symbol(struct row *row, struct tally *tally, symbol_list *symbols)
 {
-	const struct image_symbol *a = left, *b = right;
+	struct image_symbol symbol;
 
-	return COMPARE(a->offset, b->offset);
+	symbol.offset = (uint64_t)row_integer(row);
+	symbol.size = (uint64_t)row_integer(row);
+	symbol.name = pool_intern(&tally->strings, row_text(row));
+	if (is_storable(&symbol))
+		VECTOR_PUSH(symbols, symbol);
 }
 
-/* Another session may have given the image some already. Of two that overlap, the lower stays. */
-static void get_symbols(struct database *db, int64_t id, int64_t after, struct tally *tally,
-			symbol_list *symbols)
+/* Another session may have given the image some too. Of two that overlap, the lower stays. */
+static void put_in_order(symbol_list *symbols)
 {
-	bool ascending = true;
 	size_t kept = 0;
 
-	SQL_EACH(row, db,
-		 "SELECT start, size, name FROM symbol WHERE image = ? AND +id > ? ORDER BY start",
-		 SQL_INT(id), SQL_INT(after)) {
-		struct image_symbol symbol;
-
-		symbol.offset = (uint64_t)row_integer(&row);
-		symbol.size = (uint64_t)row_integer(&row);
-		symbol.name = pool_intern(&tally->strings, row_text(&row));
-		ascending &= !symbols->count ||
-			     symbols->items[symbols->count - 1].offset < symbol.offset;
-		if (is_storable(&symbol))
-			VECTOR_PUSH(symbols, symbol);
-	}
-	if (!ascending)
-		VECTOR_SORT(symbols, compare_symbols);
+	VECTOR_SORT_BY_KEY(symbols);
 	VECTOR_EACH(symbol, symbols)
 		if (!kept || symbol->offset - symbols->items[kept - 1].offset >=
 				     symbols->items[kept - 1].size)
 			symbols->items[kept++] = *symbol;
 	symbols->count = kept;
+}
+
+static void get_symbols(struct database *db, int64_t id, int64_t after, struct tally *tally,
+			symbol_list *symbols)
+{
+	SQL_EACH(row, db,
+		 "SELECT start, size, name FROM symbol WHERE image = ? AND +id > ? ORDER BY start",
+		 SQL_INT(id), SQL_INT(after))
+		add_symbol(&row, tally, symbols);
+	put_in_order(symbols);
+}
+
+void image_rows_scan_symbols(struct database *db, struct tally *tally, struct table *stored)
+{
+	SQL_EACH(row, db, "SELECT image, start, size, name FROM symbol") {
+		const int64_t id = row_integer(&row);
+		struct stored_symbols *image = table_upsert(stored, &id, NULL);
+
+		add_symbol(&row, tally, &image->symbols);
+	}
+}
+
+void image_rows_take_symbols(struct stored_symbols *stored, struct tally_image *image)
+{
+	VECTOR_RESERVE(&image->symbols, image->symbols.count + stored->symbols.count);
+	VECTOR_EACH(symbol, &stored->symbols)
+		VECTOR_PUSH(&image->symbols, *symbol);
+	VECTOR_FREE(&stored->symbols);
+	put_in_order(&image->symbols);
 }
 
 uint32_t image_rows_get(struct database *db, int64_t id, int64_t symbols_after, struct tally *tally)

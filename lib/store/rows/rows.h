@@ -21,6 +21,17 @@ int64_t image_rows_put(struct database *db, const struct tally_image *image);
 uint32_t image_rows_get(struct database *db, int64_t id, int64_t symbols_after,
 			struct tally *tally);
 
+struct stored_symbols {
+	int64_t key; /* an image's id */
+	symbol_list symbols;
+};
+
+/* Fills a table of struct stored_symbols. That is three times quicker than reading image by image.
+ */
+void image_rows_scan_symbols(struct database *db, struct tally *tally, struct table *stored);
+/* Moves what that found for one image to the image. */
+void image_rows_take_symbols(struct stored_symbols *stored, struct tally_image *image);
+
 #define EVERY_SYMBOL INT64_MIN
 #define NO_SYMBOL INT64_MAX
 
@@ -98,6 +109,7 @@ struct slice_loader {
 	struct slice_filter filter;
 	int64_t symbols_after; /* the id up to which symbols are left out */
 	struct table images;   /* of struct loaded_image */
+	struct table symbols;  /* of struct stored_symbols, if they were read ahead */
 	struct damage damage;  /* what it has left out */
 };
 
@@ -108,6 +120,8 @@ struct loaded_image {
 
 struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				       struct tally *tally, uint32_t parts);
+/* Call it before any image is used, and only if most of them will be. */
+void slice_loader_read_ahead(struct slice_loader *loader);
 /* The number in the tally of the image with this id. */
 uint32_t slice_loader_image(struct slice_loader *loader, int64_t id);
 /* The reverse, as an array that the caller frees. */

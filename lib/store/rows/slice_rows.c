@@ -177,11 +177,23 @@ struct slice_loader slice_loader_start(struct database *db, struct codec *codec,
 				      .filter.parts = parts,
 				      .symbols_after =
 					      parts & READ_SYMBOLS ? EVERY_SYMBOL : NO_SYMBOL,
-				      .images = TABLE_OF(struct loaded_image) };
+				      .images = TABLE_OF(struct loaded_image),
+				      .symbols = TABLE_OF(struct stored_symbols) };
+}
+
+void slice_loader_read_ahead(struct slice_loader *loader)
+{
+	if (loader->symbols_after != EVERY_SYMBOL)
+		return;
+	image_rows_scan_symbols(loader->db, loader->tally, &loader->symbols);
+	loader->symbols_after = NO_SYMBOL;
 }
 
 void slice_loader_free(struct slice_loader *loader)
 {
+	TABLE_EACH(struct stored_symbols, stored, &loader->symbols)
+		VECTOR_FREE(&stored->symbols);
+	table_free(&loader->symbols);
 	table_free(&loader->images);
 }
 
@@ -197,9 +209,13 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	bool added;
 	struct loaded_image *image = table_upsert(&loader->images, &id, &added);
 
-	if (added)
-		image->number =
-			image_rows_get(loader->db, id, loader->symbols_after, loader->tally);
+	if (!added)
+		return image->number;
+	struct stored_symbols *stored = table_find(&loader->symbols, &id);
+
+	image->number = image_rows_get(loader->db, id, loader->symbols_after, loader->tally);
+	if (stored && !loader->db->failed)
+		image_rows_take_symbols(stored, tally_image(loader->tally, image->number));
 	return image->number;
 }
 

@@ -194,6 +194,19 @@ static void resume_symbols(struct reading *reading, struct symbol_mark *mark)
 	}
 }
 
+/* Without a range of time, nearly every image will be needed. */
+static bool read_ahead(struct reading *reading, struct error *err)
+{
+	if (reading->query->since.kind != TIME_UNSET || reading->query->until.kind != TIME_UNSET)
+		return true;
+	VECTOR_EACH(file, &reading->files) {
+		slice_loader_read_ahead(file);
+		if (file->db->failed)
+			return database_end(file->db, err);
+	}
+	return true;
+}
+
 static bool load_all_images(struct reading *reading, struct error *err)
 {
 	VECTOR_EACH(file, &reading->files) {
@@ -451,7 +464,7 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 	const bool all_images = query->parts & READ_ALL_IMAGES ||
 				(query->parts & READ_FOLDED && reading.files.count > 1);
 
-	return (!all_images || load_all_images(&reading, err)) &&
+	return read_ahead(&reading, err) && (!all_images || load_all_images(&reading, err)) &&
 	       duplicates_remove(&reading.slices, tally, err) && read_slices(&reading, err);
 }
 
