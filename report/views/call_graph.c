@@ -13,6 +13,7 @@ struct node {
 	uint32_t row, self, inclusive;
 	/* The arc to the callee that it last had, which is mostly the next one too. */
 	uint32_t last_callee, last_arc;
+	size_t last_stack; /* in which it was counted, so that recursion costs little */
 };
 
 struct arc {
@@ -20,11 +21,13 @@ struct arc {
 		uint32_t caller, callee; /* nodes */
 	} key;
 	uint32_t among_callers, among_callees;
+	size_t last_stack;
 };
 
 struct graph {
 	struct grouper *grouper;
 	struct table nodes, arcs;
+	size_t stack;           /* the number of the one in hand, from 1 */
 	number_list last_nodes; /* by function: the node that it last had, plus one */
 };
 
@@ -108,8 +111,11 @@ static void count_call(struct graph *graph, uint32_t caller, uint32_t callee)
 		from->last_callee = callee;
 		from->last_arc = intern_arc(graph, caller, callee);
 	}
-	const struct arc *arc = table_at(&graph->arcs, from->last_arc);
+	struct arc *arc = table_at(&graph->arcs, from->last_arc);
 
+	if (arc->last_stack == graph->stack)
+		return;
+	arc->last_stack = graph->stack;
 	grouper_count_once(graph->grouper, arc->among_callers);
 	grouper_count_once(graph->grouper, arc->among_callees);
 }
@@ -120,14 +126,18 @@ static void count_stack(struct graph *graph, frame_list *frames)
 	const bool is_whole = grouper_stack(grouper, frames);
 	uint32_t callee = TALLY_NONE, row = TALLY_NONE;
 
+	graph->stack++;
 	VECTOR_EACH(frame, frames) {
 		const uint32_t caller = find_node(graph, frame->function);
-		const struct node *node = table_at(&graph->nodes, caller);
+		struct node *node = table_at(&graph->nodes, caller);
 
 		row = node->row;
-		grouper_count_once(grouper, node->inclusive);
-		if (callee == TALLY_NONE || grouper->listing->report->options->inclusive)
-			grouper_count_once(grouper, row);
+		if (node->last_stack != graph->stack) {
+			node->last_stack = graph->stack;
+			grouper_count_once(grouper, node->inclusive);
+			if (callee == TALLY_NONE || grouper->listing->report->options->inclusive)
+				grouper_count_once(grouper, row);
+		}
 		if (callee == TALLY_NONE)
 			grouper_count_once(grouper, node->self);
 		else

@@ -1,6 +1,9 @@
 """How large a session is, and how soon it answers."""
 
+import os
+import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from figures import heading, line, ratio, seconds, size, spread, times, verdict
 from running import Command, elapsed, in_turns, measure
@@ -45,31 +48,62 @@ def perf_report(*options: str) -> Command:
 def race(commands: dict[str, Command], perf: Command, rounds: int, target: int) -> None:
     theirs, *results = map(elapsed, in_turns([perf, *commands.values()], rounds))
     for label, ours in zip(commands, results):
-        line(label, spread(ours, seconds), spread(theirs, seconds), times(ratio(theirs, ours)),
-             verdict(ratio(theirs, ours) >= target))
+        compare_times(label, ours, theirs, target)
 
 
-def compare_reports(options: Options, plan: Plan, ours: Command, theirs: Command) -> None:
+def compare_times(label: str, ours: list[float], theirs: list[float], target: int = 0) -> None:
+    line(label, spread(ours, seconds), spread(theirs, seconds), times(ratio(theirs, ours)),
+         *[verdict(ratio(theirs, ours) >= target)] * bool(target))
+
+
+def after(earlier: list[Command], command: Command) -> float:
+    """How long the command takes if only the earlier ones have filled the cache."""
+    with tempfile.TemporaryDirectory(dir=".") as cache, patch.dict(os.environ, PCPROF_CACHE=cache):
+        for filling in earlier:
+            measure(filling)
+        return measure(command).elapsed
+
+
+def race_caches(name: str, ours: Command, perf: Command, rounds: int, target: int) -> None:
+    """Reports on the start of the session stand in for earlier recordings of the same programs."""
+    histories = {"warm": [ours], "cold": [],
+                 "new addresses": [[*ours, "until:+0.2s"], [*ours, "until:+1s"]]}
+    theirs, plain = [], []
+    results: dict[str, list[float]] = {label: [] for label in histories}
+    for _ in range(rounds):
+        theirs.append(measure(perf).elapsed)
+        for _ in range(3):
+            plain.append(after([], [*ours, "--no-inline"]))
+            for label, earlier in histories.items():
+                results[label].append(after(earlier, ours))
+    for label, taken in results.items():
+        compare_times(f"{name}, {label}", taken, theirs, target if label == "warm" else 0)
+    compare_times(f"{name} --no-inline", plain, theirs)
+
+
+def compare_reports(options: Options, plan: Plan, ours: Command, theirs: Command,
+                    target: int) -> None:
     heading(f"pcreport {' '.join(ours)} and {' '.join(theirs)}, {plan.samples:,} samples. "
-            "Target: 10 times faster", "pcprof", "perf", "ratio")
+            f"Target: {target} times faster", "pcprof", "perf", "ratio")
     for name in options.workloads:
         session, file = (record(tool, name, plan, 0).path for tool in ("pcprof", "perf"))
-        commands = {name: pcreport(session, *ours)}
+        command, perf = pcreport(session, *ours), [*theirs, "-i", file]
         if plan.stacks:
-            commands[f"{name} --no-inline"] = pcreport(session, *ours, "--no-inline")
-        race(commands, [*theirs, "-i", file], (3 if plan.stacks else 9) * options.effort, 10)
+            race_caches(name, command, perf, 3 * options.effort, target)
+        else:
+            race({name: command}, perf, 9 * options.effort, target)
 
 
 def flat_reports(options: Options) -> None:
     """pcreport -t1 and -l -t1"""
-    compare_reports(options, MEDIUM, ["-t1"], perf_report("--sort=comm,dso"))
-    compare_reports(options, MEDIUM, ["-l", "-t1"], perf_report("--sort=comm,dso,sym"))
+    compare_reports(options, MEDIUM, ["-t1"], perf_report("--sort=comm,dso"), 10)
+    compare_reports(options, MEDIUM, ["-l", "-t1"], perf_report("--sort=comm,dso,sym"), 40)
 
 
 def stack_reports(options: Options) -> None:
-    """pcreport -c -t1 and --format=folded"""
-    compare_reports(options, STACKS, ["-c", "-t1"], perf_report("--no-inline"))
-    compare_reports(options, STACKS, ["--format=folded"], ["perf", "script", "--no-inline"])
+    """pcreport -c -t1 and --format=folded, with a warm and a cold cache"""
+    compare_reports(options, STACKS, ["-c", "-t1"], perf_report("--no-inline"), 25)
+    compare_reports(options, STACKS, ["--format=folded"], ["perf", "script", "--no-inline"], 15)
 
 
 def lines(options: Options) -> None:
@@ -77,14 +111,17 @@ def lines(options: Options) -> None:
     heading("Source lines of CPython, 100,000 samples. Target: 10 times faster",
             "pcprof", "perf", "ratio")
     session, file = (record(tool, "python", MEDIUM, 0).path for tool in ("pcprof", "perf"))
-    ours = elapsed(in_turns([pcreport(session, "--lines")], 5 * options.effort)[0])
+    command, rounds = pcreport(session, "--lines"), range(5 * options.effort)
+    results = {"warm": [after([command], command) for _ in rounds],
+               "cold": [after([], command) for _ in rounds]}
     if "ceval.c" not in Path("stdout").read_text():
         line("not measured: this Python has no debug information (Debian: python3-dbg)")
         return
     theirs = measure(perf_report("--sort=srcline", "-i", file), LINES_LIMIT).elapsed
     over = "over " * (theirs >= LINES_LIMIT)
-    line("python", spread(ours, seconds), over + seconds(theirs),
-         over + times(ratio([theirs], ours)), verdict(ratio([theirs], ours) >= 10))
+    for label, ours in results.items():
+        line(f"python, {label}", spread(ours, seconds), over + seconds(theirs),
+             over + times(ratio([theirs], ours)), verdict(ratio([theirs], ours) >= 10))
 
 
 def import_and_report(file: str) -> Command:

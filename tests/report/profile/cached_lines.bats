@@ -53,6 +53,23 @@ entries() {
 	entries | diff before -
 }
 
+@test "for a file that is needed again, units and inflated sections are kept too" {
+	seq -f 'struct a_type_with_a_long_name_%g { int member; };' 6000 >types.c
+	build_names program types.c -gz -fno-eliminate-unused-debug-types
+	for step in 16 8 4; do
+		sample_instructions $step
+		assert_cache_changes_nothing
+	done
+	grep -q 'with_inlines;outer_helper' expected
+	find cache -size +128k -exec stat -c '%i %y' {} + >before
+	[[ -s before ]]
+	sample_instructions 2
+	assert_cache_changes_nothing
+	find cache -size +128k -exec stat -c '%i %y' {} + | diff before -
+	truncate -s -1 cache/*
+	assert_cache_changes_nothing
+}
+
 @test "a stripped file, a debug file that turns up and one that changes each give their own answers" {
 	build_names program
 	sample_instructions 3
