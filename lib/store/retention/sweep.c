@@ -57,7 +57,8 @@ bool sweep_images(struct database *db)
 	AUTO(table_free) struct table used = TABLE_SET_OF(int64_t);
 	AUTO_VECTOR id_list unused = { 0 };
 
-	SQL_EACH(row, db, "SELECT images FROM slice_data") {
+	/* A summary may still hold an image that a damaged slice no longer names. */
+	SQL_EACH(row, db, "SELECT images FROM slice_data UNION ALL SELECT images FROM summary") {
 		for (struct cursor images = row_blob(&row); images.left;) {
 			const int64_t id = (int64_t)cursor_varint(&images);
 

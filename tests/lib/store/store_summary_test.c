@@ -134,6 +134,24 @@ static void a_slice_that_was_damaged_before_it_was_summed_is_reported(void **sta
 	assert_agrees_with_slices();
 }
 
+static void a_summary_keeps_an_image_that_a_damaged_slice_no_longer_names(void **state)
+{
+	open_writer();
+	append_large(4);
+	close_writer();
+	/* The main file may fill three quarters of the limit, so this drops a slice or two. */
+	store.options.max_size =
+		(uint64_t)(ask("PRAGMA page_count") * ask("PRAGMA page_size") * 6 / 5);
+	ask("UPDATE slice_data SET images = x'' WHERE id = (SELECT id FROM slice WHERE first = 4)");
+	open_writer();
+	close_writer();
+	assert_in_range(ask("SELECT min(first) FROM slice"), 2, 4);
+	AUTO_FREE char *got = describe_reading(&(struct session_query){ .parts = BY_IMAGE });
+	AUTO_FREE char *program = xasprintf("/bin/only-at-%" PRId64, store.now - SECOND);
+
+	assert_non_null(strstr(got, program));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -141,6 +159,7 @@ int main(void)
 		STORE_TEST(a_summary_follows_what_the_size_limit_drops),
 		STORE_TEST(damage_to_a_summary_costs_nothing_and_is_mended),
 		STORE_TEST(a_slice_that_was_damaged_before_it_was_summed_is_reported),
+		STORE_TEST(a_summary_keeps_an_image_that_a_damaged_slice_no_longer_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
