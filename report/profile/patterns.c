@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
+#include "lib/config/wall_clock.h"
 
 typedef bool image_test(const struct tally_image *image, const char *text);
 
@@ -127,6 +128,19 @@ bool event_names_are_alike(const char *a, const char *b)
 
 	return !strcasecmp(common_name(first), common_name(second)) &&
 	       (!pmu_length(a) || !pmu_length(b) || !strncmp(a, b, pmu_length(a)));
+}
+
+bool event_name_is_clock(const char *name)
+{
+	static const char *const clocks[] = { "CPU_CLOCK", "TASK_CLOCK", WALL_CLOCK, WAKER_CLOCK };
+	/* In perf's "cpu-clock/period=1000/", what precedes the slash is the event and no PMU. */
+	AUTO_FREE char *head = xstrndup(name, strcspn(name, "/"));
+
+	for (size_t i = 0; i < COUNT_OF(clocks); i++)
+		if (event_names_are_alike(name, clocks[i]) ||
+		    event_names_are_alike(head, clocks[i]))
+			return true;
+	return false;
 }
 
 bool event_names_share_pmu(const char *a, const char *b)

@@ -155,7 +155,7 @@ bool training_is_build(const struct training *training, uint32_t image)
 
 static bool follows_execution(const char *event)
 {
-	return strcasestr(event, "clock") || event_names_are_alike(event, "cycles") ||
+	return event_name_is_clock(event) || event_names_are_alike(event, "cycles") ||
 	       event_names_are_alike(event, "instructions");
 }
 

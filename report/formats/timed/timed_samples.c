@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
+#include "report/profile/patterns.h"
 #include "report/views/sample_stacks.h"
 
 enum {
@@ -185,7 +186,7 @@ void timed_samples_free(struct timed_samples *timed)
 
 bool timed_samples_count_time(const struct timed_samples *timed)
 {
-	return strcasestr(timed->event->event->name, "clock");
+	return event_name_is_clock(timed->event->event->name);
 }
 
 const char *timed_state_frame(struct profile *profile, const struct profile_sample *sample)

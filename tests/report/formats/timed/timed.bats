@@ -49,6 +49,15 @@ perf_script_times() {
 		'[[0,1000],[1000,2000]]'
 }
 
+@test "only a timer's periods are taken for nanoseconds" {
+	local event
+	for event in TASK_CLOCK cpu-clock:pppH cpu-clock/period=5/ syscalls:sys_enter_clock_gettime UNC_CLOCKTICKS; do
+		printf '%s\n' run "event name=$event count=5" 'count app=/bin/a at=0.1' | make-session "./${event//\//}.db"
+		pcreport --format=speedscope "session:./${event//\//}.db" | jq -r '.profiles[0].unit'
+	done >units
+	assert_equal "$(xargs <units)" 'nanoseconds nanoseconds nanoseconds none none'
+}
+
 @test "a wait covers its length, under its state" {
 	make-session "$PCPROF_DIR/samples/current.db" <<-E
 		run depth=8
