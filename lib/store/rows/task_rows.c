@@ -6,6 +6,7 @@
  */
 #include <inttypes.h>
 
+#include "lib/base/text.h"
 #include "lib/store/rows/rows.h"
 
 enum {
@@ -28,6 +29,20 @@ struct group_member {
 	} key;
 	uint64_t samples, period;
 };
+
+/*
+ * A name may be any bytes, and the kernel cuts one even in the middle of a character. Most SQL
+ * clients fail on text that is not UTF-8, so the views spell it as reports do. The caller frees it.
+ */
+static char *printable(const char *name)
+{
+	struct buffer text = { 0 };
+
+	if (!name)
+		return NULL;
+	text_add_printable(&text, name);
+	return buffer_take_text(&text);
+}
 
 /* The pid comes first, so that processes that start together are stored in the same pages. */
 static int64_t process_id(const struct tally_task *task, const char *app)
@@ -54,12 +69,13 @@ static int64_t put_process(struct database *db, const struct tally *tally,
 	bool is_new;
 
 	table_intern(stored, &id, &is_new);
-	if (is_new)
-		SQL_RUN(db,
-			"INSERT OR IGNORE INTO process VALUES (?2, ?3, nullif(?4, ?1), ?5, ?6, ?7)",
-			SQL_INT(TALLY_NONE), SQL_INT(id), SQL_TEXT(app), SQL_INT(task->tgid),
-			SQL_INT(task->process_birth), SQL_TEXT(task->command),
-			SQL_TEXT(task->command_line));
+	if (!is_new)
+		return id;
+	AUTO_FREE char *command = printable(task->command), *line = printable(task->command_line);
+
+	SQL_RUN(db, "INSERT OR IGNORE INTO process VALUES (?2, ?3, nullif(?4, ?1), ?5, ?6, ?7)",
+		SQL_INT(TALLY_NONE), SQL_INT(id), SQL_TEXT(app), SQL_INT(task->tgid),
+		SQL_INT(task->process_birth), SQL_TEXT(command), SQL_TEXT(line));
 	return id;
 }
 
@@ -105,10 +121,12 @@ void task_rows_put(struct database *db, int64_t slice, const struct tally *tally
 		add_member(&((struct thread_group *)table_at(&groups, member->key.group))->members,
 			   member);
 	TABLE_EACH(struct thread_group, group, &groups) {
+		AUTO_FREE char *thread = printable(group->key.thread);
+
 		buffer_add_byte(&group->members, ']');
 		SQL_RUN(db, "INSERT INTO task_total VALUES (?, ?, ?, ?, ?, ?, ?)", SQL_INT(slice),
 			SQL_INT(number++), SQL_INT(group->key.process), SQL_INT(group->key.event),
-			SQL_TEXT(group->key.thread), SQL_TEXT(task_state_name(group->key.state)),
+			SQL_TEXT(thread), SQL_TEXT(task_state_name(group->key.state)),
 			SQL_TEXT(buffer_text(&group->members)));
 		buffer_free(&group->members);
 	}

@@ -1,8 +1,10 @@
 /* Why a selection holds no sample. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "lib/base/file.h"
 #include "lib/store/directory.h"
 #include "report/profile/load/task_terms.h"
 #include "report/profile/nearest_names.h"
@@ -47,6 +49,16 @@ static bool explain_recording(const char *word, struct buffer *out)
 	return true;
 }
 
+static bool is_script(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char start[2];
+
+	return text_ends_with(path, ".sh") || text_ends_with(path, ".py") ||
+	       (pread(fd, start, sizeof start, 0) == sizeof start && start[0] == '#' &&
+		start[1] == '!');
+}
+
 static void explain_image(const struct tally *tally, const char *pattern, struct buffer *out)
 {
 	const char *name = text_base_name(pattern);
@@ -63,6 +75,9 @@ static void explain_image(const struct tally *tally, const char *pattern, struct
 	if (!similar.count)
 		buffer_add_text(out, "; 'pcreport -f' lists those that have samples");
 	add_listed(out, "; the nearest: ", &similar);
+	if (is_script(pattern))
+		buffer_printf(out, "\nTo select the processes that ran a script, write command:%s",
+			      name);
 }
 
 static void explain_runs(const struct profile *profile, struct buffer *out)

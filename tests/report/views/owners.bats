@@ -129,8 +129,22 @@ END
 	assert_json '["=a\u001b[2J;\\xff\n","</script>\""]' '.rows[0] | [.thread, .command]' --by=tid,process
 	assert_contains "$(pcreport --by=thread --format=csv)" "\"'=a\\x1b[2J;\\xff\\x0a\""
 	assert_contains "$(pcreport --by=thread --format=folded)" ';=a\x1b[2J\x3b\xff\x0a;'
+	assert_equal "$(sqlite3 "$PCPROF_DIR/samples/current.db" \
+		'SELECT thread, command, command_line FROM thread_samples JOIN command_samples USING (command)')" \
+		'=a\x1b[2J;\xff\x0a|</script>"|x\x1b]0;y\x07,z'
 	run --separate-stderr -1 pcreport thread:other
 	assert_contains "$stderr" '=a\x1b[2J'
+}
+
+@test "a script that is named as an image is pointed to command:" {
+	echo "count app=/bin/bash pid=1 tid=1 command=deploy" | session
+	echo '#!/bin/bash' >deploy
+	for script in ./deploy tool.py; do
+		run --separate-stderr -1 pcreport "$script"
+		assert_contains "$stderr" "write command:${script#./}"
+	done
+	run --separate-stderr -1 pcreport missing
+	refute_contains "$stderr" command:
 }
 
 @test "threads that have lost their ids are rows by name" {
