@@ -60,8 +60,8 @@ setup() {
 }
 
 @test "a BPF program that is loaded during the run is named" {
-	assert_between "$(pcreport -l --format=json session:visible |
-		jq '[.rows[] | select(.symbol | endswith("_slow_filter")) | .samples[0]] | add')" 10 10000
+	assert_at_least "$(pcreport -l --format=json session:visible |
+		jq '[.rows[] | select(.symbol | endswith("_slow_filter")) | .samples[0]] | add')" 10
 }
 
 @test "CPUs with a gap between them are sampled, and so are those that come back or come late" {

@@ -52,8 +52,10 @@ setup() { enter_guest_results; }
 			assert_equal "$(path_figure $name '"\(.source) \(.count) \(.discarded) \(.bytes)"' \
 				session:./$kind.db)" "$kind 300 0 153600"
 		done
-		assert_between "$(path_figure do_nanosleep .total_ns session:./$kind.db)" 0.19e9 20e9
-		assert_between "$(path_figure vfs_write .probe_cost_ns session:./$kind.db)" 1 1e8
+		assert_between "$(path_figure do_nanosleep .total_ns session:./$kind.db)" 0.19e9 \
+			"$(sqlite3 -readonly $kind.db 'SELECT ended - started FROM run')"
+		# The cost is that of the fastest of 16 short batches, so a busy host hardly adds to it.
+		assert_between "$(path_figure vfs_write .probe_cost_ns session:./$kind.db)" 1 5e6
 	done
 }
 
