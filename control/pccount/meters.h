@@ -27,7 +27,7 @@ struct meter {
 struct meters {
 	const event_list *events;
 	const struct count_target *target;
-	text_list labels;         /* of the events */
+	text_list labels;         /* each event's name, as it is printed */
 	VECTOR(struct meter) all; /* ordered by owner, then by event */
 };
 

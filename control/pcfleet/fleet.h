@@ -5,14 +5,14 @@
 #include "lib/store/reader.h"
 
 struct fleet_request {
-	text_list sessions; /* push: files */
-	text_list hosts;    /* pull: patterns, of which one must match */
+	text_list sessions; /* the files to push */
+	text_list hosts;    /* a pull takes the hosts that match one of these patterns */
 	text_list labels;   /* KEY=VALUE: added by push, required by pull */
 	struct session_time since, until;
 	int64_t step;       /* 0 for the default */
-	int64_t every;      /* push: 0 for once */
-	bool command_lines; /* push: send them too */
-	const char *output; /* pull */
+	int64_t every;      /* nanoseconds between pushes; 0 to push once */
+	bool command_lines; /* whether a push sends command lines too */
+	const char *output; /* the session file that a pull writes */
 };
 
 /* With `every` it never returns, and failures are warnings. */

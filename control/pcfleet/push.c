@@ -28,9 +28,9 @@ enum {
 /* What a repeating push knows already. It only saves questions. */
 struct progress {
 	char key[sizeof((struct run){ 0 }.uuid)];
-	uint64_t sent_up_to; /* a sequence number */
-	uint64_t digest;     /* of the run's row */
-	int64_t ended;       /* at the last push */
+	uint64_t sent_up_to; /* the last sequence number that the server has */
+	uint64_t digest;     /* a hash of the run's row, as it was sent */
+	int64_t ended;       /* where the run ended when it was last pushed */
 };
 
 struct sent_symbols {
@@ -44,14 +44,14 @@ struct pusher {
 	int64_t step;
 	struct table progress, known_names, sent_symbols;
 	struct pool paths;
-	size_t batches; /* sent */
+	size_t batches; /* how many have been sent */
 };
 
 /* One session's turn. */
 struct round {
 	struct pusher *pusher;
 	const char *path;
-	struct tally tally; /* runs and names */
+	struct tally tally; /* holds the session's runs and symbols, but no counts */
 	range_list slices, plan;
 	struct outbox outbox;
 	bool overtaken; /* planned slices merged before they were read */
@@ -236,7 +236,7 @@ static void queue_runs(struct round *round)
 struct batch_reading {
 	const char *uuid;
 	struct session_slice range; /* its run is renumbered for the new reading */
-	uint64_t found;             /* sequence numbers */
+	uint64_t found;             /* how many of the range's sequence numbers were read */
 };
 
 static bool is_in_batch(void *context, const struct tally *tally, const struct session_slice *slice)

@@ -19,7 +19,7 @@ struct order {
 	enum action action;
 	const char *save_name;
 	const char *directory;    /* for this command only, or NULL */
-	struct settings settings; /* to be stored */
+	struct settings settings; /* the options that were given, which go into daemonrc */
 	bool verbose;
 };
 

@@ -13,9 +13,9 @@ enum daemon_state {
 
 struct client {
 	char *directory;         /* a real path */
-	enum daemon_state state; /* before the last request */
+	enum daemon_state state; /* what the daemon was doing before the last request */
 	pid_t pid;
-	struct daemonrc reply; /* to the last request */
+	struct daemonrc reply; /* the daemon's answer to the last request */
 };
 
 void client_free(struct client *client);

@@ -38,7 +38,7 @@ struct recorder {
 	struct destination destination;
 	struct child child;         /* of the present run */
 	struct machine_times began; /* of the present run */
-	enum ending ending;         /* of the last run */
+	enum ending ending;         /* how the last run ended */
 	struct summary summary;
 	VECTOR(uint64_t) taken; /* the samples of each run */
 

@@ -6,7 +6,7 @@
 /* Sums over the runs so far. All zeroes may be freed. */
 struct summary {
 	uint64_t runs, samples, lost;
-	uint64_t dropped; /* of the samples, to stay under --max-size */
+	uint64_t dropped; /* how many samples were dropped to stay under --max-size */
 	/*
 	 * The times leave out a repeat that failed or was interrupted, unless it is the only one.
 	 */
@@ -14,7 +14,7 @@ struct summary {
 	int64_t elapsed, shortest, longest, user, system;
 	int64_t sample_time; /* about how much CPU time one sample stands for; 0 if unknown */
 	bool lacks_cpu_times;
-	bool has_data; /* samples, locks or paths */
+	bool has_data; /* whether any samples, locks or paths were recorded */
 	bool samples_kernel;
 	bool watched_locks;
 	process_id_list survivors; /* what the last run's command left running */

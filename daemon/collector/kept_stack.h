@@ -6,10 +6,10 @@
 
 struct kept_stack {
 	uint32_t references;
-	uint32_t note; /* for its user; 0 at first */
+	uint32_t note; /* free for the stack's holder to use; 0 at first */
 	bool whole;
-	uint64_t slice;          /* the last in which it was entered */
-	struct tally_frame leaf; /* in that slice */
+	uint64_t slice;          /* the last slice that the stack was added to */
+	struct tally_frame leaf; /* its innermost frame, as that slice numbers it */
 	uint32_t depth;
 	struct place frames[]; /* innermost first */
 };

@@ -6,7 +6,7 @@
 struct slice {
 	struct tally tally;
 	uint64_t serial;  /* counts from 1 */
-	naming_jobs jobs; /* by image; no offsets until the slice ends */
+	naming_jobs jobs; /* one for each image; they get their offsets when the slice ends */
 };
 
 void slice_init(struct slice *slice);

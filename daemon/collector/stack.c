@@ -15,7 +15,7 @@ struct walk {
 	struct process *process;
 	const struct mapping *mapping; /* of the last frame, which the next mostly shares */
 	const struct runtime_type *language;
-	void *state; /* the language's */
+	void *state; /* that runtime's own data about the process */
 	int64_t time;
 };
 

@@ -15,11 +15,11 @@ struct map_source {
 	bool deleted;
 	bool listed;        /* it was there before we looked, and no record told of its making */
 	bool member_sought; /* it is known whether the file is an archive that holds the code */
-	uint32_t mapped_by; /* a pid */
+	uint32_t mapped_by; /* the pid of the process that made the mapping */
 	uint64_t start, end, offset, inode;
-	uint64_t member_start; /* of its binary, in such an archive */
+	uint64_t member_start; /* where in such an archive its binary begins */
 	int64_t mapped_at;     /* Unix time */
-	struct binary *binary; /* in use; NULL until it is needed */
+	struct binary *binary; /* counted as in use by this; NULL until it is needed */
 	uint64_t searched;     /* the slice in which its file was last looked for */
 	uint64_t displaced;    /* the slice in which it took another file's place, or 0 */
 	char build_id[2 * LONGEST_BUILD_ID + 1];

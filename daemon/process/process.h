@@ -21,21 +21,21 @@ struct process {
 	address_map maps;
 	struct map_source *executable; /* NULL in a kernel thread */
 	bool awaiting_executable;      /* the next file that it maps is its program */
-	bool in_exec;                  /* and its exec has been seen */
-	bool held; /* a command that is not yet to be sampled: before its exec */
+	bool in_exec;                  /* it awaits its program, and its exec has been seen */
+	bool held; /* it is a launched command that is not sampled until its exec */
 	struct threads threads;
 	uint64_t exited;    /* the slice in which its last thread ended, or 0 */
 	uint64_t maps_read; /* the slice in which procfs was last asked */
 	int64_t user_read;  /* when procfs was last asked for its user, by the records' clock */
-	uint64_t losses;    /* the table's, when its maps were last known to be right */
+	uint64_t losses;    /* processes.losses when its maps were last known to be right */
 	void *runtime_states[MOST_RUNTIMES];
 	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
 
 	/* A process that was forked with generated code keeps its parent, which lists that code. */
 	struct process *forked_from;
 	VECTOR(struct process *) heirs;
-	int64_t forked;     /* by the records' clock */
-	bool parent_sought; /* `forked_from` is as good as it gets */
+	int64_t forked;     /* when it was forked, by the records' clock */
+	bool parent_sought; /* the search for `forked_from` is over */
 	bool forgotten;     /* only its heirs still know it */
 };
 
@@ -45,15 +45,15 @@ struct processes {
 	bool targets_only; /* ignore all but those added and their descendants */
 	bool keeps_former; /* for sources that report on a slice only at its end */
 	bool marks_execs;  /* a record has shown that this kernel tells an exec from a renaming */
-	bool keeps_all_lines; /* command lines; otherwise only those of the launched command */
-	uint32_t launched;    /* its pid, or 0 */
+	bool keeps_all_lines; /* keep all command lines, not just the launched family's */
+	uint32_t launched;    /* the pid of the launched command, or 0 */
 	struct finder *finder;
 	/*
 	 * Ids share the counters. Each only grows, so no two holders of an id get the same birth.
 	 */
 	uint32_t births[BIRTH_COUNTERS];
 	uint64_t slice;        /* counts from 1 */
-	int64_t slice_ended;   /* Unix time */
+	int64_t slice_ended;   /* when the last slice ended, in Unix time */
 	uint64_t losses;       /* how often records have been lost */
 	uint64_t losses_swept; /* `losses` when threads were last checked for unreported exits */
 	uint64_t sought; /* the slice in which their unreported children were last looked for */

@@ -18,7 +18,7 @@ enum {
 _Static_assert(UNWIND_PAGE <= 1 << START_BITS, "a row's start must fit");
 
 struct packed_row {
-	unsigned int start : START_BITS; /* in the page */
+	unsigned int start : START_BITS; /* the row's offset within its page */
 	unsigned int rules : 32 - START_BITS;
 };
 

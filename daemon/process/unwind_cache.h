@@ -14,7 +14,7 @@ struct unwind_cache {
 	struct table pages;
 	struct table rules;        /* the distinct rows, without their ranges */
 	struct table call_sites;   /* those that a walk has had to ask about */
-	struct recent_row *recent; /* once there are many pages */
+	struct recent_row *recent; /* a cache of recent look-ups, made once there are many pages */
 	size_t bytes;
 };
 

@@ -11,7 +11,7 @@ enum {
 
 struct registers {
 	uint64_t values[REGISTER_COUNT];
-	uint64_t known; /* a bit for each */
+	uint64_t known; /* bit N is set if values[N] is known */
 };
 
 /* A sequence of words that hold registers, some of them REGISTER_NONE. */

@@ -35,9 +35,9 @@ struct walk {
 	bool by_record;   /* the last step followed a frame record */
 	uint64_t *frames;
 	uint32_t depth, most;
-	struct unwind_row row; /* of the last frame */
-	bool in_image;         /* which is not in generated code */
-	bool by_table;         /* and whose address was found where a table said */
+	struct unwind_row row; /* the unwind row of the last frame */
+	bool in_image;         /* that frame is in a file, and not in generated code */
+	bool by_table;         /* that frame's address was found through an unwind table */
 	bool left_fiber;       /* some frame so far has UNWIND_LEAVES_FIBER */
 };
 

@@ -35,7 +35,7 @@ void batches_keep_valid(batch_list *batches)
 
 /* A group of local slices, together with the server's batches that overlap them. */
 struct group {
-	struct session_slice range; /* of the slices */
+	struct session_slice range; /* what the local slices cover together */
 	size_t slices;
 	uint64_t held, sent;        /* how many of the range's sequence numbers each side has */
 	uint64_t reach_back, reach; /* the extent of the batches; 0 with none */

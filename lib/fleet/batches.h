@@ -13,7 +13,7 @@
 struct batch {
 	struct session_slice range;
 	uint64_t id;
-	uint64_t entries;  /* rows */
+	uint64_t entries;  /* how many rows it has */
 	bool timed;        /* its counts have their moments */
 	uint64_t checksum; /* as entries_checksum */
 };

@@ -22,7 +22,7 @@ struct fleet_image {
 struct catalogue {
 	struct tally tally;
 	struct table images;     /* of struct fleet_image */
-	struct buffer unfetched; /* ids */
+	struct buffer unfetched; /* the ids of the images that are still to be fetched */
 };
 
 void catalogue_init(struct catalogue *catalogue);

@@ -24,7 +24,7 @@ enum {
 
 struct instruction {
 	uint64_t offset;
-	text_list lines; /* its own is the last */
+	text_list lines; /* the lines to print, which end with the instruction's own */
 };
 
 /* A function, or a run of samples in code that has no symbol. */

@@ -16,7 +16,7 @@ enum {
 };
 
 struct jump {
-	size_t from, to; /* lines */
+	size_t from, to; /* the numbers of the lines that it joins */
 	size_t lane;
 };
 

@@ -11,8 +11,8 @@ struct namesakes {
 		uint64_t image;
 	} key;
 	uint32_t count;
-	const char *place; /* of the first */
-	bool differ;       /* in their places, which the instances of one template do not */
+	const char *place; /* where the first of them is defined */
+	bool differ;       /* their places differ, unlike those of a template's instances */
 };
 
 /* A short form of a place, which is used only if it stands for one place. */

@@ -11,8 +11,8 @@
 struct grouper {
 	struct listing *listing;
 	struct profile *profile;
-	const struct profile_sample *sample; /* the one in hand */
-	uint32_t part;                       /* its owner, as keys must hold it */
+	const struct profile_sample *sample; /* the sample that grouper_next last took */
+	uint32_t part;                       /* that sample's owner, as a row's key holds it */
 
 	/* The rest is private. */
 	size_t next, slot, serial;

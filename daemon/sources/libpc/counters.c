@@ -29,7 +29,7 @@
 struct held_region {
 	uint64_t key; /* its inode */
 	struct offer offer;
-	int64_t offered, last_read; /* monotonic */
+	int64_t offered, last_read; /* times on the monotonic clock */
 	bool wanted;
 	uint32_t lane;
 	struct buffer reading;

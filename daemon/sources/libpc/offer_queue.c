@@ -19,7 +19,7 @@
 
 enum {
 	MOST_REGIONS = 16384,
-	MOST_CALLERS = 64, /* that have connected and not yet spoken */
+	MOST_CALLERS = 64, /* connections that have not yet sent their offer */
 	BACKLOG = 4096,
 };
 
@@ -32,7 +32,7 @@ struct offer_queue {
 	int listener, wake;
 	uint32_t most_regions;
 	pthread_t thread;
-	VECTOR(int) callers; /* the thread's own */
+	VECTOR(int) callers; /* only the thread uses these, so they need no lock */
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;

@@ -20,7 +20,7 @@ struct known_lock {
 	} key;
 	struct lock_identity identity;
 	uint64_t layout;    /* of what lay at the address when it was named */
-	uint32_t last_seen; /* a harvest's number */
+	uint32_t last_seen; /* the number of the last harvest that met it */
 };
 
 void lock_registry_init(struct lock_registry *registry)

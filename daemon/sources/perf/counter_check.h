@@ -5,7 +5,7 @@
 
 struct counter_check_event {
 	struct counter_reading booked;
-	uint64_t samples, lost; /* of what is being profiled */
+	uint64_t samples, lost; /* only those of the processes that are being profiled */
 };
 
 struct counter_check {

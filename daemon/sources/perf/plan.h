@@ -12,7 +12,7 @@ struct sampling_plan {
 	bool per_task;
 	bool filtered_in_kernel;       /* events are on CPUs, and a BPF program picks the targets */
 	bool build_ids, counts_losses; /* what the kernel offers */
-	uint32_t stack_copy;           /* bytes; 0 for none */
+	uint32_t stack_copy;           /* how many bytes of stack each sample copies; 0 for none */
 	size_t ring_size, least_ring_size;
 };
 

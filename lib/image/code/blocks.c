@@ -1,8 +1,9 @@
 #include "lib/image/code/blocks.h"
 
+#include "lib/image/code/boundaries.h"
 #include "lib/image/elf/image_state.h"
 
-void function_code_blocks(const struct function_code *code, block_listing *listing)
+static void list_blocks(const struct function_code *code, block_listing *listing)
 {
 	AUTO_VECTOR instruction_list instructions = { 0 };
 	AUTO_FREE bool *is_target = xcalloc(code->size + 1, sizeof *is_target);
@@ -43,5 +44,5 @@ void elf_image_blocks(struct elf_image *image, uint64_t offset, uint64_t size,
 					    bytes.bytes, bytes.size,
 					    segment_list_address(&image->segments, offset), true };
 
-	function_code_blocks(&code, listing);
+	list_blocks(&code, listing);
 }

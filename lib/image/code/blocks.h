@@ -1,7 +1,6 @@
 /* Basic blocks: runs of instructions that all execute equally often. A call does not end one. */
 #pragma once
 
-#include "lib/image/code/boundaries.h"
 #include "lib/image/elf/elf_image.h"
 
 struct block_instruction {
@@ -14,9 +13,7 @@ typedef VECTOR(struct block_instruction) block_listing;
 
 /*
  * Appends the function's instructions in ascending order. A case of a jump table is seen to start
- * a block only if the case before it does not fall through.
+ * a block only if the case before it does not fall through. Unreadable code adds nothing.
  */
-void function_code_blocks(const struct function_code *code, block_listing *listing);
-/* The same for a function in an image. It appends nothing if the code cannot be read. */
 void elf_image_blocks(struct elf_image *image, uint64_t offset, uint64_t size,
 		      block_listing *listing);

@@ -17,9 +17,9 @@
 /* What is known about each byte. */
 enum {
 	SWEPT = 1,       /* the sweep found an instruction that begins here */
-	WALKED = 2,      /* the walk did */
+	WALKED = 2,      /* the walk found an instruction that begins here */
 	INTERIOR = 4,    /* it is a later byte of an instruction that the walk found */
-	JUMPED_TO = 8,   /* by an instruction of the sweep */
+	JUMPED_TO = 8,   /* an instruction that the sweep found jumps here */
 	REFERENCED = 16, /* an instruction takes its address */
 };
 

@@ -16,7 +16,7 @@ struct linked_program {
 	bool is_from_gcc;     /* it names its compilers, and none of them is based on LLVM */
 	bool is_stripped;     /* any functions are from its debug file */
 	bool has_relocations; /* it was linked with --emit-relocs */
-	bool can_be_decoded;  /* by this build of pcprof */
+	bool can_be_decoded;  /* this build of pcprof can decode its instructions */
 	VECTOR(struct linked_function) functions; /* ascending, one for each address */
 	struct pool names;
 };

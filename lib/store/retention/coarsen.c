@@ -25,7 +25,7 @@
 
 enum {
 	MOST_MERGED_ENTRIES = 1 << 18, /* bounds memory */
-	MOST_MERGED_DETAILS = 1 << 21, /* likewise */
+	MOST_MERGED_DETAILS = 1 << 21, /* bounds memory too */
 	MOST_DETAILS_BY_CPU =
 		1 << 19, /* beyond this, CPUs are added up unless the run separates them */
 	MOST_MERGED_SLICES = 1 << 10, /* bounds time */
@@ -35,8 +35,8 @@ enum {
 
 static const struct tier {
 	int64_t age, step;
-	uint32_t threads; /* how many keep their ids */
-	bool forgets;     /* processes */
+	uint32_t threads; /* how many of the busiest threads keep their ids */
+	bool forgets;     /* whether all but the busiest ended processes lose their ids */
 } tiers[] = {
 	{ 30 * DAY, DAY, 256, true },
 	{ 7 * DAY, HOUR, 256, true },
@@ -65,8 +65,8 @@ static bool is_dead(uint32_t process)
 
 struct merger {
 	struct database *db;
-	struct codec *codec;   /* for packing */
-	struct codec unpacker; /* which goes on meanwhile */
+	struct codec *codec;   /* packs the merged slice */
+	struct codec unpacker; /* reads the old slices while that is being done */
 	int64_t work;
 	bool totals_updated;
 };

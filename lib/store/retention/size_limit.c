@@ -23,8 +23,8 @@ enum {
 	LARGEST_CUT = 2 << 20,
 	MOST_SPEEDUP = 64,
 	SPEEDUP_FACTOR = 4,
-	DROPPED_PER_STEP = 1 << 17, /* entries */
-	WORK_PER_DROPPED = 8,       /* beside merging an entry */
+	DROPPED_PER_STEP = 1 << 17, /* the most entries that one step drops */
+	WORK_PER_DROPPED = 8,       /* dropping an entry costs as much as merging this many */
 	PAGES_FREED_PER_CALL = 1 << 12,
 };
 

@@ -15,8 +15,8 @@ bool sweep_images(struct database *db);
  * none is under way.
  */
 struct symbol_sweep {
-	uint8_t *used;           /* a bit for each id that it judges; NULL at rest */
-	int64_t lowest, highest; /* those ids */
+	uint8_t *used;           /* a bit for each symbol id, set if the symbol is in use */
+	int64_t lowest, highest; /* the range of the ids that have a bit */
 	int64_t judged;          /* the symbols up to this id are dealt with */
 	struct table runs;       /* how far each has been read */
 };

@@ -8,7 +8,7 @@
 #include "lib/store/reader.h"
 #include "lib/store/rows/totals.h"
 
-char *annex_path(const char *session)
+static char *annex_path(const char *session)
 {
 	return xasprintf("%s" ANNEX_SUFFIX, session);
 }

@@ -10,8 +10,6 @@
 
 #define ANNEX_SUFFIX "-annex"
 
-/* The caller frees it. */
-char *annex_path(const char *session);
 bool annex_exists(const char *session);
 
 /* Opens the annex alone. Its database stays NULL if there is none, or if it goes meanwhile. */

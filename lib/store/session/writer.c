@@ -41,10 +41,10 @@ struct session_writer {
 	struct size_limit limit;
 	int64_t run;                   /* its id, or 0 */
 	int64_t sums_stored[RUN_SUMS]; /* the part of the run's sums that slices have taken */
-	struct run description;        /* of that run */
+	struct run description;        /* a copy of that run, as it was last stored */
 	bool has_details;              /* a slice of the run has them, and the run says so */
 	uint64_t appends;
-	int64_t untotalled; /* entries */
+	int64_t untotalled; /* how many entries have been stored since the totals were updated */
 	bool coarsening;    /* the last merging left some to do */
 	bool excess_allowed;
 };

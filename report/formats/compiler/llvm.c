@@ -30,7 +30,7 @@ struct converter {
 	struct training training;
 	struct llvm_tree tree;
 	VECTOR(struct pointer_call) pointer_calls;
-	uint64_t *entries;       /* for each of the program's functions */
+	uint64_t *entries;       /* how often each of the program's functions was entered */
 	uint64_t last_located;   /* the function's latest instruction with a line, or 0 */
 	double placed, unplaced; /* the weight of the samples with and without a usable line */
 };

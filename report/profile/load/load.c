@@ -21,7 +21,7 @@
 
 struct reading {
 	const struct spec *spec;
-	number_list runs; /* of each slice that was read */
+	number_list runs; /* the run of each slice that was read */
 	slice_span_list slices;
 	struct session_timeline steps;
 	struct slice_figures *figures;

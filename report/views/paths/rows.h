@@ -14,7 +14,7 @@ struct path_row {
 	/* In a comparison. */
 	struct path_figures before;
 	double *times, *passes; /* cells, as in comparison.h */
-	struct change change;   /* of the mean time */
+	struct change change;   /* how the mean time changed */
 	bool significant;       /* it has changed, or is new or gone */
 };
 
