@@ -2,8 +2,9 @@
  * A function's name as reports show it, and whether -i and -e select it. Where the linker folded
  * several functions into one, the name lists some of them and each of them selects it.
  */
+#include "report/profile/function_names.h"
+
 #include "lib/image/dwarf/lines.h"
-#include "report/profile/profile.h"
 #include "report/style/short_names.h"
 
 enum {
@@ -86,7 +87,7 @@ static bool includes_name(const text_list *names, const char *symbol, const char
 	return false;
 }
 
-static bool is_listed(struct profile *profile, const text_list *names, uint32_t function)
+bool profile_function_is_listed(struct profile *profile, const text_list *names, uint32_t function)
 {
 	if (!names->count)
 		return false;
@@ -105,7 +106,8 @@ static bool is_listed(struct profile *profile, const text_list *names, uint32_t 
 
 bool profile_excludes_function(struct profile *profile, uint32_t function)
 {
-	return is_listed(profile, &profile->request.settings->excluded_symbols, function);
+	return profile_function_is_listed(profile, &profile->request.settings->excluded_symbols,
+					  function);
 }
 
 bool profile_wants_function(struct profile *profile, uint32_t function)
@@ -113,6 +115,6 @@ bool profile_wants_function(struct profile *profile, uint32_t function)
 	const struct settings *settings = profile->request.settings;
 
 	return (!settings->included_symbols.count ||
-		is_listed(profile, &settings->included_symbols, function)) &&
+		profile_function_is_listed(profile, &settings->included_symbols, function)) &&
 	       !profile_excludes_function(profile, function);
 }

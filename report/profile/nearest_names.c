@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "report/profile/function_names.h"
 #include "report/style/short_names.h"
 
 enum {
@@ -38,7 +39,7 @@ static int compare_candidates(const void *left, const void *right)
 	return COMPARE(a->distance, b->distance) ?: strcmp(a->name, b->name);
 }
 
-void nearest_names_add(struct profile *profile, struct buffer *out)
+static void suggest(struct profile *profile, const text_list *names, struct buffer *out)
 {
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
 	AUTO(text_list_free) text_list chosen = { 0 };
@@ -47,12 +48,12 @@ void nearest_names_add(struct profile *profile, struct buffer *out)
 		AUTO_FREE char *bare = name_bare(profile_function_name(profile, function));
 		size_t least = SIZE_MAX;
 
-		VECTOR_EACH(typed, &profile->request.settings->included_symbols) {
+		VECTOR_EACH(typed, names) {
 			const size_t distance = distance_to(*typed, bare);
 
 			least = MIN(least, distance);
 		}
-		if (least != SIZE_MAX && !profile_wants_function(profile, function))
+		if (least != SIZE_MAX && !profile_function_is_listed(profile, names, function))
 			VECTOR_PUSH(&candidates, (struct candidate){ least, TAKE(bare) });
 	}
 	VECTOR_SORT(&candidates, compare_candidates);
@@ -67,4 +68,49 @@ void nearest_names_add(struct profile *profile, struct buffer *out)
 	if (!chosen.count)
 		buffer_add_text(out, "-i and -e take whole names, as 'pcreport -l' shows them, or "
 				     "globs such as 'parse*'");
+}
+
+void nearest_names_add(struct profile *profile, struct buffer *out)
+{
+	suggest(profile, &profile->request.settings->included_symbols, out);
+}
+
+static bool has_function(struct profile *profile, char *name)
+{
+	const text_list names = { .items = &name, .count = 1 };
+
+	for (uint32_t function = 0; profile && function < profile->functions.count; function++)
+		if (profile_function_is_listed(profile, &names, function))
+			return true;
+	return false;
+}
+
+static void note_unmatched(struct profile *profile, struct profile *before, const text_list *names,
+			   const char *option)
+{
+	VECTOR_EACH(name, names) {
+		AUTO(buffer_free) struct buffer advice = { 0 };
+
+		if (has_function(profile, *name) || has_function(before, *name))
+			continue;
+		suggest(profile, &(text_list){ .items = name, .count = 1 }, &advice);
+		profile_note(profile, "%s %s matches no function. %s.", option, *name,
+			     buffer_text(&advice));
+	}
+}
+
+/* A report in which -i finds nothing at all has said so already. */
+void nearest_names_note_unmatched(struct profile *profile, struct profile *before)
+{
+	const struct settings *settings = profile->request.settings;
+	const struct profile_reads *reads = &profile->request.reads;
+	bool includes_some = false;
+
+	if (!reads->samples || !reads->symbols || reads->locks || reads->paths)
+		return;
+	VECTOR_EACH(name, &settings->included_symbols)
+		includes_some = includes_some || has_function(profile, *name);
+	if (includes_some)
+		note_unmatched(profile, before, &settings->included_symbols, "-i");
+	note_unmatched(profile, before, &settings->excluded_symbols, "-e");
 }

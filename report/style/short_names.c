@@ -4,9 +4,12 @@
 #include <fnmatch.h>
 
 #include "lib/base/memory.h"
+#include "lib/image/demangle.h"
 
 #define OPERATOR "operator"
 #define OMISSION ".."
+/* In this many columns or fewer, the mark would take too much of a word. */
+#define SHORTEST_MARKED 8
 
 /* The length of "operator<<" and the like at `at`, whose brackets open nothing; else 0. */
 static size_t operator_length(const char *name, const char *at)
@@ -93,7 +96,8 @@ char *name_bare(const char *name)
 	return xstrdup(after_return_type(bare));
 }
 
-bool name_is_glob(const char *typed)
+/* The star of `f(char*)` or `operator*` does not make a glob. */
+static bool name_is_glob(const char *typed)
 {
 	int depth = 0;
 
@@ -146,6 +150,44 @@ static void add_end(struct buffer *out, const char *text, size_t columns)
 	buffer_add_text(out, text);
 }
 
+/*
+ * What follows the last "::" or dot of a bare name, or the last " > " of a chain of calls. A suffix
+ * such as ".part.0" is no word of its own.
+ */
+static const char *own_word(const char *bare)
+{
+	const char *word = bare + clone_parent_length(bare);
+
+	while (word > bare && !(strchr(":.", word[-1]) && !isdigit((uint8_t)*word)) &&
+	       !(word - bare > 1 && text_starts_with(word - 2, "> ")))
+		word--;
+	return word;
+}
+
+static void add_start(struct buffer *out, const char *text, size_t columns)
+{
+	for (; *text && ((*text & 0xc0) == 0x80 || columns--); text++)
+		buffer_add_byte(out, (uint8_t)*text);
+}
+
+/* Cuts the start of a name. If that would cut into its own word, the word is all that is shown. */
+static void add_cut(struct buffer *out, const char *name, size_t columns)
+{
+	AUTO_FREE char *bare = name_bare(name);
+	const char *word = own_word(bare), *rest = name;
+
+	for (const char *at = name; *word && (at = strstr(at, word)); at++)
+		rest = at;
+	if (name_columns(name) <= columns || name_columns(rest) + strlen(OMISSION) <= columns) {
+		add_end(out, name, columns);
+	} else if (name_columns(word) <= columns || columns <= SHORTEST_MARKED) {
+		add_start(out, word, columns);
+	} else {
+		add_start(out, word, columns - strlen(OMISSION));
+		buffer_add_text(out, OMISSION);
+	}
+}
+
 void name_add_fitted(struct buffer *out, const char *name, size_t columns)
 {
 	AUTO(buffer_free) struct buffer safe = { 0 };
@@ -158,5 +200,5 @@ void name_add_fitted(struct buffer *out, const char *name, size_t columns)
 	AUTO_FREE char *shorter = replace_lists(buffer_text(&safe), "()", "(" OMISSION ")");
 	AUTO_FREE char *shortest = replace_lists(shorter, "<>", "<" OMISSION ">");
 
-	add_end(out, name_columns(shorter) <= columns ? shorter : shortest, columns);
+	add_cut(out, name_columns(shorter) <= columns ? shorter : shortest, columns);
 }

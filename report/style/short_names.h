@@ -5,8 +5,6 @@
 
 /* Without return type, template arguments and parameters: "ns::Box::get". The caller frees it. */
 char *name_bare(const char *name);
-/* Whether a name that the user typed is a glob. The star of `f(char*)` or `operator*` is none. */
-bool name_is_glob(const char *typed);
 /* Whether `typed` is the bare form of `name`, or a glob that fits either form. */
 bool name_fits_loosely(const char *typed, const char *name);
 

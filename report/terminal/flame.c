@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* The span, in percent of the profile, that fills the screen. */
+/* The span that fills the screen, in percent: the box that is zoomed to, or all of the roots. */
 static void find_span(const struct pane *pane, double *left, double *share)
 {
 	*left = pane->zoom ? pane->lines.items[pane->zoom - 1].left : 0;

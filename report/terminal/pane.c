@@ -4,11 +4,28 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
+#include "report/profile/nearest_names.h"
 #include "report/profile/time_text.h"
 
 enum {
 	TAB_WIDTH = 8
 };
+
+bool subject_is_code(const struct subject *subject)
+{
+	return subject->kind == PANE_ASSEMBLY || subject->kind == PANE_SOURCE;
+}
+
+bool subject_is_help(const struct subject *subject)
+{
+	return subject->kind == PANE_KEYS || subject->kind == PANE_NOTES;
+}
+
+bool subject_needs_stacks(const struct subject *subject)
+{
+	return subject->kind == PANE_INCLUSIVE || subject->kind == PANE_CALLS ||
+	       subject->kind == PANE_TREE || subject->kind == PANE_FLAME;
+}
 
 void pane_init(struct pane *pane, const struct subject *subject, size_t width)
 {
@@ -21,8 +38,9 @@ void pane_init(struct pane *pane, const struct subject *subject, size_t width)
 void pane_free(struct pane *pane)
 {
 	pool_free(&pane->strings);
+	free(pane->message);
 	VECTOR_FREE(&pane->lines);
-	text_list_free(&pane->answer);
+	text_list_free(&pane->verdict);
 	text_list_free(&pane->notes);
 }
 
@@ -61,11 +79,24 @@ void pane_add_text(struct pane *pane, const char *text)
 	}
 }
 
+void pane_add_wrapped(struct pane *pane, const char *text)
+{
+	while (*text) {
+		const size_t whole = strcspn(text, "\n");
+		const char *space = whole > pane->width ? memrchr(text, ' ', pane->width) : NULL;
+		const size_t length = space ? (size_t)(space - text) + 1 : MIN(whole, pane->width);
+		AUTO_FREE char *part = xstrndup(text, length);
+
+		pane_add_text(pane, part);
+		text += length + (text[length] == '\n');
+	}
+}
+
 static void add_messages(struct pane *pane, const struct profile *profile, const char *side)
 {
 	VECTOR_EACH(warning, &profile->warnings)
 		VECTOR_PUSH(&pane->notes, xasprintf("Warning: %s%s", side, *warning));
-	pane->warning_count += profile->warnings.count;
+	pane->facts.warning_count += profile->warnings.count;
 }
 
 void pane_describe(struct pane *pane, const struct report *report)
@@ -79,19 +110,27 @@ void pane_describe(struct pane *pane, const struct report *report)
 			profile->events.items[0].event->name,
 			duration_text(profile->tally.end - profile->tally.start).text);
 	pane->session = pane_keep(pane, profile->session_paths.items[0]);
-	pane->end = profile->tally.end - profile->tally.origin;
+	pane->facts.end = profile->tally.end - profile->tally.origin;
 	VECTOR_EACH(run, &profile->tally.runs)
-		pane->is_recording |= run->live;
+		pane->facts.is_recording |= run->live;
+	nearest_names_note_unmatched(report->profile, report->before);
 	add_messages(pane, profile, "");
 	if (report->before)
 		add_messages(pane, report->before, "old profile: ");
 	VECTOR_EACH(note, &profile->notes)
 		VECTOR_PUSH(&pane->notes, xstrdup(*note));
 	report_add_answer(report, &text);
-	text_split(&pane->answer, buffer_text(&text), '\n');
+	text_split(&pane->verdict, buffer_text(&text), '\n');
 	profile_add_preamble(profile, "", &text);
 	report_add_old_facts(report, &text);
 	text_split(&pane->notes, buffer_text(&text), '\n');
+}
+
+const struct pane_line *pane_chosen_line(const struct pane *pane)
+{
+	static const struct pane_line none;
+
+	return pane->lines.count ? &pane->lines.items[pane->cursor] : &none;
 }
 
 static bool are_same(const char *a, const char *b)
@@ -142,7 +181,7 @@ bool pane_search(struct pane *pane, const char *text, bool backwards)
 		const struct pane_line *line = &pane->lines.items[at];
 
 		if (strcasestr(line->name ?: line->figures, text) ||
-		    (pane->shows_images && line->image &&
+		    (pane->facts.shows_images && line->image &&
 		     strcasestr(text_base_name(line->image), text))) {
 			pane->cursor = at;
 			pane->zoom = 0;

@@ -85,11 +85,6 @@ char *query_term(const char *tag, const char *name)
 	return buffer_take_text(&term);
 }
 
-static bool is_code(const struct subject *subject)
-{
-	return subject->kind == PANE_ASSEMBLY || subject->kind == PANE_SOURCE;
-}
-
 static bool is_tree(const struct subject *subject)
 {
 	return subject->kind == PANE_TREE || subject->kind == PANE_FLAME;
@@ -121,7 +116,7 @@ static bool applies(const char *option, const struct subject *subject)
 	return true;
 }
 
-/* Code is that of one profile: of a comparison, the new one. */
+/* pcannotate takes one profile, so for a comparison it gets the terms of the new side. */
 static void add_words(const struct query *query, const struct subject *subject,
 		      text_list *arguments)
 {
@@ -131,12 +126,12 @@ static void add_words(const struct query *query, const struct subject *subject,
 		const bool is_brace = !strcmp(*word, "{") || !strcmp(*word, "}");
 
 		braces += is_brace;
-		if (!is_code(subject) || (!is_brace && braces != 1))
+		if (!subject_is_code(subject) || (!is_brace && braces != 1))
 			VECTOR_PUSH(arguments, xstrdup(*word));
 	}
 	if (query->pause && !has_start(current_words(query), "until:"))
 		VECTOR_PUSH(arguments, xstrdup(query->pause));
-	if (is_code(subject) && subject->image && !braces)
+	if (subject_is_code(subject) && subject->image && !braces)
 		VECTOR_PUSH(arguments, query_term("lib-image", text_base_name(subject->image)));
 }
 
@@ -164,7 +159,7 @@ void query_list_arguments(const struct query *query, const struct subject *subje
 	}
 	add_words(query, subject, arguments);
 	VECTOR_EACH(option, query->report_options)
-		if (is_code(subject) ? finds_sources(*option) : applies(*option, subject))
+		if (subject_is_code(subject) ? finds_sources(*option) : applies(*option, subject))
 			VECTOR_PUSH(arguments, xstrdup(*option));
 	VECTOR_EACH(option, query->shared_options)
 		if (applies(*option, subject))

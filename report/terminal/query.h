@@ -1,6 +1,6 @@
 /*
- * The command line behind each pane. A pane is made by running that very line, so the one that the
- * browser shows always gives the same figures.
+ * The command line behind each pane. A pane is made by running that very line, so a user who copies
+ * it from the screen gets the same figures.
  */
 #pragma once
 

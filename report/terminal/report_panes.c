@@ -1,4 +1,4 @@
-/* The panes that come from pcreport's views. Their figures are the text report's, more compact. */
+/* The panes that come from pcreport's views. They have the text report's figures in less room. */
 #include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
@@ -76,7 +76,7 @@ static void fill_functions(struct pane *pane, const struct listing *listing)
 {
 	AUTO(sheet_free) struct sheet sheet = sheet_for(pane, listing, "function");
 
-	pane->shows_images = true;
+	pane->facts.shows_images = true;
 	VECTOR_EACH(number, &listing->shown) {
 		struct pane_line *line = add_row(&sheet, *number, "");
 		const struct row_key *key = &listing_row(listing, *number)->key;
@@ -104,7 +104,7 @@ static void fill_calls(struct pane *pane, const struct listing *listing)
 {
 	AUTO(sheet_free) struct sheet sheet = sheet_for(pane, listing, "callers and callees");
 
-	pane->shows_images = true;
+	pane->facts.shows_images = true;
 	VECTOR_EACH(number, &listing->shown) {
 		const row_list *nested = &listing_row(listing, *number)->nested;
 
@@ -161,6 +161,23 @@ static void fill_owners(struct pane *pane, const struct listing *listing)
 	}
 }
 
+/* A function with no symbol of its own was inlined, and its code is in the nearest one above. */
+static const char *host_of(const struct listing *listing, uint32_t number)
+{
+	for (uint32_t at = number; at != TALLY_NONE; at = listing_row(listing, at)->key.parent) {
+		const struct row *row = listing_row(listing, at);
+
+		if (row->function == TALLY_NONE)
+			break;
+		const struct profile_function *function =
+			profile_function(row->profile, row->function);
+
+		if (function->size || function->unnamed)
+			return at == number ? NULL : row->key.symbol;
+	}
+	return NULL;
+}
+
 /* A flame graph has a line for every node, and its indent is its depth. */
 static void fill_tree(struct pane *pane, const struct report *report)
 {
@@ -183,6 +200,7 @@ static void fill_tree(struct pane *pane, const struct report *report)
 		line->name = pane_keep(pane, chain ?: tree_name(&tree, node));
 		line->indent = is_flame ? node->depth : node->indent;
 		line->only_calls = self == 0;
+		line->host = pane_keep(pane, host_of(&tree.listing, node->row));
 		if (!is_flame)
 			continue;
 		next_left.count = node->depth + 1;
@@ -197,7 +215,7 @@ static double rate_of(const struct timeline_interval *interval)
 	return (double)timeline_load_of(interval, 0).period / timeline_seconds(interval);
 }
 
-/* Of a comparison, it is the new side's. */
+/* A comparison shows the timeline of its new side. */
 static void fill_timeline(struct pane *pane, const struct profile *profile)
 {
 	double peak = 0;

@@ -1,12 +1,13 @@
 /*
  * From the top: the title, a comparison's verdict, the headings, the lines, the equivalent command
- * and the status. Everything is drawn in ASCII, but for names where the locale can show them.
+ * and the status. All of it is ASCII, except for names if the locale is UTF-8.
  */
 #include "report/terminal/screen.h"
 
 #define NCURSES_NOMACROS
 #include <curses.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
@@ -65,7 +66,8 @@ bool screen_open(struct error *err)
 	if (!screen.terminal)
 		return fail(err, "cannot draw on a terminal of type \"%s\": try TERM=xterm",
 			    type ?: "");
-	/* What objdump or a library says there would be written over the pane. */
+	/* Messages from objdump or a library would be written over the pane, so they are dropped.
+	 */
 	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 	screen.saved_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -73,6 +75,7 @@ bool screen_open(struct error *err)
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
+	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY);
 	curs_set(0);
 	choose_colours();
@@ -94,7 +97,7 @@ size_t screen_width(void)
 
 static size_t header_rows(const struct pane *pane)
 {
-	return 1 + MIN(pane->answer.count, 1) + (pane->heading != NULL);
+	return 1 + MIN(pane->verdict.count, 1) + (pane->heading != NULL);
 }
 
 size_t screen_rows(const struct pane *pane)
@@ -159,27 +162,67 @@ static size_t image_column(const struct pane *pane)
 {
 	const size_t width = screen_width();
 
-	if (!pane->shows_images || !pane->lines.count ||
+	if (!pane->facts.shows_images || !pane->lines.count ||
 	    strlen(pane->lines.items[0].figures) + LEAST_NAME_WIDTH + IMAGE_WIDTH > width)
 		return width;
 	return width - IMAGE_WIDTH;
 }
 
+/* `margin` goes between the figures and the name. */
 static void draw_line(const struct pane *pane, const struct pane_line *line, size_t row,
-		      size_t indent, int emphasis)
+		      const char *margin, int emphasis)
 {
 	const size_t width = screen_width(), images = image_column(pane);
-	const size_t start = name_columns(line->figures) + MIN(2 * indent, width / 4);
+	const size_t figures = name_columns(line->figures), start = figures + strlen(margin);
 
 	put(row, 0, width, line->figures, line->name ? 0 : pane->shift,
 	    emphasis ?: attributes_of(line->tone));
 	if (!line->name || start >= images)
 		return;
+	put(row, figures, strlen(margin), margin, 0, emphasis);
 	put_name(row, start, images - start - (images < width), line->name,
 		 emphasis
 			 ?: line->tone == TONE_HEADING ? (int)A_BOLD
 						       : 0);
 	put(row, images, IMAGE_WIDTH, text_base_name(line->image ?: ""), 0, emphasis);
+}
+
+/* The levels of a tree that indentation can tell apart on this screen. */
+struct levels {
+	size_t first, last;
+	size_t step; /* columns for each */
+};
+
+/*
+ * Indentation takes at most half of the room for names. What all lines on the screen share is left
+ * out. If the rest is still too deep for one column a level, the levels are those near the cursor.
+ */
+static struct levels choose_levels(const struct pane *pane, size_t end)
+{
+	const struct pane_line *chosen = pane_chosen_line(pane);
+	const size_t figures = chosen->name ? name_columns(chosen->figures) : 0;
+	const size_t room = (MAX(screen_width(), figures) - figures) / 2;
+	size_t least = chosen->indent, most = chosen->indent;
+
+	for (size_t i = pane->top; i < end; i++) {
+		least = MIN(least, pane->lines.items[i].indent);
+		most = MAX(most, pane->lines.items[i].indent);
+	}
+	if (most - least <= room)
+		return (struct levels){ least, most, 2 * (most - least) <= room ? 2 : 1 };
+	const size_t first = MIN(MAX(chosen->indent, least + room / 2) - room / 2, most - room);
+
+	return (struct levels){ first, first + room, 1 };
+}
+
+/* A line outside those levels shows the number of its own. The caller frees the result. */
+static char *margin_of(const struct levels *levels, uint32_t indent)
+{
+	const size_t shown = MIN(MAX(indent, levels->first), levels->last);
+	const int columns = (int)((shown - levels->first) * levels->step);
+
+	return shown == indent ? xasprintf("%*s", columns, "")
+			       : xasprintf("%*s[%" PRIu32 "] ", columns, "", indent);
 }
 
 static void scroll_to(struct pane *pane, size_t wanted, size_t rows)
@@ -192,20 +235,19 @@ static void scroll_to(struct pane *pane, size_t wanted, size_t rows)
 static void draw_list(struct pane *pane)
 {
 	const size_t rows = screen_rows(pane), mark = pane->mark ? pane->mark - 1 : pane->cursor;
-	size_t least_indent = SIZE_MAX;
 
 	pane->top = MIN(pane->top, MAX(pane->lines.count, rows) - rows);
 	scroll_to(pane, pane->cursor, rows);
 	const size_t end = MIN(pane->top + rows, pane->lines.count);
+	const struct levels levels = choose_levels(pane, end);
 
-	/* Deep in a tree, the indentation that all lines on the screen share is left out. */
-	for (size_t i = pane->top; i < end; i++)
-		least_indent = MIN(least_indent, pane->lines.items[i].indent);
-	for (size_t i = pane->top; i < end; i++)
-		draw_line(pane, &pane->lines.items[i], header_rows(pane) + i - pane->top,
-			  pane->lines.items[i].indent - least_indent,
-			  i >= MIN(mark, pane->cursor) && i <= MAX(mark, pane->cursor) ? A_REVERSE
-										       : 0);
+	for (size_t i = pane->top; i < end; i++) {
+		const bool is_chosen = i >= MIN(mark, pane->cursor) && i <= MAX(mark, pane->cursor);
+		AUTO_FREE char *margin = margin_of(&levels, pane->lines.items[i].indent);
+
+		draw_line(pane, &pane->lines.items[i], header_rows(pane) + i - pane->top, margin,
+			  is_chosen ? A_REVERSE : 0);
+	}
 }
 
 /* The first row has the figures of the box that is chosen. */
@@ -215,7 +257,7 @@ static void draw_flame(struct pane *pane)
 	const struct pane_line *chosen = &pane->lines.items[pane->cursor];
 
 	scroll_to(pane, chosen->indent, rows);
-	draw_line(pane, chosen, first - 1, 0, 0);
+	draw_line(pane, chosen, first - 1, "", 0);
 	for (size_t i = 0; i < pane->lines.count; i++) {
 		const struct pane_line *line = &pane->lines.items[i];
 
@@ -242,8 +284,8 @@ void screen_draw(struct pane *pane, const char *state, const char *status)
 
 	erase();
 	put(0, 0, width, title, 0, A_REVERSE);
-	if (pane->answer.count)
-		put(1, 0, width, pane->answer.items[0], 0, A_BOLD);
+	if (pane->verdict.count)
+		put(1, 0, width, pane->verdict.items[0], 0, A_BOLD);
 	if (pane->heading) {
 		put(header_rows(pane) - 1, 0, width, pane->heading, 0, A_BOLD);
 		put(header_rows(pane) - 1, image_column(pane), IMAGE_WIDTH, "image", 0, A_BOLD);
@@ -252,10 +294,15 @@ void screen_draw(struct pane *pane, const char *state, const char *status)
 		draw_flame(pane);
 	else
 		draw_list(pane);
-	if (height > FOOTER_ROWS) {
+	if (height > FOOTER_ROWS)
 		put(height - 2, 0, width, pane->command, 0, A_NORMAL);
-		put(height - 1, 0, width, status, 0, A_REVERSE);
-	}
+	screen_show_status(status);
+}
+
+void screen_show_status(const char *status)
+{
+	if (LINES > FOOTER_ROWS)
+		put((size_t)LINES - 1, 0, screen_width(), status, 0, A_REVERSE);
 	refresh();
 }
 
@@ -277,18 +324,32 @@ static int translate(int key)
 	return key <= UINT8_MAX ? key : PRESS_NOTHING;
 }
 
-int screen_read_key(int64_t deadline)
+/* A resize is a signal, and so ends the wait as well. */
+static bool wait_for_event(int64_t deadline, const struct pollfd *watched, size_t count,
+			   bool for_keys)
 {
-	while (!was_signalled && isatty(STDIN_FILENO)) {
-		const int64_t left = (deadline - clock_monotonic()) / MILLISECOND + 1;
+	const int64_t left = (deadline - clock_monotonic()) / MILLISECOND + 1;
+	AUTO_FREE struct pollfd *all = xcalloc(count + 1, sizeof *all);
 
-		timeout((int)MAX(MIN(left, LONGEST_WAIT), 0));
-		const int key = getch();
+	memcpy(all, watched, count * sizeof *all);
+	all[count] = (struct pollfd){ for_keys ? STDIN_FILENO : -1, POLLIN, 0 };
+	if (!was_signalled)
+		poll(all, count + 1, (int)MAX(MIN(left, LONGEST_WAIT), 0));
+	return !was_signalled && isatty(STDIN_FILENO);
+}
 
-		if (key != ERR)
-			return translate(key);
-		if (clock_monotonic() >= deadline)
-			return PRESS_NOTHING;
-	}
-	return PRESS_QUIT;
+bool screen_wait(int64_t deadline, const struct pollfd *watched, size_t count)
+{
+	return wait_for_event(deadline, watched, count, false);
+}
+
+/* ncurses may hold keys that it has read already, so it is asked before the wait too. */
+int screen_read_key(int64_t deadline, const struct pollfd *watched, size_t count)
+{
+	int key = was_signalled ? ERR : getch();
+
+	if (key == ERR && !wait_for_event(deadline, watched, count, true))
+		return PRESS_QUIT;
+	key = key == ERR ? getch() : key;
+	return key == ERR ? PRESS_NOTHING : translate(key);
 }

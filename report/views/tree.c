@@ -4,6 +4,7 @@
  */
 #include "report/views/tree.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -148,6 +149,9 @@ static void add_line(const struct tree *tree, const struct tree_node *node,
 	terminal_style_paint(style, listing_tone(&tree->listing, node->row), page, start);
 	escape_field(page, percent_text(tree_self_percent(tree, node)).text, SELF_WIDTH);
 	buffer_printf(page, "%*s", (int)(2 * indent), "");
+	/* Past the room that a terminal has for indentation, a number gives the level. */
+	if (indent < node->indent)
+		buffer_printf(page, "[%" PRIu32 "] ", node->indent);
 	terminal_style_add_name(style, name, page);
 	buffer_add_byte(page, '\n');
 }
@@ -161,6 +165,8 @@ static bool write_text(const struct report *report, FILE *out, struct error *err
 	(void)err;
 	tree_build(&tree, report);
 	figures_choose(&tree.listing, &figures);
+	figures_fit(&tree.listing, &figures,
+		    SELF_WIDTH + report->options->style.width / 3 + LEAST_NAME_COLUMNS);
 	if (!report->options->no_header) {
 		report_add_answer(report, &page);
 		profile_add_preamble(report->profile, "", &page);

@@ -39,6 +39,8 @@ server_session() {
 	see '^600 +100.000 +caller +handle' '^\$ pcreport -c --inclusive -i parse'
 	press Up Enter
 	see '^850 +85.0000 +handle' 'callee +parse'
+	press d
+	see '^850 +85.0000 +0 +handle' '^600 .* parse'
 	press t
 	see '^1000 +100.000 +0 +server > main' '^150 .* flush > deflate'
 	press f
@@ -46,6 +48,44 @@ server_session() {
 	press Down Down Right +
 	see '^\|deflate *$'
 	refute_seen parse
+}
+
+@test "a narrow box keeps the function's own word, and a deep tree keeps its levels apart" {
+	local depth stack=main
+	for depth in $(seq 40); do
+		echo "count app=/bin/a symbol=level$depth stack=$stack samples=10"
+		stack+=";level$depth"
+	done >counts
+	echo "count app=/bin/a symbol=$LONG_NAME stack=main samples=45" | cat <(echo run depth=64) counts - | session
+	open_terminal "pcreport --tui; PAGER= pcreport --tree"
+	see level1
+	press f
+	see '\|lookup *$'
+	press t
+	see '  {17}level17$'
+	press G
+	see '\[40\] level40$'
+	press Up
+	see '[0-9] {28}level40$' '\[1\] storage::'
+	press q
+	see '\[40\] level40$'
+}
+
+@test "the workers that prepare panes end with the browser" {
+	local browser worker workers
+	server_session
+	open_terminal "sh -c 'echo \$\$ >pid; exec pcreport --tui'"
+	see parse
+	browser=$(<pid)
+	press t
+	see 'server > main'
+	mapfile -t workers < <(pgrep -P "$browser")
+	assert_at_least "${#workers[@]}" 1
+	press q
+	see '^ended with 0'
+	for worker in "${workers[@]}"; do
+		assert_equal "$(birth_of "$worker")" ""
+	done
 }
 
 @test "one key narrows to a thread, an image or a time, and one undoes it" {
