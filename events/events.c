@@ -19,6 +19,7 @@ struct resolver {
 	text_list *warnings;
 	omission_list *omissions; /* or NULL */
 	struct error dropped;     /* why the last event was left out */
+	bool is_detailed;         /* the default events include those of the caches */
 	bool user_only;           /* the user has been told */
 };
 
@@ -363,12 +364,21 @@ static bool want(const struct resolver *resolver, const char *spec, event_list *
 
 static bool want_defaults(const struct resolver *resolver, event_list *wanted, struct error *err)
 {
-	/* Sampling takes the first two. Four hardware counters is what every core has. */
+	/*
+	 * Sampling takes the first two. Counting takes eight, of which four need a hardware
+	 * counter, as every core has that many. The rest are for detailed counts.
+	 */
 	static const char *const names[] = {
-		EVENT_CYCLES, EVENT_INSTRUCTIONS, "BRANCH_INSTRUCTIONS", "BRANCH_MISSES",
-		EVENT_TIMER,  "CONTEXT_SWITCHES", "CPU_MIGRATIONS",      "PAGE_FAULTS",
+		EVENT_CYCLES,          EVENT_INSTRUCTIONS,
+		"BRANCH_INSTRUCTIONS", "BRANCH_MISSES",
+		EVENT_TIMER,           "CONTEXT_SWITCHES",
+		"CPU_MIGRATIONS",      "PAGE_FAULTS",
+		"L1_DCACHE_LOADS",     "L1_DCACHE_LOAD_MISSES",
+		"LLC_LOADS",           "LLC_LOAD_MISSES",
 	};
-	const size_t count = resolver->use == EVENT_SAMPLE ? 2 : COUNT_OF(names);
+	const size_t count = resolver->use == EVENT_SAMPLE ? 2
+			     : resolver->is_detailed       ? COUNT_OF(names)
+							   : 8;
 
 	for (size_t i = 0; i < count; i++) {
 		if (!want(resolver, names[i], wanted, err))
@@ -406,15 +416,16 @@ bool events_resolve_on(const struct machine *machine, const text_list *specs, en
 	return resolve(&resolver, specs, err);
 }
 
-bool events_resolve_usual_counts(const struct machine *machine, event_list *events,
-				 omission_list *omissions, struct error *err)
+bool events_resolve_usual_counts(const struct machine *machine, bool is_detailed,
+				 event_list *events, omission_list *omissions, struct error *err)
 {
 	AUTO(text_list_free) text_list warnings = { 0 };
 	struct resolver resolver = { .machine = machine,
 				     .use = EVENT_COUNT,
 				     .events = events,
 				     .warnings = &warnings,
-				     .omissions = omissions };
+				     .omissions = omissions,
+				     .is_detailed = is_detailed };
 	const bool resolved = resolve(&resolver, &(text_list){ 0 }, err);
 
 	VECTOR_EACH(warning, &warnings)

@@ -52,8 +52,8 @@ bool events_resolve(const text_list *specs, enum event_use use, event_list *even
 bool events_resolve_on(const struct machine *machine, const text_list *specs, enum event_use use,
 		       event_list *events, text_list *warnings, struct error *err);
 /* The default events for counting, and what this machine and user do not get of them. */
-bool events_resolve_usual_counts(const struct machine *machine, event_list *events,
-				 omission_list *omissions, struct error *err);
+bool events_resolve_usual_counts(const struct machine *machine, bool is_detailed,
+				 event_list *events, omission_list *omissions, struct error *err);
 void event_list_free(event_list *events);
 void omission_list_free(omission_list *omissions);
 

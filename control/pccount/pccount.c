@@ -17,6 +17,8 @@
 
 /* How often to look whether attached tasks have exited. */
 #define EXIT_CHECK_INTERVAL (100 * MILLISECOND)
+#define REPEAT_ADVICE                                                                              \
+	"repeat a command with 'pcrecord --repeat=N', and compare the recordings with pcreport"
 
 struct request {
 	int target_option; /* its letter; 0 for a command */
@@ -25,7 +27,7 @@ struct request {
 	const char *output;
 	int64_t interval;        /* 0 for one total */
 	uint64_t interval_count; /* 0 for no end */
-	bool by_thread, by_cpu, brief, verbose;
+	bool by_thread, by_cpu, brief, verbose, detailed;
 };
 
 struct counting {
@@ -39,14 +41,16 @@ struct counting {
 };
 
 static const struct option_spec options[] = {
-	{ 0, NULL, NULL, "What to count, in place of a command" },
+	{ 0, NULL, NULL, "What to count in place of a command, which then only sets the time" },
 	{ 'p', "process-list", "PIDS", "running processes, until they exit or Ctrl-C" },
 	{ 'r', "thread-list", "TIDS", "running threads, until they exit or Ctrl-C" },
 	{ 'C', "cpu-list", "CPUS", "whole CPUs, such as 0,2-3, until Ctrl-C" },
 	{ 's', "system-wide", NULL, "every CPU, until Ctrl-C" },
+	{ 'a', "all-cpus", NULL, "perf's spelling of -s" },
 	{ 0, NULL, NULL, "Events and output" },
 	{ 'e', "events", "EVENTS",
 	  "name[:unitmask[:kernel[:user]]],... (default: the usual eight)" },
+	{ 'd', "detailed", NULL, "add the reads and misses of the caches to the usual events" },
 	{ 't', "separate-thread", NULL, "with -p or -r: a count for each thread" },
 	{ 'c', "separate-cpu", NULL, "with -s or -C: a count for each CPU" },
 	{ 'i', "time-interval", "MS[:N]",
@@ -54,6 +58,23 @@ static const struct option_spec options[] = {
 	{ 'b', "brief-format", NULL, "print comma-separated values" },
 	{ 'f', "output-file", "FILE", "write to FILE, not to standard output" },
 	{ 'V', "verbose", NULL, "show how each event is encoded" },
+};
+
+static const struct option_habit perf_habits[] = {
+	{ "--repeat", REPEAT_ADVICE },
+	{ "--pid", "use -p PIDS" },
+	{ "--tid", "use -r TIDS" },
+	{ "-o", "use -f FILE" },
+	{ "-x -j --field-separator --json-output", "use -b, for comma-separated values" },
+	{ "-I --interval-print --interval-count --timeout", "use -i MS[:N]" },
+	{ "-A --no-aggr --per-core", "use -c, for a count on each CPU" },
+	{ "--per-thread", "use -t, with -p" },
+	{ "--all-user", "give the event perf's modifier, as in -e cycles:u" },
+	{ "--all-kernel", "give the event perf's modifier, as in -e cycles:k" },
+	{ "-G --cgroup", "record the cgroup with 'pcrecord --cgroup=PATH'" },
+	{ "-M --metrics --topdown",
+	  "name the events with -e; the rates that they allow are printed" },
+	{ 0 },
 };
 
 static bool take_interval(struct request *request, const char *value, struct error *err)
@@ -83,8 +104,8 @@ static bool take_option(void *context, int id, const char *value, struct error *
 {
 	struct request *request = context;
 
-	if (strchr("prCs", id))
-		return take_target(request, id, value, err);
+	if (strchr("prCsa", id))
+		return take_target(request, id == 'a' ? 's' : id, value, err);
 	if (id == 'i')
 		return take_interval(request, value, err);
 	if (id == 'e')
@@ -95,18 +116,27 @@ static bool take_option(void *context, int id, const char *value, struct error *
 	}
 	request->by_thread |= id == 't';
 	request->by_cpu |= id == 'c';
+	request->detailed |= id == 'd';
 	request->brief |= id == 'b';
 	request->verbose |= id == 'V';
 	return true;
 }
 
-static bool check_request(const struct request *request, bool has_command, struct error *err)
+static bool check_request(const struct request *request, const char *command, struct error *err)
 {
 	const enum count_scope scope = request->target.scope;
 
-	if (has_command && request->target_option)
-		return fail(err, "give either a command or -%c, not both", request->target_option);
-	if (!has_command && !request->target.ids.count)
+	/* perf's -r is a number of repeats, which must not be taken for some other program's
+	 * thread. */
+	if (command && request->target_option == 'r')
+		return fail(
+			err,
+			"-r names threads, and takes no command. For perf's -r, " REPEAT_ADVICE);
+	if (command && request->by_thread && !command[strspn(command, "0123456789,")])
+		return fail(err, "-t keeps threads apart. For perf's -t, write -r %s", command);
+	if (request->detailed && request->events.count)
+		return fail(err, "-d adds to the usual events, so it does not go with -e");
+	if (!command && !request->target.ids.count)
 		return fail(err, "nothing to count: give a command, or one of -p, -r, -C and -s");
 	if (request->by_thread && scope != COUNT_PROCESSES && scope != COUNT_THREADS)
 		return fail(err, "--separate-thread needs --process-list or --thread-list");
@@ -149,7 +179,8 @@ static bool resolve(const struct request *request, event_list *events, omission_
 	machine_init(&machine, SYSFS);
 	if (request->events.count ? !events_resolve_on(&machine, &request->events, EVENT_COUNT,
 						       events, &warnings, err)
-				  : !events_resolve_usual_counts(&machine, events, omissions, err))
+				  : !events_resolve_usual_counts(&machine, request->detailed,
+								 events, omissions, err))
 		return false;
 	VECTOR_EACH(warning, &warnings)
 		message_warning("%s", *warning);
@@ -169,7 +200,7 @@ static void add_summary(struct buffer *out, const struct counting *counting, con
 		.elapsed = (child->ended ? child->end_time : clock_monotonic()) - counting->started,
 		.user = child->user_time,
 		.system = child->system_time,
-		.has_cpu_times = child->ended,
+		.has_cpu_times = child->ended && !counting->request->target_option,
 		.whole_cpus = counting->request->target.scope == COUNT_CPUS,
 		.user_code_only = !counting->meters.events->items[0].about.kernel,
 	};
@@ -246,9 +277,10 @@ static bool begin(struct counting *counting, struct error *err)
 	if (!output_file_open(&counting->output, request->output, err))
 		return false;
 	counting->started = clock_monotonic();
+	if (request->target_option)
+		meters_switch(&counting->meters, true);
 	if (counting->child.pid)
 		return child_release(&counting->child, err);
-	meters_switch(&counting->meters, true);
 	if (!request->interval_count)
 		message_plain("pccount: Press Ctrl-C or 'kill -SIGINT %d' to stop counting",
 			      getpid());
@@ -267,7 +299,8 @@ static void counting_end(struct counting *counting)
 static int count(struct request *request, char **command)
 {
 	AUTO(event_list_free) event_list events = { 0 };
-	AUTO_FREE char *subject = describe_subject(request, command[0]);
+	AUTO_FREE char *subject =
+		describe_subject(request, request->target_option ? NULL : command[0]);
 	AUTO(counting_end)
 	struct counting counting = {
 		.request = request,
@@ -282,7 +315,7 @@ static int count(struct request *request, char **command)
 	if (!resolve(request, &events, &counting.omissions, &err) ||
 	    (command[0] && !child_start(&counting.child, command, &err)))
 		return message_error("%s", err.message);
-	if (command[0])
+	if (!request->target_option)
 		VECTOR_PUSH(&request->target.ids, (uint32_t)counting.child.pid);
 	request->target.separate = request->by_cpu || request->by_thread;
 	child_catch_signals();
@@ -318,12 +351,13 @@ int main(int argc, char **argv)
 			    "seconds\n",
 		.groups = &group,
 		.group_count = 1,
+		.habits = perf_habits,
 		.options_first = true,
 	};
 	struct error err = { 0 };
 	const int first = options_parse(&command, argc, argv, &err);
 
-	if (first < 0 || !check_request(&request, first < argc, &err))
+	if (first < 0 || !check_request(&request, argv[first], &err))
 		return message_error("%s", err.message);
 	return count(&request, argv + first);
 }

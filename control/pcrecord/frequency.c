@@ -1,13 +1,27 @@
 #include "control/pcrecord/frequency.h"
 
 #include <string.h>
+#include <sys/param.h>
 
+#include "lib/base/file.h"
 #include "lib/config/wall_clock.h"
 
 enum {
 	/* What the default counts of cycles and instructions are chosen to give. */
-	DEFAULT_FREQUENCY = 1000
+	DEFAULT_FREQUENCY = 1000,
+	HIGHEST_FREQUENCY = 20000,
 };
+
+bool frequency_parse(const char *text, uint64_t *frequency, struct error *err)
+{
+	if (strcmp(text, "max") != 0)
+		return parse_number(text, 1, HIGHEST_FREQUENCY, frequency, err);
+	const int64_t allowed =
+		file_read_integer("/proc/sys/kernel/perf_event_max_sample_rate", HIGHEST_FREQUENCY);
+
+	*frequency = (uint64_t)MIN(MAX(allowed, 1), HIGHEST_FREQUENCY);
+	return true;
+}
 
 static bool follows_the_clock(const char *name)
 {

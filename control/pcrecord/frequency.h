@@ -3,10 +3,8 @@
 
 #include "events/events.h"
 
-enum {
-	HIGHEST_FREQUENCY = 20000
-};
-
+/* A number, or "max" for the most that both pcprof and the kernel allow. */
+bool frequency_parse(const char *text, uint64_t *frequency, struct error *err);
 /* Fails for an event whose rate on a busy CPU is not known beforehand. */
 bool frequency_apply(event_list *events, uint64_t frequency, struct error *err);
 /* About how much CPU time each sample stands for; 0 if the events do not tell. */

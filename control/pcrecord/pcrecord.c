@@ -17,6 +17,7 @@ enum {
 	OPTION_NAME,
 	OPTION_REPEAT,
 	OPTION_CALL_GRAPH,
+	OPTION_FOR_PCTOP,
 };
 
 enum {
@@ -34,10 +35,12 @@ static const struct option_spec options[] = {
 	{ OPTION_REPEAT, "repeat", "N", "run the command N times into one session" },
 	{ OPTION_DURATION, "duration", "TIME", "stop after this long: 500ms, 30s, 5m" },
 	{ 'l', "lazy-conversion", NULL, "accepted for operf's sake; there is nothing to convert" },
+	{ OPTION_FOR_PCTOP, "for-pctop", "DIR",
+	  "record into DIR for pctop; with no target, the whole system" },
 	{ 'V', "verbose", "[LIST]", "say what is being recorded" },
 	{ 0, NULL, NULL, "What to sample" },
 	{ 'e', "events", "SPEC,...", "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; pchelp lists them" },
-	{ 'F', "freq", "HZ", "take about HZ samples a second on a busy CPU; default 1000" },
+	{ 'F', "freq", "HZ", "take about HZ samples a second on a busy CPU; default 1000; or max" },
 	{ 'g', "callgraph", "[DEPTH]", "record call stacks; the default depth is 1024" },
 	{ OPTION_CALL_GRAPH, "call-graph", "dwarf|fp", "perf's spelling of -g with --unwind" },
 	{ 't', "separate-thread", NULL, "keep threads apart" },
@@ -57,7 +60,11 @@ static const struct option_habit perf_habits[] = {
 	{ "-D --delay", "record it all, and report with since:+TIME" },
 	{ "-z --compression-level", "sessions are always compressed" },
 	{ "-T --timestamp --sample-cpu", "each sample's time, thread and CPU are always kept" },
-	{ "-N -B --no-buildid --no-buildid-cache", "no cache is written; see pcarchive" },
+	{ "-N -B --no-buildid --no-buildid-cache", "no binaries are copied; see pcarchive" },
+	{ "-q --quiet", "its messages go to standard error, which you can redirect" },
+	{ "-i --no-inherit", "record it all, and report with tgid:N or command:NAME" },
+	{ "--uid", "use --cgroup=PATH with the user's slice" },
+	{ "--filter", "tracepoints are counted without their fields" },
 	{ "-b -j --branch-any --branch-filter", "branch records are not taken" },
 	{ 0 },
 };
@@ -65,7 +72,8 @@ static const struct option_habit perf_habits[] = {
 struct arguments {
 	struct request request;
 	struct settings settings;
-	bool counts_given; /* some event has a count of its own */
+	const char *pctop_directory; /* or NULL */
+	bool counts_given;           /* some event has a count of its own */
 };
 
 static void arguments_free(struct arguments *arguments)
@@ -151,7 +159,10 @@ static bool handle_option(void *context, int id, const char *value, struct error
 	case OPTION_REPEAT:
 		return parse_number(value, 1, MOST_REPEATS, &request->repeats, err);
 	case 'F':
-		return parse_number(value, 1, HIGHEST_FREQUENCY, &request->frequency, err);
+		return frequency_parse(value, &request->frequency, err);
+	case OPTION_FOR_PCTOP:
+		arguments->pctop_directory = value;
+		return true;
 	case OPTION_CALL_GRAPH:
 		return set_call_graph(&arguments->settings, value, err);
 	case OPTION_DURATION:
@@ -236,6 +247,19 @@ static void warn_of_perf_habit(const struct request *request)
 				"system, as with perf's -a, use -s");
 }
 
+static bool serve_pctop(struct arguments *arguments, struct error *err)
+{
+	struct request *request = &arguments->request;
+
+	if (request->directory || request->output || request->name)
+		return fail(err, "pctop's recording is temporary, so it takes no -d, -o or --name: "
+				 "press S to save it");
+	request->directory = arguments->pctop_directory;
+	request->system_wide |=
+		!request->command && !request->setup.processes.count && !request->setup.cgroup;
+	return true;
+}
+
 /* Stack and lock parameters would do nothing without the feature that they tune. */
 static void imply_features(struct arguments *arguments)
 {
@@ -290,7 +314,8 @@ static bool parse_arguments(struct arguments *arguments, int argc, char **argv, 
 	/* As with perf, -C means all that runs on those CPUs, and a command only sets the time. */
 	arguments->request.system_wide |=
 		setup->cpus.count && !setup->processes.count && !setup->cgroup;
-	return check_combination(arguments, err);
+	return (!arguments->pctop_directory || serve_pctop(arguments, err)) &&
+	       check_combination(arguments, err);
 }
 
 int main(int argc, char **argv)

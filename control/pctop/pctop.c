@@ -1,8 +1,8 @@
 /*
  * pctop: pcrecord writes a temporary session, and pcreport --tui --watch shows it.
  *
- * The recorder and the command that it launches have a session of their own, with no terminal, so
- * that they can neither write over the screen nor take its keys, and can be ended together.
+ * The recorder and the command that it launches are detached with setsid. So they can neither
+ * write over the screen nor take its keys, and one signal ends them all.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -21,8 +21,6 @@
 
 #define TICK (10 * MILLISECOND)
 #define GRACE (3 * SECOND)
-/* pcrecord's letters that take a value. */
-#define VALUE_LETTERS "CFdekop"
 
 enum {
 	STATUS_NOT_RUN = 127,
@@ -64,27 +62,7 @@ static void answer_standard_option(char **argv)
 			options_parse(&command, 2, argv, NULL);
 }
 
-/* Looks through the options for a target. It leaves all other checks to pcrecord. */
-static bool scan_arguments(char *const *words, bool *has_target, struct error *err)
-{
-	for (; *words && **words == '-' && strcmp(*words, "--") != 0; words++) {
-		const char *word = *words;
-		const char *letter = word[1] == '-' ? "" : word + strcspn(word, VALUE_LETTERS);
-
-		if (*letter == 'd' || *letter == 'o' || text_starts_with(word, "--session-dir") ||
-		    text_starts_with(word, "--output") || text_starts_with(word, "--name"))
-			return fail(err, "%s: the recording is temporary; press S to save it",
-				    word);
-		*has_target |= *letter == 'p' || text_starts_with(word, "--pid") ||
-			       text_starts_with(word, "--cgroup");
-		if (*letter && !letter[1] && words[1])
-			words++;
-	}
-	*has_target |= *words != NULL;
-	return true;
-}
-
-/* With a `log`, the program gets that for its output in place of the terminal. */
+/* If `log` is not negative, the program is detached from the terminal and writes there. */
 static bool start(struct top *top, struct program *program, text_list *arguments, int log,
 		  struct error *err)
 {
@@ -106,7 +84,7 @@ static bool start(struct top *top, struct program *program, text_list *arguments
 	_exit(STATUS_NOT_RUN);
 }
 
-/* It is left a zombie, which keeps its number from being reused. */
+/* The program is not reaped, so that its pid cannot be reused before it is signalled. */
 static bool has_ended(struct program *program)
 {
 	siginfo_t info = { 0 };
@@ -132,14 +110,9 @@ static void wait_for_signal(struct top *top, int64_t longest)
 static bool start_recorder(struct top *top, char *const *words, int log, struct error *err)
 {
 	AUTO(text_list_free) text_list arguments = { 0 };
-	bool has_target = false;
 
-	if (!scan_arguments(words, &has_target, err))
-		return false;
 	VECTOR_PUSH(&arguments, scratch_sibling_program("pcrecord"));
-	VECTOR_PUSH(&arguments, xasprintf("--session-dir=%s", top->directory));
-	if (!has_target)
-		VECTOR_PUSH(&arguments, xstrdup("--system-wide"));
+	VECTOR_PUSH(&arguments, xasprintf("--for-pctop=%s", top->directory));
 	for (; *words; words++)
 		VECTOR_PUSH(&arguments, xstrdup(*words));
 	return start(top, &top->recorder, &arguments, log, err);
@@ -175,7 +148,7 @@ static bool run_browser(struct top *top, struct error *err)
 	return true;
 }
 
-/* The group keeps its number while any process is in it, so no stranger can be signalled. */
+/* A process group's id is not reused while it has a member, so only ours get the signals. */
 static void stop_recorder(struct top *top)
 {
 	const int64_t deadline = clock_monotonic() + GRACE;

@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
 #include "report/cli/perf_words.h"
+#include "report/views/tree.h"
 
 enum {
 	OPTION_INCLUSIVE = OPTION_FIRST_LONG,
@@ -216,7 +217,6 @@ static bool *flag_of(struct command_line *line, int id)
 		{ 'n', &options->no_header },
 		{ OPTION_SESSIONS, &line->lists_sessions },
 		{ OPTION_INCLUSIVE, &options->inclusive },
-		{ OPTION_CHILDREN, &options->inclusive },
 		{ OPTION_TUI, &line->browses },
 		{ OPTION_STDIO, &line->speaks_perf },
 		{ OPTION_NO_CHILDREN, &line->speaks_perf },
@@ -250,6 +250,9 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	case OPTION_BASE_DIRS:
 		text_split(&options->base_directories, value, ',');
 		return true;
+	case OPTION_CHILDREN:
+		line->has_children = options->inclusive = true;
+		return true;
 	case OPTION_BY:
 		return settings_parse_by(&options->settings, value, err);
 	case OPTION_TOP:
@@ -271,6 +274,41 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 		*flag_of(line, id) = true;
 		return true;
 	}
+}
+
+/*
+ * perf's -g takes a value and ours does not, so the value lands among the specification. It has
+ * perf's meaning only where ours would be refused, or beside other options of perf's.
+ */
+static bool take_perf_call_graph(struct command_line *line, struct error *err)
+{
+	struct report_options *options = &line->options;
+	const bool has_own_meaning = line->symbols_asked || options->details ||
+				     (options->inclusive && !line->has_children) ||
+				     line->view != &summary_view || !line->format->tabular;
+	struct perf_call_graph graph;
+	size_t at = 0;
+
+	if (!options->debug_info || (has_own_meaning && !line->speaks_perf && !line->has_perf_sort))
+		return true;
+	while (at < line->words.count && !perf_call_graph_parse(line->words.items[at], &graph))
+		at++;
+	if (at == line->words.count)
+		return true;
+	free(line->words.items[at]);
+	VECTOR_SPLICE(&line->words, at, 1, 0);
+	options->debug_info = false;
+	line->speaks_perf = true;
+	if (graph.shape == PERF_CALLS_NONE)
+		return true;
+	if (graph.threshold >= 0 && options->settings.threshold == 0)
+		options->settings.threshold = graph.threshold;
+	if (graph.shape == PERF_CALLS_FROM_LEAF)
+		return set_view(line, &call_graph_view, err);
+	/* Both of these have each function's total anyway. */
+	options->inclusive = false;
+	return graph.shape == PERF_CALLS_FOLDED ? set_format(line, "folded", err)
+						: set_view(line, &tree_view, err);
 }
 
 static bool settle_view(struct command_line *line, struct error *err)
@@ -307,7 +345,7 @@ static bool check_combinations(const struct command_line *line, struct error *er
 		const char *rule;
 	} rules[] = {
 		{ options->debug_info && !symbols && !(counts && counts->by_line),
-		  "--debug-info needs a list of symbols: add -l" },
+		  "--debug-info needs a list of symbols: add -l. For perf's -g, use --tree" },
 		{ options->show_address && !symbols,
 		  "--show-address needs a list of symbols: add -l" },
 		{ line->sort_by_address && !symbols, "--sort=vma needs a list of symbols: add -l" },
@@ -386,15 +424,21 @@ static void attach_values(struct command_line *line, int argc, char **argv)
 		const bool timed = !strcmp(word, "--watch") || !strcmp(word, "--timeline");
 		const bool verbose = !strcmp(word, "--verbose") || !strcmp(word, "-V");
 		const int replaced = replace_perf_sort(line, word, next);
+		const char *file;
+		const int input = perf_input_find(word, next, &file);
 		int64_t duration;
 
-		if (replaced)
+		if (replaced) {
 			i += replaced - 1;
-		else if ((timed && parse_duration(next, &duration, NULL)) ||
-			 (verbose && is_verbosity(next)))
+		} else if (input) {
+			VECTOR_PUSH(arguments, xstrdup(file));
+			i += input - 1;
+		} else if ((timed && parse_duration(next, &duration, NULL)) ||
+			   (verbose && is_verbosity(next))) {
 			VECTOR_PUSH(arguments, xasprintf("%s=%s", word, argv[++i]));
-		else
+		} else {
 			VECTOR_PUSH(arguments, xstrdup(word));
+		}
 	}
 	VECTOR_PUSH(arguments, NULL);
 }
@@ -475,7 +519,8 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 		VECTOR_PUSH(&line->words, xstrdup(line->arguments.items[i]));
 	for (enum sort_key key = SORT_SAMPLE; key < SORT_KEY_COUNT; key++)
 		add_sort_key(line, key);
-	return settle_view(line, err) && check_combinations(line, err);
+	return take_perf_call_graph(line, err) && settle_view(line, err) &&
+	       check_combinations(line, err);
 }
 
 const struct format *command_line_format_meant(const struct command_line *line)

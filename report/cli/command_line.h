@@ -16,7 +16,7 @@ struct command_line {
 	bool lists_sessions; /* instead of any report */
 	bool browses;        /* --tui */
 	bool speaks_perf;    /* --stdio or --no-children */
-	bool has_perf_sort;
+	bool has_perf_sort, has_children;
 	size_t sort_count;
 };
 

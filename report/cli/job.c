@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
 #include "report/profile/load/stack_coverage.h"
+#include "report/profile/nearest_names.h"
 
 static bool accepts(const struct format *format, const struct job *job)
 {
@@ -196,6 +197,7 @@ void job_list_messages(const struct job *job, text_list *lines)
 {
 	const struct report *report = &job->report;
 
+	nearest_names_note_unmatched(report->profile, report->before);
 	if (report->before)
 		list_side(job, report->before, "old profile: ", lines);
 	list_side(job, report->profile, "", lines);

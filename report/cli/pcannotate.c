@@ -3,8 +3,11 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
+#include "lib/base/shell_word.h"
 #include "report/annotate/annotation.h"
+#include "report/cli/perf_words.h"
 #include "report/cli/truncated_binary.h"
+#include "report/profile/naming.h"
 #include "report/profile/nearest_names.h"
 #include "report/profile/patterns.h"
 #include "report/terminal/pager.h"
@@ -14,12 +17,14 @@ enum {
 	OPTION_EXCLUDE_FILE,
 	OPTION_OBJDUMP_PARAMS,
 	OPTION_JUMPS,
+	OPTION_STDIO,
 };
 
 static const struct option_spec own_options[] = {
 	{ 0, NULL, NULL, "What to show" },
 	{ 's', "source", NULL, "annotate source files (the default)" },
 	{ 'a', "assembly", NULL, "annotate assembly; with -s, mixed with its source" },
+	{ OPTION_STDIO, "stdio", NULL, "perf's spelling of -sa" },
 	{ OPTION_JUMPS, "jumps", NULL, "draw arrows for jumps, as is done on a terminal" },
 	{ 'o', "output-dir", "DIR", "write each source file under DIR, at its own path" },
 	{ 'd', "search-dirs", "DIRS", "look here for source files" },
@@ -40,6 +45,9 @@ static bool handle_option(void *context, int id, const char *value, struct error
 		break;
 	case 'a':
 		options->assembly = true;
+		break;
+	case OPTION_STDIO:
+		options->source = options->assembly = true;
 		break;
 	case OPTION_JUMPS:
 		options->draws_jumps = true;
@@ -127,23 +135,94 @@ static bool take_words_for_functions(const struct profile *profile, struct spec 
 	return settings->included_symbols.count;
 }
 
+/* The function that holds most of the samples of a wanted function that was inlined; or NULL. */
+static const char *find_host(struct profile *profile)
+{
+	AUTO_FREE uint64_t *weights = xcalloc(profile->functions.count + 1, sizeof *weights);
+	AUTO_VECTOR frame_list frames = { 0 };
+	uint32_t host = 0;
+
+	VECTOR_EACH(sample, &profile->samples) {
+		frames.count = 0;
+		profile_add_frames(profile, sample->leaf.image, sample->leaf.offset, &frames);
+		VECTOR_EACH(frame, &frames)
+			if (frame->inlined && profile_wants_function(profile, frame->function))
+				weights[sample->function] += sample->weight;
+		host = weights[sample->function] > weights[host] ? sample->function : host;
+	}
+	return weights[host] ? profile_function_name(profile, host) : NULL;
+}
+
+/* Replaces the error, and returns true, if a wanted function is only inlined or only a caller. */
+static bool explain_function(const struct profile_request *request, struct error *err)
+{
+	struct profile_request with_stacks = *request;
+	AUTO(buffer_free) struct buffer word = { 0 };
+	struct error ignored;
+	uint32_t function = 0;
+
+	with_stacks.reads =
+		(struct profile_reads){ .samples = true, .stacks = true, .every_symbol = true };
+	AUTO_PTR(profile)
+	struct profile *profile = request->settings->included_symbols.count
+					  ? profile_load(&with_stacks, &ignored)
+					  : NULL;
+
+	if (!profile)
+		return false;
+	sources_expand_stacks(profile);
+	while (function < profile->functions.count && !profile_wants_function(profile, function))
+		function++;
+	if (function == profile->functions.count)
+		return false;
+	const char *name = profile_function_name(profile, function), *host = find_host(profile);
+
+	shell_word_add(&word, host ?: name);
+	if (host)
+		fail(err,
+		     "%s was inlined, so its samples are its callers'. Most are in: pcannotate %s",
+		     name, buffer_text(&word));
+	else
+		fail(err,
+		     "%s has no samples of its own. To see what it calls: pcreport --tree -i %s",
+		     name, buffer_text(&word));
+	return true;
+}
+
 /* A bare word is an image if there is one of that name, and otherwise a function. */
 static struct profile *load(const struct profile_request *request, struct spec *spec,
 			    struct settings *settings, struct error *err)
 {
 	AUTO_PTR(profile) struct profile *profile = profile_load(request, err);
 	const struct error as_image = *err;
+	const bool has_words = take_words_for_functions(profile, spec, settings);
+	const bool has_images = profile;
+	struct profile *wanted = has_words ? profile_load(request, err) : TAKE(profile);
 
-	if (!take_words_for_functions(profile, spec, settings))
-		return TAKE(profile);
-	struct profile *narrowed = profile_load(request, err);
-
-	if (narrowed || profile)
-		return narrowed;
+	if (wanted || explain_function(request, err) || !has_words || has_images)
+		return wanted;
 	AUTO_FREE char *advice = xstrdup(strstr(err->message, NEAREST_NAMES) ?: "");
 
 	fail(err, "%s%s%s", as_image.message, *advice ? "\nNor does a function. " : "", advice);
 	return NULL;
+}
+
+/* perf's -i FILE becomes the file alone. Returns the new number of words. */
+static int drop_perf_input(int argc, char **argv)
+{
+	int kept = 0;
+
+	for (int i = 0; i < argc; i++) {
+		const char *file;
+		const int input = perf_input_find(argv[i], argv[i + 1] ?: "", &file);
+
+		if (input == 1)
+			argv[i] += file - argv[i];
+		if (input != 2)
+			argv[kept++] = argv[i];
+	}
+	argv[kept] = NULL;
+	return kept;
 }
 
 static bool annotate(struct profile *loaded, const struct annotate_options *options,
@@ -162,6 +241,7 @@ static bool annotate(struct profile *loaded, const struct annotate_options *opti
 					     : annotate_source)(&annotation, pager.stream, err) &&
 			  pager_show(&pager, err);
 
+	nearest_names_note_unmatched(profile, NULL);
 	profile_print_messages(profile);
 	return done;
 }
@@ -187,6 +267,7 @@ int main(int argc, char **argv)
 			    "pcannotate -b /build/server -d ~/src/server -o annotated\n",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.habits = perf_annotate_habits,
 	};
 	const struct profile_request request = {
 		.settings = &settings,
@@ -194,6 +275,8 @@ int main(int argc, char **argv)
 		.reads = ANNOTATION_READS,
 	};
 	struct error err = { 0 };
+
+	argc = drop_perf_input(argc, argv);
 	const int first = options_parse(&command, argc, argv, &err);
 
 	truncated_binary_explain_faults();

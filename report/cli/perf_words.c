@@ -3,9 +3,10 @@
 #include <strings.h>
 
 #include "lib/base/memory.h"
+#include "report/profile/perf_files.h"
+#include "report/profile/settings.h"
 
 const struct option_habit perf_report_habits[] = {
-	{ "--input", "name the file alone, as in 'pcreport -l perf.data'" },
 	{ "--comms", "write command:NAME" },
 	{ "-C --cpu", "write cpu:LIST" },
 	{ "--dsos", "write lib-image:NAME" },
@@ -22,8 +23,69 @@ const struct option_habit perf_report_habits[] = {
 	{ "--symfs", "use --root=DIR" },
 	{ "-T --threads", "use --by=thread" },
 	{ "--gtk", "use --format=html -o FILE" },
+	{ "--time", "write since:TIME and until:TIME" },
+	{ "-q --quiet", "use -n" },
+	{ "--force", "any file that you can read is accepted" },
+	{ "--inline", "inlined functions are shown unless --no-inline" },
+	{ "--no-demangle", "use -D none" },
+	{ "--max-stack", "use --tree, and cut it with -t PERCENT" },
 	{ 0 },
 };
+
+const struct option_habit perf_annotate_habits[] = {
+	{ "--tui --gtk", "use 'pcreport --tui', and press Enter on the function" },
+	{ "--symbol", "name the function alone, as in 'pcannotate -sa main'" },
+	{ "--dsos", "write lib-image:NAME" },
+	{ "-C --cpu", "write cpu:LIST" },
+	{ "-l --print-line", "use -sa, or 'pcreport --lines'" },
+	{ "-M --disassembler-style", "use -a --objdump-params=-Mintel" },
+	{ "--no-source", "use -a without -s" },
+	{ "-n --show-nr-samples", "samples are always shown" },
+	{ "--percent-limit", "use -t PERCENT" },
+	{ "-k --vmlinux", "give its place with --image-path" },
+	{ "--symfs", "use --root=DIR" },
+	{ 0 },
+};
+
+/* -i keeps its own meaning for whatever is not one of perf's files. */
+int perf_input_find(const char *word, const char *next, const char **file)
+{
+	if (text_starts_with(word, "--input=")) {
+		*file = word + strlen("--input=");
+		return 1;
+	}
+	*file = next;
+	return (!strcmp(word, "--input") && *next) || (!strcmp(word, "-i") && perf_file_is(next))
+		       ? 2
+		       : 0;
+}
+
+bool perf_call_graph_parse(const char *word, struct perf_call_graph *graph)
+{
+	AUTO(text_list_free) text_list known = { 0 };
+	AUTO(text_list_free) text_list parts = { 0 };
+
+	text_split(&known,
+		   "none flat graph fractal folded caller callee function address percent period "
+		   "count",
+		   ' ');
+	text_split(&parts, word, ',');
+	*graph = (struct perf_call_graph){ names_include(&parts, "none")     ? PERF_CALLS_NONE
+					   : names_include(&parts, "folded") ? PERF_CALLS_FOLDED
+					   : names_include(&parts, "callee") ? PERF_CALLS_FROM_LEAF
+									     : PERF_CALLS_FROM_TOP,
+					   -1 };
+	VECTOR_EACH(part, &parts) {
+		const bool is_number = !(*part)[strspn(*part, "0123456789.")];
+
+		if (!is_number && !names_include(&known, *part))
+			return false;
+		/* A second number is perf's limit on entries. */
+		if (is_number && graph->threshold < 0)
+			graph->threshold = strtod(*part, NULL);
+	}
+	return parts.count;
+}
 
 enum {
 	KEY_SYMBOL = 1,

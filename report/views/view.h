@@ -36,4 +36,4 @@ struct view {
 stack_source sample_stacks_add;
 
 /* The views that others build on. */
-extern const struct view summary_view, symbols_view, owners_view;
+extern const struct view summary_view, symbols_view, owners_view, call_graph_view;

@@ -39,6 +39,14 @@ offers() (
 	assert_contains "$(offers 'pcreport event:CPU_CLO')" CPU_CLOCK
 }
 
+@test "tracepoints complete, first by their subsystem" {
+	need_root
+	need_tracefs
+	assert_equal "$(offers 'pcrecord -g -e sysca')" syscalls:
+	assert_equal "$(offers 'pcrecord -e cs,syscalls:sys_enter_writ')" 'sys_enter_write sys_enter_writev'
+	assert_equal "$(offers 'pccount --events=sched:sched_swit')" sched_switch
+}
+
 @test "tags and session names complete, and a name is never run" {
 	mkdir -p "$PCPROF_DIR/samples" other/samples
 	# shellcheck disable=SC2016 # the name is meant literally

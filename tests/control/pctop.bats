@@ -8,7 +8,7 @@ start_top() {
 	build_workload hot hot_line.c
 	mkdir tmp
 	echo 'echo $$ >hot.pid; echo noise; exec ./hot 100' >hot.sh
-	open_terminal "TMPDIR=\$PWD/tmp sh -c 'echo \$\$ >top.pid; exec pctop -g sh hot.sh'"
+	open_terminal "TMPDIR=\$PWD/tmp sh -c 'echo \$\$ >top.pid; exec pctop --call-graph dwarf sh hot.sh'"
 	see '\[live\]' ' leaf +hot'
 	stop_on_leaving "$(<hot.pid)"
 }
@@ -41,7 +41,7 @@ title_differs() {
 	press q
 	see '^ended with 0'
 	assert_nothing_is_left
-	assert_between "$(samples_in symbol leaf pcprof-*.db)" 1 1000000
+	assert_at_least "$(samples_in symbol leaf pcprof-*.db)" 1
 }
 
 @test "a signal restores the terminal and stops the recording" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# pcrecord -C, and what pcrecord says to perf's options that it does not have.
+# pcrecord -C and -F, and what pcrecord says to perf's options that it does not have.
 
 load ../support/report
 
@@ -28,6 +28,14 @@ load ../support/report
 	done
 }
 
+@test "-F max takes the highest rate that is allowed" {
+	local allowed
+	allowed=$(</proc/sys/kernel/perf_event_max_sample_rate)
+	# shellcheck disable=SC2016 # for the inner shell
+	pcrecord -e CPU_CLOCK -F max sh -c 'for i in $(seq 5000); do :; done'
+	assert_contains "$(pcreport)" "count $((1000000000 / (allowed < 20000 ? allowed : 20000)))"
+}
+
 @test "perf's habits that cannot be honoured get our spelling" {
 	run -1 pcrecord -c 100000 true
 	assert_contains "$output" "-e EVENT:100000"
@@ -37,6 +45,8 @@ load ../support/report
 	assert_contains "$output" "use --wall"
 	run -1 pcrecord -G web true
 	assert_contains "$output" "--cgroup=PATH"
+	run -1 pcrecord -C 0 --wall -p $$ true
+	assert_contains "$output" "pcreport cpu:LIST"
 	run -1 pcrecord -C 4000 -p $$ true
 	assert_contains "$output" "CPU 4000 is not online"
 }

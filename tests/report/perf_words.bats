@@ -26,6 +26,41 @@ names_session() {
 	assert_total 32 -l -i 'ns::Vec::operator*'
 	assert_refused "The nearest names: parse_body" -l -i parse_bdy
 	assert_refused "The nearest names: ns::Box::get" -l -i get
+	assert_warns "-e parse_bdy matches no function. The nearest names: parse_body." -l -e parse_bdy
+	assert_warns "-i mx matches no function" -l -i parse_body,mx
+	refute_contains "$(pcreport -l -e 'parse*' -i max 2>&1)" "matches no"
+}
+
+@test "perf report's -g chooses a view, unless ours has its meaning" {
+	session <<-'END'
+		run depth=8
+		count app=/bin/graph symbol=parse stack=main;handle samples=99
+		count app=/bin/graph symbol=flush stack=main samples=1
+	END
+	assert_equal "$(pcreport -g caller)" "$(pcreport --tree)"
+	assert_equal "$(pcreport --children -g graph,5,caller)" "$(pcreport --tree -t5)"
+	assert_equal "$(pcreport --stdio --no-children -g callee)" "$(pcreport -c)"
+	assert_equal "$(pcreport --stdio -s sym -g none)" "$(pcreport -l)"
+	assert_equal "$(pcreport -g folded)" "$(pcreport --format=folded)"
+	assert_equal "$(pcreport -l -g graph)" "$(pcreport -l -g image:graph)"
+	run -1 pcannotate handle
+	assert_contains "$output" "handle has no samples of its own. To see what it calls: pcreport --tree -i handle"
+}
+
+@test "pcannotate says where an inlined function's samples are" {
+	cat >inlined.c <<-'END'
+		static inline __attribute__((always_inline)) void spin(void)
+		{
+			for (volatile int i = 0; i < 50000000; i++)
+				continue;
+		}
+		int main(void) { spin(); }
+	END
+	WORKLOADS=$PWD build_workload inlined inlined.c
+	pcrecord ./inlined
+	run -1 pcannotate spin
+	assert_contains "$output" "spin was inlined"
+	assert_contains "$output" "pcannotate main"
 }
 
 @test "perf report's options mean what they do there, and ours keep their meaning" {
@@ -47,6 +82,9 @@ names_session() {
 	mkdir tmp
 	export TMPDIR=$PWD/tmp
 	assert_json '"leaf"' '.rows[0].symbol' -l perf.data
+	assert_equal "$(pcreport --stdio -i perf.data)" "$(pcreport -l --input=perf.data)"
+	assert_equal "$(pcannotate --stdio -i perf.data leaf | tail -n +4)" \
+		"$(pcannotate -sa leaf perf.data | tail -n +4)"
 	[[ ! -e pcprof_data ]]
 	pcimport perf.data
 	assert_json '[true]' '[.rows[] | .samples == .before] | unique' -l '{' perf.data '}' '{' '}'

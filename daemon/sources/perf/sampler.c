@@ -333,8 +333,10 @@ static bool check_targets(const struct live_options *options, struct error *err)
 static bool check_cpus(const struct setup *setup, const number_list *online, struct error *err)
 {
 	if (setup->cpus.count && (setup->wall || setup->locks || setup->paths.count))
-		return fail(err, "--cpu limits samples, and waits, locks and paths are on no one "
-				 "CPU: leave it out, and report with cpu:LIST");
+		return fail(err,
+			    "-C (--cpu) does not go with --wall, --locks or --path, since a wait, "
+			    "a lock or a path can begin on one CPU and end on another. Leave it "
+			    "out, and select the samples of those CPUs with 'pcreport cpu:LIST'");
 	VECTOR_EACH(cpu, &setup->cpus)
 		if (!holds_cpu(online, *cpu))
 			return fail(err,

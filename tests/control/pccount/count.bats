@@ -86,6 +86,19 @@ figure() {
 	assert_equal "$(awk -F, '$3 >= 1000 && $3 < 1100' counts | wc -l)" 2
 }
 
+@test "beside a process to count, a command only sets the time" {
+	start_gated
+	run -0 --separate-stderr pccount -b -e faults -p "$target" -- "$TOUCH" 5000 1
+	assert_between "$(cut -d, -f2 <<<"$output")" 0 1000
+	run -0 pccount -b -e faults -p "$target" sh -c ": >gate; while grep -qs '^State:.[^Z]' /proc/$target/status; do sleep 0.05; done"
+	assert_between "$(cut -d, -f2 <<<"$output")" 2000 2600
+}
+
+@test "-d adds the caches, or says that they are left out" {
+	assert_contains "$(pccount -d true)" L1_DCACHE_LOAD_MISSES
+	refute_contains "$(pccount true)" L1_DCACHE
+}
+
 @test "pccount counts one thread alone" {
 	start_gated
 	local threads=("/proc/$target/task/"*) thread
@@ -115,8 +128,10 @@ figure() {
 @test "pccount refuses mistakes before it runs the command" {
 	run -1 pccount
 	assert_contains "$output" "nothing to count"
-	run -1 pccount -s true
-	assert_contains "$output" "not both"
+	run -1 pccount -r 5 touch ran
+	assert_contains "$output" "pcrecord --repeat=N"
+	run -1 pccount -x, touch ran
+	assert_contains "$output" "use -b"
 	run -1 pccount -t true
 	assert_contains "$output" "needs --process-list"
 	run -1 pccount -e faults -C 60000
