@@ -219,7 +219,7 @@ static void add_thread(struct writer *writer, const struct timed_thread *thread)
 	json_count(json, "pid", timed_id(thread->key.tgid));
 	json_count(json, "tid", timed_id(thread->key.tid));
 	json_count(json, "registerTime", 0);
-	json_name(json, "unregisterTime", NULL);
+	buffer_add_text(json_next(json, "unregisterTime"), "null");
 	add_samples(writer, samples, thread->count);
 	add_markers(writer, samples, thread->count);
 	add_tables(writer);
@@ -258,7 +258,7 @@ static void add_description(struct writer *writer)
 	/* Without these, the viewer's axis would begin at the first sample and not at +0s. */
 	json_count(json, "profilingStartTime", 0);
 	buffer_printf(json_next(json, "profilingEndTime"), "%.3f", milliseconds(end_of(timed)));
-	json_name(json, "shutdownTime", NULL);
+	buffer_add_text(json_next(json, "shutdownTime"), "null");
 	json_count(json, "processType", 0);
 	json_count(json, "stackwalk", 1);
 	buffer_add_text(json_next(json, "presymbolicated"), "true");

@@ -34,6 +34,9 @@ perf_script_times() {
 		assert_equal "$("${format}_times" 'thread:io*' since:+0.6s until:+0.81s)" \
 			"$(seq -f '8 %g' 600 649; seq -f '8 %g' 800 809)"
 	done
+	# Anything but null says when the process or thread ended.
+	assert_equal "$(pcreport --format=firefox |
+		jq -c '[.meta.shutdownTime, .threads[].unregisterTime]')" '[null,null,null]'
 }
 
 @test "coarse samples stand at the start of their slice, and the file and the user are told" {
