@@ -9,7 +9,7 @@ from figures import heading, interval, line, percent, ratio, seconds, spread, ti
 from figures import with_interval
 from running import BUILD, Command, Usage, elapsed, in_turns, measure, output, read_usage, watched
 from subjects import DEFAULT_PERIOD, FLAT, STACKS, Options, event, pcrecord, perf_record
-from subjects import samples_and_losses, workload
+from subjects import samples_and_losses, samply_if_it_runs, samply_record, workload
 
 
 def run_under(recorders: list[Command], command: Command, rounds: int) -> list[list[Usage]]:
@@ -29,23 +29,25 @@ def excess(these: list[float], those: list[float]) -> list[float]:
 
 
 def compare_slowdowns(options: Options, warm_up: bool) -> None:
-    rounds = 20 * options.effort
+    rounds, samply = 20 * options.effort, samply_if_it_runs()
     heading(f"Slowdown at 1 kHz{', after a warm-up' * warm_up}, in percent, with 95% intervals "
             f"from {rounds} rounds. Target: no more than perf's, within 1 of the floor",
-            "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf")
+            "floor", "pcprof", "perf", "pcprof - floor", "pcprof - perf", "", *samply)
     recorders: list[Command] = [
         [], [str(BUILD / "tests/bench/floor"), event(DEFAULT_PERIOD)],
-        pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B")]
+        pcrecord("brief", DEFAULT_PERIOD), perf_record("brief.data", DEFAULT_PERIOD, "-B"),
+        *(samply_record("brief.json.gz", DEFAULT_PERIOD) for _ in samply)]
     for name in options.workloads:
         command = workload(name).brief
         first = ["sh", "-c", f'{shlex.join(command)} && exec "$@"', "sh"] * warm_up
-        plain, floor, ours, perf = map(
+        plain, floor, ours, perf, *others = map(
             elapsed, run_under([recorder + first for recorder in recorders], command, rounds))
         over_floor, over_perf = excess(ours, floor), excess(ours, perf)
         least, most = zip(interval([share - 0.01 for share in over_floor]), interval(over_perf))
         line(name, *(with_interval(excess(under, plain)) for under in (floor, ours, perf)),
              with_interval(over_floor), with_interval(over_perf),
-             "within the noise" if max(least) <= 0 < max(most) else verdict(max(most) <= 0))
+             "within the noise" if max(least) <= 0 < max(most) else verdict(max(most) <= 0),
+             *(with_interval(excess(under, plain)) for under in others))
 
 
 def slowdown(options: Options) -> None:
@@ -60,23 +62,29 @@ def warm_slowdown(options: Options) -> None:
 
 def collector_cpu(options: Options) -> None:
     """The collector's own CPU time at 1 kHz"""
-    for plan, kind, target in (FLAT, "flat", 0.005), (STACKS, "with stacks", 0.02):
-        heading(f"The collector's CPU as a share of the workload's, {kind}: for 10 s from start to "
-                f"exit, and for the last 8 s. Target: {percent(target)}",
-                "pcprof", "perf", "ratio", "", "pcprof, last 8 s")
+    samply = samply_if_it_runs()
+    true = [*pcrecord("true", DEFAULT_PERIOD), "true"]
+    measure(true)
+    for plan, kind, target in (FLAT, "flat", 8), (STACKS, "with stacks", 6):
+        peers = ["perf", *samply * plan.stacks]
+        heading(f"The collector's CPU as a share of the workload's, {kind}, for 10 s from start to "
+                f"exit. Target: {target} times less than perf's for python", "pcprof",
+                "its last 8 s", *(column for peer in peers for column in (peer, "ratio")))
         for name in options.workloads:
-            whole = options.recordings(name, plan, "pcprof", "perf")
+            whole = options.recordings(name, plan, "pcprof", *peers)
             beginnings = options.recordings(name, plan._replace(samples=2000), "pcprof")[0]
-            ours, perf = ([taken.collector_cpu / taken.workload_cpu for taken in takes]
-                          for takes in whole)
+            ours, *theirs = ([taken.collector_cpu / taken.workload_cpu for taken in takes]
+                             for takes in whole)
             later = [(long.collector_cpu - short.collector_cpu)
                      / (long.workload_cpu - short.workload_cpu)
                      for long, short in zip(whole[0], beginnings)]
-            line(name, spread(ours, percent), spread(perf, percent), times(ratio(perf, ours)),
-                 verdict(median(ours) <= target), spread(later, percent),
-                 verdict(median(later) <= target))
-    listing = [usage.cpu for usage in in_turns([["cat", "/proc/kallsyms"]], 5)[0]]
-    line("reading /proc/kallsyms", spread(listing, seconds))
+            line(name, spread(ours, percent), spread(later, percent),
+                 *(cell for shares in theirs
+                   for cell in (spread(shares, percent), times(ratio(shares, ours)))),
+                 verdict(ratio(theirs[0], ours) >= target) if name == "python" else "")
+    heading("CPU time to record `true`", "warm cache", "no cache")
+    line("pcprof", *(spread([usage.cpu for usage in usages], seconds)
+                     for usages in in_turns([true, ["env", "PCPROF_CACHE=", *true]], 5)))
 
 
 def startup(options: Options) -> None:

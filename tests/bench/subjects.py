@@ -4,6 +4,8 @@ import functools
 import json
 import os
 import shlex
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -75,6 +77,19 @@ def perf_record(file: str, period: int, *options: str) -> Command:
             "-o", file, *options, "--"]
 
 
+def samply_record(file: str, period: int) -> Command:
+    """It always takes stacks. --save-only keeps it from starting a server or a browser."""
+    return ["samply", "record", "--save-only", "-r", str(round(1e9 / period)), "-o", file, "--"]
+
+
+@functools.cache
+def samply_if_it_runs() -> list[str]:
+    runs = shutil.which("samply") and not subprocess.run(
+        [*samply_record("trial.json.gz", DEFAULT_PERIOD), "true"], stdin=subprocess.DEVNULL,
+        capture_output=True).returncode
+    return ["samply"] if runs else []
+
+
 def pcreport(directory: str, *options: str) -> Command:
     return ["pcreport", f"--session-dir={directory}", *options]
 
@@ -90,10 +105,11 @@ def samples_and_losses(directory: str) -> tuple[int, int]:
 
 @functools.cache
 def record(tool: str, name: str, plan: Plan, take: int) -> Recording:
-    """The tool is pcprof, perf or perf-z. The workload runs until it has earned the samples."""
-    path = f"{tool}-{name}-{plan.samples}-{plan.stacks}-{take}"
+    """The tool is pcprof, perf, perf-z or samply. The workload runs until it has the samples."""
+    path = f"{tool}-{name}-{plan.samples}-{plan.stacks}-{take}" + ".json.gz" * (tool == "samply")
     options = (["--call-graph=dwarf"] if plan.stacks else []) + (["-z"] if tool == "perf-z" else [])
     recorder = (pcrecord(path, plan.period, *["-g"] * plan.stacks) if tool == "pcprof"
+                else samply_record(path, plan.period) if tool == "samply"
                 else perf_record(path, plan.period, *options))
     subject = workload(name)
     copies = CPUS // subject.busy_cpus if plan.every_cpu else 1
