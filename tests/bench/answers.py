@@ -8,7 +8,7 @@ from unittest.mock import patch
 from figures import heading, line, ratio, seconds, size, spread, times, verdict
 from running import Command, elapsed, in_turns, measure
 from subjects import LARGE, MEDIUM, STACKS, Options, Plan, pcreport, record, samples_and_losses
-from subjects import session_size
+from subjects import samply_if_it_runs, session_size
 
 LINES_LIMIT = 10.0
 
@@ -39,6 +39,14 @@ def large_size(options: Options) -> None:
 def stacks_size(options: Options) -> None:
     """A session of 10,000 samples with stacks"""
     compare_sizes(options, "Stacks, 10,000 samples", STACKS, 100, "perf")
+    for tool in samply_if_it_runs():
+        heading(f"The same beside {tool}, whose file is compressed and has no native names",
+                "pcprof", tool, "ratio")
+        for name in options.workloads:
+            sessions, files = options.recordings(name, STACKS, "pcprof", tool)
+            ours = [session_size(session.path) for session in sessions]
+            theirs = [Path(taken.path).stat().st_size for taken in files]
+            line(name, spread(ours, size), spread(theirs, size), times(ratio(theirs, ours)))
 
 
 def perf_report(*options: str) -> Command:
