@@ -1,5 +1,6 @@
 #include "daemon/sources/perf/ring.h"
 
+#include <asm/perf_regs.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -57,6 +58,55 @@ struct trimmed_record {
 	uint64_t room, filled;
 };
 
+#ifdef __x86_64__
+/* The start of what glibc keeps at the top of each stack that it makes for a thread. */
+struct thread_block {
+	uint64_t address, tls_table, address_again, unused[2], canary;
+};
+
+enum {
+	THREAD_BLOCK_ALIGNMENT = 64
+};
+
+static bool is_thread_block(const uint8_t *bytes, uint64_t address)
+{
+	struct thread_block block;
+
+	memcpy(&block, bytes, sizeof block);
+	return block.address == address && block.address_again == address && block.tls_table &&
+	       block.tls_table != address && block.canary >> 48 && !(block.canary & 0xff);
+}
+
+/*
+ * The kernel copies until it meets a gap. Above a thread's stack there often is none, so most of
+ * the copy is some other memory.
+ */
+static size_t stack_in_use(const struct record *record)
+{
+	const struct record_sample *sample = &record->sample;
+	const uint64_t bit = 1U << PERF_REG_X86_SP;
+	struct cursor registers = sample->registers;
+
+	if (record->tid == record->pid || !(sample->register_mask & bit))
+		return sample->stack.left;
+	cursor_bytes(&registers, sizeof(uint64_t) * (size_t)__builtin_popcountll(
+							    sample->register_mask & (bit - 1)));
+	const uint64_t top = cursor_u64(&registers);
+
+	for (size_t used = -top % THREAD_BLOCK_ALIGNMENT;
+	     used + sizeof(struct thread_block) <= sample->stack.left;
+	     used += THREAD_BLOCK_ALIGNMENT)
+		if (is_thread_block(sample->stack.at + used, top + used))
+			return used;
+	return sample->stack.left;
+}
+#else
+static size_t stack_in_use(const struct record *record)
+{
+	return record->sample.stack.left;
+}
+#endif
+
 /*
  * A sample ends in its stack copy: the size of the room, the bytes, and how many of them were
  * filled. If the copy reached the end of the stack, a spare word of room is kept to show that.
@@ -70,12 +120,12 @@ static struct trimmed_record trim(struct cursor bytes, const struct record_decod
 	if (!record_decode(decoder, bytes, &record, NULL) || record.type != RECORD_SAMPLE ||
 	    !sample->stack_limit)
 		return (struct trimmed_record){ .bytes = bytes };
-	const uint64_t filled = MIN(sample->stack.left, longest);
+	const uint64_t used = stack_in_use(&record), filled = MIN(used, longest);
 
 	return (struct trimmed_record){
 		.bytes = bytes,
 		.before_copy = (size_t)(sample->stack.at - bytes.at) - sizeof(uint64_t),
-		.room = filled < sample->stack.left
+		.room = filled < used
 				? filled
 				: MIN(roundup(filled + 1, sizeof(uint64_t)), sample->stack_limit),
 		.filled = filled,

@@ -74,6 +74,9 @@ struct account {
 	int64_t deferred, longest_deferred;
 
 	int64_t polled_since; /* its last need of the poller, or 0 if that does not watch it */
+	int64_t eager_since; /* likewise for a snapshot at every look, and not only when it is still
+			      */
+	bool is_unpicked;    /* the kernel took no stack of the present wait */
 };
 
 /* Each of these takes the time at which it happened. */

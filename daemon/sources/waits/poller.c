@@ -17,43 +17,46 @@ enum {
 	LARGEST_BACKLOG = 16 << 20,
 };
 
-/* The lock is released while procfs is read. Returns the thread's new `activity`. */
-static uint64_t poll_thread(struct poller *poller, struct polled_thread thread, bool asked)
+/* The lock is released while procfs is read. */
+static void poll_thread(struct poller *poller, struct polled_thread *thread, bool asked)
 {
-	struct snapshot snapshot = { .pid = thread.pid, .tid = thread.key };
+	struct snapshot snapshot = { .pid = thread->pid, .tid = thread->key };
 
 	pthread_mutex_unlock(&poller->lock);
-	const uint64_t activity = asked ? 0 : snapshot_activity(thread.pid, thread.key);
-	const bool is_known = activity && activity == thread.activity;
+	const uint64_t activity = asked ? 0 : snapshot_activity(thread->pid, thread->key);
+	const bool wanted = !activity || (activity != thread->taken &&
+					  (!thread->only_if_still || activity == thread->seen));
 
-	if (!is_known)
+	if (wanted)
 		snapshot_take(&snapshot,
 			      (uint32_t)poller->host->options->setup->stack_size
 				      ?: LARGEST_STACK_COPY,
 			      poller->privileged);
 	pthread_mutex_lock(&poller->lock);
-	if (is_known)
-		return activity;
-	if (snapshot.result == SNAPSHOT_RUNNABLE)
-		return 0;
+	thread->seen = activity;
+	if (!wanted || snapshot.result == SNAPSHOT_RUNNABLE)
+		return;
+	thread->taken = activity;
 	VECTOR_PUSH(&poller->taken, snapshot);
 	poller->taken_bytes += sizeof snapshot + snapshot.stack.size;
 	if (poller->taken_bytes > WORTH_A_READ)
 		poller->host->wake(poller->host);
-	return activity;
 }
 
 static void poll_watched(struct poller *poller)
 {
 	for (uint32_t i = 0; i < MIN(poller->watched.count, THREADS_PER_ROUND); i++) {
 		poller->next = (poller->next + 1) % poller->watched.count;
-		const struct polled_thread thread =
+		struct polled_thread thread =
 			*(struct polled_thread *)table_at(&poller->watched, poller->next);
-		const uint64_t activity = poll_thread(poller, thread, false);
-		struct polled_thread *still = table_find(&poller->watched, &thread.key);
 
-		if (still)
-			still->activity = activity;
+		poll_thread(poller, &thread, false);
+		struct polled_thread *watched = table_find(&poller->watched, &thread.key);
+
+		if (watched) {
+			watched->seen = thread.seen;
+			watched->taken = thread.taken;
+		}
 	}
 }
 
@@ -68,7 +71,9 @@ static void *keep_polling(void *argument)
 		const bool has_room = poller->taken_bytes < LARGEST_BACKLOG;
 
 		if (has_room && poller->asked.count) {
-			poll_thread(poller, poller->asked.items[--poller->asked.count], true);
+			struct polled_thread thread = poller->asked.items[--poller->asked.count];
+
+			poll_thread(poller, &thread, true);
 		} else if (has_room && poller->watched.count) {
 			const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
@@ -123,11 +128,13 @@ void poller_ask(struct poller *poller, uint32_t pid, uint32_t tid)
 	pthread_cond_signal(&poller->wake_up);
 }
 
-void poller_watch(struct poller *poller, uint32_t pid, uint32_t tid)
+void poller_watch(struct poller *poller, uint32_t pid, uint32_t tid, bool only_if_still)
 {
 	HOLD(&poller->lock);
+	struct polled_thread *thread = table_upsert(&poller->watched, &tid, NULL);
 
-	((struct polled_thread *)table_upsert(&poller->watched, &tid, NULL))->pid = pid;
+	thread->pid = pid;
+	thread->only_if_still = only_if_still;
 	if (poller->watched.count == 1)
 		pthread_cond_signal(&poller->wake_up);
 }

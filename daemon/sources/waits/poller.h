@@ -13,7 +13,8 @@ typedef VECTOR(struct snapshot) snapshot_list;
 
 struct polled_thread {
 	uint32_t key, pid;
-	uint64_t activity; /* at its last snapshot */
+	bool only_if_still;
+	uint64_t seen, taken; /* its activity at the last look, and at the last snapshot */
 };
 
 struct poller {
@@ -38,7 +39,11 @@ bool poller_start(struct poller *poller, struct source_host *host, bool privileg
 void poller_free(struct poller *poller);
 
 void poller_ask(struct poller *poller, uint32_t pid, uint32_t tid);
-void poller_watch(struct poller *poller, uint32_t pid, uint32_t tid);
+/*
+ * With `only_if_still`, a snapshot is taken only once the thread has not run between two looks.
+ * That costs far less, but misses waits of a few milliseconds.
+ */
+void poller_watch(struct poller *poller, uint32_t pid, uint32_t tid, bool only_if_still);
 void poller_forget(struct poller *poller, uint32_t tid);
 /* Appends the snapshots so far, oldest first. */
 void poller_take(struct poller *poller, snapshot_list *snapshots);

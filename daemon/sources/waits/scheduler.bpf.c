@@ -4,7 +4,8 @@
  *
  * A copy costs several microseconds, so each thread has an allowance of them for each epoch. Up to
  * that every wait is picked, and beyond it they are picked at random, so that no rhythm of the
- * program can favour one of its waits. A CPU that takes too many in all lowers the allowance.
+ * program can favour one of its waits. A CPU that takes too many in all lowers the allowance. So
+ * does a thread that waits thousands of times a second, since its switches already slow it down.
  */
 #include "daemon/sources/bpf/targets.bpf.h"
 #include "daemon/sources/waits/wake_up.h"
@@ -13,6 +14,7 @@ enum {
 	EPOCH_SHIFT = 25, /* 34 ms */
 	WHOLE_COPY = 256, /* allowances are in fractions of a copy */
 	FULL_ALLOWANCE = 10 * WHOLE_COPY,
+	HECTIC_RATE = 100, /* waits in an epoch */
 	MOST_HALVINGS = 11,
 	COPIES_PER_CPU = 32,
 	SLOTS = 1 << 16,
@@ -149,8 +151,8 @@ static __always_inline bool pick(struct waiter *waiter, __u32 tid,
 	}
 	const __u32 waits = ++waiter->waits;
 	const __u32 rate = waits > waiter->earlier_waits ? waits : waiter->earlier_waits;
-	const bool picked =
-		bpf_get_prandom_u32() % (rate * WHOLE_COPY) < allowance_of(budget, epoch);
+	const __u32 allowance = allowance_of(budget, epoch) >> (rate > HECTIC_RATE);
+	const bool picked = bpf_get_prandom_u32() % (rate * WHOLE_COPY) < allowance;
 
 	waiter->tid = tid;
 	waiter->left_ns = change->time;

@@ -34,12 +34,17 @@ static struct departure *departure_from(struct waits *waits, uint32_t cpu)
 	return table_upsert(&waits->departures, &cpu, NULL);
 }
 
-void waits_need_poller(struct waits *waits, struct account *account, int64_t time)
+void waits_need_poller(struct waits *waits, struct account *account, int64_t time, bool eagerly)
 {
-	if (!account->polled_since) {
-		poller_watch(&waits->poller, account->pid, account->key);
-		waits->polled++;
-	}
+	const bool was_eager = account->eager_since;
+
+	if (eagerly || !waits->scheduler)
+		account->eager_since = time;
+	else if (time - account->eager_since > POLL_LIFE)
+		account->eager_since = 0;
+	if (!account->polled_since || was_eager != (account->eager_since != 0))
+		poller_watch(&waits->poller, account->pid, account->key, !account->eager_since);
+	waits->polled += !account->polled_since;
 	account->polled_since = time;
 }
 
@@ -81,7 +86,7 @@ static void open_account(struct waits *waits, struct thread_id id, enum phase ph
 	if (phase == PHASE_UNKNOWN)
 		poller_ask(&waits->poller, id.pid, id.key);
 	if (!waits->scheduler && (phase != PHASE_UNKNOWN || waits->accounts.count <= FEW_THREADS))
-		waits_need_poller(waits, account, time);
+		waits_need_poller(waits, account, time, true);
 }
 
 void waits_take_census(struct waits *waits, int64_t time)
@@ -153,6 +158,8 @@ static void use_wake_up(struct waits *waits, const struct wake_up *wake_up)
 		return;
 	account->phase = PHASE_BLOCKED;
 	account->wake_up = *wake_up;
+	if (account->is_unpicked && (int64_t)wake_up->time - account->began > NOTABLE_WAIT)
+		waits_need_poller(waits, account, (int64_t)wake_up->time, true);
 	if (!wake_up->pages)
 		return;
 	waits->replayed = account;
@@ -211,8 +218,9 @@ static void use_switch(struct waits *waits, const struct context_switch *change)
 			account_switch_in(account, &waits->books, time);
 		account->cpu = change->cpu;
 		account_switch_out(account, &waits->books, change->preempted, time);
-		if (account->phase == PHASE_BLOCKED && !change->picked)
-			waits_need_poller(waits, account, time);
+		account->is_unpicked = account->phase == PHASE_BLOCKED && !change->picked;
+		if (account->is_unpicked)
+			waits_need_poller(waits, account, time, false);
 	}
 	account = change->entering ? find_account(waits, change->entering) : NULL;
 	if (account) {

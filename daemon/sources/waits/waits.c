@@ -82,7 +82,8 @@ static void catch_up(struct waits *waits, struct account *account)
 	    waits->cut_at - account->began > LONGEST_PREEMPTION)
 		poller_ask(&waits->poller, account->pid, account->key);
 	if (account_is_waiting(account) && !account->stack)
-		waits_need_poller(waits, account, waits->cut_at);
+		waits_need_poller(waits, account, waits->cut_at,
+				  waits->cut_at - account->began > NOTABLE_WAIT);
 	else if (waits->cut_at - account->polled_since > POLL_LIFE &&
 		 (waits->scheduler || waits->accounts.count > FEW_THREADS))
 		waits_spare_poller(waits, account);

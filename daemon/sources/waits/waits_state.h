@@ -11,6 +11,8 @@
 
 /* The poller stops watching a thread that has not needed it for this long. */
 #define POLL_LIFE (2 * SECOND)
+/* If the kernel passes over a wait this long, the poller looks harder for the next ones. */
+#define NOTABLE_WAIT (2 * MILLISECOND)
 /* A thread that seems to wait longer than this for a CPU is looked at. */
 #define LONGEST_PREEMPTION (500 * MILLISECOND)
 /* The perf source hands over a record within this time of being asked to read. */
@@ -65,7 +67,8 @@ struct waits {
 
 /* These are in streams.c. */
 
-void waits_need_poller(struct waits *waits, struct account *account, int64_t time);
+/* Unless `eagerly`, only for waits that last from one of its looks to the next. */
+void waits_need_poller(struct waits *waits, struct account *account, int64_t time, bool eagerly);
 void waits_spare_poller(struct waits *waits, struct account *account);
 void waits_close_account(struct waits *waits, struct account *account, int64_t time);
 /* Makes the accounts those of the threads that exist. */

@@ -230,6 +230,41 @@ static void records_that_wrap_round_a_ring_come_out_whole(void **state)
 	}
 }
 
+#ifdef __x86_64__
+/* The copy is from `top`, and has a thread's control block 72 bytes up if `canary` is one. */
+static size_t kept_of_thread_stack(uint64_t tid, uint64_t canary)
+{
+	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER |
+						       PERF_SAMPLE_STACK_USER,
+					.sample_regs_user = 3 << 6 /* bp and sp */ };
+	AUTO(record_decoder_free) struct record_decoder decoder = decoder_for(&attr);
+	AUTO(buffer_free) struct buffer written = { 0 }, taken = { 0 };
+	static struct perf_event_mmap_page control;
+	static uint64_t data[RING_SIZE / 8];
+	struct ring ring = { &control, (uint8_t *)data, RING_SIZE };
+	const uint64_t top = 0x7038, list = top + 8, block = top + 72;
+	struct record record;
+
+	ADD(&written, PERF_RECORD_SAMPLE, 10 | tid << 32, 2, 0, top, 128, 1, list, list, list, 0, 0,
+	    canary, 0, 0, block, 0x9000, block, 0, 0, canary, 0, 128);
+	memcpy(data, written.bytes, written.size);
+	control.data_tail = 0;
+	control.data_head = written.size;
+	ring_take_trimmed(&ring, &decoder, SIZE_MAX, &taken);
+	assert_true(record_decode(&decoder, cursor_over(taken.bytes, taken.size), &record, NULL));
+	assert_int_equal(record.sample.stack_limit > record.sample.stack.left,
+			 record.sample.stack.left < 128);
+	return record.sample.stack.left;
+}
+
+static void a_copy_ends_at_the_top_of_a_threads_stack(void **state)
+{
+	assert_int_equal(kept_of_thread_stack(11, 0x1234567890abcd00), 72);
+	assert_int_equal(kept_of_thread_stack(11, 0x7f00), 128);
+	assert_int_equal(kept_of_thread_stack(10, 0x1234567890abcd00), 128);
+}
+#endif
+
 static struct record_map flagged_map(uint64_t first, uint64_t second, uint64_t third)
 {
 	AUTO(record_decoder_free)
@@ -265,6 +300,9 @@ int main(void)
 		cmocka_unit_test(rings_merge_in_time_order),
 		cmocka_unit_test(records_with_one_time_or_none_keep_their_order),
 		cmocka_unit_test(records_that_wrap_round_a_ring_come_out_whole),
+#ifdef __x86_64__
+		cmocka_unit_test(a_copy_ends_at_the_top_of_a_threads_stack),
+#endif
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
