@@ -11,10 +11,11 @@ from subjects import Options
 
 JAVA = ["java", "-XX:-UsePerfData", "-cp", "classes"]
 SOURCES = [str(path) for path in sorted((SOURCE / "tests/workloads/java").glob("*.java"))]
+# Each has its command, and a short and a long length for it.
 CASES = {
-    "hot loop": [*JAVA, "demo.Shapes", "split", "5"],
-    "library": [*JAVA, "demo.Shapes", "library", "5"],
-    "javac": [*JAVA, "demo.Compile", "40", *SOURCES],
+    "hot loop": (["demo.Shapes", "split", "{}"], 1, 6),
+    "library": (["demo.Shapes", "library", "{}"], 2, 8),
+    "javac": (["demo.Compile", "{}", *SOURCES], 5, 40),
 }
 
 
@@ -29,9 +30,17 @@ def whole_share() -> float:
     return whole / max(judged, 1)
 
 
-def recorder_share(flags: Command, command: Command) -> float:
+def record(flags: Command, command: Command) -> tuple[float, float]:
+    """The recorder's CPU time, and the JVM's: a thousand samples for each second."""
     total = measure(["pcrecord", *flags, "-F", "1000", "-o", "java.db", *watched(command, "inner")])
-    return total.cpu / read_usage("inner").cpu - 1
+    return total.cpu - read_usage("inner").cpu, read_usage("inner").cpu
+
+
+def recorder_shares(flags: Command, case: str) -> tuple[float, float]:
+    """In all, and in the part by which a long run exceeds a short one."""
+    short, long = (record(flags, [*JAVA, *(word.format(length) for word in CASES[case][0])])
+                   for length in CASES[case][1:])
+    return long[0] / long[1], (long[0] - short[0]) / (long[1] - short[1])
 
 
 def peak_while_generating(seconds: int) -> float:
@@ -49,12 +58,13 @@ def cost(options: Options) -> None:
         return
     output(["javac", "-d", "classes", *SOURCES])
     heading("Java frames at 1 kHz. Target: 3% of a CPU",
-            "recorder's CPU", "with -g", "whole stacks")
-    for name, command in CASES.items():
-        choices: list[list[str]] = [[], ["-g"]]
-        shares = [median(recorder_share(flags, command) for _ in range(options.effort))
-                  for flags in choices]
-        line(name, *map(percent, shares), percent(whole_share()))
+            "recorder's CPU", "once started", "with -g", "once started", "whole stacks")
+    for case in CASES:
+        shares = []
+        for flags in [], ["-g"]:
+            runs = [recorder_shares(flags, case) for _ in range(options.effort)]
+            shares += [median(run[i] for run in runs) for i in range(2)]
+        line(case, *map(percent, shares), percent(whole_share()))
     heading("The recorder's memory while a JVM loads and unloads classes", "peak")
     for seconds in 3 * options.effort, 30 * options.effort:
         line(f"{seconds} s of CPU", size(peak_while_generating(seconds)))

@@ -82,6 +82,12 @@ static bool is_java(struct program *program, const struct process *process, uint
 		jvm_close(&program->jvm);
 		program->is_open = jvm_open(&program->jvm, process, program->library);
 		map_source_release(TAKE(program->library));
+		if (program->is_open && !KNOWS_FRAMES)
+			warnings_add(
+				program->jvm.host->warnings,
+				"interpreted Java methods have no names, and Java stacks need "
+				"-XX:+PreserveFramePointer: pcprof knows HotSpot's frames only on "
+				"x86-64");
 	}
 	if (program->is_open)
 		jvm_look(&program->jvm, time);

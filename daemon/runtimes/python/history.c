@@ -7,15 +7,21 @@
 
 enum {
 	LARGEST_HISTORY = 16 << 20,
-	MOST_SIGHTINGS_SEARCHED = 4096,
+	MOST_SIGHTINGS_SEARCHED = 256,
 	MOST_FORMER_CODES = 64,
+};
+
+struct sightings {
+	struct sighting last; /* before the sample in hand; it begins with the key */
+	uint64_t newest;      /* its number */
 };
 
 void python_history_init(struct python_history *history, struct binaries *binaries)
 {
 	*history = (struct python_history){ .binaries = binaries,
 					    .calls = TABLE_SET_OF(struct python_call),
-					    .past = TABLE_OF(struct sighting) };
+					    .keys = { .entry_size = sizeof(struct sightings),
+						      .key_size = sizeof(struct sighting_key) } };
 }
 
 void python_history_free(struct python_history *history)
@@ -26,7 +32,7 @@ void python_history_free(struct python_history *history)
 	VECTOR_FREE(&history->starts);
 	VECTOR_FREE(&history->future);
 	table_free(&history->calls);
-	table_free(&history->past);
+	table_free(&history->keys);
 	python_history_init(history, history->binaries);
 }
 
@@ -34,7 +40,7 @@ bool python_history_is_full(const struct python_history *history)
 {
 	return history->codes.count * sizeof(struct python_code) + history->function_bytes +
 		       history->calls.count * sizeof(struct python_call) +
-		       (history->past.count + history->future.count) * sizeof(struct sighting) >
+		       (history->keys.count + history->future.count) * sizeof(struct sighting) >
 	       LARGEST_HISTORY;
 }
 
@@ -90,11 +96,21 @@ static uint32_t read_seen_code(struct python_history *history, struct cursor *lo
 	return (uint32_t)code;
 }
 
+static struct sighting *future_sighting(const struct python_history *history, uint64_t number)
+{
+	return &history->future.items[number - 1 - history->dropped];
+}
+
 static void add_sighting(struct python_history *history, struct sighting sighting, uint64_t frame,
 			 uint64_t code)
 {
 	sighting.key = (struct sighting_key){ frame, code };
 	VECTOR_PUSH(&history->future, sighting);
+	struct sightings *all = table_upsert(&history->keys, &sighting.key, NULL);
+	struct sighting *previous =
+		all->last.next ? future_sighting(history, all->newest) : &all->last;
+
+	previous->next = all->newest = history->dropped + history->future.count;
 }
 
 /*
@@ -157,6 +173,7 @@ bool python_history_read(struct python_history *history, struct cursor log)
 
 	if (history->future_start)
 		VECTOR_SPLICE(&history->future, 0, history->future_start, 0);
+	history->dropped += history->future_start;
 	history->future_start = 0;
 	while (intact && log.left) {
 		const uint8_t kind = cursor_u8(&log);
@@ -180,7 +197,7 @@ void python_history_advance(struct python_history *history, int64_t time)
 
 		if (next->time > time)
 			break;
-		*(struct sighting *)table_upsert(&history->past, &next->key, NULL) = *next;
+		((struct sightings *)table_find(&history->keys, &next->key))->last = *next;
 	}
 }
 
@@ -210,22 +227,23 @@ const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,
 					   int64_t time, int64_t reach)
 {
-	const struct sighting *best = table_find(&history->past, &key);
-	const size_t end =
-		MIN(history->future.count, history->future_start + MOST_SIGHTINGS_SEARCHED);
+	const struct sightings *all = table_find(&history->keys, &key);
 
-	if (best && python_range_holds(activation, best->anchor) && time - best->time <= reach)
+	if (!all)
+		return NULL;
+	const struct sighting *best = &all->last, *later = best;
+
+	if (python_range_holds(activation, best->anchor) && best->anchor &&
+	    time - best->time <= reach)
 		reach = time - best->time;
 	else
 		best = NULL;
-	for (size_t i = history->future_start; i < end; i++) {
-		const struct sighting *next = &history->future.items[i];
-
-		if (next->time - time >= reach)
+	for (uint32_t i = 0; later->next && i < MOST_SIGHTINGS_SEARCHED; i++) {
+		later = future_sighting(history, later->next);
+		if (later->time - time >= reach)
 			break;
-		if (next->key.frame == key.frame && next->key.code == key.code &&
-		    python_range_holds(activation, next->anchor))
-			return next;
+		if (python_range_holds(activation, later->anchor))
+			return later;
 	}
 	return best;
 }

@@ -35,6 +35,7 @@ struct sighting {
 	int64_t time;
 	uint64_t anchor; /* see log.h */
 	struct python_call call;
+	uint64_t next; /* the number of the next sighting of its key, or 0 */
 };
 
 struct code_start {
@@ -48,9 +49,11 @@ struct python_history {
 	VECTOR(struct code_start) starts; /* ascending, of code that does not overlap */
 	size_t function_bytes;
 	struct table calls;
-	struct table past; /* the last sighting of each key before the sample in hand */
+	struct table keys;
+	/* Sightings are numbered from 1. These are later than the sample in hand. */
 	VECTOR(struct sighting) future;
 	size_t future_start;
+	uint64_t dropped; /* from the front of `future` */
 };
 
 void python_history_init(struct python_history *history, struct binaries *binaries);

@@ -4,10 +4,14 @@
 
 #include "lib/base/clock.h"
 
-/* Code that has not been seen for this long may have been freed, and its address used again. */
+/*
+ * Code that has not been seen for this long may have been freed, and its address used again. It
+ * gets longer if it has already lived for long.
+ */
 #define CODE_TRUST (250 * MILLISECOND)
+#define LONGEST_CODE_TRUST (2 * SECOND)
 /* How far in time a sighting of the same function in the same frame may be from the sample. */
-#define CALLER_TRUST (10 * SECOND)
+#define CALLER_TRUST (60 * SECOND)
 #define MOVING_TRUST (250 * MILLISECOND)
 /* The same where the sample gives only the frame. */
 #define FRAME_TRUST (2 * MILLISECOND)
@@ -21,6 +25,8 @@ enum {
 	FIRST_MATCHES = 256,
 	VOTING_PERIOD = 17,
 	MOST_VOTES = 1024,
+	CONCLUSIVE_VOTES = 24,
+	CONVINCING_AGREEMENT = 8,
 	MOST_TWINS = 256,
 	NO_WORD = MOST_WORDS,
 };
@@ -47,6 +53,22 @@ static void vote(struct ballot *ballot, uint32_t word)
 static bool is_contender(const struct ballot *ballot, uint32_t word)
 {
 	return ballot->votes[word] >= ballot->votes[ballot->leader] / 2;
+}
+
+static bool has_witness(const struct matcher *matcher)
+{
+	return matcher->agreement[matcher->witness] >= CONVINCING_AGREEMENT;
+}
+
+bool match_may_be_instruction(const struct matcher *matcher, uint32_t word)
+{
+	const struct ballot *ballot = &matcher->instruction;
+
+	if (word == matcher->witness && has_witness(matcher))
+		return true;
+	if (ballot->votes[ballot->leader] >= CONCLUSIVE_VOTES)
+		return is_contender(ballot, word);
+	return word < NATIVE_REGISTERS || word == ballot->leader;
 }
 
 static uint32_t code_of_word(const struct matcher *matcher, const struct activation *activation,
@@ -159,6 +181,12 @@ static struct match match_by_frame(struct matcher *matcher, const struct activat
 	};
 }
 
+static bool may_be_freed(const struct python_code *code, int64_t time)
+{
+	return time - code->last_seen >
+	       MIN(CODE_TRUST + (code->last_seen - code->first_seen) / 2, LONGEST_CODE_TRUST);
+}
+
 /* The pointer has already moved past the instruction that is running. */
 static struct match match_at(const struct matcher *matcher, const struct activation *activation,
 			     uint32_t word, uint32_t number)
@@ -171,7 +199,7 @@ static struct match match_at(const struct matcher *matcher, const struct activat
 			  NO_CALL },
 		.instruction = activation->words[word],
 		.is_doubtful = !is_contender(&matcher->instruction, word) ||
-			       activation->time - code->last_seen > CODE_TRUST,
+			       may_be_freed(code, activation->time),
 	};
 }
 
@@ -243,6 +271,78 @@ static struct match match_inlined(struct matcher *matcher, const struct activati
 	return with_callers(match_at(matcher, activation, word, code), seen);
 }
 
+/* Nothing is learnt unless some word leads to code that has been seen in the sample's frame. */
+static void score_agreement(struct matcher *matcher, const struct activation *activation)
+{
+	const uint32_t frame = matcher->frame.leader;
+	bool agrees[MOST_WORDS] = { 0 }, any = false;
+
+	for (uint32_t word = 0; frame < activation->word_count && word < activation->word_count;
+	     word++) {
+		const uint32_t code = code_of_word(matcher, activation, word);
+
+		agrees[word] = code != NO_CODE &&
+			       find_sighting(matcher, activation, activation->words[frame], code,
+					     CALLER_TRUST);
+		any |= agrees[word];
+	}
+	if (!any)
+		return;
+	matcher->witness = matcher->instruction.leader;
+	for (uint32_t word = 0; word < MOST_WORDS; word++) {
+		uint8_t *score = &matcher->agreement[word];
+
+		*score = agrees[word] ? (uint8_t)MIN(*score + 1, UINT8_MAX)
+				      : (uint8_t)(*score * 3 / 4);
+	}
+	for (uint32_t word = 0; word < MOST_WORDS; word++)
+		if (matcher->agreement[word] > matcher->agreement[matcher->witness])
+			matcher->witness = word;
+}
+
+/*
+ * Some builds move the instruction pointer between a register and a slot, and leave the other
+ * stale. Another word, such as 3.11's pointer to the start of the bytecode, then tells better which
+ * code is running. Returns the likeliest pointer into that code, or NO_WORD.
+ */
+static uint32_t follow_witness(const struct matcher *matcher, const struct activation *activation)
+{
+	const uint32_t code = has_witness(matcher)
+				      ? code_of_word(matcher, activation, matcher->witness)
+				      : NO_CODE;
+	uint32_t best = matcher->witness;
+
+	if (code == NO_CODE)
+		return NO_WORD;
+	for (uint32_t word = 0; word < activation->word_count; word++)
+		if (weight_of(&matcher->instruction, word) >
+			    weight_of(&matcher->instruction, best) &&
+		    code_of_word(matcher, activation, word) == code)
+			best = word;
+	return best;
+}
+
+static struct match match_elected(struct matcher *matcher, const struct activation *activation,
+				  uint32_t elected, bool voting)
+{
+	if (voting)
+		score_agreement(matcher, activation);
+	const uint32_t witnessed = follow_witness(matcher, activation);
+	struct match match = match_inlined(matcher, activation,
+					   witnessed == NO_WORD ? elected : witnessed, voting);
+
+	if (!match.has_callers && !voting)
+		score_agreement(matcher, activation);
+	if (witnessed != NO_WORD && match.call.code == code_of_word(matcher, activation, witnessed))
+		match.is_doubtful = may_be_freed(&matcher->history->codes.items[match.call.code],
+						 activation->time);
+	/* A word that lost the vote is mostly left over from earlier, unless a look agrees with it.
+	 */
+	if (match.has_callers || witnessed != NO_WORD || match_may_be_instruction(matcher, elected))
+		return match;
+	return (struct match){ .call.code = NO_CODE, .is_doubtful = true };
+}
+
 static int64_t time_from_sightings(const struct python_code *code, int64_t time)
 {
 	return MAX(0, MAX(code->first_seen - time, time - code->last_seen));
@@ -298,6 +398,6 @@ struct match match_activation(struct matcher *matcher, const struct activation *
 
 	if (word == NO_WORD)
 		return match_by_frame(matcher, activation);
-	return matcher->inlines_calls ? match_inlined(matcher, activation, word, voting)
+	return matcher->inlines_calls ? match_elected(matcher, activation, word, voting)
 				      : match_single(matcher, activation, word, voting);
 }

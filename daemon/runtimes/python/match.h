@@ -34,6 +34,9 @@ struct matcher {
 	bool inlines_calls;
 	struct ballot instruction, frame;
 	uint64_t last_words[MOST_WORDS], last_frames[MOST_WORDS]; /* as each last voted */
+	/* For how many votes in a row, roughly, each word's code has agreed with the frame. */
+	uint8_t agreement[MOST_WORDS];
+	uint32_t witness; /* the word that has agreed for longest */
 	uint32_t matches;
 };
 
@@ -44,4 +47,6 @@ struct match {
 	bool is_doubtful;        /* a look at the program's memory now could improve on this */
 };
 
+/* Whether the word may hold the instruction pointer, as far as the votes so far can tell. */
+bool match_may_be_instruction(const struct matcher *matcher, uint32_t word);
 struct match match_activation(struct matcher *matcher, const struct activation *activation);

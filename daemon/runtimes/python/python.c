@@ -33,6 +33,12 @@
 #define BAN (60 * SECOND)
 #define SHORTEST_INTERVAL MILLISECOND
 #define LONGEST_INTERVAL (10 * MILLISECOND)
+/*
+ * While nearly all samples find their callers, looks only have to share them out. The first 2,000
+ * do that to within three points, and then the pace slows down to this.
+ */
+#define STEADY_INTERVAL (5 * MILLISECOND)
+#define FULL_PACE (2 * SECOND)
 /* The log is fetched again for a sample that is not at least this much older than its end. */
 #define LOOK_AHEAD (2 * MILLISECOND)
 /* A thread that has gone unsampled for this long is looked at before its sample is matched. */
@@ -43,6 +49,11 @@
 
 enum {
 	LOOKS_PER_SAMPLE = 20,
+	/* The share of recent stacks that had a gap is kept in these units, and over this many. */
+	ALL_STACKS = 1 << 16,
+	RECENT_STACKS = 256,
+	/* Past this share, the code is varied, and looks keep their full pace. */
+	MANY_GAPS = ALL_STACKS / 50,
 	MOST_WATCHERS = 32,
 	MOST_BUILDS = 64,
 	/* A build is given up if fewer than a tenth of a program's first stacks can be matched. */
@@ -86,7 +97,8 @@ struct program {
 	struct matcher matcher;
 	struct table threads;
 	int64_t fetched, interval, next_question;
-	uint32_t stacks_tried, stacks_matched;
+	int64_t sampled_time; /* about how long its threads have been seen running */
+	uint32_t stacks_tried, stacks_matched, recent_gaps;
 	bool is_watched, is_lost, is_given_up;
 };
 
@@ -320,10 +332,21 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 		    10 * THREAD_MEMORY)
 			table_remove(&program->threads, &tid);
 	}
+	const bool is_varied = program->recent_gaps > MANY_GAPS;
+	/* Before 3.11, looks only have to find new code. */
+	const int64_t slowed =
+		program->matcher.inlines_calls
+			? MIN(program->sampled_time / (FULL_PACE / SHORTEST_INTERVAL),
+			      STEADY_INTERVAL)
+			: STEADY_INTERVAL;
 	const struct watch_request request = {
-		program->name, &program->interpreter, program->interval,
-		threads.items, threads.count,         words,
-		word_count,
+		.program = program->name,
+		.interpreter = &program->interpreter,
+		.interval = is_varied ? program->interval : MAX(program->interval, slowed),
+		.threads = threads.items,
+		.thread_count = threads.count,
+		.words = words,
+		.word_count = word_count,
 	};
 
 	if (program->is_watched && !python_history_is_full(&program->history))
@@ -351,6 +374,7 @@ static void note_sample(struct program *program, const struct record *record,
 	thread->request.stack_pointer = stack_pointer;
 	if (!is_waiting) {
 		thread->request.looks += program->is_captured ? 1 : LOOKS_PER_SAMPLE;
+		program->sampled_time += MIN(gap, program->interval);
 		program->interval = MAX(MIN(program->interval, gap), SHORTEST_INTERVAL);
 	}
 	if (!program->is_lost &&
@@ -382,7 +406,6 @@ static bool read_activation(const struct native_stack *stack, uint32_t index,
 /* Asks what the activation's words lead to. False if there have been too many such questions. */
 static bool ask_about(struct program *program, const struct activation *activation)
 {
-	const uint32_t likeliest = program->matcher.instruction.leader;
 	uint64_t words[MOST_WORDS];
 	size_t count = 0;
 
@@ -393,7 +416,8 @@ static bool ask_about(struct program *program, const struct activation *activati
 		MAX(program->next_question, activation->time - QUESTION_BURST) + QUESTION_INTERVAL;
 	for (uint32_t i = 0; i < activation->word_count; i++)
 		if (activation->words[i] > UINT16_MAX &&
-		    (i < NATIVE_REGISTERS || i == likeliest || !program->matcher.inlines_calls))
+		    (!program->matcher.inlines_calls ||
+		     match_may_be_instruction(&program->matcher, i)))
 			words[count++] = activation->words[i];
 	fetch(program, words, count);
 	return true;
@@ -532,6 +556,10 @@ static void add_source_calls(void *state, const struct process *process,
 		return;
 	if (!match_stack(program, stack, is_waiting, true, calls))
 		match_stack(program, stack, is_waiting, false, calls);
+	program->recent_gaps -= program->recent_gaps / RECENT_STACKS;
+	if (!is_waiting && !program->is_captured && calls->count &&
+	    !calls->items[calls->count - 1].place.binary)
+		program->recent_gaps += ALL_STACKS / RECENT_STACKS;
 	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
 	if (program->is_watched && !program->is_captured &&
 	    ++program->stacks_tried == TRIAL_STACKS && program->stacks_matched < TRIAL_STACKS / 10)

@@ -12,7 +12,7 @@
 #include "lib/base/file.h"
 
 /* For this long, a code object is assumed not to have been replaced by another at its address. */
-#define CODE_TRUST (10 * MILLISECOND)
+#define CODE_TRUST (50 * MILLISECOND)
 /* The C library keeps a thread's pthread_t at the top of its stack. */
 #define LARGEST_THREAD_STACK (UINT64_C(1) << 30)
 
@@ -307,19 +307,23 @@ static const struct logged_code *code_around(struct python_reader *reader, uint6
 {
 	struct python_memory *memory = &reader->memory;
 	const uint64_t last = (instruction - memory->layout->code.bytecode) & ~UINT64_C(7);
-	struct page_cache pages;
-	uint64_t type;
+	uint8_t copy[MEMORY_PAGE];
 
-	pages.count = 0;
-	for (uint64_t back = 0; back < LONGEST_SEARCH_FOR_CODE; back += sizeof type) {
-		if (!memory_read_cached(memory, &pages, last - back + OBJECT_TYPE, &type,
-					sizeof type))
+	for (uint64_t end = last + OBJECT_TYPE + sizeof(uint64_t), start;
+	     last - end + 2 * sizeof(uint64_t) < LONGEST_SEARCH_FOR_CODE; end = start) {
+		start = (end - 1) & ~(uint64_t)(MEMORY_PAGE - 1);
+		if (!memory_read(memory, start, copy, end - start))
 			break;
-		if (type != memory->interpreter.code_type)
-			continue;
-		const uint64_t size = 2 * memory_word(memory, last - back + OBJECT_SIZE);
+		for (size_t at = end - start; at;) {
+			at -= sizeof(uint64_t);
+			if (word_at(copy, at) != memory->interpreter.code_type)
+				continue;
+			const uint64_t code = start + at - OBJECT_TYPE;
+			const uint64_t size =
+				INSTRUCTION_SIZE * memory_word(memory, code + OBJECT_SIZE);
 
-		return back <= size ? find_code(reader, last - back, 0, now) : NULL;
+			return last - code <= size ? find_code(reader, code, 0, now) : NULL;
+		}
 	}
 	return NULL;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Java methods, with the newest JVM.
+# Java methods, with the newest JVM: the checks that depend on how a release lays out its code.
 
 load ../../../support/java
 load ../../../support/conda
@@ -17,46 +17,18 @@ teardown() {
 	leave_sandbox
 }
 
-@test "compiled methods have names and lines, without flags or stacks" {
-	check_java_flat
-}
-
-@test "so have interpreted ones" {
-	need_java_frames
+@test "compiled, inlined and interpreted methods have names, lines and whole stacks" {
+	check_java_stacks
+	check_java_inlining
+	check_java_stacks -Xint
 	check_java_flat -Xint
 }
 
-@test "stacks are whole, and divide the time between callers" {
-	check_java_stacks
-}
-
-@test "so are interpreted ones" {
-	check_java_stacks -Xint
-}
-
-@test "inlined methods have frames of their own" {
-	check_java_inlining
-}
-
-@test "a sample in a half-built frame has its callers" {
+@test "stacks are whole through half-built frames, native code and stubs" {
 	check_java_half_built_frames
 	check_java_half_built_frames -Xint
-}
-
-@test "native code appears beneath the method that called it" {
 	check_java_native_calls
-}
-
-@test "so does a stub" {
 	check_java_stubs
-}
-
-@test "the collector's threads have whole stacks" {
-	check_java_collector_threads
-}
-
-@test "a running JVM needs no restart" {
-	check_java_attach
 }
 
 @test "code that takes an unloaded class's place never lends it its name" {

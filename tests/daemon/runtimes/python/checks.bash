@@ -3,15 +3,22 @@
 
 WORKLOAD=$BATS_TEST_DIRNAME/workload.py
 
-# record_case CASE [SECONDS]
+# Run as root, a command loses BPF this way, and so reads Python as an ordinary user does.
+WITHOUT_BPF=()
+((EUID)) || WITHOUT_BPF=(setpriv '--bounding-set=-bpf,-sys_admin')
+
+# record_case CASE [SECONDS]: without BPF, unless $WITH_BPF is set.
 record_case() {
-	pcrecord -g "$PYTHON" "$WORKLOAD" "$@" 2>record.log
+	local prefix=("${WITHOUT_BPF[@]}")
+	[[ -z ${WITH_BPF-} ]] || prefix=()
+	"${prefix[@]}" pcrecord -g "$PYTHON" "$WORKLOAD" "$@" 2>record.log
 }
 
 # stacks_matching REGEX [OPTIONS...]: the samples whose folded stack of source frames matches.
+# The files that tell functions of one name apart are left out.
 stacks_matching() {
 	pcreport --format=folded --frames=source "${@:2}" 2>/dev/null |
-		PATTERN=$1 awk '{ samples = $NF; sub(/ [0-9]+$/, "") }
+		PATTERN=$1 awk '{ samples = $NF; sub(/ [0-9]+$/, ""); gsub(/ \([^;]*\)/, "") }
 			$0 ~ ENVIRON["PATTERN"] { sum += samples } END { print sum + 0 }'
 }
 
@@ -23,6 +30,10 @@ assert_percent() {
 	assert_between "$((100 * part / whole))" "$3" "$4"
 }
 
+hot_line() {
+	grep -n 'the hot line' "$WORKLOAD" | cut -d : -f 1
+}
+
 check_layout() {
 	local headers
 	headers=$("$PYTHON" -c 'import sysconfig; print(sysconfig.get_path("include"))')
@@ -31,15 +42,13 @@ check_layout() {
 	assert_equal "$(./layout_check)" checked
 }
 
-# On a busy machine, few of the looks are independent, so the margin is wide.
+# On a busy machine, few of the looks are independent, so the margin is wide. check_exact has a tight one.
 check_split() {
 	record_case split 1.5
 	assert_percent '<module>;repeat;split;(heavy|light);spin$' ';spin$' 95 100
 	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 62 88
-	local hot_line
-	hot_line=$(grep -n 'the hot line' "$WORKLOAD" | cut -d : -f 1)
 	assert_equal "$(pcreport --lines --frames=source --format=json | jq -r '.rows[0] |
-		"\(.file) \(.symbol) \(.line)"')" "$WORKLOAD spin $hot_line"
+		"\(.file) \(.symbol) \(.line)"')" "$WORKLOAD spin $(hot_line)"
 }
 
 # The two leaves have equal bytecode and equal frame addresses, and last under a microsecond.
@@ -68,4 +77,61 @@ check_workers() {
 	record_case workers 0.6
 	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100
 	assert_percent ';in_thread;spin$' ';spin$' 25 75
+}
+
+# run_under_daemon CASE SECONDS: leaves only that run in the session.
+run_under_daemon() {
+	pcontrol --reset >/dev/null
+	rm -f finished
+	echo "$@" >orders
+	wait_until test -e finished
+	pcontrol --dump
+}
+
+# Once the collector has met an interpreter, BPF copies the frames of its later runs from their first
+# sample. So nothing here depends on how soon the collector gets a CPU.
+check_exact() {
+	need_bpf
+	[[ $(uname -m) == x86_64 ]] || skip "BPF copies Python frames only on x86-64"
+	(($(uname -r | cut -d . -f 1) >= 6)) || skip "needs Linux 6.0"
+	mkfifo orders
+	# shellcheck disable=SC2016 # for the script
+	background bash -c 'while read -ra words <orders; do "$@" "${words[@]}"; touch finished; done' \
+		bash "$PYTHON" "$WORKLOAD"
+	local shell=$!
+	pcontrol --start --pid="$shell" --callgraph=256 --event=CPU_CLOCK:499979 >/dev/null
+	# The first run must still be there when the collector gets to it.
+	echo waiting 600 >orders
+	is_met() {
+		pcontrol --dump && (($(stacks_matching '<module>|truncated') > 0))
+	}
+	wait_until is_met
+	kill "$(pgrep -P "$shell")"
+	wait_until test -e finished
+
+	run_under_daemon library 0.5
+assert_between "$(pcreport --format=folded --frames=source |
+		"$PYTHON" "$BATS_TEST_DIRNAME/judge.py" library)" 95 100
+	assert_at_least "$(stacks_matching '<module>;_find_and_load;.*;<module>')" 5
+
+	run_under_daemon split 1.5
+	assert_percent '<module>;repeat;split;(heavy|light);spin$' ';spin$' 99 100
+	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 71 78
+
+	run_under_daemon generated 0.3
+	assert_percent ';generated;<module>;made_[0-9]+$' 'made_' 99 100
+	assert_at_least "$(pcreport -l --frames=source | grep -c made_)" 20
+
+	run_under_daemon workers 0.3
+	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 99 100
+
+	run_under_daemon generators 0.3
+	assert_percent ';generators;(produce|.*Handle._run;outer;inner);spin$' ';spin$' 99 100
+
+	run_under_daemon mixed 0.3
+	assert_percent ';mixed;decorated.<locals>.wrapper;Parser.feed;Parser.feed.<locals>.größe;spin$' ';spin$' 99 100
+	assert_at_least "$(stacks_matching 'Py_RunMain;.*;mixed;(.*;)?Parser.squeeze;.*deflate' --frames=both)" 20
+	assert_equal "$(pcreport --lines --frames=source --format=json |
+		jq '[.rows[] | select(.symbol == "spin")][0].line')" "$(hot_line)"
+	pcontrol --shutdown >/dev/null
 }

@@ -2,6 +2,7 @@
 # Python frames, with Debian's interpreter, which is stripped and statically linked.
 
 load ../../../support/helpers
+load ../../../support/control
 load checks
 
 export PYTHON=/usr/bin/python3
@@ -11,7 +12,7 @@ setup() {
 }
 
 teardown() {
-	leave_sandbox
+	leave_daemon_sandbox
 }
 
 @test "the layout agrees with the interpreter's headers" {
@@ -39,6 +40,10 @@ teardown() {
 	check_workers
 }
 
+@test "under the daemon, with BPF, stacks are exact from a program's first sample" {
+	check_exact
+}
+
 @test "code that is freed does not name its successors" {
 	record_case generated 0.6
 	pcreport -l --frames=source --format=json |
@@ -48,7 +53,7 @@ teardown() {
 }
 
 @test "--frames chooses the frames, keeps every sample, and every report has them" {
-	record_case split 0.5
+	WITH_BPF=1 record_case split 0.5
 	assert_equal "$(stacks_matching ';spin(;|$)|truncated.*truncated' --frames=native)" 0
 	assert_between "$(stacks_matching 'Py_RunMain;.*_PyEval_EvalFrameDefault$' --frames=native)" 50 1000
 	assert_equal "$(stacks_matching 'Py_RunMain.*;spin$')" 0

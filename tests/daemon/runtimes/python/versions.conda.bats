@@ -45,3 +45,8 @@ for_each_python() {
 @test "threads and forked children have their own stacks" {
 	for_each_python check_workers
 }
+
+@test "with BPF, the newest has exact stacks" {
+	use_conda python=3.14
+	PYTHON=$CONDA_ENV/bin/python check_exact
+}
