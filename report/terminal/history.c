@@ -68,8 +68,9 @@ bool history_init(struct history *history, const struct browser_request *request
 {
 	struct pane first;
 
-	*history = (struct history){ .request = request,
-				     .loader = { request->fill, request->context } };
+	*history = (struct history){
+		.request = request, .loader = { .fill = request->fill, .context = request->context }
+	};
 	query_init(&history->query, request->shared_options, request->report_options,
 		   request->words);
 	AUTO(pane_order_free) struct pane_order order = order_for(history, &request->first);

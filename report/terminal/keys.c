@@ -21,7 +21,7 @@ static const struct pane_key {
 	enum pane_kind kind;
 	bool of_function;
 } pane_keys[] = {
-	{ 't', PANE_TREE, false },      { 'c', PANE_CALLS, true },  { 'f', PANE_FLAME, false },
+	{ 't', PANE_TREE, false },      { 'f', PANE_FLAME, false }, { 'c', PANE_CALLS, true },
 	{ 'i', PANE_INCLUSIVE, false }, { 'd', PANE_TREE, true },   { 'l', PANE_FUNCTIONS, false },
 	{ 'L', PANE_TIMELINE, false },  { 's', PANE_SOURCE, true },
 };
@@ -101,12 +101,6 @@ static void open_help(struct history *history, int key)
 	history_push(history, &pane);
 }
 
-/* Terms take whole milliseconds, and an end is rounded up so that it loses no sample. */
-static char *until_term(int64_t end)
-{
-	return xasprintf("until:%s", offset_text(roundup(end, MILLISECOND)).text);
-}
-
 static char *terms_of_choice(const struct pane *pane)
 {
 	const struct pane_line *line = pane_chosen_line(pane);
@@ -114,7 +108,7 @@ static char *terms_of_choice(const struct pane *pane)
 	if (line->until) {
 		const struct pane_line *other =
 			pane->mark ? &pane->lines.items[pane->mark - 1] : line;
-		AUTO_FREE char *until = until_term(MAX(line->until, other->until));
+		AUTO_FREE char *until = query_until(MAX(line->until, other->until));
 
 		return xasprintf("since:%s\n%s", offset_text(MIN(line->since, other->since)).text,
 				 until);
@@ -165,11 +159,7 @@ static void enter(struct keyboard *keyboard)
 /* The recording goes on, and every pane gets an until: term for the time of the pause. */
 static void toggle_pause(struct history *history)
 {
-	const int64_t end = history_front(history)->facts.end;
-	const bool pauses = !history->query.pause && end;
-
-	free(history->query.pause);
-	history->query.pause = pauses ? until_term(end) : NULL;
+	history->query.pause = history->query.pause ? 0 : history_front(history)->facts.end;
 	history_invalidate(history);
 }
 
@@ -268,7 +258,7 @@ static bool handle_live_key(struct keyboard *keyboard, int key)
 		toggle_pause(history);
 	else if (key == 'S')
 		save(keyboard);
-	else if (key == 'r' && query_narrow(&history->query, "since:5s", &keyboard->status))
+	else if (key == 'r' && query_narrow(&history->query, QUERY_RECENT, &keyboard->status))
 		history_invalidate(history);
 	return key == 'p' || key == 'S' || key == 'r';
 }
@@ -341,12 +331,28 @@ static void prepare_assembly(struct history *history, size_t line)
 		history_prepare(history, subject);
 }
 
+/* Calls are left out, since their worker would give up the profile that it keeps. */
+static void prepare_narrowing(struct history *history)
+{
+	const struct pane *pane = history_front(history);
+	const struct subject subject = pane_chosen_line(pane)->image
+					       ? pane->subject
+					       : (struct subject){ .kind = PANE_FUNCTIONS };
+	AUTO_FREE char *terms = terms_of_choice(pane);
+
+	if (!terms || subject_needs_stacks(&subject) || !query_narrow(&history->query, terms, NULL))
+		return;
+	history_prepare(history, subject);
+	query_widen(&history->query);
+}
+
 /* Assembly is the slowest to make, so that of the next two lines is prepared as well. */
 void keys_prepare(struct history *history)
 {
 	const struct pane *pane = history_front(history);
 
 	prepare_assembly(history, pane->cursor);
+	prepare_narrowing(history);
 	history_prepare(history, next_owners(pane));
 	for (const struct pane_key *key = pane_keys; key < pane_keys + COUNT_OF(pane_keys); key++) {
 		const struct subject subject = subject_of_key(pane, key);

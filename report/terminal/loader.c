@@ -171,17 +171,13 @@ static void stop_worker(struct worker *worker)
 	worker->pid = 0;
 }
 
-static void drop_wishes_of(struct worker *worker)
-{
-	VECTOR_EACH(wish, &worker->wishes)
-		buffer_free(wish);
-	VECTOR_FREE(&worker->wishes);
-}
-
 void loader_drop_wishes(struct loader *loader)
 {
-	for (size_t i = 0; i < WORKER_COUNT; i++)
-		drop_wishes_of(&loader->workers[i]);
+	for (size_t i = 0; i < WORKER_COUNT; i++) {
+		VECTOR_EACH(wish, &loader->workers[i].wishes)
+			buffer_free(wish);
+		VECTOR_FREE(&loader->workers[i].wishes);
+	}
 }
 
 void loader_drop_answers(struct loader *loader)
@@ -217,7 +213,7 @@ void loader_insist(struct loader *loader, const struct pane_order *order)
 {
 	struct worker *worker = worker_for(loader, order);
 
-	drop_wishes_of(worker);
+	loader_drop_wishes(loader);
 	loader_wish(loader, order);
 	if (worker->wishes.count && worker->task.size && worker != &loader->workers[WORKER_STACKS])
 		stop_worker(worker);

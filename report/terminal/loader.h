@@ -46,7 +46,7 @@ void loader_free(struct loader *loader);
 void loader_answer_here(struct loader *loader, const struct pane_order *order);
 /* Queues the order, unless its answer is there or on its way. Earlier wishes are served first. */
 void loader_wish(struct loader *loader, const struct pane_order *order);
-/* Queues an order that the user is waiting for, in place of all that its worker has queued. */
+/* Queues an order that the user is waiting for, in place of all wishes. */
 void loader_insist(struct loader *loader, const struct pane_order *order);
 void loader_drop_wishes(struct loader *loader);
 void loader_drop_answers(struct loader *loader);

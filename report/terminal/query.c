@@ -1,7 +1,12 @@
 #include "report/terminal/query.h"
 
-#include "lib/base/shell_word.h"
+#include <sys/param.h>
 
+#include "lib/base/clock.h"
+#include "lib/base/shell_word.h"
+#include "report/profile/time_text.h"
+
+#define RECENT_TIME (5 * SECOND) /* as in QUERY_RECENT */
 #define INCLUDE_OPTION "--include-symbols="
 #define THRESHOLD_OPTION "--threshold="
 /* A whole tree can have a million nodes, nearly all too small to matter. */
@@ -29,7 +34,6 @@ void query_free(struct query *query)
 	VECTOR_EACH(words, &query->specifications)
 		text_list_free(words);
 	VECTOR_FREE(&query->specifications);
-	free(query->pause);
 }
 
 static bool has_start(const text_list *words, const char *start)
@@ -85,6 +89,20 @@ char *query_term(const char *tag, const char *name)
 	return buffer_take_text(&term);
 }
 
+/* Terms take whole milliseconds, and an end is rounded up so that it loses no sample. */
+char *query_until(int64_t end)
+{
+	return xasprintf("until:%s", offset_text(roundup(end, MILLISECOND)).text);
+}
+
+/* In a pause the last seconds are those before it, however long it lasts. */
+static char *copy_word(const struct query *query, const char *word)
+{
+	return query->pause && !strcmp(word, QUERY_RECENT)
+		       ? xasprintf("since:%s", offset_text(MAX(query->pause - RECENT_TIME, 0)).text)
+		       : xstrdup(word);
+}
+
 static bool is_tree(const struct subject *subject)
 {
 	return subject->kind == PANE_TREE || subject->kind == PANE_FLAME;
@@ -127,10 +145,10 @@ static void add_words(const struct query *query, const struct subject *subject,
 
 		braces += is_brace;
 		if (!subject_is_code(subject) || (!is_brace && braces != 1))
-			VECTOR_PUSH(arguments, xstrdup(*word));
+			VECTOR_PUSH(arguments, copy_word(query, *word));
 	}
 	if (query->pause && !has_start(current_words(query), "until:"))
-		VECTOR_PUSH(arguments, xstrdup(query->pause));
+		VECTOR_PUSH(arguments, query_until(query->pause));
 	if (subject_is_code(subject) && subject->image && !braces)
 		VECTOR_PUSH(arguments, query_term("lib-image", text_base_name(subject->image)));
 }

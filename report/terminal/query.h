@@ -6,11 +6,14 @@
 
 #include "report/terminal/pane.h"
 
+/* The term for the last seconds of a live session. */
+#define QUERY_RECENT "since:5s"
+
 struct query {
 	/* Options in their long form: those that pcannotate takes too, and pcreport's own. */
 	const text_list *shared_options, *report_options;
 	VECTOR(text_list) specifications; /* the one that was typed, and one for each narrowing */
-	char *pause;                      /* an until: term, or NULL */
+	int64_t pause;                    /* where a live session is held, from its start; or 0 */
 };
 
 void query_init(struct query *query, const text_list *shared_options,
@@ -23,6 +26,8 @@ bool query_narrow(struct query *query, const char *terms, struct error *err);
 bool query_widen(struct query *query);
 /* A term that matches exactly this name, such as "thread:a\*b". The caller frees it. */
 char *query_term(const char *tag, const char *name);
+/* The until: term for a time from the session's start. The caller frees it. */
+char *query_until(int64_t end);
 
 /* Appends the program's name and its arguments. */
 void query_list_arguments(const struct query *query, const struct subject *subject,

@@ -36,6 +36,8 @@ title_differs() {
 	see ' often > leaf' 'until:'
 	# A few samples from before the pause were still on their way.
 	assert_between "$(head -1 screen.txt | cut -d ' ' -f 1)" "$samples" $((samples + 200))
+	press r
+	see ' since:\+[0-9.]+s until:'
 	press S
 	see '^Saved'
 	press q
