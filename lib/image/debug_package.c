@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 
+#include "lib/base/cache.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
@@ -50,6 +51,26 @@ static char *find_owner(DIR *lists, const char *path)
 	return NULL;
 }
 
+/* Even listing the directory takes 2 ms. dpkg renames files into it whenever a package changes. */
+static char *recall_or_find_owner(DIR *lists, const char *path)
+{
+	AUTO(buffer_free) struct buffer key = { 0 }, owner = { 0 };
+	struct stat status;
+
+	if (fstat(dirfd(lists), &status))
+		return NULL;
+	cache_key_add_text(&key, "package");
+	cache_key_add_text(&key, path);
+	cache_key_add_file(&key, &status);
+	if (!cache_load(&key, &owner)) {
+		AUTO_FREE char *found = find_owner(lists, path);
+
+		buffer_add_text(&owner, found ?: "");
+		cache_store(&key, &owner);
+	}
+	return owner.size ? buffer_take_text(&owner) : NULL;
+}
+
 char *debug_package_for(const char *path)
 {
 	if (text_starts_with(path, "/usr/local/") ||
@@ -60,7 +81,7 @@ char *debug_package_for(const char *path)
 
 	if (!lists)
 		return xstrdup("its debug package (dnf debuginfo-install takes the path)");
-	AUTO_FREE char *owner = find_owner(lists, path);
+	AUTO_FREE char *owner = recall_or_find_owner(lists, path);
 
 	closedir(lists);
 	if (!owner)

@@ -20,6 +20,12 @@ struct function_site {
 	uint32_t site;
 };
 
+/* A node above the one that is being written, and where its part of the line ends. */
+struct ancestor {
+	uint32_t node;
+	size_t path_size;
+};
+
 struct folding {
 	struct call_tree tree;
 	struct pool strings;
@@ -249,21 +255,29 @@ static void write_lines(struct folding *folding, FILE *out)
 {
 	AUTO_FREE uint32_t *order = nodes_by_name(folding);
 	AUTO_FREE bool *has_namesake = find_namesakes(folding, order);
-	AUTO_FREE size_t *path_sizes = xcalloc(call_tree_size(&folding->tree), sizeof *path_sizes);
+	AUTO_FREE size_t *lengths = xcalloc(folding->names.count, sizeof *lengths);
+	AUTO_VECTOR VECTOR(struct ancestor) ancestors = { 0 };
 	AUTO(buffer_free) struct buffer path = { 0 };
+	const uint64_t *values = node_values(folding, CALL_ROOT);
 
+	for (uint32_t site = 0; site < folding->names.count; site++)
+		lengths[site] = strlen(site_at(folding, site)->name);
+	VECTOR_PUSH(&ancestors, { CALL_ROOT, 0 });
 	for (uint32_t i = 1; i < call_tree_size(&folding->tree); i++) {
 		const struct call_node *node = call_tree_node(&folding->tree, order[i]);
 		const struct site *site = site_at(folding, node->site);
 
-		path.size = path_sizes[node->parent];
+		while (ancestors.items[ancestors.count - 1].node != node->parent)
+			ancestors.count--;
+		path.size = ancestors.items[ancestors.count - 1].path_size;
 		if (node->parent != CALL_ROOT)
 			buffer_add_byte(&path, ';');
-		buffer_add_text(&path, site->name);
+		buffer_add(&path, site->name, lengths[node->site]);
 		if (has_namesake[order[i]] && site->image)
 			buffer_printf(&path, " (%s)", site->image);
-		path_sizes[order[i]] = path.size;
-		write_line(&path, node_values(folding, order[i]), folding->column_count, out);
+		VECTOR_PUSH(&ancestors, { order[i], path.size });
+		write_line(&path, values + order[i] * folding->column_count, folding->column_count,
+			   out);
 	}
 }
 

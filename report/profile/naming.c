@@ -372,10 +372,8 @@ static struct elf_image *better_names(struct profile *profile, uint32_t image, b
 	state->has_better = file && (profile->request.reads.addresses || seemed_whole);
 	if (!state->has_better)
 		return NULL;
-	const enum image_names found = elf_image_names(file);
-
-	if (found > stored->names)
-		stored->names = found;
+	if (!seemed_whole)
+		stored->names = MAX(stored->names, elf_image_names(file));
 	adopt_segments(stored, file);
 	naming_warn_of_problems(profile, file, &state->problem_count);
 	open_files_add(profile->open_files, &state->better, TAKE(file), stored->kind);
@@ -401,6 +399,25 @@ static uint32_t late_function(struct profile *profile, uint32_t image, struct im
 	return late->number;
 }
 
+/* No debug file names stubs, so none need be read for the nameless one that begins a PLT. */
+static bool is_in_plt(struct elf_image *file, uint64_t offset)
+{
+	uint64_t start;
+	const char *section = elf_image_section_at(
+		file, segment_list_address(elf_image_segments(file), offset), &start);
+
+	return section && !strcmp(section, ".plt");
+}
+
+static bool find_late(struct profile *profile, struct image_naming *state, uint64_t offset,
+		      struct image_symbol *late)
+{
+	const bool found = elf_image_function_at(state->better.image, offset, late);
+
+	naming_warn_of_problems(profile, state->better.image, &state->problem_count);
+	return found;
+}
+
 uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t offset)
 {
 	const struct tally_image *stored = tally_image(&profile->tally, image);
@@ -418,7 +435,8 @@ uint32_t profile_function_at(struct profile *profile, uint32_t image, uint64_t o
 					   ? better_names(profile, image, symbol)
 					   : NULL;
 
-	if (better && elf_image_function_at(better, offset, &late) && (*late.name || !symbol))
+	if (better && !(state->known == NAMES_FULL && is_in_plt(better, offset)) &&
+	    find_late(profile, state, offset, &late) && (*late.name || !symbol))
 		return late_function(profile, image, late);
 	if (!symbol)
 		return unnamed_function(profile, image);

@@ -38,6 +38,10 @@ struct source_line sources_declaration(struct profile *profile, uint32_t functio
 /* For a symbol, the same if it is local to its file, and otherwise nothing. False if unknown. */
 bool sources_local_declaration(struct profile *profile, uint32_t image, uint64_t offset,
 			       struct source_line *local);
+/* A small number for the address of a stored frame, the same for all frames at that address. */
+uint32_t sources_frame_place(struct profile *profile, uint32_t frame);
+/* The same for any address. */
+uint32_t sources_place(struct profile *profile, uint32_t image, uint64_t offset);
 /* Looks up every frame of the selected stacks, so that all of their functions exist. */
 void sources_expand_stacks(struct profile *profile);
 /*

@@ -247,7 +247,7 @@ static void expand(struct profile *profile, uint32_t image, uint64_t offset)
 	VECTOR_PUSH(&sources->frames, frame);
 }
 
-static uint32_t find_place(struct profile *profile, uint32_t image, uint64_t offset)
+uint32_t sources_place(struct profile *profile, uint32_t image, uint64_t offset)
 {
 	struct sources *sources = sources_of(profile);
 	bool added;
@@ -262,6 +262,18 @@ static uint32_t find_place(struct profile *profile, uint32_t image, uint64_t off
 		place->count = (uint32_t)sources->frames.count - place->first;
 	}
 	return number;
+}
+
+uint32_t sources_frame_place(struct profile *profile, uint32_t frame)
+{
+	uint32_t *place = &sources_of(profile)->place_of_node[frame];
+
+	if (!*place) {
+		const struct tally_frame *node = tally_frame(&profile->tally, frame);
+
+		*place = sources_place(profile, node->image, node->offset) + 1;
+	}
+	return *place - 1;
 }
 
 static inline void add_place(const struct sources *sources, uint32_t number, frame_list *frames)
@@ -279,25 +291,22 @@ static inline void add_place(const struct sources *sources, uint32_t number, fra
 void profile_add_frames(struct profile *profile, uint32_t image, uint64_t offset,
 			frame_list *frames)
 {
-	add_place(sources_of(profile), find_place(profile, image, offset), frames);
+	add_place(sources_of(profile), sources_place(profile, image, offset), frames);
 }
 
 void sources_expand_stacks(struct profile *profile)
 {
 	if (!profile->request.reads.stacks)
 		return;
-	uint32_t *place_of_node = sources_of(profile)->place_of_node;
+	const uint32_t *place_of_node = sources_of(profile)->place_of_node;
 
 	VECTOR_EACH(sample, &profile->samples) {
-		find_place(profile, sample->leaf.image, sample->leaf.offset);
+		sources_place(profile, sample->leaf.image, sample->leaf.offset);
 		/* A node that has been looked up has had its callers looked up too. */
 		for (uint32_t caller = sample->leaf.caller;
-		     tally_is_frame(caller) && !place_of_node[caller];) {
-			const struct tally_frame *node = tally_frame(&profile->tally, caller);
-
-			place_of_node[caller] = find_place(profile, node->image, node->offset) + 1;
-			caller = node->caller;
-		}
+		     tally_is_frame(caller) && !place_of_node[caller];
+		     caller = tally_frame(&profile->tally, caller)->caller)
+			sources_frame_place(profile, caller);
 	}
 }
 
@@ -309,14 +318,7 @@ bool profile_stack(struct profile *profile, struct tally_frame leaf, frame_list 
 	frames->count = 0;
 	if (leaf.image != TALLY_NONE)
 		profile_add_frames(profile, leaf.image, leaf.offset, frames);
-	while (tally_is_frame(caller)) {
-		const struct tally_frame *node = tally_frame(&profile->tally, caller);
-		uint32_t *place = &sources->place_of_node[caller];
-
-		if (!*place)
-			*place = find_place(profile, node->image, node->offset) + 1;
-		add_place(sources, *place - 1, frames);
-		caller = node->caller;
-	}
+	for (; tally_is_frame(caller); caller = tally_frame(&profile->tally, caller)->caller)
+		add_place(sources, sources_frame_place(profile, caller), frames);
 	return caller != TALLY_TRUNCATED;
 }

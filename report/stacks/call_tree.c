@@ -3,11 +3,12 @@
 #include "lib/base/sort.h"
 #include "report/profile/naming.h"
 
-/* The sites at one address, outermost first. */
+struct address {
+	uint64_t offset, image;
+};
+
+/* The sites at one address, outermost first. There are none until it is resolved. */
 struct place {
-	struct place_key {
-		uint64_t offset, image;
-	} key;
 	size_t first, count;
 };
 
@@ -105,7 +106,7 @@ uint32_t *call_tree_preorder(const struct call_tree *tree, const uint32_t *ranks
 
 void call_walk_begin(struct call_walk *walk)
 {
-	walk->places = TABLE_OF(struct place);
+	walk->addresses = TABLE_SET_OF(struct address);
 	walk->reached_again = TABLE_OF(struct reached);
 	walk->first_reached = xcalloc(walk->profile->tally.frames.count, sizeof(struct reached));
 	walk->roots = xcalloc(walk->profile->tally.images.count, sizeof *walk->roots);
@@ -115,7 +116,8 @@ void call_walk_end(struct call_walk *walk)
 {
 	if (walk->profile)
 		sources_save(walk->profile);
-	table_free(&walk->places);
+	table_free(&walk->addresses);
+	VECTOR_FREE(&walk->places);
 	table_free(&walk->reached_again);
 	free(walk->first_reached);
 	free(walk->roots);
@@ -158,13 +160,31 @@ static uint32_t enter(struct call_walk *walk, uint32_t parent, uint32_t site)
 			   : call_tree_child(walk->tree, parent, site);
 }
 
-static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tally_frame *frame)
+/* The profile numbers addresses already, but reads their DWARF as it does. */
+static struct place *find_place(struct call_walk *walk, const struct tally_frame *frame,
+				uint32_t stored)
 {
-	const struct place_key key = { frame->offset, frame->image };
-	bool added;
-	struct place *place = table_upsert(&walk->places, &key, &added);
+	uint32_t number;
 
-	if (added)
+	if (walk->symbols_only)
+		number = table_intern(&walk->addresses,
+				      &(struct address){ frame->offset, frame->image }, NULL);
+	else if (stored == TALLY_NONE)
+		number = sources_place(walk->profile, frame->image, frame->offset);
+	else
+		number = sources_frame_place(walk->profile, stored);
+	while (walk->places.count <= number)
+		VECTOR_PUSH(&walk->places, { 0 });
+	return &walk->places.items[number];
+}
+
+/* `stored` is the frame's number in the tally, or TALLY_NONE for a leaf. */
+static uint32_t descend(struct call_walk *walk, uint32_t node, const struct tally_frame *frame,
+			uint32_t stored)
+{
+	struct place *place = find_place(walk, frame, stored);
+
+	if (!place->count)
 		resolve_place(walk, frame, place);
 	for (size_t i = 0; i < place->count; i++)
 		node = enter(walk, node, walk->sites.items[place->first + i]);
@@ -204,8 +224,8 @@ uint32_t call_walk_add(struct call_walk *walk, uint32_t root, struct tally_frame
 	while (walk->pending.count) {
 		const uint32_t frame = walk->pending.items[--walk->pending.count];
 
-		node = descend(walk, node, tally_frame(&walk->profile->tally, frame));
+		node = descend(walk, node, tally_frame(&walk->profile->tally, frame), frame);
 		reached_from(walk, root, frame)->node = node;
 	}
-	return descend(walk, node, &leaf);
+	return descend(walk, node, &leaf, TALLY_NONE);
 }

@@ -52,7 +52,8 @@ struct call_walk {
 	uint32_t truncated_site;
 	bool symbols_only; /* no lines and no inlined functions, so no DWARF is read */
 
-	struct table places, reached_again;
+	struct table addresses, reached_again;
+	VECTOR(struct place) places;
 	struct reached *first_reached; /* by frame */
 	uint32_t *roots;               /* by image */
 	number_list sites, pending;
