@@ -269,6 +269,15 @@ static void take_count(struct unpacker *unpacker, struct fold *fold,
 	}
 }
 
+static uint64_t sum_samples(struct unpacker *unpacker, uint32_t count)
+{
+	uint64_t sum = 0;
+
+	while (count-- && !unpacker->damaged)
+		sum += get(unpacker, COLUMN_SAMPLES);
+	return sum;
+}
+
 static void unpack_group(struct unpacker *unpacker, bool has_callers)
 {
 	struct tally_count_key key = { .leaf.caller = TALLY_NONE };
@@ -279,16 +288,21 @@ static void unpack_group(struct unpacker *unpacker, bool has_callers)
 	key.leaf.image = get_image(unpacker, COLUMN_GROUPS);
 	const uint64_t common = get(unpacker, COLUMN_GROUPS);
 	const bool wanted = is_in_share(&unpacker->target->filter, &key);
+	const bool by_image = unpacker->parts & READ_BY_IMAGE;
+	const bool is_one_sum =
+		by_image && common && !has_callers && !unpacker->target->details.left;
 	struct fold fold = { .named.key = key, .unnamed.key = key };
 
 	fold.unnamed.key.leaf.offset = FOLDED_OFFSET;
 	for (uint32_t left = get_below(unpacker, COLUMN_GROUPS, SESSION_MOST_ENTRIES); left;
-	     left--) {
-		const uint64_t samples = get(unpacker, COLUMN_SAMPLES);
+	     left = is_one_sum ? 0 : left - 1) {
+		const uint64_t samples =
+			is_one_sum ? sum_samples(unpacker, left) : get(unpacker, COLUMN_SAMPLES);
 		const uint64_t period =
 			common ? samples * (common - 1) : get(unpacker, COLUMN_PERIODS);
 
-		key.leaf.offset += get(unpacker, COLUMN_OFFSETS);
+		if (!by_image)
+			key.leaf.offset += get(unpacker, COLUMN_OFFSETS);
 		if (has_callers)
 			key.leaf.caller = find_caller(unpacker, get(unpacker, COLUMN_CALLERS));
 		if (unpacker->damaged)
@@ -376,8 +390,9 @@ static uint32_t wanted_columns(const struct unpacker *unpacker)
 	if (parts & (READ_COUNTS | READ_LOCKS | READ_PATHS))
 		wanted |= 1 << COLUMN_TASKS;
 	if (parts & READ_COUNTS)
-		wanted |= 1 << COLUMN_GROUPS | 1 << COLUMN_OFFSETS | 1 << COLUMN_SAMPLES |
-			  1 << COLUMN_PERIODS;
+		wanted |= 1 << COLUMN_GROUPS | 1 << COLUMN_SAMPLES | 1 << COLUMN_PERIODS;
+	if (parts & READ_COUNTS && !(unpacker->parts & READ_BY_IMAGE))
+		wanted |= 1 << COLUMN_OFFSETS;
 	if (parts & READ_STACKS)
 		wanted |= 1 << COLUMN_CALLERS | 1 << COLUMN_SITES | 1 << COLUMN_FRAME_CALLERS |
 			  1 << COLUMN_FRAME_SITES;

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -248,7 +249,8 @@ static void another_users_files_are_neither_read_nor_written(void **state)
 	setenv("XDG_CACHE_HOME", home, 1);
 	assert_int_equal(chmod(".", 0777) || seteuid(NOBODY), 0);
 	store(1, 'a', 10);
-	assert_int_equal(seteuid(0), 0);
+	/* The change of user would otherwise keep the leak checker from tracing this process. */
+	assert_int_equal(seteuid(0) || prctl(PR_SET_DUMPABLE, 1), 0);
 	assert_int_equal(access(".cache", F_OK) & access("pcprof", F_OK), -1);
 }
 
