@@ -1,9 +1,12 @@
 """What --wall costs."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
@@ -15,14 +18,6 @@ from subjects import Options
 WALL = ["pcrecord", "--wall", "-o", "wall.db"]
 PERF = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", "wall.data", "-e",
         "context-switches", "-c", "1", "--call-graph=dwarf"]
-# offcputime takes no command, so it is aimed at a shell that waits for it and then becomes one.
-OFFCPUTIME = ["bash", "-c", """
-    bash -c 'kill -STOP $$; exec "$@"' bash "$@" & command=$!
-    offcputime -p $command >/dev/null 2>&1 & tracer=$!
-    until [[ $(ls -l /proc/$tracer/fd) = *bpf_link* ]]; do sleep 0.01; kill -0 $tracer || break; done
-    kill -CONT $command
-    until wait -f $command; do [[ -e /proc/$command ]] || exit; done
-    kill -KILL $tracer""", "bash"]
 
 
 def build() -> str:
@@ -31,35 +26,61 @@ def build() -> str:
     return "./waiting"
 
 
-def choose_peer() -> tuple[str, Command]:
-    runs = shutil.which("offcputime") and not subprocess.run(
-        [*OFFCPUTIME, "true"], capture_output=True, check=False).returncode
-    return ("offcputime", OFFCPUTIME) if runs else ("perf", PERF)
-
-
-def stopwatch(command: Command) -> float:
+def plainly(command: Command) -> float:
     """The time that the workload itself gives."""
-    measure(command)
-    return float(Path("stdout").read_text().split()[1])
+    return float(output(command).split()[1])
+
+
+def is_attached(pid: int) -> bool:
+    try:
+        return any("bpf_link" in os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir())
+    except OSError:
+        return False
+
+
+def under_offcputime(command: Command) -> float:
+    """It takes no command, so it is aimed at a shell that then becomes one. 0 if it fails."""
+    with subprocess.Popen(["sh", "-c", 'read -r go && exec "$@"', "sh", *command], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as held, \
+         subprocess.Popen(["offcputime", "-p", str(held.pid)], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as tracer:
+        try:
+            while not is_attached(tracer.pid):
+                if tracer.poll() is not None:
+                    return 0
+                time.sleep(0.01)
+            return float(held.communicate("\n")[0].split()[1])
+        finally:
+            tracer.kill()
+
+
+def choose_peer(program: str) -> tuple[str, Callable[[Command], float]]:
+    if shutil.which("offcputime") and under_offcputime([program, "rally", "100", "0"]):
+        return "offcputime", under_offcputime
+    return "perf", lambda command: plainly(PERF + command)
+
+
+def under_wall(command: Command) -> float:
+    return plainly(WALL + command)
 
 
 def slowdown(options: Options) -> None:
     """Slowdown under --wall at 10,000 waits a second, and at the highest rate"""
     program = build()
-    peer, peer_command = choose_peer()
+    peer, under_peer = choose_peer(program)
     heading("Slowdown under --wall, in percent, with 95% intervals. Target: 3 at 10,000 waits a "
             "second", "rounds", "waits a second", "pcprof", peer, "")
     for turns, work_ns, rounds in (2_500, 100_000, 21), (30_000, 2_000, 7):
         command = ["taskset", "-c", "0", program, "rally", str(turns), str(work_ns)]
         plain, ours, theirs = list[float](), list[float](), list[float]()
         for _ in range(rounds * options.effort):
-            for recorder, taken in random.sample(
-                    [([], plain), (WALL, ours), (peer_command, theirs)], 3):
-                taken.append(stopwatch(recorder + command))
+            for run, taken in random.sample(
+                    [(plainly, plain), (under_wall, ours), (under_peer, theirs)], 3):
+                taken.append(run(command))
         line(f"{work_ns // 1000} µs of work", str(len(plain)), f"{2 * turns / median(plain):,.0f}",
              with_interval(excess(ours, plain)), with_interval(excess(theirs, plain)),
              verdict(median(excess(ours, plain)) <= 0.03) if work_ns == 100_000 else "")
-    truth = stopwatch(WALL + command)
+    truth = under_wall(command)
     rows = json.loads(output(["pcreport", "-l", "--inclusive", "--format=json", "wall.db"]))["rows"]
     counted = sum(row["samples"][0] for row in rows if row["symbol"] == "rally") / 1000
     line("total, to the stopwatch", percent(counted / truth))
