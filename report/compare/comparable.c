@@ -89,6 +89,17 @@ static void warn_of_stacks(struct profile *before, struct profile *after)
 			then, now);
 }
 
+/* An id means something only within one run. Across runs, every row would be new or gone. */
+static bool share_a_run(const struct profile *before, const struct profile *after)
+{
+	VECTOR_EACH(old, &before->runs)
+		VECTOR_EACH(new, &after->runs)
+			if (!strcmp(before->tally.runs.items[*old].uuid,
+				    after->tally.runs.items[*new].uuid))
+				return true;
+	return false;
+}
+
 bool comparable_check(struct comparison *comparison, struct error *err)
 {
 	struct profile *before = comparison->sides[OLD_SIDE].profile;
@@ -99,6 +110,9 @@ bool comparable_check(struct comparison *comparison, struct error *err)
 	warn_of_endings(comparison);
 	if (!after->request.reads.samples)
 		return true;
+	if (after->request.settings->by & (BY_TID | BY_PROCESS) && !share_a_run(before, after))
+		return fail(err, "the sides are different recordings, so their thread and process "
+				 "ids do not match: compare with --by=thread or --by=command");
 	warn_of_stacks(before, after);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t old = compare_event(before, after, event);

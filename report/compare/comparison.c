@@ -24,7 +24,7 @@
  * the drifts between an idle machine and a full one, and between two spells of a full one.
  */
 #define LOAD_CHANGE_DRIFT 0.2
-#define FULL_LOAD_DRIFT 0.11
+#define FULL_LOAD_DRIFT 0.15
 
 /*
  * Kernel code also runs for other work, in interrupts and in switches between tasks, and is charged
@@ -496,8 +496,5 @@ struct change comparison_judge_elapsed(const struct comparison *comparison)
 
 bool comparison_is_time(const struct comparison *comparison, uint32_t event)
 {
-	const char *name = event_name(comparison, event);
-
-	return event_names_are_alike(name, "CPU_CLOCK") ||
-	       event_names_are_alike(name, "TASK_CLOCK") || !strcmp(name, "WALL_CLOCK");
+	return event_name_is_clock(event_name(comparison, event));
 }

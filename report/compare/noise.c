@@ -41,6 +41,8 @@ static const struct allowance burst_allowance = { 5e-4, 2e-5 };
 /* The parts of the variance between runs that are also assumed to lie between the two sides. */
 #define SPEED_DRIFT 0.25
 #define MIX_DRIFT 0.05
+/* The part of the allowance for a run's speed that is taken to slow all code alike. */
+#define EVEN_DRIFT 0.5
 /* How far sensitivities lie from 1, and how far one may differ between two kinds of other work. */
 #define SENSITIVITY_DEVIATION 0.5
 #define LEAST_SENSITIVITY_DEVIATION 0.1
@@ -249,8 +251,8 @@ static struct estimate estimate_against_rest(const struct evidence *evidence, en
 	const double rest_sampling = slope * slope * inverse(whole->samples - part->samples);
 	const double excess = beyond_sampling(spread, runs, inverse(part->samples) + rest_sampling);
 	/* A change of clock speed slows all code alike, and cancels only with a slope of 1. */
-	const double clock =
-		pow((1 - slope) * evidence->noisiness, 2) * allowed(speed_allowance, runs);
+	const double clock = EVEN_DRIFT * pow((1 - slope) * evidence->noisiness, 2) *
+			     allowed(speed_allowance, runs);
 
 	return (struct estimate){
 		.mean = series_mean(part) / rest,

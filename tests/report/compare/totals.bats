@@ -261,6 +261,14 @@ assert_one_verdict() {
 	assert_refused "is not one of total, rate, share" --basis=time "${SIDES[@]}"
 }
 
+@test "ids are compared only within one recording" {
+	printf 'slice\ncount pid=7 tid=8 thread=worker samples=%s\n' 100 300 | session old
+	echo 'count pid=7 tid=8 thread=worker samples=100' | session
+	assert_json '[[8,200]]' '[.rows[] | [.tid, .change_percent[0]]]' --by=tid session:old '{' until:+1s '}' '{' since:+1s '}'
+	assert_refused "compare with --by=thread" --by=tid "${SIDES[@]}"
+	assert_refused "ids do not match" -l --by=process "${SIDES[@]}"
+}
+
 @test "a file or a directory is a whole specification, or one side" {
 	mkdir -p kept/samples
 	command_run parse=100 | make-session old.db
