@@ -74,8 +74,9 @@ def after(earlier: list[Command], command: Command) -> float:
 
 def race_caches(name: str, ours: Command, perf: Command, rounds: int, target: int) -> None:
     """Reports on the start of the session stand in for earlier recordings of the same programs."""
-    histories = {"warm": [ours], "cold": [],
-                 "new addresses": [[*ours, "until:+0.2s"], [*ours, "until:+1s"]]}
+    histories: dict[str, list[Command]] = {
+        "warm": [ours], "cold": [],
+        "new addresses": [[*ours, "until:+0.2s"], [*ours, "until:+1s"]]}
     theirs, plain = [], []
     results: dict[str, list[float]] = {label: [] for label in histories}
     for _ in range(rounds):
