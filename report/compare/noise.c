@@ -204,12 +204,18 @@ static struct sensitivity sensitivity_of(const struct evidence *evidence)
 				     trust * variance + pow(LEAST_SENSITIVITY_DEVIATION, 2) };
 }
 
-/* The variance that other work adds to one side's speed, beyond what its runs average out. */
+/*
+ * The variance that other work adds to one side's speed, beyond what its runs average out. A busy
+ * machine also varies as much from run to run, which repeats show and a single run cannot.
+ */
 static double disturbance(const struct evidence *evidence, enum side_index side, double spread,
 			  double samples)
 {
-	return SPEED_DRIFT * beyond_sampling(spread, evidence->part[side].count, inverse(samples)) +
-	       pow(evidence->drift, 2) / SIDE_COUNT;
+	const size_t runs = evidence->part[side].count;
+	const double drift = pow(evidence->drift, 2);
+
+	return SPEED_DRIFT * beyond_sampling(spread, runs, inverse(samples)) + drift / SIDE_COUNT +
+	       (runs == 1 ? drift : 0);
 }
 
 static struct estimate estimate_amount(const struct evidence *evidence, enum side_index side,
