@@ -61,7 +61,8 @@ def cost(options: Options) -> None:
             "recorder's CPU", "once started", "with -g", "once started", "whole stacks")
     for case in CASES:
         shares = []
-        for flags in [], ["-g"]:
+        choices: list[Command] = [[], ["-g"]]
+        for flags in choices:
             runs = [recorder_shares(flags, case) for _ in range(options.effort)]
             shares += [median(run[i] for run in runs) for i in range(2)]
         line(case, *map(percent, shares), percent(whole_share()))

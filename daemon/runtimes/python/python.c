@@ -58,6 +58,8 @@ enum {
 	MOST_BUILDS = 64,
 	/* A build is given up if fewer than a tenth of a program's first stacks can be matched. */
 	TRIAL_STACKS = 1000,
+	/* A program that ended unread is worth a warning if it had this many stacks. */
+	MANY_UNREAD = 20,
 };
 
 struct watcher {
@@ -98,7 +100,7 @@ struct program {
 	struct table threads;
 	int64_t fetched, interval, next_question;
 	int64_t sampled_time; /* about how long its threads have been seen running */
-	uint32_t stacks_tried, stacks_matched, recent_gaps;
+	uint32_t stacks_tried, stacks_matched, stacks_unread, recent_gaps;
 	bool is_watched, is_lost, is_given_up;
 };
 
@@ -525,6 +527,17 @@ static bool add_captured_calls(struct program *program, const struct native_stac
 	return false;
 }
 
+static void note_unread(struct program *program)
+{
+	if (program->is_lost && !program->stacks_matched && !program->last_capture &&
+	    ++program->stacks_unread == MANY_UNREAD)
+		warnings_add(
+			program->runtime->runtime.host->warnings,
+			"a run of %s has no Python frames: it ended before they could be read. "
+			"Let it run longer, or on a less busy machine",
+			program->path);
+}
+
 static void add_source_calls(void *state, const struct process *process,
 			     const struct native_stack *stack, source_calls *calls)
 {
@@ -561,6 +574,7 @@ static void add_source_calls(void *state, const struct process *process,
 	    !calls->items[calls->count - 1].place.binary)
 		program->recent_gaps += ALL_STACKS / RECENT_STACKS;
 	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
+	note_unread(program);
 	if (program->is_watched && !program->is_captured &&
 	    ++program->stacks_tried == TRIAL_STACKS && program->stacks_matched < TRIAL_STACKS / 10)
 		give_up(program, "pcprof cannot follow this build of Python's interpreter loop");

@@ -21,6 +21,12 @@ enum {
 	MOST_THREAD_STEPS = 2048,
 	/* A search for a thread is remembered this long for each step, which bounds its cost. */
 	NS_PER_STEP = 20000,
+	/*
+	 * Reading names is most of the cost. While a code object's header stays the same, they are
+	 * read again only after this part of its age, so short-lived code has them read every time.
+	 */
+	AGE_PER_TRUST = 64,
+	LONGEST_TRUST_NS = 50000000,
 	FRAME_SIZE = 80,
 	HASHED_WORDS = 16, /* at the end of a name */
 	LARGEST_PIECE = 16384,
@@ -44,7 +50,7 @@ struct task_struct___python {
 } KERNEL_STRUCT;
 
 struct met_code {
-	__u64 header_hash, id, checked, introduced;
+	__u64 header_hash, id, first_met, trusted_until, introduced;
 };
 
 struct met_thread {
@@ -183,8 +189,10 @@ static __always_inline void introduce(const struct walk *walk, __u64 code, struc
 	struct capture_item *item =
 		work->used < ROOM_FOR_CODE ? add_item(work, CAPTURE_CODE, 0, met->id) : NULL;
 
-	if (!item)
+	if (!item) {
+		met->trusted_until = 0;
 		return;
+	}
 	const __u64 lines = member(work->code_copy, request->code_line_table);
 
 	item->size = work->used;
@@ -210,11 +218,15 @@ static __always_inline __u64 identify(const struct walk *walk, __u64 code)
 	hash = mix(hash, member(work->code_copy, request->code_line_table));
 	hash = mix(hash, member(work->code_copy, OBJECT_SIZE));
 	hash = mix(hash, *(const __u32 *)(work->code_copy + (request->code_first_line & 0xfc)));
-	if (met->header_hash == hash && met->checked == work->now)
+	if (met->header_hash == hash && work->now <= met->trusted_until)
 		return met->id;
 	const __u64 id = mix_string(walk, mix_string(walk, hash, name), file);
 
-	*met = (struct met_code){ hash, id, work->now, met->id == id ? met->introduced : 0 };
+	if (met->id != id)
+		*met = (struct met_code){ .header_hash = hash, .id = id, .first_met = work->now };
+	const __u64 trust = (work->now - met->first_met) / AGE_PER_TRUST;
+
+	met->trusted_until = work->now + (trust < LONGEST_TRUST_NS ? trust : LONGEST_TRUST_NS);
 	if (work->now - met->introduced > CAPTURE_REPEAT_NS)
 		introduce(walk, code, met);
 	return id;

@@ -88,6 +88,10 @@ run_under_daemon() {
 	pcontrol --dump
 }
 
+has_met_python() {
+	pcontrol --dump && (($(stacks_matching '<module>|truncated') > 0))
+}
+
 # Once the collector has met an interpreter, BPF copies the frames of its later runs from their first
 # sample. So nothing here depends on how soon the collector gets a CPU.
 check_exact() {
@@ -102,10 +106,7 @@ check_exact() {
 	pcontrol --start --pid="$shell" --callgraph=256 --event=CPU_CLOCK:499979 >/dev/null
 	# The first run must still be there when the collector gets to it.
 	echo waiting 600 >orders
-	is_met() {
-		pcontrol --dump && (($(stacks_matching '<module>|truncated') > 0))
-	}
-	wait_until is_met
+	wait_until has_met_python
 	kill "$(pgrep -P "$shell")"
 	wait_until test -e finished
 

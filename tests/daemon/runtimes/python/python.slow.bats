@@ -123,3 +123,12 @@ teardown() {
 	assert_equal "$(grep -c 'has only native frames: it is Python 3.99' record.log)" 1
 	assert_at_least "$(stacks_matching 'main;PyEval_EvalFrameEx')" 10
 }
+
+@test "a run that ends before the collector gets a CPU is said to have no Python frames" {
+	# shellcheck disable=SC2016 # for the script
+	pcrecord -g -F 1000 --stack-size=8k sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh \
+		"$PYTHON" -S -c 'import time
+while time.process_time() < 0.08: sum(range(1000))' 2>record.log
+	assert_equal "$(grep -c 'it ended before they could be read' record.log)" 1
+	assert_at_least "$(stacks_matching truncated)" 20
+}
