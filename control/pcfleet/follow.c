@@ -155,18 +155,6 @@ static bool holds_run(const char *path, const char *uuid)
 	return false;
 }
 
-/* pcrecord discards a recording that has nothing in it, which is no loss. */
-static bool is_empty(const char *path)
-{
-	const struct session_query query = { .parts = READ_COUNTS | READ_LOCKS | READ_PATHS };
-	AUTO(tally_free) struct tally tally;
-	struct error ignored;
-
-	tally_init(&tally);
-	return session_read(&path, 1, &query, &tally, &ignored) && !tally.counts.count &&
-	       !tally.locks.count && !tally.paths.count;
-}
-
 /* Whether a saved or kept session holds the run, or any run if `uuid` is NULL. */
 static bool is_still_here(const struct follower *follower, const saved_list *saved,
 			  const char *uuid)
@@ -190,7 +178,7 @@ bool follower_push_kept(struct follower *follower, session_pusher *push, void *c
 {
 	AUTO(text_list_free) text_list kept = { 0 };
 	/* It is held until the new mark is in place. */
-	AUTO_CLOSE int old_mark __attribute__((unused)) = file_take(&follower->mark);
+	AUTO_CLOSE int old_mark = file_take(&follower->mark);
 	bool pushed = true;
 
 	if (!follows_current(follower))
@@ -224,7 +212,9 @@ bool follower_catch_up(struct follower *follower, session_pusher *push, void *co
 	const char *lost_run = lost ? TAKE(follower->held_run) : NULL;
 	struct error failure;
 	const struct file_route route = file_route(follower->held);
-	const bool missed = lost && !push(context, route.text, &failure) && !is_empty(route.text);
+	/* pcrecord discards a recording that has nothing in it, which is no loss. */
+	const bool missed = lost && !push(context, route.text, &failure) &&
+			    !session_lacks(route.text, READ_COUNTS | READ_LOCKS | READ_PATHS);
 
 	if (lost)
 		file_close(&follower->held);

@@ -63,9 +63,8 @@ static void show_warning(void *context, const char *text)
 	struct recorder *recorder = context;
 	HOLD(&recorder->mutex);
 
-	VECTOR_EACH(shown, &recorder->shown_warnings)
-		if (!strcmp(*shown, text))
-			return;
+	if (text_list_has(&recorder->shown_warnings, text))
+		return;
 	VECTOR_PUSH(&recorder->shown_warnings, xstrdup(text));
 	message_warning("%s", text);
 }
@@ -295,18 +294,6 @@ static bool record_runs(struct recorder *recorder, int *status, struct error *er
 	return false;
 }
 
-/* A session that cannot be read counts as holding some, so that it is not thrown away. */
-static bool holds_locks_or_paths(const char *session)
-{
-	const struct session_query query = { .parts = READ_LOCKS | READ_PATHS };
-	AUTO(tally_free) struct tally tally;
-	struct error ignored;
-
-	tally_init(&tally);
-	return !session_read(&session, 1, &query, &tally, &ignored) || tally.locks.count ||
-	       tally.paths.count;
-}
-
 static void take_stock(struct recorder *recorder)
 {
 	const char *session = recorder->destination.current;
@@ -314,7 +301,7 @@ static void take_stock(struct recorder *recorder)
 
 	summary->dropped =
 		session_dropped_samples(session, recorder->taken.items, recorder->taken.count);
-	summary->has_data = summary->samples || holds_locks_or_paths(session);
+	summary->has_data = summary->samples || !session_lacks(session, READ_LOCKS | READ_PATHS);
 }
 
 /* Returns the exit status, which is never 0 if runs are missing. */

@@ -25,9 +25,8 @@ static void add_user(struct collector *collector, const char *user)
 	if (strlen(list) > LONGEST_LIST)
 		user = SOURCE_USER_UNKNOWN;
 	text_split(&known, list, ',');
-	VECTOR_EACH(each, &known)
-		if (!strcmp(*each, user))
-			return;
+	if (text_list_has(&known, user))
+		return;
 	AUTO_FREE char *longer = xasprintf("%s%s%s", list, *list ? "," : "", user);
 
 	run_set_property(collector_edit_run(collector), SOURCE_USERS, longer);

@@ -7,7 +7,8 @@
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
 
-#define AUTO_CLOSE __attribute__((cleanup(file_close)))
+/* A descriptor may be held only to be closed, which clang would call an unused variable. */
+#define AUTO_CLOSE __attribute__((cleanup(file_close), unused))
 
 /* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
 void file_close(int *fd);

@@ -86,6 +86,14 @@ void text_split(text_list *list, const char *text, char separator)
 	}
 }
 
+bool text_list_has(const text_list *list, const char *text)
+{
+	VECTOR_EACH(item, list)
+		if (!strcmp(*item, text))
+			return true;
+	return false;
+}
+
 void text_list_free(text_list *list)
 {
 	VECTOR_EACH(item, list)

@@ -22,6 +22,7 @@ void text_add_printable(struct buffer *out, const char *text);
 
 /* Appends copies of the non-empty items between separators. */
 void text_split(text_list *list, const char *text, char separator);
+bool text_list_has(const text_list *list, const char *text);
 void text_list_free(text_list *list);
 
 /* The edit distance between two words, ignoring case, for suggesting the one that was meant. */

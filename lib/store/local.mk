@@ -27,6 +27,7 @@ libcommon_a_SOURCES += \
 	lib/store/session/annex.c \
 	lib/store/session/draft.c \
 	lib/store/session/duplicates.c \
+	lib/store/session/inquiry.c \
 	lib/store/session/move.c \
 	lib/store/session/reader.c \
 	lib/store/session/upgrade.c \

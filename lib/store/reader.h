@@ -127,6 +127,11 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 /* Adds only the session's runs, with their sums as they were stored. */
 bool session_read_runs(const char *path, struct tally *tally, struct error *err);
 /*
+ * Whether the session has none of these parts: counts, locks or paths. One that cannot be read may
+ * have some, so that it is not thrown away.
+ */
+bool session_lacks(const char *path, uint32_t parts);
+/*
  * How many samples of the session's newest `runs` runs its size limit has dropped. `taken` is what
  * each once had, oldest first, since a run that loses all is forgotten.
  */

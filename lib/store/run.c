@@ -122,9 +122,8 @@ uint32_t run_add_event(struct run *run, const struct run_event *event)
 
 bool run_add_warning(struct run *run, const char *text)
 {
-	VECTOR_EACH(warning, &run->warnings)
-		if (!strcmp(*warning, text))
-			return false;
+	if (text_list_has(&run->warnings, text))
+		return false;
 	if (run->warnings.count >= MOST_WARNINGS)
 		return false;
 	VECTOR_PUSH(&run->warnings, xstrdup(text));

@@ -70,15 +70,15 @@ bool perf_call_graph_parse(const char *word, struct perf_call_graph *graph)
 		   "count",
 		   ' ');
 	text_split(&parts, word, ',');
-	*graph = (struct perf_call_graph){ names_include(&parts, "none")     ? PERF_CALLS_NONE
-					   : names_include(&parts, "folded") ? PERF_CALLS_FOLDED
-					   : names_include(&parts, "callee") ? PERF_CALLS_FROM_LEAF
+	*graph = (struct perf_call_graph){ text_list_has(&parts, "none")     ? PERF_CALLS_NONE
+					   : text_list_has(&parts, "folded") ? PERF_CALLS_FOLDED
+					   : text_list_has(&parts, "callee") ? PERF_CALLS_FROM_LEAF
 									     : PERF_CALLS_FROM_TOP,
 					   -1 };
 	VECTOR_EACH(part, &parts) {
 		const bool is_number = !(*part)[strspn(*part, "0123456789.")];
 
-		if (!is_number && !names_include(&known, *part))
+		if (!is_number && !text_list_has(&known, *part))
 			return false;
 		/* A second number is perf's limit on entries. */
 		if (is_number && graph->threshold < 0)

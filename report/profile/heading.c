@@ -23,7 +23,7 @@ PRINTF_LIKE(2, 0) static void add_message(text_list *messages, const char *forma
 		return;
 	text_add_printable(&line, messages->count < MOST_MESSAGES ? text : "and more of the like");
 	free(text);
-	if (!names_include(messages, buffer_text(&line)))
+	if (!text_list_has(messages, buffer_text(&line)))
 		VECTOR_PUSH(messages, buffer_take_text(&line));
 }
 
@@ -117,7 +117,7 @@ static void list_cpus(const struct profile *profile, text_list *lines)
 		const struct run *run = &profile->tally.runs.items[*number];
 		const char *name = *run->cpu_name ? run->cpu_name : "unknown";
 
-		if (names.count == MOST_CPU_LINES || names_include(&names, run->cpu_name))
+		if (names.count == MOST_CPU_LINES || text_list_has(&names, run->cpu_name))
 			continue;
 		VECTOR_PUSH(&names, xstrdup(run->cpu_name));
 		VECTOR_PUSH(lines, run->cpu_mhz ? xasprintf("CPU: %s, speed %g MHz (estimated)",

@@ -58,7 +58,7 @@ static void suggest(struct profile *profile, const text_list *names, struct buff
 	}
 	VECTOR_SORT(&candidates, compare_candidates);
 	VECTOR_EACH(candidate, &candidates) {
-		if (chosen.count < MOST_SUGGESTIONS && !names_include(&chosen, candidate->name))
+		if (chosen.count < MOST_SUGGESTIONS && !text_list_has(&chosen, candidate->name))
 			VECTOR_PUSH(&chosen, candidate->name);
 		else
 			free(candidate->name);

@@ -221,11 +221,3 @@ void settings_free(struct settings *settings)
 	text_list_free(&settings->included_symbols);
 	text_list_free(&settings->excluded_symbols);
 }
-
-bool names_include(const text_list *names, const char *name)
-{
-	VECTOR_EACH(candidate, names)
-		if (!strcmp(*candidate, name))
-			return true;
-	return false;
-}

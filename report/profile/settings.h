@@ -57,4 +57,3 @@ bool settings_parse_by(struct settings *settings, const char *text, struct error
 void settings_free(struct settings *settings);
 
 /* Whether a list, such as that of -i, holds exactly this name. */
-bool names_include(const text_list *names, const char *name);

@@ -30,7 +30,7 @@ void report_add_old_facts(const struct report *report, struct buffer *out)
 	if (report->before)
 		profile_list_facts(report->before, &facts);
 	VECTOR_EACH(fact, &facts)
-		if (!names_include(&report->profile->facts, *fact))
+		if (!text_list_has(&report->profile->facts, *fact))
 			buffer_printf(out, "Old profile: %s\n", *fact);
 }
 

@@ -58,9 +58,8 @@ static void note_sampling(struct run *run, const struct lock_control *control)
 	AUTO(text_list_free) text_list used = { 0 };
 
 	text_split(&used, before ? before : "", ' ');
-	VECTOR_EACH(setting, &used)
-		if (!strcmp(*setting, present))
-			return;
+	if (text_list_has(&used, present))
+		return;
 	AUTO_FREE char *all = before ? xasprintf("%s %s", before, present) : xstrdup(present);
 
 	run_set_property(run, LOCK_PROPERTY_SAMPLING, all);

@@ -120,7 +120,7 @@ struct elf_file *elf_file_open_module(int fd, const char *path, enum dwarf_use u
 	if (fstat(fd, &raw.status) || !elf_file_read(&raw, 0, sizeof(uint32_t), &packed) ||
 	    !is_compressed_file(&packed))
 		return elf_file_open(fd, path, use, err);
-	AUTO_CLOSE int compressed __attribute__((unused)) = fd;
+	AUTO_CLOSE int compressed = fd;
 
 	packed.size = 0;
 	if (!elf_file_read(&raw, 0, (uint64_t)raw.status.st_size, &packed) ||

@@ -304,9 +304,8 @@ void elf_image_note_problem(struct elf_image *image, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	VECTOR_EACH(known, &image->problems)
-		if (!strcmp(*known, text))
-			return;
+	if (text_list_has(&image->problems, text))
+		return;
 	VECTOR_PUSH(&image->problems, xstrdup(text));
 }
 

@@ -467,31 +467,3 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 	return read_ahead(&reading, err) && (!all_images || load_all_images(&reading, err)) &&
 	       duplicates_remove(&reading.slices, tally, err) && read_slices(&reading, err);
 }
-
-static bool skip_slice(void *context, const struct tally *tally, const struct session_slice *slice)
-{
-	(void)context, (void)tally, (void)slice;
-	return false;
-}
-
-bool session_read_runs(const char *path, struct tally *tally, struct error *err)
-{
-	return session_read(&path, 1, &(struct session_query){ .want_slice = skip_slice }, tally,
-			    err);
-}
-
-uint64_t session_dropped_samples(const char *path, const uint64_t *taken, size_t runs)
-{
-	AUTO(tally_free) struct tally tally;
-	uint64_t dropped = 0;
-
-	tally_init(&tally);
-	if (!session_read_runs(path, &tally, NULL))
-		return 0;
-	for (size_t i = tally.runs.count; i-- && runs; runs--)
-		dropped += strtoull(run_property(&tally.runs.items[i], RUN_PROPERTY_DROPPED) ?: "0",
-				    NULL, 10);
-	while (runs)
-		dropped += taken[--runs];
-	return dropped;
-}

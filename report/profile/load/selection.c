@@ -334,8 +334,8 @@ static bool wants_name(const struct selection *selection, const char *name)
 	const struct settings *settings = selection->profile->request.settings;
 
 	return (!settings->included_symbols.count ||
-		names_include(&settings->included_symbols, name)) &&
-	       !names_include(&settings->excluded_symbols, name);
+		text_list_has(&settings->included_symbols, name)) &&
+	       !text_list_has(&settings->excluded_symbols, name);
 }
 
 /* Locks get their names, and are selected by them, when they are ranked. */

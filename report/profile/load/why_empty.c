@@ -18,7 +18,7 @@ enum {
 /* Takes `item` over. */
 static void collect(text_list *items, char *item)
 {
-	if (items->count > MOST_LISTED || names_include(items, item))
+	if (items->count > MOST_LISTED || text_list_has(items, item))
 		free(item);
 	else
 		VECTOR_PUSH(items, item);

@@ -270,10 +270,10 @@ static bool is_listed(const text_list *names, const struct lock_row *row)
 	AUTO_FREE char *id = xstrndup(row->name, *row->name == '#' ? strcspn(row->name, " ") : 0);
 	AUTO_FREE char *type = xasprintf("[%s]", row->key.kind->name);
 
-	return names_include(names, row->name) || (*id && names_include(names, id)) ||
-	       (*row->key.symbol && names_include(names, row->key.symbol)) ||
-	       names_include(names, type) ||
-	       (row->key.kind->idle && names_include(names, IDLE_WAITS));
+	return text_list_has(names, row->name) || (*id && text_list_has(names, id)) ||
+	       (*row->key.symbol && text_list_has(names, row->key.symbol)) ||
+	       text_list_has(names, type) ||
+	       (row->key.kind->idle && text_list_has(names, IDLE_WAITS));
 }
 
 static bool is_wanted(const struct lock_row *row, const struct settings *settings)
@@ -292,7 +292,7 @@ static bool check_types(const text_list *names, struct error *err)
 	VECTOR_EACH(type, &types)
 		buffer_printf(&known, " %s", *type);
 	VECTOR_EACH(name, names)
-		if (**name == '[' && !names_include(&types, *name))
+		if (**name == '[' && !text_list_has(&types, *name))
 			return fail(err, "%s is not a type of lock; choose from%s", *name,
 				    buffer_text(&known));
 	return true;

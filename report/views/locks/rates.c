@@ -18,7 +18,7 @@ static void add_samplings(text_list *known, const char *text)
 
 	text_split(&used, text, ' ');
 	VECTOR_EACH(setting, &used)
-		if (!names_include(known, *setting))
+		if (!text_list_has(known, *setting))
 			VECTOR_PUSH(known, xstrdup(*setting));
 }
 
