@@ -103,7 +103,9 @@ check_exact() {
 	background bash -c 'while read -ra words <orders; do "$@" "${words[@]}"; touch finished; done' \
 		bash "$PYTHON" "$WORKLOAD"
 	local shell=$!
-	pcontrol --start --pid="$shell" --callgraph=256 --event=CPU_CLOCK:499979 >/dev/null
+	# A large ring keeps a busy machine from losing samples.
+	pcontrol --start --pid="$shell" --callgraph=256 --event=CPU_CLOCK:499979 \
+		--cpu-buffer-size=500 >/dev/null
 	# The first run must still be there when the collector gets to it.
 	echo waiting 600 >orders
 	wait_until has_met_python
@@ -111,7 +113,8 @@ check_exact() {
 	wait_until test -e finished
 
 	run_under_daemon library 0.5
-assert_between "$(pcreport --format=folded --frames=source |
+	# The judge has imported some modules already, and so does not see all the calls of imports.
+	assert_between "$(pcreport --format=folded --frames=source | grep -v _find_and_load |
 		"$PYTHON" "$BATS_TEST_DIRNAME/judge.py" library)" 95 100
 	assert_at_least "$(stacks_matching '<module>;_find_and_load;.*;<module>')" 5
 
