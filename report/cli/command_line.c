@@ -276,6 +276,20 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	}
 }
 
+/* The browser repeats the options that were recorded, so they must say what -g turned out to mean.
+ */
+static void restate_perf_call_graph(text_list *recorded, const struct perf_call_graph *graph)
+{
+	for (size_t i = recorded->count; i--;) {
+		if (strcmp(recorded->items[i], "--debug-info") != 0)
+			continue;
+		free(recorded->items[i]);
+		VECTOR_SPLICE(recorded, i, 1, 0);
+	}
+	if (graph->shape == PERF_CALLS_FROM_LEAF)
+		VECTOR_PUSH(recorded, xstrdup("--callgraph"));
+}
+
 /*
  * perf's -g takes a value and ours does not, so the value lands among the specification. It has
  * perf's meaning only where ours would be refused, or beside other options of perf's.
@@ -297,6 +311,7 @@ static bool take_perf_call_graph(struct command_line *line, struct error *err)
 		return true;
 	free(line->words.items[at]);
 	VECTOR_SPLICE(&line->words, at, 1, 0);
+	restate_perf_call_graph(&line->own_options, &graph);
 	options->debug_info = false;
 	line->speaks_perf = true;
 	if (graph.shape == PERF_CALLS_NONE)

@@ -72,7 +72,10 @@ static bool run_import(const struct settings *settings, const char *path, const 
 	const char *cause = strstr(buffer_text(said), ERROR_PREFIX);
 
 	cause = cause ? cause + strlen(ERROR_PREFIX) : "pcimport was interrupted";
-	return fail(err, "cannot import %s: %.*s", path, (int)strcspn(cause, "\n"), cause);
+	fail(err, "%.*s", (int)strcspn(cause, "\n"), cause);
+	if (!text_starts_with(cause, "cannot import "))
+		fail_context(err, "cannot import %s", path);
+	return false;
 }
 
 static const struct import *find_or_import(const struct settings *settings, const char *path,

@@ -55,5 +55,3 @@ struct option_group settings_filter_options(struct settings *settings);
 /* Adds the words of --by. */
 bool settings_parse_by(struct settings *settings, const char *text, struct error *err);
 void settings_free(struct settings *settings);
-
-/* Whether a list, such as that of -i, holds exactly this name. */

@@ -91,6 +91,7 @@ names_session() {
 	assert_refused "give -o another file" perf.data -o perf.data
 	head -c 50 perf.data >cut.data
 	assert_refused "cannot import ./cut.data: " cut.data
+	refute_contains "$stderr" "data: cannot import"
 	assert_equal "$(ls tmp)" ""
 
 	assert_equal "$(pcannotate leaf perf.data | tail -n +4)" "$(pcannotate -i leaf | tail -n +4)"

@@ -106,6 +106,12 @@ server_session() {
 	see '^600 +100.000 +parse' 'since:\+0.000s until:\+0.1'
 }
 
+@test "perf's -g callee opens the call graph" {
+	server_session
+	open_terminal "pcreport --tui -g callee"
+	see '^\$ pcreport --callgraph$' handle
+}
+
 @test "a comparison has the text report's verdicts" {
 	PARSE=6000 server_session old
 	server_session
