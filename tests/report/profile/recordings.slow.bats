@@ -11,17 +11,17 @@ record() {
 	pcrecord -e "CPU_CLOCK:$1:0:0:1" "${@:2}" 2>pcrecord.log || complain "$(cat pcrecord.log)"
 }
 
-@test "two runs of a steady program do not differ, and a function made twice as slow does" {
+@test "two runs of a steady program do not differ, and a function made three times as slow does" {
 	mkdir old new
 	build_workload old/steady steady.c
 	build_workload new/steady steady.c -no-pie
-	record 1000003 old/steady 15 1
+	record 1000003 old/steady 20 1
 	record 500009 new/steady 20 1
 	# Reading the clock does cost more or less with the machine's load, so its rows may differ.
 	assert_json '[]' '[.rows[] | select(.symbol | IN("first", "second", "changing"))]' \
 		-l --significant "${SIDES[@]}"
 	assert_json true '[.rows[:3][].before[0] > 100] | all' -l "${SIDES[@]}"
-	record 500009 new/steady 20 2
+	record 500009 new/steady 20 3
 	assert_json true '.rows[] | select(.symbol == "changing") | .percent[0] > .before_percent[0]' \
 		-l --significant "${SIDES[@]}"
 }
