@@ -224,7 +224,7 @@ function locksView(model) {
     tile("Longest wait", formatDuration(longest)),
   );
   const sampling = `Sampling (spin threshold, acquire rate, contention rate): ${locks.lock_sampling.join(", then ")}.`;
-  const aside = "Condition variables, semaphores and joins: threads with nothing to do";
+  const aside = "Condition variables and joins: threads with nothing to do";
   return [
     ...comparedLocks(model, locks),
     measuredNote(model),
