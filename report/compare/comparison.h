@@ -60,6 +60,8 @@ struct comparison {
 	const char *obstacle;
 	/* What is missing from a side, so that a gate may fail it but not pass it; or NULL. */
 	const char *blind_spot;
+	/* The same for locks, which lack what whole recordings lack but not their lost samples. */
+	const char *lock_blind_spot;
 };
 
 /* The profiles must outlive it. Fails if they cannot be compared, and warns of lesser trouble. */

@@ -57,12 +57,23 @@ static double time_without_slices(const struct comparison_side *side)
 }
 
 /* Takes `reason` over. The first one is kept. */
+static void note_reason(struct comparison *comparison, const char **kept, char *reason)
+{
+	if (!*kept)
+		*kept = pool_intern(&comparison->sides[NEW_SIDE].profile->tally.strings, reason);
+	free(reason);
+}
+
 static void note_blind_spot(struct comparison *comparison, char *reason)
 {
-	if (!comparison->blind_spot)
-		comparison->blind_spot =
-			pool_intern(&comparison->sides[NEW_SIDE].profile->tally.strings, reason);
-	free(reason);
+	note_reason(comparison, &comparison->blind_spot, reason);
+}
+
+/* Takes `reason` over. Samples and locks are both missing. */
+static void note_incomplete(struct comparison *comparison, char *reason)
+{
+	note_blind_spot(comparison, xstrdup(reason));
+	note_reason(comparison, &comparison->lock_blind_spot, reason);
 }
 
 static struct gap gap_of(struct comparison *comparison, enum side_index index,
@@ -102,12 +113,12 @@ static void check_runs(struct comparison *comparison, enum side_index index)
 		/* A busy command has the same rate however long it takes. */
 		if (run_property(run, RUN_PROPERTY_DROPPED) &&
 		    run_property(run, RECORDING_COMMAND) && !comparison->basis_was_asked)
-			note_blind_spot(comparison,
+			note_incomplete(comparison,
 					xasprintf("--max-size dropped the start of the %s command: "
 						  "record it with a higher limit",
 						  side_names[index]));
 		if (!run->clean && comparison->basis == BASIS_TOTAL)
-			note_blind_spot(
+			note_incomplete(
 				comparison,
 				xasprintf("the %s recording %s, so its total is too low",
 					  side_names[index],
@@ -127,6 +138,11 @@ void gaps_find(struct comparison *comparison)
 				: 0;
 
 		check_runs(comparison, index);
+		if (gap_is_wide(absent, 1 - absent))
+			note_reason(
+				comparison, &comparison->lock_blind_spot,
+				xasprintf("part of the %s session cannot be read: record it again",
+					  side_names[index]));
 		side->gaps = xcalloc(profile->events.count + 1, sizeof *side->gaps);
 		for (size_t event = 0; event < profile->events.count; event++)
 			side->gaps[event] =

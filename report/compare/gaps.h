@@ -3,7 +3,7 @@
 
 #include "report/compare/comparison.h"
 
-/* Fills in each side's `gaps`, and the comparison's `blind_spot`. */
+/* Fills in each side's `gaps`, and the comparison's blind spots. */
 void gaps_find(struct comparison *comparison);
 
 /* Whether so large a part of a side is missing that a gate must not pass it. */

@@ -36,10 +36,15 @@ bool gate_open(struct gate *gate, const struct comparison *comparison,
 
 	if (!check_sides(comparison, reads, err))
 		return fail_context(err, "--fail-above cannot compare the two sides");
+	/* A path's mean time does not depend on how much of the recording is there. */
+	const char *blind_spot = reads->samples ? comparison->blind_spot
+				 : reads->locks ? comparison->lock_blind_spot
+						: NULL;
+
+	if (blind_spot)
+		gate->blind_spot = xstrdup(blind_spot);
 	if (!reads->samples)
 		return true;
-	if (comparison->blind_spot)
-		gate->blind_spot = xstrdup(comparison->blind_spot);
 	comparison_list_findings(comparison, &findings);
 	VECTOR_EACH(finding, &findings) {
 		AUTO_FREE char *name =

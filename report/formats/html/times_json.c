@@ -210,9 +210,15 @@ static void add_exact_time(const struct tally *tally, const char *key, int64_t t
 void page_add_slices_json(const struct page_side *side, const char *key, struct json *out)
 {
 	const struct tally *tally = &side->profile->tally;
+	const struct comparison *comparison = side->page->report->comparison;
+	AUTO_FREE bool *is_compared = xcalloc(tally->runs.count + 1, sizeof *is_compared);
 
+	VECTOR_EACH(run, &comparison->sides[comparison_side_of(comparison, side->profile)].runs)
+		is_compared[*run] = true;
 	json_open(out, key, '[');
 	VECTOR_EACH(slice, &side->profile->slices.spans) {
+		if (!is_compared[slice->run])
+			continue;
 		json_open(out, NULL, '{');
 		json_count(out, "run", slice->run);
 		add_exact_time(tally, "start", MAX(slice->start, tally->start), out);

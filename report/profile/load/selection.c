@@ -88,6 +88,19 @@ static uint32_t place_count(const struct selection *selection, const struct tall
 	return settings->merge & MERGE_LIBRARY ? image : shown;
 }
 
+/*
+ * Locks and paths need the runs that have no samples too. The page always asks for both, but where
+ * there are none it must have the text report's runs, or its rates and verdicts would differ.
+ */
+static bool needs_every_run(const struct profile *profile)
+{
+	const struct profile_reads *reads = &profile->request.reads;
+
+	if (reads->filtered_later)
+		return profile->tally.locks.count || profile->tally.paths.count;
+	return reads->locks || reads->paths;
+}
+
 /* A run that contributes nothing would only add empty columns and needless warnings. */
 static void drop_silent_runs(struct selection *selection)
 {
@@ -95,8 +108,7 @@ static void drop_silent_runs(struct selection *selection)
 	AUTO_FREE bool *heard = xcalloc(tally->runs.count + 1, sizeof *heard);
 	bool any = false;
 
-	if (tally->runs.count < 2 || selection->profile->request.reads.locks ||
-	    selection->profile->request.reads.paths)
+	if (tally->runs.count < 2 || needs_every_run(selection->profile))
 		return;
 	TABLE_EACH(const struct tally_count, count, &tally->counts) {
 		const uint32_t run = tally_task(tally, count->key.task)->run;

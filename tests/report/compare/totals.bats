@@ -147,6 +147,24 @@ assert_one_verdict() {
 	assert_refused "part of the session cannot be read" -l --fail-above=5 "${SIDES[@]}"
 }
 
+@test "nor do the locks of an incomplete side, though lost samples are nothing to them" {
+	need_program sqlite3
+	local lock='lock app=/bin/app symbol=f name=queue contentions_sampled=99 contentions=99 wait_ns=9000'
+	{ command_run parse=1000 && echo "$lock" && echo "loss lost=1000"; } | session old
+	{ SLEEP=1000 command_run parse=1000 && printf '%s\nslice\n%s\n' "$lock" "$lock"; } | session
+	run -0 pcreport --locks --fail-above=500 "${SIDES[@]}"
+	sqlite3 "$PCPROF_DIR/samples/current.db" 'UPDATE slice SET checksum = checksum + 1 WHERE id = 1'
+	assert_refused "part of the new session cannot be read" --locks --fail-above=500 "${SIDES[@]}"
+	{ command_run parse=1000 | sed '1s/$/ clean=0/' && echo "$lock"; } | session killed
+	assert_refused "ended uncleanly" --locks --fail-above=500 '{' session:old '}' '{' session:killed '}'
+}
+
+@test "a run in which nothing is selected does not lower the page's rate" {
+	printf 'run\ncount app=/bin/%s symbol=f samples=900\n' a b b b | session old
+	echo 'count app=/bin/a symbol=f samples=900' | session
+	assert_one_verdict "no change" 0 image:a "${SIDES[@]}"
+}
+
 @test "interrupts on a crowded machine are not the program's kernel time" {
 	local interrupts
 	for interrupts in 2 90; do
