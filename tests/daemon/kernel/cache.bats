@@ -15,10 +15,11 @@ teardown() {
 	leave_sandbox
 }
 
+# Reports would add entries of their own, for whichever libraries happened to be sampled.
 record_kernel_work() {
 	pcrecord -g -o "$1" dd if=/dev/zero of=/dev/null bs=1M count=3000
-	assert_contains "$(pcreport --format=folded "$1")" ';vfs_read;'
-	assert_equal "$(pcreport -l "$1" vmlinux | grep -c 'no symbols')" 0
+	assert_contains "$(PCPROF_CACHE='' pcreport --format=folded "$1")" ';vfs_read;'
+	assert_equal "$(PCPROF_CACHE='' pcreport -l "$1" vmlinux | grep -c 'no symbols')" 0
 }
 
 @test "a second recording has its kernel names from the cache, and a damaged cache is replaced" {
