@@ -7,7 +7,9 @@
 
 enum {
 	/* A smaller run is read in about ten milliseconds, so a summary would gain nothing. */
-	LEAST_ENTRIES = 1 << 18
+	LEAST_ENTRIES = 1 << 18,
+	/* An update holds every image in memory, and generated code can make them without end. */
+	MOST_IMAGES = 1 << 15,
 };
 
 /* The slices of one run. */
@@ -119,6 +121,10 @@ static void update(struct database *db, struct codec *codec, const struct share 
 
 void summaries_update(struct database *db, struct codec *codec, const slice_row_list *all)
 {
+	if (SQL_INTEGER(db, "SELECT 1 FROM image LIMIT 1 OFFSET ?", SQL_INT(MOST_IMAGES))) {
+		SQL_RUN(db, "DELETE FROM summary");
+		return;
+	}
 	AUTO(shares_free) struct table shares = divide_by_run(all->items, all->count);
 
 	TABLE_EACH(const struct share, share, &shares)

@@ -152,6 +152,18 @@ static void a_summary_keeps_an_image_that_a_damaged_slice_no_longer_names(void *
 	assert_non_null(strstr(got, program));
 }
 
+static void a_session_with_very_many_images_has_no_summary(void **state)
+{
+	open_writer();
+	append_large(4);
+	assert_int_equal(ask("SELECT count(*) FROM summary"), 1);
+	ask("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 32768)"
+	    " INSERT INTO image (path, identity, kind) SELECT '/made-' || i, '', 0 FROM n");
+	close_writer();
+	assert_int_equal(ask("SELECT count(*) FROM summary"), 0);
+	assert_agrees_with_slices();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +172,7 @@ int main(void)
 		STORE_TEST(damage_to_a_summary_costs_nothing_and_is_mended),
 		STORE_TEST(a_slice_that_was_damaged_before_it_was_summed_is_reported),
 		STORE_TEST(a_summary_keeps_an_image_that_a_damaged_slice_no_longer_names),
+		STORE_TEST(a_session_with_very_many_images_has_no_summary),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
