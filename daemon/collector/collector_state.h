@@ -99,5 +99,6 @@ void follow_wall_clock(struct collector *collector);
 uint32_t stack_of(struct collector *collector, struct process *process,
 		  const struct record *record);
 
-/* source_users.c: for each sample that has a source frame. `time` is the record's. */
-void source_users_note(struct collector *collector, struct process *process, int64_t time);
+/* source_users.c: for each sample that has a source frame. */
+void source_users_note(struct collector *collector, struct process *process,
+		       const struct record *record);

@@ -177,7 +177,7 @@ static void handle_sample(struct collector *collector, const struct record *reco
 	if (place.binary->kind == IMAGE_JIT && !has_bit(collector->stack_events, record->event))
 		runtimes_find_source_leaf(process, record, &place);
 	if (place.binary->kind == IMAGE_SOURCE)
-		source_users_note(collector, process, record->time);
+		source_users_note(collector, process, record);
 	struct tally_count_key key = { .leaf = slice_frame(&collector->slice, &place, TALLY_NONE),
 				       .event = (uint16_t)record->event,
 				       .mode = mode };

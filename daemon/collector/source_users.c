@@ -3,10 +3,12 @@
  * any path as its source, so a report must know whose word it is taking before it shows the file.
  */
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
+#include "daemon/runtimes/python/capture_format.h"
 #include "lib/base/clock.h"
 #include "lib/image/source_code.h"
 
@@ -32,15 +34,23 @@ static void add_user(struct collector *collector, const char *user)
 	run_set_property(collector_edit_run(collector), SOURCE_USERS, longer);
 }
 
-void source_users_note(struct collector *collector, struct process *process, int64_t time)
+static void add_user_id(struct collector *collector, uint32_t id)
+{
+	AUTO_FREE char *user = xasprintf("%" PRIu32, id);
+
+	add_user(collector, user);
+}
+
+/* A reading answers only for samples that were taken before it. */
+static void ask_procfs(struct collector *collector, struct process *process, int64_t time)
 {
 	const bool was_read = process->user_read && process->user_read >= process->began;
 	const bool is_live = collector->processes.live;
 	struct procfs_status status;
 
-	if (was_read && time < process->user_read + READ_INTERVAL)
+	if (was_read && time <= process->user_read)
 		return;
-	process->user_read = time;
+	process->user_read = MIN(MAX(clock_monotonic(), time), time + READ_INTERVAL);
 	if (!is_live || !procfs_status(process->pid, &status)) {
 		if (was_read)
 			return;
@@ -51,7 +61,20 @@ void source_users_note(struct collector *collector, struct process *process, int
 		/* The process has gone, but only root could have read one of another user's. */
 		status.uid = geteuid();
 	}
-	AUTO_FREE char *user = xasprintf("%" PRIu32, status.uid);
+	add_user_id(collector, status.uid);
+}
 
-	add_user(collector, user);
+void source_users_note(struct collector *collector, struct process *process,
+		       const struct record *record)
+{
+	struct cursor capture = record->sample.capture;
+	struct capture_item first;
+
+	cursor_copy(&capture, &first, sizeof first);
+	if (first.kind != CAPTURE_USER) {
+		ask_procfs(collector, process, record->time);
+		return;
+	}
+	process->user_read = MAX(process->user_read, record->time);
+	add_user_id(collector, (uint32_t)first.value);
 }

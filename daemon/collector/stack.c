@@ -103,7 +103,7 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 
 	language->add_source_calls(state, process, &stack, &collector->source_calls);
 	if (collector->source_calls.count)
-		source_users_note(collector, process, record->time);
+		source_users_note(collector, process, record);
 	return stack.depth;
 }
 

@@ -342,7 +342,9 @@ static __always_inline void capture_python(void *context)
 	work->code_type = code_start + walk.request->code_type;
 	/* Python notes each thread's pthread_t, which the C library keeps in this register. */
 	work->pthread = BPF_CORE_READ(task, thread.fsbase);
-	work->used = 0;
+	*(struct capture_item *)work->out =
+		(struct capture_item){ CAPTURE_USER, 0, (__u32)bpf_get_current_uid_gid() };
+	work->used = sizeof(struct capture_item);
 	if (!enter_thread(&walk, code_start + walk.request->interpreters_head))
 		return;
 	bpf_loop(walk.request->deepest, visit_frame, &walk, 0);

@@ -82,13 +82,14 @@ assert_shown() {
 	assert_equal "$(grep -c 'newer than the recording' warnings)" 5
 }
 
+# A file is annotated only if it has samples of its own, so these programs spin in bytecode.
 @test "a recording notes who ran a Python program, even if it began as root" {
 	need_root
 	need_program /usr/bin/python3
 	echo "# the secret" >private/a.py
 	cat >claim.py <<'E'
 import os, sys, time
-spin = "end = time.process_time() + 0.5\nwhile time.process_time() < end: sum(range(999))"
+spin = "end = time.process_time() + 0.5\nwhile time.process_time() < end:\n for _ in range(9999): pass"
 exec(compile(spin, "own.py", "exec"))
 os.setuid(int(sys.argv[1]))
 exec(compile(spin, os.path.abspath("private/a.py"), "exec"))
@@ -101,4 +102,38 @@ E
 	refute_contains "$(<annotated)" "the secret"
 	assert_contains "$(sqlite3 pcprof_data/samples/current.db \
 		"SELECT value FROM property WHERE key = 'source.users'")" 65534
+}
+
+has_own_frames() {
+	pcreport -l --frames=source 2>/dev/null | grep -q own.py
+}
+
+@test "with BPF, a program that drops root and ends unseen is not taken for root's" {
+	need_root
+	need_bpf
+	need_program /usr/bin/python3
+	[[ $(uname -m) == x86_64 ]] || skip "BPF copies Python frames only on x86-64"
+	(($(uname -r | cut -d . -f 1) >= 6)) || skip "needs Linux 6.0"
+	echo "# the secret" >private/a.py
+	cat >claim.py <<'E'
+import os, signal, sys, time
+spin = "end = time.process_time() + 0.1\nwhile time.process_time() < end:\n for _ in range(9999): pass"
+while not os.path.exists("go"):
+    exec(compile(spin, "own.py", "exec"))
+    time.sleep(0.3)
+os.kill(int(sys.argv[1]), signal.SIGSTOP)
+os.setuid(int(sys.argv[2]))
+exec(compile(spin, os.path.abspath("private/a.py"), "exec"))
+E
+	local user
+	for user in 0:yes 65534:no; do
+		rm -rf go pcprof_data
+		# shellcheck disable=SC2016 # for the script
+		background pcrecord -g --stack-size=8k \
+			sh -c '/usr/bin/python3 claim.py $PPID "$0"; kill -CONT $PPID' "${user%:*}"
+		wait_until has_own_frames
+		touch go
+		wait $!
+		assert_shown "${user#*:}"
+	done
 }
