@@ -41,10 +41,16 @@ static bool add_users_of_run(struct source_namer *namer, const struct run *run)
 	return true;
 }
 
-/* Whoever owns a session could have written anything into it, and so counts as a user too. */
+/*
+ * Whoever owns a session could have written anything into it, and so counts as a user too. So could
+ * whoever it was copied from, which nothing shows. Its word is therefore never taken for a file
+ * such as a key.
+ */
 static struct source_namer interpreted_namer(const struct profile *profile)
 {
-	struct source_namer namer = { .is_trusted = true };
+	struct source_namer namer = { .is_trusted = true,
+				      .user = SOURCE_NO_USER,
+				      .only_programs = true };
 	bool has_users = false;
 
 	VECTOR_EACH(number, &profile->runs) {
@@ -103,12 +109,24 @@ static bool is_public(const struct stat *file, char *real_path, uid_t user)
 	return file->st_mode & S_IROTH;
 }
 
+static bool looks_like_program(int fd, const char *real_path)
+{
+	static const char *const suffixes[] = { ".py", ".pyw",   ".wsgi",   ".java",
+						".kt", ".scala", ".groovy", ".clj" };
+	char start[2];
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (text_ends_with(real_path, suffixes[i]))
+			return true;
+	return pread(fd, start, sizeof start, 0) == sizeof start && !memcmp(start, "#!", 2);
+}
+
 bool source_may_show(int fd, const char *path, struct source_namer namer,
 		     const text_list *directories)
 {
 	struct stat opened, named;
 
-	if (namer.is_trusted)
+	if (namer.is_trusted && !namer.only_programs)
 		return true;
 	AUTO_FREE char *real_path = realpath(path, NULL);
 
@@ -116,6 +134,7 @@ bool source_may_show(int fd, const char *path, struct source_namer namer,
 	if (!real_path || fstat(fd, &opened) || lstat(real_path, &named) ||
 	    !file_status_is_same(&opened, &named))
 		return false;
-	return opened.st_uid == namer.user || is_under_any(directories, real_path) ||
+	return (namer.is_trusted && looks_like_program(fd, real_path)) ||
+	       opened.st_uid == namer.user || is_under_any(directories, real_path) ||
 	       is_public(&opened, real_path, namer.user);
 }

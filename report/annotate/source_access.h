@@ -13,8 +13,9 @@
 
 /* On whose word a file is taken to be source. */
 struct source_namer {
-	bool is_trusted; /* it is the reporting user, or root */
-	uid_t user;      /* otherwise who, or SOURCE_NO_USER if that is not known */
+	bool is_trusted;    /* it is the reporting user, or root */
+	uid_t user;         /* otherwise who, or SOURCE_NO_USER if that is not known */
+	bool only_programs; /* the trust covers only files that look like a program's source */
 };
 
 /* The owner of the image's binary or, for an interpreted language, the user who ran the program. */
