@@ -54,6 +54,17 @@ assert_shown() {
 	assert_shown yes --search-dirs=private
 }
 
+@test "a private file that is no program is shown on nobody's word, even through a link" {
+	echo "# the secret" >private/key
+	ln -s key private/link.py
+	for file in key link.py; do
+		name_files "$EUID" "$(uname -n)" "$PWD/private/$file"
+		assert_shown no
+	done
+	echo "#!/usr/bin/python3 # the secret" >private/key
+	assert_shown yes
+}
+
 @test "another user's word brings in that user's files, and another user's session is their word" {
 	need_root
 	echo "# the secret" >private/a.py
