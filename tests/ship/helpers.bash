@@ -24,6 +24,37 @@ assert_main_job_runs() {
 	assert_at_least "$(samples_in image cc1plus)" 100
 	assert_contains "$(pcreport -l cc1plus)" ggc_
 	assert_contains "$(pcreport --format=html)" '</html>'
+	assert_further_questions_are_answered
+}
+
+# on_terminal TEXT COMMAND...: quits a full-screen program once it has drawn TEXT.
+on_terminal() {
+	python3 -c 'import os, pty, signal, sys
+pid, terminal = pty.fork()
+if not pid:
+    os.execvpe(sys.argv[2], sys.argv[2:], dict(os.environ, TERM="xterm", LINES="24", COLUMNS="80"))
+signal.alarm(60)
+seen = b""
+while sys.argv[1].encode() not in seen:
+    seen += os.read(terminal, 4096)
+os.write(terminal, b"q")
+try:
+    while os.read(terminal, 4096):
+        pass
+except OSError:
+    pass
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))' "$@"
+}
+
+# These commands run other programs of ours, which they must find where they were installed.
+assert_further_questions_are_answered() {
+	build_workload spinner lives/named.c -DNAME=alpha
+	pcrecord --wall -e CPU_CLOCK -o waits.db sh -c './spinner 0.1; sleep 0.1'
+	assert_contains "$(pcreport --by=state waits.db)" sleeping
+	assert_contains "$(pcreport --by=command waits.db)" spinner
+	assert_contains "$(pcreport -l '{' waits.db '}' '{' waits.db '}')" Basis:
+	on_terminal alpha pcreport --tui waits.db
+	on_terminal alpha pctop -e CPU_CLOCK ./spinner 30
 }
 
 # assert_commands_documented PREFIX: each has its man page and its completion there.
