@@ -24,18 +24,18 @@ title_differs() {
 }
 
 @test "pctop shows a live profile, pauses, saves, and leaves nothing behind" {
-	local samples
+	local samples held pause
 	start_top
 	refute_seen noise
 	wait_until title_differs "$(head -1 screen.txt)"
 	press p
-	see '\[paused\]'
+	see '\[paused\]' 'until:\+[0-9.]+s'
+	pause=$(grep -oE 'until:\+[0-9.]+s' screen.txt)
 	samples=$(head -1 screen.txt | cut -d ' ' -f 1)
 	sleep 2
 	press t
 	see ' often > leaf' 'until:'
-	# A few samples from before the pause were still on their way.
-	assert_between "$(head -1 screen.txt | cut -d ' ' -f 1)" "$samples" $((samples + 200))
+	held=$(head -1 screen.txt | cut -d ' ' -f 1)
 	press r
 	see ' since:\+[0-9.]+s until:'
 	press S
@@ -44,6 +44,9 @@ title_differs() {
 	see '^ended with 0'
 	assert_nothing_is_left
 	assert_at_least "$(samples_in symbol leaf pcprof-*.db)" 1
+	# Samples from before the pause were still on their way, the more so on a busy machine.
+	assert_between "$held" "$samples" \
+		"$(pcreport --format=json pcprof-*.db "$pause" | jq '.events[0].samples')"
 }
 
 @test "a signal restores the terminal and stops the recording" {

@@ -93,6 +93,19 @@ assert_shown() {
 	assert_equal "$(grep -c 'newer than the recording' warnings)" 5
 }
 
+has_own_frames() {
+	pcreport -l --frames=source 2>/dev/null | grep -q own.py
+}
+
+# record_claim USER: the program goes on to its claim only once the collector has met it.
+record_claim() {
+	rm -rf go pcprof_data
+	background pcrecord -g /usr/bin/python3 claim.py "$1"
+	wait_until has_own_frames
+	touch go
+	wait $!
+}
+
 # A file is annotated only if it has samples of its own, so these programs spin in bytecode.
 @test "a recording notes who ran a Python program, even if it began as root" {
 	need_root
@@ -100,23 +113,20 @@ assert_shown() {
 	echo "# the secret" >private/a.py
 	cat >claim.py <<'E'
 import os, sys, time
-spin = "end = time.process_time() + 0.5\nwhile time.process_time() < end:\n for _ in range(9999): pass"
-exec(compile(spin, "own.py", "exec"))
+spin = "end = time.process_time() + 0.3\nwhile time.process_time() < end:\n for _ in range(9999): pass"
+while not os.path.exists("go"):
+    exec(compile(spin, "own.py", "exec"))
 os.setuid(int(sys.argv[1]))
 exec(compile(spin, os.path.abspath("private/a.py"), "exec"))
 time.sleep(0.3)
 E
-	pcrecord -g /usr/bin/python3 claim.py 0
+	record_claim 0
 	assert_shown yes
-	pcrecord -g /usr/bin/python3 claim.py 65534
+	record_claim 65534
 	pcannotate -s >annotated 2>&1
 	refute_contains "$(<annotated)" "the secret"
 	assert_contains "$(sqlite3 pcprof_data/samples/current.db \
 		"SELECT value FROM property WHERE key = 'source.users'")" 65534
-}
-
-has_own_frames() {
-	pcreport -l --frames=source 2>/dev/null | grep -q own.py
 }
 
 @test "with BPF, a program that drops root and ends unseen is not taken for root's" {

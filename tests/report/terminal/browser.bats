@@ -141,7 +141,7 @@ server_session() {
 	terminal resize-window -x 5 -y 2
 	see '^9 sam$'
 	terminal resize-window -x 120 -y 40
-	see '^samples .{93} image$'
+	see '^samples .{93} image$' 'q quit'
 	assert_contains "$(sed -n 40p screen.txt)" "q quit"
 	press q
 	see $'caf\xc3\xa9'
