@@ -32,7 +32,7 @@ load ../support/report
 	local allowed
 	allowed=$(</proc/sys/kernel/perf_event_max_sample_rate)
 	# shellcheck disable=SC2016 # for the inner shell
-	pcrecord -e CPU_CLOCK -F max sh -c 'for i in $(seq 50000); do :; done'
+	pcrecord -e CPU_CLOCK -F max sh -c 'for i in $(seq 400000); do :; done'
 	assert_contains "$(pcreport)" "count $((1000000000 / (allowed < 20000 ? allowed : 20000)))"
 }
 

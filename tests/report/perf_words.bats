@@ -51,7 +51,7 @@ names_session() {
 	cat >inlined.c <<-'END'
 		static inline __attribute__((always_inline)) void spin(void)
 		{
-			for (volatile int i = 0; i < 50000000; i++)
+			for (volatile int i = 0; i < 200000000; i++)
 				continue;
 		}
 		int main(void) { spin(); }

@@ -41,7 +41,9 @@ assert_steady() {
 	chmod +x copy*
 	# shellcheck disable=SC2016 # for the inner shell
 	(ulimit -n 128 && pcrecord -e CPU_CLOCK:250007 bash -c 'for copy in ./copy*; do $copy 0.004; done >/dev/null')
-	pcreport -l --format=json | jq -r '.rows[] | select(.image | test("/copy")) | .symbol' >names
+	# A stray sample in the head of the PLT has no name. A file that was not read has a dozen or more.
+	pcreport -l --format=json |
+		jq -r '.rows[] | select((.image | test("/copy")) and .samples[0] > 1) | .symbol' >names
 	refute_contains "$(<names)" '(no symbols)'
 	# After a slow interrupt the kernel may hold its timer back for longer than a program runs.
 	assert_between "$(grep -cx alpha names)" 150 200

@@ -107,5 +107,9 @@ attach_to_family() {
 		record bash -c 'for i in {1..200}; do ./copy$i 0.002; done' >seconds
 	)
 	assert_spun alpha "$(awk '{ sum += $1 } END { print sum }' seconds)"
-	assert_equal "$(pcreport -l --format=json | jq '[.rows[] | select(.symbol == "alpha")] | length')" 200
+	pcreport -l --format=json |
+		jq -r '.rows[] | select((.image | test("/copy")) and .samples[0] > 1) | .symbol' >names
+	refute_contains "$(<names)" '(no symbols)'
+	# The kernel may hold its timer back for as long as twenty of these programs run.
+	assert_between "$(grep -cx alpha names)" 170 200
 }
