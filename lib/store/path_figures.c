@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "lib/base/memory.h"
-#include "lib/base/parse.h"
 
 const char *path_source_name(uint32_t source)
 {
@@ -34,9 +33,8 @@ static void store_figure(struct run *run, uint32_t source, const char *figure, u
 static bool find_figure(const struct run *run, uint32_t source, const char *figure, uint64_t *value)
 {
 	AUTO_FREE char *key = property_key(source, figure);
-	const char *text = run_property(run, key);
 
-	return text && parse_number(text, 0, UINT64_MAX, value, NULL);
+	return run_property_number(run, key, UINT64_MAX, value);
 }
 
 void path_cost_store(struct run *run, enum path_source source, struct path_cost cost)

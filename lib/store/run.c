@@ -8,6 +8,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
+#include "lib/base/parse.h"
 #include "lib/store/limits.h"
 #include "lib/store/lock_properties.h"
 
@@ -154,6 +155,13 @@ const char *run_property(const struct run *run, const char *key)
 	const struct run_property *property = find_property(run, key);
 
 	return property ? property->value : NULL;
+}
+
+bool run_property_number(const struct run *run, const char *key, uint64_t most, uint64_t *value)
+{
+	const char *text = run_property(run, key);
+
+	return text && parse_number(text, 0, most, value, NULL);
 }
 
 static const char *const sum_keys[RUN_SUMS] = {

@@ -82,6 +82,8 @@ void run_set_property(struct run *run, const char *key, const char *value);
 void run_clear_properties(struct run *run);
 /* NULL if unset. */
 const char *run_property(const struct run *run, const char *key);
+/* False if the property is unset, or is not a whole number from 0 to `most`. */
+bool run_property_number(const struct run *run, const char *key, uint64_t most, uint64_t *value);
 /* 0 if unset. */
 int64_t run_get_sum(const struct run *run, enum run_sum sum);
 void run_set_sum(struct run *run, enum run_sum sum, int64_t value);

@@ -23,26 +23,21 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_list;
 
-static bool read_number(const struct run *run, const char *key, uint64_t *number)
-{
-	const char *text = run_property(run, key);
-
-	return text && parse_number(text, 0, INT64_MAX, number, NULL);
-}
-
 static void describe_runs(struct entry *entry, const struct tally *tally)
 {
 	VECTOR_EACH(run, &tally->runs) {
 		uint64_t length = (uint64_t)run->covered_ns;
 
-		read_number(run, RECORDING_ELAPSED_NS, &length);
+		run_property_number(run, RECORDING_ELAPSED_NS, INT64_MAX, &length);
 		entry->length_ns += length;
 		if (!entry->runs++)
 			entry->started = run->started;
 		free(entry->command);
 		entry->command = xstrdup(run_property(run, RECORDING_COMMAND) ?: run->target);
-		entry->has_exited = read_number(run, RECORDING_EXIT_STATUS, &entry->exit_status);
-		entry->was_signalled = read_number(run, RECORDING_SIGNAL, &entry->signal);
+		entry->has_exited = run_property_number(run, RECORDING_EXIT_STATUS, INT64_MAX,
+							&entry->exit_status);
+		entry->was_signalled =
+			run_property_number(run, RECORDING_SIGNAL, INT64_MAX, &entry->signal);
 		entry->is_live = run->live;
 	}
 }

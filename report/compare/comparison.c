@@ -156,10 +156,9 @@ static void form_trials(struct comparison_side *side, enum basis basis)
 
 double comparison_run_figure(const struct run *run, const char *key)
 {
-	const char *text = run_property(run, key);
 	uint64_t value;
 
-	return text && parse_number(text, 0, UINT64_MAX, &value, NULL) ? (double)value : NAN;
+	return run_property_number(run, key, UINT64_MAX, &value) ? (double)value : NAN;
 }
 
 /* For one repeat; NAN if a run lacks it. */

@@ -40,13 +40,6 @@ uint64_t page_milliseconds_up(const struct page_side *side, int64_t time)
 	return page_milliseconds(side, time + MILLISECOND - 1);
 }
 
-static bool read_mark(const struct run *run, const char *key, uint64_t *value)
-{
-	const char *text = run_property(run, key);
-
-	return text && parse_number(text, 0, INT64_MAX / 2, value, NULL);
-}
-
 /*
  * The time in which the target was being watched. A session also covers the setting up and taking
  * down of probes, which pcrecord's own marks leave out.
@@ -54,13 +47,15 @@ static bool read_mark(const struct run *run, const char *key, uint64_t *value)
 static struct extent recorded_extent(const struct page_side *side)
 {
 	const struct tally *tally = &side->profile->tally;
+	const uint64_t most = INT64_MAX / 2; /* so that two can be added */
 	int64_t first = INT64_MAX, last = INT64_MIN;
 
 	VECTOR_EACH(number, &side->profile->runs) {
 		const struct run *run = &tally->runs.items[*number];
 		uint64_t start, elapsed;
-		const bool is_marked = read_mark(run, RECORDING_STARTED_NS, &start) &&
-				       read_mark(run, RECORDING_ELAPSED_NS, &elapsed);
+		const bool is_marked =
+			run_property_number(run, RECORDING_STARTED_NS, most, &start) &&
+			run_property_number(run, RECORDING_ELAPSED_NS, most, &elapsed);
 
 		first = MIN(first, is_marked ? (int64_t)start : tally->start);
 		last = MAX(last, is_marked ? (int64_t)(start + elapsed) : tally->end);
