@@ -126,15 +126,6 @@ static void write_text(const entry_list *entries, const char *first,
 	flush_buffer(&page, out);
 }
 
-static void record_if_known(struct record_writer *writer, const char *key, bool known,
-			    uint64_t value)
-{
-	if (known)
-		record_number(writer, key, value);
-	else
-		record_text(writer, key, NULL);
-}
-
 static void write_records(const entry_list *entries, const struct report_options *options,
 			  bool is_json, FILE *out)
 {
@@ -150,8 +141,9 @@ static void write_records(const entry_list *entries, const struct report_options
 		record_text(&writer, "path", entry->path);
 		record_time(&writer, "start", entry->started);
 		record_text(&writer, "command", entry->command);
-		record_if_known(&writer, "exit_status", entry->has_exited, entry->exit_status);
-		record_if_known(&writer, "signal", entry->was_signalled, entry->signal);
+		record_number_if_known(&writer, "exit_status", entry->has_exited,
+				       entry->exit_status);
+		record_number_if_known(&writer, "signal", entry->was_signalled, entry->signal);
 		record_flag(&writer, "live", entry->is_live);
 		record_number(&writer, "runs", entry->runs);
 		record_number(&writer, "length_ns", entry->length_ns);

@@ -79,10 +79,7 @@ void owner_add_columns(const struct report *report, const struct owner *owner, b
 
 static void add_id_value(struct record_writer *writer, const char *key, uint32_t id)
 {
-	if (id == TALLY_NONE)
-		record_text(writer, key, NULL);
-	else
-		record_number(writer, key, id);
+	record_number_if_known(writer, key, id != TALLY_NONE, id);
 }
 
 void owner_add_values(struct record_writer *writer, const struct owner *owner)

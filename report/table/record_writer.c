@@ -57,6 +57,15 @@ void record_number(struct record_writer *writer, const char *key, uint64_t numbe
 	buffer_printf(begin_value(writer, key), "%" PRIu64, number);
 }
 
+void record_number_if_known(struct record_writer *writer, const char *key, bool known,
+			    uint64_t number)
+{
+	if (known)
+		record_number(writer, key, number);
+	else
+		record_text(writer, key, NULL);
+}
+
 void record_real(struct record_writer *writer, const char *key, double number)
 {
 	if (isfinite(number))

@@ -138,10 +138,7 @@ static bool write_records(struct record_writer *writer, struct error *err)
 		record_text(writer, "thread", row->key.thread);
 		record_text(writer, "state", task_state_name(row->key.state));
 		record_text(writer, "waker", row->key.waker);
-		if (row->waker_tid)
-			record_number(writer, "waker_tid", row->waker_tid);
-		else
-			record_text(writer, "waker_tid", NULL);
+		record_number_if_known(writer, "waker_tid", row->waker_tid != 0, row->waker_tid);
 		record_text(writer, "waker_function", function_of(writer->report, row));
 		record_number(writer, "wait_ns", row->period);
 		record_end_row(writer);

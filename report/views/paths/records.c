@@ -3,14 +3,6 @@
 #include "report/views/paths/change.h"
 #include "report/views/paths/paths.h"
 
-static void add_if_known(struct record_writer *writer, const char *key, bool known, uint64_t value)
-{
-	if (known)
-		record_number(writer, key, value);
-	else
-		record_text(writer, key, NULL);
-}
-
 static void add_change(struct record_writer *writer, const struct path_row *row)
 {
 	const struct path_figures *before = &row->before;
@@ -20,8 +12,10 @@ static void add_change(struct record_writer *writer, const struct path_row *row)
 	record_end_list(writer);
 	record_number(writer, "before_count", before->count);
 	record_number(writer, "before_bytes", before->bytes);
-	add_if_known(writer, "before_median_ns", before->count, path_percentile(before, 0.5));
-	add_if_known(writer, "before_p99_ns", before->count, path_percentile(before, 0.99));
+	record_number_if_known(writer, "before_median_ns", before->count,
+			       path_percentile(before, 0.5));
+	record_number_if_known(writer, "before_p99_ns", before->count,
+			       path_percentile(before, 0.99));
 	record_changes(writer, &row->change, 0);
 	record_flag(writer, "significant", row->significant);
 }
@@ -35,17 +29,17 @@ static void add_row(struct record_writer *writer, const struct path_row *row)
 	record_number(writer, "count", figures->count);
 	record_number(writer, "discarded", figures->discarded);
 	record_number(writer, "total_ns", figures->total_ns);
-	add_if_known(writer, "min_ns", figures->count, figures->min_ns);
-	add_if_known(writer, "max_ns", figures->count, figures->max_ns);
+	record_number_if_known(writer, "min_ns", figures->count, figures->min_ns);
+	record_number_if_known(writer, "max_ns", figures->count, figures->max_ns);
 	record_number(writer, "bytes", figures->bytes);
-	add_if_known(writer, "median_ns", figures->count, path_percentile(figures, 0.5));
-	add_if_known(writer, "p99_ns", figures->count, path_percentile(figures, 0.99));
+	record_number_if_known(writer, "median_ns", figures->count, path_percentile(figures, 0.5));
+	record_number_if_known(writer, "p99_ns", figures->count, path_percentile(figures, 0.99));
 	record_number(writer, "count_with_bytes", figures->byte_count);
-	add_if_known(writer, "min_bytes", figures->byte_count, figures->min_bytes);
-	add_if_known(writer, "max_bytes", figures->byte_count, figures->max_bytes);
+	record_number_if_known(writer, "min_bytes", figures->byte_count, figures->min_bytes);
+	record_number_if_known(writer, "max_bytes", figures->byte_count, figures->max_bytes);
 	record_text(writer, "source", path_source_name((uint32_t)row->key.source));
-	add_if_known(writer, "probe_cost_ns", row->cost.cost_ns, row->cost.cost_ns);
-	add_if_known(writer, "probe_floor_ns", row->cost.cost_ns, row->cost.floor_ns);
+	record_number_if_known(writer, "probe_cost_ns", row->cost.cost_ns, row->cost.cost_ns);
+	record_number_if_known(writer, "probe_floor_ns", row->cost.cost_ns, row->cost.floor_ns);
 	if (writer->report->before)
 		add_change(writer, row);
 	record_number(writer, "unfinished", row->key.source == PATH_LIBPC ? 0 : figures->discarded);
