@@ -247,6 +247,15 @@ static inline bool profile_is_empty(const struct profile *profile)
 	return !profile->samples.count && !profile->locks.count && !profile->paths.count;
 }
 
+/* Whether every run came from a perf.data file. */
+static inline bool profile_is_imported(const struct profile *profile)
+{
+	VECTOR_EACH(run, &profile->runs)
+		if (strcmp(profile->tally.runs.items[*run].collector, "pcimport") != 0)
+			return false;
+	return true;
+}
+
 static inline const struct profile_function *profile_function(const struct profile *profile,
 							      uint32_t function)
 {

@@ -12,26 +12,18 @@ struct event_time {
 	uint64_t enabled, running;
 };
 
-static bool is_imported(const struct profile *profile)
-{
-	VECTOR_EACH(run, &profile->runs)
-		if (strcmp(profile->tally.runs.items[*run].collector, "pcimport") != 0)
-			return false;
-	return true;
-}
-
 static void warn_of_event(struct profile *profile, struct profile_event *event,
 			  struct event_time time, uint64_t taken)
 {
 	const char *name = event->event->name;
 
 	if (event->lost)
-		profile_warn(profile,
-			     "%" PRIu64
-			     " samples of %s were lost (%.3g%% of all), so counts are too "
-			     "low: record with a larger event count or %s",
-			     event->lost, name, percent_of(event->lost, event->lost + taken),
-			     is_imported(profile) ? "perf's --mmap-pages" : "--cpu-buffer-size");
+		profile_warn(
+			profile,
+			"%" PRIu64 " samples of %s were lost (%.3g%% of all), so counts are too "
+			"low: record with a larger event count or %s",
+			event->lost, name, percent_of(event->lost, event->lost + taken),
+			profile_is_imported(profile) ? "perf's --mmap-pages" : "--cpu-buffer-size");
 	if (event->throttles)
 		profile_warn(profile,
 			     "the kernel throttled %s %" PRIu64 " times, so busy periods have too "

@@ -28,14 +28,6 @@ static uint32_t worst_image(const struct profile *profile, const struct shortfal
 	return worst;
 }
 
-static bool is_imported(const struct profile *profile)
-{
-	VECTOR_EACH(run, &profile->runs)
-		if (strcmp(profile->tally.runs.items[*run].collector, "pcimport") != 0)
-			return false;
-	return true;
-}
-
 static const char *why_unnamed(const struct profile *profile, uint32_t number)
 {
 	const struct tally_image *image = tally_image(&profile->tally, number);
@@ -48,7 +40,7 @@ static const char *why_unnamed(const struct profile *profile, uint32_t number)
 	if (image->names == NAMES_FULL)
 		return "no symbol covers these addresses: -d lists them";
 	if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE)
-		return is_imported(profile)
+		return profile_is_imported(profile)
 			       ? "perf.data holds no kernel names, and the import could not read "
 				 "those of the kernel that was recorded: install its debug "
 				 "package, "
