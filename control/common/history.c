@@ -11,14 +11,7 @@
 #include "lib/store/move.h"
 #include "lib/store/reader.h"
 
-#define SUFFIX ".db"
-
 typedef VECTOR(uint64_t) unnamed_numbers;
-
-static char *without_suffix(const char *file)
-{
-	return xstrndup(file, strlen(file) - (text_ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
-}
 
 static char *unnamed_path(const char *directory, uint64_t number)
 {
@@ -42,10 +35,10 @@ static void list_unnamed(const char *directory, unnamed_numbers *numbers)
 	if (!listing)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
-		AUTO_FREE char *name = without_suffix(entry->d_name);
+		AUTO_FREE char *name = session_stem(entry->d_name);
 		const uint64_t number = session_name_unnamed_number(name);
 
-		if (number && text_ends_with(entry->d_name, SUFFIX))
+		if (number && text_ends_with(entry->d_name, SESSION_SUFFIX))
 			VECTOR_PUSH(numbers, number);
 	}
 	closedir(listing);
@@ -119,8 +112,8 @@ bool history_keep_previous(const char *directory, struct error *err)
 
 bool history_replace(const char *from, const char *to, struct error *err)
 {
-	AUTO_FREE char *stem = without_suffix(to);
-	AUTO_FREE char *old = xasprintf("%s.old" SUFFIX, stem);
+	AUTO_FREE char *stem = session_stem(to);
+	AUTO_FREE char *old = xasprintf("%s.old" SESSION_SUFFIX, stem);
 
 	return (!is_file(to) || session_move(to, old, true, err)) &&
 	       session_move(from, to, true, err);

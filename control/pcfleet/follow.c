@@ -40,7 +40,7 @@ void follower_free(struct follower *follower)
 
 static bool follows_current(const struct follower *follower)
 {
-	return !strcmp(text_base_name(follower->path), SESSION_CURRENT ".db");
+	return !strcmp(text_base_name(follower->path), SESSION_CURRENT SESSION_SUFFIX);
 }
 
 bool follower_has_lost_file(struct follower *follower)
@@ -138,7 +138,7 @@ static void find_saved(struct follower *follower, saved_list *saved)
 	for (const struct dirent *entry; (entry = readdir(entries));) {
 		AUTO_FREE char *path = xasprintf("%s/%s", directory, entry->d_name);
 
-		if (text_ends_with(path, ".db"))
+		if (text_ends_with(path, SESSION_SUFFIX))
 			consider(follower, path, saved);
 	}
 	closedir(entries);

@@ -142,7 +142,7 @@ static void add_sessions(struct settings *settings, const char *list)
 
 	text_split(&names, list, ',');
 	VECTOR_EACH(name, &names)
-		VECTOR_PUSH(&settings->request.sessions, text_ends_with(*name, ".db")
+		VECTOR_PUSH(&settings->request.sessions, text_ends_with(*name, SESSION_SUFFIX)
 								 ? xstrdup(*name)
 								 : session_path(directory, *name));
 }
@@ -161,7 +161,7 @@ static bool take_term(struct settings *settings, const char *term, struct error 
 		return time_parse(value, clock_wall(), &request->until, err);
 	if (is_push && *value && text_starts_with(term, "session:"))
 		add_sessions(settings, value);
-	else if (is_push && text_ends_with(term, ".db"))
+	else if (is_push && text_ends_with(term, SESSION_SUFFIX))
 		VECTOR_PUSH(&request->sessions, xstrdup(term));
 	else if (!is_push && *value && text_starts_with(term, "host:"))
 		text_split(&request->hosts, value, ',');
@@ -188,7 +188,8 @@ static bool check_options(const struct settings *settings, struct error *err)
 
 	if (!settings->server.url)
 		return fail(err, "name the server, as in --url=http://localhost:8123");
-	if (action == ACTION_PULL && !(request->output && text_ends_with(request->output, ".db")))
+	if (action == ACTION_PULL &&
+	    !(request->output && text_ends_with(request->output, SESSION_SUFFIX)))
 		return fail(err, "name the session to write, ending in .db, as in -o fleet.db");
 	return only_for(settings, settings->cluster, action == ACTION_INIT, "--cluster", err) &&
 	       only_for(settings, request->labels.count, action != ACTION_INIT, "--label", err) &&

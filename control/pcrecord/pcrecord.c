@@ -146,7 +146,7 @@ static bool handle_option(void *context, int id, const char *value, struct error
 		return *value || fail(err, "the value is empty");
 	case 'o':
 		request->output = value;
-		return text_ends_with(value, ".db") ||
+		return text_ends_with(value, SESSION_SUFFIX) ||
 		       fail(err, "a session's file name ends in .db, as in -o profile.db");
 	case OPTION_NAME:
 		request->name = value;

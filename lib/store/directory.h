@@ -3,6 +3,7 @@
 
 #include "lib/store/writer.h"
 
+#define SESSION_SUFFIX ".db"
 #define SESSION_CURRENT "current"
 #define SESSION_PREVIOUS "previous"
 #define SESSION_LOCAL_DIRECTORY "pcprof_data"
@@ -11,6 +12,8 @@
 /* $PCPROF_DIR, else /var/lib/pcprof. */
 const char *session_home(void);
 char *session_path(const char *directory, const char *name);
+/* The path without SESSION_SUFFIX, if it ends in that. */
+char *session_stem(const char *path);
 
 /* The user who ran sudo is the reader; there is no group and no size limit. */
 struct session_options session_default_options(void);

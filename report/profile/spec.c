@@ -166,7 +166,7 @@ static bool is_session(const char *word)
 {
 	AUTO_FREE char *current = session_path(word, SESSION_CURRENT);
 
-	return text_ends_with(word, ".db") || (*word && !access(current, F_OK));
+	return text_ends_with(word, SESSION_SUFFIX) || (*word && !access(current, F_OK));
 }
 
 static bool add_word(struct spec *spec, const char *word, int64_t now, struct error *err)
@@ -193,7 +193,8 @@ static bool add_word(struct spec *spec, const char *word, int64_t now, struct er
 	if (!is_session(word))
 		return add_names(&spec->images, word, err);
 	/* With a slash, a directory is not taken for the name of a session. */
-	AUTO_FREE char *path = xasprintf("%s%s", word, text_ends_with(word, ".db") ? "" : "/");
+	AUTO_FREE char *path =
+		xasprintf("%s%s", word, text_ends_with(word, SESSION_SUFFIX) ? "" : "/");
 
 	return add_names(&spec->sessions, path, err);
 }

@@ -17,7 +17,14 @@ const char *session_home(void)
 
 char *session_path(const char *directory, const char *name)
 {
-	return xasprintf("%s/samples/%s.db", directory, name);
+	return xasprintf("%s/samples/%s" SESSION_SUFFIX, directory, name);
+}
+
+char *session_stem(const char *path)
+{
+	const size_t suffix = text_ends_with(path, SESSION_SUFFIX) ? strlen(SESSION_SUFFIX) : 0;
+
+	return xstrndup(path, strlen(path) - suffix);
 }
 
 /* Each file guards itself, so a directory that we make lets anyone through, whatever the umask. */

@@ -15,8 +15,6 @@
 #include "lib/store/directory.h"
 #include "report/profile/perf_files.h"
 
-#define SUFFIX ".db"
-
 struct directory {
 	char *path;
 	text_list sessions; /* their names, sorted */
@@ -31,9 +29,7 @@ static void directory_free(struct directory *directory)
 
 char *sessions_name_of(const char *path)
 {
-	const char *file = text_base_name(path);
-
-	return xstrndup(file, strlen(file) - (text_ends_with(file, SUFFIX) ? strlen(SUFFIX) : 0));
+	return session_stem(text_base_name(path));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -54,9 +50,9 @@ static struct directory directory_scan(char *path)
 		const char *name = entry->d_name;
 		struct stat status;
 
-		if (text_ends_with(name, SUFFIX))
+		if (text_ends_with(name, SESSION_SUFFIX))
 			VECTOR_PUSH(&directory.sessions, sessions_name_of(name));
-		else if (!text_ends_with(name, SUFFIX "-wal"))
+		else if (!text_ends_with(name, SESSION_SUFFIX "-wal"))
 			continue;
 		/* A reader may leave an empty log behind. */
 		if (!fstatat(dirfd(entries), name, &status, 0) && status.st_size &&
@@ -114,7 +110,7 @@ static void choose_directory(const struct profile_request *request, struct direc
 
 static bool is_path(const char *item)
 {
-	return *item == '.' || strchr(item, '/') || text_ends_with(item, SUFFIX);
+	return *item == '.' || strchr(item, '/') || text_ends_with(item, SESSION_SUFFIX);
 }
 
 static bool is_excluded(const struct spec *spec, const char *path)
@@ -138,7 +134,7 @@ static void add_file(struct profile *profile, const char *path)
 static bool add_by_path(struct profile *profile, const char *item, struct error *err)
 {
 	AUTO_FREE char *inside = session_path(item, SESSION_CURRENT);
-	AUTO_FREE char *suffixed = xasprintf("%s" SUFFIX, item);
+	AUTO_FREE char *suffixed = xasprintf("%s" SESSION_SUFFIX, item);
 	const char *const candidates[] = { inside, suffixed, item };
 	glob_t matches;
 
@@ -206,7 +202,7 @@ static bool add_by_name(struct profile *profile, const char *item, const struct 
 	describe_directory(other, &advice);
 	if (profile->request.spec->archive)
 		buffer_add_text(&advice, "\nGive archive: a directory that pcarchive -o wrote.");
-	else if (text_ends_with(chosen->path, SUFFIX))
+	else if (text_ends_with(chosen->path, SESSION_SUFFIX))
 		buffer_printf(&advice, "\nTo name a file, write session:%s", chosen->path);
 	else if (!strcmp(text_base_name(chosen->path), "samples") && !chosen->sessions.count)
 		buffer_add_text(&advice, "\nGive --session-dir the directory that holds samples/.");
