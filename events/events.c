@@ -486,12 +486,8 @@ char *event_spec(const struct event *event)
 
 const struct perf_event_attr *event_attr_for_cpu(const struct event *event, uint32_t cpu)
 {
-	VECTOR_EACH(encoding, &event->encodings) {
-		if (!encoding->cpus.count)
+	VECTOR_EACH(encoding, &event->encodings)
+		if (!encoding->cpus.count || number_list_has(&encoding->cpus, cpu))
 			return &encoding->attr;
-		VECTOR_EACH(own, &encoding->cpus)
-			if (*own == cpu)
-				return &encoding->attr;
-	}
 	return NULL;
 }

@@ -135,3 +135,11 @@ bool parse_number_list(const char *text, number_list *list, struct error *err)
 			return false;
 	return true;
 }
+
+bool number_list_has(const number_list *list, uint32_t number)
+{
+	VECTOR_EACH(item, list)
+		if (*item == number)
+			return true;
+	return false;
+}

@@ -8,6 +8,8 @@
 
 typedef VECTOR(uint32_t) number_list;
 
+bool number_list_has(const number_list *list, uint32_t number);
+
 /* Decimal, or hexadecimal after 0x. */
 bool parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *value,
 		  struct error *err);

@@ -197,10 +197,7 @@ static bool is_descendant(const struct sampler *sampler, uint32_t thread)
 	struct procfs_status status = { 0 };
 
 	procfs_status(thread, &status);
-	VECTOR_EACH(pid, &sampler->plan.options->pids)
-		if (*pid == status.tgid)
-			return false;
-	return true;
+	return !number_list_has(&sampler->plan.options->pids, status.tgid);
 }
 
 /* The BPF program that decides which of an event's samples are taken, or 0. */
@@ -214,21 +211,13 @@ static int filter_of(const struct sampler *sampler, uint32_t event)
 				     event < live_events_with_stacks(sampler->plan.options));
 }
 
-static bool holds_cpu(const number_list *cpus, uint32_t wanted)
-{
-	VECTOR_EACH(cpu, cpus)
-		if (*cpu == wanted)
-			return true;
-	return false;
-}
-
 /* `target` is a thread, a cgroup's descriptor, or -1. A thread that has just ended is no error. */
 static bool open_counters(struct sampler *sampler, struct sampled_cpu *cpu, int32_t target,
 			  struct error *err)
 {
 	const event_list *events = sampler->plan.options->events;
 	const number_list *chosen = &sampler->plan.options->setup->cpus;
-	const bool is_left_out = chosen->count && !holds_cpu(chosen, cpu->cpu);
+	const bool is_left_out = chosen->count && !number_list_has(chosen, cpu->cpu);
 	const size_t before = cpu->counters.count;
 	/*
 	 * A task may map its code on a CPU that is left out, and events that follow it report that.
@@ -338,7 +327,7 @@ static bool check_cpus(const struct setup *setup, const number_list *online, str
 			    "a lock or a path can begin on one CPU and end on another. Leave it "
 			    "out, and select the samples of those CPUs with 'pcreport cpu:LIST'");
 	VECTOR_EACH(cpu, &setup->cpus)
-		if (!holds_cpu(online, *cpu))
+		if (!number_list_has(online, *cpu))
 			return fail(err,
 				    "--cpu: CPU %" PRIu32
 				    " is not online; lscpu lists those that are",

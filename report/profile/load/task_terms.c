@@ -56,10 +56,7 @@ static bool allows_name(const text_list *patterns, const char *name)
 
 static bool allows_id(const number_list *ids, uint32_t id)
 {
-	VECTOR_EACH(allowed, ids)
-		if (*allowed == id)
-			return true;
-	return !ids->count;
+	return !ids->count || number_list_has(ids, id);
 }
 
 bool task_terms_allow(const struct spec *spec, const struct tally_task *task)
