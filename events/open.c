@@ -24,16 +24,6 @@ int event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, uin
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-void event_raise_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(resource, &limit);
-}
-
 static bool has_capability(uint32_t capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

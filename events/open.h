@@ -16,9 +16,6 @@ int event_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, uin
  */
 bool event_explain_refusal(int code, const char *name, int32_t pid, struct error *err);
 
-/* Raises a soft RLIMIT_ to the hard one. Children inherit it. */
-void event_raise_limit(int resource);
-
 /* What decides whether this process may open an event. */
 struct event_access {
 	int32_t paranoid;    /* kernel.perf_event_paranoid */

@@ -14,6 +14,7 @@
 #include "lib/base/message.h"
 #include "lib/base/options.h"
 #include "lib/base/output_file.h"
+#include "lib/base/resource_limit.h"
 
 /* How often to look whether attached tasks have exited. */
 #define EXIT_CHECK_INTERVAL (100 * MILLISECOND)
@@ -319,7 +320,7 @@ static int count(struct request *request, char **command)
 		VECTOR_PUSH(&request->target.ids, (uint32_t)counting.child.pid);
 	request->target.separate = request->by_cpu || request->by_thread;
 	child_catch_signals();
-	event_raise_limit(RLIMIT_NOFILE);
+	resource_limit_raise(RLIMIT_NOFILE);
 	if (!meters_open(&counting.meters, &events, &request->target, &err) ||
 	    !begin(&counting, &err))
 		return message_error("%s", err.message);

@@ -25,6 +25,7 @@
 #include "events/open.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/resource_limit.h"
 #include "lib/base/tasks.h"
 
 #define CAPTURES_LINGER (10 * SECOND)
@@ -372,8 +373,8 @@ bool sampler_open(struct sampler *sampler, const struct live_options *options, s
 	if (options->scope == SCOPE_CGROUP &&
 	    (sampler->cgroup_fd = cgroup_open(options->setup->cgroup, err)) < 0)
 		return false;
-	event_raise_limit(RLIMIT_NOFILE);
-	event_raise_limit(RLIMIT_MEMLOCK);
+	resource_limit_raise(RLIMIT_NOFILE);
+	resource_limit_raise(RLIMIT_MEMLOCK);
 	plan_make(&sampler->plan, options, cpus.count);
 	if (options->setup->stack_depth && !sampler->plan.per_task)
 		sampler->filter = open_filter(&sampler->plan);

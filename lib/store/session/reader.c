@@ -6,9 +6,9 @@
 #include "lib/store/reader.h"
 
 #include <sys/param.h>
-#include <sys/resource.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/resource_limit.h"
 #include "lib/base/sort.h"
 #include "lib/store/rows/summary.h"
 #include "lib/store/session/annex.h"
@@ -421,16 +421,6 @@ static bool read_slices(struct reading *reading, struct error *err)
 	return true;
 }
 
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 bool session_read(const char *const *paths, size_t path_count, const struct session_query *query,
 		  struct tally *tally, struct error *err)
 {
@@ -444,7 +434,7 @@ bool session_read(const char *const *paths, size_t path_count, const struct sess
 	};
 
 	if (path_count > FILES_WITHIN_ANY_LIMIT)
-		allow_many_files();
+		resource_limit_raise(RLIMIT_NOFILE);
 	for (size_t i = 0; i < path_count; i++)
 		if (!list_session(&reading, paths[i], err))
 			return false;
