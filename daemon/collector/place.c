@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "daemon/collector/collector_state.h"
-#include "daemon/process/procfs.h"
+#include "daemon/process/procfs_maps.h"
 #include "lib/base/clock.h"
 
 #define SETTLING_TIME (3600 * SECOND)

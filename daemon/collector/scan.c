@@ -2,6 +2,7 @@
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/descent.h"
 #include "daemon/process/procfs.h"
+#include "daemon/process/procfs_maps.h"
 #include "lib/base/tasks.h"
 
 struct known_birth {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
+#include "daemon/process/procfs_maps.h"
 #include "lib/base/file.h"
 #include "lib/base/tasks.h"
 

@@ -10,6 +10,7 @@ libcollector_a_SOURCES += \
 	daemon/process/moved_code.c \
 	daemon/process/process.c \
 	daemon/process/procfs.c \
+	daemon/process/procfs_maps.c \
 	daemon/process/shared_file.c \
 	daemon/process/threads.c \
 	daemon/process/unwind_cache.c \

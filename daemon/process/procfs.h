@@ -1,7 +1,14 @@
 /* What procfs says about a running process. */
 #pragma once
 
+#include <limits.h>
+
 #include "daemon/process/process.h"
+
+/* The text of /proc/PID/NAME. It lasts as long as `contents`, and is empty if it cannot be read. */
+char *procfs_read_entry(uint32_t pid, const char *name, struct buffer *contents);
+/* Where /proc/TID/exe leads. After a failure `path` is empty. */
+bool procfs_read_executable(uint32_t tid, char path[PATH_MAX]);
 
 /* A thread whose entries still describe the process: the leader's are empty once it has exited. */
 uint32_t procfs_live_thread(uint32_t pid);
@@ -25,11 +32,3 @@ void procfs_read_command(const struct processes *processes, struct process *proc
 struct command *procfs_command_after_exec(const struct processes *processes,
 					  const struct process *process, const char *comm,
 					  int64_t time);
-
-/* Replaces the process's maps with those it has now, if it has any, and adds its threads. */
-void procfs_read_process(const struct processes *processes, struct process *process);
-/*
- * The same for a sample's sake, unless the process has become another program since it was taken.
- */
-void procfs_explain_sample(const struct processes *processes, struct process *process,
-			   uint64_t address);
