@@ -3,12 +3,12 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "lib/base/clock.h"
 #include "lib/config/recording.h"
 #include "report/compare/comparable.h"
 #include "report/compare/compare.h"
 #include "report/compare/gaps.h"
 #include "report/compare/matching.h"
+#include "report/compare/side.h"
 #include "report/profile/patterns.h"
 
 /* The noise of events that count work, such as instructions, relative to that of CPU time. */
@@ -16,7 +16,7 @@
 /* Elapsed time also depends on the disk and, far more than CPU time, on getting a CPU at all. */
 #define ELAPSED_NOISINESS 1.5
 #define ELAPSED_DRIFT 4
-/* It is measured and not sampled, which so many samples stand for. */
+/* Elapsed time is measured, so it has no sampling error. It is judged as this many samples. */
 #define ELAPSED_SAMPLES 1e8
 
 /*
@@ -31,8 +31,6 @@
  * to whatever it interrupts. On a full machine, this much of the whole may be added to a row so.
  */
 #define BORROWED_KERNEL_TIME 0.05
-/* Beside a command that fills the machine, a little other work is not a crowd. */
-#define LEAST_FREE_MACHINE 0.5
 
 /* The cells are each side's samples, the kernel's among both, and then each side's trials. */
 enum {
@@ -41,176 +39,6 @@ enum {
 };
 
 const char *const basis_names[BASIS_DEFAULT] = { "total", "rate", "share" };
-
-static const struct run *run_at(const struct comparison_side *side, uint32_t number)
-{
-	return &side->profile->tally.runs.items[number];
-}
-
-static bool has_property(const struct run *run, const char *key, const char *value)
-{
-	const char *own = run_property(run, key);
-
-	return own && value && !strcmp(own, value);
-}
-
-static bool is_repeat_of(const struct run *run, const struct run *first)
-{
-	return has_property(run, RECORDING_COMMAND, run_property(first, RECORDING_COMMAND)) &&
-	       has_property(run, RECORDING_KIND, run_property(first, RECORDING_KIND));
-}
-
-/* A profile drops the runs in which nothing is selected, but a repeat that cost nothing counts. */
-static void find_runs(struct comparison_side *side)
-{
-	const struct profile *profile = side->profile;
-
-	side->is_repeated = profile->runs.count && !spec_has_range(profile->request.spec);
-	VECTOR_EACH(run, &profile->runs)
-		side->is_repeated &=
-			is_repeat_of(run_at(side, *run), run_at(side, *profile->runs.items));
-	if (!side->is_repeated) {
-		VECTOR_EACH(run, &profile->runs)
-			VECTOR_PUSH(&side->runs, *run);
-		return;
-	}
-	const struct run *first = run_at(side, *profile->runs.items);
-	const uint32_t *selected = profile->runs.items, *end = selected + profile->runs.count;
-
-	for (uint32_t number = 0; number < profile->tally.runs.count; number++) {
-		const struct run *run = run_at(side, number);
-		const bool is_selected = selected < end && *selected == number;
-
-		selected += is_selected;
-		if (is_selected || (is_repeat_of(run, first) && !strcmp(run->host, first->host)))
-			VECTOR_PUSH(&side->runs, number);
-	}
-}
-
-/* since: and until: may cut a slice, all of which the run counts as covered. */
-static double run_seconds(const struct comparison_side *side, uint32_t number)
-{
-	const struct run *run = run_at(side, number);
-	const struct tally *tally = &side->profile->tally;
-	const double within =
-		(double)MIN(run->ended, tally->end) - (double)MAX(run->started, tally->start);
-	const bool is_cut = spec_has_range(side->profile->request.spec) && within > 0;
-
-	return fmin((double)run->covered_ns, is_cut ? within : INFINITY) / SECOND;
-}
-
-static double seconds_covered(const struct comparison_side *side)
-{
-	double seconds = 0;
-
-	VECTOR_EACH(run, &side->runs)
-		seconds += run_seconds(side, *run);
-	return seconds;
-}
-
-/*
- * An import, or a recording by an earlier release, does not say whether it holds a whole command.
- */
-static enum basis basis_of_run(const struct run *run)
-{
-	if (has_property(run, RECORDING_KIND, RECORDING_KIND_COMMAND))
-		/* Without what --max-size dropped, a command would look faster. */
-		return run_property(run, RUN_PROPERTY_DROPPED) ? BASIS_RATE : BASIS_TOTAL;
-	return has_property(run, RECORDING_KIND, RECORDING_KIND_WINDOW) ||
-			       !strcmp(run->collector, "pcprofd")
-		       ? BASIS_RATE
-		       : BASIS_SHARE;
-}
-
-/*
- * The first basis that is valid for all of the side's runs. Where one is valid, so are the later
- * ones.
- */
-static enum basis soundest_basis(const struct comparison_side *side)
-{
-	enum basis basis = BASIS_TOTAL;
-
-	VECTOR_EACH(run, &side->runs)
-		basis = MAX(basis, basis_of_run(run_at(side, *run)));
-	if (spec_has_range(side->profile->request.spec))
-		basis = BASIS_RATE;
-	return basis == BASIS_RATE && seconds_covered(side) <= 0 ? BASIS_SHARE : basis;
-}
-
-static void form_trials(struct comparison_side *side, enum basis basis)
-{
-	double divisors[MOST_TRIALS] = { 0 };
-
-	side->trial_of_run = xcalloc(side->profile->tally.runs.count + 1, sizeof(uint32_t));
-	side->trial_count = side->is_repeated ? MIN(side->runs.count, MOST_TRIALS) : 1;
-	for (size_t i = 0; i < side->runs.count; i++) {
-		const size_t trial = i * side->trial_count / side->runs.count;
-
-		side->trial_of_run[side->runs.items[i]] = (uint32_t)trial;
-		divisors[trial] += basis == BASIS_RATE ? run_seconds(side, side->runs.items[i])
-						       : side->is_repeated;
-	}
-	for (size_t trial = 0; trial < side->trial_count; trial++)
-		side->weights[trial] = divisors[trial] > 0 ? 1 / divisors[trial] : 1;
-}
-
-double comparison_run_figure(const struct run *run, const char *key)
-{
-	uint64_t value;
-
-	return run_property_number(run, key, UINT64_MAX, &value) ? (double)value : NAN;
-}
-
-/* For one repeat; NAN if a run lacks it. */
-static double mean_property(const struct comparison_side *side, const char *key)
-{
-	double sum = 0;
-
-	VECTOR_EACH(run, &side->runs)
-		sum += comparison_run_figure(run_at(side, *run), key);
-	return side->is_repeated ? sum / (double)side->runs.count : sum;
-}
-
-static double mean_load(const struct comparison_side *side)
-{
-	double load = 0;
-
-	VECTOR_EACH(run, &side->runs) {
-		const double percent =
-			comparison_run_figure(run_at(side, *run), RECORDING_LOAD_PERCENT);
-
-		if (!isnan(percent))
-			load += fmin(percent, 100) / 100 / (double)side->runs.count;
-	}
-	return load;
-}
-
-/* Of two CPUs, other work can take only the one that a busy command leaves, and then all is full.
- */
-static double crowding_of(const struct comparison_side *side)
-{
-	if (side->load <= 0)
-		return 0;
-	const double own = side->cpu / side->elapsed / run_at(side, *side->runs.items)->cpu_count;
-
-	return isfinite(own) ? fmin(side->load / fmax(1 - own, LEAST_FREE_MACHINE), 1) : side->load;
-}
-
-static void find_times(struct comparison_side *side)
-{
-	const bool is_cut = spec_has_range(side->profile->request.spec);
-
-	side->seconds = seconds_covered(side);
-	side->load = mean_load(side);
-	side->elapsed = is_cut ? NAN : mean_property(side, RECORDING_ELAPSED_NS);
-	side->cpu = is_cut ? NAN
-			   : mean_property(side, RECORDING_USER_NS) +
-				     mean_property(side, RECORDING_SYSTEM_NS);
-	if (isnan(side->elapsed) && seconds_covered(side) > 0)
-		side->elapsed = seconds_covered(side) * SECOND /
-				(double)(side->is_repeated ? side->runs.count : 1);
-	side->crowding = crowding_of(side);
-}
 
 /* Elapsed time is the whole command's, so it says nothing of a part that was singled out. */
 static bool selects_part(const struct profile *profile)
@@ -273,21 +101,23 @@ struct comparison *comparison_new(struct profile *before, struct profile *after,
 
 	old->profile = before;
 	new->profile = after;
-	find_runs(old);
-	find_runs(new);
+	side_find_runs(old);
+	side_find_runs(new);
 	comparison->basis_was_asked = basis != BASIS_DEFAULT;
-	comparison->basis =
-		comparison->basis_was_asked ? basis : MAX(soundest_basis(old), soundest_basis(new));
-	if (basis == BASIS_RATE && (seconds_covered(old) <= 0 || seconds_covered(new) <= 0)) {
+	comparison->basis = comparison->basis_was_asked
+				    ? basis
+				    : MAX(side_soundest_basis(old), side_soundest_basis(new));
+	if (basis == BASIS_RATE &&
+	    (side_seconds_covered(old) <= 0 || side_seconds_covered(new) <= 0)) {
 		fail(err, "the %s profile covers no time, so it has no rate: try --basis=share",
-		     seconds_covered(old) > 0 ? "new" : "old");
+		     side_seconds_covered(old) > 0 ? "new" : "old");
 		return NULL;
 	}
 	if (!comparable_check(comparison, err))
 		return NULL;
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
-		form_trials(&comparison->sides[i], comparison->basis);
-		find_times(&comparison->sides[i]);
+		side_form_trials(&comparison->sides[i], comparison->basis);
+		side_find_times(&comparison->sides[i]);
 	}
 	comparison->is_of_part = selects_part(before) || selects_part(after);
 	gaps_find(comparison);
@@ -310,6 +140,13 @@ void comparison_free(struct comparison *comparison)
 	matching_free(comparison->matching);
 	free(comparison->wholes);
 	free(comparison);
+}
+
+double comparison_run_figure(const struct run *run, const char *key)
+{
+	uint64_t value;
+
+	return run_property_number(run, key, UINT64_MAX, &value) ? (double)value : NAN;
 }
 
 struct comparison comparison_of_part(const struct comparison *comparison, double *wholes)
@@ -476,12 +313,12 @@ struct change comparison_judge_elapsed(const struct comparison *comparison)
 	for (size_t i = 0; i < SIDE_COUNT; i++) {
 		const struct comparison_side *side = &comparison->sides[i];
 
-		if (!side->runs.count || soundest_basis(side) != BASIS_TOTAL)
+		if (!side->runs.count || side_soundest_basis(side) != BASIS_TOTAL)
 			return change_not_judged;
 		VECTOR_EACH(run, &side->runs) {
 			const uint32_t trial = side->trial_of_run[*run];
 			const double time =
-				comparison_run_figure(run_at(side, *run), RECORDING_ELAPSED_NS);
+				comparison_run_figure(side_run(side, *run), RECORDING_ELAPSED_NS);
 
 			if (!(time > 0))
 				return change_not_judged;

@@ -10,6 +10,7 @@ libreport_a_SOURCES += \
 	report/compare/match_sources.c \
 	report/compare/matching.c \
 	report/compare/noise.c \
+	report/compare/side.c \
 	report/compare/verdict.c
 
 check_PROGRAMS += tests/report/compare/compare_test
