@@ -4,6 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "report/cli/catalog.h"
+#include "report/cli/combinations.h"
 #include "report/cli/perf_words.h"
 #include "report/views/tree.h"
 
@@ -276,7 +277,9 @@ static bool handle(void *context, int id, const char *value, struct error *err)
 	}
 }
 
-/* The browser repeats the options that were recorded, so they must say what -g turned out to mean.
+/*
+ * The browser makes its pages from the options that the parser noted, where -g stands as
+ * --debug-info. If it turned out to be perf's -g, that note has to be corrected.
  */
 static void restate_perf_call_graph(text_list *recorded, const struct perf_call_graph *graph)
 {
@@ -343,66 +346,6 @@ static bool settle_view(struct command_line *line, struct error *err)
 	if (options->settings.by && view == &summary_view)
 		line->view = &owners_view;
 	return true;
-}
-
-static bool check_combinations(const struct command_line *line, struct error *err)
-{
-	const struct report_options *options = &line->options;
-	const struct view *view = line->view;
-	const struct format *format = line->format;
-	const struct grouping *counts = view->grouping;
-	const bool tabular = format->tabular;
-	const bool symbols = view->lists_symbols || (counts && !tabular);
-	const bool nests =
-		options->details || (counts && (counts->nests_images || counts->nests_calls));
-	const struct {
-		bool broken;
-		const char *rule;
-	} rules[] = {
-		{ options->debug_info && !symbols && !(counts && counts->by_line),
-		  "--debug-info needs a list of symbols: add -l. For perf's -g, use --tree" },
-		{ options->show_address && !symbols,
-		  "--show-address needs a list of symbols: add -l" },
-		{ line->sort_by_address && !symbols, "--sort=vma needs a list of symbols: add -l" },
-		{ options->inclusive && (!symbols || !tabular || options->details),
-		  "--inclusive is for -l and -c, in text, json or csv" },
-		{ options->inclusive && options->accumulated,
-		  "--inclusive counts overlap, so they cannot be --accumulated" },
-		{ options->accumulated && format != &text_format,
-		  "--accumulated is for text reports only" },
-		{ options->accumulated && (!counts || counts->nests_images),
-		  "--accumulated needs a list: add -l, --files or --lines" },
-		{ options->global_percent && !nests,
-		  "--global-percent changes nested rows only: use it with the summary, -d or -c" },
-		{ (options->error_bars || options->ratio) && (!counts || !tabular),
-		  "--error-bars and --ratio are columns of the summary, -l, -c, --files and "
-		  "--lines, "
-		  "in text, json or csv" },
-		{ options->settings.by && !counts && !view->has_lanes,
-		  "--by divides samples: choose among locks and paths with thread: or command:" },
-		{ options->settings.by && !tabular && !format->takes_by,
-		  "--by is for text, json, csv, folded and pprof: elsewhere, select with thread: "
-		  "or command:" },
-		{ line->browses && (format != &text_format || options->output || options->has_gate),
-		  "--tui draws on the terminal: leave out --format, -o and --fail-above" },
-		{ options->base_directories.count && !options->search_directories.count,
-		  "--base-dirs needs --search-dirs, to say where the sources are now" },
-		{ options->watch_interval && options->has_gate,
-		  "--watch never ends, so it has no status for --fail-above" },
-		{ options->watch_interval && (format != &text_format || options->output),
-		  "--watch draws text on the terminal: leave out --format and -o" },
-	};
-
-	if (format->check && !format->check(options, err))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(rules); i++)
-		if (rules[i].broken)
-			return fail(err, "%s", rules[i].rule);
-	if (line->options.sort_asked && !counts)
-		return fail(err, "--sort is not for --%s, which has one order", view->option.name);
-	if (options->reverse && view->has_fixed_order)
-		return fail(err, "--reverse-sort is not for --%s", view->option.name);
-	return !view->check || view->check(options, tabular, err);
 }
 
 static bool is_verbosity(const char *word)
@@ -535,7 +478,7 @@ bool command_line_parse(struct command_line *line, int argc, char **argv, struct
 	for (enum sort_key key = SORT_SAMPLE; key < SORT_KEY_COUNT; key++)
 		add_sort_key(line, key);
 	return take_perf_call_graph(line, err) && settle_view(line, err) &&
-	       check_combinations(line, err);
+	       combinations_check(line, err);
 }
 
 const struct format *command_line_format_meant(const struct command_line *line)

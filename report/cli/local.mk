@@ -1,6 +1,7 @@
 libreport_a_SOURCES += \
 	report/cli/browse.c \
 	report/cli/catalog.c \
+	report/cli/combinations.c \
 	report/cli/command_line.c \
 	report/cli/job.c \
 	report/cli/perf_words.c \
