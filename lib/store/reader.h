@@ -101,8 +101,8 @@ struct session_query {
 	bool (*want_slice)(void *context, const struct tally *tally,
 			   const struct session_slice *slice);
 	/*
-	 * Optional: called after each slice, oldest first. It may call tally_clear_entries
-	 * in order to see each slice alone.
+	 * Optional: called after each slice, oldest first. It may take the locks and paths out of
+	 * the tally, in order to see each slice's alone.
 	 */
 	bool (*after_slice)(void *context, struct tally *tally, const struct session_slice *slice,
 			    struct error *err);
