@@ -1,4 +1,6 @@
-/* How a name that the user typed selects functions. The rest of function_names.c is in profile.h.
+/*
+ * How a name that the user typed selects functions. The other functions of function_names.c are
+ * declared in profile.h.
  */
 #pragma once
 

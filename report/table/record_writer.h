@@ -33,7 +33,8 @@ bool records_write_csv(const struct report *report, record_source *source, FILE 
 void record_begin_row(struct record_writer *writer);
 void record_end_row(struct record_writer *writer);
 
-/* `key` is NULL inside a list. NULL text, a NAN and an unknown number are null, or an empty cell.
+/*
+ * `key` is NULL inside a list. NULL text, a NAN and an unknown number are null, or an empty cell.
  */
 void record_text(struct record_writer *writer, const char *key, const char *text);
 void record_number(struct record_writer *writer, const char *key, uint64_t number);

@@ -44,7 +44,9 @@ static void run(struct history *history)
 		struct pollfd watched[WORKER_COUNT];
 
 		draw(&keyboard);
-		/* A live session changes each second, and preparing would disturb what it records.
+		/*
+		 * Panes are not prepared ahead for a live session. It changes each second, and the
+		 * work would disturb what is being recorded.
 		 */
 		if (!history_is_live(history))
 			keys_prepare(history);

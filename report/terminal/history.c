@@ -22,7 +22,9 @@ static struct pane_order order_for(const struct history *history, const struct s
 	return order;
 }
 
-/* Keys that are pressed meanwhile stay unread, and take effect on the new pane. NULL at a signal.
+/*
+ * Keys that are pressed during the wait stay unread, and take effect on the new pane. Returns NULL
+ * if a signal ends the wait.
  */
 static const struct kept_answer *wait_for_answer(struct loader *loader,
 						 const struct pane_order *order)

@@ -207,7 +207,9 @@ void loader_wish(struct loader *loader, const struct pane_order *order)
 		VECTOR_PUSH(&worker->wishes, packed);
 }
 
-/* The worker for stacks finishes what it has in hand, as it would lose the profile that it keeps.
+/*
+ * A worker that is busy with another pane is stopped, so that this one is made at once. The worker
+ * for stacks is left to finish, because it would lose the profile that it has read.
  */
 void loader_insist(struct loader *loader, const struct pane_order *order)
 {

@@ -90,7 +90,9 @@ struct perf_event_attr plan_ring_attr(const struct sampling_plan *plan)
 	return attr;
 }
 
-/* Its records have no time, which would be later than their samples' and so put them after those.
+/*
+ * The event through which BPF sends a sample's Python frames. Its records have no timestamp: one
+ * would be later than the sample's, and the frames would then be handled after their sample.
  */
 struct perf_event_attr plan_capture_attr(const struct sampling_plan *plan)
 {

@@ -26,7 +26,9 @@ struct stored_symbols {
 	symbol_list symbols;
 };
 
-/* Fills a table of struct stored_symbols. That is three times quicker than reading image by image.
+/*
+ * Reads the symbols of all images into a table of struct stored_symbols. One scan is three times
+ * quicker than a query for each image.
  */
 void image_rows_scan_symbols(struct database *db, struct tally *tally, struct table *stored);
 /* Moves what that found for one image to the image. */

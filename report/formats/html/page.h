@@ -73,7 +73,9 @@ struct page_event {
 struct page_side {
 	struct page *page;
 	struct profile *profile;
-	/* The count that each of the profile's samples went to; TALLY_NONE if it is not compared.
+	/*
+	 * For each of the profile's samples, the count that it went to; TALLY_NONE if the sample is
+	 * not compared.
 	 */
 	uint32_t *sample_counts, *idle_counts;
 	VECTOR(struct page_event) events;
