@@ -159,6 +159,9 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 
 	jit_budget_spend(jvm->budget, began, began + QUESTION_COST + reads * READ_COST);
 	jvm->waits_repaid_at = MAX(jvm->waits_repaid_at, began) + 2 * (ended - began);
+	jvm->asked = began;
+	if (reply->finding == JVM_UNCHANGED)
+		return true;
 	note_status(jvm, &reply->status, ended);
 	jvm->looked = began;
 	return true;
@@ -166,6 +169,7 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 
 void jvm_look(struct jvm *jvm, int64_t time)
 {
+	jvm->sampled = time;
 	if (time <= jvm->looked || !jvm->memory)
 		return;
 	AUTO(java_code_free) struct java_code none = { 0 };
@@ -199,6 +203,7 @@ static struct known_code *keep(struct jvm *jvm, void **tree, struct known_code n
 {
 	struct known_code *known = xmemdup(&new, sizeof new);
 
+	known->asked = jvm->asked;
 	known->checked = clock_monotonic();
 	for (struct known_code *old; (old = find_known(tree, new.start, new.end));) {
 		drop(jvm, tree, old);
@@ -216,6 +221,9 @@ static struct known_code *keep(struct jvm *jvm, void **tree, struct known_code n
 static bool is_current(const struct jvm *jvm, const struct known_code *known,
 		       const struct jvm_history *history)
 {
+	/* Whatever has changed since it was last seen, that was after the sample. */
+	if (known->asked >= jvm->sampled)
+		return true;
 	if (!jvm->memory)
 		return known->code.header.is_permanent || !history->freed ||
 		       (known->checked >= history->freed && jvm->looked - history->freed > RECENT);
@@ -265,6 +273,7 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 	if (is_over(jvm, 2) || !ask(jvm, &reply, &code))
 		return known && !jvm->memory && is_current(jvm, known, history) ? known : NULL;
 	if (known && reply.finding == JVM_UNCHANGED) {
+		known->asked = jvm->asked;
 		known->checked = clock_monotonic();
 		return known;
 	}

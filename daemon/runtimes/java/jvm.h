@@ -15,7 +15,8 @@
 struct known_code {
 	uint64_t start, end; /* the addresses by which it is found */
 	struct java_code code;
-	int64_t trusted_from, checked;
+	int64_t trusted_from;
+	int64_t asked, checked; /* it was last seen in the JVM between these times */
 	size_t bytes;
 	struct place *functions; /* by method; each is filled in when it is first needed */
 };
@@ -32,6 +33,7 @@ struct jvm {
 	struct jvm_request request; /* has the layout */
 	struct jvm_status status;
 	int64_t looked, collected; /* the second is when a garbage collection was last noticed */
+	int64_t sampled, asked;    /* the times of the sample in hand, and of the last question */
 	int64_t waits_repaid_at;
 	uint8_t misses[1021]; /* by a hash of the address */
 	struct jvm_history machine_code, bytecode;
@@ -47,7 +49,7 @@ bool jvm_open(struct jvm *jvm, const struct process *process, struct map_source 
 void jvm_close(struct jvm *jvm);
 /* Frees what is no longer needed, so nothing that was found before may be in use. */
 void jvm_tidy(struct jvm *jvm);
-/* Makes the status at least as recent as the time. */
+/* Call it with each sample's time. It makes the status at least that recent. */
 void jvm_look(struct jvm *jvm, int64_t time);
 /* What is at the address now, or NULL. It may be younger than a sample: see `trusted_from`. */
 struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t address);

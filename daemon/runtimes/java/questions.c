@@ -77,7 +77,8 @@ bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer)
 	reply.finding = find(&request, &code);
 	reply.reads = reader.memory.reads;
 	jvm_memory_init(&reader.memory, memory);
-	reply.status = jvm_read_status(&reader);
+	if (reply.finding != JVM_UNCHANGED)
+		reply.status = jvm_read_status(&reader);
 	buffer_add(answer, &reply, sizeof reply);
 	if (reply.finding == JVM_DESCRIBED)
 		java_code_write(&code, answer);
@@ -132,5 +133,5 @@ bool jvm_ask_code(struct sandbox *sandbox, int memory, const struct jvm_request 
 	if (reply->finding > JVM_DESCRIBED ||
 	    (reply->finding == JVM_DESCRIBED && !java_code_read(code, &answer)))
 		reply->finding = JVM_NOT_FOUND;
-	return reply->status.code_end;
+	return reply->finding == JVM_UNCHANGED || reply->status.code_end;
 }

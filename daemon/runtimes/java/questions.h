@@ -25,7 +25,7 @@ enum jvm_finding {
 };
 
 struct jvm_reply {
-	struct jvm_status status; /* as it was after the code had been read */
+	struct jvm_status status; /* as it was after the code had been read, unless unchanged */
 	uint32_t finding, reads;
 };
 
