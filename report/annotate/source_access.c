@@ -1,5 +1,6 @@
 #include "report/annotate/source_access.h"
 
+#include <strings.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -41,16 +42,10 @@ static bool add_users_of_run(struct source_namer *namer, const struct run *run)
 	return true;
 }
 
-/*
- * Whoever owns a session could have written anything into it, and so counts as a user too. So could
- * whoever it was copied from, which nothing shows. Its word is therefore never taken for a file
- * such as a key.
- */
+/* Whoever owns a session could have written anything into it, and so counts as a user too. */
 static struct source_namer interpreted_namer(const struct profile *profile)
 {
-	struct source_namer namer = { .is_trusted = true,
-				      .user = SOURCE_NO_USER,
-				      .only_programs = true };
+	struct source_namer namer = { .is_trusted = true, .user = SOURCE_NO_USER };
 	bool has_users = false;
 
 	VECTOR_EACH(number, &profile->runs) {
@@ -109,32 +104,40 @@ static bool is_public(const struct stat *file, char *real_path, uid_t user)
 	return file->st_mode & S_IROTH;
 }
 
-static bool looks_like_program(int fd, const char *real_path)
+/* C++'s standard headers have no suffix, and a toolchain may lie in a private home directory. */
+static bool looks_like_source(int fd, const char *real_path)
 {
-	static const char *const suffixes[] = { ".py", ".pyw",   ".wsgi",   ".java",
-						".kt", ".scala", ".groovy", ".clj" };
+	static const char *const suffixes[] = {
+		"adb",  "ads",  "asm",  "c",   "c++",   "cbl",   "cc",  "clj",    "cob", "cp",
+		"cpp",  "cppm", "cr",   "cu",  "cuh",   "cxx",   "d",   "def",    "di",  "f",
+		"f03",  "f08",  "f77",  "f90", "f95",   "for",   "go",  "groovy", "h",   "h++",
+		"hh",   "hpp",  "hs",   "hxx", "i",     "ii",    "inc", "inl",    "ipp", "ixx",
+		"java", "jl",   "kt",   "l",   "ll",    "m",     "ml",  "mli",    "mll", "mly",
+		"mm",   "nim",  "odin", "pas", "pp",    "pxd",   "pxi", "py",     "pyw", "pyx",
+		"re",   "rl",   "rs",   "s",   "scala", "swift", "sx",  "tcc",    "tpp", "txx",
+		"vala", "wsgi", "y",    "yy",  "zig",
+	};
+	const char *dot = strrchr(text_base_name(real_path), '.');
 	char start[2];
 
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		if (text_ends_with(real_path, suffixes[i]))
+	for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++)
+		if (!strcasecmp(dot + 1, suffixes[i]))
 			return true;
-	return pread(fd, start, sizeof start, 0) == sizeof start && !memcmp(start, "#!", 2);
+	return strstr(real_path, "/include/") ||
+	       (pread(fd, start, sizeof start, 0) == sizeof start && !memcmp(start, "#!", 2));
 }
 
 bool source_may_show(int fd, const char *path, struct source_namer namer,
 		     const text_list *directories)
 {
 	struct stat opened, named;
-
-	if (namer.is_trusted && !namer.only_programs)
-		return true;
 	AUTO_FREE char *real_path = realpath(path, NULL);
 
 	/* A link may have been redirected since the file was opened. */
 	if (!real_path || fstat(fd, &opened) || lstat(real_path, &named) ||
 	    !file_status_is_same(&opened, &named))
 		return false;
-	return (namer.is_trusted && looks_like_program(fd, real_path)) ||
+	return (namer.is_trusted && looks_like_source(fd, real_path)) ||
 	       opened.st_uid == namer.user || is_under_any(directories, real_path) ||
 	       is_public(&opened, real_path, namer.user);
 }

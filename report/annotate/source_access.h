@@ -1,7 +1,8 @@
 /*
  * Which source files a report may show. Debug information, or an interpreted program, can name any
  * file, and reports get passed on. So what another user's program names is shown only if it is no
- * secret from that user.
+ * secret from that user. The reporting user's own binaries and sessions may have been downloaded,
+ * which nothing shows, so their word is taken only for files that look like source.
  */
 #pragma once
 
@@ -13,9 +14,8 @@
 
 /* On whose word a file is taken to be source. */
 struct source_namer {
-	bool is_trusted;    /* it is the reporting user, or root */
-	uid_t user;         /* otherwise who, or SOURCE_NO_USER if that is not known */
-	bool only_programs; /* the trust covers only files that look like a program's source */
+	bool is_trusted; /* it is the reporting user, or root */
+	uid_t user;      /* otherwise who, or SOURCE_NO_USER if that is not known */
 };
 
 /* The owner of the image's binary or, for an interpreted language, the user who ran the program. */

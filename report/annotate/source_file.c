@@ -110,6 +110,14 @@ static struct source_file *read_source(int fd, const char *path, struct error *e
 	return file;
 }
 
+static const char *reason_to_withhold(struct source_namer namer)
+{
+	if (namer.is_trusted)
+		return "does not look like source code";
+	return namer.user == SOURCE_NO_USER ? "the program that names it may be another user's"
+					    : "the program that names it is another user's";
+}
+
 static struct source_file *find_source(const char *path, struct source_namer namer,
 				       const struct source_search *search, struct error *err)
 {
@@ -124,10 +132,8 @@ static struct source_file *find_source(const char *path, struct source_namer nam
 		if (fd >= 0 && source_may_show(fd, *candidate, namer, &search->directories))
 			return read_source(fd, *candidate, err);
 		if (fd >= 0) {
-			fail(err,
-			     "%s is left out: it is private, and the program that names it %s "
-			     "another user's",
-			     *candidate, namer.user == SOURCE_NO_USER ? "may be" : "is");
+			fail(err, "%s is left out: it is private, and %s", *candidate,
+			     reason_to_withhold(namer));
 			err->code = EPERM;
 		} else if (cause.code != ENOENT && cause.code != ENOTDIR) {
 			fail(err, "%s", cause.message);

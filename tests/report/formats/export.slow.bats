@@ -101,3 +101,23 @@ assert_source_shown() {
 	chown 65534 src/hot_line.c
 	assert_source_shown yes
 }
+
+@test "one's own binary, which may be a download, brings in only private files that look like source" {
+	enter_sandbox
+	mkdir -m 700 src src/include
+	local file
+	for file in no:id_rsa no:settings.json yes:HOT.CPP yes:include/vector; do
+		cp "$WORKLOADS/hot_line.c" "src/${file#*:}"
+		{ echo "#line 1 \"$PWD/src/${file#*:}\"" && cat "$WORKLOADS/hot_line.c"; } >hot_line.c
+		WORKLOADS=$PWD build_workload hot_line hot_line.c
+		pcrecord -e CPU_CLOCK ./hot_line 0.1
+		pcannotate -s >annotated 2>&1
+		if [[ $file == yes:* ]]; then
+			assert_contains "$(<annotated)" "Two callers share"
+		else
+			refute_contains "$(<annotated)" "Two callers share"
+			assert_contains "$(<annotated)" "does not look like source code"
+			assert_contains "$(pcannotate -s --search-dirs=src)" "Two callers share"
+		fi
+	done
+}

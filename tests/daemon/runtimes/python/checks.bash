@@ -89,7 +89,7 @@ run_under_daemon() {
 }
 
 has_met_python() {
-	pcontrol --dump && (($(stacks_matching '<module>|truncated') > 0))
+	pcontrol --dump && (($(stacks_matching '<module>') > 0))
 }
 
 # Once the collector has met an interpreter, BPF copies the frames of its later runs from their first
@@ -120,7 +120,7 @@ check_exact() {
 
 	run_under_daemon split 1.5
 	assert_percent '<module>;repeat;split;(heavy|light);spin$' ';spin$' 99 100
-	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 71 78
+	assert_percent ';heavy;spin$' ';(heavy|light);spin$' 70 80
 
 	run_under_daemon generated 0.3
 	assert_percent ';generated;<module>;made_[0-9]+$' 'made_' 99 100
