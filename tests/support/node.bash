@@ -22,7 +22,8 @@ check_node_through_npm() {
 	echo "{\"scripts\": {\"start\": \"node $NODE_SHAPES 0.5\"}}" >project/package.json
 	record npm --no-update-notifier --prefix project start >out
 	pcreport --format=folded >folded 2>/dev/null
-	assert_between "$(stacks_matching folded 'shapes.js')" 1000 3000
+	# Until the optimiser gets a CPU, much of the time is in the builtin for Math.imul.
+	assert_between "$(stacks_matching folded 'shapes.js')" 200 3000
 	node_left_nothing
 }
 
