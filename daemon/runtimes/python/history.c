@@ -110,6 +110,8 @@ static void add_sighting(struct python_history *history, struct sighting sightin
 	struct sighting *previous =
 		all->last.next ? future_sighting(history, all->newest) : &all->last;
 
+	if (previous->time && previous->call.code == sighting.call.code)
+		history->future.items[history->future.count - 1].repeats = previous->repeats + 1;
 	previous->next = all->newest = history->dropped + history->future.count;
 }
 
@@ -145,6 +147,8 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 			return false;
 		const uint64_t frame = history->codes.items[code].last_frame;
 
+		if (!i && anchor)
+			history->last_anchor = anchor;
 		if (is_entry)
 			add_running_frame(history, &seen, &caller);
 		caller = seen;

@@ -35,7 +35,8 @@ struct sighting {
 	int64_t time;
 	uint64_t anchor; /* see log.h */
 	struct python_call call;
-	uint64_t next; /* the number of the next sighting of its key, or 0 */
+	uint32_t repeats; /* how many sightings of its key in a row, before it, had its code */
+	uint64_t next;    /* the number of the next sighting of its key, or 0 */
 };
 
 struct code_start {
@@ -47,6 +48,7 @@ struct python_history {
 	struct binaries *binaries;
 	VECTOR(struct python_code) codes;
 	VECTOR(struct code_start) starts; /* ascending, of code that does not overlap */
+	uint64_t last_anchor;             /* of the latest look's outermost activation */
 	size_t function_bytes;
 	struct table calls;
 	struct table keys;

@@ -9,6 +9,7 @@
  *
  * An activation is one call of the interpreter's loop, that is one native frame. A frame's anchor
  * is an address on the C stack inside its activation, or 0 where each call is an activation.
+ * In 3.11 and 3.12 it is where the activation keeps the address of its running frame.
  */
 #pragma once
 

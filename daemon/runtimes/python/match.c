@@ -27,6 +27,8 @@ enum {
 	MOST_VOTES = 1024,
 	CONCLUSIVE_VOTES = 24,
 	CONVINCING_AGREEMENT = 8,
+	/* A frame that so many looks in a row saw running one function is taken to run no other. */
+	CONVINCING_REPEATS = 8,
 	MOST_TWINS = 256,
 	NO_WORD = MOST_WORDS,
 };
@@ -168,11 +170,31 @@ find_frame(struct matcher *matcher, const struct activation *activation, struct 
 	return best;
 }
 
+/*
+ * The sighting of whatever runs in the sample's frame, if that has long been one function. Other
+ * words than the elected one may point at a caller's frame, so they are not tried.
+ */
+static const struct sighting *find_regular(const struct matcher *matcher,
+					   const struct activation *activation)
+{
+	const uint32_t word = matcher->frame_slot ?: matcher->frame.leader;
+
+	if (word >= activation->word_count ||
+	    (!matcher->frame_slot && matcher->frame.votes[word] < CONCLUSIVE_VOTES))
+		return NULL;
+	const struct sighting *seen =
+		find_sighting(matcher, activation, activation->words[word], NO_CODE, MOVING_TRUST);
+
+	return seen && seen->repeats >= CONVINCING_REPEATS ? seen : NULL;
+}
+
 static struct match match_by_frame(struct matcher *matcher, const struct activation *activation)
 {
 	const int64_t reach = activation->is_waiting ? WAITING_FRAME_TRUST : FRAME_TRUST;
-	const struct sighting *seen = find_frame(
-		matcher, activation, (struct frame_search){ .code = NO_CODE, .reach = reach });
+	const struct sighting *seen =
+		find_frame(matcher, activation,
+			   (struct frame_search){ .code = NO_CODE, .reach = reach })
+			?: find_regular(matcher, activation);
 
 	return (struct match){
 		.call = seen ? seen->call : (struct python_call){ NO_CODE, 0, NO_CALL },
@@ -264,6 +286,12 @@ static struct match match_inlined(struct matcher *matcher, const struct activati
 	if (!seen && activation->is_calling)
 		return match_stale_pointer(matcher, activation,
 					   match_at(matcher, activation, word, code));
+	/* While a returning call frees its variables, the pointer may be left from any earlier one.
+	 */
+	const struct sighting *regular = seen ? NULL : find_regular(matcher, activation);
+
+	if (regular)
+		return (struct match){ .call = regular->call, .has_callers = true };
 	if (!seen)
 		seen = find_frame(
 			matcher, activation,
@@ -322,12 +350,23 @@ static uint32_t follow_witness(const struct matcher *matcher, const struct activ
 	return best;
 }
 
+/* Whether the word leads to the one function that has lately run in the sample's frame. */
+static bool is_confirmed(const struct matcher *matcher, const struct activation *activation,
+			 uint32_t word)
+{
+	const struct sighting *regular = find_regular(matcher, activation);
+
+	return regular && regular->call.code == code_of_word(matcher, activation, word);
+}
+
 static struct match match_elected(struct matcher *matcher, const struct activation *activation,
 				  uint32_t elected, bool voting)
 {
 	if (voting)
 		score_agreement(matcher, activation);
-	const uint32_t witnessed = follow_witness(matcher, activation);
+	const uint32_t witnessed = is_confirmed(matcher, activation, elected)
+					   ? elected
+					   : follow_witness(matcher, activation);
 	struct match match = match_inlined(matcher, activation,
 					   witnessed == NO_WORD ? elected : witnessed, voting);
 
@@ -372,11 +411,16 @@ static struct match match_single(struct matcher *matcher, const struct activatio
 			if (!value ||
 			    (value != codes[code].address && value != codes[code].last_frame))
 				continue;
-			const int order = best == NO_CODE ? 1 : COMPARE(weight_of(ballot, i), best_weight) ?: COMPARE(time_from_sightings(&codes[best], activation->time), time_from_sightings(&codes[code], activation->time));
+			const uint32_t weight = weight_of(ballot, i);
+			const bool is_better =
+				best == NO_CODE || weight > best_weight ||
+				(weight == best_weight &&
+				 time_from_sightings(&codes[code], activation->time) <
+					 time_from_sightings(&codes[best], activation->time));
 
-			if (is_contender(ballot, i) && order > 0) {
+			if (is_contender(ballot, i) && is_better) {
 				best = code;
-				best_weight = weight_of(ballot, i);
+				best_weight = weight;
 			}
 			if (voting)
 				vote_for_frame(matcher, i, value);
@@ -390,8 +434,21 @@ static struct match match_single(struct matcher *matcher, const struct activatio
 	return match;
 }
 
+/* Every activation has the same layout, so any one that holds an anchor gives the slot. */
+static void locate_frame_slot(struct matcher *matcher, const struct activation *activation)
+{
+	const uint64_t anchor = matcher->history->last_anchor;
+
+	if (matcher->anchor_holds_frame && python_range_holds(activation->on_stack, anchor))
+		matcher->frame_slot =
+			NATIVE_REGISTERS +
+			(uint32_t)MIN((anchor - activation->on_stack.start) / sizeof anchor,
+				      MOST_SLOTS);
+}
+
 struct match match_activation(struct matcher *matcher, const struct activation *activation)
 {
+	locate_frame_slot(matcher, activation);
 	const bool voting =
 		++matcher->matches < FIRST_MATCHES || matcher->matches % VOTING_PERIOD == 0;
 	const uint32_t word = find_instruction(matcher, activation, voting);

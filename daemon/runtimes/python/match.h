@@ -32,6 +32,8 @@ struct ballot {
 struct matcher {
 	const struct python_history *history;
 	bool inlines_calls;
+	bool anchor_holds_frame; /* see log.h */
+	uint32_t frame_slot;     /* the word at the anchor, or 0 if that is not known */
 	struct ballot instruction, frame;
 	uint64_t last_words[MOST_WORDS], last_frames[MOST_WORDS]; /* as each last voted */
 	/* For how many votes in a row, roughly, each word's code has agreed with the frame. */

@@ -180,7 +180,9 @@ static struct program *new_program(struct python_runtime *runtime, const struct 
 		.interpreter = *interpreter,
 		.path = xstrdup(mapping->source->path),
 		.matcher = { .history = &program->history,
-			     .inlines_calls = interpreter->minor >= PYTHON_INLINES_CALLS },
+			     .inlines_calls = interpreter->minor >= PYTHON_INLINES_CALLS,
+			     .anchor_holds_frame =
+				     python_layout(interpreter->minor)->thread.cframe },
 		.threads = TABLE_OF(struct sampled_thread),
 		.interval = LONGEST_INTERVAL,
 	};

@@ -39,7 +39,7 @@ struct seen_frame {
 struct look {
 	struct python_reader *reader;
 	int64_t now;
-	uint64_t cframe;   /* 3.11: of the activation that the walk is in */
+	uint64_t cframe;   /* up to 3.12: of the activation that the walk is in */
 	size_t unanchored; /* the first frame whose activation's entry is yet to come */
 	size_t count;
 	struct seen_frame frames[DEEPEST_LOOK]; /* innermost first */
@@ -212,6 +212,19 @@ static void add_inlined_frame(struct look *look, uint64_t address, const uint8_t
 	};
 }
 
+/* Up to 3.12 the anchor is the activation's _PyCFrame, which says what frame is running. */
+static void leave_activation(struct look *look, uint64_t entry_frame)
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+
+	if (!layout->thread.cframe) {
+		end_activation(look, entry_frame);
+		return;
+	}
+	end_activation(look, look->cframe + layout->cframe.current_frame);
+	look->cframe = cached_word(look, look->cframe + layout->cframe.previous);
+}
+
 static void add_frame(struct look *look, uint64_t address, const uint8_t *frame)
 {
 	const struct python_memory *memory = &look->reader->memory;
@@ -225,13 +238,11 @@ static void add_frame(struct look *look, uint64_t address, const uint8_t *frame)
 				(struct seen_frame){ .address = address, .code = code->number };
 		end_activation(look, 0);
 	} else if (frame[layout->frame.owner] >= OWNED_BY_C) {
-		end_activation(look, address);
+		leave_activation(look, address);
 	} else {
 		add_inlined_frame(look, address, frame);
-		if (layout->frame.is_entry && frame[layout->frame.is_entry]) {
-			end_activation(look, look->cframe);
-			look->cframe = cached_word(look, look->cframe + layout->cframe.previous);
-		}
+		if (layout->frame.is_entry && frame[layout->frame.is_entry])
+			leave_activation(look, address);
 	}
 }
 

@@ -73,6 +73,11 @@ check_generators() {
 	assert_percent ';produce;spin$' ';spin$' 15 55
 }
 
+check_teardown() {
+	record_case teardown
+	assert_percent ';measure$' ';teardown' 0 3
+}
+
 check_workers() {
 	record_case workers 0.6
 	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100

@@ -46,6 +46,11 @@ for_each_python() {
 	for_each_python check_workers
 }
 
+# This version's loop leaves its instruction pointer stale while it returns.
+@test "time spent freeing variables does not go to a call that has ended" {
+	PCPROF_PYTHONS=${PCPROF_PYTHONS:-3.12} for_each_python check_teardown
+}
+
 @test "with BPF, the newest has exact stacks" {
 	use_conda python=3.14
 	PYTHON=$CONDA_ENV/bin/python check_exact

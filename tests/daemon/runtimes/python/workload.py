@@ -158,6 +158,19 @@ def library():
     textwrap.wrap(source)
 
 
+def measure(items):
+    return len(items)
+
+
+def discard(items):
+    return measure(items)
+
+
+def teardown():
+    """Much of the time goes to freeing the argument of `discard`, after `measure` has returned."""
+    discard(list(map(str, range(20000))))
+
+
 def waiting():
     threading.Event().wait(SECONDS)
 
