@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pcprof], [1.0.0])
+AC_INIT([pcprof], [2.0.0])
 AC_CONFIG_SRCDIR([lib/base/error.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
