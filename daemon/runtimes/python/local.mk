@@ -10,4 +10,5 @@ libcollector_a_SOURCES += \
 	daemon/runtimes/python/python.c \
 	daemon/runtimes/python/qualified_names.c \
 	daemon/runtimes/python/reader.c \
-	daemon/runtimes/python/watcher.c
+	daemon/runtimes/python/watcher.c \
+	daemon/runtimes/python/watching.c

@@ -2,106 +2,17 @@
  * Adds Python calls to the stacks of CPython, without pausing it or loading anything into it.
  *
  * With privilege, from 3.11, a BPF program copies the frames with each sample (capture.h).
- *
- * Otherwise there are only the sample's registers and its copy of the C stack. For each native
- * frame of the interpreter's loop, they say which bytecode was running (match.h). They do not hold
- * the code's name nor, from 3.11, its Python callers, which are on the heap and have changed by the
- * time that the sample is handled. So a watcher in a sandbox keeps looking at the program's frames
- * (watcher.h), and each sample takes its callers from the nearest look that agrees with it
- * (history.h). If none does, the stack gets a gap, which reports show as truncated.
- *
- * Only a sandbox parses the program's memory, and each user's programs have a watcher of their own.
+ * Otherwise the frames are watched from outside (watching.h).
  */
 #include "daemon/runtimes/python/python.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "daemon/process/procfs.h"
-#include "daemon/runtimes/python/capture.h"
 #include "daemon/runtimes/python/log.h"
-#include "daemon/runtimes/python/match.h"
-#include "daemon/runtimes/python/memory.h"
-#include "daemon/runtimes/python/watcher.h"
-#include "lib/base/clock.h"
-#include "lib/base/file.h"
-
-#define PATIENCE (2 * SECOND)
-#define BAN (60 * SECOND)
-#define SHORTEST_INTERVAL MILLISECOND
-#define LONGEST_INTERVAL (10 * MILLISECOND)
-/*
- * While nearly all samples find their callers, looks only have to share them out. The first 2,000
- * do that to within three points, and then the pace slows down to this.
- */
-#define STEADY_INTERVAL (5 * MILLISECOND)
-#define FULL_PACE (2 * SECOND)
-/* The log is fetched again for a sample that is not at least this much older than its end. */
-#define LOOK_AHEAD (2 * MILLISECOND)
-/* A thread that has gone unsampled for this long is looked at before its sample is matched. */
-#define THREAD_MEMORY (200 * MILLISECOND)
-/* Questions about doubtful samples, on average and in a burst. */
-#define QUESTION_INTERVAL (5 * MILLISECOND)
-#define QUESTION_BURST (200 * QUESTION_INTERVAL)
+#include "daemon/runtimes/python/watching.h"
 
 enum {
-	LOOKS_PER_SAMPLE = 20,
-	/* The share of recent stacks that had a gap is kept in these units, and over this many. */
-	ALL_STACKS = 1 << 16,
-	RECENT_STACKS = 256,
-	/* Past this share, the code is varied, and looks keep their full pace. */
-	MANY_GAPS = ALL_STACKS / 50,
-	MOST_WATCHERS = 32,
-	MOST_BUILDS = 64,
-	/* A build is given up if fewer than a tenth of a program's first stacks can be matched. */
-	TRIAL_STACKS = 1000,
-	/* A program that ended unread is worth a warning if it had this many stacks. */
-	MANY_UNREAD = 20,
-};
-
-struct watcher {
-	uint32_t user;
-	struct sandbox *sandbox;
-	int64_t banned_until;
-};
-
-struct build {
-	struct binary *binary; /* held */
-	struct python_interpreter interpreter;
-};
-
-struct python_runtime {
-	struct runtime runtime;
-	VECTOR(struct watcher) watchers; /* in both, the oldest comes first */
-	VECTOR(struct build) builds;
-	uint64_t programs_met;
-};
-
-struct sampled_thread {
-	uint32_t key; /* its tid */
-	int64_t sampled, watched_since;
-	struct watched_thread request; /* its `tid` is 0 if there is nothing to ask */
-};
-
-struct program {
-	struct python_runtime *runtime;
-	uint64_t name;
-	uint32_t pid, user;
-	struct python_interpreter interpreter;
-	char *path; /* of the interpreter */
-	struct captured_codes captured;
-	int64_t capture_asked, last_capture, last_wait;
-	bool is_captured; /* its later samples should come with their frames */
-	struct python_history history;
-	struct matcher matcher;
-	struct table threads;
-	int64_t fetched, interval, next_question;
-	int64_t sampled_time; /* about how long its threads have been seen running */
-	uint32_t stacks_tried, stacks_matched, stacks_unread, recent_gaps;
-	bool is_watched, is_lost, is_given_up;
+	MOST_BUILDS = 64
 };
 
 /* The state of every program that has been found to hold no interpreter. */
@@ -255,246 +166,6 @@ static void note_capture(void *state, const struct record *record)
 			     program->runtime->runtime.host->finder->sandbox);
 }
 
-static struct watcher *watcher_of(struct python_runtime *runtime, uint32_t user)
-{
-	VECTOR_EACH(watcher, &runtime->watchers)
-		if (watcher->user == user)
-			return watcher;
-	if (runtime->watchers.count == MOST_WATCHERS) {
-		sandbox_free(runtime->watchers.items[0].sandbox);
-		VECTOR_SPLICE(&runtime->watchers, 0, 1, 0);
-	}
-	VECTOR_PUSH(&runtime->watchers,
-		    { user, sandbox_new(PATIENCE, runtime->runtime.host->warnings), 0 });
-	return &runtime->watchers.items[runtime->watchers.count - 1];
-}
-
-static void give_up(struct program *program, const char *reason)
-{
-	warnings_add(program->runtime->runtime.host->warnings, "%s has only native frames: %s",
-		     program->path, reason);
-	program->is_given_up = true;
-}
-
-/* The descriptor stays with the memory that the process has now, even if it calls exec. */
-static int open_memory(struct program *program)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/mem", procfs_live_thread(program->pid));
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const bool refused = fd < 0 && (errno == EACCES || errno == EPERM);
-	struct stat status;
-
-	if (fd >= 0 && !fstat(fd, &status)) {
-		program->user = status.st_uid;
-		return file_take(&fd);
-	}
-	/* The files of a process that has exited belong to root, and it has no program. */
-	AUTO_FREE char *statm = xasprintf("/proc/%" PRIu32 "/statm", program->pid);
-	AUTO_FREE char *sizes = refused ? file_read_line(statm) : NULL;
-
-	if (sizes && *sizes != '0')
-		give_up(program, "its memory may not be read: start it with pcrecord, profile as "
-				 "root, or set kernel.yama.ptrace_scope to 0");
-	return -1;
-}
-
-static enum watch_result ask_watcher(struct program *program, const struct watch_request *request,
-				     int memory)
-{
-	struct watcher *watcher = watcher_of(program->runtime, program->user);
-	struct cursor log;
-
-	if (clock_monotonic() < watcher->banned_until)
-		return WATCH_FAILED;
-	const enum watch_result result =
-		watcher_ask(watcher->sandbox, request, memory, PYTHON_MEMORY_NAME, &log);
-
-	if (result == WATCH_FAILED)
-		watcher->banned_until = clock_monotonic() + BAN;
-	if (result != WATCH_ANSWERED)
-		return result;
-	if (memory >= 0)
-		python_history_free(&program->history);
-	return python_history_read(&program->history, log) ? WATCH_ANSWERED : WATCH_FAILED;
-}
-
-/* Brings the history up to now. It may start afresh, so nothing from it may be in use. */
-static void fetch(struct program *program, const uint64_t *words, size_t word_count)
-{
-	AUTO_VECTOR VECTOR(struct watched_thread) threads = { 0 };
-	enum watch_result result = WATCH_NEEDS_MEMORY;
-
-	program->fetched = clock_monotonic();
-	for (uint32_t i = program->threads.count; i--;) {
-		struct sampled_thread *thread = table_at(&program->threads, i);
-		const uint32_t tid = thread->key;
-
-		if (thread->request.tid)
-			VECTOR_PUSH(&threads, thread->request);
-		thread->request = (struct watched_thread){ 0 };
-		if (program->fetched - MAX(thread->sampled, thread->watched_since) >
-		    10 * THREAD_MEMORY)
-			table_remove(&program->threads, &tid);
-	}
-	const bool is_varied = program->recent_gaps > MANY_GAPS;
-	/* Before 3.11, looks only have to find new code. */
-	const int64_t slowed =
-		program->matcher.inlines_calls
-			? MIN(program->sampled_time / (FULL_PACE / SHORTEST_INTERVAL),
-			      STEADY_INTERVAL)
-			: STEADY_INTERVAL;
-	const struct watch_request request = {
-		.program = program->name,
-		.interpreter = &program->interpreter,
-		.interval = is_varied ? program->interval : MAX(program->interval, slowed),
-		.threads = threads.items,
-		.thread_count = threads.count,
-		.words = words,
-		.word_count = word_count,
-	};
-
-	if (program->is_watched && !python_history_is_full(&program->history))
-		result = ask_watcher(program, &request, -1);
-	if (result == WATCH_NEEDS_MEMORY) {
-		AUTO_CLOSE int memory = open_memory(program);
-
-		program->is_lost = memory < 0;
-		if (memory >= 0)
-			result = ask_watcher(program, &request, memory);
-	}
-	program->is_watched = result == WATCH_ANSWERED;
-}
-
-static void note_sample(struct program *program, const struct record *record,
-			uint64_t stack_pointer, bool is_waiting)
-{
-	struct sampled_thread *thread = table_upsert(&program->threads, &record->tid, NULL);
-	const int64_t gap = record->time - thread->sampled;
-
-	thread->sampled = record->time;
-	if (gap > THREAD_MEMORY)
-		thread->watched_since = clock_monotonic();
-	thread->request.tid = record->tid;
-	thread->request.stack_pointer = stack_pointer;
-	if (!is_waiting) {
-		thread->request.looks += program->is_captured ? 1 : LOOKS_PER_SAMPLE;
-		program->sampled_time += MIN(gap, program->interval);
-		program->interval = MAX(MIN(program->interval, gap), SHORTEST_INTERVAL);
-	}
-	if (!program->is_lost &&
-	    (record->time > program->fetched - LOOK_AHEAD || gap > THREAD_MEMORY))
-		fetch(program, NULL, 0);
-}
-
-/* False if its native frame is not all in the copy of the stack. */
-static bool read_activation(const struct native_stack *stack, uint32_t index,
-			    struct activation *activation)
-{
-	const struct native_frame *frame = &stack->frames[index];
-	struct cursor copy = stack->record->sample.stack;
-
-	if (index + 1 == stack->depth || !frame->stack_pointer || !frame[1].stack_pointer)
-		return false;
-	activation->on_stack =
-		(struct python_range){ frame->stack_pointer,
-				       frame[1].stack_pointer - frame->stack_pointer };
-	const size_t slots = MIN(activation->on_stack.size / sizeof(uint64_t), MOST_SLOTS);
-
-	activation->word_count = NATIVE_REGISTERS + (uint32_t)slots;
-	memcpy(activation->words, frame->registers, sizeof frame->registers);
-	cursor_bytes(&copy, frame->stack_pointer - stack->frames[0].stack_pointer);
-	cursor_copy(&copy, activation->words + NATIVE_REGISTERS, slots * sizeof(uint64_t));
-	return !copy.overrun;
-}
-
-/* Asks what the activation's words lead to. False if there have been too many such questions. */
-static bool ask_about(struct program *program, const struct activation *activation)
-{
-	uint64_t words[MOST_WORDS];
-	size_t count = 0;
-
-	if (!program->is_watched || activation->time < program->next_question ||
-	    python_history_is_full(&program->history))
-		return false;
-	program->next_question =
-		MAX(program->next_question, activation->time - QUESTION_BURST) + QUESTION_INTERVAL;
-	for (uint32_t i = 0; i < activation->word_count; i++)
-		if (activation->words[i] > UINT16_MAX &&
-		    (!program->matcher.inlines_calls ||
-		     match_may_be_instruction(&program->matcher, i)))
-			words[count++] = activation->words[i];
-	fetch(program, words, count);
-	return true;
-}
-
-static void add_calls(const struct program *program, const struct match *match, uint32_t runner,
-		      source_calls *calls)
-{
-	const struct python_history *history = &program->history;
-	const size_t most = program->runtime->runtime.host->run->stack_depth;
-	const struct python_call *call = match->call.code == NO_CODE ? NULL : &match->call;
-
-	for (; call && calls->count < most;
-	     call = call->caller == NO_CALL ? NULL : python_history_call(history, call->caller)) {
-		const struct python_code *code = &history->codes.items[call->code];
-
-		VECTOR_PUSH(calls, { python_function_place(&code->function, call->line), runner });
-	}
-	if (call || !match->has_callers)
-		VECTOR_PUSH(calls, { .runner = runner });
-}
-
-static bool is_loop(const struct program *program, uint64_t address)
-{
-	return python_range_holds(program->interpreter.loop, address) ||
-	       python_range_holds(program->interpreter.cold_loop, address);
-}
-
-/* Samples that queued up before their thread was first looked at have only later looks to go by. */
-static bool predates_watch(const struct program *program, const struct record *record)
-{
-	const struct sampled_thread *thread = table_find(&program->threads, &record->tid);
-
-	return thread && record->time < thread->watched_since;
-}
-
-/* False if it asked the watcher about an activation, and must start again. */
-static bool match_stack(struct program *program, const struct native_stack *stack, bool is_waiting,
-			bool may_ask, source_calls *calls)
-{
-	struct activation activation = { .time = stack->record->time, .is_waiting = is_waiting };
-	uint64_t sampled_instruction = 0;
-
-	calls->count = 0;
-	python_history_advance(&program->history, activation.time);
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		struct match match = { .call.code = NO_CODE };
-
-		if (!is_loop(program, stack->addresses[i]))
-			continue;
-		activation.is_calling = calls->count;
-		if (read_activation(stack, i, &activation))
-			match = match_activation(&program->matcher, &activation);
-		match.is_doubtful |= match.call.code != NO_CODE && !match.has_callers &&
-				     predates_watch(program, stack->record);
-		if (match.is_doubtful && may_ask && ask_about(program, &activation))
-			return false;
-		/*
-		 * As the loop begins and ends, its registers hold nothing, or its caller's values.
-		 * Before 3.11 that hides no other call, so it can simply stay a native frame.
-		 */
-		if (!i && match.call.code == NO_CODE && !program->matcher.inlines_calls)
-			continue;
-		if (sampled_instruction && match.instruction == sampled_instruction)
-			calls->count = 0;
-		sampled_instruction = i ? 0 : match.instruction;
-		add_calls(program, &match, i, calls);
-		if (!calls->items[calls->count - 1].place.binary)
-			break;
-	}
-	return true;
-}
-
 /*
  * False if a native frame of the loop runs none of the captured frames, as when the thread has
  * entered a second interpreter. Only the innermost may, since it can be starting or ending.
@@ -505,7 +176,7 @@ static bool covers_loops(const struct program *program, const struct native_stac
 	const struct source_call *call = calls->items, *end = call + calls->count;
 
 	for (uint32_t i = first + 1; i < stack->depth; i++) {
-		if (!is_loop(program, stack->addresses[i]))
+		if (!python_is_loop(program, stack->addresses[i]))
 			continue;
 		while (call < end && call->runner < i && call->place.binary)
 			call++;
@@ -529,57 +200,27 @@ static bool add_captured_calls(struct program *program, const struct native_stac
 	return false;
 }
 
-static void note_unread(struct program *program)
-{
-	if (program->is_lost && !program->stacks_matched && !program->last_capture &&
-	    ++program->stacks_unread == MANY_UNREAD)
-		warnings_add(
-			program->runtime->runtime.host->warnings,
-			"a run of %s has no Python frames: it ended before they could be read. "
-			"Let it run longer, or on a less busy machine",
-			program->path);
-}
-
 static void add_source_calls(void *state, const struct process *process,
 			     const struct native_stack *stack, source_calls *calls)
 {
 	struct program *program = state;
-	const struct record_sample *sample = &stack->record->sample;
 	/* Of a thread that is off the CPU, the kernel tells little but its stack pointer. */
-	const bool is_waiting = __builtin_popcountll(sample->register_mask) <= 3;
+	const bool is_waiting = __builtin_popcountll(stack->record->sample.register_mask) <= 3;
 	uint32_t first = 0;
 
 	(void)process;
-	while (first < stack->depth && !is_loop(program, stack->addresses[first]))
+	while (first < stack->depth && !python_is_loop(program, stack->addresses[first]))
 		first++;
 	if (is_waiting)
 		program->last_wait = stack->record->time;
 	if (add_captured_calls(program, stack, first, calls)) {
 		/* Waits have no captures, so the watcher must keep up with a program that waits. */
 		if (program->last_wait && stack->record->time - program->last_wait < SECOND)
-			note_sample(program, stack->record, stack->frames[0].stack_pointer, false);
+			watching_note_sample(program, stack, false);
 		return;
 	}
-	if (first == stack->depth)
-		return;
-	if (!sample->stack_limit && !sample->stack.left) {
-		give_up(program, "Python frames need copies of the stack, which --unwind=fp omits");
-		return;
-	}
-	note_sample(program, stack->record, stack->frames[0].stack_pointer, is_waiting);
-	if (program->is_given_up)
-		return;
-	if (!match_stack(program, stack, is_waiting, true, calls))
-		match_stack(program, stack, is_waiting, false, calls);
-	program->recent_gaps -= program->recent_gaps / RECENT_STACKS;
-	if (!is_waiting && !program->is_captured && calls->count &&
-	    !calls->items[calls->count - 1].place.binary)
-		program->recent_gaps += ALL_STACKS / RECENT_STACKS;
-	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
-	note_unread(program);
-	if (program->is_watched && !program->is_captured &&
-	    ++program->stacks_tried == TRIAL_STACKS && program->stacks_matched < TRIAL_STACKS / 10)
-		give_up(program, "pcprof cannot follow this build of Python's interpreter loop");
+	if (first < stack->depth)
+		watching_add_calls(program, stack, is_waiting, calls);
 }
 
 const struct runtime_type python_runtime = {
