@@ -45,15 +45,6 @@ bool tally_is_empty(const struct tally *tally)
 	       !tally->paths.count;
 }
 
-void tally_clear_entries(struct tally *tally)
-{
-	table_clear(&tally->counts);
-	table_clear(&tally->losses);
-	table_clear(&tally->locks);
-	table_clear(&tally->paths);
-	tally->moments.count = 0;
-}
-
 uint32_t tally_add_image(struct tally *tally, enum image_kind kind, const char *path,
 			 const char *identity)
 {

@@ -200,9 +200,6 @@ void tally_free(struct tally *tally);
 /* No counts, losses, locks or paths. */
 bool tally_is_empty(const struct tally *tally);
 
-/* Removes those and the moments, and keeps the images, tasks and frames. */
-void tally_clear_entries(struct tally *tally);
-
 /*
  * Each finds or adds an entry and returns its number. A task's text is copied, up to
  * SESSION_LONGEST_TEXT bytes, and empty text becomes NULL.

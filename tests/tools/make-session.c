@@ -158,6 +158,16 @@ static uint64_t find_symbol(uint32_t image, const char *name)
 	return add_symbol(image, name, UINT64_MAX, SYMBOL_SIZE);
 }
 
+/* The images, tasks and frames stay for the next slice. */
+static void clear_entries(void)
+{
+	table_clear(&tally.counts);
+	table_clear(&tally.losses);
+	table_clear(&tally.locks);
+	table_clear(&tally.paths);
+	tally.moments.count = 0;
+}
+
 static void end_slice(void)
 {
 	if (!in_slice)
@@ -166,7 +176,7 @@ static void end_slice(void)
 		run.started = tally.start;
 	has_start = true;
 	check(session_put_run(writer, &run, &err) && session_append(writer, &tally, &err));
-	tally_clear_entries(&tally);
+	clear_entries();
 	tally.timed = false;
 	in_slice = false;
 }
