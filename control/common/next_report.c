@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/base/shell_word.h"
+#include "lib/base/text.h"
 #include "lib/store/directory.h"
 
 char *next_report(const char *directory, const char *view)
@@ -12,7 +12,7 @@ char *next_report(const char *directory, const char *view)
 	buffer_add_text(&command, "pcreport");
 	if (strcmp(directory, SESSION_LOCAL_DIRECTORY) != 0) {
 		buffer_add_text(&command, " --session-dir=");
-		shell_word_add(&command, directory);
+		text_add_shell_word(&command, directory);
 	}
 	buffer_printf(&command, " %s", view);
 	return buffer_take_text(&command);

@@ -20,7 +20,7 @@
 #include "daemon/runtimes/node/node.h"
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
-#include "lib/base/shell_word.h"
+#include "lib/base/text.h"
 #include "lib/base/thread.h"
 #include "lib/config/recording.h"
 #include "lib/config/wall_clock.h"
@@ -74,7 +74,7 @@ static char *join_command(char *const *command)
 	struct buffer line = { 0 };
 
 	for (; *command; command++) {
-		shell_word_add(&line, *command);
+		text_add_shell_word(&line, *command);
 		if (command[1])
 			buffer_add_byte(&line, ' ');
 	}

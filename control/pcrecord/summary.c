@@ -9,7 +9,7 @@
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/message.h"
-#include "lib/base/shell_word.h"
+#include "lib/base/text.h"
 
 enum {
 	MOST_NAMED_SURVIVORS = 5,
@@ -63,7 +63,7 @@ static bool suggest_wall_clock(const struct summary *summary, const struct reque
 		buffer_printf(&target, " -p %s", pids);
 	for (char *const *word = request->command; word && *word; word++) {
 		buffer_add_byte(&target, ' ');
-		shell_word_add(&target, *word);
+		text_add_shell_word(&target, *word);
 	}
 	message_plain("This CPU profile covers only %" PRId64 "%% of the elapsed time. To see the "
 		      "waiting too: pcrecord --wall%s",
@@ -117,7 +117,7 @@ static void suggest_report(const struct summary *summary, const struct request *
 	AUTO(buffer_free) struct buffer file = { 0 };
 
 	if (request->output) {
-		shell_word_add(&file, request->output);
+		text_add_shell_word(&file, request->output);
 		message_plain("Next: pcreport %s %s", view, buffer_text(&file));
 		return;
 	}

@@ -60,11 +60,10 @@ struct collector {
 
 	struct slice slice;
 	VECTOR(struct deferred_sample) deferred;
-	bool slice_flushed; /* it has its times, but the store was not ready for it */
-	bool slice_untimed; /* it has waited for so long that it keeps no more times */
-	int64_t time;       /* of the newest record */
-	int64_t clock_offset,
-		namespace_offset; /* from a record's time to Unix and to our own time */
+	bool slice_flushed;   /* it has its times, but the store was not ready for it */
+	bool slice_untimed;   /* it has waited for so long that it keeps no more times */
+	int64_t time;         /* of the newest record */
+	int64_t clock_offset; /* from a record's time to Unix time */
 	bool knows_clock;
 	bool zero_is_idle; /* in a PID namespace, every task outside it has the pid 0 as well */
 	_Atomic uint64_t samples, lost;

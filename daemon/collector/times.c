@@ -4,7 +4,6 @@
 #include "daemon/collector/attribution.h"
 #include "daemon/collector/collector_state.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/store/limits.h"
 
 /* The two clocks run at one rate, so a larger change in their difference is a step. */
@@ -14,19 +13,6 @@
 enum {
 	MOST_READINGS = 8
 };
-
-/* The kernel stamps records by the host's clock, even for a collector in a time namespace. */
-static int64_t namespace_offset(void)
-{
-	AUTO_FREE char *line = file_read_line("/proc/self/timens_offsets");
-	char *at = line ? strchr(line, ' ') : NULL;
-
-	if (!at)
-		return 0;
-	const int64_t seconds = strtoll(at, &at, 10);
-
-	return seconds * SECOND + strtoll(at, NULL, 10);
-}
 
 /* The wall clock less the monotonic clock. It is measured again if the thread was interrupted. */
 static int64_t compare_clocks(void)
@@ -53,9 +39,7 @@ void follow_wall_clock(struct collector *collector)
 {
 	if (!collector->processes.live)
 		return;
-	if (!collector->knows_clock)
-		collector->namespace_offset = namespace_offset();
-	const int64_t offset = compare_clocks() + collector->namespace_offset;
+	const int64_t offset = compare_clocks();
 	const int64_t step = offset - collector->clock_offset;
 
 	if (llabs(step) < SMALLEST_STEP)

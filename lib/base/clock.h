@@ -25,9 +25,13 @@ static inline int64_t clock_read(clockid_t clock)
 	return clock_from_timespec(now);
 }
 
+/* How far this process's time namespace has set CLOCK_MONOTONIC ahead of the kernel's own. */
+extern int64_t clock_namespace_offset;
+
+/* The clock by which the kernel stamps records, whatever the time namespace. */
 static inline int64_t clock_monotonic(void)
 {
-	return clock_read(CLOCK_MONOTONIC);
+	return clock_read(CLOCK_MONOTONIC) - clock_namespace_offset;
 }
 
 /* Since the Unix epoch. */

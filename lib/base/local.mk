@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += \
 	lib/base/buffer.c \
 	lib/base/cache.c \
+	lib/base/clock.c \
 	lib/base/error.c \
 	lib/base/file.c \
 	lib/base/file_name.c \
@@ -12,7 +13,6 @@ libcommon_a_SOURCES += \
 	lib/base/parse.c \
 	lib/base/pool.c \
 	lib/base/scratch.c \
-	lib/base/shell_word.c \
 	lib/base/sort.c \
 	lib/base/table.c \
 	lib/base/tasks.c \

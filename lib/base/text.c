@@ -5,6 +5,8 @@
 
 #include "lib/base/memory.h"
 
+#define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%"
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
@@ -73,6 +75,19 @@ void text_add_printable(struct buffer *out, const char *text)
 		if (*text)
 			buffer_printf(out, "\\x%02x", (uint8_t)*text++);
 	}
+}
+
+void text_add_shell_word(struct buffer *out, const char *word)
+{
+	const char *quote = *word && !word[strspn(word, PLAIN_CHARACTERS)] ? "" : "'";
+
+	buffer_add_text(out, quote);
+	for (; *word; word++) {
+		if (*word == '\'')
+			buffer_add_text(out, "'\\'");
+		buffer_add_byte(out, (uint8_t)*word);
+	}
+	buffer_add_text(out, quote);
 }
 
 void text_split(text_list *list, const char *text, char separator)

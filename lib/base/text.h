@@ -19,6 +19,8 @@ const char *text_base_name(const char *path);
 size_t text_decode_utf8(const char *text, uint32_t *character);
 /* Appends `text` with \xNN for each byte that is invalid, a control, or reorders the display. */
 void text_add_printable(struct buffer *out, const char *text);
+/* Appends `word`, quoted if a shell would need that to read it back as it was meant. */
+void text_add_shell_word(struct buffer *out, const char *word);
 
 /* Appends copies of the non-empty items between separators. */
 void text_split(text_list *list, const char *text, char separator);

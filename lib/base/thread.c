@@ -20,7 +20,7 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, stru
 
 bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline)
 {
-	const struct timespec limit = clock_to_timespec(deadline);
+	const struct timespec limit = clock_to_timespec(deadline + clock_namespace_offset);
 
 	return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &limit) != ETIMEDOUT;
 }

@@ -3,7 +3,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/message.h"
-#include "lib/base/shell_word.h"
+#include "lib/base/text.h"
 #include "report/annotate/annotation.h"
 #include "report/cli/perf_words.h"
 #include "report/cli/truncated_binary.h"
@@ -177,7 +177,7 @@ static bool explain_function(const struct profile_request *request, struct error
 		return false;
 	const char *name = profile_function_name(profile, function), *host = find_host(profile);
 
-	shell_word_add(&word, host ?: name);
+	text_add_shell_word(&word, host ?: name);
 	if (host)
 		fail(err,
 		     "%s was inlined, so its samples are its callers'. Most are in: pcannotate %s",

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/shell_word.h"
+#include "lib/base/text.h"
 #include "report/profile/time_text.h"
 
 #define RECENT_TIME (5 * SECOND) /* as in QUERY_RECENT */
@@ -193,7 +193,7 @@ char *query_command(const text_list *arguments)
 		if (!strcmp(*word, "{") || !strcmp(*word, "}"))
 			buffer_add_text(&line, *word);
 		else
-			shell_word_add(&line, *word);
+			text_add_shell_word(&line, *word);
 	}
 	return buffer_take_text(&line);
 }

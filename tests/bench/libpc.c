@@ -23,8 +23,8 @@ static void read_fenced(void)
 static void read_system_clock(void)
 {
 	for (uint32_t i = 0; i < PAIRS; i++) {
-		clock_monotonic();
-		clock_monotonic();
+		clock_read(CLOCK_MONOTONIC);
+		clock_read(CLOCK_MONOTONIC);
 	}
 }
 

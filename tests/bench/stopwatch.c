@@ -55,7 +55,8 @@ static bool run(char **command, int64_t deadline)
 	int status;
 
 	while (waitpid(pid, &status, WNOHANG) != pid) {
-		const struct timespec left = clock_to_timespec(deadline - clock_monotonic());
+		const struct timespec left =
+			clock_to_timespec(deadline - clock_read(CLOCK_MONOTONIC));
 		const int caught = sigtimedwait(&awaited, NULL, &left);
 
 		if (caught == SIGCHLD || (caught < 0 && errno == EINTR))
@@ -74,7 +75,7 @@ int main(int argc, char **argv)
 {
 	if (argc < 5)
 		errx(2, "usage: stopwatch FILE for|within SECONDS COMMAND...");
-	const int64_t started = clock_monotonic();
+	const int64_t started = clock_read(CLOCK_MONOTONIC);
 	const int64_t deadline = started + (int64_t)(strtod(argv[3], NULL) * SECOND);
 	struct rusage usage;
 
@@ -85,7 +86,7 @@ int main(int argc, char **argv)
 	prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
 	while (run(argv + 4, deadline) && !strcmp(argv[2], "for"))
 		continue;
-	const int64_t elapsed = clock_monotonic() - started;
+	const int64_t elapsed = clock_read(CLOCK_MONOTONIC) - started;
 	FILE *file = fopen(argv[1], "we");
 
 	if (!file || getrusage(RUSAGE_CHILDREN, &usage))
