@@ -1,9 +1,12 @@
 #include "daemon/records/record.h"
 
+#include <sys/param.h>
+
 /* Values that the headers of the oldest supported kernel lack. */
 enum {
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
+	TYPE_TEXT_POKE = 20,
 };
 
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -104,10 +107,41 @@ static const struct record_layout *layout_of(const struct record_decoder *decode
 	return layout ?: decoder->layouts.items;
 }
 
-/* perf's own record types start here, and have no trailer. */
-static bool is_from_kernel(uint32_t type)
+/*
+ * perf's own record types start at 64, and have no trailer. The other two are of no use here, and
+ * their sizes have the fault that is described below.
+ */
+static bool is_readable(uint32_t type)
 {
-	return type < 64;
+	return type < 64 && type != PERF_RECORD_BPF_EVENT && type != TYPE_TEXT_POKE;
+}
+
+/*
+ * When several profilers listen for kernel symbols, many kernels make the record longer by one
+ * trailer for each. It then ends in old bytes of the ring, which would be taken for its id and
+ * time.
+ */
+static struct cursor without_excess(const struct record_decoder *decoder, uint32_t type,
+				    struct cursor body)
+{
+	if (type != PERF_RECORD_KSYMBOL)
+		return body;
+	struct cursor rest = body;
+
+	cursor_bytes(&rest, 2 * sizeof(uint64_t));
+	cursor_string(&rest);
+	const size_t before_trailer = roundup(body.left - rest.left, sizeof(uint64_t));
+
+	VECTOR_EACH(layout, &decoder->layouts) {
+		const size_t trailer = size_of(layout->attr.sample_type & TRAILER_FIELDS);
+		const struct cursor exact =
+			cursor_over(body.at, MIN(body.left, before_trailer + trailer));
+
+		if (decoder->layouts.count == 1 ||
+		    record_decoder_find(decoder, find_id(&layout->attr, type, exact)) == layout)
+			return exact;
+	}
+	return body;
 }
 
 static int64_t checked_time(uint64_t time)
@@ -120,8 +154,9 @@ int64_t record_time(const struct record_decoder *decoder, struct cursor bytes)
 	struct perf_event_header header;
 
 	cursor_copy(&bytes, &header, sizeof header);
-	if (!decoder->layouts.count || !is_from_kernel(header.type))
+	if (!decoder->layouts.count || !is_readable(header.type))
 		return 0;
+	bytes = without_excess(decoder, header.type, bytes);
 	const struct perf_event_attr *attr = &decoder->layouts.items[0].attr;
 
 	attr = &layout_of(decoder, find_id(attr, header.type, bytes))->attr;
@@ -415,10 +450,11 @@ bool record_decode(const struct record_decoder *decoder, struct cursor bytes, st
 	memset(record, 0, sizeof *record);
 	record->pid = record->tid = record->cpu = RECORD_NO_ID;
 	record->mode = mode_of(header.misc);
-	if (!is_from_kernel(header.type))
+	if (!is_readable(header.type))
 		return true;
 	if (!decoder->layouts.count)
 		return fail(err, "a record comes before the description of any event");
+	bytes = without_excess(decoder, header.type, bytes);
 	record->id = find_id(&decoder->layouts.items[0].attr, header.type, bytes);
 	const struct record_layout *layout = layout_of(decoder, record->id);
 

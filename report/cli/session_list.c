@@ -139,7 +139,7 @@ static void write_records(const entry_list *entries, const struct report_options
 		record_begin_row(&writer);
 		record_text(&writer, "name", entry->name);
 		record_text(&writer, "path", entry->path);
-		record_time(&writer, "start", entry->started);
+		record_date(&writer, "start", entry->started);
 		record_text(&writer, "command", entry->command);
 		record_number_if_known(&writer, "exit_status", entry->has_exited,
 				       entry->exit_status);

@@ -79,7 +79,7 @@ void record_flag(struct record_writer *writer, const char *key, bool flag)
 	buffer_add_text(begin_value(writer, key), flag ? "true" : "false");
 }
 
-void record_time(struct record_writer *writer, const char *key, int64_t nanoseconds)
+void record_date(struct record_writer *writer, const char *key, int64_t nanoseconds)
 {
 	const int64_t milliseconds = nanoseconds / MILLISECOND;
 
@@ -270,8 +270,8 @@ static void add_closing(struct record_writer *writer)
 
 	buffer_add_byte(&writer->json.text, '\n');
 	record_end_list(writer);
-	record_time(writer, "start", profile->tally.start);
-	record_time(writer, "end", profile->tally.end);
+	record_date(writer, "start", profile->tally.start);
+	record_date(writer, "end", profile->tally.end);
 	if (profile->request.reads.stacks) {
 		record_number(writer, "whole_stacks", profile->whole_stacks);
 		record_number(writer, "truncated_stacks", profile->truncated_stacks);

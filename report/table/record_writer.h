@@ -43,7 +43,7 @@ void record_number_if_known(struct record_writer *writer, const char *key, bool 
 void record_real(struct record_writer *writer, const char *key, double number);
 void record_flag(struct record_writer *writer, const char *key, bool flag);
 /* As Unix seconds. */
-void record_time(struct record_writer *writer, const char *key, int64_t nanoseconds);
+void record_date(struct record_writer *writer, const char *key, int64_t nanoseconds);
 
 /* A list with a value for each event; in CSV, a column for each. JSON lists may hold objects. */
 void record_begin_list(struct record_writer *writer, const char *key);

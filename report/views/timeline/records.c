@@ -45,8 +45,8 @@ static void add_old_side(struct record_writer *writer, size_t index, bool signif
 	const struct report *report = writer->report;
 	const struct timeline_interval before = interval_at(report->before, index);
 
-	record_time(writer, "before_start", before.start);
-	record_time(writer, "before_end", before.end);
+	record_date(writer, "before_start", before.start);
+	record_date(writer, "before_end", before.end);
 	record_begin_list(writer, "before");
 	for (uint32_t event = 0; event < report->profile->events.count; event++)
 		record_number(writer, NULL,
@@ -61,8 +61,8 @@ void timeline_add_values(struct record_writer *writer, const struct timeline_int
 {
 	const struct profile *profile = writer->report->profile;
 
-	record_time(writer, "start", interval->start);
-	record_time(writer, "end", interval->end);
+	record_date(writer, "start", interval->start);
+	record_date(writer, "end", interval->end);
 	record_begin_list(writer, "samples");
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		record_number(writer, NULL, timeline_load_of(interval, event).samples);
@@ -74,7 +74,7 @@ void timeline_add_values(struct record_writer *writer, const struct timeline_int
 	record_text(writer, "top_app", timeline_leader_of(profile, interval).path);
 	if (!writer->is_json)
 		return;
-	record_time(writer, "offset", MAX(interval->start - profile->tally.origin, 0));
+	record_date(writer, "offset", MAX(interval->start - profile->tally.origin, 0));
 	record_begin_list(writer, "amount");
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		record_number(writer, NULL, timeline_load_of(interval, event).period);

@@ -72,6 +72,34 @@ static void a_sample_is_found_among_unused_fields(void **state)
 		assert_false(record_decode(&decoder, cursor_over(bytes.bytes, cut), &record, &err));
 }
 
+static void stale_bytes_after_a_kernel_symbol_are_not_its_time(void **state)
+{
+	const struct perf_event_attr attr = {
+		.sample_type = plain.sample_type | PERF_SAMPLE_IDENTIFIER,
+		.sample_id_all = 1,
+	};
+	const uint64_t stale = 0x7f85f6efea58;
+	AUTO(record_decoder_free) struct record_decoder decoder = decoder_for(&attr);
+
+	for (uint32_t layouts = 1; layouts <= 2; layouts++) {
+		AUTO(buffer_free) struct buffer symbol = { 0 }, program = { 0 };
+		struct record record;
+
+		ADD(&symbol, PERF_RECORD_KSYMBOL, 0xffffffffc0001000, 64, 'f',
+		    /* trailer */ 12, 999, 55, /* another listener's share */ stale, stale, stale);
+		ADD(&program, PERF_RECORD_BPF_EVENT, 1, 2, 12, 999, 55, stale, stale, stale);
+		const struct cursor bytes = cursor_over(symbol.bytes, symbol.size);
+
+		assert_int_equal(record_time(&decoder, bytes), 999);
+		assert_true(record_decode(&decoder, bytes, &record, NULL));
+		assert_true(record.time == 999 && record.id == 55);
+		assert_string_equal(record.kernel_symbol.name, "f");
+		assert_int_equal(record_time(&decoder, cursor_over(program.bytes, program.size)),
+				 0);
+		record_decoder_add_id(&decoder, 55, record_decoder_add_layout(&decoder, &attr, 1));
+	}
+}
+
 #define KERNEL_ADDRESS UINT64_C(0xffffffff81000010)
 
 /* Decodes the buffer's one sample as if the CPU had been in the given mode. */
@@ -295,6 +323,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_is_found_among_unused_fields),
+		cmocka_unit_test(stale_bytes_after_a_kernel_symbol_are_not_its_time),
 		cmocka_unit_test(a_device_is_no_build_id_whatever_the_flag_says),
 		cmocka_unit_test(a_sample_that_skids_stays_on_its_events_side),
 		cmocka_unit_test(rings_merge_in_time_order),
