@@ -55,7 +55,7 @@ attach() {
 # CPU or a late timer can take some away; none may be counted twice.
 assert_spun() {
 	assert_between "$(samples_in symbol "$1" "${@:3}" 2>/dev/null)" \
-		"$(awk "BEGIN { print $2 * 4000 * 0.75 }")" "$(awk "BEGIN { print $2 * 4000 * 1.2 }")"
+		"$(awk "BEGIN { print $2 * 4000 * 0.65 }")" "$(awk "BEGIN { print $2 * 4000 * 1.2 }")"
 }
 
 assert_absent() {

@@ -8,7 +8,6 @@
 #include "lib/store/directory.h"
 #include "report/profile/load/task_terms.h"
 #include "report/profile/nearest_names.h"
-#include "report/profile/perf_files.h"
 #include "report/profile/time_text.h"
 
 enum {
@@ -37,15 +36,9 @@ static bool explain_recording(const char *word, struct buffer *out)
 {
 	AUTO_FREE char *session = session_path(word, SESSION_CURRENT);
 
-	if (!access(session, F_OK))
-		buffer_printf(out, "\n%s is a session directory: write --session-dir=%s", word,
-			      word);
-	else if (perf_file_is(word))
-		buffer_printf(out,
-			      "\n%s is a recording by perf: name it alone, as in 'pcreport -l %s'",
-			      word, word);
-	else
+	if (access(session, F_OK))
 		return false;
+	buffer_printf(out, "\n%s is a session directory: write --session-dir=%s", word, word);
 	return true;
 }
 

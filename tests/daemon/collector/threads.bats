@@ -154,7 +154,7 @@ run_short_scripts() {
 	mkdir package
 	echo 'sum(range(2000000))' | tee tool.py >package/module.py
 	# shellcheck disable=SC2016 # for perl
-	echo '$x++ for 1..1000000' >tool.pl
+	echo '$x++ for 1..3000000' >tool.pl
 	record sh -c 'python3 -W ignore -u tool.py secret; python3 -m package.module secret
 		python3 -c "sum(range(2000000))" secret; perl -w -I . tool.pl secret'
 	assert_commands tool.py package.module tool.pl

@@ -67,8 +67,9 @@ assert_nearly_all_whole() {
 @test "every instruction of a 32-bit program unwinds rightly" {
 	need_x86_64
 	build_workload frames frames.c -m32 -static || skip "needs gcc-multilib"
-	# glibc's i386 string functions have faulty tables, and its start-up code none.
-	check_steps '^cut |^wrong (_init|_fini|_start) '
+	# glibc's i386 string functions have faulty tables, and its start-up code none. Nor do
+	# the C functions in some kernels' 32-bit vDSO.
+	check_steps '^cut |^wrong (_init|_fini|_start|__vdso_[a-z_0-9]*|.vdso.) '
 	assert_equal "$(grep -cE '^cut (main|realigned|large|.*handler|__kernel_.*|__restore.*) ' steps)" 0
 	build_workload stacks stacks.c -m32 -fomit-frame-pointer
 	profile ./stacks split 0.3

@@ -280,12 +280,12 @@ serve() {
 	assert_contains "$output" 'was cut short while it was being read'
 }
 
-@test "a recording that is named as perf names it gets the right spelling" {
+@test "a recording that is named as perf names it is read, or gets the right spelling" {
 	build_names program
 	record ./program 0.06
 	printf PERFILE2 >perf.data
 	run -1 pcreport -i perf.data
-	assert_contains "$output" 'pcreport -l perf.data'
+	assert_contains "$output" 'cannot import ./perf.data'
 	assert_equal "$(pcreport -n pcprof_data)" "$(pcreport -n --session-dir=pcprof_data)"
 	run -1 pcreport --session-dir=pcprof_data/samples/current.db
 	assert_contains "$output" session:pcprof_data/samples/current.db

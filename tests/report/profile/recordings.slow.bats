@@ -20,7 +20,7 @@ record() {
 	# Reading the clock does cost more or less with the machine's load, so its rows may differ.
 	assert_json '[]' '[.rows[] | select(.symbol | IN("first", "second", "changing"))]' \
 		-l --significant "${SIDES[@]}"
-	assert_json true '[.rows[:3][].before[0] > 100] | all' -l "${SIDES[@]}"
+	assert_json 3 '[.rows[] | select(.before[0] > 100)] | length' -l "${SIDES[@]}"
 	record 500009 new/steady 20 3
 	assert_json true '.rows[] | select(.symbol == "changing") | .percent[0] > .before_percent[0]' \
 		-l --significant "${SIDES[@]}"
