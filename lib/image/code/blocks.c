@@ -21,9 +21,12 @@ static void list_blocks(const struct function_code *code, block_listing *listing
 		const enum control_flow flow = placed->decoded.flow;
 		const struct block_instruction instruction = {
 			.offset = offset,
+			.target = placed->decoded.target - code->address,
 			.length = placed->decoded.length,
 			.starts_block = offset != continues_at || is_target[offset],
 			.calls_pointer = flow == FLOW_CALL && !placed->decoded.is_direct,
+			.continues = flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_BRANCH,
+			.jumps = placed->decoded.is_direct && flow != FLOW_CALL,
 		};
 
 		VECTOR_PUSH(listing, instruction);

@@ -5,8 +5,10 @@
 
 struct block_instruction {
 	uint64_t offset; /* from the start of the function */
+	uint64_t target; /* likewise, if it jumps; that may be outside the function */
 	uint32_t length;
 	bool starts_block, calls_pointer;
+	bool continues, jumps; /* to the next instruction, and to its target; a branch does both */
 };
 
 typedef VECTOR(struct block_instruction) block_listing;

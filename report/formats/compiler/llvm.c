@@ -1,15 +1,14 @@
 /*
  * The profile that clang -fprofile-sample-use reads.
  *
- * The compiler wants to know how often each line ran, and samples say where the time went. They
- * pile up behind slow instructions and miss quick ones. But all instructions of a basic block run
- * equally often, so each is given the block's mean. Blocks with no sample are written too, as
- * zeroes, since the compiler treats a missing line as unknown and not as cold.
+ * The compiler wants to know how often each line ran, which block_counts.h estimates. Blocks with
+ * no count are written too, as zeroes, since the compiler treats a missing line as unknown and not
+ * as cold.
  *
  * Call stacks, where there are any, add which functions are called through each pointer. The
  * compiler then tests for the likely one, and calls or inlines it directly.
  */
-#include "lib/image/code/blocks.h"
+#include "report/formats/compiler/block_counts.h"
 #include "report/formats/compiler/callees.h"
 #include "report/formats/compiler/llvm_tree.h"
 #include "report/formats/compiler/training.h"
@@ -58,15 +57,12 @@ static uint64_t *entries_of(const struct converter *converter, const struct link
 }
 
 static void add_block(struct converter *converter, const struct linked_function *symbol,
-		      const struct block_instruction *block, size_t length, const double *weights)
+		      const struct block_instruction *block, const struct counted_block *counted,
+		      const double *weights)
 {
-	double sum = 0;
+	const uint64_t count = (uint64_t)(counted->count * COUNTS_PER_SAMPLE + 0.999);
 
-	for (size_t i = 0; i < length; i++)
-		sum += weights[block[i].offset];
-	const uint64_t count = (uint64_t)(sum * COUNTS_PER_SAMPLE / (double)length + 0.999);
-
-	for (size_t i = 0; i < length; i++) {
+	for (size_t i = 0; i < counted->length; i++) {
 		const struct source_chain chain = elf_image_find_source(
 			converter->training.file, symbol->offset + block[i].offset);
 
@@ -99,6 +95,7 @@ static void add_function(struct converter *converter, const struct training_func
 {
 	const struct linked_function *symbol = function->symbol;
 	AUTO_VECTOR block_listing listing = { 0 };
+	AUTO_VECTOR counted_blocks blocks = { 0 };
 
 	converter->unplaced += function->weight;
 	converter->last_located = 0;
@@ -109,11 +106,9 @@ static void add_function(struct converter *converter, const struct training_func
 
 	for (size_t i = 0; i < function->hit_count; i++)
 		weights[function->hits[i].offset - symbol->offset] = function->hits[i].weight;
-	for (size_t start = 0, end = 1; end <= listing.count; end++)
-		if (end == listing.count || listing.items[end].starts_block) {
-			add_block(converter, symbol, listing.items + start, end - start, weights);
-			start = end;
-		}
+	block_counts_estimate(&listing, weights, &blocks);
+	VECTOR_EACH(block, &blocks)
+		add_block(converter, symbol, listing.items + block->first, block, weights);
 }
 
 /* A site made the same part of a function's calls as it caused of the function's own samples. */

@@ -1,4 +1,5 @@
 libreport_a_SOURCES += \
+	report/formats/compiler/block_counts.c \
 	report/formats/compiler/bolt.c \
 	report/formats/compiler/callees.c \
 	report/formats/compiler/llvm.c \

@@ -43,9 +43,8 @@ own_samples() {
 	node=$(sed -n '/^define.*@hot(/,/^}/p' program.ll | grep -A8 'load volatile.*@threshold' |
 		sed -n 's/.*br i1.*!prof \(![0-9]*\).*/\1/p')
 	read -r often seldom < <(sed -n "s/^$node = .*i32 \([0-9]*\), i32 \([0-9]*\)}/\1 \2/p" program.ll)
-	# The truth is 15 to 1, and clang's guess without a profile is even. Time is not a count of
-	# passes, and clang 19 makes about 5 to 1 of it.
-	((2 * often > 3 * seldom)) || complain "the weights are $often and $seldom"
+	# The truth is 15 to 1, and clang's guess without a profile is even.
+	((often > 3 * seldom)) || complain "the weights are $often and $seldom"
 }
 
 @test "with stacks, clang calls the likely target of a pointer directly" {
