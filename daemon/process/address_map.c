@@ -27,6 +27,7 @@ struct map_source *map_source_new(const struct record_map *map)
 	source->start = map->start;
 	source->end = map->start + map->size < map->start ? UINT64_MAX : map->start + map->size;
 	source->offset = map->offset;
+	source->device = map->device;
 	source->inode = map->inode;
 	memcpy(source->path, map->path, length);
 	for (size_t i = 0; i < map->build_id_size; i++) {

@@ -16,7 +16,7 @@ struct map_source {
 	bool listed;        /* it was there before we looked, and no record told of its making */
 	bool member_sought; /* it is known whether the file is an archive that holds the code */
 	uint32_t mapped_by; /* the pid of the process that made the mapping */
-	uint64_t start, end, offset, inode;
+	uint64_t start, end, offset, device, inode;
 	uint64_t member_start; /* where in such an archive its binary begins */
 	int64_t mapped_at;     /* Unix time */
 	struct binary *binary; /* counted as in use by this; NULL until it is needed */

@@ -31,6 +31,13 @@ struct known_file {
 	struct archive_member member;
 };
 
+struct known_inode {
+	struct inode_key {
+		uint64_t device, inode; /* as records give them */
+	} key;
+	struct binary *binary; /* held */
+};
+
 /*
  * How a candidate file was reached. A route through the process leads to the very file that it has
  * mapped. A name may lead to another file by now.
@@ -46,11 +53,21 @@ void finder_init(struct finder *finder, struct binaries *binaries,
 {
 	*finder = (struct finder){ .binaries = binaries,
 				   .processes = processes,
-				   .identities = TABLE_OF(struct known_file) };
+				   .identities = TABLE_OF(struct known_file),
+				   .inodes = TABLE_OF(struct known_inode) };
+}
+
+static void forget_inodes(struct finder *finder)
+{
+	TABLE_EACH(struct known_inode, known, &finder->inodes)
+		binary_release(known->binary);
+	table_clear(&finder->inodes);
 }
 
 void finder_free(struct finder *finder)
 {
+	forget_inodes(finder);
+	table_free(&finder->inodes);
 	table_free(&finder->identities);
 }
 
@@ -180,6 +197,23 @@ static bool bind_member(struct finder *finder, struct map_source *source, int fd
 	return true;
 }
 
+/* A name that led to another file system may be one process's trick, so that is not shared. */
+static void remember_inode(struct finder *finder, const struct map_source *source,
+			   const struct file_stamp *stamp, enum route route)
+{
+	if (!source->device || (route != THROUGH_PROCESS && stamp->device != source->device))
+		return;
+	if (finder->inodes.count >= MOST_IDENTITIES)
+		forget_inodes(finder);
+	struct known_inode *known = table_upsert(
+		&finder->inodes, &(struct inode_key){ source->device, source->inode }, NULL);
+	struct binary *before = known->binary;
+
+	known->binary = binary_hold(source->binary);
+	if (before)
+		binary_release(before);
+}
+
 /*
  * Tries one candidate file, and takes over the descriptor `opened`, which may be -1. Returns true
  * once the search can end.
@@ -213,7 +247,19 @@ static bool consider(struct finder *finder, struct map_source *source, int opene
 	bind_source(finder, source, source->path, known->identity);
 	source->binary->code_end = known->code_end;
 	binary_adopt_file(source->binary, &fd);
+	remember_inode(finder, source, &stamp, route);
 	return true;
+}
+
+/* A build runs the same few programs thousands of times, and searching procfs for each is slow. */
+static bool search_open_files(struct finder *finder, struct map_source *source)
+{
+	const struct known_inode *known =
+		table_find(&finder->inodes, &(struct inode_key){ source->device, source->inode });
+
+	return known && known->binary->file &&
+	       consider(finder, source, fcntl(known->binary->file->fd, F_DUPFD_CLOEXEC, 0),
+			BY_NAME);
 }
 
 PRINTF_LIKE(1, 2) static int open_formatted(const char *format, ...)
@@ -314,7 +360,8 @@ static void search(struct finder *finder, const struct process *process, struct 
 				 COPY);
 		return;
 	}
-	if (source->path[0] != '/' || (live && search_process(finder, process, source)) ||
+	if (source->path[0] != '/' || search_open_files(finder, source) ||
+	    (live && search_process(finder, process, source)) ||
 	    search_image_paths(finder, source) ||
 	    consider(finder, source, file_open_regular(AT_FDCWD, source->path, NULL), BY_NAME))
 		return;

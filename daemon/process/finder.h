@@ -16,6 +16,7 @@ struct finder {
 	bool same_host;               /* inode numbers in the records are this machine's */
 	const text_list *image_paths; /* or NULL */
 	struct table identities;      /* of files seen before */
+	struct table inodes;          /* the binary that each was last found to hold */
 };
 
 void finder_init(struct finder *finder, struct binaries *binaries,

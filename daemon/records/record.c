@@ -1,6 +1,7 @@
 #include "daemon/records/record.h"
 
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 
 /* Values that the headers of the oldest supported kernel lack. */
 enum {
@@ -336,7 +337,9 @@ static void read_file_identity(struct cursor *body, uint16_t misc, struct record
 		cursor_copy(body, map->build_id, sizeof map->build_id);
 		return;
 	}
-	cursor_u64(body); /* the device, which stat gives differently on some file systems */
+	const uint32_t device_major = cursor_u32(body), device_minor = cursor_u32(body);
+
+	map->device = makedev(device_major, device_minor);
 	map->inode = cursor_u64(body);
 	cursor_u64(body); /* the inode's generation, which stat cannot confirm */
 }

@@ -61,7 +61,7 @@ enum {
 
 struct record_map {
 	uint64_t start, size, offset;
-	uint64_t inode; /* 0 if unknown */
+	uint64_t device, inode; /* 0 if unknown; on some file systems, stat gives another device */
 	uint8_t build_id[LONGEST_BUILD_ID];
 	uint8_t build_id_size;
 	bool executable;
