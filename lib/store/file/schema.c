@@ -69,8 +69,9 @@ static const char slice_table[] = SLICE_OF_FORMAT_1 EACH_NEW_SLICE_COLUMN(AS_DEF
 static const char *const new_tables[] = {
 	"CREATE TABLE slice_details (id INTEGER PRIMARY KEY, data BLOB)",
 
-	"CREATE TABLE process (id INTEGER PRIMARY KEY, app TEXT, tgid INT, birth INT,"
-	" command TEXT, command_line TEXT)",
+	"CREATE TABLE program (id INTEGER PRIMARY KEY, app TEXT, command TEXT, command_line TEXT)",
+
+	"CREATE TABLE process (id INTEGER PRIMARY KEY, program INT, tgid INT, birth INT)",
 
 	"CREATE TABLE task_total (slice INT, number INT, process INT, event INT, thread TEXT,"
 	" state TEXT, members TEXT, PRIMARY KEY (slice, number)) WITHOUT ROWID",
@@ -81,6 +82,7 @@ static const char *const new_tables[] = {
 
 #define FROM_TASK_TOTALS                                                                           \
 	" FROM task_total t JOIN process p ON p.id = t.process JOIN slice s ON s.id = t.slice"     \
+	" JOIN program g ON g.id = p.program"                                                      \
 	" JOIN event e ON e.run = s.run AND e.number = t.event, json_each(t.members) m"
 #define MEMBER_TID "json_extract(m.value, '$[0]')"
 #define MEMBER_SAMPLES "json_extract(m.value, '$[1]')"

@@ -50,6 +50,7 @@ void sweep_runs(struct database *db, int64_t kept)
 void sweep_tasks(struct database *db)
 {
 	SQL_RUN(db, "DELETE FROM process WHERE id NOT IN (SELECT process FROM task_total)");
+	SQL_RUN(db, "DELETE FROM program WHERE id NOT IN (SELECT program FROM process)");
 }
 
 bool sweep_images(struct database *db)

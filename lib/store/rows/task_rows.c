@@ -1,5 +1,5 @@
 /*
- * The rows behind the SQL views of threads, commands and times. A process's text is stored once,
+ * The rows behind the SQL views of threads, commands and times. A program's text is stored once,
  * under a hash of it, so storing one that is there already changes no page. Threads of one name
  * share a row in each slice, as a JSON list, because a row for each of thousands of short threads
  * would outweigh their samples.
@@ -59,6 +59,20 @@ static int64_t process_id(const struct tally_task *task, const char *app)
 							    digest >> (64 - DIGEST_BITS));
 }
 
+/* Many processes share one: each fork does, until it calls exec. */
+static int64_t put_program(struct database *db, const struct tally_task *task, const char *app)
+{
+	const int64_t id = (int64_t)tally_task_digest(
+		&(struct tally_task){ .command = task->command,
+				      .command_line = task->command_line },
+		app);
+	AUTO_FREE char *command = printable(task->command), *line = printable(task->command_line);
+
+	SQL_RUN(db, "INSERT OR IGNORE INTO program VALUES (?, ?, ?, ?)", SQL_INT(id), SQL_TEXT(app),
+		SQL_TEXT(command), SQL_TEXT(line));
+	return id;
+}
+
 static int64_t put_process(struct database *db, const struct tally *tally,
 			   const struct tally_task *task, struct table *stored)
 {
@@ -71,11 +85,11 @@ static int64_t put_process(struct database *db, const struct tally *tally,
 	table_intern(stored, &id, &is_new);
 	if (!is_new)
 		return id;
-	AUTO_FREE char *command = printable(task->command), *line = printable(task->command_line);
+	const int64_t program = put_program(db, task, app);
 
-	SQL_RUN(db, "INSERT OR IGNORE INTO process VALUES (?2, ?3, nullif(?4, ?1), ?5, ?6, ?7)",
-		SQL_INT(TALLY_NONE), SQL_INT(id), SQL_TEXT(app), SQL_INT(task->tgid),
-		SQL_INT(task->process_birth), SQL_TEXT(command), SQL_TEXT(line));
+	SQL_RUN(db, "INSERT OR IGNORE INTO process VALUES (?2, ?3, nullif(?4, ?1), ?5)",
+		SQL_INT(TALLY_NONE), SQL_INT(id), SQL_INT(program), SQL_INT(task->tgid),
+		SQL_INT(task->process_birth));
 	return id;
 }
 
