@@ -72,6 +72,9 @@ def beside_py_spy(options: Options) -> None:
         measure(workload(case, rounds))
         plain = own_times()[0]
         for name in names:
+            # Pausing for such deep stacks, it slows the workload more than a hundredfold.
+            if (case, name) == ("library", "py-spy --native"):
+                continue
             runs = [run_once(name, case) for _ in range(options.effort)]
             cpu, later, elapsed, right = (median(run[i] for run in runs) for i in range(4))
             line(name, percent(cpu), percent(later), percent(elapsed / plain - 1), percent(right))
