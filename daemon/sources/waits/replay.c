@@ -115,10 +115,17 @@ static void guess_frame_pointer(struct collector *collector, struct record *reco
 	guess.registers = cursor_over(registers, 3 * sizeof *registers);
 	for (size_t i = 0, guesses = 0; i + 1 < guess.stack.left / sizeof *words; i++) {
 		registers[0] = top + i * sizeof *words;
-		if (!words[i + 1] || (words[i + 1] >= top && words[i + 1] < end) ||
-		    collector_unwind(collector, process, &guess, frames, DEEPEST_STACK, &whole) <=
-			    depth ||
-		    !whole)
+		if (!words[i + 1] || (words[i + 1] >= top && words[i + 1] < end))
+			continue;
+		const uint32_t reached =
+			collector_unwind(collector, process, &guess, frames, DEEPEST_STACK, &whole);
+
+		/*
+		 * Any pointer to a function would pass for the entry of a fiber, which is the one
+		 * frame whose address is the word itself and not the call before it.
+		 */
+		if (reached <= depth || !whole ||
+		    (reached == depth + 1 && frames[depth] == words[i + 1]))
 			continue;
 		const uint64_t target = call_target(record->tid, words[i + 1]);
 		const uint64_t distance = MIN(stuck - target, LONGEST_FUNCTION);
