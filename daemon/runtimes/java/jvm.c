@@ -106,10 +106,11 @@ static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_
 	jvm->status = *status;
 	/*
 	 * Nothing is known of the time before the first status. Code is assumed to have been freed
-	 * by then only if there are free segments.
+	 * by then only if there are free segments, or there has been a collection.
 	 */
 	if (!before.code_end) {
-		jvm->machine_code.freed = status->free_segments ? now : 0;
+		jvm->machine_code.freed = status->free_segments || status->collections ? now : 0;
+		jvm->bytecode.freed = jvm->collected = status->collections ? now : 0;
 		return;
 	}
 	/*
@@ -129,7 +130,10 @@ static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_
 	 * Unchanged free lists normally mean unchanged code. But a new loader's class can exactly
 	 * fill the space of an unloaded one.
 	 */
-	if (status->free_lists == before.free_lists && !(has_new_loader && status->free_segments))
+	const bool may_have_unloaded =
+		status->free_segments || jvm->collected > jvm->machine_code.freed;
+
+	if (status->free_lists == before.free_lists && !(has_new_loader && may_have_unloaded))
 		return;
 	jvm->machine_code.changed = now;
 	if (jvm->collected > jvm->machine_code.freed || status->merges != before.merges ||
@@ -204,10 +208,9 @@ static struct known_code *keep(struct jvm *jvm, void **tree, struct known_code n
 	struct known_code *known = xmemdup(&new, sizeof new);
 
 	known->asked = jvm->asked;
-	known->checked = clock_monotonic();
 	for (struct known_code *old; (old = find_known(tree, new.start, new.end));) {
 		drop(jvm, tree, old);
-		history->freed = known->checked;
+		history->freed = clock_monotonic();
 	}
 	known->trusted_from = new.code.header.is_permanent ? 0 : history->freed;
 	known->functions = xcalloc(new.code.methods.count + 1, sizeof *known->functions);
@@ -226,10 +229,10 @@ static bool is_current(const struct jvm *jvm, const struct known_code *known,
 		return true;
 	if (!jvm->memory)
 		return known->code.header.is_permanent || !history->freed ||
-		       (known->checked >= history->freed && jvm->looked - history->freed > RECENT);
+		       (known->asked >= history->freed && jvm->looked - history->freed > RECENT);
 	if (known->code.header.is_permanent && known->code.methods.count)
 		return true;
-	return known->checked >= history->changed && jvm->looked - known->checked < LONGEST_TRUST;
+	return known->asked >= history->changed && jvm->looked - known->asked < LONGEST_TRUST;
 }
 
 /*
@@ -274,7 +277,6 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 		return known && !jvm->memory && is_current(jvm, known, history) ? known : NULL;
 	if (known && reply.finding == JVM_UNCHANGED) {
 		known->asked = jvm->asked;
-		known->checked = clock_monotonic();
 		return known;
 	}
 	if (known) {

@@ -16,7 +16,7 @@ struct known_code {
 	uint64_t start, end; /* the addresses by which it is found */
 	struct java_code code;
 	int64_t trusted_from;
-	int64_t asked, checked; /* it was last seen in the JVM between these times */
+	int64_t asked; /* it was last seen in the JVM after this; how long after is not known */
 	size_t bytes;
 	struct place *functions; /* by method; each is filled in when it is first needed */
 };
