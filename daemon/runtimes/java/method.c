@@ -180,10 +180,31 @@ static uint64_t identify(const struct java_code *code)
 			     code->text.items, code->text.count);
 }
 
+/*
+ * Whether the class has the loader of java.lang.Object, its furthest ancestor. That its loader has
+ * no object would not show it: nor has one that is being unloaded.
+ */
+static bool has_boot_loader(struct jvm_reader *reader, uint64_t class)
+{
+	enum {
+		DEEPEST_HIERARCHY = 16
+	};
+	const uint64_t loader = jvm_get(reader, class, VM_CLASS_LOADER);
+	uint64_t ancestor = jvm_get(reader, class, VM_CLASS_SUPER);
+
+	for (uint32_t step = 0; loader && ancestor && step < DEEPEST_HIERARCHY; step++) {
+		const uint64_t next = jvm_get(reader, ancestor, VM_CLASS_SUPER);
+
+		if (!next)
+			return jvm_get(reader, ancestor, VM_CLASS_LOADER) == loader;
+		ancestor = next;
+	}
+	return false;
+}
+
 bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct java_code *code)
 {
 	const uint64_t size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE;
-	const uint64_t loader = jvm_get(reader, class_of(reader, body), VM_CLASS_LOADER);
 	AUTO_VECTOR java_lines lines = { 0 };
 
 	if (!java_method_add(reader, body, code, &lines))
@@ -191,8 +212,8 @@ bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct jav
 	code->header.start = body + jvm_place(reader, VM_BODY_SIZEOF);
 	code->header.end = code->header.start + MAX(size, 1); /* a native method has none */
 	code->header.identity = identify(code);
-	/* The boot loader has no object. Hidden classes, which have no lines, can be unloaded. */
-	code->header.is_permanent = lines.count && !jvm_get(reader, loader, VM_LOADER_OBJECT);
+	/* Hidden classes, which have no lines, can be unloaded even from the boot loader. */
+	code->header.is_permanent = lines.count && has_boot_loader(reader, class_of(reader, body));
 	VECTOR_PUSH(&code->scopes, { .caller = JAVA_NO_SCOPE });
 	for (size_t i = 0; i < lines.count; i++) {
 		const uint32_t end =
