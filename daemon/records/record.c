@@ -274,6 +274,13 @@ static void read_sample(struct cursor *body, const struct perf_event_attr *attr,
 		read_stack(body, sample);
 }
 
+uint64_t record_register(const struct record_sample *sample, uint64_t bit)
+{
+	return sample->register_mask & bit
+		       ? word_at(sample->registers, size_of(sample->register_mask & (bit - 1)))
+		       : 0;
+}
+
 /* Where the task left user code, from the sample's call chain or registers; 0 if neither says. */
 static uint64_t user_address(const struct record_decoder *decoder,
 			     const struct record_sample *sample)
@@ -281,10 +288,7 @@ static uint64_t user_address(const struct record_decoder *decoder,
 	for (struct cursor chain = sample->chain; chain.left;)
 		if (cursor_u64(&chain) == (uint64_t)PERF_CONTEXT_USER)
 			return cursor_u64(&chain);
-	if (!(sample->register_mask & decoder->pc_register))
-		return 0;
-	return word_at(sample->registers,
-		       size_of(sample->register_mask & (decoder->pc_register - 1)));
+	return record_register(sample, decoder->pc_register);
 }
 
 /*

@@ -131,3 +131,6 @@ bool record_decode(const struct record_decoder *decoder, struct cursor bytes, st
 int64_t record_time(const struct record_decoder *decoder, struct cursor bytes);
 /* Steps over the next record and returns it. A size that cannot be right overruns `records`. */
 struct cursor record_next(struct cursor *records);
+
+/* The user register that has this bit in the sample's `register_mask`; 0 if it was not sampled. */
+uint64_t record_register(const struct record_sample *sample, uint64_t bit);

@@ -196,15 +196,6 @@ static void add_source_calls(void *state, const struct process *process,
 	}
 }
 
-static uint64_t sampled_register(const struct record_sample *sample, uint32_t bit)
-{
-	const uint64_t earlier = sample->register_mask & ((UINT64_C(1) << bit) - 1);
-	struct cursor values = sample->registers;
-
-	cursor_array(&values, (uint64_t)__builtin_popcountll(earlier), sizeof(uint64_t));
-	return sample->register_mask >> bit & 1 ? cursor_u64(&values) : 0;
-}
-
 static void find_source_leaf(void *state, const struct process *process,
 			     const struct record *record, struct place *place)
 {
@@ -222,9 +213,10 @@ static void find_source_leaf(void *state, const struct process *process,
 	if (!find_place(&program->runtime->runtime, &state, process, frame.address, record->time,
 			place))
 		*place = named_place(program->runtime, UNKNOWN_METHOD);
-	native.registers[JAVA_METHOD_REGISTER] = sampled_register(&record->sample, SAMPLED_METHOD);
+	native.registers[JAVA_METHOD_REGISTER] =
+		record_register(&record->sample, UINT64_C(1) << SAMPLED_METHOD);
 	native.registers[JAVA_BYTECODE_REGISTER] =
-		sampled_register(&record->sample, SAMPLED_BYTECODE);
+		record_register(&record->sample, UINT64_C(1) << SAMPLED_BYTECODE);
 	const struct java_position position = position_at(program, &frame, record->time);
 
 	if (position.scope != JAVA_NO_SCOPE)

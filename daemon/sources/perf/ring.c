@@ -85,13 +85,10 @@ static size_t stack_in_use(const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
 	const uint64_t bit = 1U << PERF_REG_X86_SP;
-	struct cursor registers = sample->registers;
 
 	if (record->tid == record->pid || !(sample->register_mask & bit))
 		return sample->stack.left;
-	cursor_bytes(&registers, sizeof(uint64_t) * (size_t)__builtin_popcountll(
-							    sample->register_mask & (bit - 1)));
-	const uint64_t top = cursor_u64(&registers);
+	const uint64_t top = record_register(sample, bit);
 
 	for (size_t used = -top % THREAD_BLOCK_ALIGNMENT;
 	     used + sizeof(struct thread_block) <= sample->stack.left;
