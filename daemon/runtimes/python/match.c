@@ -283,20 +283,22 @@ static struct match match_inlined(struct matcher *matcher, const struct activati
 		if (agreed)
 			return with_callers(match_at(matcher, activation, rival, other), agreed);
 	}
-	if (!seen && activation->is_calling)
-		return match_stale_pointer(matcher, activation,
-					   match_at(matcher, activation, word, code));
-	/* While a returning call frees its variables, the pointer may be left from any earlier one.
+	const struct match own = match_at(matcher, activation, word, code);
+
+	if (seen)
+		return with_callers(own, seen);
+	if (activation->is_calling)
+		return match_stale_pointer(matcher, activation, own);
+	/*
+	 * While a returning call frees its variables, the pointer may be left from any earlier one.
 	 */
-	const struct sighting *regular = seen ? NULL : find_regular(matcher, activation);
+	const struct sighting *regular = find_regular(matcher, activation);
 
 	if (regular)
 		return (struct match){ .call = regular->call, .has_callers = true };
-	if (!seen)
-		seen = find_frame(
-			matcher, activation,
-			(struct frame_search){ code, NEXT_TO_FRAME, MOVING_TRUST, false });
-	return with_callers(match_at(matcher, activation, word, code), seen);
+	seen = find_frame(matcher, activation,
+			  (struct frame_search){ code, NEXT_TO_FRAME, MOVING_TRUST, false });
+	return with_callers(own, seen);
 }
 
 /* Nothing is learnt unless some word leads to code that has been seen in the sample's frame. */
