@@ -291,6 +291,7 @@ bool collector_switch_session(struct collector *collector,
 
 	run_renew_uuid(&collector->run);
 	run_clear_properties(&collector->run);
+	collector->last_source_user = 0;
 	warnings_renew(&collector->warnings, &collector->run);
 	collector->run.clean = false;
 	collector->run.started = collector->run.ended = clock_wall();

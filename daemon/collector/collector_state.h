@@ -55,6 +55,7 @@ struct collector {
 	VECTOR(struct native_frame) native_frames;
 	source_calls source_calls;
 	struct binary *source_gap; /* NULL until it is needed */
+	uint64_t last_source_user; /* one more than the id that the run last noted, or 0 */
 
 	uint32_t spare_files; /* how many could be opened after files were last closed early */
 

@@ -8,7 +8,6 @@
 
 #include "daemon/collector/collector_state.h"
 #include "daemon/process/procfs.h"
-#include "daemon/runtimes/python/capture_format.h"
 #include "lib/base/clock.h"
 #include "lib/image/source_code.h"
 
@@ -36,8 +35,11 @@ static void add_user(struct collector *collector, const char *user)
 
 static void add_user_id(struct collector *collector, uint32_t id)
 {
+	if (collector->last_source_user == id + UINT64_C(1))
+		return;
 	AUTO_FREE char *user = xasprintf("%" PRIu32, id);
 
+	collector->last_source_user = id + UINT64_C(1);
 	add_user(collector, user);
 }
 
@@ -67,14 +69,10 @@ static void ask_procfs(struct collector *collector, struct process *process, int
 void source_users_note(struct collector *collector, struct process *process,
 		       const struct record *record)
 {
-	struct cursor capture = record->sample.capture;
-	struct capture_item first;
-
-	cursor_copy(&capture, &first, sizeof first);
-	if (first.kind != CAPTURE_USER) {
+	if (!record->sample.capture.left) {
 		ask_procfs(collector, process, record->time);
 		return;
 	}
 	process->user_read = MAX(process->user_read, record->time);
-	add_user_id(collector, (uint32_t)first.value);
+	add_user_id(collector, record->sample.user);
 }

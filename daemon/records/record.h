@@ -50,6 +50,7 @@ struct record_sample {
 	uint64_t cookie; /* if not 0, the chain's user part comes in a later record with this */
 	/* Not the kernel's: what a BPF program copied at the instant of the sample, if anything. */
 	struct cursor capture;
+	uint32_t user; /* with a capture: the thread's real user id */
 };
 
 enum {

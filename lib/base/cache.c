@@ -63,6 +63,15 @@ void cache_key_add_file(struct buffer *key, const struct stat *status)
 	buffer_add(key, facts, sizeof facts);
 }
 
+bool cache_key_add_boot(struct buffer *key)
+{
+	AUTO_FREE char *boot = file_read_line("/proc/sys/kernel/random/boot_id");
+
+	if (boot)
+		cache_key_add_text(key, boot);
+	return boot != NULL;
+}
+
 static bool is_ours(const char *path)
 {
 	struct stat status;

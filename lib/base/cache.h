@@ -26,6 +26,8 @@ void cache_key_add_text(struct buffer *key, const char *text);
  * damaging a file leaves that as it was.
  */
 void cache_key_add_file(struct buffer *key, const struct stat *status);
+/* For what holds only while the machine stays up. False if the kernel does not tell. */
+bool cache_key_add_boot(struct buffer *key);
 
 /* Replaces `contents` with exactly what was stored, or returns false and leaves it empty. */
 bool cache_load(const struct buffer *key, struct buffer *contents);

@@ -44,8 +44,6 @@ enum capture_kind {
 	CAPTURE_CODE,
 	/* `size` bytes from the address `value` follow, padded to a multiple of 8. */
 	CAPTURE_PIECE,
-	/* Comes first. `value` is the real user id that the thread had at the sample. */
-	CAPTURE_USER,
 };
 
 enum {

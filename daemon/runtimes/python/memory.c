@@ -3,17 +3,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-bool memory_next_item(struct cursor *items, struct capture_item *item, struct cursor *bytes)
-{
-	cursor_copy(items, item, sizeof *item);
-	const size_t size =
-		item->kind == CAPTURE_CODE || item->kind == CAPTURE_PIECE ? item->size : 0;
-
-	*bytes = cursor_part(items, size);
-	cursor_bytes(items, -size % sizeof(uint64_t));
-	return !items->overrun;
-}
-
 static bool read_piece(struct cursor pieces, uint64_t address, void *to, size_t size)
 {
 	struct capture_item piece;

@@ -27,7 +27,18 @@ struct page_cache {
 };
 
 /* Steps over one item of a capture, and gives the bytes that belong to it. False at the end. */
-bool memory_next_item(struct cursor *items, struct capture_item *item, struct cursor *bytes);
+static inline bool memory_next_item(struct cursor *items, struct capture_item *item,
+				    struct cursor *bytes)
+{
+	cursor_copy(items, item, sizeof *item);
+	const size_t size =
+		item->kind == CAPTURE_CODE || item->kind == CAPTURE_PIECE ? item->size : 0;
+
+	*bytes = cursor_part(items, size);
+	cursor_bytes(items, -size % sizeof(uint64_t));
+	return !items->overrun;
+}
+
 bool memory_read(struct python_memory *memory, uint64_t address, void *to, size_t size);
 bool memory_read_cached(struct python_memory *memory, struct page_cache *cache, uint64_t address,
 			void *to, size_t size);

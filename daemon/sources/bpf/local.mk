@@ -8,6 +8,7 @@ CLEANFILES += $(BPF_BUILT)
 
 if HAVE_BPF
 libcollector_a_SOURCES += \
+	daemon/sources/bpf/kernel_types.c \
 	daemon/sources/bpf/programs.c \
 	daemon/sources/bpf/targets.c
 daemon/sources/bpf/targets.$(OBJEXT): daemon/sources/bpf/targets.bpf.o

@@ -43,7 +43,14 @@ static bool explain_refusal(const char *action, const char *what, struct error *
 bool programs_open(struct programs *programs, const struct embedded_object *embedded,
 		   const char *prefix, struct error *err)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = embedded->name);
+	return programs_open_with_types(programs, embedded, prefix, NULL, err);
+}
+
+bool programs_open_with_types(struct programs *programs, const struct embedded_object *embedded,
+			      const char *prefix, const char *kernel_types, struct error *err)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = embedded->name,
+		    .btf_custom_path = kernel_types);
 	struct bpf_program *program;
 
 	libbpf_set_print(print_log);

@@ -29,6 +29,9 @@ struct programs {
 /* Selects the programs whose names begin with `prefix`. Set the maps' sizes before loading. */
 bool programs_open(struct programs *programs, const struct embedded_object *embedded,
 		   const char *prefix, struct error *err);
+/* The same, with the path of a file that stands in for the kernel's types until it is loaded. */
+bool programs_open_with_types(struct programs *programs, const struct embedded_object *embedded,
+			      const char *prefix, const char *kernel_types, struct error *err);
 /* Before loading: takes over those of `owner`'s maps that have the same names. */
 bool programs_share_maps(struct programs *programs, const struct programs *owner,
 			 struct error *err);

@@ -61,6 +61,7 @@ struct met_thread {
 struct workspace {
 	struct met_code codes[CODE_SLOTS];
 	struct met_thread threads[THREAD_SLOTS];
+	struct capture_request request;
 	__u64 now, salt, code_type, pthread;
 	__u64 interpreter, state, found, cframe, frame;
 	__u64 used;
@@ -80,10 +81,11 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } python_outputs SEC(".maps");
 
-struct walk {
-	const struct capture_request *request;
-	struct workspace *work;
-};
+/*
+ * The verifier checks a global function once, and an inline one again for each path that reaches
+ * it. It assumes nothing about the arguments, so each of these has to test its pointer.
+ */
+#define VERIFIED_ONCE __noinline
 
 static __always_inline __u64 user_word(__u64 address)
 {
@@ -124,19 +126,21 @@ static __always_inline struct capture_item *add_item(struct workspace *work, __u
 	return item;
 }
 
-static __always_inline void add_piece(struct workspace *work, __u64 address, __u64 size)
+VERIFIED_ONCE int add_piece(struct workspace *work, __u64 address, __u64 size)
 {
 	size = opaque(size);
-	if (size > LARGEST_PIECE)
-		return;
+	if (!work || size > LARGEST_PIECE)
+		return false;
 	struct capture_item *item = add_item(work, CAPTURE_PIECE, size, address);
 
 	if (!item)
-		return;
-	if (bpf_probe_read_user(item + 1, size, (const void *)address))
+		return false;
+	if (bpf_probe_read_user(item + 1, size, (const void *)address)) {
 		work->used -= sizeof *item;
-	else
-		work->used += (size + 7) & ~7;
+		return false;
+	}
+	work->used += (size + 7) & ~7;
+	return true;
 }
 
 /* Where a str's characters lie in it, as far as they are wanted. */
@@ -144,7 +148,7 @@ struct characters {
 	__u64 start, size;
 };
 
-static __always_inline struct characters find_characters(const struct walk *walk, __u64 string)
+static __always_inline struct characters find_characters(struct workspace *work, __u64 string)
 {
 	__u64 header[STRING_STATE / sizeof(__u64) + 1];
 
@@ -153,21 +157,23 @@ static __always_inline struct characters find_characters(const struct walk *walk
 	const __u8 state = header[STRING_STATE / sizeof(__u64)];
 
 	return (struct characters){
-		state & STRING_IS_ASCII ? walk->request->ascii_data : walk->request->compact_data,
+		state & STRING_IS_ASCII ? work->request.ascii_data : work->request.compact_data,
 		(length < LONGEST_PYTHON_STRING ? length : LONGEST_PYTHON_STRING) *
 			(state >> STRING_WIDTH_SHIFT & STRING_WIDTH_MASK),
 	};
 }
 
-static __always_inline __u64 mix_string(const struct walk *walk, __u64 hash, __u64 string)
+VERIFIED_ONCE __u64 mix_string(struct workspace *work, __u64 hash, __u64 string)
 {
-	const struct characters all = find_characters(walk, string);
-	__u64 *text = walk->work->text;
+	if (!work)
+		return 0;
+	const struct characters all = find_characters(work, string);
+	__u64 *text = work->text;
 	__u64 size = opaque(all.size);
 
-	if (size > sizeof walk->work->text)
-		size = sizeof walk->work->text;
-	__builtin_memset(text, 0, sizeof walk->work->text);
+	if (size > sizeof work->text)
+		size = sizeof work->text;
+	__builtin_memset(text, 0, sizeof work->text);
 	bpf_probe_read_user(text, size, (const void *)(string + all.start + all.size - size));
 #pragma unroll
 	for (__u32 i = 0; i < HASHED_WORDS; i++)
@@ -175,17 +181,16 @@ static __always_inline __u64 mix_string(const struct walk *walk, __u64 hash, __u
 	return mix(hash, all.size);
 }
 
-static __always_inline void add_string(const struct walk *walk, __u64 string)
+static __always_inline void add_string(struct workspace *work, __u64 string)
 {
-	const struct characters all = find_characters(walk, string);
+	const struct characters all = find_characters(work, string);
 
-	add_piece(walk->work, string, all.start + all.size);
+	add_piece(work, string, all.start + all.size);
 }
 
-static __always_inline void introduce(const struct walk *walk, __u64 code, struct met_code *met)
+static __always_inline void introduce(struct workspace *work, __u64 code, struct met_code *met)
 {
-	const struct capture_request *request = walk->request;
-	struct workspace *work = walk->work;
+	const struct capture_request *request = &work->request;
 	struct capture_item *item =
 		work->used < ROOM_FOR_CODE ? add_item(work, CAPTURE_CODE, 0, met->id) : NULL;
 
@@ -197,18 +202,19 @@ static __always_inline void introduce(const struct walk *walk, __u64 code, struc
 
 	item->size = work->used;
 	add_piece(work, code, request->code_bytecode);
-	add_string(walk, member(work->code_copy, request->code_name));
-	add_string(walk, member(work->code_copy, request->code_file));
+	add_string(work, member(work->code_copy, request->code_name));
+	add_string(work, member(work->code_copy, request->code_file));
 	add_piece(work, lines, BYTES_DATA + user_word(lines + OBJECT_SIZE));
 	item->size = work->used - item->size;
 	met->introduced = work->now;
 }
 
 /* The code object is in `code_copy`. */
-static __always_inline __u64 identify(const struct walk *walk, __u64 code)
+VERIFIED_ONCE __u64 identify(struct workspace *work, __u64 code)
 {
-	const struct capture_request *request = walk->request;
-	struct workspace *work = walk->work;
+	if (!work)
+		return 0;
+	const struct capture_request *request = &work->request;
 	const __u64 name = member(work->code_copy, request->code_name);
 	const __u64 file = member(work->code_copy, request->code_file);
 	__u64 hash = mix(work->salt, code);
@@ -220,7 +226,7 @@ static __always_inline __u64 identify(const struct walk *walk, __u64 code)
 	hash = mix(hash, *(const __u32 *)(work->code_copy + (request->code_first_line & 0xfc)));
 	if (met->header_hash == hash && work->now <= met->trusted_until)
 		return met->id;
-	const __u64 id = mix_string(walk, mix_string(walk, hash, name), file);
+	const __u64 id = mix_string(work, mix_string(work, hash, name), file);
 
 	if (met->id != id)
 		*met = (struct met_code){ .header_hash = hash, .id = id, .first_met = work->now };
@@ -228,15 +234,14 @@ static __always_inline __u64 identify(const struct walk *walk, __u64 code)
 
 	met->trusted_until = work->now + (trust < LONGEST_TRUST_NS ? trust : LONGEST_TRUST_NS);
 	if (work->now - met->introduced > CAPTURE_REPEAT_NS)
-		introduce(walk, code, met);
+		introduce(work, code, met);
 	return id;
 }
 
 /* False if the frame in `frame_copy` has no code, or is not at one of its instructions. */
-static __always_inline bool add_frame(const struct walk *walk)
+static __always_inline bool add_frame(struct workspace *work)
 {
-	const struct capture_request *request = walk->request;
-	struct workspace *work = walk->work;
+	const struct capture_request *request = &work->request;
 	const __u64 code = member(work->frame_copy, request->frame_code) & ~REFERENCE_FLAGS;
 	const __s64 offset = member(work->frame_copy, request->frame_instruction) - code -
 			     request->code_bytecode;
@@ -246,21 +251,23 @@ static __always_inline bool add_frame(const struct walk *walk)
 	if (member(work->code_copy, OBJECT_TYPE) != work->code_type || offset < -INSTRUCTION_SIZE ||
 	    offset > (__s64)member(work->code_copy, OBJECT_SIZE) * INSTRUCTION_SIZE)
 		return false;
-	return add_item(work, CAPTURE_FRAME, offset < 0 ? 0 : offset, identify(walk, code));
+	return add_item(work, CAPTURE_FRAME, offset < 0 ? 0 : offset, identify(work, code));
 }
 
-static long visit_frame(__u32 step, const struct walk *walk)
+/* True if the walk ends here. */
+VERIFIED_ONCE int take_frame(struct workspace *work, __u32 step)
 {
-	const struct capture_request *request = walk->request;
-	struct workspace *work = walk->work;
+	if (!work)
+		return true;
+	const struct capture_request *request = &work->request;
 
 	if (bpf_probe_read_user(work->frame_copy, FRAME_SIZE, (const void *)work->frame))
-		return 1;
+		return true;
 	if (work->frame_copy[request->frame_owner & 0xff] >= OWNED_BY_C) {
 		add_item(work, CAPTURE_ENTRY, 0, work->frame);
-	} else if (!add_frame(walk) && step) {
+	} else if (!add_frame(work) && step) {
 		/* Only the innermost frame can be half cleared, as its call returns. */
-		return 1;
+		return true;
 	} else if (request->frame_is_entry && work->frame_copy[request->frame_is_entry & 0xff]) {
 		add_item(work, CAPTURE_ENTRY, 0, work->cframe);
 		work->cframe = user_word(work->cframe + request->cframe_previous);
@@ -269,11 +276,15 @@ static long visit_frame(__u32 step, const struct walk *walk)
 	return !work->frame;
 }
 
-/* Sets `frame` and `cframe`. False unless the state is this thread's, and is running Python. */
-static __always_inline bool enter_state(const struct walk *walk, __u64 state)
+static long visit_frame(__u32 step, struct workspace *const *work)
 {
-	const struct capture_request *request = walk->request;
-	struct workspace *work = walk->work;
+	return take_frame(*work, step) != 0;
+}
+
+/* Sets `frame` and `cframe`. False unless the state is this thread's, and is running Python. */
+static __always_inline bool enter_state(struct workspace *work, __u64 state)
+{
+	const struct capture_request *request = &work->request;
 
 	if (user_word(state + request->thread_id) != work->pthread)
 		return false;
@@ -283,37 +294,45 @@ static __always_inline bool enter_state(const struct walk *walk, __u64 state)
 	return work->frame;
 }
 
-static long visit_state(__u32 step, const struct walk *walk)
+/* True if the search ends here. */
+VERIFIED_ONCE int try_next_state(struct workspace *work)
 {
-	struct workspace *work = walk->work;
-
-	(void)step;
+	if (!work)
+		return true;
 	if (!work->state) {
-		work->state = user_word(work->interpreter + walk->request->threads_head);
-		work->interpreter = user_word(work->interpreter + walk->request->interpreter_next);
-	} else if (enter_state(walk, work->state)) {
+		work->state = user_word(work->interpreter + work->request.threads_head);
+		work->interpreter = user_word(work->interpreter + work->request.interpreter_next);
+	} else if (enter_state(work, work->state)) {
 		work->found = work->state;
-		return 1;
+		return true;
 	} else {
 		work->state = user_word(work->state + THREAD_NEXT);
 	}
 	return !work->state && !work->interpreter;
 }
 
-static __always_inline bool enter_thread(struct walk *walk, __u64 interpreters_head)
+static long visit_state(__u32 step, struct workspace *const *work)
 {
+	(void)step;
+	return try_next_state(*work) != 0;
+}
+
+VERIFIED_ONCE int enter_thread(struct workspace *work, __u64 interpreters_head)
+{
+	if (!work)
+		return false;
 	const __u64 ids = bpf_get_current_pid_tgid();
-	struct workspace *work = walk->work;
 	struct met_thread *met = &work->threads[ids & (THREAD_SLOTS - 1)];
 
 	if (met->ids == ids && work->now < met->expires)
-		return met->state && enter_state(walk, met->state);
+		return met->state && enter_state(work, met->state);
 	work->interpreter = user_word(interpreters_head);
 	work->state = work->found = 0;
-	const __u64 steps = bpf_loop(MOST_THREAD_STEPS, visit_state, walk, 0);
+	const __u64 steps =
+		bpf_loop(MOST_THREAD_STEPS, visit_state, &(struct workspace *){ work }, 0);
 
 	*met = (struct met_thread){ ids, work->found, work->now + steps * NS_PER_STEP };
-	return work->found;
+	return work->found != 0;
 }
 
 static __always_inline void capture_python(void *context)
@@ -328,26 +347,24 @@ static __always_inline void capture_python(void *context)
 	const struct capture_key of_process = { BPF_CORE_READ(memory, start_stack),
 						BPF_CORE_READ(memory, end_code) - code_start };
 	const struct capture_key of_executable = { 0, of_process.code_size };
-	struct walk walk = {
-		.request = bpf_map_lookup_elem(&python_requests, &of_process)
-				   ?: bpf_map_lookup_elem(&python_requests, &of_executable),
-		.work = bpf_map_lookup_elem(&python_workspaces, &cpu),
-	};
-	struct workspace *work = walk.work;
+	const struct capture_request *request =
+		bpf_map_lookup_elem(&python_requests, &of_process)
+			?: bpf_map_lookup_elem(&python_requests, &of_executable);
+	struct workspace *work = bpf_map_lookup_elem(&python_workspaces, &cpu);
 
-	if (!walk.request || !work)
+	if (!request || !work)
 		return;
+	work->request = *request;
 	work->now = bpf_ktime_get_ns();
 	work->salt = mix(bpf_get_current_pid_tgid() >> 32, of_process.stack_start);
-	work->code_type = code_start + walk.request->code_type;
+	work->code_type = code_start + request->code_type;
 	/* Python notes each thread's pthread_t, which the C library keeps in this register. */
 	work->pthread = BPF_CORE_READ(task, thread.fsbase);
-	*(struct capture_item *)work->out =
-		(struct capture_item){ CAPTURE_USER, 0, (__u32)bpf_get_current_uid_gid() };
-	work->used = sizeof(struct capture_item);
-	if (!enter_thread(&walk, code_start + walk.request->interpreters_head))
+	*(__u64 *)work->out = (__u32)bpf_get_current_uid_gid();
+	work->used = sizeof(__u64);
+	if (!enter_thread(work, code_start + request->interpreters_head))
 		return;
-	bpf_loop(walk.request->deepest, visit_frame, &walk, 0);
+	bpf_loop(request->deepest, visit_frame, &(struct workspace *){ work }, 0);
 	if (!work->frame)
 		add_item(work, CAPTURE_END, 0, 0);
 	const __u64 size = opaque(work->used);

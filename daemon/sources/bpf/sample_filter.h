@@ -3,7 +3,8 @@
  * It runs before the kernel copies a stack. Nothing but descriptors holds it, so it ends with the
  * collector however that ends, and the targets themselves are not touched.
  *
- * It can also capture the Python frames of the samples that it keeps (python.bpf.h).
+ * It can also capture the Python frames of the samples that it keeps (python.bpf.h). What it
+ * writes begins with 64 bits for the thread's real user id.
  */
 #pragma once
 

@@ -39,7 +39,8 @@ int python_and_target_samples(void *context)
 }
 #endif
 
-SEC("tp_btf/sched_process_fork")
+/* These are raw tracepoints, since attaching typed ones needs all of the kernel's types. */
+SEC("raw_tp/sched_process_fork")
 int follow_fork(const __u64 *arguments)
 {
 	const struct task_struct *child = (const void *)arguments[1];
@@ -47,7 +48,7 @@ int follow_fork(const __u64 *arguments)
 	const __u8 present = 1;
 	__u32 parent;
 
-	if (!scope || child->pid != child->tgid)
+	if (!scope || BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
 		return 0;
 	const __u32 pid = visible_pid(scope, child);
 
@@ -69,14 +70,14 @@ struct task_struct___exiting {
 	struct signal_struct *signal;
 } KERNEL_STRUCT;
 
-SEC("tp_btf/sched_process_exit")
+SEC("raw_tp/sched_process_exit")
 int follow_exit(const __u64 *arguments)
 {
 	const struct task_struct___exiting *task = (const void *)arguments[0];
 	const __u8 present = 1;
 	__u32 pid;
 
-	if (task->signal->live.counter || !current_is_target(&pid))
+	if (BPF_CORE_READ(task, signal, live.counter) || !current_is_target(&pid))
 		return 0;
 	bpf_map_update_elem(&exiting_pids, &pid, &present, BPF_ANY);
 	bpf_map_delete_elem(&target_pids, &pid);

@@ -4,6 +4,7 @@
 
 #include "daemon/process/cgroup.h"
 #include "daemon/process/descent.h"
+#include "daemon/sources/bpf/kernel_types.h"
 #include "daemon/sources/bpf/sample_filter.h"
 #include "daemon/sources/bpf/target_scope.h"
 #include "lib/base/file.h"
@@ -80,8 +81,10 @@ static bool open_targets(struct programs *targets, const struct live_options *op
 							   : TARGET_LISTED,
 		.pid_namespace = tasks_pid_namespace(),
 	};
+	AUTO_CLOSE int types = kernel_types_for(&target_filter);
+	AUTO_FREE char *path = types >= 0 ? xasprintf("/proc/self/fd/%d", types) : NULL;
 
-	if (!programs_open(targets, &target_filter, "", err) ||
+	if (!programs_open_with_types(targets, &target_filter, "", path, err) ||
 	    !choose_python(targets, with_python) || !programs_load(targets, err))
 		return false;
 	if (!programs_write_entry(targets, "target_scope", &scope))

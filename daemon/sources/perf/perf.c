@@ -22,7 +22,7 @@
 /* The last that a BPF program wrote on one CPU. It is for the next sample there. */
 struct capture {
 	uint32_t key; /* the CPU */
-	uint32_t tid;
+	uint32_t tid, user;
 	uint64_t address;
 	struct buffer bytes;
 };
@@ -51,13 +51,16 @@ static bool join_capture(struct perf *perf, struct record *record)
 	struct capture *last = table_upsert(&perf->captures, &record->cpu, NULL);
 
 	if (!sample->raw.left) {
-		if (last->tid == record->tid && last->address == sample->address)
+		if (last->tid == record->tid && last->address == sample->address) {
 			sample->capture = cursor_over(last->bytes.bytes, last->bytes.size);
+			sample->user = last->user;
+		}
 		last->bytes.size = 0;
 		return true;
 	}
 	last->tid = record->tid;
 	last->address = sample->address;
+	last->user = (uint32_t)cursor_u64(&sample->raw);
 	last->bytes.size = 0;
 	buffer_add(&last->bytes, sample->raw.at, sample->raw.left);
 	return false;
