@@ -50,12 +50,31 @@ static bool is_code(char type)
 	return type == 't' || type == 'T' || type == 'w' || type == 'W';
 }
 
+/* Removes the entries that are padding for a function at that address. False if it has none. */
+static bool drop_padding(struct kallsyms_table *table, uint64_t address)
+{
+	bool is_padded = false;
+
+	for (; table->entries.count; table->entries.count--) {
+		const struct kallsyms_entry *last = &table->entries.items[table->entries.count - 1];
+
+		if (last->address != address - FUNCTION_PADDING ||
+		    !text_starts_with((const char *)table->text.bytes + last->name, PADDING_PREFIX))
+			return is_padded || (last->address == address && last->is_padded);
+		table->text.size = last->name - 1;
+		is_padded = true;
+	}
+	return is_padded;
+}
+
 /* The symbol's type letter is stored just before its name, where rank() finds it. */
 static void add(struct kallsyms_table *table, const struct line *line)
 {
 	/* Names with a dollar sign tell a disassembler code from data. */
 	if (!line->address || line->name[0] == '$')
 		return;
+	const bool is_padded = drop_padding(table, line->address);
+
 	if (!table->text.size)
 		buffer_add_byte(&table->text, '\0');
 	uint32_t owner =
@@ -67,7 +86,8 @@ static void add(struct kallsyms_table *table, const struct line *line)
 	}
 	buffer_add_byte(&table->text, (uint8_t)line->type);
 	VECTOR_PUSH(&table->entries,
-		    (struct kallsyms_entry){ line->address, (uint32_t)table->text.size, owner });
+		    (struct kallsyms_entry){ line->address, (uint32_t)table->text.size,
+					     owner & INT32_MAX, is_padded });
 	buffer_add(&table->text, line->name, strlen(line->name) + 1);
 }
 
@@ -284,8 +304,10 @@ struct kallsyms_symbol kallsyms_at(const struct kallsyms_table *table, size_t in
 				   uint64_t longest)
 {
 	const struct kallsyms_entry *entry = &table->entries.items[index];
-	const uint64_t next = index + 1 < table->entries.count ? entry[1].address : UINT64_MAX;
+	uint64_t next = index + 1 < table->entries.count ? entry[1].address : UINT64_MAX;
 
+	if (next != UINT64_MAX && entry[1].is_padded && next - entry->address > FUNCTION_PADDING)
+		next -= FUNCTION_PADDING;
 	return (struct kallsyms_symbol){ .address = entry->address,
 					 .size = MIN(next - entry->address, longest),
 					 .name = (const char *)table->text.bytes + entry->name,

@@ -15,6 +15,13 @@
 #include "lib/base/buffer.h"
 #include "lib/image/elf/image_layout.h"
 
+/*
+ * On x86, room is left before each function for the kernel to patch. It has a symbol of its own, so
+ * leaving those out halves the table.
+ */
+#define PADDING_PREFIX "__pfx_"
+#define FUNCTION_PADDING 16U
+
 struct kallsyms_symbol {
 	uint64_t address, size;
 	const char *name, *owner; /* the owner is a module, or "" for the kernel itself */
@@ -22,7 +29,9 @@ struct kallsyms_symbol {
 
 struct kallsyms_entry {
 	uint64_t address;
-	uint32_t name, owner; /* in the table's text; the kernel itself is owner 0, "" */
+	uint32_t name;              /* in the table's text, as is the owner */
+	unsigned int owner : 31;    /* the kernel itself is 0, "" */
+	unsigned int is_padded : 1; /* the FUNCTION_PADDING bytes before it are no one's */
 };
 
 struct kallsyms_table {

@@ -5,7 +5,6 @@
 #include <sys/vfs.h>
 
 #include "lib/base/cache.h"
-#include "lib/base/file.h"
 #include "lib/base/memory.h"
 
 #define ABSENT UINT64_MAX
@@ -20,16 +19,13 @@ static const size_t markers[] = {
 static bool make_keys(const struct kallsyms *kallsyms, struct buffer *of_entries,
 		      struct buffer *of_names)
 {
-	AUTO_FREE char *boot = file_read_line("/proc/sys/kernel/random/boot_id");
 	struct statfs holder;
 
-	if (!boot || statfs(kallsyms->path, &holder) || holder.f_type != PROC_SUPER_MAGIC)
+	if (statfs(kallsyms->path, &holder) || holder.f_type != PROC_SUPER_MAGIC)
 		return false;
 	cache_key_add_text(of_entries, "kernel functions");
-	cache_key_add_text(of_entries, boot);
 	cache_key_add_text(of_names, "kernel names");
-	cache_key_add_text(of_names, boot);
-	return true;
+	return cache_key_add_boot(of_entries) && cache_key_add_boot(of_names);
 }
 
 bool kallsyms_cache_load(struct kallsyms *kallsyms, uint64_t first)
@@ -70,10 +66,12 @@ void kallsyms_cache_store(const struct kallsyms *kallsyms, uint64_t first)
 	if (!kallsyms->stext || first + (1U << 30) - kallsyms->stext > 1U << 31 ||
 	    !make_keys(kallsyms, &entries_key, &names_key))
 		return;
-	VECTOR_EACH(entry, &core->entries)
-		buffer_add(&stored,
-			   &(struct kallsyms_entry){ entry->address - first, entry->name, 0 },
-			   sizeof *entry);
+	VECTOR_EACH(entry, &core->entries) {
+		struct kallsyms_entry moved = *entry;
+
+		moved.address -= first;
+		buffer_add(&stored, &moved, sizeof moved);
+	}
 	for (size_t i = 0; i < COUNT_OF(markers); i++) {
 		const uint64_t address = *(const uint64_t *)((const char *)kallsyms + markers[i]);
 		const uint64_t distance = address ? address - first : ABSENT;

@@ -37,6 +37,28 @@ static void halt(struct fake_kernel *fake)
 	close(fake->fd);
 }
 
+static void the_padding_before_a_function_is_not_given_to_its_neighbour(void **state)
+{
+	AUTO(halt) struct fake_kernel fake;
+
+	boot(&fake, "0000000091000000 T _stext\n"
+		    "0000000091000100 T first\n"
+		    "00000000910001f0 t __pfx_alias\n"
+		    "00000000910001f0 T __pfx_second\n"
+		    "0000000091000200 t alias\n"
+		    "0000000091000200 T second\n"
+		    "00000000910002f0 T __pfx_third\n"
+		    "0000000091000300 T third\n"
+		    "0000000091000400 T bare\n"
+		    "0000000091000500 T _etext\n");
+	kernel_check_visible(&fake.kernel);
+	assert_string_equal(kernel_place(&fake.kernel, 0x910001ef).symbol.name, "first");
+	assert_null(kernel_place(&fake.kernel, 0x910001f0).symbol.name);
+	assert_string_equal(kernel_place(&fake.kernel, 0x91000200).symbol.name, "second");
+	assert_int_equal(kernel_place(&fake.kernel, 0x91000200).symbol.size, 0xf0);
+	assert_string_equal(kernel_place(&fake.kernel, 0x910003ff).symbol.name, "third");
+}
+
 static void kernel_addresses_become_offsets_with_names(void **state)
 {
 	AUTO(halt) struct fake_kernel fake;
@@ -88,6 +110,7 @@ static void hidden_addresses_cost_names_and_are_never_stored(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_padding_before_a_function_is_not_given_to_its_neighbour),
 		cmocka_unit_test(kernel_addresses_become_offsets_with_names),
 		cmocka_unit_test(hidden_addresses_cost_names_and_are_never_stored),
 	};
