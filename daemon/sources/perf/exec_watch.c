@@ -19,7 +19,7 @@
 #include "lib/base/thread.h"
 
 /* The kernel announces an exec a moment before the new arguments can be read. */
-#define FIRST_RETRY (MILLISECOND / 3)
+#define FIRST_TRY (MILLISECOND / 3)
 /* Every fork and exit wakes the thread too. While nothing comes of that, it rests in between. */
 #define REST (10 * MILLISECOND)
 #define LONGEST_EXEC (200 * MILLISECOND)
@@ -41,7 +41,7 @@ struct exec {
 	uint32_t key; /* the pid */
 	int64_t time;
 	char comm[COMM_SIZE];
-	int64_t first_tried; /* monotonic; 0 if it has not been */
+	int64_t noted; /* when its record was read */
 	bool with_line;
 	struct command *command; /* NULL until its arguments have been read */
 };
@@ -81,6 +81,7 @@ static void note_exec(struct exec_watch *watch, const struct record *record)
 	const bool in_family = table_find(&watch->family, &record->pid);
 	struct exec exec = { .key = record->pid,
 			     .time = record->time,
+			     .noted = clock_monotonic(),
 			     .with_line = watch->all_lines || (in_family && watch->family_lines) };
 
 	drop_pending(watch, record->pid);
@@ -143,7 +144,6 @@ static void read_arguments(struct exec *exec)
 	AUTO(buffer_free) struct buffer arguments = { 0 };
 
 	command_read_arguments(fd, &arguments);
-	exec->first_tried = exec->first_tried ?: clock_monotonic();
 	if (arguments.size)
 		exec->command = command_from_exec(
 			exec->comm, cursor_over(arguments.bytes, arguments.size), exec->with_line);
@@ -174,11 +174,12 @@ static int64_t look_at_pending(struct exec_watch *watch)
 	int64_t pause = LONGEST_EXEC;
 
 	TABLE_EACH(struct exec, exec, &watch->pending)
-		read_arguments(exec);
+		if (clock_monotonic() - exec->time >= FIRST_TRY / 2)
+			read_arguments(exec);
 	read_rings(watch);
 	for (uint32_t i = watch->pending.count; i--;) {
 		struct exec *exec = table_at(&watch->pending, i);
-		const int64_t age = exec->first_tried ? clock_monotonic() - exec->first_tried : 0;
+		const int64_t age = clock_monotonic() - exec->noted;
 		const bool finished = exec->command || age > LONGEST_EXEC;
 
 		if (exec->command)
@@ -186,7 +187,7 @@ static int64_t look_at_pending(struct exec_watch *watch)
 		if (finished)
 			drop_pending(watch, exec->key);
 		else
-			pause = MIN(pause, MAX(age / 2, FIRST_RETRY));
+			pause = MIN(pause, MAX(age / 2, FIRST_TRY));
 	}
 	return watch->pending.count ? MIN(pause, 2 * MILLISECOND) : 0;
 }
