@@ -26,7 +26,7 @@
 enum {
 	MOST_CATCH_UP_ROUNDS = 8,
 	KEPT_HEAP = 1 << 20,
-	KEPT_HEAP_WITH_STACKS = 4 << 20
+	KEPT_HEAP_WITH_STACKS = 12 << 20
 };
 
 struct live {

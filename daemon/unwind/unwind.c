@@ -52,8 +52,11 @@ static struct cursor user_chain(struct cursor chain)
 static void describe_frame(const struct walk *walk, struct native_frame *frame)
 {
 	*frame = (struct native_frame){ 0 };
-	for (uint32_t number = 0; number < COUNT_OF(frame->registers); number++)
-		registers_get(&walk->registers, number, &frame->registers[number]);
+	for (uint32_t known = (uint32_t)walk->registers.known; known; known &= known - 1) {
+		const int number = __builtin_ctz(known);
+
+		frame->registers[number] = walk->registers.values[number];
+	}
 	if (walk->isa) {
 		frame->stack_pointer = frame->registers[walk->isa->stack_pointer];
 		frame->frame_pointer = frame->registers[walk->isa->frame_pointer];
