@@ -110,6 +110,7 @@ struct slice_loader {
 	struct tally *tally;
 	struct slice_filter filter;
 	int64_t symbols_after; /* the id up to which symbols are left out */
+	size_t symbols_sought; /* how many have been read image by image */
 	struct table images;   /* of struct loaded_image */
 	struct table symbols;  /* of struct stored_symbols, if they were read ahead */
 	struct damage damage;  /* what it has left out */

@@ -11,7 +11,9 @@
 
 enum {
 	ENTRIES_PER_SHARE = 3 << 14,
-	MOST_SHARES = 8, /* each is a pass over the data */
+	FEW_SYMBOLS = 4096,
+	SCANNED_PER_SOUGHT = 32, /* an image's symbols lie all over the table */
+	MOST_SHARES = 8,         /* each is a pass over the data */
 	ENTRIES_PER_PATH = sizeof(struct tally_path) / sizeof(struct tally_count),
 	ENTRIES_PER_LOCK = sizeof(struct tally_lock) / sizeof(struct tally_count),
 };
@@ -204,6 +206,16 @@ void slice_tally_init(struct tally *tally, struct database *db, int64_t run)
 	run_rows_get(db, run, tally->runs.items);
 }
 
+/* Once seeking has cost about as much as reading every symbol would, the rest are read that way. */
+static void note_sought(struct slice_loader *loader, size_t symbols)
+{
+	loader->symbols_sought += symbols;
+	if (loader->symbols_sought > FEW_SYMBOLS &&
+	    (int64_t)loader->symbols_sought * SCANNED_PER_SOUGHT >
+		    SQL_INTEGER(loader->db, "SELECT max(id) FROM symbol"))
+		slice_loader_read_ahead(loader);
+}
+
 uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 {
 	bool added;
@@ -216,6 +228,8 @@ uint32_t slice_loader_image(struct slice_loader *loader, int64_t id)
 	image->number = image_rows_get(loader->db, id, loader->symbols_after, loader->tally);
 	if (stored && !loader->db->failed)
 		image_rows_take_symbols(stored, tally_image(loader->tally, image->number));
+	else if (loader->symbols_after == EVERY_SYMBOL && !loader->db->failed)
+		note_sought(loader, tally_image(loader->tally, image->number)->symbols.count);
 	return image->number;
 }
 
