@@ -81,6 +81,8 @@ struct profile_sample {
 	uint64_t weight; /* what shares are taken from: `samples`, or `period` if that varies */
 };
 
+typedef VECTOR(struct profile_sample) sample_list;
+
 /* When part of a sample happened. A sample's moments add up to it. */
 struct profile_moment {
 	int64_t time;   /* Unix nanoseconds */
@@ -92,7 +94,7 @@ struct profile_moment {
 
 /* What was set aside as the time of idle threads. It counts in none of the profile's totals. */
 struct idle_time {
-	VECTOR(struct profile_sample) samples;
+	sample_list samples;
 	VECTOR(uint32_t) counts; /* in the tally, for each sample */
 	VECTOR(struct profile_moment) moments;
 };
@@ -162,7 +164,7 @@ struct profile {
 	VECTOR(struct profile_event) events;
 	VECTOR(struct profile_column) columns;
 	size_t summed_columns; /* how many threads there were, if too many to have a column each */
-	VECTOR(struct profile_sample) samples;
+	sample_list samples;
 	VECTOR(struct profile_moment) moments; /* in the order of time */
 	struct table owners;                   /* of struct owner, with --by */
 	uint32_t *task_owners;  /* for each task that has samples; NULL without --by */

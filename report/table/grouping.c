@@ -223,9 +223,8 @@ bool grouper_next(struct grouper *grouper)
 {
 	const struct listing *listing = grouper->listing;
 
-	while (grouper->next < grouper->profile->samples.count) {
-		const struct profile_sample *sample =
-			&grouper->profile->samples.items[grouper->next++];
+	while (grouper->next < grouper->samples->count) {
+		const struct profile_sample *sample = &grouper->samples->items[grouper->next++];
 
 		grouper->slot = slot_of(grouper, sample);
 		if (grouper->slot == TALLY_NONE)
@@ -246,9 +245,11 @@ static size_t group_side(struct listing *listing, struct profile *profile, size_
 	AUTO_FREE uint32_t *parts = listing->by_event || profile->task_owners
 					    ? xcalloc(profile->tally.tasks.count + 1, sizeof *parts)
 					    : NULL;
-	struct grouper grouper = {
-		.listing = listing, .profile = profile, .serial = serial, .parts = parts
-	};
+	struct grouper grouper = { .listing = listing,
+				   .profile = profile,
+				   .samples = &profile->samples,
+				   .serial = serial,
+				   .parts = parts };
 
 	listing->report->grouping->count_samples(&grouper);
 	return grouper.serial;

@@ -11,6 +11,7 @@
 struct grouper {
 	struct listing *listing;
 	struct profile *profile;
+	const sample_list *samples; /* the profile's, unless the grouping first puts its own here */
 	const struct profile_sample *sample; /* the sample that grouper_next last took */
 	uint32_t part;                       /* that sample's owner, as a row's key holds it */
 

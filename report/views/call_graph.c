@@ -2,6 +2,7 @@
  * -c: each function with its callers and callees. Every call in a stack is counted twice: among the
  * callees of the function that made it, and among the callers of the one that it reached.
  */
+#include "report/stacks/like_stacks.h"
 #include "report/table/grouping.h"
 #include "report/views/view.h"
 
@@ -154,7 +155,13 @@ static void count_samples(struct grouper *grouper)
 			       .nodes = TABLE_OF(struct node),
 			       .arcs = TABLE_OF(struct arc) };
 	AUTO_VECTOR frame_list frames = { 0 };
+	AUTO_VECTOR sample_list merged = { 0 };
 
+	/* A comparison measures noise, for which it needs each sample. */
+	if (!grouper->listing->report->comparison) {
+		like_stacks_merge(grouper->profile, &merged);
+		grouper->samples = &merged;
+	}
 	while (grouper_next(grouper))
 		count_stack(&graph, &frames);
 	table_free(&graph.nodes);
