@@ -12,6 +12,8 @@
 
 enum {
 	LARGEST_BACKLOG = 64 << 20,
+	/* Less waits for the worker's next round, since each waking finds the CPU's caches cold. */
+	BATCH_BYTES = 2 << 20,
 };
 
 static void empty_rings(struct drain *drain, bool at_any_cost)
@@ -53,11 +55,11 @@ static void *keep_draining(void *argument)
 		epoll_wait(drain->sampler->epoll_fd, ready, COUNT_OF(ready), -1);
 		pthread_mutex_lock(&drain->lock);
 		empty_rings(drain, false);
-		const bool news = drain->blocks.count;
+		const bool is_due = drain->block_bytes >= BATCH_BYTES;
 
 		ending = drain->ending;
 		pthread_mutex_unlock(&drain->lock);
-		if (news)
+		if (is_due)
 			drain->host->wake(drain->host);
 	}
 	return NULL;
