@@ -13,6 +13,8 @@
 
 /* A process may change its user, as a server's worker does. */
 #define READ_INTERVAL (100 * MILLISECOND)
+/* One that is not root's seldom can. */
+#define ORDINARY_TRUST SECOND
 
 enum {
 	LONGEST_LIST = 200
@@ -50,7 +52,7 @@ static void ask_procfs(struct collector *collector, struct process *process, int
 	const bool is_live = collector->processes.live;
 	struct procfs_status status;
 
-	if (was_read && time <= process->user_read)
+	if (was_read && time <= process->user_read + (process->was_root ? 0 : ORDINARY_TRUST))
 		return;
 	process->user_read = MIN(MAX(clock_monotonic(), time), time + READ_INTERVAL);
 	if (!is_live || !procfs_status(process->pid, &status)) {
@@ -63,6 +65,7 @@ static void ask_procfs(struct collector *collector, struct process *process, int
 		/* The process has gone, but only root could have read one of another user's. */
 		status.uid = geteuid();
 	}
+	process->was_root = !status.uid;
 	add_user_id(collector, status.uid);
 }
 

@@ -27,6 +27,7 @@ struct process {
 	uint64_t exited;    /* the slice in which its last thread ended, or 0 */
 	uint64_t maps_read; /* the slice in which procfs was last asked */
 	int64_t user_read;  /* when procfs was last asked for its user, by the records' clock */
+	bool was_root;      /* at that time */
 	uint64_t losses;    /* processes.losses when its maps were last known to be right */
 	void *runtime_states[MOST_RUNTIMES];
 	struct process *former; /* as it was before an exec in this slice or the last, or NULL */
