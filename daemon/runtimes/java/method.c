@@ -202,7 +202,8 @@ static bool has_boot_loader(struct jvm_reader *reader, uint64_t class)
 	return false;
 }
 
-bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct java_code *code)
+bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, uint64_t known,
+			    struct java_code *code)
 {
 	const uint64_t size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE;
 	AUTO_VECTOR java_lines lines = { 0 };
@@ -212,6 +213,8 @@ bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct jav
 	code->header.start = body + jvm_place(reader, VM_BODY_SIZEOF);
 	code->header.end = code->header.start + MAX(size, 1); /* a native method has none */
 	code->header.identity = identify(code);
+	if (code->header.identity == known)
+		return true;
 	/* Hidden classes, which have no lines, can be unloaded even from the boot loader. */
 	code->header.is_permanent = lines.count && has_boot_loader(reader, class_of(reader, body));
 	VECTOR_PUSH(&code->scopes, { .caller = JAVA_NO_SCOPE });

@@ -22,4 +22,6 @@ uint32_t java_line_of(const java_lines *lines, uint32_t bytecode);
 
 /* The body whose bytecode holds the address, or 0. */
 uint64_t java_find_body(struct jvm_reader *reader, uint64_t address);
-bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, struct java_code *code);
+/* It stops short once it finds that the identity is `known`. */
+bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, uint64_t known,
+			    struct java_code *code);

@@ -60,7 +60,7 @@ static enum jvm_finding find(const struct jvm_request *request, struct java_code
 				      ? jvm_get(&reader, request->address, VM_METHOD_BODY)
 				      : java_find_body(&reader, request->address);
 
-	if (!java_describe_bytecode(&reader, body, code))
+	if (!java_describe_bytecode(&reader, body, request->known, code))
 		return JVM_NOT_FOUND;
 	return code->header.identity == request->known ? JVM_UNCHANGED : JVM_DESCRIBED;
 }
