@@ -5,8 +5,8 @@
 #include <fcntl.h>
 
 #include "daemon/runtimes/python/capture.h"
+#include "daemon/runtimes/python/look.h"
 #include "daemon/runtimes/python/match.h"
-#include "daemon/runtimes/python/reader.h"
 #include "lib/base/file.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -67,6 +67,7 @@ static void write_seed(uint8_t version)
 		{ CALLER + layout->frame.instruction, bytecode + 4 },
 		{ CALLER + layout->frame.code, CODE },
 		{ CALLER + layout->frame.previous, FRAME }, /* a cycle */
+		{ CODE + layout->code.frame_words - 4, (uint64_t)(CALLER - FRAME) / 8 << 32 },
 		{ CODE + OBJECT_TYPE, CODE_TYPE },
 		{ CODE + OBJECT_SIZE, 8 },
 		{ CODE + layout->code.flags, 1 | UINT64_C(7) << 32 },
@@ -105,20 +106,23 @@ void write_seeds(void)
 	add_text_seed("\x01\x01\x01\x01");
 }
 
-static bool match_against(struct cursor log, struct cursor words, bool inlines_calls)
+static bool match_against(struct cursor log, struct cursor words, uint64_t minor)
 {
 	struct binaries binaries;
 	struct python_history history;
-	struct matcher matcher = { .history = &history, .inlines_calls = inlines_calls };
+	struct matcher matcher;
 	struct activation activation = { .on_stack = { 0, UINT32_MAX }, .word_count = MOST_WORDS };
 
 	binaries_init(&binaries);
 	python_history_init(&history, &binaries);
+	matcher_init(&matcher, &history, minor);
 	const bool intact = python_history_read(&history, log);
 
 	for (; activation.time < 4 && words.left; activation.time++) {
 		for (size_t i = 0; i < MOST_WORDS; i++)
 			activation.words[i] = cursor_u64(&words);
+		activation.is_interrupted = activation.words[0] & 1;
+		activation.is_calling = activation.words[0] & 2;
 		python_history_advance(&history, activation.time);
 		struct python_call call = match_activation(&matcher, &activation).call;
 
@@ -127,6 +131,7 @@ static bool match_against(struct cursor log, struct cursor words, bool inlines_c
 			if (call.code >= history.codes.count || call.caller >= history.calls.count)
 				abort();
 	}
+	matcher_free(&matcher);
 	python_history_free(&history);
 	binaries_free(&binaries);
 	return intact;
@@ -188,19 +193,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct cursor input = cursor_over(data, size);
 	AUTO(buffer_free) struct buffer pages = { 0 };
 	struct python_reader reader;
+	struct frame_stack frames = { 0 };
 
 	buffer_add(&pages, data, size);
 	memset(buffer_extend(&pages, MEMORY_PAGE), 0, MEMORY_PAGE);
 	reader_init(&reader, open(input_as_file(pages.bytes, pages.size), O_RDONLY), &interpreter);
 	reader_list_threads(&reader);
-	reader_look(&reader, reader_find_thread(&reader, 0), 1);
+	look_from_top(&reader, reader_find_thread(&reader, 0), 1, &frames);
+	look_from_base(&reader, &frames, 1, false);
 	reader_identify(&reader, inlines_calls ? CODE + reader.memory.layout->code.bytecode : FRAME,
 			2);
 	/* No memory may make the reader write a log that the collector refuses. */
-	if (!match_against(cursor_over(reader.log.bytes, reader.log.size), input, inlines_calls))
+	if (!match_against(cursor_over(reader.log.bytes, reader.log.size), input,
+			   interpreter.minor))
 		abort();
 	reader_free(&reader);
-	match_against(input, input, inlines_calls);
+	match_against(input, input, interpreter.minor);
 	if (inlines_calls)
 		capture_from(&interpreter, &pages, input);
 	return 0;

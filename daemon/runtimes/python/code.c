@@ -7,6 +7,17 @@ enum {
 	NO_LINE = 0,
 };
 
+static uint64_t frame_size_of(const struct python_layout *layout, const uint8_t *object)
+{
+	uint64_t words =
+		layout->code.frame_words ? (uint32_t)int_at(object, layout->code.frame_words) : 0;
+
+	if (layout->code.stack_words)
+		words += (uint64_t)FRAME_HEADER_WORDS +
+			 (uint32_t)int_at(object, layout->code.stack_words);
+	return words * sizeof(uint64_t);
+}
+
 static bool find_bytecode(struct python_memory *memory, uint64_t address, const uint8_t *object,
 			  struct code_header *header)
 {
@@ -45,6 +56,7 @@ bool code_read_header(struct python_memory *memory, uint64_t address, struct cod
 		.line_table = word_at(object, layout->code.line_table),
 		.flags = (uint32_t)int_at(object, layout->code.flags),
 		.first_line = (uint32_t)int_at(object, layout->code.first_line),
+		.frame_size = frame_size_of(layout, object),
 	};
 	name->size = 0;
 	if (!find_bytecode(memory, address, object, header) ||

@@ -14,7 +14,8 @@ struct code_header {
 	struct python_range bytecode;
 	uint64_t flags, first_line;
 	uint64_t first_traceable; /* bytes of set-up, before which a frame is not yet a call */
-	uint64_t name_hash;       /* a freed object's successor often has all the same addresses */
+	uint64_t frame_size; /* from 3.11: the bytes that a call takes in the block of frames */
+	uint64_t name_hash;  /* a freed object's successor often has all the same addresses */
 };
 
 /* False if no code object is there. Replaces `name` with its name. */

@@ -4,6 +4,11 @@
 
 #include "daemon/runtimes/python/code.h"
 #include "daemon/runtimes/python/log.h"
+#include "lib/base/clock.h"
+
+/* How long code may go unseen. That gets longer if it has already lived for long. */
+#define CODE_TRUST (250 * MILLISECOND)
+#define LONGEST_CODE_TRUST (2 * SECOND)
 
 enum {
 	LARGEST_HISTORY = 16 << 20,
@@ -16,9 +21,15 @@ struct sightings {
 	uint64_t newest;      /* its number */
 };
 
+struct seen_file {
+	const struct binary *key;
+	int64_t first_seen;
+};
+
 void python_history_init(struct python_history *history, struct binaries *binaries)
 {
 	*history = (struct python_history){ .binaries = binaries,
+					    .files = TABLE_OF(struct seen_file),
 					    .calls = TABLE_SET_OF(struct python_call),
 					    .keys = { .entry_size = sizeof(struct sightings),
 						      .key_size = sizeof(struct sighting_key) } };
@@ -31,6 +42,8 @@ void python_history_free(struct python_history *history)
 	VECTOR_FREE(&history->codes);
 	VECTOR_FREE(&history->starts);
 	VECTOR_FREE(&history->future);
+	VECTOR_FREE(&history->last_look);
+	table_free(&history->files);
 	table_free(&history->calls);
 	table_free(&history->keys);
 	python_history_init(history, history->binaries);
@@ -73,11 +86,17 @@ static bool read_code(struct python_history *history, struct cursor *log, int64_
 	struct python_code code = { .first_seen = time, .last_seen = time };
 
 	code.address = cursor_varint(log);
+	code.frame_size = cursor_varint(log);
 	code.bytecode.start = cursor_varint(log);
 	code.bytecode.size = cursor_varint(log);
 	if (code.bytecode.start > INT64_MAX || code.bytecode.size - 1 >= LONGEST_BYTECODE ||
 	    !python_function_read(&code.function, log, history->binaries))
 		return false;
+	struct seen_file *file = table_upsert(&history->files, &code.function.file, NULL);
+
+	code.file_first_seen = file->first_seen = file->first_seen ?: time;
+	if (!strcmp(code.function.name, "<module>"))
+		history->last_module = time;
 	history->function_bytes += code.function.bytes;
 	code.former = add_start(history, code.bytecode, (uint32_t)history->codes.count);
 	VECTOR_PUSH(&history->codes, code);
@@ -111,7 +130,8 @@ static void add_sighting(struct python_history *history, struct sighting sightin
 		all->last.next ? future_sighting(history, all->newest) : &all->last;
 
 	if (previous->time && previous->call.code == sighting.call.code)
-		history->future.items[history->future.count - 1].repeats = previous->repeats + 1;
+		history->future.items[history->future.count - 1].repeats =
+			previous->repeats + (previous->time != sighting.time);
 	previous->next = all->newest = history->dropped + history->future.count;
 }
 
@@ -125,18 +145,45 @@ static void add_running_frame(struct python_history *history, const struct sight
 	if (!running->anchor)
 		return;
 	add_sighting(history, *running, running->key.frame, NO_CODE);
-	if (running->call.caller == NO_CALL || running->key.code == caller->key.code)
+	add_sighting(history, *running,
+		     running->key.frame + history->codes.items[running->call.code].frame_size +
+			     BENEATH_FRAME,
+		     NO_CODE);
+	if (running->call.caller == NO_CALL)
+		return;
+	add_sighting(history, *caller, running->key.frame + BENEATH_FRAME, NO_CODE);
+	if (running->key.code == caller->key.code)
 		return;
 	add_sighting(history, *running, caller->key.frame + NEXT_TO_FRAME, running->key.code);
+	add_sighting(history, *caller, caller->key.frame + CALLER_IN_FRAME, running->key.code);
 	add_sighting(history, *caller, running->key.frame + NEXT_TO_FRAME, caller->key.code);
+}
+
+/* A generator that only C resumes has no callers in its activation, whichever that is. */
+static void add_generator(struct python_history *history, struct sighting seen)
+{
+	struct python_code *code = &history->codes.items[seen.call.code];
+
+	code->was_inlined |= seen.call.caller != NO_CALL;
+	if (!code->was_inlined)
+		seen.anchor = ANY_ANCHOR;
+	if (!code->was_inlined || seen.anchor != ANY_ANCHOR)
+		add_sighting(history, seen, ANY_GENERATOR, seen.call.code);
 }
 
 static bool read_look(struct python_history *history, struct cursor *log, int64_t time)
 {
-	const uint64_t count = cursor_varint(log);
-	struct sighting seen = { 0 }, caller = { 0 };
+	const uint64_t kept = cursor_varint(log), added = cursor_varint(log), count = kept + added;
 
-	for (uint64_t i = 0; i < MIN(count, DEEPEST_LOOK); i++) {
+	if (kept > history->last_look.count || added > DEEPEST_LOOK - kept)
+		return false;
+	struct sighting seen = kept ? history->last_look.items[kept - 1] : (struct sighting){ 0 };
+	struct sighting caller =
+		kept > 1 ? history->last_look.items[kept - 2] : (struct sighting){ 0 };
+
+	seen.time = caller.time = time;
+	history->last_look.count = kept;
+	for (uint64_t i = kept; i < count; i++) {
 		const uint32_t code = read_seen_code(history, log, time);
 		const uint64_t offset = cursor_varint(log);
 		const uint64_t anchor = cursor_varint(log);
@@ -147,7 +194,7 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 			return false;
 		const uint64_t frame = history->codes.items[code].last_frame;
 
-		if (!i && anchor)
+		if (!i && anchor > ANY_ANCHOR)
 			history->last_anchor = anchor;
 		if (is_entry)
 			add_running_frame(history, &seen, &caller);
@@ -155,20 +202,22 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 		seen = (struct sighting){
 			.key = { frame, code },
 			.time = time,
-			.anchor = anchor,
+			/* Its address in the block of frames says more than an anchor would. */
+			.anchor = anchor && !(flags & FRAME_IN_GENERATOR) ? ANY_ANCHOR : anchor,
 			.call = { code,
 				  python_function_line(&history->codes.items[code].function,
 						       offset),
 				  is_entry ? NO_CALL
 					   : table_intern(&history->calls, &caller.call, NULL) },
 		};
+		VECTOR_PUSH(&history->last_look, seen);
 		if (anchor)
 			add_sighting(history, seen, frame, code);
 		if (anchor && flags & FRAME_IN_GENERATOR)
-			add_sighting(history, seen, ANY_GENERATOR, code);
+			add_generator(history, seen);
 	}
 	add_running_frame(history, &seen, &caller);
-	return count <= DEEPEST_LOOK;
+	return true;
 }
 
 bool python_history_read(struct python_history *history, struct cursor log)
@@ -205,6 +254,19 @@ void python_history_advance(struct python_history *history, int64_t time)
 	}
 }
 
+uint32_t python_code_line(const struct python_code *code, uint64_t instruction)
+{
+	const uint64_t offset = instruction - code->bytecode.start;
+
+	return python_function_line(&code->function, offset ? offset - 1 : 0);
+}
+
+bool python_code_may_be_freed(const struct python_code *code, int64_t time)
+{
+	return time - code->last_seen >
+	       MIN(CODE_TRUST + (code->last_seen - code->first_seen) / 2, LONGEST_CODE_TRUST);
+}
+
 uint32_t python_history_code_at(const struct python_history *history, uint64_t address,
 				int64_t time)
 {
@@ -227,6 +289,22 @@ uint32_t python_history_code_at(const struct python_history *history, uint64_t a
 	return address - codes[code].bytecode.start <= codes[code].bytecode.size ? code : NO_CODE;
 }
 
+uint32_t python_history_code_in(const struct python_history *history, uint64_t address,
+				uint32_t header, int64_t time)
+{
+	const uint32_t code = python_history_code_at(history, address + header, time);
+
+	return code != NO_CODE && history->codes.items[code].address == address
+		       ? code
+		       : python_history_code_at(history, address, time);
+}
+
+static bool may_be_in(const struct sighting *seen, struct python_range activation)
+{
+	return seen->anchor == ANY_ANCHOR ||
+	       (seen->anchor && python_range_holds(activation, seen->anchor));
+}
+
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,
 					   int64_t time, int64_t reach)
@@ -237,8 +315,7 @@ const struct sighting *python_history_find(const struct python_history *history,
 		return NULL;
 	const struct sighting *best = &all->last, *later = best;
 
-	if (python_range_holds(activation, best->anchor) && best->anchor &&
-	    time - best->time <= reach)
+	if (may_be_in(best, activation) && time - best->time <= reach)
 		reach = time - best->time;
 	else
 		best = NULL;
@@ -246,7 +323,7 @@ const struct sighting *python_history_find(const struct python_history *history,
 		later = future_sighting(history, later->next);
 		if (later->time - time >= reach)
 			break;
-		if (python_range_holds(activation, later->anchor))
+		if (may_be_in(later, activation))
 			return later;
 	}
 	return best;

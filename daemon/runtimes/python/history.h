@@ -13,12 +13,18 @@
 #define ANY_GENERATOR UINT64_MAX
 /* Added to a frame's address: the code ran in the frame just above or below that one. */
 #define NEXT_TO_FRAME 1
+/* Likewise: the sighting is of the frame that ends where that one begins. */
+#define BENEATH_FRAME 2
+/* Likewise: the sighting is of what ran in that frame, and had called the code. */
+#define CALLER_IN_FRAME 3
 
 struct python_code {
-	uint64_t address, last_frame;
+	uint64_t address, frame_size, last_frame;
 	struct python_range bytecode;
 	int64_t first_seen, last_seen;
-	uint32_t former; /* the code that it replaced or shares its bytecode with, or NO_CODE */
+	int64_t file_first_seen; /* when any code of its file was */
+	uint32_t former;  /* the code that it replaced or shares its bytecode with, or NO_CODE */
+	bool was_inlined; /* as a generator: a loop of another function resumed it, and not C */
 	struct python_function function;
 };
 
@@ -47,9 +53,12 @@ struct code_start {
 struct python_history {
 	struct binaries *binaries;
 	VECTOR(struct python_code) codes;
-	VECTOR(struct code_start) starts; /* ascending, of code that does not overlap */
-	uint64_t last_anchor;             /* of the latest look's outermost activation */
+	VECTOR(struct code_start) starts;  /* ascending, of code that does not overlap */
+	uint64_t last_anchor;              /* of the latest look's outermost activation */
+	VECTOR(struct sighting) last_look; /* outermost first */
 	size_t function_bytes;
+	struct table files;  /* when each was first seen */
+	int64_t last_module; /* when the newest body of a module was first seen */
 	struct table calls;
 	struct table keys;
 	/* Sightings are numbered from 1. These are later than the sample in hand. */
@@ -67,11 +76,19 @@ bool python_history_is_full(const struct python_history *history);
 /* Call this with each sample's time, before asking about it. */
 void python_history_advance(struct python_history *history, int64_t time);
 
+/* The line at an instruction pointer, which has already moved past what is running. */
+uint32_t python_code_line(const struct python_code *code, uint64_t instruction);
+/* Whether it has not been seen for so long that its address may have been used again. */
+bool python_code_may_be_freed(const struct python_code *code, int64_t time);
+
 /* The code whose bytecode held the address, or ended at it, at that time; or NO_CODE. */
 uint32_t python_history_code_at(const struct python_history *history, uint64_t address,
 				int64_t time);
+/* The same, or else the code whose object is there. Its bytecode follows `header` bytes. */
+uint32_t python_history_code_in(const struct python_history *history, uint64_t address,
+				uint32_t header, int64_t time);
 /*
- * The sighting nearest in time, within `reach` of it, whose anchor is in the activation; or NULL.
+ * The sighting nearest in time, within `reach` of it, that may be of the activation; or NULL.
  */
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,

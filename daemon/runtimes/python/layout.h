@@ -33,6 +33,7 @@ enum {
 	STRING_IS_ASCII = 1 << 6,
 	REFERENCE_FLAGS = 3, /* 3.14 keeps them in the low bits of a frame's pointer to its code */
 	INSTRUCTION_SIZE = 2,
+	FRAME_HEADER_WORDS = 9, /* in 3.11, whose `frame_words` counts only the variables */
 	THREAD_NEXT = 8,
 	OWNED_BY_GENERATOR = 1,
 	OWNED_BY_C = 3, /* and any higher value */
@@ -65,7 +66,7 @@ struct python_layout {
 	} frame;
 	struct {
 		__u16 flags, first_line, file, name, line_table, first_traceable, bytecode;
-		__u16 constants;
+		__u16 constants, frame_words, stack_words;
 	} code;
 	struct {
 		__u16 code, closure, qualname;

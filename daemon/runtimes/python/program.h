@@ -48,7 +48,7 @@ struct program {
 	struct table threads;
 	int64_t fetched, interval, next_question;
 	int64_t sampled_time; /* about how long its threads have been seen running */
-	uint32_t stacks_tried, stacks_matched, stacks_unread, recent_gaps;
+	uint32_t stacks_tried, stacks_matched, stacks_unread;
 	bool is_watched, is_lost, is_given_up;
 };
 

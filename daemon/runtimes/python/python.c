@@ -25,6 +25,7 @@ static void end_program(void *state)
 	if (state == &not_python)
 		return;
 	captured_codes_free(&program->captured);
+	matcher_free(&program->matcher);
 	python_history_free(&program->history);
 	table_free(&program->threads);
 	free(program->path);
@@ -90,14 +91,11 @@ static struct program *new_program(struct python_runtime *runtime, const struct 
 		.pid = process->pid,
 		.interpreter = *interpreter,
 		.path = xstrdup(mapping->source->path),
-		.matcher = { .history = &program->history,
-			     .inlines_calls = interpreter->minor >= PYTHON_INLINES_CALLS,
-			     .anchor_holds_frame =
-				     python_layout(interpreter->minor)->thread.cframe },
 		.threads = TABLE_OF(struct sampled_thread),
 		.interval = LONGEST_INTERVAL,
 	};
 	python_interpreter_move(&program->interpreter, mapping->start - mapping->offset);
+	matcher_init(&program->matcher, &program->history, interpreter->minor);
 	captured_codes_init(&program->captured, runtime->runtime.host->finder->binaries);
 	python_history_init(&program->history, runtime->runtime.host->finder->binaries);
 	return program;

@@ -1,11 +1,29 @@
-/* Follows a running Python program's threads and frames, in the sandbox, and logs what it sees. */
+/* Follows a running Python program's threads and code, in the sandbox, and logs what it sees. */
 #pragma once
 
+#include "daemon/runtimes/python/log.h"
 #include "daemon/runtimes/python/qualified_names.h"
+
+enum {
+	FRAME_SIZE = 80, /* of the part that is read */
+	LARGEST_LOG = 4 << 20,
+};
+
+struct logged_code {
+	uint64_t key; /* its address */
+	struct code_header header;
+	int64_t logged, checked;
+	uint32_t number;
+};
 
 struct python_thread {
 	uint64_t state; /* its PyThreadState */
 	uint64_t id;    /* its pthread_t */
+};
+
+struct seen_frame {
+	uint64_t address, offset, anchor;
+	uint32_t code, flags;
 };
 
 struct python_reader {
@@ -15,6 +33,10 @@ struct python_reader {
 	struct table codes;
 	uint32_t codes_logged;
 	struct qualified_names qualified_names;
+	VECTOR(struct seen_frame) last_look; /* outermost first */
+	int64_t last_look_time;
+	uint64_t *places_met; /* a bit for the hash of each code and the frame that it ran in */
+	uint32_t places_met_count;
 };
 
 /* Takes the descriptor over. The interpreter must have a layout. */
@@ -25,9 +47,9 @@ void reader_free(struct python_reader *reader);
 void reader_list_threads(struct python_reader *reader);
 /* The id of the listed thread that has this stack pointer, or 0. */
 uint64_t reader_find_thread(const struct python_reader *reader, uint64_t stack_pointer);
-/*
- * Logs the thread's frames. Returns a digest, which stays the same while the thread stands still.
- */
-uint64_t reader_look(struct python_reader *reader, uint64_t thread_id, int64_t now);
+void reader_begin_entry(struct python_reader *reader, enum log_entry kind, int64_t now);
+/* Logs the code of a copied frame if it is new. NULL if it has none. Valid until the next call. */
+const struct logged_code *reader_code_of_frame(struct python_reader *reader, const uint8_t *frame,
+					       int64_t now);
 /* Logs the code, if any, that a word from a sample leads to. */
 void reader_identify(struct python_reader *reader, uint64_t word, int64_t now);

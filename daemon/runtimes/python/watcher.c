@@ -3,11 +3,16 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "daemon/runtimes/python/reader.h"
+#include "daemon/runtimes/python/look.h"
 #include "lib/base/clock.h"
 
 #define THREAD_LIST_TRUST (500 * MILLISECOND)
 #define IDLE_LIMIT (60 * SECOND)
+/* Follow-up looks: for how long at a time, and for how long after a thread last showed news. */
+#define LONGEST_FOLLOW_UP (2 * MILLISECOND)
+#define CURIOSITY (100 * MILLISECOND)
+/* They may run up this much rest, so that most of a program is learnt in its first second. */
+#define FOLLOW_UP_CREDIT (12 * SECOND)
 
 enum {
 	MOST_PROGRAMS = 256,
@@ -16,14 +21,19 @@ enum {
 	MOST_UNCHANGED = 7,
 	/* However many threads are watched, the pause is this many times the work. */
 	REST_PER_WORK = 40,
+	REST_PER_FOLLOW_UP = 100,
+	FROM_TOP_PERIOD = 3,
+	MOST_DULL_LOOKS = 24, /* in a row, that see nothing new */
 };
 
 struct thread {
 	uint64_t key; /* its tid */
 	uint64_t stack_pointer, id, looks_owed;
+	struct frame_stack frames;
 	uint64_t digest;
+	uint32_t looks;
 	uint32_t unchanged; /* looks in a row */
-	int64_t due;
+	int64_t due, last_news;
 };
 
 struct program {
@@ -36,6 +46,8 @@ struct program {
 /* The most recently asked about comes last. */
 static VECTOR(struct program *) programs;
 static int64_t next_round;
+static int64_t follow_ups_paid; /* when the rest that they have called for will be over */
+static int64_t following_up;    /* how long they have taken in this round */
 
 static void forget_program(size_t index)
 {
@@ -73,10 +85,55 @@ static struct program *find_program(uint64_t name, int memory,
 	return program;
 }
 
+/*
+ * Waking costs several times as much as a look, and a few microseconds take varied code somewhere
+ * else. So more looks follow at once, for as long as they see new things.
+ */
+static void follow_up(struct program *program, struct thread *thread, int64_t now, uint64_t calls)
+{
+	const int64_t began = clock_monotonic();
+	int32_t patience = MOST_DULL_LOOKS;
+	int64_t spent = 0;
+
+	follow_ups_paid = MAX(follow_ups_paid, began - FOLLOW_UP_CREDIT);
+	while (patience > 0 && spent < LONGEST_FOLLOW_UP && follow_ups_paid < began) {
+		const struct look_result result =
+			look_from_base(&program->reader, &thread->frames, now, true);
+
+		patience -= result.calls == calls ? MOST_DULL_LOOKS / 2 : 1;
+		calls = result.calls;
+		if (result.has_news) {
+			patience = MOST_DULL_LOOKS;
+			thread->last_news = now;
+		}
+		spent = clock_monotonic() - began;
+	}
+	follow_ups_paid += MIN(spent, 2 * LONGEST_FOLLOW_UP) * REST_PER_FOLLOW_UP;
+	following_up += spent;
+}
+
+/* Neither way of looking sees everything. That from the base is the cheaper. */
+static struct look_result look_once(struct program *program, struct thread *thread, int64_t now)
+{
+	const struct look_result result =
+		thread->frames.base && !thread->unchanged && thread->looks++ % FROM_TOP_PERIOD
+			? look_from_base(&program->reader, &thread->frames, now, false)
+			: (struct look_result){ 0 };
+
+	return result.calls ? result
+			    : look_from_top(&program->reader, thread->id, now, &thread->frames);
+}
+
 static void look_at(struct program *program, struct thread *thread, int64_t now)
 {
-	const uint64_t digest = reader_look(&program->reader, thread->id, now);
+	const struct look_result result = look_once(program, thread, now);
+	const uint64_t digest = result.calls ^ result.offsets;
 
+	if (result.has_news)
+		thread->last_news = now;
+	if (thread->frames.base && now - thread->last_news < CURIOSITY &&
+	    (digest != thread->digest || !digest))
+		follow_up(program, thread, now, result.calls);
 	thread->unchanged =
 		digest == thread->digest ? MIN(thread->unchanged + 1, MOST_UNCHANGED) : 0;
 	thread->due = now + program->interval * MAX(thread->unchanged, 1);
@@ -160,6 +217,7 @@ static int64_t look_when_due(void)
 		return -1;
 	if (began < next_round)
 		return next_round - began;
+	following_up = 0;
 	VECTOR_EACH(program, &programs) {
 		const int64_t due = look_at_program(*program, began);
 
@@ -170,7 +228,9 @@ static int64_t look_when_due(void)
 	const int64_t ended = clock_monotonic();
 
 	/* A round that was preempted, or that met new code, says little about the next. */
-	usual_work += (MIN(ended - began, 2 * usual_work + MILLISECOND / 10) - usual_work) / 8;
+	usual_work += (MIN(ended - began - following_up, 2 * usual_work + MILLISECOND / 10) -
+		       usual_work) /
+		      8;
 	/* The clock's low digits vary the pause, so that looks keep in step with no loop. */
 	next_round = ended + MAX(interval * 3 / 4 + interval / 2 * (ended % 61) / 61,
 				 usual_work * REST_PER_WORK);

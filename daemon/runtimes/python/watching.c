@@ -13,8 +13,8 @@
 #define PATIENCE (2 * SECOND)
 #define BAN (60 * SECOND)
 /*
- * While nearly all samples find their callers, looks only have to share them out. The first 2,000
- * do that to within three points, and then the pace slows down to this.
+ * Looks at a steady pace share samples out among callers that a sample cannot tell apart. The first
+ * 2,000 do that to within three points, and then the pace slows down to this.
  */
 #define STEADY_INTERVAL (5 * MILLISECOND)
 #define FULL_PACE (2 * SECOND)
@@ -28,12 +28,10 @@
 
 enum {
 	LOOKS_PER_SAMPLE = 20,
-	/* The share of recent stacks that had a gap is kept in these units, and over this many. */
-	ALL_STACKS = 1 << 16,
-	RECENT_STACKS = 256,
-	/* Past this share, the code is varied, and looks keep their full pace. */
-	MANY_GAPS = ALL_STACKS / 50,
 	MOST_WATCHERS = 32,
+	/* The bytes of the loop that only set up its native frame, in every build that was tried.
+	 */
+	LOOP_PROLOGUE = 128,
 	/* A build is given up if fewer than a tenth of a program's first stacks can be matched. */
 	TRIAL_STACKS = 1000,
 	/* A program that ended unread is worth a warning if it had this many stacks. */
@@ -121,7 +119,6 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 		    10 * THREAD_MEMORY)
 			table_remove(&program->threads, &tid);
 	}
-	const bool is_varied = program->recent_gaps > MANY_GAPS;
 	/* Before 3.11, looks only have to find new code. */
 	const int64_t slowed =
 		program->matcher.inlines_calls
@@ -131,7 +128,7 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 	const struct watch_request request = {
 		.program = program->name,
 		.interpreter = &program->interpreter,
-		.interval = is_varied ? program->interval : MAX(program->interval, slowed),
+		.interval = MAX(program->interval, slowed),
 		.threads = threads.items,
 		.thread_count = threads.count,
 		.words = words,
@@ -207,7 +204,7 @@ static bool ask_about(struct program *program, const struct activation *activati
 	for (uint32_t i = 0; i < activation->word_count; i++)
 		if (activation->words[i] > UINT16_MAX &&
 		    (!program->matcher.inlines_calls ||
-		     match_may_be_instruction(&program->matcher, i)))
+		     match_may_be_instruction(&program->matcher, activation, i)))
 			words[count++] = activation->words[i];
 	fetch(program, words, count);
 	return true;
@@ -252,7 +249,11 @@ static bool match_stack(struct program *program, const struct native_stack *stac
 
 		if (!python_is_loop(program, stack->addresses[i]))
 			continue;
+		activation.address = stack->addresses[i];
+		activation.is_interrupted = !i;
 		activation.is_calling = calls->count;
+		if (!i && activation.address - program->interpreter.loop.start < LOOP_PROLOGUE)
+			continue;
 		if (read_activation(stack, i, &activation))
 			match = match_activation(&program->matcher, &activation);
 		match.is_doubtful |= match.call.code != NO_CODE && !match.has_callers &&
@@ -263,7 +264,8 @@ static bool match_stack(struct program *program, const struct native_stack *stac
 		 * As the loop begins and ends, its registers hold nothing, or its caller's values.
 		 * Before 3.11 that hides no other call, so it can simply stay a native frame.
 		 */
-		if (!i && match.call.code == NO_CODE && !program->matcher.inlines_calls)
+		if (match.is_empty ||
+		    (!i && match.call.code == NO_CODE && !program->matcher.inlines_calls))
 			continue;
 		if (sampled_instruction && match.instruction == sampled_instruction)
 			calls->count = 0;
@@ -300,10 +302,6 @@ void watching_add_calls(struct program *program, const struct native_stack *stac
 		return;
 	if (!match_stack(program, stack, is_waiting, true, calls))
 		match_stack(program, stack, is_waiting, false, calls);
-	program->recent_gaps -= program->recent_gaps / RECENT_STACKS;
-	if (!is_waiting && !program->is_captured && calls->count &&
-	    !calls->items[calls->count - 1].place.binary)
-		program->recent_gaps += ALL_STACKS / RECENT_STACKS;
 	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
 	note_unread(program);
 	if (program->is_watched && !program->is_captured &&

@@ -78,6 +78,14 @@ check_teardown() {
 	assert_percent ';measure$' ';teardown' 0 3
 }
 
+# Thousands of stacks, most of whose calls last under a microsecond. Looks that followed the thread's
+# pointer to its top frame gave 85% of them their callers. A busy machine allows fewer looks.
+check_varied() {
+	record_case library 5
+	assert_between "$(pcreport --format=folded --frames=source since:+2s | grep -v _find_and_load |
+		"$PYTHON" "$BATS_TEST_DIRNAME/judge.py" library)" 90 100
+}
+
 check_workers() {
 	record_case workers 0.6
 	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100

@@ -36,6 +36,23 @@ teardown() {
 	check_generators
 }
 
+@test "a deep recursive visitor has its callers without BPF" {
+	check_varied
+}
+
+@test "a module's body does not name the functions that take its address" {
+	for number in {1..300}; do
+		printf '%s\n' "total = 0" "for number in range(6000): total += number" >"brief$number.py"
+		printf '%s\n' "def never_run():" "    total = 0" "    for number in range(6000): total += number" \
+			>"idle$number.py"
+		echo "import brief$number, idle$number"
+	done >main.py
+	"$PYTHON" main.py
+	"${WITHOUT_BPF[@]}" pcrecord -g -F 4000 "$PYTHON" main.py 2>record.log
+	assert_at_least "$(stacks_matching .)" 200
+	assert_equal "$(stacks_matching never_run)" 0
+}
+
 @test "threads and forked children have their own stacks" {
 	check_workers
 }

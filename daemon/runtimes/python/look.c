@@ -1,0 +1,332 @@
+/*
+ * The program runs on while it is read, so any pointer may be stale and any list torn. Each walk is
+ * bounded, and a frame is logged only if it has a code object and stands at one of its
+ * instructions.
+ */
+#include "daemon/runtimes/python/look.h"
+
+#include <sys/param.h>
+
+#include "lib/base/hash.h"
+
+enum {
+	PLACE_BITS = 1 << 20,
+	MOST_PLACES_MET = PLACE_BITS / 8,
+	/* So far below a thread's outermost anchor is taken to be its C stack. */
+	NEAR_ANCHOR = 1 << 20,
+};
+
+struct look {
+	struct python_reader *reader;
+	int64_t now;
+	bool is_follow_up;
+	uint64_t cframe;   /* up to 3.12: of the activation that the walk is in */
+	size_t unanchored; /* the first frame whose activation's entry is yet to come */
+	size_t count;
+	struct seen_frame frames[DEEPEST_LOOK]; /* innermost first */
+	struct page_cache pages;
+	uint64_t base; /* as in struct frame_stack, of the frames so far */
+};
+
+static uint64_t cached_word(struct look *look, uint64_t address)
+{
+	uint64_t word;
+
+	memory_read_cached(&look->reader->memory, &look->pages, address, &word, sizeof word);
+	return word;
+}
+
+static void end_activation(struct look *look, uint64_t anchor)
+{
+	if (look->unanchored < look->count)
+		look->frames[look->count - 1].flags |= FRAME_IS_ENTRY;
+	for (; look->unanchored < look->count; look->unanchored++)
+		look->frames[look->unanchored].anchor = anchor;
+}
+
+/* Whatever was reached before this point of the walk had returned by the time that it was read. */
+static void forget_callees(struct look *look)
+{
+	look->count = look->unanchored = 0;
+}
+
+/* Whether the frame is the innermost of its activation. 3.14 does not say. */
+static bool is_running(const struct python_layout *layout, const uint8_t *frame)
+{
+	return layout->frame.stacktop && int_at(frame, layout->frame.stacktop) < 0;
+}
+
+static bool is_entry(const struct python_layout *layout, const uint8_t *frame)
+{
+	return layout->frame.is_entry && frame[layout->frame.is_entry];
+}
+
+static void add_inlined_frame(struct look *look, uint64_t address, const uint8_t *frame)
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+	const struct logged_code *code = reader_code_of_frame(look->reader, frame, look->now);
+
+	if (code && frame[layout->frame.owner] != OWNED_BY_GENERATOR &&
+	    (!look->base || !look->count || address + code->header.frame_size == look->base))
+		look->base = address;
+	if (code && code_is_shim(&code->header))
+		return;
+	const uint64_t offset =
+		code ? word_at(frame, layout->frame.instruction) - code->header.bytecode.start : 0;
+
+	if (!code || offset >= code->header.bytecode.size) {
+		forget_callees(look);
+		return;
+	}
+	/* A frame that is itself running, or has yet to start, cannot be inside an inlined call. */
+	if (look->unanchored < look->count &&
+	    (offset <= code->header.first_traceable || is_running(layout, frame)))
+		forget_callees(look);
+	look->frames[look->count++] = (struct seen_frame){
+		.address = address,
+		.offset = offset,
+		.code = code->number,
+		.flags = frame[layout->frame.owner] == OWNED_BY_GENERATOR ? FRAME_IN_GENERATOR : 0,
+	};
+}
+
+/* Up to 3.12 the anchor is the activation's _PyCFrame, which says what frame is running. */
+static void leave_activation(struct look *look, uint64_t entry_frame)
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+
+	if (!layout->thread.cframe) {
+		end_activation(look, entry_frame);
+		return;
+	}
+	end_activation(look, look->cframe + layout->cframe.current_frame);
+	look->cframe = cached_word(look, look->cframe + layout->cframe.previous);
+}
+
+static void add_frame(struct look *look, uint64_t address, const uint8_t *frame)
+{
+	const struct python_memory *memory = &look->reader->memory;
+	const struct python_layout *layout = memory->layout;
+
+	if (memory->interpreter.minor < PYTHON_INLINES_CALLS) {
+		const struct logged_code *code =
+			reader_code_of_frame(look->reader, frame, look->now);
+
+		if (code)
+			look->frames[look->count++] =
+				(struct seen_frame){ .address = address, .code = code->number };
+		end_activation(look, 0);
+	} else if (frame[layout->frame.owner] >= OWNED_BY_C) {
+		leave_activation(look, address);
+	} else {
+		add_inlined_frame(look, address, frame);
+		if (is_entry(layout, frame))
+			leave_activation(look, address);
+	}
+}
+
+static void walk_frames(struct look *look, uint64_t state)
+{
+	struct python_memory *memory = &look->reader->memory;
+	const struct python_layout *layout = memory->layout;
+	uint64_t address = memory_word(
+		memory, state + (layout->thread.cframe ?: layout->thread.current_frame));
+	uint8_t frame[FRAME_SIZE];
+
+	if (layout->thread.cframe) {
+		look->cframe = address;
+		address = cached_word(look, address + layout->cframe.current_frame);
+	}
+	for (uint32_t step = 0; address && step < DEEPEST_LOOK; step++) {
+		if (!memory_read_cached(memory, &look->pages, address, frame, sizeof frame))
+			break;
+		add_frame(look, address, frame);
+		address = word_at(frame, layout->frame.previous);
+	}
+}
+
+/* True the first time that the frame's code is seen there, but for a rare clash of hashes. */
+static bool meet_place(struct python_reader *reader, const struct seen_frame *frame, bool is_top)
+{
+	const uint64_t place[] = { frame->flags & FRAME_IN_GENERATOR ? 0 : frame->address,
+				   frame->code * UINT64_C(2) + is_top };
+	const uint32_t bit = hash_bytes(place, sizeof place) % PLACE_BITS;
+	const uint64_t mask = UINT64_C(1) << bit % 64;
+
+	if (!reader->places_met || reader->places_met_count == MOST_PLACES_MET) {
+		free(reader->places_met);
+		reader->places_met = xcalloc(PLACE_BITS / 64, sizeof *reader->places_met);
+		reader->places_met_count = 0;
+	}
+	if (reader->places_met[bit / 64] & mask)
+		return false;
+	reader->places_met[bit / 64] |= mask;
+	reader->places_met_count++;
+	return true;
+}
+
+static size_t count_unchanged(const struct look *look)
+{
+	const struct python_reader *reader = look->reader;
+	const size_t most =
+		look->now == reader->last_look_time ? MIN(look->count, reader->last_look.count) : 0;
+	size_t same = 0;
+
+	while (same < most && !memcmp(&look->frames[look->count - 1 - same],
+				      &reader->last_look.items[same], sizeof *look->frames))
+		same++;
+	return same;
+}
+
+/* Frames whose entry was never reached are logged with no anchor, so only their code is learnt. */
+static void log_frames(const struct look *look)
+{
+	struct python_reader *reader = look->reader;
+	struct buffer *log = &reader->log;
+
+	if (!look->count || log->size > LARGEST_LOG)
+		return;
+	reader->last_look.count = count_unchanged(look);
+	reader->last_look_time = look->now;
+	reader_begin_entry(reader, LOG_LOOK, look->now);
+	buffer_add_varint(log, reader->last_look.count);
+	buffer_add_varint(log, look->count - reader->last_look.count);
+	for (size_t i = look->count - reader->last_look.count; i--;) {
+		const struct seen_frame *frame = &look->frames[i];
+
+		buffer_add_varint(log, frame->code);
+		buffer_add_varint(log, frame->address);
+		buffer_add_varint(log, frame->offset);
+		buffer_add_varint(log, frame->anchor);
+		buffer_add_varint(log, frame->flags);
+		VECTOR_PUSH(&reader->last_look, *frame);
+	}
+}
+
+/* Follow-ups come in bursts, so they would say nothing true about shares of time. */
+static void end_look(const struct look *look, struct look_result *result)
+{
+	for (size_t i = 0; i < look->count; i++) {
+		const struct seen_frame *frame = &look->frames[i];
+
+		result->calls = (result->calls + frame->code + 1) * 0x100000001b3;
+		result->offsets = (result->offsets + frame->offset) * 0x100000001b3;
+		result->has_news |= frame->anchor && meet_place(look->reader, frame, !i);
+	}
+	if (result->has_news || !look->is_follow_up)
+		log_frames(look);
+}
+
+/* A look is too large to clear a thousand times a second. */
+static void begin_look(struct look *look, struct python_reader *reader, int64_t now)
+{
+	look->reader = reader;
+	look->now = now;
+	look->pages.count = 0;
+	look->cframe = look->base = 0;
+	look->is_follow_up = false;
+	forget_callees(look);
+}
+
+struct look_result look_from_top(struct python_reader *reader, uint64_t thread_id, int64_t now,
+				 struct frame_stack *stack)
+{
+	enum {
+		MOST_STATES = 8 /* a thread has one for each interpreter that it has entered */
+	};
+	struct look_result result = { 0 };
+	uint32_t states = 0;
+	struct look look;
+
+	VECTOR_EACH(thread, &reader->threads) {
+		if (thread->id != thread_id || states++ >= MOST_STATES)
+			continue;
+		begin_look(&look, reader, now);
+		walk_frames(&look, thread->state);
+		end_look(&look, &result);
+		if (look.count && look.frames[look.count - 1].anchor)
+			*stack = (struct frame_stack){ look.base,
+						       look.frames[look.count - 1].anchor };
+	}
+	return result;
+}
+
+static bool read_frame(struct look *look, uint64_t address, uint8_t frame[FRAME_SIZE])
+{
+	return memory_read_cached(&look->reader->memory, &look->pages, address, frame, FRAME_SIZE);
+}
+
+/*
+ * Lists the frames in the block from its base upwards, and returns how many are in use. Frames that
+ * have returned lie above those. From 3.14 they have lost their code; before it, none is running.
+ */
+static size_t list_block(struct look *look, uint64_t base, uint64_t addresses[DEEPEST_LOOK])
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+	uint64_t address = base, below = 0;
+	bool is_below_running = false;
+	size_t in_use = 0;
+	uint8_t frame[FRAME_SIZE];
+
+	for (size_t count = 0; count < DEEPEST_LOOK && read_frame(look, address, frame);) {
+		const uint64_t previous = word_at(frame, layout->frame.previous);
+
+		if (below && (previous == below ? is_below_running && !is_entry(layout, frame)
+						: !previous || previous - base < address - base))
+			break;
+		const struct logged_code *code =
+			reader_code_of_frame(look->reader, frame, look->now);
+
+		if (!code || code->header.frame_size < FRAME_SIZE - sizeof address)
+			break;
+		addresses[count++] = below = address;
+		is_below_running = is_running(layout, frame);
+		if (is_below_running || !layout->frame.stacktop)
+			in_use = count;
+		address += code->header.frame_size;
+	}
+	return in_use;
+}
+
+/*
+ * Adds the activation that runs the frame, or nothing if its entry cannot be reached. The C stack
+ * is not read, since it has moved on. Returns the lowest address that it met in the block.
+ */
+static uint64_t add_activation(struct look *look, const struct frame_stack *stack, uint64_t address)
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+	uint64_t lowest = address;
+	uint8_t frame[FRAME_SIZE];
+
+	for (size_t step = look->count; step < DEEPEST_LOOK && read_frame(look, address, frame) &&
+					frame[layout->frame.owner] < OWNED_BY_C;
+	     step++) {
+		if (address >= stack->base)
+			lowest = MIN(lowest, address);
+		add_inlined_frame(look, address, frame);
+		address = word_at(frame, layout->frame.previous);
+		if (is_entry(layout, frame) ||
+		    stack->anchor + MEMORY_PAGE - address < NEAR_ANCHOR) {
+			end_activation(look, ANY_ANCHOR);
+			break;
+		}
+	}
+	look->count = look->unanchored;
+	return lowest;
+}
+
+struct look_result look_from_base(struct python_reader *reader, const struct frame_stack *stack,
+				  int64_t now, bool is_follow_up)
+{
+	struct look_result result = { 0 };
+	uint64_t addresses[DEEPEST_LOOK], lowest = UINT64_MAX;
+	struct look look;
+
+	begin_look(&look, reader, now);
+	look.is_follow_up = is_follow_up;
+	for (size_t i = stack->base ? list_block(&look, stack->base, addresses) : 0; i--;)
+		if (addresses[i] < lowest)
+			lowest = add_activation(&look, stack, addresses[i]);
+	end_look(&look, &result);
+	return result;
+}
