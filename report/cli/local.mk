@@ -3,6 +3,7 @@ libreport_a_SOURCES += \
 	report/cli/catalog.c \
 	report/cli/combinations.c \
 	report/cli/command_line.c \
+	report/cli/heap.c \
 	report/cli/job.c \
 	report/cli/perf_words.c \
 	report/cli/session_list.c \

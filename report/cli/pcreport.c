@@ -3,6 +3,7 @@
 #include "lib/base/message.h"
 #include "lib/base/output_file.h"
 #include "lib/base/scratch.h"
+#include "report/cli/heap.h"
 #include "report/cli/job.h"
 #include "report/cli/session_list.h"
 #include "report/cli/truncated_binary.h"
@@ -86,6 +87,7 @@ int main(int argc, char **argv)
 	AUTO(gate_free) struct gate gate = { 0 };
 	struct error err;
 
+	heap_prepare();
 	truncated_binary_explain_faults();
 	if (!command_line_parse(&line, argc, argv, &err))
 		return message_error("%s", err.message);

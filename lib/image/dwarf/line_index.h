@@ -48,7 +48,9 @@ struct line_index {
 	bool opened;                 /* the DWARF; that waits until an answer is not in the cache */
 	bool lines_only;             /* its functions cannot be read */
 	range_index code;            /* the executable sections */
-	range_index units;
+	range_index listed_units;    /* as .debug_aranges gives them, which may be only some */
+	range_index units;           /* all of them, once an address is in none of those */
+	bool has_all_units;
 	VECTOR(struct scope *) scopes;
 	struct table answers, paths, names;
 	struct pool strings;
@@ -66,7 +68,8 @@ void line_index_note_damage(struct line_index *index);
 
 /* scopes.c */
 void scopes_index_units(struct line_index *index, Dwarf *dwarf);
-/* Both give NULL where there is none. */
+/* Each gives NULL where there is none. */
+struct scope *scopes_find_unit(struct line_index *index, uint64_t address);
 struct scope *scopes_find_function(struct line_index *index, struct scope *unit, uint64_t address);
 struct scope *scopes_find_inlined(struct line_index *index, struct scope *scope, uint64_t address);
 

@@ -51,6 +51,7 @@ static void free_index(struct line_index *index)
 	VECTOR_FREE(&index->parts);
 	VECTOR_FREE(&index->scopes);
 	VECTOR_FREE(&index->units);
+	VECTOR_FREE(&index->listed_units);
 	VECTOR_FREE(&index->code);
 	table_free(&index->answers);
 	table_free(&index->paths);
@@ -296,7 +297,7 @@ static bool find_go_line(const struct line_index *index, uint64_t address,
 
 static void resolve_chain(struct line_index *index, uint64_t address, struct answer *chain)
 {
-	struct scope *unit = range_index_find(&index->units, address), *nest[CHAIN_LIMIT];
+	struct scope *unit = scopes_find_unit(index, address), *nest[CHAIN_LIMIT];
 	struct source_frame place;
 	size_t depth = 0;
 
@@ -332,7 +333,7 @@ static void resolve_chain(struct line_index *index, uint64_t address, struct ans
 
 static void resolve_declaration(struct line_index *index, uint64_t address, struct answer *answer)
 {
-	struct scope *unit = range_index_find(&index->units, address);
+	struct scope *unit = scopes_find_unit(index, address);
 	struct scope *function = unit ? scopes_find_function(index, unit, address) : NULL;
 
 	if (!function)

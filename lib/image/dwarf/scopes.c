@@ -156,6 +156,36 @@ static void load_or_read_units(struct line_index *index, Dwarf *dwarf)
 	}
 }
 
+/* The ranges of one unit come apart in the list, since libdw sorts it by address. */
+static void read_listed_units(struct line_index *index, Dwarf *dwarf)
+{
+	struct listed_unit {
+		Dwarf_Off key;
+		struct scope *scope;
+	};
+	AUTO(table_free) struct table met = TABLE_OF(struct listed_unit);
+	Dwarf_Aranges *list;
+	size_t count;
+
+	if (dwarf_getaranges(dwarf, &list, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+		Dwarf_Die die;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) ||
+		    !range_index_find(&index->code, start) || !dwarf_offdie(dwarf, offset, &die))
+			continue;
+		struct listed_unit *unit = table_upsert(&met, &offset, NULL);
+
+		unit->scope = unit->scope ?: new_scope(index, &die);
+		range_index_add(&index->listed_units, start, start + size, unit->scope);
+	}
+	range_index_sort(&index->listed_units);
+}
+
 void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 {
 	VECTOR_EACH(section, &index->file->sections)
@@ -163,11 +193,26 @@ void scopes_index_units(struct line_index *index, Dwarf *dwarf)
 			range_index_add(&index->code, section->header.sh_addr,
 					section->header.sh_addr + section->header.sh_size, section);
 	range_index_sort(&index->code);
-	if (index->file->caches_dwarf)
-		load_or_read_units(index, dwarf);
-	else
-		read_units(index, dwarf);
-	range_index_sort(&index->units);
+	read_listed_units(index, dwarf);
+}
+
+struct scope *scopes_find_unit(struct line_index *index, uint64_t address)
+{
+	struct scope *listed = range_index_find(&index->listed_units, address);
+	const struct elf_section *section = range_index_find(&index->code, address);
+
+	if (listed && dwarf_haspc(&listed->die, address) == 1)
+		return listed;
+	/* The linker's stubs are in no unit, so they are no reason to read them all. */
+	if (!index->has_all_units && section && !section->is_plt) {
+		index->has_all_units = true;
+		if (index->file->caches_dwarf)
+			load_or_read_units(index, index->file->dwarf);
+		else
+			read_units(index, index->file->dwarf);
+		range_index_sort(&index->units);
+	}
+	return range_index_find(&index->units, address);
 }
 
 /*

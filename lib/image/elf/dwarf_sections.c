@@ -44,6 +44,7 @@ static bool is_needed(const struct elf_file *file, const char *topic)
 		{ "line_str", DWARF_FOR_FUNCTIONS },    { "addr", DWARF_FOR_FUNCTIONS },
 		{ "ranges", DWARF_FOR_FUNCTIONS },      { "rnglists", DWARF_FOR_FUNCTIONS },
 		{ "str_offsets", DWARF_FOR_FUNCTIONS }, { "line", DWARF_FOR_FUNCTIONS },
+		{ "aranges", DWARF_FOR_FUNCTIONS },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
