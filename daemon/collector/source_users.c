@@ -13,7 +13,7 @@
 
 /* A process may change its user, as a server's worker does. */
 #define READ_INTERVAL (100 * MILLISECOND)
-/* One that is not root's seldom can. */
+/* A process that is not root's can seldom change its user, so it is asked about less often. */
 #define ORDINARY_TRUST SECOND
 
 enum {

@@ -29,7 +29,10 @@ static const struct path *path_in(const struct merger *merger, uint32_t path, ui
 	return found && found->function == function ? found : NULL;
 }
 
-/* Follows the path on through the functions at one address. */
+/*
+ * Follows the path on through the functions at one address. Of a function that calls itself, two
+ * calls are kept, which is enough to give the graph that arc.
+ */
 static uint32_t extend(struct merger *merger, uint32_t path, const struct tally_frame *frame)
 {
 	merger->expanded.count = 0;
@@ -72,10 +75,12 @@ void like_stacks_merge(struct profile *profile, sample_list *merged)
 	AUTO_FREE uint32_t *path_of_frame = xcalloc(profile->tally.frames.count, sizeof(uint32_t));
 	AUTO(table_free) struct table kinds = TABLE_SET_OF(struct kind);
 	struct merger merger = { profile, TABLE_SET_OF(struct path), path_of_frame, { 0 }, { 0 } };
+	bool is_merging = true;
 
 	VECTOR_EACH(sample, &profile->samples) {
-		if (kinds.count < merged->count ||
-		    !pays((size_t)(sample - profile->samples.items), kinds.count)) {
+		is_merging =
+			is_merging && pays((size_t)(sample - profile->samples.items), kinds.count);
+		if (!is_merging) {
 			VECTOR_PUSH(merged, *sample);
 			continue;
 		}

@@ -200,7 +200,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	reader_init(&reader, open(input_as_file(pages.bytes, pages.size), O_RDONLY), &interpreter);
 	reader_list_threads(&reader);
 	look_from_top(&reader, reader_find_thread(&reader, 0), 1, &frames);
-	look_from_base(&reader, &frames, 1, false);
+	look_from_base(&reader, &frames, 1);
 	reader_identify(&reader, inlines_calls ? CODE + reader.memory.layout->code.bytecode : FRAME,
 			2);
 	/* No memory may make the reader write a log that the collector refuses. */

@@ -10,15 +10,19 @@
 #define CODE_TRUST (250 * MILLISECOND)
 #define LONGEST_CODE_TRUST (2 * SECOND)
 
+#define ANY_ANCHOR UINT64_MAX
+
 enum {
+	LARGEST_C_STACK = 8 << 20,
 	LARGEST_HISTORY = 16 << 20,
 	MOST_SIGHTINGS_SEARCHED = 256,
 	MOST_FORMER_CODES = 64,
 };
 
 struct sightings {
-	struct sighting last; /* before the sample in hand; it begins with the key */
-	uint64_t newest;      /* its number */
+	struct sighting last;      /* before the sample in hand; it begins with the key */
+	struct sighting elsewhere; /* the last before that one with another anchor */
+	uint64_t newest;           /* its number */
 };
 
 struct seen_file {
@@ -53,7 +57,8 @@ bool python_history_is_full(const struct python_history *history)
 {
 	return history->codes.count * sizeof(struct python_code) + history->function_bytes +
 		       history->calls.count * sizeof(struct python_call) +
-		       (history->keys.count + history->future.count) * sizeof(struct sighting) >
+		       history->keys.count * sizeof(struct sightings) +
+		       history->future.count * sizeof(struct sighting) >
 	       LARGEST_HISTORY;
 }
 
@@ -136,8 +141,8 @@ static void add_sighting(struct python_history *history, struct sighting sightin
 }
 
 /*
- * The frame that an activation was running is also entered under partial keys: by its address
- * alone, and with the address of its caller's frame. A sample may hold no more than that.
+ * A sample of a call or a return in progress holds only part of a key. So the frame that an
+ * activation was running is also entered without its code, and under the marks of history.h.
  */
 static void add_running_frame(struct python_history *history, const struct sighting *running,
 			      const struct sighting *caller)
@@ -164,11 +169,11 @@ static void add_generator(struct python_history *history, struct sighting seen)
 {
 	struct python_code *code = &history->codes.items[seen.call.code];
 
+	code->is_generator = true;
 	code->was_inlined |= seen.call.caller != NO_CALL;
 	if (!code->was_inlined)
 		seen.anchor = ANY_ANCHOR;
-	if (!code->was_inlined || seen.anchor != ANY_ANCHOR)
-		add_sighting(history, seen, ANY_GENERATOR, seen.call.code);
+	add_sighting(history, seen, ANY_GENERATOR, seen.call.code);
 }
 
 static bool read_look(struct python_history *history, struct cursor *log, int64_t time)
@@ -194,7 +199,7 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 			return false;
 		const uint64_t frame = history->codes.items[code].last_frame;
 
-		if (!i && anchor > ANY_ANCHOR)
+		if (!i && flags & FRAME_ANCHOR_IS_SLOT)
 			history->last_anchor = anchor;
 		if (is_entry)
 			add_running_frame(history, &seen, &caller);
@@ -202,8 +207,7 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 		seen = (struct sighting){
 			.key = { frame, code },
 			.time = time,
-			/* Its address in the block of frames says more than an anchor would. */
-			.anchor = anchor && !(flags & FRAME_IN_GENERATOR) ? ANY_ANCHOR : anchor,
+			.anchor = anchor,
 			.call = { code,
 				  python_function_line(&history->codes.items[code].function,
 						       offset),
@@ -250,7 +254,11 @@ void python_history_advance(struct python_history *history, int64_t time)
 
 		if (next->time > time)
 			break;
-		((struct sightings *)table_find(&history->keys, &next->key))->last = *next;
+		struct sightings *all = table_find(&history->keys, &next->key);
+
+		if (all->last.anchor != next->anchor)
+			all->elsewhere = all->last;
+		all->last = *next;
 	}
 }
 
@@ -301,8 +309,11 @@ uint32_t python_history_code_in(const struct python_history *history, uint64_t a
 
 static bool may_be_in(const struct sighting *seen, struct python_range activation)
 {
-	return seen->anchor == ANY_ANCHOR ||
-	       (seen->anchor && python_range_holds(activation, seen->anchor));
+	if (seen->anchor == ANY_ANCHOR)
+		return true;
+	if (seen->anchor & BENEATH_ANCHOR)
+		return seen->anchor - (activation.start + activation.size) < LARGEST_C_STACK;
+	return seen->anchor && python_range_holds(activation, seen->anchor);
 }
 
 const struct sighting *python_history_find(const struct python_history *history,
@@ -313,7 +324,8 @@ const struct sighting *python_history_find(const struct python_history *history,
 
 	if (!all)
 		return NULL;
-	const struct sighting *best = &all->last, *later = best;
+	const struct sighting *later = &all->last;
+	const struct sighting *best = may_be_in(later, activation) ? later : &all->elsewhere;
 
 	if (may_be_in(best, activation) && time - best->time <= reach)
 		reach = time - best->time;

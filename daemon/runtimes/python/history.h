@@ -23,7 +23,8 @@ struct python_code {
 	struct python_range bytecode;
 	int64_t first_seen, last_seen;
 	int64_t file_first_seen; /* when any code of its file was */
-	uint32_t former;  /* the code that it replaced or shares its bytecode with, or NO_CODE */
+	uint32_t former; /* the code that it replaced or shares its bytecode with, or NO_CODE */
+	bool is_generator;
 	bool was_inlined; /* as a generator: a loop of another function resumed it, and not C */
 	struct python_function function;
 };

@@ -10,13 +10,13 @@
  *               anchor, flags
  *
  * An activation is one call of the interpreter's loop, that is one native frame. A frame's anchor
- * is an address on the C stack inside its activation, or 0 where each call is an activation.
- * In 3.11 and 3.12 it is where the activation keeps the address of its running frame.
+ * is an address on the C stack inside its activation. It is 0 where each call is an activation, and
+ * where the activation's entry was not reached.
  */
 #pragma once
 
-/* In place of an anchor that is not known: the frame may be in any activation. */
-#define ANY_ANCHOR 1
+/* Added to an anchor: the frame is not in that activation, but in one that runs beneath it. */
+#define BENEATH_ANCHOR 1
 
 enum log_entry {
 	LOG_CODE,
@@ -27,6 +27,8 @@ enum log_entry {
 enum log_frame_flag {
 	FRAME_IS_ENTRY = 1, /* the outermost of its activation */
 	FRAME_IN_GENERATOR = 2,
+	/* Its anchor is where the activation keeps the address of its running frame. */
+	FRAME_ANCHOR_IS_SLOT = 4,
 };
 
 enum {

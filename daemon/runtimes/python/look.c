@@ -10,18 +10,21 @@
 #include "lib/base/hash.h"
 
 enum {
-	PLACE_BITS = 1 << 20,
-	MOST_PLACES_MET = PLACE_BITS / 8,
+	MET_BITS = 1 << 20,
+	MOST_FRAMES_MET = MET_BITS / 8,
 	/* So far below a thread's outermost anchor is taken to be its C stack. */
 	NEAR_ANCHOR = 1 << 20,
+	MOST_STEPS = 2 * DEEPEST_LOOK,
+	/* No two activations are this near, and a _PyCFrame is nearer to its own entry frame. */
+	NEAR_ENTRY_FRAME = 192,
 };
 
 struct look {
 	struct python_reader *reader;
 	int64_t now;
-	bool is_follow_up;
-	uint64_t cframe;   /* up to 3.12: of the activation that the walk is in */
-	size_t unanchored; /* the first frame whose activation's entry is yet to come */
+	uint32_t steps_left; /* in all of its walks together */
+	uint64_t cframe;     /* in 3.11 the innermost, and in 3.12 that of the activation in hand */
+	size_t unanchored;   /* the first frame whose activation's entry is yet to come */
 	size_t count;
 	struct seen_frame frames[DEEPEST_LOOK]; /* innermost first */
 	struct page_cache pages;
@@ -36,12 +39,43 @@ static uint64_t cached_word(struct look *look, uint64_t address)
 	return word;
 }
 
-static void end_activation(struct look *look, uint64_t anchor)
+static bool read_frame(struct look *look, uint64_t address, uint8_t frame[FRAME_SIZE])
+{
+	if (!look->steps_left)
+		return false;
+	look->steps_left--;
+	return memory_read_cached(&look->reader->memory, &look->pages, address, frame, FRAME_SIZE);
+}
+
+/*
+ * A generator that yields during a look forgets who resumed it. Dropping such looks would
+ * undercount the coroutines that run briefly, so it is taken to be whoever did so last.
+ */
+static uint64_t caller_of(struct look *look, uint64_t address, const uint8_t *frame)
+{
+	struct python_reader *reader = look->reader;
+	const struct python_layout *layout = reader->memory.layout;
+	const struct resumption now = { address, word_at(frame, layout->frame.code),
+					word_at(frame, layout->frame.previous) };
+
+	if (!layout->frame.owner || frame[layout->frame.owner] != OWNED_BY_GENERATOR)
+		return now.caller;
+	struct resumption *last = &reader->resumptions[hash_bytes(&address, sizeof address) %
+						       COUNT_OF(reader->resumptions)];
+
+	if (now.caller)
+		*last = now;
+	return last->frame == now.frame && last->code == now.code ? last->caller : 0;
+}
+
+static void end_activation(struct look *look, uint64_t anchor, uint32_t flags)
 {
 	if (look->unanchored < look->count)
 		look->frames[look->count - 1].flags |= FRAME_IS_ENTRY;
-	for (; look->unanchored < look->count; look->unanchored++)
+	for (; look->unanchored < look->count; look->unanchored++) {
 		look->frames[look->unanchored].anchor = anchor;
+		look->frames[look->unanchored].flags |= flags;
+	}
 }
 
 /* Whatever was reached before this point of the walk had returned by the time that it was read. */
@@ -90,17 +124,62 @@ static void add_inlined_frame(struct look *look, uint64_t address, const uint8_t
 	};
 }
 
-/* Up to 3.12 the anchor is the activation's _PyCFrame, which says what frame is running. */
-static void leave_activation(struct look *look, uint64_t entry_frame)
+/*
+ * From 3.12, an entry's caller is a frame on the C stack, which serves as the anchor. In 3.12 the
+ * activation's _PyCFrame is better, since it says what frame is running.
+ */
+static void leave_by_entry_frame(struct look *look, uint64_t entry_frame)
 {
 	const struct python_layout *layout = look->reader->memory.layout;
+	const uint64_t slot = look->cframe + layout->cframe.current_frame;
 
-	if (!layout->thread.cframe) {
-		end_activation(look, entry_frame);
+	if (!look->cframe || MAX(slot, entry_frame) - MIN(slot, entry_frame) > NEAR_ENTRY_FRAME) {
+		end_activation(look, entry_frame, 0);
 		return;
 	}
-	end_activation(look, look->cframe + layout->cframe.current_frame);
+	end_activation(look, slot, FRAME_ANCHOR_IS_SLOT);
 	look->cframe = cached_word(look, look->cframe + layout->cframe.previous);
+}
+
+/* In 3.11, the frame that made the call into C stands in for the anchor until find_anchors. */
+static void leave_by_caller(struct look *look, uint64_t caller)
+{
+	end_activation(look, caller | BENEATH_ANCHOR, 0);
+}
+
+/*
+ * In 3.11, each activation's _PyCFrame is its anchor, and the one before it leads to its caller.
+ * Of an activation that is not in that list, all that is known is that it ran beneath another.
+ */
+static void find_anchors(struct look *look, uint64_t cframe)
+{
+	const struct python_layout *layout = look->reader->memory.layout;
+	uint64_t slots[DEEPEST_LOOK], running[DEEPEST_LOOK], anchor = 0;
+	size_t left = 0;
+
+	for (; cframe && left < DEEPEST_LOOK; left++) {
+		slots[left] = cframe + layout->cframe.current_frame;
+		running[left] = cached_word(look, slots[left]);
+		cframe = cached_word(look, cframe + layout->cframe.previous);
+	}
+	for (size_t i = look->count; i--;) {
+		struct seen_frame *frame = &look->frames[i];
+
+		if (frame->flags & FRAME_IS_ENTRY) {
+			size_t after = left;
+
+			while (after && (running[after - 1] | BENEATH_ANCHOR) != frame->anchor)
+				after--;
+			left = after ?: left;
+			if (after)
+				anchor = after > 1 ? slots[after - 2] : slots[0] | BENEATH_ANCHOR;
+			else if (anchor)
+				anchor |= BENEATH_ANCHOR;
+		}
+		frame->anchor = frame->anchor ? anchor : 0;
+		frame->flags |=
+			frame->anchor && !(anchor & BENEATH_ANCHOR) ? FRAME_ANCHOR_IS_SLOT : 0;
+	}
 }
 
 static void add_frame(struct look *look, uint64_t address, const uint8_t *frame)
@@ -115,13 +194,13 @@ static void add_frame(struct look *look, uint64_t address, const uint8_t *frame)
 		if (code)
 			look->frames[look->count++] =
 				(struct seen_frame){ .address = address, .code = code->number };
-		end_activation(look, 0);
+		end_activation(look, 0, 0);
 	} else if (frame[layout->frame.owner] >= OWNED_BY_C) {
-		leave_activation(look, address);
+		leave_by_entry_frame(look, address);
 	} else {
 		add_inlined_frame(look, address, frame);
 		if (is_entry(layout, frame))
-			leave_activation(look, address);
+			leave_by_caller(look, caller_of(look, address, frame));
 	}
 }
 
@@ -137,31 +216,30 @@ static void walk_frames(struct look *look, uint64_t state)
 		look->cframe = address;
 		address = cached_word(look, address + layout->cframe.current_frame);
 	}
-	for (uint32_t step = 0; address && step < DEEPEST_LOOK; step++) {
-		if (!memory_read_cached(memory, &look->pages, address, frame, sizeof frame))
-			break;
+	while (address && look->count < DEEPEST_LOOK && read_frame(look, address, frame)) {
 		add_frame(look, address, frame);
-		address = word_at(frame, layout->frame.previous);
+		address = caller_of(look, address, frame);
 	}
 }
 
-/* True the first time that the frame's code is seen there, but for a rare clash of hashes. */
-static bool meet_place(struct python_reader *reader, const struct seen_frame *frame, bool is_top)
+/* True the first time that the frame is seen so, but for a rare clash of hashes. */
+static bool is_news(struct python_reader *reader, const struct seen_frame *frame, bool is_top)
 {
-	const uint64_t place[] = { frame->flags & FRAME_IN_GENERATOR ? 0 : frame->address,
-				   frame->code * UINT64_C(2) + is_top };
-	const uint32_t bit = hash_bytes(place, sizeof place) % PLACE_BITS;
+	const uint64_t key[] = { frame->flags & FRAME_IN_GENERATOR ? 0 : frame->address,
+				 frame->anchor & BENEATH_ANCHOR ? 0 : frame->anchor, frame->code,
+				 (frame->flags & FRAME_IS_ENTRY) * UINT64_C(2) + is_top };
+	const uint32_t bit = hash_bytes(key, sizeof key) % MET_BITS;
 	const uint64_t mask = UINT64_C(1) << bit % 64;
 
-	if (!reader->places_met || reader->places_met_count == MOST_PLACES_MET) {
-		free(reader->places_met);
-		reader->places_met = xcalloc(PLACE_BITS / 64, sizeof *reader->places_met);
-		reader->places_met_count = 0;
+	if (!reader->frames_met || reader->frames_met_count == MOST_FRAMES_MET) {
+		free(reader->frames_met);
+		reader->frames_met = xcalloc(MET_BITS / 64, sizeof *reader->frames_met);
+		reader->frames_met_count = 0;
 	}
-	if (reader->places_met[bit / 64] & mask)
+	if (reader->frames_met[bit / 64] & mask)
 		return false;
-	reader->places_met[bit / 64] |= mask;
-	reader->places_met_count++;
+	reader->frames_met[bit / 64] |= mask;
+	reader->frames_met_count++;
 	return true;
 }
 
@@ -203,18 +281,15 @@ static void log_frames(const struct look *look)
 	}
 }
 
-/* Follow-ups come in bursts, so they would say nothing true about shares of time. */
-static void end_look(const struct look *look, struct look_result *result)
+static void sum_up(const struct look *look, struct look_result *result)
 {
 	for (size_t i = 0; i < look->count; i++) {
 		const struct seen_frame *frame = &look->frames[i];
 
 		result->calls = (result->calls + frame->code + 1) * 0x100000001b3;
 		result->offsets = (result->offsets + frame->offset) * 0x100000001b3;
-		result->has_news |= frame->anchor && meet_place(look->reader, frame, !i);
+		result->has_news |= frame->anchor && is_news(look->reader, frame, !i);
 	}
-	if (result->has_news || !look->is_follow_up)
-		log_frames(look);
 }
 
 /* A look is too large to clear a thousand times a second. */
@@ -224,7 +299,7 @@ static void begin_look(struct look *look, struct python_reader *reader, int64_t 
 	look->now = now;
 	look->pages.count = 0;
 	look->cframe = look->base = 0;
-	look->is_follow_up = false;
+	look->steps_left = MOST_STEPS;
 	forget_callees(look);
 }
 
@@ -243,17 +318,15 @@ struct look_result look_from_top(struct python_reader *reader, uint64_t thread_i
 			continue;
 		begin_look(&look, reader, now);
 		walk_frames(&look, thread->state);
-		end_look(&look, &result);
+		sum_up(&look, &result);
+		if (reader->memory.layout->frame.is_entry)
+			find_anchors(&look, look.cframe);
+		log_frames(&look);
 		if (look.count && look.frames[look.count - 1].anchor)
-			*stack = (struct frame_stack){ look.base,
+			*stack = (struct frame_stack){ thread->state, look.base,
 						       look.frames[look.count - 1].anchor };
 	}
 	return result;
-}
-
-static bool read_frame(struct look *look, uint64_t address, uint8_t frame[FRAME_SIZE])
-{
-	return memory_read_cached(&look->reader->memory, &look->pages, address, frame, FRAME_SIZE);
 }
 
 /*
@@ -298,16 +371,19 @@ static uint64_t add_activation(struct look *look, const struct frame_stack *stac
 	uint64_t lowest = address;
 	uint8_t frame[FRAME_SIZE];
 
-	for (size_t step = look->count; step < DEEPEST_LOOK && read_frame(look, address, frame) &&
-					frame[layout->frame.owner] < OWNED_BY_C;
-	     step++) {
+	while (look->count < DEEPEST_LOOK && read_frame(look, address, frame) &&
+	       frame[layout->frame.owner] < OWNED_BY_C) {
 		if (address >= stack->base)
 			lowest = MIN(lowest, address);
 		add_inlined_frame(look, address, frame);
-		address = word_at(frame, layout->frame.previous);
-		if (is_entry(layout, frame) ||
+		address = caller_of(look, address, frame);
+		if (is_entry(layout, frame)) {
+			leave_by_caller(look, address);
+			break;
+		}
+		if (!layout->frame.is_entry &&
 		    stack->anchor + MEMORY_PAGE - address < NEAR_ANCHOR) {
-			end_activation(look, ANY_ANCHOR);
+			leave_by_entry_frame(look, address);
 			break;
 		}
 	}
@@ -316,17 +392,24 @@ static uint64_t add_activation(struct look *look, const struct frame_stack *stac
 }
 
 struct look_result look_from_base(struct python_reader *reader, const struct frame_stack *stack,
-				  int64_t now, bool is_follow_up)
+				  int64_t now)
 {
 	struct look_result result = { 0 };
 	uint64_t addresses[DEEPEST_LOOK], lowest = UINT64_MAX;
 	struct look look;
 
 	begin_look(&look, reader, now);
-	look.is_follow_up = is_follow_up;
 	for (size_t i = stack->base ? list_block(&look, stack->base, addresses) : 0; i--;)
 		if (addresses[i] < lowest)
 			lowest = add_activation(&look, stack, addresses[i]);
-	end_look(&look, &result);
+	sum_up(&look, &result);
+	if (!result.has_news)
+		return result;
+	const struct python_layout *layout = reader->memory.layout;
+
+	if (layout->frame.is_entry)
+		find_anchors(&look,
+			     memory_word(&reader->memory, stack->state + layout->thread.cframe));
+	log_frames(&look);
 	return result;
 }

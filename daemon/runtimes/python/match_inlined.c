@@ -138,7 +138,7 @@ struct candidate {
 	uint32_t word, code;
 	uint32_t reliability;
 	const struct sighting *seen; /* of that code in the sample's frame, or NULL */
-	const struct sighting *near; /* failing that, in the frame of its caller or callee */
+	const struct sighting *near; /* failing that, as a generator, or next to that frame */
 };
 
 struct candidates {
@@ -148,24 +148,34 @@ struct candidates {
 	struct candidate items[MOST_WORDS];
 };
 
-/* A generator's frame says little, so a leftover pointer to one would always seem to agree. */
+/* A generator's frame is anywhere on the heap, so looks may have seen it only at other addresses.
+ */
+static const struct sighting *find_generator(const struct matcher *matcher,
+					     const struct activation *activation, uint32_t code)
+{
+	const struct python_code *codes = matcher->history->codes.items;
+
+	if (!codes[code].is_generator)
+		return NULL;
+	const struct sighting *there = find_sighting(
+		matcher, activation, frame_of(matcher, activation), NO_CODE, CALLER_TRUST);
+
+	return !there || codes[there->call.code].is_generator
+		       ? find_sighting(matcher, activation, ANY_GENERATOR, code, CALLER_TRUST)
+		       : NULL;
+}
+
 static const struct sighting *find_running(struct matcher *matcher,
 					   const struct activation *activation, uint32_t code,
-					   bool is_elected, bool voting)
+					   bool voting)
 {
 	const uint64_t frame = frame_of(matcher, activation);
 	const struct sighting *seen = NULL;
 
-	if (!frame || (voting && is_elected))
-		seen = find_frame(
-			matcher, activation,
-			(struct frame_search){ code, CALLER_TRUST, voting && is_elected });
-	if (!seen)
-		seen = find_sighting(matcher, activation, frame, code, CALLER_TRUST);
-	if (!seen &&
-	    (is_elected || !find_sighting(matcher, activation, frame, NO_CODE, CALLER_TRUST)))
-		seen = find_sighting(matcher, activation, ANY_GENERATOR, code, CALLER_TRUST);
-	return seen;
+	if (!frame || voting)
+		seen = find_frame(matcher, activation,
+				  (struct frame_search){ code, CALLER_TRUST, voting });
+	return seen ?: find_sighting(matcher, activation, frame, code, CALLER_TRUST);
 }
 
 static void add_candidate(struct matcher *matcher, const struct activation *activation,
@@ -188,10 +198,12 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 		.word = word,
 		.code = code,
 		.reliability = reliability_of(&all->pointers->reliability, all->place, word, guess),
-		.seen = find_running(matcher, activation, code, word == ballot->leader, voting),
+		.seen = find_running(matcher, activation, code, voting && word == ballot->leader),
 	};
+	if (!added->seen)
+		added->near = find_generator(matcher, activation, code);
 	/* As a call starts or returns, the frame and the pointer may be of caller and callee. */
-	if (!added->seen && !activation->is_calling)
+	if (!added->seen && !added->near && !activation->is_calling)
 		added->near = find_sighting(matcher, activation,
 					    frame_of(matcher, activation) + NEXT_TO_FRAME, code,
 					    CALLER_TRUST);
@@ -208,7 +220,8 @@ static enum evidence evidence_for(const struct candidate *candidate)
 	return candidate->seen ? SEEN : candidate->near ? SEEN_NEAR : UNSEEN;
 }
 
-/* Of those that have enough for them, the one with the best evidence, and then the most votes. */
+/* Of the candidates that reach both minimums, that with the best evidence, and then the most votes.
+ */
 static const struct candidate *choose(const struct candidates *all, uint32_t reliability,
 				      enum evidence evidence)
 {
@@ -224,16 +237,20 @@ static const struct candidate *choose(const struct candidates *all, uint32_t rel
 	return best;
 }
 
-/* `only` is the one word that was sure to be tried, or NO_WORD if all were. */
+/*
+ * `only` is the one word that was sure to be tried, or NO_WORD if all were. A leftover is often
+ * near the frame, so that counts only if no word leads to what was seen in it.
+ */
 static void learn_from(const struct candidates *all, uint32_t only)
 {
 	struct reliability *reliability = &all->pointers->reliability;
+	const enum evidence needed = choose(all, PLAUSIBLE, SEEN) ? SEEN : SEEN_NEAR;
 
 	reliability_begin_trial(reliability, all->place, choose(all, 0, SEEN_NEAR));
 	for (const struct candidate *next = all->items; next < all->items + all->count; next++)
 		if (only == NO_WORD || next->word == only)
 			reliability_learn(reliability, all->place, next->word,
-					  evidence_for(next) != UNSEEN);
+					  evidence_for(next) >= needed);
 }
 
 /* A word may give only the code, such as by its start. Another then gives the line. */

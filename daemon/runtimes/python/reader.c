@@ -33,7 +33,7 @@ void reader_free(struct python_reader *reader)
 	buffer_free(&reader->log);
 	VECTOR_FREE(&reader->threads);
 	VECTOR_FREE(&reader->last_look);
-	free(reader->places_met);
+	free(reader->frames_met);
 	table_free(&reader->codes);
 	qualified_names_free(&reader->qualified_names);
 }

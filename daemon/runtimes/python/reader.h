@@ -26,6 +26,11 @@ struct seen_frame {
 	uint32_t code, flags;
 };
 
+/* The frame of a generator, and who was last seen to have resumed it. */
+struct resumption {
+	uint64_t frame, code, caller;
+};
+
 struct python_reader {
 	struct python_memory memory;
 	struct buffer log; /* see log.h */
@@ -35,8 +40,9 @@ struct python_reader {
 	struct qualified_names qualified_names;
 	VECTOR(struct seen_frame) last_look; /* outermost first */
 	int64_t last_look_time;
-	uint64_t *places_met; /* a bit for the hash of each code and the frame that it ran in */
-	uint32_t places_met_count;
+	uint64_t *frames_met; /* a bit for the hash of each frame that looks have seen */
+	uint32_t frames_met_count;
+	struct resumption resumptions[512]; /* by a hash of the frame's address */
 };
 
 /* Takes the descriptor over. The interpreter must have a layout. */

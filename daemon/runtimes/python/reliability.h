@@ -18,8 +18,7 @@ enum {
 	PLAUSIBLE = FULLY_RELIABLE * 6 / 16,
 };
 
-/* How often a word has agreed, and how often a true pointer would have. Each counts FULLY_RELIABLE.
- */
+/* How often a word has agreed, and how often a true pointer would have, times FULLY_RELIABLE. */
 struct agreement {
 	uint16_t found, expected;
 };

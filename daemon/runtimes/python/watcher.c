@@ -11,7 +11,7 @@
 /* Follow-up looks: for how long at a time, and for how long after a thread last showed news. */
 #define LONGEST_FOLLOW_UP (2 * MILLISECOND)
 #define CURIOSITY (100 * MILLISECOND)
-/* They may run up this much rest, so that most of a program is learnt in its first second. */
+/* The rest that they call for may be put off this long, so that a program is learnt early. */
 #define FOLLOW_UP_CREDIT (12 * SECOND)
 
 enum {
@@ -22,16 +22,14 @@ enum {
 	/* However many threads are watched, the pause is this many times the work. */
 	REST_PER_WORK = 40,
 	REST_PER_FOLLOW_UP = 100,
-	FROM_TOP_PERIOD = 3,
 	MOST_DULL_LOOKS = 24, /* in a row, that see nothing new */
 };
 
 struct thread {
 	uint64_t key; /* its tid */
-	uint64_t stack_pointer, id, looks_owed;
+	uint64_t id, looks_owed;
 	struct frame_stack frames;
 	uint64_t digest;
-	uint32_t looks;
 	uint32_t unchanged; /* looks in a row */
 	int64_t due, last_news;
 };
@@ -89,16 +87,16 @@ static struct program *find_program(uint64_t name, int memory,
  * Waking costs several times as much as a look, and a few microseconds take varied code somewhere
  * else. So more looks follow at once, for as long as they see new things.
  */
-static void follow_up(struct program *program, struct thread *thread, int64_t now, uint64_t calls)
+static void follow_up(struct program *program, struct thread *thread, int64_t now, uint64_t calls,
+		      int32_t patience)
 {
 	const int64_t began = clock_monotonic();
-	int32_t patience = MOST_DULL_LOOKS;
 	int64_t spent = 0;
 
 	follow_ups_paid = MAX(follow_ups_paid, began - FOLLOW_UP_CREDIT);
 	while (patience > 0 && spent < LONGEST_FOLLOW_UP && follow_ups_paid < began) {
 		const struct look_result result =
-			look_from_base(&program->reader, &thread->frames, now, true);
+			look_from_base(&program->reader, &thread->frames, now);
 
 		patience -= result.calls == calls ? MOST_DULL_LOOKS / 2 : 1;
 		calls = result.calls;
@@ -112,28 +110,16 @@ static void follow_up(struct program *program, struct thread *thread, int64_t no
 	following_up += spent;
 }
 
-/* Neither way of looking sees everything. That from the base is the cheaper. */
-static struct look_result look_once(struct program *program, struct thread *thread, int64_t now)
-{
-	const struct look_result result =
-		thread->frames.base && !thread->unchanged && thread->looks++ % FROM_TOP_PERIOD
-			? look_from_base(&program->reader, &thread->frames, now, false)
-			: (struct look_result){ 0 };
-
-	return result.calls ? result
-			    : look_from_top(&program->reader, thread->id, now, &thread->frames);
-}
-
 static void look_at(struct program *program, struct thread *thread, int64_t now)
 {
-	const struct look_result result = look_once(program, thread, now);
+	const struct look_result result =
+		look_from_top(&program->reader, thread->id, now, &thread->frames);
 	const uint64_t digest = result.calls ^ result.offsets;
+	const bool is_curious = result.has_news || now - thread->last_news < CURIOSITY;
 
-	if (result.has_news)
-		thread->last_news = now;
-	if (thread->frames.base && now - thread->last_news < CURIOSITY &&
-	    (digest != thread->digest || !digest))
-		follow_up(program, thread, now, result.calls);
+	/* A look that found no frames was mostly outrun by brief calls. */
+	if (thread->frames.base && (!result.calls || (is_curious && digest != thread->digest)))
+		follow_up(program, thread, now, result.calls, is_curious ? MOST_DULL_LOOKS : 1);
 	thread->unchanged =
 		digest == thread->digest ? MIN(thread->unchanged + 1, MOST_UNCHANGED) : 0;
 	thread->due = now + program->interval * MAX(thread->unchanged, 1);

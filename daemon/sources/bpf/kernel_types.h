@@ -11,6 +11,6 @@
 
 /*
  * The descriptor of a BTF file that has the object's structures as this kernel lays them out.
- * Negative if the kernel has no BTF.
+ * Negative if none can be made, as when the kernel has no BTF.
  */
 int kernel_types_for(const struct embedded_object *embedded);

@@ -12,7 +12,7 @@
 
 enum {
 	LARGEST_BACKLOG = 64 << 20,
-	/* Less waits for the worker's next round, since each waking finds the CPU's caches cold. */
+	/* The worker is woken early only for this much, since each waking finds its caches cold. */
 	BATCH_BYTES = 2 << 20,
 };
 

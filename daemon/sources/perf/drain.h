@@ -20,7 +20,7 @@ typedef VECTOR(struct buffer) block_list;
 
 struct drain {
 	struct sampler *sampler;
-	struct source_host *host; /* is woken when there are records */
+	struct source_host *host; /* is woken when many records have gathered */
 	pthread_t thread;
 	int wake_fd;
 

@@ -73,6 +73,23 @@ check_generators() {
 	assert_percent ';produce;spin$' ';spin$' 15 55
 }
 
+check_called_both_ways() {
+	record_case both_ways 0.7
+	assert_percent '^[^;]*;<module>;repeat;both_ways;spin$' ';spin$' 95 100
+}
+
+check_turns() {
+	record_case turns 0.7
+	assert_percent ';turns;(through_helper;light|direct);spin$' ';turns' 90 100
+	assert_percent ';direct;spin$' ';turns' 35 65
+}
+
+check_tasks() {
+	record_case tasks 1
+	assert_percent ';(long|short)_steps;step;spin$' ';spin$' 90 100
+	assert_percent ';short_steps;step;spin$' ';spin$' 12 38
+}
+
 check_teardown() {
 	record_case teardown
 	assert_percent ';measure$' ';teardown' 0 3

@@ -36,6 +36,15 @@ teardown() {
 	check_generators
 }
 
+@test "a function that both Python and C call has only its real callers" {
+	check_called_both_ways
+}
+
+@test "generators and tasks that take turns keep their own time" {
+	check_turns
+	check_tasks
+}
+
 @test "a deep recursive visitor has its callers without BPF" {
 	check_varied
 }

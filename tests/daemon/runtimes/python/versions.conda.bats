@@ -42,6 +42,11 @@ for_each_python() {
 	for_each_python check_generators
 }
 
+@test "from 3.12 too, calls from C and tasks that take turns keep their own callers" {
+	PCPROF_PYTHONS=${PCPROF_PYTHONS:-3.14} for_each_python check_called_both_ways
+	PCPROF_PYTHONS=${PCPROF_PYTHONS:-3.14} for_each_python check_tasks
+}
+
 @test "threads and forked children have their own stacks" {
 	for_each_python check_workers
 }

@@ -118,6 +118,55 @@ def generators():
     asyncio.run(gather())
 
 
+def both_ways():
+    """One function has the same frame whether Python or C has called it."""
+    spin(3000)
+    list(map(spin, [3000]))
+
+
+def through_helper():
+    while True:
+        yield light()
+
+
+def direct():
+    while True:
+        yield spin(5000)
+
+
+TAKING_TURNS = (through_helper(), direct())
+
+
+def turns():
+    """Each generator leaves pointers to itself behind in the other's native frame."""
+    for generator in TAKING_TURNS:
+        next(generator)
+
+
+async def step(count):
+    spin(count)
+    await asyncio.sleep(0)
+
+
+async def long_steps():
+    for _ in range(200):
+        await step(1500)
+
+
+async def short_steps():
+    for _ in range(200):
+        await step(500)
+
+
+async def both_tasks():
+    await asyncio.gather(long_steps(), short_steps())
+
+
+def tasks():
+    """Two coroutines share a third three to one, in steps of well under a millisecond."""
+    asyncio.run(both_tasks())
+
+
 def in_thread():
     spin(100000)
 
