@@ -17,7 +17,8 @@ enum {
 	HUGE_PAGE = 2 << 20,
 	SMALL_START = 512 << 10,
 	RESERVED = 48 << 20,
-	/* A larger block is mapped by itself, so that it grows without a copy and leaves no hole. */
+	/* A larger block is mapped by itself, so that it grows without a copy and leaves no hole.
+	 */
 	LARGEST_IN_HEAP = 8 << 20,
 };
 

@@ -39,3 +39,20 @@ record_kernel_work() {
 	assert_contains "$(find cache -type f -size +100k)" cache/
 	assert_equal "$(cat cache/* | od -An -v -tx8 -w8 | grep -c "^ ${text:0:10}")" 0
 }
+
+@test "the filter of samples is loaded from cached types, and keeps to its targets" {
+	need_bpf
+	[[ -e /sys/kernel/btf/vmlinux ]] || skip "needs a kernel with BTF"
+	background sh -c 'while :; do :; done'
+	local run
+	for run in cold warm; do
+		strace -o "$run.calls" -e trace=openat,ioctl pcrecord -g -o "$run.db" \
+			sh -c 'dd if=/dev/zero of=/dev/null bs=1M count=3000; true'
+		assert_contains "$(<"$run.calls")" PERF_EVENT_IOC_SET_BPF
+		pcreport --by=command --format=json "$run.db" >"$run.json"
+		assert_equal "$(jq -r '.rows[0].command' "$run.json")" dd
+		assert_at_least "$(jq '.rows[0].samples[0] * 100 / .events[0].samples | floor' "$run.json")" 80
+	done
+	assert_contains "$(<cold.calls)" /sys/kernel/btf/vmlinux
+	refute_contains "$(<warm.calls)" /sys/kernel/btf/vmlinux
+}

@@ -245,3 +245,11 @@ END
 	kill "$watcher"
 	wait "$watcher"
 }
+
+@test "a time range names every function when it reaches most of a large session's symbols" {
+	awk 'BEGIN { for (i = 0; i < 9000; i++)
+		printf "count image=/lib/l%d.so symbol=f%d samples=%d\n", i % 5, i, i % 7 + 1 }' | session
+	pcreport -l --format=json since:+0s | jq -c '[.rows[] | [.symbol, .image, .samples]]' >ranged
+	assert_equal "$(jq length ranged)" 9000
+	assert_equal "$(<ranged)" "$(pcreport -l --format=json | jq -c '[.rows[] | [.symbol, .image, .samples]]')"
+}
