@@ -7,6 +7,7 @@ libcollector_a_SOURCES += \
 	daemon/runtimes/python/interpreter.c \
 	daemon/runtimes/python/layout.c \
 	daemon/runtimes/python/look.c \
+	daemon/runtimes/python/look_log.c \
 	daemon/runtimes/python/match.c \
 	daemon/runtimes/python/match_inlined.c \
 	daemon/runtimes/python/memory.c \

@@ -15,6 +15,10 @@
  */
 #pragma once
 
+#include "lib/base/clock.h"
+
+/* How far in time a look may be from a sample, and still give that its callers. */
+#define LOOK_TRUST (60 * SECOND)
 /* Added to an anchor: the frame is not in that activation, but in one that runs beneath it. */
 #define BENEATH_ANCHOR 1
 

@@ -10,8 +10,6 @@
 #include "lib/base/hash.h"
 
 enum {
-	MET_BITS = 1 << 20,
-	MOST_FRAMES_MET = MET_BITS / 8,
 	/* So far below a thread's outermost anchor is taken to be its C stack. */
 	NEAR_ANCHOR = 1 << 20,
 	MOST_STEPS = 2 * DEEPEST_LOOK,
@@ -222,74 +220,15 @@ static void walk_frames(struct look *look, uint64_t state)
 	}
 }
 
-/* True the first time that the frame is seen so, but for a rare clash of hashes. */
-static bool is_news(struct python_reader *reader, const struct seen_frame *frame, bool is_top)
-{
-	const uint64_t key[] = { frame->flags & FRAME_IN_GENERATOR ? 0 : frame->address,
-				 frame->anchor & BENEATH_ANCHOR ? 0 : frame->anchor, frame->code,
-				 (frame->flags & FRAME_IS_ENTRY) * UINT64_C(2) + is_top };
-	const uint32_t bit = hash_bytes(key, sizeof key) % MET_BITS;
-	const uint64_t mask = UINT64_C(1) << bit % 64;
-
-	if (!reader->frames_met || reader->frames_met_count == MOST_FRAMES_MET) {
-		free(reader->frames_met);
-		reader->frames_met = xcalloc(MET_BITS / 64, sizeof *reader->frames_met);
-		reader->frames_met_count = 0;
-	}
-	if (reader->frames_met[bit / 64] & mask)
-		return false;
-	reader->frames_met[bit / 64] |= mask;
-	reader->frames_met_count++;
-	return true;
-}
-
-static size_t count_unchanged(const struct look *look)
-{
-	const struct python_reader *reader = look->reader;
-	const size_t most =
-		look->now == reader->last_look_time ? MIN(look->count, reader->last_look.count) : 0;
-	size_t same = 0;
-
-	while (same < most && !memcmp(&look->frames[look->count - 1 - same],
-				      &reader->last_look.items[same], sizeof *look->frames))
-		same++;
-	return same;
-}
-
 /* Frames whose entry was never reached are logged with no anchor, so only their code is learnt. */
 static void log_frames(const struct look *look)
 {
 	struct python_reader *reader = look->reader;
-	struct buffer *log = &reader->log;
 
-	if (!look->count || log->size > LARGEST_LOG)
+	if (!look->count || reader->log.size > LARGEST_LOG)
 		return;
-	reader->last_look.count = count_unchanged(look);
-	reader->last_look_time = look->now;
 	reader_begin_entry(reader, LOG_LOOK, look->now);
-	buffer_add_varint(log, reader->last_look.count);
-	buffer_add_varint(log, look->count - reader->last_look.count);
-	for (size_t i = look->count - reader->last_look.count; i--;) {
-		const struct seen_frame *frame = &look->frames[i];
-
-		buffer_add_varint(log, frame->code);
-		buffer_add_varint(log, frame->address);
-		buffer_add_varint(log, frame->offset);
-		buffer_add_varint(log, frame->anchor);
-		buffer_add_varint(log, frame->flags);
-		VECTOR_PUSH(&reader->last_look, *frame);
-	}
-}
-
-static void sum_up(const struct look *look, struct look_result *result)
-{
-	for (size_t i = 0; i < look->count; i++) {
-		const struct seen_frame *frame = &look->frames[i];
-
-		result->calls = (result->calls + frame->code + 1) * 0x100000001b3;
-		result->offsets = (result->offsets + frame->offset) * 0x100000001b3;
-		result->has_news |= frame->anchor && is_news(look->reader, frame, !i);
-	}
+	look_log_write(&reader->looks, look->frames, look->count, look->now, &reader->log);
 }
 
 /* A look is too large to clear a thousand times a second. */
@@ -318,7 +257,7 @@ struct look_result look_from_top(struct python_reader *reader, uint64_t thread_i
 			continue;
 		begin_look(&look, reader, now);
 		walk_frames(&look, thread->state);
-		sum_up(&look, &result);
+		look_log_sum_up(&reader->looks, look.frames, look.count, now, &result);
 		if (reader->memory.layout->frame.is_entry)
 			find_anchors(&look, look.cframe);
 		log_frames(&look);
@@ -402,7 +341,7 @@ struct look_result look_from_base(struct python_reader *reader, const struct fra
 	for (size_t i = stack->base ? list_block(&look, stack->base, addresses) : 0; i--;)
 		if (addresses[i] < lowest)
 			lowest = add_activation(&look, stack, addresses[i]);
-	sum_up(&look, &result);
+	look_log_sum_up(&reader->looks, look.frames, look.count, now, &result);
 	if (!result.has_news)
 		return result;
 	const struct python_layout *layout = reader->memory.layout;

@@ -10,11 +10,6 @@ struct frame_stack {
 	uint64_t anchor; /* of its outermost activation */
 };
 
-struct look_result {
-	uint64_t calls, offsets; /* digests, of its functions and of where they stand; 0 if none */
-	bool has_news;           /* some code ran in a frame where no earlier look saw it */
-};
-
 /* Logs the frames. Of looks that are given one time, the later log only what has changed. */
 struct look_result look_from_top(struct python_reader *reader, uint64_t thread_id, int64_t now,
 				 struct frame_stack *stack);

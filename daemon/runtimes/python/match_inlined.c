@@ -1,10 +1,8 @@
 #include "daemon/runtimes/python/match_inlined.h"
 
-#include "lib/base/clock.h"
+#include "daemon/runtimes/python/log.h"
 
-/* How far in time a sighting of the same function in the same frame may be from the sample. */
-#define CALLER_TRUST (60 * SECOND)
-/* The same where the sample gives only the frame. */
+/* As LOOK_TRUST, where the sample gives only the frame. */
 #define MOVING_TRUST (250 * MILLISECOND)
 /* Bodies of modules that start this near to each other are taken for one series of imports. */
 #define LONGEST_IMPORT (20 * MILLISECOND)
@@ -158,10 +156,10 @@ static const struct sighting *find_generator(const struct matcher *matcher,
 	if (!codes[code].is_generator)
 		return NULL;
 	const struct sighting *there = find_sighting(
-		matcher, activation, frame_of(matcher, activation), NO_CODE, CALLER_TRUST);
+		matcher, activation, frame_of(matcher, activation), NO_CODE, LOOK_TRUST);
 
 	return !there || codes[there->call.code].is_generator
-		       ? find_sighting(matcher, activation, ANY_GENERATOR, code, CALLER_TRUST)
+		       ? find_sighting(matcher, activation, ANY_GENERATOR, code, LOOK_TRUST)
 		       : NULL;
 }
 
@@ -174,8 +172,8 @@ static const struct sighting *find_running(struct matcher *matcher,
 
 	if (!frame || voting)
 		seen = find_frame(matcher, activation,
-				  (struct frame_search){ code, CALLER_TRUST, voting });
-	return seen ?: find_sighting(matcher, activation, frame, code, CALLER_TRUST);
+				  (struct frame_search){ code, LOOK_TRUST, voting });
+	return seen ?: find_sighting(matcher, activation, frame, code, LOOK_TRUST);
 }
 
 static void add_candidate(struct matcher *matcher, const struct activation *activation,
@@ -206,7 +204,7 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 	if (!added->seen && !added->near && !activation->is_calling)
 		added->near = find_sighting(matcher, activation,
 					    frame_of(matcher, activation) + NEXT_TO_FRAME, code,
-					    CALLER_TRUST);
+					    LOOK_TRUST);
 }
 
 enum evidence {
@@ -297,7 +295,7 @@ static struct match match_candidates(struct matcher *matcher, const struct activ
 	const struct sighting *caller =
 		chosen->near ? find_sighting(matcher, activation,
 					     frame_of(matcher, activation) + CALLER_IN_FRAME,
-					     chosen->code, CALLER_TRUST)
+					     chosen->code, LOOK_TRUST)
 			     : NULL;
 
 	if (caller && caller->repeats >= CONVINCING_CALLS)

@@ -32,8 +32,7 @@ void reader_free(struct python_reader *reader)
 	file_close(&reader->memory.fd);
 	buffer_free(&reader->log);
 	VECTOR_FREE(&reader->threads);
-	VECTOR_FREE(&reader->last_look);
-	free(reader->frames_met);
+	look_log_free(&reader->looks);
 	table_free(&reader->codes);
 	qualified_names_free(&reader->qualified_names);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/python/log.h"
+#include "daemon/runtimes/python/look_log.h"
 #include "daemon/runtimes/python/qualified_names.h"
 
 enum {
@@ -21,11 +22,6 @@ struct python_thread {
 	uint64_t id;    /* its pthread_t */
 };
 
-struct seen_frame {
-	uint64_t address, offset, anchor;
-	uint32_t code, flags;
-};
-
 /* The frame of a generator, and who was last seen to have resumed it. */
 struct resumption {
 	uint64_t frame, code, caller;
@@ -38,10 +34,7 @@ struct python_reader {
 	struct table codes;
 	uint32_t codes_logged;
 	struct qualified_names qualified_names;
-	VECTOR(struct seen_frame) last_look; /* outermost first */
-	int64_t last_look_time;
-	uint64_t *frames_met; /* a bit for the hash of each frame that looks have seen */
-	uint32_t frames_met_count;
+	struct look_log looks;
 	struct resumption resumptions[512]; /* by a hash of the frame's address */
 };
 
