@@ -77,5 +77,6 @@ void source_users_note(struct collector *collector, struct process *process,
 		return;
 	}
 	process->user_read = MAX(process->user_read, record->time);
+	process->was_root = !record->sample.user;
 	add_user_id(collector, record->sample.user);
 }

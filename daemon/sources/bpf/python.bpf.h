@@ -112,6 +112,12 @@ static __always_inline __u64 opaque(__u64 value)
 	return value;
 }
 
+/* The verifier knows nothing of a global function's result, and a loop's body must give 0 or 1. */
+static __always_inline long ends_loop(int result)
+{
+	return opaque(result) & 1;
+}
+
 static __always_inline struct capture_item *add_item(struct workspace *work, __u32 kind, __u32 size,
 						     __u64 value)
 {
@@ -278,7 +284,7 @@ VERIFIED_ONCE int take_frame(struct workspace *work, __u32 step)
 
 static long visit_frame(__u32 step, struct workspace *const *work)
 {
-	return take_frame(*work, step) != 0;
+	return ends_loop(take_frame(*work, step));
 }
 
 /* Sets `frame` and `cframe`. False unless the state is this thread's, and is running Python. */
@@ -314,7 +320,7 @@ VERIFIED_ONCE int try_next_state(struct workspace *work)
 static long visit_state(__u32 step, struct workspace *const *work)
 {
 	(void)step;
-	return try_next_state(*work) != 0;
+	return ends_loop(try_next_state(*work));
 }
 
 VERIFIED_ONCE int enter_thread(struct workspace *work, __u64 interpreters_head)
