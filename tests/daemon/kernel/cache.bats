@@ -46,7 +46,9 @@ record_kernel_work() {
 	background sh -c 'while :; do :; done'
 	local run
 	for run in cold warm; do
-		strace -o "$run.calls" -e trace=openat,ioctl pcrecord -g -o "$run.db" \
+		# The search for leaks cannot run under strace.
+		ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 \
+			strace -o "$run.calls" -e trace=openat,ioctl pcrecord -g -o "$run.db" \
 			sh -c 'dd if=/dev/zero of=/dev/null bs=1M count=3000; true'
 		assert_contains "$(<"$run.calls")" PERF_EVENT_IOC_SET_BPF
 		pcreport --by=command --format=json "$run.db" >"$run.json"
