@@ -13,8 +13,8 @@ from running import SOURCE, Command, measure, output
 from subjects import Options
 
 CHECKS = SOURCE / "tests/daemon/runtimes/python"
-# A fixed amount of work, so that its elapsed time shows any slowdown.
-ROUNDS = {"split": 3000, "calls": 1500, "library": 400}
+# A fixed amount of work, of about ten seconds, so that its elapsed time shows any slowdown.
+ROUNDS = {"split": 7000, "calls": 4000, "library": 1200}
 RECORD = ["pcrecord", "-g", "-F", "1000", "-o", "python.db"]
 SPY = ["py-spy", "record", "-r", "1000", "-f", "raw", "-o", "folded"]
 RECORDERS = {
@@ -55,10 +55,15 @@ def record(name: str, command: Command) -> tuple[float, float]:
 
 
 def run_once(name: str, case: str) -> tuple[float, float, float, float]:
-    """The recorder's share of a CPU, in all and once started; the elapsed time; right stacks."""
-    start_cpu, start_elapsed = record(name, workload(case, ROUNDS[case] // 20))
+    """The recorder's share of a CPU, in a run and in the second half of one twice as long; the
+    elapsed time; right stacks."""
+    # A recorder that pauses the workload makes it many times as slow, so it gets one short run.
+    if "--native" in name:
+        cpu, elapsed = record(name, workload(case, ROUNDS[case] // 4))
+        return cpu / elapsed, cpu / elapsed, 4 * elapsed, right_share(name, case)
+    long_cpu, long_elapsed = record(name, workload(case, 2 * ROUNDS[case]))
     cpu, elapsed = record(name, workload(case, ROUNDS[case]))
-    return (cpu / elapsed, (cpu - start_cpu) / (elapsed - start_elapsed), elapsed,
+    return (cpu / elapsed, (long_cpu - cpu) / (long_elapsed - elapsed), elapsed,
             right_share(name, case))
 
 
@@ -68,7 +73,7 @@ def beside_py_spy(options: Options) -> None:
              if shutil.which(command[0]) and (command[0] != "setpriv" or not os.geteuid())]
     for case, rounds in ROUNDS.items():
         heading(f"Python frames at 1 kHz, {case}. Target: no worse than py-spy; 3% of a CPU",
-                "recorder's CPU", "once started", "slowdown", "right stacks")
+                "recorder's CPU", "later", "slowdown", "right stacks")
         measure(workload(case, rounds))
         plain = own_times()[0]
         for name in names:
