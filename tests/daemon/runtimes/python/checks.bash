@@ -136,8 +136,8 @@ check_exact() {
 	# A large ring keeps a busy machine from losing samples.
 	pcontrol --start --pid="$shell" --callgraph=256 --event=CPU_CLOCK:499979 \
 		--cpu-buffer-size=500 >/dev/null
-	# The first run must still be there when the collector gets to it.
-	echo waiting 600 >orders
+	# The first run must still be busy when the collector gets to it, however late that is.
+	echo split 600 >orders
 	wait_until has_met_python
 	kill "$(pgrep -P "$shell")"
 	wait_until test -e finished
