@@ -16,6 +16,7 @@ CASES = {
     "hot loop": (["demo.Shapes", "split", "{}"], 1, 6),
     "library": (["demo.Shapes", "library", "{}"], 2, 8),
     "javac": (["demo.Compile", "{}", *SOURCES], 5, 40),
+    "javac, for longer": (["demo.Compile", "{}", *SOURCES], 500, 1000),
 }
 
 

@@ -65,11 +65,22 @@ static void look_up_in(const struct java_code *code)
 /* Returns how many scopes it found. */
 static size_t ask(int memory, bool newest, enum jvm_subject subject, uint64_t address)
 {
-	const struct jvm_request request = { make_layout(newest), subject, address, 0 };
+	/* What the sandbox remembers of one input must not answer for the next. */
+	static uint64_t serial;
+	const struct jvm_request request = { .layout = make_layout(newest),
+					     .serial = ++serial,
+					     .subject = subject,
+					     .address = address };
+	const struct {
+		struct jvm_request request;
+		uint64_t addresses[2];
+	} stamps = { request, { BLOB, address } };
 	AUTO(buffer_free) struct buffer answer = { 0 };
 	AUTO(java_code_free) struct java_code code = { 0 };
 	struct jvm_reply reply;
 
+	jvm_answer_stamps(memory, cursor_over(&stamps, sizeof stamps), &answer);
+	answer.size = 0;
 	jvm_answer_code(memory, cursor_over(&request, sizeof request), &answer);
 	struct cursor in = cursor_over(answer.bytes, answer.size);
 

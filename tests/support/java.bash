@@ -96,21 +96,34 @@ check_java_attach() {
 
 # samples_of_side THREAD CLASS: those of threads of one name in classes that begin with the other.
 samples_of_side() {
-	pcreport -l --format=json "thread:$1" 2>/dev/null | jq --arg class "demo.Churn\$$2" \
-		'[.rows[] | select(.symbol | startswith($class)) | .samples[0]] | add // 0'
+	pcreport -l --format=json "thread:$1" 2>/dev/null | jq --arg class "\$$2" \
+		'[.rows[] | select(.symbol | contains($class)) | .samples[0]] | add // 0'
 }
 
-# check_java_unloading ROUNDS [PCRECORD OPTIONS...]: each class runs that many rounds of a loop.
-check_java_unloading() {
+# check_java_sides PCRECORD-OPTION JAVA-ARGUMENTS...: a small code cache makes addresses come round.
+check_java_sides() {
 	need_java_frames
-	record "${@:2}" java -XX:-UsePerfData -XX:+UseSerialGC -Xmx16m -XX:ReservedCodeCacheSize=3m \
-		demo.Churn 2 "$1"
+	record ${1:+"$1"} java -XX:-UsePerfData -XX:+UseSerialGC -Xmx16m -XX:ReservedCodeCacheSize=3m "${@:2}"
 	assert_equal "$(samples_of_side Odd Evn) $(samples_of_side Evn Odd)" "0 0"
 }
 
-check_java_unloading_at_any_pace() {
-	check_java_unloading 3000000
-	check_java_unloading 150000000 --stack-size=8k
+assert_both_sides_named() {
 	assert_between "$(samples_of_side Odd Odd)" 300 8000
 	assert_between "$(samples_of_side Evn Evn)" 300 8000
+}
+
+check_java_unloading_at_any_pace() {
+	check_java_sides '' demo.Churn 2 3000000
+	check_java_sides '' -Xint demo.Churn 1 300000 1
+	check_java_sides --stack-size=8k demo.Churn 2 150000000
+	assert_both_sides_named
+}
+
+check_java_redefinition_at_any_pace() {
+	printf '%s\n' 'Premain-Class: demo.Redefine' 'Can-Redefine-Classes: true' >manifest
+	jar cfm agent.jar manifest
+	check_java_sides '' -javaagent:agent.jar demo.Redefine 1 3000000
+	check_java_sides '' -javaagent:agent.jar -Xint demo.Redefine 1 300000
+	check_java_sides --stack-size=8k -javaagent:agent.jar demo.Redefine 3 150000000
+	assert_both_sides_named
 }

@@ -6,8 +6,9 @@
  */
 #include "daemon/runtimes/java/blob.h"
 
-#include "daemon/runtimes/java/method.h"
+#include "daemon/runtimes/java/method_cache.h"
 #include "daemon/runtimes/java/status.h"
+#include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
 
@@ -94,6 +95,14 @@ uint64_t java_identify_blob(struct jvm_reader *reader, uint64_t blob)
 	return STUB_IDENTITY | (jvm_get(reader, blob, VM_BLOB_NAME) ^ blob << 16);
 }
 
+uint64_t java_stamp_blob(struct jvm_reader *reader, uint64_t blob)
+{
+	if (!jvm_get(reader, blob - jvm_place(reader, VM_BLOCK_SIZEOF), VM_BLOCK_USED))
+		return 0;
+	return hash_fold(jvm_get(reader, blob, VM_BLOB_NAME)) ^
+	       jvm_get(reader, blob, VM_NMETHOD_ID);
+}
+
 static struct parts find_parts(struct jvm_reader *reader, uint64_t blob, uint64_t start)
 {
 	const uint64_t points = jvm_get(reader, blob, VM_NMETHOD_POINTS_OFFSET);
@@ -142,10 +151,16 @@ static bool add_method(struct decoder *decoder, uint64_t method, uint32_t *numbe
 	*number = known ? known->number : (uint32_t)decoder->lines.count;
 	if (known)
 		return true;
-	if (*number == JAVA_MOST_METHODS ||
-	    !java_method_add(decoder->reader, jvm_get(decoder->reader, method, VM_METHOD_BODY),
-			     decoder->code, &lines))
+	const struct method_facts *facts =
+		*number < JAVA_MOST_METHODS ? method_cache_read(decoder->reader, method) : NULL;
+
+	if (!facts)
 		return false;
+	java_method_add(facts, decoder->code);
+	VECTOR_EACH(line, &facts->lines)
+		VECTOR_PUSH(&lines, *line);
+	/* Copying is work too, and the count of reads is what bounds a question. */
+	decoder->reader->memory.reads += (uint32_t)lines.count / 256;
 	VECTOR_PUSH(&decoder->lines, lines);
 	((struct numbered *)table_upsert(&decoder->methods, &method, NULL))->number = *number;
 	return true;
@@ -331,10 +346,5 @@ bool java_describe_blob(struct jvm_reader *reader, uint64_t blob, struct java_co
 		code->header.is_permanent = true;
 		return *name;
 	}
-	if (!describe_method(reader, blob, code))
-		return false;
-	/* The JVM runs on, and may have freed the method while it was being read. */
-	jvm_memory_refresh(&reader->memory);
-	return java_find_blob(reader, code->header.start) == blob &&
-	       java_identify_blob(reader, blob) == code->header.identity;
+	return describe_method(reader, blob, code);
 }

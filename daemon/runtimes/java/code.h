@@ -41,7 +41,7 @@ struct java_code_header {
 	uint64_t identity;     /* differs between two that had the same address */
 	uint64_t start, end;   /* offsets count from the start */
 	uint32_t frame_words;  /* 0 if its frame has no fixed size */
-	uint32_t is_permanent; /* its class is never unloaded */
+	uint32_t is_permanent; /* a stub, or a method that cannot be unloaded or redefined */
 };
 
 /* The text begins with its name. Unless it is a stub, the first scope is its method, at no line. */

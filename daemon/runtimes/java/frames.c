@@ -63,7 +63,11 @@ static struct java_position position_in(struct known_code *known, uint64_t addre
 {
 	if (!known)
 		return (struct java_position){ .scope = JAVA_NO_SCOPE };
-	return (struct java_position){ known, java_code_scope_at(&known->code, address) };
+	if (!address || address != known->last_address) {
+		known->last_address = address;
+		known->last_scope = java_code_scope_at(&known->code, address);
+	}
+	return (struct java_position){ known, known->last_scope };
 }
 
 static struct java_position interpreted_position(struct jvm *jvm,
@@ -224,6 +228,9 @@ struct generated_caller java_frame_caller(struct jvm *jvm, const struct generate
 
 	if (!frame->interrupted)
 		return caller;
+	/* The JVM's own C++ calls this stub, which has no frame. */
+	if (!words && !strcmp(code->text.items, "flush_icache_stub"))
+		return caller_above(frame, 1, false);
 	if (words && is_return_address(jvm, caller.return_address))
 		return caller;
 	/* A caller that awaits deoptimisation has no usual return address. */

@@ -33,6 +33,7 @@ enum {
 struct java_runtime {
 	struct runtime runtime;
 	struct jit_budget budget;
+	uint64_t jvms_opened;
 	struct binary *image; /* of all native frames; NULL until there is one */
 };
 
@@ -80,6 +81,7 @@ static bool is_java(struct program *program, const struct process *process, uint
 {
 	if (program->library) {
 		jvm_close(&program->jvm);
+		program->jvm.request.serial = ++program->runtime->jvms_opened;
 		program->is_open = jvm_open(&program->jvm, process, program->library);
 		map_source_release(TAKE(program->library));
 		if (program->is_open && !KNOWS_FRAMES)
@@ -94,11 +96,9 @@ static bool is_java(struct program *program, const struct process *process, uint
 	return program->is_open && jvm_holds(&program->jvm, address);
 }
 
-/* The offset is an FNV-1a hash of the name, and so the same in every run. */
-static struct place named_place(struct java_runtime *runtime, const char *name)
+/* The offset comes from the name's stable digest, and so is the same in every run. */
+static struct place hashed_place(struct java_runtime *runtime, const char *name, uint64_t hash)
 {
-	uint64_t hash = stable_digest(STABLE_DIGEST_START, name, strlen(name));
-
 	if (!runtime->image)
 		runtime->image = binaries_use(runtime->runtime.host->finder->binaries, IMAGE_JIT,
 					      "[anon]", "hotspot");
@@ -106,23 +106,30 @@ static struct place named_place(struct java_runtime *runtime, const char *name)
 	return (struct place){ runtime->image, hash, { hash, 1, name } };
 }
 
+static struct place named_place(struct java_runtime *runtime, const char *name)
+{
+	return hashed_place(runtime, name, stable_digest(STABLE_DIGEST_START, name, strlen(name)));
+}
+
 static bool find_place(struct runtime *runtime, void **state, const struct process *process,
 		       uint64_t address, int64_t time, struct place *place)
 {
 	struct program *program = *state;
-	const char *name = INTERPRETER;
 
+	(void)runtime;
 	if (!program || !is_java(program, process, address, time))
 		return false;
-	if (!jvm_interprets_at(&program->jvm, address)) {
-		const struct known_code *known = jvm_find(&program->jvm, JVM_MACHINE_CODE, address);
-
-		if (!known && !program->jvm.memory && !program->jvm.machine_code.freed)
-			return false;
-		name = known && time >= known->trusted_from ? known->code.text.items
-							    : UNKNOWN_METHOD;
+	if (jvm_interprets_at(&program->jvm, address)) {
+		*place = named_place(program->runtime, INTERPRETER);
+		return true;
 	}
-	*place = named_place((struct java_runtime *)runtime, name);
+	const struct known_code *known = jvm_find(&program->jvm, JVM_MACHINE_CODE, address);
+
+	if (!known && !program->jvm.memory && !program->jvm.history.machine_code.freed)
+		return false;
+	*place = known && time >= known->trusted_from
+			 ? hashed_place(program->runtime, known->code.text.items, known->name_hash)
+			 : named_place(program->runtime, UNKNOWN_METHOD);
 	return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <search.h>
 #include <unistd.h>
 
 #include "daemon/process/procfs.h"
@@ -22,55 +21,32 @@
 
 /* Beyond half of the time, the collector may wait this long for answers. */
 #define LONGEST_WAIT (100 * MILLISECOND)
-#define MISSES_PER_QUESTION 16
+/* Code that has been sampled this recently is checked along with other code. */
+#define IN_USE (2 * LONGEST_TRUST)
+
+enum {
+	MISSES_PER_QUESTION = 16,
+	STAMPS_PER_CHECK = 48,
+	MOST_STAMPS = JVM_MOST_READS / 4,
+};
 
 /* The image of the methods whose class names no source file. */
 #define NO_SOURCE_FILE "[java]"
 
-static int compare_ranges(const void *left, const void *right)
+static void settle_bytes(struct jvm *jvm)
 {
-	const struct known_code *a = left, *b = right;
-
-	return a->end <= b->start ? -1 : a->start >= b->end;
-}
-
-static struct known_code *find_known(void *const *tree, uint64_t start, uint64_t end)
-{
-	const struct known_code range = { .start = start, .end = end };
-	struct known_code *const *found = tfind(&range, tree, compare_ranges);
-
-	return found ? *found : NULL;
-}
-
-static void free_known(void *item)
-{
-	struct known_code *known = item;
-
-	for (size_t i = 0; i < known->code.methods.count; i++)
-		binary_end_use(known->functions[i].binary);
-	free(known->functions);
-	java_code_free(&known->code);
-	free(known);
-}
-
-static void free_dropped(struct jvm *jvm)
-{
-	VECTOR_EACH(known, &jvm->dropped) {
-		jvm->bytes -= (*known)->bytes;
-		jvm->budget->bytes -= (*known)->bytes;
-		free_known(*known);
-	}
-	VECTOR_FREE(&jvm->dropped);
+	jvm->budget->bytes -= jvm->bytes;
+	jvm->bytes = 0;
+	for (size_t i = 0; i < COUNT_OF(jvm->known); i++)
+		jvm->bytes += jvm->known[i].bytes;
+	jvm->budget->bytes += jvm->bytes;
 }
 
 static void forget_all(struct jvm *jvm)
 {
-	free_dropped(jvm);
-	for (size_t i = 0; i < COUNT_OF(jvm->trees); i++)
-		tdestroy(TAKE(jvm->trees[i]), free_known);
-	memset(jvm->recent, 0, sizeof jvm->recent);
-	jvm->budget->bytes -= jvm->bytes;
-	jvm->bytes = 0;
+	for (size_t i = 0; i < COUNT_OF(jvm->known); i++)
+		known_list_free(&jvm->known[i]);
+	settle_bytes(jvm);
 }
 
 static bool is_over(const struct jvm *jvm, size_t times)
@@ -80,9 +56,13 @@ static bool is_over(const struct jvm *jvm, size_t times)
 
 void jvm_tidy(struct jvm *jvm)
 {
-	free_dropped(jvm);
-	if (is_over(jvm, 1))
+	for (size_t i = 0; i < COUNT_OF(jvm->known); i++)
+		known_list_tidy(&jvm->known[i]);
+	settle_bytes(jvm);
+	/* Once an agent has attached, what was taken for permanent no longer is. */
+	if (is_over(jvm, 1) || jvm->request.has_agent != jvm->status.has_agent)
 		forget_all(jvm);
+	jvm->request.has_agent = jvm->status.has_agent;
 }
 
 void jvm_close(struct jvm *jvm)
@@ -91,55 +71,10 @@ void jvm_close(struct jvm *jvm)
 	shared_file_release(TAKE(jvm->memory));
 }
 
-/*
- * Works out from a new status whether code may have been freed since the last one.
- *
- * A free list also changes when memory is only taken from it, so that alone does not show freeing.
- * Bytecode is freed only when a garbage collection unloads its class, and its memory is then mostly
- * reused by a new class loader.
- */
-static void note_status(struct jvm *jvm, const struct jvm_status *status, int64_t now)
+static void pay_for_question(struct jvm *jvm, int64_t began, int64_t reads)
 {
-	const struct jvm_status before = jvm->status;
-	const bool has_new_loader = status->newest_loader != before.newest_loader;
-
-	jvm->status = *status;
-	/*
-	 * Nothing is known of the time before the first status. Code is assumed to have been freed
-	 * by then only if there are free segments, or there has been a collection.
-	 */
-	if (!before.code_end) {
-		jvm->machine_code.freed = status->free_segments || status->collections ? now : 0;
-		jvm->bytecode.freed = jvm->collected = status->collections ? now : 0;
-		return;
-	}
-	/*
-	 * Between two collections, a class loader can come and go unseen, and its memory be reused.
-	 */
-	if (status->collections != before.collections) {
-		const int64_t earlier =
-			status->collections - before.collections > 1 ? now : jvm->collected;
-
-		jvm->bytecode = (struct jvm_history){ now, MAX(jvm->bytecode.freed, earlier) };
-		jvm->collected = now;
-	}
-	if (has_new_loader && status->collections)
-		jvm->bytecode =
-			(struct jvm_history){ now, MAX(jvm->bytecode.freed, jvm->collected) };
-	/*
-	 * Unchanged free lists normally mean unchanged code. But a new loader's class can exactly
-	 * fill the space of an unloaded one.
-	 */
-	const bool may_have_unloaded =
-		status->free_segments || jvm->collected > jvm->machine_code.freed;
-
-	if (status->free_lists == before.free_lists && !(has_new_loader && may_have_unloaded))
-		return;
-	jvm->machine_code.changed = now;
-	if (jvm->collected > jvm->machine_code.freed || status->merges != before.merges ||
-	    status->free_segments > before.free_segments ||
-	    status->compiled_methods < before.compiled_methods)
-		jvm->machine_code.freed = now;
+	jit_budget_spend(jvm->budget, began, began + QUESTION_COST + reads * READ_COST);
+	jvm->waits_repaid_at = MAX(jvm->waits_repaid_at, began) + 2 * (clock_monotonic() - began);
 }
 
 /* False if nothing could be asked. */
@@ -159,14 +94,12 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 		shared_file_release(TAKE(jvm->memory));
 		return false;
 	}
-	const int64_t reads = MIN(reply->reads, 2 * JVM_MOST_READS), ended = clock_monotonic();
-
-	jit_budget_spend(jvm->budget, began, began + QUESTION_COST + reads * READ_COST);
-	jvm->waits_repaid_at = MAX(jvm->waits_repaid_at, began) + 2 * (ended - began);
+	pay_for_question(jvm, began, MIN(reply->reads, 2 * JVM_MOST_READS));
 	jvm->asked = began;
-	if (reply->finding == JVM_UNCHANGED)
+	if (!reply->status.code_end)
 		return true;
-	note_status(jvm, &reply->status, ended);
+	jvm_history_note(&jvm->history, &jvm->status, &reply->status, clock_monotonic());
+	jvm->status = reply->status;
 	jvm->looked = began;
 	return true;
 }
@@ -182,57 +115,83 @@ void jvm_look(struct jvm *jvm, int64_t time)
 	jvm->request.subject = JVM_NOTHING;
 	/* If the JVM could not be asked, assume that all of its code may have changed. */
 	if (!ask(jvm, &reply, &none) && jvm->memory)
-		jvm->machine_code = jvm->bytecode = (struct jvm_history){ time, time };
+		jvm->history.machine_code = jvm->history.bytecode =
+			(struct jvm_changes){ time, time };
 }
 
-static void drop(struct jvm *jvm, void **tree, struct known_code *known)
+static struct jvm_changes *changes_of(struct jvm *jvm, enum jvm_subject subject)
 {
-	tdelete(known, tree, compare_ranges);
-	memset(jvm->recent[tree - jvm->trees], 0, sizeof jvm->recent[0]);
-	VECTOR_PUSH(&jvm->dropped, known);
+	return subject == JVM_MACHINE_CODE ? &jvm->history.machine_code : &jvm->history.bytecode;
 }
 
-static size_t footprint(const struct java_code *code)
+static void forget(struct jvm *jvm, enum jvm_subject subject, struct known_code *known)
 {
-	return 2 * sizeof(struct known_code) + code->text.capacity +
-	       code->methods.capacity * (sizeof *code->methods.items + sizeof(struct place)) +
-	       code->scopes.capacity * sizeof *code->scopes.items +
-	       code->points.capacity * sizeof *code->points.items +
-	       code->spans.capacity * sizeof *code->spans.items;
+	jvm_history_note_loss(&jvm->history, changes_of(jvm, subject), known->asked,
+			      clock_monotonic());
+	known_list_drop(&jvm->known[subject], known);
 }
 
 /* Takes the code over. */
-static struct known_code *keep(struct jvm *jvm, void **tree, struct known_code new,
-			       struct jvm_history *history)
+static struct known_code *keep(struct jvm *jvm, enum jvm_subject subject, struct known_code new)
 {
-	struct known_code *known = xmemdup(&new, sizeof new);
+	struct known_list *list = &jvm->known[subject];
+	struct jvm_changes *changes = changes_of(jvm, subject);
 
-	known->asked = jvm->asked;
-	for (struct known_code *old; (old = find_known(tree, new.start, new.end));) {
-		drop(jvm, tree, old);
-		history->freed = clock_monotonic();
-	}
-	known->trusted_from = new.code.header.is_permanent ? 0 : history->freed;
-	known->functions = xcalloc(new.code.methods.count + 1, sizeof *known->functions);
-	known->bytes = footprint(&new.code);
-	jvm->bytes += known->bytes;
-	jvm->budget->bytes += known->bytes;
-	tsearch(known, tree, compare_ranges);
+	for (struct known_code *old; (old = known_list_search(list, new.start, new.end));)
+		forget(jvm, subject, old);
+	new.asked = jvm->asked;
+	new.collections = jvm->status.collections;
+	new.used = jvm->sampled;
+	new.trusted_from = new.code.header.is_permanent ? 0 : changes->freed;
+	struct known_code *known = known_list_add(list, &new);
+
+	settle_bytes(jvm);
 	return known;
 }
 
 static bool is_current(const struct jvm *jvm, const struct known_code *known,
-		       const struct jvm_history *history)
+		       const struct jvm_changes *changes)
 {
 	/* Whatever has changed since it was last seen, that was after the sample. */
 	if (known->asked >= jvm->sampled)
 		return true;
 	if (!jvm->memory)
-		return known->code.header.is_permanent || !history->freed ||
-		       (known->asked >= history->freed && jvm->looked - history->freed > RECENT);
-	if (known->code.header.is_permanent && known->code.methods.count)
-		return true;
-	return known->asked >= history->changed && jvm->looked - known->asked < LONGEST_TRUST;
+		return known->code.header.is_permanent || !changes->freed ||
+		       (known->asked >= changes->freed && jvm->looked - changes->freed > RECENT);
+	return jvm->looked - known->asked < LONGEST_TRUST &&
+	       (known->asked >= changes->changed ||
+		(known->code.header.is_permanent && known->code.methods.count));
+}
+
+/*
+ * Checks in one question that the code in use is still there. That is much cheaper for each piece,
+ * but most may not be sampled again, so it waits until single checks have cost a good part as much.
+ */
+static void check_stamps(struct jvm *jvm, enum jvm_subject subject)
+{
+	AUTO_VECTOR VECTOR(struct known_code *) wanted = { 0 };
+	AUTO_VECTOR VECTOR(struct jvm_stamp) stamps = { 0 };
+	const int64_t began = clock_monotonic();
+
+	if (++jvm->checks[subject] * STAMPS_PER_CHECK < jvm->known[subject].entries.count ||
+	    !jvm->memory || !jit_budget_has_time(jvm->budget, began))
+		return;
+	jvm->checks[subject] = 0;
+	VECTOR_EACH(entry, &jvm->known[subject].entries) {
+		if (!entry->known->stamp.address || jvm->sampled - entry->known->used > IN_USE ||
+		    stamps.count == MOST_STAMPS)
+			continue;
+		VECTOR_PUSH(&wanted, entry->known);
+		VECTOR_PUSH(&stamps, entry->known->stamp);
+	}
+	jvm->request.subject = subject;
+	if (stamps.count < 2 || !jvm_ask_stamps(jvm->host->finder->sandbox, jvm->memory->fd,
+						&jvm->request, stamps.items, stamps.count))
+		return;
+	pay_for_question(jvm, began, (int64_t)stamps.count);
+	for (size_t i = 0; i < stamps.count; i++)
+		if (stamps.items[i].value == wanted.items[i]->stamp.value)
+			wanted.items[i]->asked = began;
 }
 
 /*
@@ -248,25 +207,21 @@ static bool is_worth_asking(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 	       ++*misses % MISSES_PER_QUESTION == 0;
 }
 
-struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t address)
+/*
+ * A class that is loaded again may get its old addresses, and then its bytecode looks unchanged.
+ * For another to have had them in between takes a new loader and two collections.
+ */
+static bool may_have_come_back(const struct jvm *jvm, const struct known_code *known)
 {
-	struct jvm_history *history =
-		subject == JVM_MACHINE_CODE ? &jvm->machine_code : &jvm->bytecode;
-	void **tree = &jvm->trees[subject];
+	return !known->code.header.is_permanent &&
+	       jvm_history_is_loading(&jvm->history, jvm->looked) &&
+	       jvm->status.collections - known->collections > 1;
+}
 
-	if (address <= UINT16_MAX || address > INT64_MAX ||
-	    (subject == JVM_METHOD && address % sizeof(uint64_t)))
-		return NULL;
-	struct known_code **recent = &jvm->recent[subject][address % COUNT_OF(jvm->recent[0])];
-
-	if (!*recent || address < (*recent)->start || address >= (*recent)->end)
-		*recent = find_known(tree, address, address + 1);
-	struct known_code *known = *recent;
-
-	if (known && is_current(jvm, known, history))
-		return known;
-	if (!known && !is_worth_asking(jvm, subject, address))
-		return NULL;
+/* `known` is what was at the address before, or NULL. */
+static struct known_code *read_code(struct jvm *jvm, enum jvm_subject subject, uint64_t address,
+				    struct known_code *known)
+{
 	AUTO(java_code_free) struct java_code code = { 0 };
 	struct jvm_reply reply;
 
@@ -274,25 +229,48 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 	jvm->request.address = address;
 	jvm->request.known = known ? known->code.header.identity : 0;
 	if (is_over(jvm, 2) || !ask(jvm, &reply, &code))
-		return known && !jvm->memory && is_current(jvm, known, history) ? known : NULL;
+		return known && !jvm->memory && is_current(jvm, known, changes_of(jvm, subject))
+			       ? known
+			       : NULL;
 	if (known && reply.finding == JVM_UNCHANGED) {
+		if (subject != JVM_MACHINE_CODE && may_have_come_back(jvm, known))
+			known->trusted_from = jvm->history.bytecode.freed;
 		known->asked = jvm->asked;
+		known->collections = jvm->status.collections;
 		return known;
 	}
-	if (known) {
-		drop(jvm, tree, known);
-		history->changed = history->freed = clock_monotonic();
-	}
+	if (known)
+		forget(jvm, subject, known);
 	const struct known_code found = {
 		.start = subject == JVM_METHOD ? address : code.header.start,
 		.end = subject == JVM_METHOD ? address + 1 : code.header.end,
 		.code = code,
+		.stamp = reply.stamp,
 	};
 
 	if (reply.finding != JVM_DESCRIBED || address < found.start || address >= found.end)
 		return NULL;
 	code = (struct java_code){ 0 };
-	return keep(jvm, tree, found, history);
+	return keep(jvm, subject, found);
+}
+
+struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t address)
+{
+	if (address <= UINT16_MAX || address > INT64_MAX ||
+	    (subject == JVM_METHOD && address % sizeof(uint64_t)))
+		return NULL;
+	struct known_code *known = known_list_find(&jvm->known[subject], address);
+
+	if (!known)
+		return is_worth_asking(jvm, subject, address)
+			       ? read_code(jvm, subject, address, NULL)
+			       : NULL;
+	known->used = jvm->sampled;
+	if (is_current(jvm, known, changes_of(jvm, subject)))
+		return known;
+	if (known->stamp.address)
+		check_stamps(jvm, subject);
+	return known->asked >= jvm->sampled ? known : read_code(jvm, subject, address, known);
 }
 
 struct place jvm_source_place(struct jvm *jvm, struct known_code *known, uint32_t scope)

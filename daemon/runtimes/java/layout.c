@@ -43,7 +43,10 @@ static const struct {
 	[VM_FLAG_NAME] = { "JVMFlag", "_name" },
 	[VM_FLAG_VALUE] = { "JVMFlag", "_addr" },
 	[VM_COLLECTIONS] = { "CollectedHeap", "_total_collections" },
+	[VM_IS_COLLECTING] = { "CollectedHeap", "_is_gc_active" },
 	[VM_LOADER_CLASSES] = { "ClassLoaderData", "_klasses" },
+	[VM_LOADER_NEXT] = { "ClassLoaderData", "_next" },
+	[VM_LOADER_IS_HIDDEN] = { "ClassLoaderData", "_has_class_mirror_holder" },
 	[VM_ARRAY_LENGTH] = { "GrowableArrayBase", "_len" },
 	[VM_ARRAY_DATA] = { "GrowableArray<int>", "_data" },
 	[VM_QUEUE_BUFFER] = { "StubQueue", "_stub_buffer" },
@@ -96,6 +99,7 @@ static const struct {
 	[VM_NMETHOD_SCOPES_OFFSET] = { "nmethod", "_scopes_data_offset" },
 	[VM_BLOB_MUTABLE] = { "CodeBlob", "_mutable_data" },
 	[VM_BLOB_RELOCATION_SIZE] = { "CodeBlob", "_relocation_size" },
+	[VM_HAS_AGENT] = { "JvmtiExport", "_can_hotswap_or_post_breakpoint" },
 };
 
 /* Releases change the types of members too. Any that is not listed is as wide as a pointer. */
@@ -121,11 +125,13 @@ static uint64_t width_of(const char *declared)
 static struct jvm_field *field_named(struct jvm_reader *reader, const char *type,
 				     const char *member)
 {
-	/* These two moved between releases 17 and 23. */
+	/* These moved between releases 17 and 23. */
 	if (!strcmp(type, "CompiledMethod") && *member)
 		type = "nmethod";
 	if (!strcmp(member, "_flags._flags"))
 		member = "_flags";
+	if (!strcmp(member, "_is_stw_gc_active"))
+		member = "_is_gc_active";
 	for (size_t i = 0; i < VM_MEMBER_COUNT; i++)
 		if (!strcmp(names[i].type, type) && !strcmp(names[i].member, member))
 			return &reader->layout.fields[i];

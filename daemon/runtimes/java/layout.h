@@ -27,7 +27,10 @@ enum jvm_member {
 	VM_FLAG_NAME,
 	VM_FLAG_VALUE,
 	VM_COLLECTIONS,
+	VM_IS_COLLECTING,
 	VM_LOADER_CLASSES,
+	VM_LOADER_NEXT,
+	VM_LOADER_IS_HIDDEN,
 	VM_ARRAY_LENGTH,
 	VM_ARRAY_DATA,
 	VM_QUEUE_BUFFER,
@@ -84,6 +87,8 @@ enum jvm_member {
 	/* From release 25 */
 	VM_BLOB_MUTABLE,
 	VM_BLOB_RELOCATION_SIZE,
+	/* Unless it was built without support for agents */
+	VM_HAS_AGENT,
 	VM_MEMBER_COUNT,
 	VM_FIRST_OPTIONAL = VM_BLOB_CODE_BEGIN,
 };
@@ -120,6 +125,9 @@ extern const char *const jvm_export_names[VM_EXPORT_COUNT];
 struct jvm_reader {
 	struct jvm_layout layout;
 	struct jvm_memory memory;
+	uint64_t serial;               /* of the JVM; what is remembered belongs to one of them */
+	uint64_t permanent_loaders[3]; /* those that have been met */
+	bool has_agent;
 };
 
 /* Fills in the layout, from the addresses of the exports. False if a needed member is missing. */

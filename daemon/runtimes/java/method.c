@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 #include "lib/store/digest.h"
@@ -124,12 +125,70 @@ static void make_class_name(char *class)
 		*slash = '.';
 }
 
-bool java_method_add(struct jvm_reader *reader, uint64_t body, struct java_code *code,
-		     java_lines *lines)
+/*
+ * Whether the class has the loader of java.lang.Object, its furthest ancestor. That its loader has
+ * no object would not show it: nor has one that is being unloaded.
+ */
+static bool has_boot_loader(struct jvm_reader *reader, uint64_t class)
+{
+	enum {
+		DEEPEST_HIERARCHY = 16
+	};
+	const uint64_t loader = jvm_get(reader, class, VM_CLASS_LOADER);
+	uint64_t ancestor = jvm_get(reader, class, VM_CLASS_SUPER);
+
+	for (uint32_t step = 0; loader && ancestor && step < DEEPEST_HIERARCHY; step++) {
+		const uint64_t next = jvm_get(reader, ancestor, VM_CLASS_SUPER);
+
+		if (!next)
+			return jvm_get(reader, ancestor, VM_CLASS_LOADER) == loader;
+		ancestor = next;
+	}
+	return false;
+}
+
+/*
+ * Whether it is the loader of the class path, or of the JDK's modules. The tables omit a loader's
+ * own class, which follows its link to the next loader: at once in release 17, and later by a word.
+ */
+static bool is_built_in(struct jvm_reader *reader, uint64_t loader)
+{
+	char name[NAME_ROOM];
+
+	for (uint64_t words = 1; words <= 2; words++) {
+		const uint64_t class = jvm_read_pointer(&reader->memory,
+							loader + jvm_place(reader, VM_LOADER_NEXT) +
+								words * sizeof(uint64_t));
+
+		if (class && read_symbol(reader, jvm_get(reader, class, VM_CLASS_NAME), name))
+			return !strcmp(name, "jdk/internal/loader/ClassLoaders$AppClassLoader") ||
+			       !strcmp(name,
+				       "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+	}
+	return false;
+}
+
+/* A hidden class that can be unloaded by itself has a loader's data of its own. */
+static bool is_permanent(struct jvm_reader *reader, uint64_t class)
+{
+	const uint64_t loader = jvm_get(reader, class, VM_CLASS_LOADER);
+	uint64_t *known = reader->permanent_loaders;
+
+	for (size_t i = 0; i < COUNT_OF(reader->permanent_loaders); i++)
+		if (loader && known[i] == loader)
+			return true;
+	if (!loader || jvm_get(reader, loader, VM_LOADER_IS_HIDDEN) ||
+	    !(is_built_in(reader, loader) || has_boot_loader(reader, class)))
+		return false;
+	memmove(known + 1, known, sizeof reader->permanent_loaders - sizeof *known);
+	*known = loader;
+	return true;
+}
+
+bool method_facts_read(struct jvm_reader *reader, uint64_t body, struct method_facts *facts)
 {
 	const uint64_t pool = jvm_get(reader, body, VM_BODY_POOL), holder = class_of(reader, body);
 	char class[NAME_ROOM], name[NAME_ROOM], file[NAME_ROOM], joined[2 * NAME_ROOM] = "";
-	struct java_method method = { 0 };
 
 	if (!holder || !read_symbol(reader, jvm_get(reader, holder, VM_CLASS_NAME), class) ||
 	    !read_constant(reader, pool, jvm_get(reader, body, VM_BODY_NAME), name))
@@ -140,16 +199,36 @@ bool java_method_add(struct jvm_reader *reader, uint64_t body, struct java_code 
 	if (read_constant(reader, pool, jvm_get(reader, pool, VM_POOL_FILE), file))
 		snprintf(joined, sizeof joined, "%.*s%s", package, class, text_base_name(file));
 	make_class_name(class);
-	AUTO_FREE char *qualified = xasprintf("%s.%s", class, name);
+	*facts = (struct method_facts){
+		.name = xasprintf("%s.%s", class, name),
+		.file = xstrdup(joined),
+		.start = body + jvm_place(reader, VM_BODY_SIZEOF),
+		.size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE,
+		/* The tables omit it, but it follows the pool's length in releases 17 to 25. */
+		.version = (uint32_t)jvm_get(reader, pool + sizeof(int32_t), VM_POOL_LENGTH),
+		.is_permanent = !reader->has_agent && is_permanent(reader, holder),
+	};
+	read_lines(reader, body, &facts->lines);
+	return true;
+}
 
-	method.name = java_code_add_text(code, qualified);
-	method.file = java_code_add_text(code, joined);
-	read_lines(reader, body, lines);
-	VECTOR_EACH(entry, lines)
+void method_facts_free(struct method_facts *facts)
+{
+	free(facts->name);
+	free(facts->file);
+	VECTOR_FREE(&facts->lines);
+}
+
+void java_method_add(const struct method_facts *facts, struct java_code *code)
+{
+	struct java_method method = { 0 };
+
+	method.name = java_code_add_text(code, facts->name);
+	method.file = java_code_add_text(code, facts->file);
+	VECTOR_EACH(entry, &facts->lines)
 		if (!method.first_line || entry->line < method.first_line)
 			method.first_line = entry->line;
 	VECTOR_PUSH(&code->methods, method);
-	return true;
 }
 
 /* Nothing leads from bytecode to its method, so this searches back for the header. */
@@ -173,57 +252,35 @@ uint64_t java_find_body(struct jvm_reader *reader, uint64_t address)
 	return 0;
 }
 
-/* FNV-1a. Two methods at one address with the same name and file are as good as one. */
 static uint64_t identify(const struct java_code *code)
 {
 	return stable_digest(STABLE_DIGEST_START ^ code->header.start ^ code->header.end << 32,
 			     code->text.items, code->text.count);
 }
 
-/*
- * Whether the class has the loader of java.lang.Object, its furthest ancestor. That its loader has
- * no object would not show it: nor has one that is being unloaded.
- */
-static bool has_boot_loader(struct jvm_reader *reader, uint64_t class)
+uint64_t java_stamp_method(struct jvm_reader *reader, uint64_t method)
 {
-	enum {
-		DEEPEST_HIERARCHY = 16
-	};
-	const uint64_t loader = jvm_get(reader, class, VM_CLASS_LOADER);
-	uint64_t ancestor = jvm_get(reader, class, VM_CLASS_SUPER);
+	const uint64_t body = jvm_get(reader, method, VM_METHOD_BODY);
 
-	for (uint32_t step = 0; loader && ancestor && step < DEEPEST_HIERARCHY; step++) {
-		const uint64_t next = jvm_get(reader, ancestor, VM_CLASS_SUPER);
-
-		if (!next)
-			return jvm_get(reader, ancestor, VM_CLASS_LOADER) == loader;
-		ancestor = next;
-	}
-	return false;
+	return hash_fold(hash_fold(hash_fold(body) ^ jvm_get(reader, body, VM_BODY_POOL)) ^
+			 jvm_get(reader, body, VM_BODY_NAME));
 }
 
-bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, uint64_t known,
-			    struct java_code *code)
+void java_describe_bytecode(const struct method_facts *facts, struct java_code *code)
 {
-	const uint64_t size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE;
-	AUTO_VECTOR java_lines lines = { 0 };
+	const java_lines *lines = &facts->lines;
 
-	if (!java_method_add(reader, body, code, &lines))
-		return false;
-	code->header.start = body + jvm_place(reader, VM_BODY_SIZEOF);
-	code->header.end = code->header.start + MAX(size, 1); /* a native method has none */
-	code->header.identity = identify(code);
-	if (code->header.identity == known)
-		return true;
-	/* Hidden classes, which have no lines, can be unloaded even from the boot loader. */
-	code->header.is_permanent = lines.count && has_boot_loader(reader, class_of(reader, body));
+	java_method_add(facts, code);
+	code->header.start = facts->start;
+	code->header.end = facts->start + MAX(facts->size, 1); /* a native method has none */
+	code->header.identity = identify(code) + facts->version;
+	code->header.is_permanent = facts->is_permanent;
 	VECTOR_PUSH(&code->scopes, { .caller = JAVA_NO_SCOPE });
-	for (size_t i = 0; i < lines.count; i++) {
+	for (size_t i = 0; i < lines->count; i++) {
 		const uint32_t end =
-			i + 1 < lines.count ? lines.items[i + 1].start : (uint32_t)size;
+			i + 1 < lines->count ? lines->items[i + 1].start : (uint32_t)facts->size;
 
 		VECTOR_PUSH(&code->points, { end, (uint32_t)code->scopes.count });
-		VECTOR_PUSH(&code->scopes, { 0, lines.items[i].line, JAVA_NO_SCOPE });
+		VECTOR_PUSH(&code->scopes, { 0, lines->items[i].line, JAVA_NO_SCOPE });
 	}
-	return true;
 }

@@ -11,17 +11,27 @@ struct java_line {
 
 typedef VECTOR(struct java_line) java_lines;
 
+struct method_facts {
+	char *name, *file; /* the file may be empty */
+	java_lines lines;
+	uint64_t start, size; /* of its bytecode */
+	uint32_t version;     /* of its class, which each redefinition raises */
+	bool is_permanent;    /* its class cannot be unloaded or redefined */
+};
+
 /* An integer as HotSpot packs it (UNSIGNED5). */
 uint32_t jvm_unpack(const struct jvm_reader *reader, struct cursor *stream);
 
-/* Appends to the code's methods, and fills `lines`. False if no method has that body. */
-bool java_method_add(struct jvm_reader *reader, uint64_t body, struct java_code *code,
-		     java_lines *lines);
+/* False, with nothing to free, if no method has that body. */
+bool method_facts_read(struct jvm_reader *reader, uint64_t body, struct method_facts *facts);
+void method_facts_free(struct method_facts *facts);
+/* Appends to the code's methods. */
+void java_method_add(const struct method_facts *facts, struct java_code *code);
 /* 0 if unknown. */
 uint32_t java_line_of(const java_lines *lines, uint32_t bytecode);
 
 /* The body whose bytecode holds the address, or 0. */
 uint64_t java_find_body(struct jvm_reader *reader, uint64_t address);
-/* It stops short once it finds that the identity is `known`. */
-bool java_describe_bytecode(struct jvm_reader *reader, uint64_t body, uint64_t known,
-			    struct java_code *code);
+/* Two methods of one shape that had the same address may have the same stamp. */
+uint64_t java_stamp_method(struct jvm_reader *reader, uint64_t method);
+void java_describe_bytecode(const struct method_facts *facts, struct java_code *code);

@@ -1,7 +1,7 @@
 #include "daemon/runtimes/java/questions.h"
 
 #include "daemon/runtimes/java/blob.h"
-#include "daemon/runtimes/java/method.h"
+#include "daemon/runtimes/java/method_cache.h"
 #include "lib/image/elf/exports.h"
 
 #define MEMORY_NAME "a JVM's memory"
@@ -41,43 +41,90 @@ bool jvm_answer_layout(int memory, struct cursor question, struct buffer *answer
 	return true;
 }
 
-static enum jvm_finding find_machine_code(const struct jvm_request *request, struct java_code *code)
+static enum jvm_finding find_machine_code(const struct jvm_request *request, struct java_code *code,
+					  struct jvm_stamp *stamp)
 {
 	const uint64_t blob = java_find_blob(&reader, request->address);
 
-	if (blob && request->known && java_identify_blob(&reader, blob) == request->known)
+	if (!blob)
+		return JVM_NOT_FOUND;
+	*stamp = (struct jvm_stamp){ blob, java_stamp_blob(&reader, blob) };
+	if (request->known && java_identify_blob(&reader, blob) == request->known)
 		return JVM_UNCHANGED;
-	return blob && java_describe_blob(&reader, blob, code) ? JVM_DESCRIBED : JVM_NOT_FOUND;
+	if (!java_describe_blob(&reader, blob, code))
+		return JVM_NOT_FOUND;
+	/* The JVM runs on, and may have freed a method while it was being read. */
+	jvm_memory_refresh(&reader.memory);
+	return code->header.is_permanent || java_stamp_blob(&reader, blob) == stamp->value
+		       ? JVM_DESCRIBED
+		       : JVM_NOT_FOUND;
 }
 
-static enum jvm_finding find(const struct jvm_request *request, struct java_code *code)
+static bool describe_method(uint64_t method, struct java_code *code, struct jvm_stamp *stamp)
 {
-	if (request->subject == JVM_NOTHING)
-		return JVM_NOT_FOUND;
-	if (request->subject == JVM_MACHINE_CODE)
-		return find_machine_code(request, code);
-	const uint64_t body = request->subject == JVM_METHOD
-				      ? jvm_get(&reader, request->address, VM_METHOD_BODY)
-				      : java_find_body(&reader, request->address);
+	const struct method_facts *facts = method_cache_read(&reader, method);
 
-	if (!java_describe_bytecode(&reader, body, request->known, code))
+	if (!facts)
+		return false;
+	java_describe_bytecode(facts, code);
+	if (facts->is_permanent)
+		*stamp = (struct jvm_stamp){ method, java_stamp_method(&reader, method) };
+	return true;
+}
+
+static bool describe_body_around(uint64_t address, struct java_code *code)
+{
+	AUTO(method_facts_free) struct method_facts facts = { 0 };
+
+	if (!method_facts_read(&reader, java_find_body(&reader, address), &facts))
+		return false;
+	java_describe_bytecode(&facts, code);
+	return true;
+}
+
+static enum jvm_finding find_bytecode(const struct jvm_request *request, struct java_code *code,
+				      struct jvm_stamp *stamp)
+{
+	if (request->subject == JVM_METHOD ? !describe_method(request->address, code, stamp)
+					   : !describe_body_around(request->address, code))
 		return JVM_NOT_FOUND;
 	return code->header.identity == request->known ? JVM_UNCHANGED : JVM_DESCRIBED;
 }
 
-bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer)
+/* Machine code that is unchanged, and permanent bytecode, were there whatever else has happened. */
+static bool needs_status(const struct jvm_request *request, const struct jvm_reply *reply)
 {
-	AUTO(java_code_free) struct java_code code = { 0 };
-	struct jvm_reply reply = { 0 };
+	return request->subject == JVM_MACHINE_CODE ? reply->finding != JVM_UNCHANGED
+						    : !reply->stamp.address;
+}
+
+static struct jvm_request take_request(int memory, struct cursor *question)
+{
 	struct jvm_request request;
 
-	cursor_copy(&question, &request, sizeof request);
+	cursor_copy(question, &request, sizeof request);
+	if (reader.serial != request.serial)
+		memset(reader.permanent_loaders, 0, sizeof reader.permanent_loaders);
+	reader.serial = request.serial;
+	reader.has_agent = request.has_agent;
 	reader.layout = request.layout;
 	jvm_memory_init(&reader.memory, memory);
-	reply.finding = find(&request, &code);
+	return request;
+}
+
+bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer)
+{
+	const struct jvm_request request = take_request(memory, &question);
+	AUTO(java_code_free) struct java_code code = { 0 };
+	struct jvm_reply reply = { 0 };
+
+	if (request.subject == JVM_MACHINE_CODE)
+		reply.finding = find_machine_code(&request, &code, &reply.stamp);
+	else if (request.subject != JVM_NOTHING)
+		reply.finding = find_bytecode(&request, &code, &reply.stamp);
 	reply.reads = reader.memory.reads;
 	jvm_memory_init(&reader.memory, memory);
-	if (reply.finding != JVM_UNCHANGED)
+	if (needs_status(&request, &reply))
 		reply.status = jvm_read_status(&reader);
 	buffer_add(answer, &reply, sizeof reply);
 	if (reply.finding == JVM_DESCRIBED)
@@ -87,9 +134,25 @@ bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer)
 	return true;
 }
 
+bool jvm_answer_stamps(int memory, struct cursor question, struct buffer *answer)
+{
+	const struct jvm_request request = take_request(memory, &question);
+
+	while (question.left) {
+		const uint64_t address = cursor_u64(&question);
+		const uint64_t value = request.subject == JVM_MACHINE_CODE
+					       ? java_stamp_blob(&reader, address)
+					       : java_stamp_method(&reader, address);
+
+		buffer_add(answer, &value, sizeof value);
+	}
+	return true;
+}
+
 SANDBOX_QUESTION(exports_question, .about_image = answer_exports)
 SANDBOX_QUESTION(layout_question, .about_file = jvm_answer_layout)
 SANDBOX_QUESTION(code_question, .about_file = jvm_answer_code)
+SANDBOX_QUESTION(stamps_question, .about_file = jvm_answer_stamps)
 
 bool jvm_ask_exports(struct sandbox *sandbox, const struct binary *library,
 		     const struct mapping *mapping, uint64_t addresses[VM_EXPORT_COUNT])
@@ -133,5 +196,21 @@ bool jvm_ask_code(struct sandbox *sandbox, int memory, const struct jvm_request 
 	if (reply->finding > JVM_DESCRIBED ||
 	    (reply->finding == JVM_DESCRIBED && !java_code_read(code, &answer)))
 		reply->finding = JVM_NOT_FOUND;
-	return reply->finding == JVM_UNCHANGED || reply->status.code_end;
+	return !needs_status(request, reply) || reply->status.code_end;
+}
+
+bool jvm_ask_stamps(struct sandbox *sandbox, int memory, const struct jvm_request *request,
+		    struct jvm_stamp *stamps, size_t count)
+{
+	struct buffer *question = sandbox_question(sandbox);
+	struct cursor answer;
+
+	buffer_add(question, request, sizeof *request);
+	for (size_t i = 0; i < count; i++)
+		buffer_add(question, &stamps[i].address, sizeof stamps[i].address);
+	if (!sandbox_ask(sandbox, &stamps_question, memory, MEMORY_NAME, &answer))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		stamps[i].value = cursor_u64(&answer);
+	return !answer.overrun;
 }

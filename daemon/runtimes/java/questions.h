@@ -14,6 +14,8 @@ enum jvm_subject {
 
 struct jvm_request {
 	struct jvm_layout layout;
+	uint64_t serial;    /* no two JVMs have the same */
+	uint64_t has_agent; /* as the last status said */
 	uint64_t subject, address;
 	uint64_t known; /* the identity of what was there before, or 0 */
 };
@@ -24,8 +26,16 @@ enum jvm_finding {
 	JVM_DESCRIBED,
 };
 
+/* A quick way to see that a piece of code is still there: its value stays the same. */
+struct jvm_stamp {
+	uint64_t address; /* 0 if the code has none */
+	uint64_t value;
+};
+
 struct jvm_reply {
-	struct jvm_status status; /* as it was after the code had been read, unless unchanged */
+	/* As it was after the code had been read. All zeroes if it has no bearing on the answer. */
+	struct jvm_status status;
+	struct jvm_stamp stamp;
 	uint32_t finding, reads;
 };
 
@@ -38,6 +48,11 @@ bool jvm_ask_layout(struct sandbox *sandbox, int memory, const uint64_t exports[
 bool jvm_ask_code(struct sandbox *sandbox, int memory, const struct jvm_request *request,
 		  struct jvm_reply *reply, struct java_code *code);
 
+/* Fills in the present values of stamps of one subject. False if the JVM could not be asked. */
+bool jvm_ask_stamps(struct sandbox *sandbox, int memory, const struct jvm_request *request,
+		    struct jvm_stamp *stamps, size_t count);
+
 /* The sandbox's side. */
 bool jvm_answer_layout(int memory, struct cursor question, struct buffer *answer);
 bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer);
+bool jvm_answer_stamps(int memory, struct cursor question, struct buffer *answer);

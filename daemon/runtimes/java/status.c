@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "lib/base/hash.h"
+
 /*
  * The end of class CodeHeap (memory/heap.hpp), from the last member that the tables give. It is the
  * same in releases 17 to 25.
@@ -14,11 +16,6 @@ struct heap_counters {
 	uint32_t type, blobs, compiled_methods, adapters, times_full, merges;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	return (hash ^ hash >> 29 ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 size_t jvm_list_code_heaps(struct jvm_reader *reader, uint64_t heaps[JVM_MOST_CODE_HEAPS])
 {
 	const uint64_t array = jvm_get(reader, 0, VM_CODE_HEAPS);
@@ -30,54 +27,66 @@ size_t jvm_list_code_heaps(struct jvm_reader *reader, uint64_t heaps[JVM_MOST_CO
 	return count;
 }
 
-static void add_heap(struct jvm_reader *reader, uint64_t heap, struct jvm_status *status)
+static struct jvm_heap read_heap(struct jvm_reader *reader, uint64_t heap)
 {
 	const uint64_t offset = jvm_place(reader, VM_HEAP_SEGMENT_BITS);
 	struct heap_counters counters;
-	uint64_t words[sizeof counters / sizeof(uint64_t)];
 
-	/* Where the class is different, any change to it must count as a sign of freeing. */
-	if (offset + sizeof counters != jvm_place(reader, VM_HEAP_SIZEOF)) {
-		jvm_read(&reader->memory, heap + offset, words, sizeof words);
-		for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-			status->free_lists = status->merges = mix(status->merges, words[i]);
-		return;
-	}
 	jvm_read(&reader->memory, heap + offset, &counters, sizeof counters);
-	status->compiled_methods += counters.compiled_methods;
+	/* Where the class is different, any change to it must count as a sign of freeing. */
+	if (offset + sizeof counters != jvm_place(reader, VM_HEAP_SIZEOF))
+		return (struct jvm_heap){ .merges = hash_bytes(&counters, sizeof counters) };
 	if (!counters.compiled_methods && counters.adapters)
-		return;
-	status->free_segments += counters.free_segments;
-	status->merges += counters.merges;
-	status->free_lists =
-		mix(mix(status->free_lists, counters.free_list), counters.free_segments);
+		return (struct jvm_heap){ 0 };
+	return (struct jvm_heap){
+		.first_free = counters.free_list,
+		.last_insertion = counters.last_insertion,
+		.free_segments = counters.free_segments,
+		.free_blocks = counters.free_blocks,
+		.compiled_methods = counters.compiled_methods,
+		.merges = counters.merges,
+	};
 }
 
-/* A new loader often has the address of one that is gone, but each name gets a random hash. */
+/*
+ * A new loader often has the address of one that is gone. But the name of its newest class gets a
+ * random hash, and the loader's data ends with a serial number for the flight recorder, which the
+ * tables omit.
+ */
 static uint64_t identify_newest_loader(struct jvm_reader *reader)
 {
 	const uint64_t loader = jvm_get(reader, 0, VM_NEWEST_LOADER);
 	const uint64_t name =
 		jvm_get(reader, jvm_get(reader, loader, VM_LOADER_CLASSES), VM_CLASS_NAME);
+	const uint64_t words_to_serial = reader->layout.release < 21 ? 4 : 5;
+	const uint64_t marks[] = {
+		loader,
+		name,
+		jvm_get(reader, name, VM_SYMBOL_HASH) >> 16,
+		jvm_get(reader, loader + words_to_serial * sizeof(uint64_t), VM_LOADER_NEXT),
+	};
 
-	return mix(mix(loader, name), jvm_get(reader, name, VM_SYMBOL_HASH) >> 16);
+	return hash_bytes(marks, sizeof marks);
 }
 
 struct jvm_status jvm_read_status(struct jvm_reader *reader)
 {
 	const uint64_t queue = jvm_get(reader, 0, VM_INTERPRETER);
+	const uint64_t objects = jvm_get(reader, 0, VM_JAVA_HEAP);
 	uint64_t heaps[JVM_MOST_CODE_HEAPS];
 	struct jvm_status status = {
 		.code_start = jvm_get(reader, 0, VM_CODE_LOW),
 		.interpreter_start = jvm_get(reader, queue, VM_QUEUE_BUFFER),
 		.call_stub_return = jvm_get(reader, 0, VM_CALL_STUB_RETURN),
-		.collections = jvm_get(reader, jvm_get(reader, 0, VM_JAVA_HEAP), VM_COLLECTIONS),
+		.collections = jvm_get(reader, objects, VM_COLLECTIONS),
+		.is_collecting = jvm_get(reader, objects, VM_IS_COLLECTING),
+		.has_agent = jvm_get(reader, 0, VM_HAS_AGENT),
 		.newest_loader = identify_newest_loader(reader),
 	};
 
 	status.interpreter_end = status.interpreter_start + jvm_get(reader, queue, VM_QUEUE_LIMIT);
 	for (size_t i = jvm_list_code_heaps(reader, heaps); i--;)
-		add_heap(reader, heaps[i], &status);
+		status.heaps[i] = read_heap(reader, heaps[i]);
 	/* Read afresh and last, so that it shows whether the process ended meanwhile. */
 	jvm_memory_refresh(&reader->memory);
 	status.code_end = jvm_get(reader, 0, VM_CODE_HIGH);

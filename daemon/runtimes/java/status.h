@@ -7,15 +7,21 @@ enum {
 	JVM_MOST_CODE_HEAPS = 8
 };
 
+/* One of the code cache's heaps. It is all zeroes for one that has no compiled methods. */
+struct jvm_heap {
+	uint64_t first_free, last_insertion; /* addresses of blocks in its free list */
+	uint64_t free_segments, free_blocks, compiled_methods, merges;
+};
+
 struct jvm_status {
 	uint64_t code_start, code_end; /* 0 if the memory is gone */
 	uint64_t interpreter_start, interpreter_end;
 	uint64_t call_stub_return; /* where Java code returns to its C++ caller */
 	/* The rest show, by their changes, when memory may have been given to other code. */
-	uint64_t free_lists; /* a hash of their state, in the heaps that hold compiled methods */
-	uint64_t free_segments, compiled_methods, merges;
-	uint64_t collections;
-	uint64_t newest_loader; /* a hash */
+	struct jvm_heap heaps[JVM_MOST_CODE_HEAPS];
+	uint64_t collections, is_collecting; /* one is counted as it begins */
+	uint64_t newest_loader;              /* a hash */
+	uint64_t has_agent; /* which may redefine any class, and so free its old methods */
 };
 
 /* Both run in the sandbox. The first returns how many there are. */

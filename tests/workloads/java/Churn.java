@@ -4,9 +4,10 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 
 /**
- * Usage: demo.Churn SECONDS ROUNDS. Loads, runs and unloads classes that differ only in name, so
+ * Usage: demo.Churn SECONDS ROUNDS [NAMES]. Loads, runs and unloads classes that differ only in name, so
  * that each takes the addresses of the last. Names begin with Odd or Evn, as does the name of the
- * thread that runs them, which shows whether a sample got another class's name.
+ * thread that runs them, which shows whether a sample got another class's name. Each side's
+ * names repeat after NAMES classes.
  */
 public class Churn extends ClassLoader {
     static Runnable define(String template, String name) throws ReflectiveOperationException {
@@ -18,10 +19,11 @@ public class Churn extends ClassLoader {
         byte[] bytes = Churn.class.getResourceAsStream("Churn$Template000.class").readAllBytes();
         String template = new String(bytes, StandardCharsets.ISO_8859_1);
         var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        int names = arguments.length > 2 ? Integer.parseInt(arguments[2]) : Integer.MAX_VALUE;
         System.setProperty("rounds", arguments[1]);
         for (int i = 0; system.getProcessCpuTime() < Double.parseDouble(arguments[0]) * 1e9; i++) {
             String side = Integer.bitCount(i) % 2 == 1 ? "Odd" : "Evn";
-            Thread thread = new Thread(define(template, side + (10_000_000 + i)), side);
+            Thread thread = new Thread(define(template, side + (10_000_000 + i % names)), side);
             thread.start();
             thread.join();
             thread = null;

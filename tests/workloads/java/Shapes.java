@@ -79,5 +79,7 @@ public class Shapes {
                 default -> throw new IllegalArgumentException(arguments[0]);
             }
         }
+        // This loop may be compiled at any moment, and code can be read only while its JVM is there.
+        Thread.sleep(500);
     }
 }

@@ -34,3 +34,15 @@ teardown() {
 @test "code that takes an unloaded class's place never lends it its name" {
 	check_java_unloading_at_any_pace
 }
+
+@test "nor does code that takes a redefined class's place" {
+	check_java_redefinition_at_any_pace
+}
+
+@test "the collector's threads have whole stacks" {
+	check_java_collector_threads
+}
+
+@test "a running JVM needs no restart" {
+	check_java_attach
+}

@@ -61,6 +61,10 @@ teardown() {
 	check_java_unloading_at_any_pace
 }
 
+@test "nor does code that takes a redefined class's place" {
+	check_java_redefinition_at_any_pace
+}
+
 @test "inlining is said to be approximate without DebugNonSafepoints" {
 	record_shape split "${JAVA_INLINING[@]}"
 	assert_contains "$(<record.log)" "approximate: for exact ones, start java with"
