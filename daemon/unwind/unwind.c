@@ -51,9 +51,11 @@ static struct cursor user_chain(struct cursor chain)
 
 static void describe_frame(const struct walk *walk, struct native_frame *frame)
 {
+	const uint64_t wanted = (UINT64_C(1) << NATIVE_REGISTERS) - 1;
+
 	*frame = (struct native_frame){ 0 };
-	for (uint32_t known = (uint32_t)walk->registers.known; known; known &= known - 1) {
-		const int number = __builtin_ctz(known);
+	for (uint64_t known = walk->registers.known & wanted; known; known &= known - 1) {
+		const int number = __builtin_ctzll(known);
 
 		frame->registers[number] = walk->registers.values[number];
 	}

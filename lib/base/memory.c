@@ -20,6 +20,15 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *xcalloc_touched(size_t count, size_t size)
+{
+	void *memory = xreallocarray(NULL, count, size);
+
+	/* Unlike memset, the compiler does not merge this with the allocation into a calloc. */
+	explicit_bzero(memory, count * size);
+	return memory;
+}
+
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return checked(reallocarray(old, count ? count : 1, size ? size : 1));

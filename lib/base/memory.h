@@ -11,6 +11,11 @@
 
 /* Zero-filled. */
 void *xcalloc(size_t count, size_t size) NEVER_NULL;
+/*
+ * The same, for memory that is read before it is written, such as a hash table's. With xcalloc,
+ * each fresh page of that would fault twice.
+ */
+void *xcalloc_touched(size_t count, size_t size) NEVER_NULL;
 void *xreallocarray(void *old, size_t count, size_t size) NEVER_NULL;
 void *xmemdup(const void *bytes, size_t size) NEVER_NULL;
 char *xstrdup(const char *text) NEVER_NULL;

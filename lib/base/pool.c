@@ -46,10 +46,8 @@ static const char *copy_text(struct pool *pool, const char *text, size_t length)
 static void grow(struct pool *pool)
 {
 	const size_t slot_count = pool->slot_count ? pool->slot_count * 2 : 32;
-	struct pool_slot *slots = xreallocarray(NULL, slot_count, sizeof *slots);
+	struct pool_slot *slots = xcalloc_touched(slot_count, sizeof *slots);
 
-	/* As in table.c, this spares each fresh page a second fault. */
-	memset(slots, 0, slot_count * sizeof *slots);
 	for (size_t i = 0; i < pool->slot_count; i++) {
 		if (!pool->slots[i].text)
 			continue;

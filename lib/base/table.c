@@ -75,13 +75,8 @@ void table_reserve(struct table *table, uint32_t count)
 	while (capacity < count)
 		capacity *= 2;
 	const size_t slot_count = (size_t)capacity * 2;
-	struct table_slot *slots = xreallocarray(NULL, slot_count, sizeof *slots);
+	struct table_slot *slots = xcalloc_touched(slot_count, sizeof *slots);
 
-	/*
-	 * calloc would be slower: a probe reads before it writes, so each fresh page would fault
-	 * twice.
-	 */
-	memset(slots, 0, slot_count * sizeof *slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].entry)
 			continue;

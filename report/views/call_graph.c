@@ -156,6 +156,7 @@ static void count_samples(struct grouper *grouper)
 			       .arcs = TABLE_OF(struct arc) };
 	AUTO_VECTOR frame_list frames = { 0 };
 	AUTO_VECTOR sample_list merged = { 0 };
+	const sample_list *samples = grouper->samples;
 
 	/* A comparison measures noise, for which it needs each sample. */
 	if (!grouper->listing->report->comparison) {
@@ -164,6 +165,7 @@ static void count_samples(struct grouper *grouper)
 	}
 	while (grouper_next(grouper))
 		count_stack(&graph, &frames);
+	grouper->samples = samples;
 	table_free(&graph.nodes);
 	table_free(&graph.arcs);
 	VECTOR_FREE(&graph.last_nodes);

@@ -7,8 +7,8 @@
 #include "lib/base/clock.h"
 
 /* How long code may go unseen. That gets longer if it has already lived for long. */
-#define CODE_TRUST (250 * MILLISECOND)
-#define LONGEST_CODE_TRUST (2 * SECOND)
+#define SHORTEST_ABSENCE (250 * MILLISECOND)
+#define LONGEST_ABSENCE (2 * SECOND)
 
 #define ANY_ANCHOR UINT64_MAX
 
@@ -272,7 +272,7 @@ uint32_t python_code_line(const struct python_code *code, uint64_t instruction)
 bool python_code_may_be_freed(const struct python_code *code, int64_t time)
 {
 	return time - code->last_seen >
-	       MIN(CODE_TRUST + (code->last_seen - code->first_seen) / 2, LONGEST_CODE_TRUST);
+	       MIN(SHORTEST_ABSENCE + (code->last_seen - code->first_seen) / 2, LONGEST_ABSENCE);
 }
 
 uint32_t python_history_code_at(const struct python_history *history, uint64_t address,

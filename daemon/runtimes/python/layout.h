@@ -33,6 +33,7 @@ enum {
 	STRING_IS_ASCII = 1 << 6,
 	REFERENCE_FLAGS = 3, /* 3.14 keeps them in the low bits of a frame's pointer to its code */
 	INSTRUCTION_SIZE = 2,
+	FRAME_SIZE = 80,        /* of the part that is read */
 	FRAME_HEADER_WORDS = 9, /* in 3.11, whose `frame_words` counts only the variables */
 	THREAD_NEXT = 8,
 	OWNED_BY_GENERATOR = 1,

@@ -45,8 +45,8 @@ void look_log_sum_up(struct look_log *looks, const struct seen_frame *frames, si
 		looks->met_since = now;
 	}
 	for (size_t i = 0; i < count; i++) {
-		result->calls = (result->calls + frames[i].code + 1) * 0x100000001b3;
-		result->offsets = (result->offsets + frames[i].offset) * 0x100000001b3;
+		result->calls = hash_fold(result->calls + frames[i].code + 1);
+		result->offsets = hash_fold(result->offsets + frames[i].offset);
 		result->has_news |= frames[i].anchor && is_news(looks, &frames[i], !i);
 	}
 }

@@ -74,6 +74,16 @@ static uint64_t frame_of(const struct matcher *matcher, const struct activation 
 		       : 0;
 }
 
+/* A sighting under the address of the running frame plus a mark from history.h, or plus 0. */
+static const struct sighting *find_at_frame(const struct matcher *matcher,
+					    const struct activation *activation, uint64_t mark,
+					    uint32_t code, int64_t reach)
+{
+	const uint64_t frame = frame_of(matcher, activation);
+
+	return frame ? find_sighting(matcher, activation, frame + mark, code, reach) : NULL;
+}
+
 /*
  * The sighting of whatever runs in the sample's frame, or with BENEATH_FRAME in its caller's, if
  * that has long been one function.
@@ -81,8 +91,8 @@ static uint64_t frame_of(const struct matcher *matcher, const struct activation 
 static const struct sighting *find_regular(const struct matcher *matcher,
 					   const struct activation *activation, uint64_t mark)
 {
-	const struct sighting *seen = find_sighting(
-		matcher, activation, frame_of(matcher, activation) + mark, NO_CODE, MOVING_TRUST);
+	const struct sighting *seen =
+		find_at_frame(matcher, activation, mark, NO_CODE, MOVING_TRUST);
 
 	return seen && seen->repeats >= CONVINCING_REPEATS ? seen : NULL;
 }
@@ -155,8 +165,7 @@ static const struct sighting *find_generator(const struct matcher *matcher,
 
 	if (!codes[code].is_generator)
 		return NULL;
-	const struct sighting *there = find_sighting(
-		matcher, activation, frame_of(matcher, activation), NO_CODE, LOOK_TRUST);
+	const struct sighting *there = find_at_frame(matcher, activation, 0, NO_CODE, LOOK_TRUST);
 
 	return !there || codes[there->call.code].is_generator
 		       ? find_sighting(matcher, activation, ANY_GENERATOR, code, LOOK_TRUST)
@@ -167,13 +176,12 @@ static const struct sighting *find_running(struct matcher *matcher,
 					   const struct activation *activation, uint32_t code,
 					   bool voting)
 {
-	const uint64_t frame = frame_of(matcher, activation);
 	const struct sighting *seen = NULL;
 
-	if (!frame || voting)
+	if (voting || !frame_of(matcher, activation))
 		seen = find_frame(matcher, activation,
 				  (struct frame_search){ code, LOOK_TRUST, voting });
-	return seen ?: find_sighting(matcher, activation, frame, code, LOOK_TRUST);
+	return seen ?: find_at_frame(matcher, activation, 0, code, LOOK_TRUST);
 }
 
 static void add_candidate(struct matcher *matcher, const struct activation *activation,
@@ -202,9 +210,7 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 		added->near = find_generator(matcher, activation, code);
 	/* As a call starts or returns, the frame and the pointer may be of caller and callee. */
 	if (!added->seen && !added->near && !activation->is_calling)
-		added->near = find_sighting(matcher, activation,
-					    frame_of(matcher, activation) + NEXT_TO_FRAME, code,
-					    LOOK_TRUST);
+		added->near = find_at_frame(matcher, activation, NEXT_TO_FRAME, code, LOOK_TRUST);
 }
 
 enum evidence {
@@ -293,9 +299,8 @@ static struct match match_candidates(struct matcher *matcher, const struct activ
 	}
 	/* If the pointer is a callee's, that may have returned long ago. Its caller has not. */
 	const struct sighting *caller =
-		chosen->near ? find_sighting(matcher, activation,
-					     frame_of(matcher, activation) + CALLER_IN_FRAME,
-					     chosen->code, LOOK_TRUST)
+		chosen->near ? find_at_frame(matcher, activation, CALLER_IN_FRAME, chosen->code,
+					     LOOK_TRUST)
 			     : NULL;
 
 	if (caller && caller->repeats >= CONVINCING_CALLS)

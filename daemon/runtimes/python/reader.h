@@ -6,7 +6,6 @@
 #include "daemon/runtimes/python/qualified_names.h"
 
 enum {
-	FRAME_SIZE = 80, /* of the part that is read */
 	LARGEST_LOG = 4 << 20,
 };
 

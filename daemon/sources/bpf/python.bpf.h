@@ -27,7 +27,6 @@ enum {
 	 */
 	AGE_PER_TRUST = 64,
 	LONGEST_TRUST_NS = 50000000,
-	FRAME_SIZE = 80,
 	HASHED_WORDS = 16, /* at the end of a name */
 	LARGEST_PIECE = 16384,
 	/* A record in the ring has 64 KB at most. Frames may go on when there is no room for code.
