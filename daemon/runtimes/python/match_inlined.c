@@ -144,6 +144,7 @@ static struct match match_stale_pointer(struct matcher *matcher,
 /* A word that leads to code. */
 struct candidate {
 	uint32_t word, code;
+	bool has_instruction; /* and not just the start of the code */
 	uint32_t reliability;
 	const struct sighting *seen; /* of that code in the sample's frame, or NULL */
 	const struct sighting *near; /* failing that, as a generator, or next to that frame */
@@ -198,11 +199,20 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 
 	if (code == NO_CODE)
 		return;
+	const bool has_instruction =
+		activation->words[word] > matcher->history->codes.items[code].bytecode.start;
+
+	/* A slot may keep the start of whatever was last called, and a common function agrees
+	 * often. */
+	if (!has_instruction && all->count && all->items[0].word == ballot->leader &&
+	    all->items[0].has_instruction)
+		return;
 	struct candidate *added = &all->items[all->count++];
 
 	*added = (struct candidate){
 		.word = word,
 		.code = code,
+		.has_instruction = has_instruction,
 		.reliability = reliability_of(&all->pointers->reliability, all->place, word, guess),
 		.seen = find_running(matcher, activation, code, voting && word == ballot->leader),
 	};
@@ -267,8 +277,7 @@ static struct match match_candidate(const struct matcher *matcher,
 	uint32_t word = NO_WORD;
 
 	for (const struct candidate *next = all->items; next < all->items + all->count; next++)
-		if (next->code == chosen->code &&
-		    activation->words[next->word] > code->bytecode.start &&
+		if (next->code == chosen->code && next->has_instruction &&
 		    (word == NO_WORD ||
 		     ballot_weight(ballot, next->word) > ballot_weight(ballot, word)))
 			word = next->word;
@@ -307,6 +316,9 @@ static struct match match_candidates(struct matcher *matcher, const struct activ
 		return (struct match){ .call = caller->call, .has_callers = true };
 	const struct match match = match_candidate(matcher, activation, all, chosen);
 
+	if (!match.instruction && !match.has_callers &&
+	    chosen->word != all->pointers->ballot.leader)
+		return UNMATCHED;
 	return chosen->seen || !activation->is_calling
 		       ? match
 		       : match_stale_pointer(matcher, activation, match);

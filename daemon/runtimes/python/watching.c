@@ -16,8 +16,10 @@
  * Looks at a steady pace share samples out among callers that a sample cannot tell apart. The first
  * 2,000 do that to within three points, and then the pace slows down to this.
  */
-#define STEADY_INTERVAL (5 * MILLISECOND)
+#define STEADY_INTERVAL (20 * MILLISECOND)
 #define FULL_PACE (2 * SECOND)
+/* Before 3.11, looks only have to find new code. */
+#define CODE_INTERVAL (5 * MILLISECOND)
 /* The log is fetched again for a sample that is not at least this much older than its end. */
 #define LOOK_AHEAD (2 * MILLISECOND)
 /* A thread that has gone unsampled for this long is looked at before its sample is matched. */
@@ -119,12 +121,11 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 		    10 * THREAD_MEMORY)
 			table_remove(&program->threads, &tid);
 	}
-	/* Before 3.11, looks only have to find new code. */
 	const int64_t slowed =
 		program->matcher.inlines_calls
 			? MIN(program->sampled_time / (FULL_PACE / SHORTEST_INTERVAL),
 			      STEADY_INTERVAL)
-			: STEADY_INTERVAL;
+			: CODE_INTERVAL;
 	const struct watch_request request = {
 		.program = program->name,
 		.interpreter = &program->interpreter,
