@@ -55,13 +55,13 @@ def record(name: str, command: Command) -> tuple[float, float]:
 
 
 def run_once(name: str, case: str) -> tuple[float, float, float, float]:
-    """The recorder's share of a CPU, in a run and in the second half of one twice as long; the
+    """The recorder's share of a CPU, in a run and in the rest of one six times as long; the
     elapsed time; right stacks."""
     # A recorder that pauses the workload makes it many times as slow, so it gets one short run.
     if "--native" in name:
         cpu, elapsed = record(name, workload(case, ROUNDS[case] // 4))
         return cpu / elapsed, cpu / elapsed, 4 * elapsed, right_share(name, case)
-    long_cpu, long_elapsed = record(name, workload(case, 2 * ROUNDS[case]))
+    long_cpu, long_elapsed = record(name, workload(case, 6 * ROUNDS[case]))
     cpu, elapsed = record(name, workload(case, ROUNDS[case]))
     return (cpu / elapsed, (long_cpu - cpu) / (long_elapsed - elapsed), elapsed,
             right_share(name, case))
