@@ -18,16 +18,17 @@ CASES = {
     "javac": (["demo.Compile", "{}", *SOURCES], 5, 40),
     "javac, for longer": (["demo.Compile", "{}", *SOURCES], 500, 1000),
 }
+LACKING = r"\[(truncated|anon|unknown)|;Interpreter(;|$)"
 
 
 def whole_share() -> float:
     """Of the stacks that have generated code, those that are whole and have every name."""
     judged = whole = 0
-    text = output(["pcreport", "--format=folded", "--frames=native", "java.db"])
+    text = output(["pcreport", "--format=folded", "java.db"])
     for stack, samples in re.findall(r"^(.*) (\d+)$", text, re.MULTILINE):
         if re.search(r"Interpreter|Stub|\[anon|\[unknown Java|;(demo|java|com|jdk)\.", stack):
             judged += int(samples)
-            whole += int(samples) * (not re.search(r"\[(truncated|anon|unknown)", stack))
+            whole += int(samples) * (not re.search(LACKING, stack))
     return whole / max(judged, 1)
 
 

@@ -115,8 +115,25 @@ assert_both_sides_named() {
 check_java_unloading_at_any_pace() {
 	check_java_sides '' demo.Churn 2 3000000
 	check_java_sides '' -Xint demo.Churn 1 300000 1
+	check_java_sides '' -Xint -Dbystanders=true demo.Churn 2 100000
+	assert_equal "$(samples_of_side Odd Not) $(samples_of_side Evn Not)" "0 0"
 	check_java_sides --stack-size=8k demo.Churn 2 150000000
 	assert_both_sides_named
+}
+
+check_java_recompiling() {
+	check_java_sides '' demo.Recompile 12 200
+	assert_both_sides_named
+}
+
+# Until the collector has read a method, a collection costs it its name. On a busy machine that is long.
+check_java_names_through_collections() {
+	need_java_frames
+	record --stack-size=8k java -XX:-UsePerfData -XX:+UseSerialGC -Xmn4m -Xint demo.Plugin
+	pcreport --format=folded --frames=native >native 2>/dev/null
+	pcreport --format=folded >folded 2>/dev/null
+	assert_at_least "$(stacks_matching folded 'Plugin.run;demo.Plugin.allocate')" \
+		$(($(stacks_matching native 'thread_entry.*Interpreter') / 2))
 }
 
 check_java_redefinition_at_any_pace() {

@@ -343,7 +343,7 @@ bool java_describe_blob(struct jvm_reader *reader, uint64_t blob, struct java_co
 	if (code->header.identity & STUB_IDENTITY) {
 		read_name(reader, blob, name);
 		java_code_add_text(code, name);
-		code->header.is_permanent = true;
+		code->header.is_original = true;
 		return *name;
 	}
 	return describe_method(reader, blob, code);

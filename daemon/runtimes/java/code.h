@@ -41,7 +41,9 @@ struct java_code_header {
 	uint64_t identity;     /* differs between two that had the same address */
 	uint64_t start, end;   /* offsets count from the start */
 	uint32_t frame_words;  /* 0 if its frame has no fixed size */
-	uint32_t is_permanent; /* a stub, or a method that cannot be unloaded or redefined */
+	uint16_t is_permanent; /* a method that cannot be unloaded or redefined */
+	uint16_t is_original;  /* a stub, or a method of the JDK's archive, which took no other's
+				  place */
 };
 
 /* The text begins with its name. Unless it is a stub, the first scope is its method, at no line. */

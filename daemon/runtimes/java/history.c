@@ -31,30 +31,6 @@ static void note_first(struct jvm_history *history, const struct jvm_status *sta
 			history->machine_code.freed = now;
 }
 
-/*
- * Bytecode is freed only when a garbage collection unloads its class, and its memory is then mostly
- * reused by a new class loader. Between two collections, a loader can come and go unseen.
- */
-static void note_classes(struct jvm_history *history, const struct jvm_status *before,
-			 const struct jvm_status *status, int64_t now)
-{
-	const uint64_t collections = status->collections - before->collections;
-	struct jvm_changes *bytecode = &history->bytecode;
-
-	if (collections) {
-		const int64_t earlier = collections > 1 ? now : history->collected;
-
-		bytecode->freed = MAX(bytecode->freed, earlier);
-	}
-	if (collections || before->is_collecting)
-		bytecode->changed = history->collected = now;
-	if (status->newest_loader == before->newest_loader)
-		return;
-	history->loaded = now;
-	if (history->collected)
-		*bytecode = (struct jvm_changes){ now, MAX(bytecode->freed, history->collected) };
-}
-
 void jvm_history_note(struct jvm_history *history, const struct jvm_status *before,
 		      const struct jvm_status *status, int64_t now)
 {
@@ -66,11 +42,19 @@ void jvm_history_note(struct jvm_history *history, const struct jvm_status *befo
 		note_first(history, status, now);
 		return;
 	}
-	note_classes(history, before, status, now);
-	/* Nothing shows when an agent redefines a class, but its old code lasts until a collection.
+	if (has_new_loader)
+		history->loaded = now;
+	/*
+	 * A class that is running can be unloaded only by a collection that begins later, and any
+	 * loader may then get its memory. Nothing shows when an agent redefines a class, but its
+	 * old code too lasts until a collection.
 	 */
-	if (status->has_agent && history->collected == now)
-		history->bytecode = *code = (struct jvm_changes){ now, now };
+	if (status->collections != before->collections || before->is_collecting) {
+		history->collected = now;
+		history->bytecode = (struct jvm_changes){ now, now };
+		if (status->has_agent)
+			*code = history->bytecode;
+	}
 	for (size_t i = 0; i < JVM_MOST_CODE_HEAPS; i++) {
 		is_freed |= has_freed(&before->heaps[i], &status->heaps[i]);
 		is_reused |= status->heaps[i].free_segments != before->heaps[i].free_segments;

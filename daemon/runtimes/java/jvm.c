@@ -100,6 +100,7 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 		return true;
 	jvm_history_note(&jvm->history, &jvm->status, &reply->status, clock_monotonic());
 	jvm->status = reply->status;
+	jvm->request.collections = jvm->status.is_collecting ? UINT64_MAX : jvm->status.collections;
 	jvm->looked = began;
 	return true;
 }
@@ -131,6 +132,13 @@ static void forget(struct jvm *jvm, enum jvm_subject subject, struct known_code 
 	known_list_drop(&jvm->known[subject], known);
 }
 
+/* The bytecode of an unloaded class stays as it was, so only its sample shows it to be alive. */
+static void note_seen(const struct jvm *jvm, enum jvm_subject subject, struct known_code *known)
+{
+	known->asked = jvm->asked;
+	known->alive = subject == JVM_MACHINE_CODE ? jvm->asked : jvm->sampled;
+}
+
 /* Takes the code over. */
 static struct known_code *keep(struct jvm *jvm, enum jvm_subject subject, struct known_code new)
 {
@@ -139,10 +147,9 @@ static struct known_code *keep(struct jvm *jvm, enum jvm_subject subject, struct
 
 	for (struct known_code *old; (old = known_list_search(list, new.start, new.end));)
 		forget(jvm, subject, old);
-	new.asked = jvm->asked;
-	new.collections = jvm->status.collections;
+	note_seen(jvm, subject, &new);
 	new.used = jvm->sampled;
-	new.trusted_from = new.code.header.is_permanent ? 0 : changes->freed;
+	new.trusted_from = new.code.header.is_original ? 0 : changes->freed;
 	struct known_code *known = known_list_add(list, &new);
 
 	settle_bytes(jvm);
@@ -156,11 +163,11 @@ static bool is_current(const struct jvm *jvm, const struct known_code *known,
 	if (known->asked >= jvm->sampled)
 		return true;
 	if (!jvm->memory)
-		return known->code.header.is_permanent || !changes->freed ||
+		return known->code.header.is_permanent || known->code.header.is_original ||
+		       !changes->freed ||
 		       (known->asked >= changes->freed && jvm->looked - changes->freed > RECENT);
 	return jvm->looked - known->asked < LONGEST_TRUST &&
-	       (known->asked >= changes->changed ||
-		(known->code.header.is_permanent && known->code.methods.count));
+	       (known->alive >= changes->changed || known->code.header.is_permanent);
 }
 
 /*
@@ -179,6 +186,7 @@ static void check_stamps(struct jvm *jvm, enum jvm_subject subject)
 	jvm->checks[subject] = 0;
 	VECTOR_EACH(entry, &jvm->known[subject].entries) {
 		if (!entry->known->stamp.address || jvm->sampled - entry->known->used > IN_USE ||
+		    is_current(jvm, entry->known, changes_of(jvm, subject)) ||
 		    stamps.count == MOST_STAMPS)
 			continue;
 		VECTOR_PUSH(&wanted, entry->known);
@@ -191,7 +199,7 @@ static void check_stamps(struct jvm *jvm, enum jvm_subject subject)
 	pay_for_question(jvm, began, (int64_t)stamps.count);
 	for (size_t i = 0; i < stamps.count; i++)
 		if (stamps.items[i].value == wanted.items[i]->stamp.value)
-			wanted.items[i]->asked = began;
+			wanted.items[i]->asked = wanted.items[i]->alive = began;
 }
 
 /*
@@ -205,17 +213,6 @@ static bool is_worth_asking(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 	return subject == JVM_MACHINE_CODE ||
 	       jvm->waits_repaid_at - clock_monotonic() < LONGEST_WAIT ||
 	       ++*misses % MISSES_PER_QUESTION == 0;
-}
-
-/*
- * A class that is loaded again may get its old addresses, and then its bytecode looks unchanged.
- * For another to have had them in between takes a new loader and two collections.
- */
-static bool may_have_come_back(const struct jvm *jvm, const struct known_code *known)
-{
-	return !known->code.header.is_permanent &&
-	       jvm_history_is_loading(&jvm->history, jvm->looked) &&
-	       jvm->status.collections - known->collections > 1;
 }
 
 /* `known` is what was at the address before, or NULL. */
@@ -233,10 +230,7 @@ static struct known_code *read_code(struct jvm *jvm, enum jvm_subject subject, u
 			       ? known
 			       : NULL;
 	if (known && reply.finding == JVM_UNCHANGED) {
-		if (subject != JVM_MACHINE_CODE && may_have_come_back(jvm, known))
-			known->trusted_from = jvm->history.bytecode.freed;
-		known->asked = jvm->asked;
-		known->collections = jvm->status.collections;
+		note_seen(jvm, subject, known);
 		return known;
 	}
 	if (known)

@@ -8,8 +8,8 @@ struct known_code {
 	uint64_t start, end; /* the addresses by which it is found */
 	int64_t trusted_from;
 	int64_t asked; /* it was last seen in the JVM after this; how long after is not known */
-	uint64_t collections;  /* how many the JVM had made by then */
-	int64_t used;          /* the time of its last sample */
+	int64_t alive; /* it was then known not to be freed, which its memory alone need not show */
+	int64_t used;  /* the time of its last sample */
 	uint64_t last_address; /* most code is sampled at the same call again */
 	uint32_t last_scope;
 	uint64_t name_hash;

@@ -100,6 +100,8 @@ static const struct {
 	[VM_BLOB_MUTABLE] = { "CodeBlob", "_mutable_data" },
 	[VM_BLOB_RELOCATION_SIZE] = { "CodeBlob", "_relocation_size" },
 	[VM_HAS_AGENT] = { "JvmtiExport", "_can_hotswap_or_post_breakpoint" },
+	[VM_ARCHIVE_START] = { "MetaspaceObj", "_shared_metaspace_base" },
+	[VM_ARCHIVE_END] = { "MetaspaceObj", "_shared_metaspace_top" },
 };
 
 /* Releases change the types of members too. Any that is not listed is as wide as a pointer. */

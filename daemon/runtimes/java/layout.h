@@ -87,8 +87,10 @@ enum jvm_member {
 	/* From release 25 */
 	VM_BLOB_MUTABLE,
 	VM_BLOB_RELOCATION_SIZE,
-	/* Unless it was built without support for agents */
+	/* Unless it was built without agents, or without an archive of classes */
 	VM_HAS_AGENT,
+	VM_ARCHIVE_START,
+	VM_ARCHIVE_END,
 	VM_MEMBER_COUNT,
 	VM_FIRST_OPTIONAL = VM_BLOB_CODE_BEGIN,
 };

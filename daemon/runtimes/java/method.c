@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "daemon/runtimes/java/status.h"
 #include "lib/base/hash.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
@@ -185,6 +186,13 @@ static bool is_permanent(struct jvm_reader *reader, uint64_t class)
 	return true;
 }
 
+/* The tables omit the pool's version, but it follows the length in releases 17 to 25. */
+static uint64_t edition_of(struct jvm_reader *reader, uint64_t pool, uint64_t class)
+{
+	return jvm_loader_serial(reader, jvm_get(reader, class, VM_CLASS_LOADER)) << 32 ^
+	       jvm_get(reader, pool + sizeof(int32_t), VM_POOL_LENGTH);
+}
+
 bool method_facts_read(struct jvm_reader *reader, uint64_t body, struct method_facts *facts)
 {
 	const uint64_t pool = jvm_get(reader, body, VM_BODY_POOL), holder = class_of(reader, body);
@@ -204,11 +212,14 @@ bool method_facts_read(struct jvm_reader *reader, uint64_t body, struct method_f
 		.file = xstrdup(joined),
 		.start = body + jvm_place(reader, VM_BODY_SIZEOF),
 		.size = jvm_get(reader, body, VM_BODY_CODE_SIZE) & LONGEST_BYTECODE,
-		/* The tables omit it, but it follows the pool's length in releases 17 to 25. */
-		.version = (uint32_t)jvm_get(reader, pool + sizeof(int32_t), VM_POOL_LENGTH),
+		.edition = edition_of(reader, pool, holder),
+		.is_archived = body >= jvm_get(reader, 0, VM_ARCHIVE_START) &&
+			       body < jvm_get(reader, 0, VM_ARCHIVE_END),
 		.is_permanent = !reader->has_agent && is_permanent(reader, holder),
 	};
 	read_lines(reader, body, &facts->lines);
+	/* What was cut short must not be remembered. */
+	facts->is_permanent &= reader->memory.reads < JVM_MOST_READS;
 	return true;
 }
 
@@ -273,8 +284,9 @@ void java_describe_bytecode(const struct method_facts *facts, struct java_code *
 	java_method_add(facts, code);
 	code->header.start = facts->start;
 	code->header.end = facts->start + MAX(facts->size, 1); /* a native method has none */
-	code->header.identity = identify(code) + facts->version;
+	code->header.identity = identify(code) + facts->edition;
 	code->header.is_permanent = facts->is_permanent;
+	code->header.is_original = facts->is_archived;
 	VECTOR_PUSH(&code->scopes, { .caller = JAVA_NO_SCOPE });
 	for (size_t i = 0; i < lines->count; i++) {
 		const uint32_t end =

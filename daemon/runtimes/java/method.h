@@ -15,8 +15,9 @@ struct method_facts {
 	char *name, *file; /* the file may be empty */
 	java_lines lines;
 	uint64_t start, size; /* of its bytecode */
-	uint32_t version;     /* of its class, which each redefinition raises */
-	bool is_permanent;    /* its class cannot be unloaded or redefined */
+	uint64_t edition;     /* differs if its class has been redefined, or loaded again */
+	bool is_archived;
+	bool is_permanent; /* its class cannot be unloaded or redefined */
 };
 
 /* An integer as HotSpot packs it (UNSIGNED5). */

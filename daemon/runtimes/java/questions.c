@@ -55,7 +55,7 @@ static enum jvm_finding find_machine_code(const struct jvm_request *request, str
 		return JVM_NOT_FOUND;
 	/* The JVM runs on, and may have freed a method while it was being read. */
 	jvm_memory_refresh(&reader.memory);
-	return code->header.is_permanent || java_stamp_blob(&reader, blob) == stamp->value
+	return code->header.is_original || java_stamp_blob(&reader, blob) == stamp->value
 		       ? JVM_DESCRIBED
 		       : JVM_NOT_FOUND;
 }
@@ -91,11 +91,12 @@ static enum jvm_finding find_bytecode(const struct jvm_request *request, struct 
 	return code->header.identity == request->known ? JVM_UNCHANGED : JVM_DESCRIBED;
 }
 
-/* Machine code that is unchanged, and permanent bytecode, were there whatever else has happened. */
-static bool needs_status(const struct jvm_request *request, const struct jvm_reply *reply)
+static bool needs_status(const struct jvm_request *request, enum jvm_finding finding)
 {
-	return request->subject == JVM_MACHINE_CODE ? reply->finding != JVM_UNCHANGED
-						    : !reply->stamp.address;
+	if (finding != JVM_DESCRIBED)
+		return finding == JVM_NOT_FOUND;
+	return request->subject == JVM_MACHINE_CODE ||
+	       jvm_read_collections(&reader) != request->collections;
 }
 
 static struct jvm_request take_request(int memory, struct cursor *question)
@@ -124,7 +125,8 @@ bool jvm_answer_code(int memory, struct cursor question, struct buffer *answer)
 		reply.finding = find_bytecode(&request, &code, &reply.stamp);
 	reply.reads = reader.memory.reads;
 	jvm_memory_init(&reader.memory, memory);
-	if (needs_status(&request, &reply))
+	reply.has_status = needs_status(&request, reply.finding);
+	if (reply.has_status)
 		reply.status = jvm_read_status(&reader);
 	buffer_add(answer, &reply, sizeof reply);
 	if (reply.finding == JVM_DESCRIBED)
@@ -196,7 +198,7 @@ bool jvm_ask_code(struct sandbox *sandbox, int memory, const struct jvm_request 
 	if (reply->finding > JVM_DESCRIBED ||
 	    (reply->finding == JVM_DESCRIBED && !java_code_read(code, &answer)))
 		reply->finding = JVM_NOT_FOUND;
-	return !needs_status(request, reply) || reply->status.code_end;
+	return !reply->has_status || reply->status.code_end;
 }
 
 bool jvm_ask_stamps(struct sandbox *sandbox, int memory, const struct jvm_request *request,

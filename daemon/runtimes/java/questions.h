@@ -14,8 +14,8 @@ enum jvm_subject {
 
 struct jvm_request {
 	struct jvm_layout layout;
-	uint64_t serial;    /* no two JVMs have the same */
-	uint64_t has_agent; /* as the last status said */
+	uint64_t serial;                 /* no two JVMs have the same */
+	uint64_t has_agent, collections; /* as the last status said */
 	uint64_t subject, address;
 	uint64_t known; /* the identity of what was there before, or 0 */
 };
@@ -33,10 +33,11 @@ struct jvm_stamp {
 };
 
 struct jvm_reply {
-	/* As it was after the code had been read. All zeroes if it has no bearing on the answer. */
+	/* As it was after the code had been read. It is left out if it has no bearing on the
+	 * answer. */
 	struct jvm_status status;
 	struct jvm_stamp stamp;
-	uint32_t finding, reads;
+	uint32_t finding, reads, has_status;
 };
 
 /* `library` is mapped there, and has a file. False unless it exports the tables. */

@@ -49,24 +49,31 @@ static struct jvm_heap read_heap(struct jvm_reader *reader, uint64_t heap)
 }
 
 /*
- * A new loader often has the address of one that is gone. But the name of its newest class gets a
- * random hash, and the loader's data ends with a serial number for the flight recorder, which the
- * tables omit.
+ * A loader's data ends with a number for the flight recorder, which the tables omit. The recorder
+ * keeps flags in its low bits.
  */
+uint64_t jvm_loader_serial(struct jvm_reader *reader, uint64_t loader)
+{
+	const uint64_t words_after_link = reader->layout.release < 21 ? 4 : 5;
+
+	return jvm_get(reader, loader + words_after_link * sizeof(uint64_t), VM_LOADER_NEXT) >> 16;
+}
+
+/* A new loader often has the address of one that is gone, but each name gets a random hash. */
 static uint64_t identify_newest_loader(struct jvm_reader *reader)
 {
 	const uint64_t loader = jvm_get(reader, 0, VM_NEWEST_LOADER);
 	const uint64_t name =
 		jvm_get(reader, jvm_get(reader, loader, VM_LOADER_CLASSES), VM_CLASS_NAME);
-	const uint64_t words_to_serial = reader->layout.release < 21 ? 4 : 5;
-	const uint64_t marks[] = {
-		loader,
-		name,
-		jvm_get(reader, name, VM_SYMBOL_HASH) >> 16,
-		jvm_get(reader, loader + words_to_serial * sizeof(uint64_t), VM_LOADER_NEXT),
-	};
+	const uint64_t marks[] = { loader, jvm_loader_serial(reader, loader), name,
+				   jvm_get(reader, name, VM_SYMBOL_HASH) >> 16 };
 
 	return hash_bytes(marks, sizeof marks);
+}
+
+uint64_t jvm_read_collections(struct jvm_reader *reader)
+{
+	return jvm_get(reader, jvm_get(reader, 0, VM_JAVA_HEAP), VM_COLLECTIONS);
 }
 
 struct jvm_status jvm_read_status(struct jvm_reader *reader)
@@ -78,7 +85,7 @@ struct jvm_status jvm_read_status(struct jvm_reader *reader)
 		.code_start = jvm_get(reader, 0, VM_CODE_LOW),
 		.interpreter_start = jvm_get(reader, queue, VM_QUEUE_BUFFER),
 		.call_stub_return = jvm_get(reader, 0, VM_CALL_STUB_RETURN),
-		.collections = jvm_get(reader, objects, VM_COLLECTIONS),
+		.collections = jvm_read_collections(reader),
 		.is_collecting = jvm_get(reader, objects, VM_IS_COLLECTING),
 		.has_agent = jvm_get(reader, 0, VM_HAS_AGENT),
 		.newest_loader = identify_newest_loader(reader),

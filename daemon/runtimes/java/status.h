@@ -24,6 +24,9 @@ struct jvm_status {
 	uint64_t has_agent; /* which may redefine any class, and so free its old methods */
 };
 
-/* Both run in the sandbox. The first returns how many there are. */
+/* These run in the sandbox. The first returns how many there are. */
 size_t jvm_list_code_heaps(struct jvm_reader *reader, uint64_t heaps[JVM_MOST_CODE_HEAPS]);
+/* Differs between loaders that had the same address. It is 0 for a hidden class's. */
+uint64_t jvm_loader_serial(struct jvm_reader *reader, uint64_t loader);
+uint64_t jvm_read_collections(struct jvm_reader *reader);
 struct jvm_status jvm_read_status(struct jvm_reader *reader);

@@ -1,5 +1,6 @@
 package demo;
 
+import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 
@@ -7,11 +8,16 @@ import java.nio.charset.StandardCharsets;
  * Usage: demo.Churn SECONDS ROUNDS [NAMES]. Loads, runs and unloads classes that differ only in name, so
  * that each takes the addresses of the last. Names begin with Odd or Evn, as does the name of the
  * thread that runs them, which shows whether a sample got another class's name. Each side's
- * names repeat after NAMES classes.
+ * names repeat after NAMES classes. With -Dbystanders=true, the class path's loader also gets
+ * classes of the same shape, which begin with Not and never run.
  */
 public class Churn extends ClassLoader {
+    static byte[] rename(String template, String name) {
+        return template.replace("Template000", name).getBytes(StandardCharsets.ISO_8859_1);
+    }
+
     static Runnable define(String template, String name) throws ReflectiveOperationException {
-        byte[] bytes = template.replace("Template000", name).getBytes(StandardCharsets.ISO_8859_1);
+        byte[] bytes = rename(template, name);
         return (Runnable) new Churn().defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
     }
 
@@ -28,6 +34,7 @@ public class Churn extends ClassLoader {
             thread.join();
             thread = null;
             System.gc();
+            if (Boolean.getBoolean("bystanders")) MethodHandles.lookup().defineClass(rename(template, "Not" + (10_000_000 + i)));
         }
     }
 

@@ -38,6 +38,7 @@ static void compiling_and_collecting_leave_machine_code_trusted(void **state)
 	status.collections++;
 	assert_int_equal(after(&settled, &status).machine_code.changed, 0);
 	assert_int_equal(after(&settled, &status).machine_code.freed, 0);
+	assert_int_equal(after(&settled, &status).bytecode.freed, NOW);
 }
 
 static void each_trace_of_freeing_shows_through_compiling(void **state)
@@ -66,7 +67,6 @@ static void a_new_loader_may_have_taken_an_unloaded_ones_place(void **state)
 	(void)state;
 	status.newest_loader++;
 	assert_int_equal(after(&settled, &status).machine_code.freed, NOW);
-	assert_int_equal(after(&settled, &status).bytecode.changed, NOW);
 }
 
 static void with_an_agent_the_end_of_a_collection_may_free_anything(void **state)

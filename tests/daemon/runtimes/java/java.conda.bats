@@ -39,6 +39,14 @@ teardown() {
 	check_java_redefinition_at_any_pace
 }
 
+@test "nor does a method that is compiled into another's place" {
+	check_java_recompiling
+}
+
+@test "interpreted methods keep their names through frequent collections" {
+	check_java_names_through_collections
+}
+
 @test "the collector's threads have whole stacks" {
 	check_java_collector_threads
 }

@@ -65,6 +65,14 @@ teardown() {
 	check_java_redefinition_at_any_pace
 }
 
+@test "nor does a method that is compiled into another's place" {
+	check_java_recompiling
+}
+
+@test "interpreted methods keep their names through frequent collections" {
+	check_java_names_through_collections
+}
+
 @test "inlining is said to be approximate without DebugNonSafepoints" {
 	record_shape split "${JAVA_INLINING[@]}"
 	assert_contains "$(<record.log)" "approximate: for exact ones, start java with"
