@@ -68,8 +68,10 @@ void jvm_history_note(struct jvm_history *history, const struct jvm_status *befo
 
 	if (is_freed || may_have_replaced)
 		code->changed = now;
-	if (is_freed || (may_have_replaced && may_have_unloaded))
+	if (is_freed)
 		code->freed = now;
+	else if (may_have_replaced && may_have_unloaded)
+		code->freed = history->collected;
 }
 
 /*

@@ -5,6 +5,7 @@
 #include "lib/base/memory.h"
 #include "tests/support/unit.h"
 
+#define COLLECTED SECOND
 #define NOW (100 * SECOND)
 
 /* The heap's counters are those of javac under OpenJDK 17, soon after a sweep. */
@@ -16,7 +17,7 @@ static const struct jvm_status settled = {
 
 static struct jvm_history after(const struct jvm_status *before, const struct jvm_status *status)
 {
-	struct jvm_history history = { .collected = SECOND };
+	struct jvm_history history = { .collected = COLLECTED };
 
 	jvm_history_note(&history, before, status, NOW);
 	return history;
@@ -66,7 +67,8 @@ static void a_new_loader_may_have_taken_an_unloaded_ones_place(void **state)
 
 	(void)state;
 	status.newest_loader++;
-	assert_int_equal(after(&settled, &status).machine_code.freed, NOW);
+	assert_int_equal(after(&settled, &status).machine_code.changed, NOW);
+	assert_int_equal(after(&settled, &status).machine_code.freed, COLLECTED);
 }
 
 static void with_an_agent_the_end_of_a_collection_may_free_anything(void **state)
