@@ -28,6 +28,23 @@ load ../support/report
 	done
 }
 
+@test "-C gives no unsampled time to the CPU on which a process only ended" {
+	need_root
+	need_unprivileged_events
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	open_to_nobody
+	cat >job.sh <<-'END'
+		echo $$ >pid
+		until [ -e go ]; do sleep 0.02; done
+		for i in $(seq 200); do taskset -c 1 true; done
+	END
+	background as_nobody taskset -c 0 sh job.sh
+	wait_until test -s pid
+	as_nobody pcrecord -C 0 -d session -p "$(<pid)" -- sh -c 'touch go; exec sleep 60'
+	assert_contains "$(pcreport -l session)" '[unsampled]'
+	assert_json '[0]' '[.rows[].cpu] | unique' --by=cpu session
+}
+
 @test "-F max takes the highest rate that is allowed" {
 	local allowed
 	allowed=$(</proc/sys/kernel/perf_event_max_sample_rate)

@@ -46,10 +46,14 @@ static const event_list *events_of(const struct unsampled *unsampled)
 static struct ended_thread *find_ended(struct unsampled *unsampled, const struct record *record,
 				       uint32_t event)
 {
+	const number_list *chosen = &unsampled->check->sampler->plan.options->setup->cpus;
 	struct ended_thread *thread = table_upsert(
 		&unsampled->ended, &(struct ended_key){ record->pid, record->tid, event }, NULL);
 
-	thread->cpu = record->cpu;
+	/* A thread may end on a CPU that is left out, but its time was counted on one that is not.
+	 */
+	thread->cpu = !chosen->count || number_list_has(chosen, record->cpu) ? record->cpu
+									     : chosen->items[0];
 	thread->time = record->time;
 	return thread;
 }
