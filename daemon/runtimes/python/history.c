@@ -100,8 +100,6 @@ static bool read_code(struct python_history *history, struct cursor *log, int64_
 	struct seen_file *file = table_upsert(&history->files, &code.function.file, NULL);
 
 	code.file_first_seen = file->first_seen = file->first_seen ?: time;
-	if (!strcmp(code.function.name, "<module>"))
-		history->last_module = time;
 	history->function_bytes += code.function.bytes;
 	code.former = add_start(history, code.bytecode, (uint32_t)history->codes.count);
 	VECTOR_PUSH(&history->codes, code);

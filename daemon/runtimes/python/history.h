@@ -58,8 +58,7 @@ struct python_history {
 	uint64_t last_anchor;              /* of the latest look's outermost activation */
 	VECTOR(struct sighting) last_look; /* outermost first */
 	size_t function_bytes;
-	struct table files;  /* when each was first seen */
-	int64_t last_module; /* when the newest body of a module was first seen */
+	struct table files; /* when each was first seen */
 	struct table calls;
 	struct table keys;
 	/* Sightings are numbered from 1. These are later than the sample in hand. */

@@ -7,7 +7,11 @@
 
 #include <sys/param.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/hash.h"
+
+/* In this time, a frame's code can be freed and an import can put other code in its place. */
+#define LONGEST_LOOK (MILLISECOND / 5)
 
 enum {
 	/* So far below a thread's outermost anchor is taken to be its C stack. */
@@ -19,10 +23,11 @@ enum {
 
 struct look {
 	struct python_reader *reader;
-	int64_t now;
-	uint32_t steps_left; /* in all of its walks together */
-	uint64_t cframe;     /* in 3.11 the innermost, and in 3.12 that of the activation in hand */
-	size_t unanchored;   /* the first frame whose activation's entry is yet to come */
+	int64_t now, began;
+	uint32_t codes_before; /* how many had been logged when it began */
+	uint32_t steps_left;   /* in all of its walks together */
+	uint64_t cframe;   /* in 3.11 the innermost, and in 3.12 that of the activation in hand */
+	size_t unanchored; /* the first frame whose activation's entry is yet to come */
 	size_t count;
 	struct seen_frame frames[DEEPEST_LOOK]; /* innermost first */
 	struct page_cache pages;
@@ -236,17 +241,27 @@ static void begin_look(struct look *look, struct python_reader *reader, int64_t 
 {
 	look->reader = reader;
 	look->now = now;
+	look->began = clock_monotonic();
+	look->codes_before = reader->codes_logged;
 	look->pages.count = 0;
 	look->cframe = look->base = 0;
 	look->steps_left = MOST_STEPS;
 	forget_callees(look);
 }
 
+/* Whether it may have read new code too long after the frame that led there. */
+static bool is_late(const struct look *look)
+{
+	return look->reader->codes_logged != look->codes_before &&
+	       clock_monotonic() - look->began > LONGEST_LOOK;
+}
+
 struct look_result look_from_top(struct python_reader *reader, uint64_t thread_id, int64_t now,
 				 struct frame_stack *stack)
 {
 	enum {
-		MOST_STATES = 8 /* a thread has one for each interpreter that it has entered */
+		MOST_STATES = 8, /* a thread has one for each interpreter that it has entered */
+		MOST_TRIES = 3,
 	};
 	struct look_result result = { 0 };
 	uint32_t states = 0;
@@ -255,8 +270,14 @@ struct look_result look_from_top(struct python_reader *reader, uint64_t thread_i
 	VECTOR_EACH(thread, &reader->threads) {
 		if (thread->id != thread_id || states++ >= MOST_STATES)
 			continue;
-		begin_look(&look, reader, now);
-		walk_frames(&look, thread->state);
+		uint32_t tries = 0;
+
+		do {
+			begin_look(&look, reader, now);
+			walk_frames(&look, thread->state);
+		} while (is_late(&look) && ++tries < MOST_TRIES);
+		if (tries == MOST_TRIES)
+			continue;
 		look_log_sum_up(&reader->looks, look.frames, look.count, now, &result);
 		if (reader->memory.layout->frame.is_entry)
 			find_anchors(&look, look.cframe);
@@ -341,6 +362,8 @@ struct look_result look_from_base(struct python_reader *reader, const struct fra
 	for (size_t i = stack->base ? list_block(&look, stack->base, addresses) : 0; i--;)
 		if (addresses[i] < lowest)
 			lowest = add_activation(&look, stack, addresses[i]);
+	if (is_late(&look))
+		return result;
 	look_log_sum_up(&reader->looks, look.frames, look.count, now, &result);
 	if (!result.has_news)
 		return result;

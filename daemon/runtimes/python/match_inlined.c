@@ -4,8 +4,6 @@
 
 /* As LOOK_TRUST, where the sample gives only the frame. */
 #define MOVING_TRUST (250 * MILLISECOND)
-/* Bodies of modules that start this near to each other are taken for one series of imports. */
-#define LONGEST_IMPORT (20 * MILLISECOND)
 
 enum {
 	FIRST_TRIALS = 12, /* at each place in the loop */
@@ -117,12 +115,11 @@ static struct match match_by_frame(struct matcher *matcher, const struct activat
 
 /*
  * A module's body is freed as soon as it has run, and functions of a later import take its place.
- * So among imports, code from a file that was not in use before the sample may not be its own.
+ * So code from a file that was not in use before the sample may not be its own.
  */
 static bool may_be_successor(const struct python_history *history, uint32_t code, int64_t time)
 {
-	return history->codes.items[code].file_first_seen > time &&
-	       history->last_module > time - LONGEST_IMPORT;
+	return history->codes.items[code].file_first_seen > time;
 }
 
 /*
@@ -315,9 +312,12 @@ static struct match match_candidates(struct matcher *matcher, const struct activ
 	if (caller && caller->repeats >= CONVINCING_CALLS)
 		return (struct match){ .call = caller->call, .has_callers = true };
 	const struct match match = match_candidate(matcher, activation, all, chosen);
+	const bool was_known =
+		matcher->history->codes.items[chosen->code].first_seen <= activation->time;
 
-	if (!match.instruction && !match.has_callers &&
-	    chosen->word != all->pointers->ballot.leader)
+	/* With no look to confirm it, any word but the elected one may well be a leftover. */
+	if (!match.has_callers && chosen->word != all->pointers->ballot.leader &&
+	    (!match.instruction || !was_known))
 		return UNMATCHED;
 	return chosen->seen || !activation->is_calling
 		       ? match

@@ -81,14 +81,15 @@ void reader_begin_entry(struct python_reader *reader, enum log_entry kind, int64
 }
 
 static bool log_code(struct python_reader *reader, uint64_t address,
-		     const struct code_header *header, struct buffer *name, int64_t now)
+		     const struct code_header *header, struct buffer *name)
 {
 	AUTO(buffer_free) struct buffer description = { 0 };
 	struct buffer *log = &reader->log;
 
 	if (log->size > LARGEST_LOG || !code_describe(&reader->memory, header, name, &description))
 		return false;
-	reader_begin_entry(reader, LOG_CODE, now);
+	/* On a busy machine, the code may not yet have existed when the look began. */
+	reader_begin_entry(reader, LOG_CODE, clock_monotonic());
 	buffer_add_varint(log, address);
 	buffer_add_varint(log, header->frame_size);
 	buffer_add_varint(log, header->bytecode.start);
@@ -115,7 +116,7 @@ static const struct logged_code *find_code(struct python_reader *reader, uint64_
 		if (globals)
 			qualified_names_apply(&reader->qualified_names, &reader->memory, address,
 					      &header, globals, &name);
-		if (!log_code(reader, address, &header, &name, now))
+		if (!log_code(reader, address, &header, &name))
 			return NULL;
 		code = table_upsert(&reader->codes, &address, NULL);
 		code->header = header;
