@@ -304,10 +304,12 @@ static uint64_t restore_saved(struct walk *walk, uint64_t cfa)
 	for (uint32_t i = 0; i < walk->isa->saved_count; i++) {
 		const uint32_t number = walk->isa->first_saved + i;
 		const uint64_t words = unwind_saved_at(&walk->row, i);
-		const uint64_t address = cfa - words * walk->isa->word;
+		const bool is_in_frame = words > UNWIND_SAVED_IN_FRAME;
+		uint64_t address = cfa;
 
-		if (words == UNWIND_SAVED_LOST)
+		if (words == UNWIND_SAVED_LOST || (is_in_frame && !frame_pointer(walk, &address)))
 			continue;
+		address -= (is_in_frame ? words - UNWIND_SAVED_IN_FRAME : words) * walk->isa->word;
 		if (words == UNWIND_NOT_SAVED || address < stack_pointer(walk))
 			known |= registers->known & UINT64_C(1) << number;
 		else if (read_word(walk, address, &registers->values[number]))

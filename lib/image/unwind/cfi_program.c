@@ -117,8 +117,13 @@ static void note_saved(struct program *program, uint64_t number, enum unwind_pla
 
 	if (index >= program->machine->saved_count)
 		return;
-	if (place == UNWIND_AT_CFA && value < 0 && value / -8 < UNWIND_SAVED_LOST && value % 8 == 0)
-		words = (uint64_t)(value / -8);
+	const uint64_t below =
+		value < 0 && value % 8 == 0 ? (uint64_t)(value / -8) : UNWIND_SAVED_LOST;
+
+	if (place == UNWIND_AT_CFA && below < UNWIND_SAVED_IN_FRAME)
+		words = below;
+	if (place == UNWIND_AT_FRAME_POINTER && below < UNWIND_SAVED_LOST - UNWIND_SAVED_IN_FRAME)
+		words = UNWIND_SAVED_IN_FRAME + below;
 	*saved &= ~((uint64_t)UNWIND_SAVED_LOST << index * UNWIND_SAVED_BITS);
 	*saved |= words << index * UNWIND_SAVED_BITS;
 }

@@ -89,9 +89,11 @@ enum {
 	UNWIND_SAVED_BITS = 7,
 	UNWIND_NOT_SAVED = 0,
 	UNWIND_SAVED_LOST = (1 << UNWIND_SAVED_BITS) - 1,
+	/* Added to a count from the frame pointer, which code that realigns its stack uses. */
+	UNWIND_SAVED_IN_FRAME = UNWIND_SAVED_LOST - 16,
 };
 
-/* How many words below the CFA one of them is saved, unless it is one of the two values above. */
+/* How many words below the CFA one of them is saved, unless one of the values above applies. */
 static inline uint32_t unwind_saved_at(const struct unwind_row *row, uint32_t index)
 {
 	return row->saved >> index * UNWIND_SAVED_BITS & UNWIND_SAVED_LOST;
