@@ -130,6 +130,7 @@ static void add_memory_seed(bool newest)
 		{ OBJECT, VM_POOL_FILE, 1 },
 		{ OBJECT, VM_CLASS_NAME, SYMBOL },
 		{ OBJECT, VM_CLASS_POOL, OBJECT },
+		{ OBJECT, VM_CLASS_METHODS, METADATA - 8 },
 		{ SYMBOL, VM_SYMBOL_LENGTH, 18 },
 	};
 	const uint64_t metadata[] = { OBJECT, SYMBOL };

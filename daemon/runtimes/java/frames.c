@@ -15,6 +15,7 @@ enum {
 	CALLER_STACK_SLOT = 1,
 	METHOD_SLOT = 3,
 	BYTECODE_SLOT = 8,
+	FIXED_SLOTS = 9,
 };
 
 enum {
@@ -149,8 +150,10 @@ static struct generated_caller caller_by_record(const struct generated_frame *fr
 
 	if (record < frame->native->stack_pointer || record % WORD)
 		return (struct generated_caller){ 0 };
-	return (struct generated_caller){ word_at(frame, record + WORD), record + 2 * WORD,
-					  word_at(frame, record) };
+	/* The stub for a method's entry barrier pushes -1 before it makes its record. */
+	const uint64_t top = record + (word_at(frame, record + WORD) == UINT64_MAX ? 3 : 2) * WORD;
+
+	return (struct generated_caller){ word_at(frame, top - WORD), top, word_at(frame, record) };
 }
 
 static struct generated_caller caller_on_entry(struct jvm *jvm, const struct generated_frame *frame)
@@ -189,6 +192,26 @@ static struct generated_caller interpreted_caller(struct jvm *jvm,
 	return jvm_holds(jvm, caller.return_address) ? caller : (struct generated_caller){ 0 };
 }
 
+/*
+ * Whether a record that leads back into Java code is the stub's own. If not, it is an interpreted
+ * caller's, which has many slots beneath it and was reached by a call that the JVM knows.
+ */
+static bool owns_record(struct jvm *jvm, const struct generated_frame *frame,
+			struct generated_caller recorded)
+{
+	const uint64_t words = (frame->native->frame_pointer - frame->native->stack_pointer) / WORD;
+
+	return (words <= FIXED_SLOTS && !jvm->request.layout.keeps_frame_pointers) ||
+	       !is_return_address(jvm, recorded.return_address);
+}
+
+static bool is_interpreted_record(struct jvm *jvm, const struct generated_frame *frame)
+{
+	const struct known_code *known = jvm_find(jvm, JVM_METHOD, slot_of(frame, METHOD_SLOT));
+
+	return known && holds(known, slot_of(frame, BYTECODE_SLOT));
+}
+
 static struct generated_caller guess_caller(struct jvm *jvm, const struct generated_frame *frame)
 {
 	const struct native_frame *native = frame->native;
@@ -197,6 +220,9 @@ static struct generated_caller guess_caller(struct jvm *jvm, const struct genera
 		native->frame_pointer - native->stack_pointer < LARGEST_STUB_FRAME &&
 		is_caller_of_stub(jvm, frame, recorded);
 
+	/* The unused words of its frame may hold the return addresses of earlier calls. */
+	if (has_record && owns_record(jvm, frame, recorded))
+		return recorded;
 	/* Some stubs push a few registers and keep no record, so %rbp is still their caller's. */
 	for (uint64_t words = 1; words <= MOST_STUB_PUSHES; words++) {
 		const struct generated_caller caller = caller_above(frame, words, false);
@@ -206,7 +232,8 @@ static struct generated_caller guess_caller(struct jvm *jvm, const struct genera
 		if (is_caller_of_stub(jvm, frame, caller))
 			return caller;
 	}
-	return has_record ? recorded : (struct generated_caller){ 0 };
+	return has_record && !is_interpreted_record(jvm, frame) ? recorded
+								: (struct generated_caller){ 0 };
 }
 
 struct generated_caller java_frame_caller(struct jvm *jvm, const struct generated_frame *frame)
@@ -226,6 +253,10 @@ struct generated_caller java_frame_caller(struct jvm *jvm, const struct generate
 	const struct generated_caller caller =
 		words ? caller_above(frame, words, words > 1) : caller_by_record(frame);
 
+	/* A resumed virtual thread returns into this stub to fetch its next frames from the heap.
+	 */
+	if (!words && text_starts_with(code->text.items, "StubRoutines (continuation"))
+		return (struct generated_caller){ 0 };
 	if (!frame->interrupted)
 		return caller;
 	/* The JVM's own C++ calls this stub, which has no frame. */

@@ -21,11 +21,13 @@ static bool has_freed(const struct jvm_heap *before, const struct jvm_heap *heap
 	       (heap->first_free && heap->first_free < before->first_free);
 }
 
-/* Nothing is known of the time before it, so free memory or a collection must count as freeing. */
+/* Nothing is known of the time before it, so free memory or any unloading counts as freeing. */
 static void note_first(struct jvm_history *history, const struct jvm_status *status, int64_t now)
 {
-	if (status->collections)
+	if (status->unloadings || status->is_unloading)
 		history->machine_code.freed = history->bytecode.freed = history->collected = now;
+	if (status->collections)
+		history->machine_code.freed = history->collected = now;
 	for (size_t i = 0; i < JVM_MOST_CODE_HEAPS; i++)
 		if (status->heaps[i].free_segments)
 			history->machine_code.freed = now;
@@ -44,12 +46,13 @@ void jvm_history_note(struct jvm_history *history, const struct jvm_status *befo
 	}
 	if (has_new_loader)
 		history->loaded = now;
+	if (status->collections != before->collections)
+		history->collected = now;
 	/*
-	 * A class that is running can be unloaded only by a collection that begins later, and any
-	 * loader may then get its memory. Nothing shows when an agent redefines a class, but its
-	 * old code too lasts until a collection.
+	 * Any loader may get an unloaded class's memory. A redefined class's old code is freed
+	 * by a redefinition or after a collection, and with an agent both count as unloading.
 	 */
-	if (status->collections != before->collections || before->is_collecting) {
+	if (status->unloadings != before->unloadings || before->is_unloading) {
 		history->collected = now;
 		history->bytecode = (struct jvm_changes){ now, now };
 		if (status->has_agent)
@@ -63,8 +66,10 @@ void jvm_history_note(struct jvm_history *history, const struct jvm_status *befo
 	/* A new loader's class can exactly fill the space of an unloaded one, and leave no trace.
 	 */
 	const bool may_have_unloaded = history->collected > code->freed;
-	const bool may_have_replaced = (has_new_loader && (has_room || may_have_unloaded)) ||
-				       (is_reused && jvm_history_is_loading(history, now));
+	const bool may_be_sweeping = history->collected && now - history->collected < LOADING_TIME;
+	const bool may_have_replaced =
+		(has_new_loader && (has_room || may_have_unloaded)) ||
+		((is_reused || may_be_sweeping) && jvm_history_is_loading(history, now));
 
 	if (is_freed || may_have_replaced)
 		code->changed = now;

@@ -12,7 +12,7 @@ struct jvm_changes {
 /* All zeroes before the first status. */
 struct jvm_history {
 	struct jvm_changes machine_code, bytecode;
-	int64_t collected; /* when a garbage collection was last noticed */
+	int64_t collected; /* when a garbage collection or an unloading was last noticed */
 	int64_t loaded;    /* when a new loader was, or a class that had been replaced */
 };
 

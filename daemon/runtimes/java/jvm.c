@@ -59,7 +59,7 @@ void jvm_tidy(struct jvm *jvm)
 	for (size_t i = 0; i < COUNT_OF(jvm->known); i++)
 		known_list_tidy(&jvm->known[i]);
 	settle_bytes(jvm);
-	/* Once an agent has attached, what was taken for permanent no longer is. */
+	/* Once an agent is at work, what was taken for permanent no longer is. */
 	if (is_over(jvm, 1) || jvm->request.has_agent != jvm->status.has_agent)
 		forget_all(jvm);
 	jvm->request.has_agent = jvm->status.has_agent;
@@ -100,7 +100,7 @@ static bool ask(struct jvm *jvm, struct jvm_reply *reply, struct java_code *code
 		return true;
 	jvm_history_note(&jvm->history, &jvm->status, &reply->status, clock_monotonic());
 	jvm->status = reply->status;
-	jvm->request.collections = jvm->status.is_collecting ? UINT64_MAX : jvm->status.collections;
+	jvm->request.unloadings = jvm->status.is_unloading ? UINT64_MAX : jvm->status.unloadings;
 	jvm->looked = began;
 	return true;
 }
@@ -115,9 +115,11 @@ void jvm_look(struct jvm *jvm, int64_t time)
 
 	jvm->request.subject = JVM_NOTHING;
 	/* If the JVM could not be asked, assume that all of its code may have changed. */
-	if (!ask(jvm, &reply, &none) && jvm->memory)
-		jvm->history.machine_code = jvm->history.bytecode =
-			(struct jvm_changes){ time, time };
+	if (ask(jvm, &reply, &none) || !jvm->memory)
+		return;
+	const int64_t now = clock_monotonic();
+
+	jvm->history.machine_code = jvm->history.bytecode = (struct jvm_changes){ now, now };
 }
 
 static struct jvm_changes *changes_of(struct jvm *jvm, enum jvm_subject subject)
@@ -255,10 +257,12 @@ struct known_code *jvm_find(struct jvm *jvm, enum jvm_subject subject, uint64_t 
 		return NULL;
 	struct known_code *known = known_list_find(&jvm->known[subject], address);
 
+	if (!known && !is_worth_asking(jvm, subject, address)) {
+		jvm->has_withheld_name = true;
+		return NULL;
+	}
 	if (!known)
-		return is_worth_asking(jvm, subject, address)
-			       ? read_code(jvm, subject, address, NULL)
-			       : NULL;
+		return read_code(jvm, subject, address, NULL);
 	known->used = jvm->sampled;
 	if (is_current(jvm, known, changes_of(jvm, subject)))
 		return known;

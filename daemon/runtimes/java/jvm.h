@@ -22,7 +22,8 @@ struct jvm {
 	/* The times of the status, of the sample in hand, and of the last question. */
 	int64_t looked, sampled, asked;
 	int64_t waits_repaid_at;
-	uint8_t misses[1021]; /* by a hash of the address */
+	bool has_withheld_name; /* from the stack in hand, which a later one like it would get */
+	uint8_t misses[1021];   /* by a hash of the address */
 	/* Both are by subject. The second counts single checks since all stamps were checked. */
 	struct known_list known[JVM_BYTECODE + 1];
 	size_t checks[JVM_BYTECODE + 1];

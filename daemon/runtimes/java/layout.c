@@ -23,6 +23,7 @@ const char *const jvm_export_names[VM_EXPORT_COUNT] = {
 	[VM_TYPE_STRIDE] = "gHotSpotVMTypeEntryArrayStride",
 	[VM_TYPE_NAME] = "gHotSpotVMTypeEntryTypeNameOffset",
 	[VM_TYPE_SIZE] = "gHotSpotVMTypeEntrySizeOffset",
+	[VM_REDEFINITION_COUNT] = "_ZN11JvmtiExport19_redefinition_countE",
 };
 
 /* An empty member stands for the size of the type. */
@@ -76,6 +77,7 @@ static const struct {
 	[VM_BODY_CODE_SIZE] = { "ConstMethod", "_code_size" },
 	[VM_BODY_NAME] = { "ConstMethod", "_name_index" },
 	[VM_BODY_FLAGS] = { "ConstMethod", "_flags" },
+	[VM_BODY_NUMBER] = { "ConstMethod", "_method_idnum" },
 	[VM_POOL_SIZEOF] = { "ConstantPool", "" },
 	[VM_POOL_CLASS] = { "ConstantPool", "_pool_holder" },
 	[VM_POOL_LENGTH] = { "ConstantPool", "_length" },
@@ -84,6 +86,7 @@ static const struct {
 	[VM_CLASS_LOADER] = { "Klass", "_class_loader_data" },
 	[VM_CLASS_SUPER] = { "Klass", "_super" },
 	[VM_CLASS_POOL] = { "InstanceKlass", "_constants" },
+	[VM_CLASS_METHODS] = { "InstanceKlass", "_methods" },
 	[VM_SYMBOL_HASH] = { "Symbol", "_hash_and_refcount" },
 	[VM_SYMBOL_LENGTH] = { "Symbol", "_length" },
 	[VM_SYMBOL_BODY] = { "Symbol", "_body" },
@@ -99,9 +102,15 @@ static const struct {
 	[VM_NMETHOD_SCOPES_OFFSET] = { "nmethod", "_scopes_data_offset" },
 	[VM_BLOB_MUTABLE] = { "CodeBlob", "_mutable_data" },
 	[VM_BLOB_RELOCATION_SIZE] = { "CodeBlob", "_relocation_size" },
-	[VM_HAS_AGENT] = { "JvmtiExport", "_can_hotswap_or_post_breakpoint" },
+	[VM_REDEFINITIONS] = { "JvmtiExport", "_can_hotswap_or_post_breakpoint" },
 	[VM_ARCHIVE_START] = { "MetaspaceObj", "_shared_metaspace_base" },
 	[VM_ARCHIVE_END] = { "MetaspaceObj", "_shared_metaspace_top" },
+	[VM_COUNTERS] = { "PerfMemory", "_prologue" },
+	[VM_COUNTERS_FIRST] = { "PerfDataPrologue", "entry_offset" },
+	[VM_COUNTERS_COUNT] = { "PerfDataPrologue", "num_entries" },
+	[VM_COUNTER_LENGTH] = { "PerfDataEntry", "entry_length" },
+	[VM_COUNTER_NAME] = { "PerfDataEntry", "name_offset" },
+	[VM_COUNTER_VALUE] = { "PerfDataEntry", "data_offset" },
 };
 
 /* Releases change the types of members too. Any that is not listed is as wide as a pointer. */
@@ -207,6 +216,24 @@ static bool is_flag_set(struct jvm_reader *reader, const char *wanted)
 	return false;
 }
 
+/* The address of a counter's value, or 0. A JVM with -XX:-UsePerfData has none. */
+static uint64_t find_counter(struct jvm_reader *reader, const char *wanted)
+{
+	const uint64_t counters = jvm_get(reader, 0, VM_COUNTERS);
+	const uint64_t count = jvm_get(reader, counters, VM_COUNTERS_COUNT);
+	uint64_t entry = counters + jvm_get(reader, counters, VM_COUNTERS_FIRST);
+	char name[NAME_ROOM];
+
+	for (uint64_t i = 0; i < count && i < MOST_ENTRIES; i++) {
+		jvm_read_string(&reader->memory, entry + jvm_get(reader, entry, VM_COUNTER_NAME),
+				name, sizeof name);
+		if (!strcmp(name, wanted))
+			return entry + jvm_get(reader, entry, VM_COUNTER_VALUE);
+		entry += jvm_get(reader, entry, VM_COUNTER_LENGTH);
+	}
+	return 0;
+}
+
 static bool has_all(const struct jvm_reader *reader, enum jvm_member first, enum jvm_member last)
 {
 	for (enum jvm_member member = first; member <= last; member++)
@@ -224,8 +251,16 @@ bool jvm_read_layout(struct jvm_reader *reader, const uint64_t exports[VM_EXPORT
 		table[i] = jvm_read_pointer(&reader->memory, exports[i]);
 	read_members(reader, table);
 	read_sizes(reader, table);
+	/* The tables have only a flag, and release 25 sets that even with no agent. */
+	if (exports[VM_REDEFINITION_COUNT])
+		reader->layout.fields[VM_REDEFINITIONS] =
+			(struct jvm_field){ exports[VM_REDEFINITION_COUNT], sizeof(uint64_t) };
 	reader->layout.release = jvm_get(reader, 0, VM_RELEASE);
 	reader->layout.has_exact_scopes = is_flag_set(reader, "DebugNonSafepoints");
+	reader->layout.keeps_frame_pointers = is_flag_set(reader, "PreserveFramePointer");
+	reader->layout.hides_collections = is_flag_set(reader, "UseShenandoahGC");
+	if (has_all(reader, VM_COUNTERS, VM_COUNTER_VALUE))
+		reader->layout.unloaded_classes = find_counter(reader, "java.cls.unloadedClasses");
 	if (reader->layout.release < JVM_OLDEST_RELEASE ||
 	    !has_all(reader, 0, VM_FIRST_OPTIONAL - 1))
 		return false;

@@ -60,6 +60,7 @@ enum jvm_member {
 	VM_BODY_CODE_SIZE,
 	VM_BODY_NAME,
 	VM_BODY_FLAGS,
+	VM_BODY_NUMBER,
 	VM_POOL_SIZEOF,
 	VM_POOL_CLASS,
 	VM_POOL_LENGTH,
@@ -68,6 +69,7 @@ enum jvm_member {
 	VM_CLASS_LOADER,
 	VM_CLASS_SUPER,
 	VM_CLASS_POOL,
+	VM_CLASS_METHODS,
 	VM_SYMBOL_HASH,
 	VM_SYMBOL_LENGTH,
 	VM_SYMBOL_BODY,
@@ -88,9 +90,16 @@ enum jvm_member {
 	VM_BLOB_MUTABLE,
 	VM_BLOB_RELOCATION_SIZE,
 	/* Unless it was built without agents, or without an archive of classes */
-	VM_HAS_AGENT,
+	VM_REDEFINITIONS, /* their count if that is known, or else whether there can be any */
 	VM_ARCHIVE_START,
 	VM_ARCHIVE_END,
+	/* The counters that jstat shows */
+	VM_COUNTERS,
+	VM_COUNTERS_FIRST,
+	VM_COUNTERS_COUNT,
+	VM_COUNTER_LENGTH,
+	VM_COUNTER_NAME,
+	VM_COUNTER_VALUE,
 	VM_MEMBER_COUNT,
 	VM_FIRST_OPTIONAL = VM_BLOB_CODE_BEGIN,
 };
@@ -101,7 +110,10 @@ struct jvm_layout {
 		uint64_t width; /* 0 if this release has no such member */
 	} fields[VM_MEMBER_COUNT];
 	uint64_t release;
-	uint64_t has_exact_scopes; /* it runs with DebugNonSafepoints */
+	uint64_t unloaded_classes;     /* the address of their count, or 0 if it keeps none */
+	uint64_t has_exact_scopes;     /* it runs with DebugNonSafepoints */
+	uint64_t keeps_frame_pointers; /* with PreserveFramePointer */
+	uint64_t hides_collections;    /* with Shenandoah, which counts only full ones */
 };
 
 /* The variables that describe the tables. */
@@ -118,6 +130,7 @@ enum jvm_export {
 	VM_TYPE_STRIDE,
 	VM_TYPE_NAME,
 	VM_TYPE_SIZE,
+	VM_REDEFINITION_COUNT, /* a private symbol; its address is 0 if the library is stripped */
 	VM_EXPORT_COUNT
 };
 

@@ -54,6 +54,26 @@ static uint64_t class_of(struct jvm_reader *reader, uint64_t body)
 	return class && jvm_get(reader, present_pool, VM_POOL_CLASS) == class ? class : 0;
 }
 
+static bool is_surrogate(const uint8_t *bytes, uint8_t half)
+{
+	return bytes[0] == 0xed && (bytes[1] & 0xf0) == half && (bytes[2] & 0xc0) == 0x80;
+}
+
+/* Where UTF-8 has one character of four bytes, the JVM has two surrogates of three. */
+static void join_surrogates(char *name)
+{
+	for (uint8_t *at = (uint8_t *)name; *at; at++) {
+		if (!is_surrogate(at, 0xa0) || !is_surrogate(at + 3, 0xb0))
+			continue;
+		const uint32_t plane = (at[1] & 0xf) + 1U, middle = at[2] & 0x3f;
+
+		at[0] = (uint8_t)(0xf0 | plane >> 2);
+		at[1] = (uint8_t)(0x80 | (plane & 3) << 4 | middle >> 2);
+		at[2] = (uint8_t)(0x80 | (middle & 3) << 4 | (at[4] & 0xf));
+		memmove(at + 3, at + 5, strlen((char *)at + 5) + 1);
+	}
+}
+
 /* The JVM's encoding of names has no zero bytes, so anything that has one is no name. */
 static bool read_symbol(struct jvm_reader *reader, uint64_t symbol, char name[NAME_ROOM])
 {
@@ -62,6 +82,7 @@ static bool read_symbol(struct jvm_reader *reader, uint64_t symbol, char name[NA
 
 	jvm_read(&reader->memory, symbol + jvm_place(reader, VM_SYMBOL_BODY), name, length);
 	name[memchr(name, 0, length) ? 0 : length] = '\0';
+	join_surrogates(name);
 	return *name;
 }
 
@@ -240,6 +261,23 @@ void java_method_add(const struct method_facts *facts, struct java_code *code)
 		if (!method.first_line || entry->line < method.first_line)
 			method.first_line = entry->line;
 	VECTOR_PUSH(&code->methods, method);
+}
+
+/*
+ * A method's number is its place in its class's list, which begins with a word for its length. That
+ * need not hold after a redefinition, but then no code is trusted for long.
+ */
+bool java_is_leftover(struct jvm_reader *reader, uint64_t method, uint64_t body)
+{
+	if (jvm_get(reader, 0, VM_REDEFINITIONS))
+		return false;
+	const uint64_t class = class_of(reader, body);
+	const uint64_t listed = jvm_read_pointer(
+		&reader->memory,
+		jvm_get(reader, class, VM_CLASS_METHODS) +
+			(1 + jvm_get(reader, body, VM_BODY_NUMBER)) * sizeof(uint64_t));
+
+	return method ? listed != method : jvm_get(reader, listed, VM_METHOD_BODY) != body;
 }
 
 /* Nothing leads from bytecode to its method, so this searches back for the header. */

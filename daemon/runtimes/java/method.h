@@ -31,6 +31,11 @@ void java_method_add(const struct method_facts *facts, struct java_code *code);
 /* 0 if unknown. */
 uint32_t java_line_of(const java_lines *lines, uint32_t bytecode);
 
+/*
+ * Whether the body is what is left of an unloaded method, and its pointers now lead into another
+ * class. `method` is the one through which it was found, or 0.
+ */
+bool java_is_leftover(struct jvm_reader *reader, uint64_t method, uint64_t body);
 /* The body whose bytecode holds the address, or 0. */
 uint64_t java_find_body(struct jvm_reader *reader, uint64_t address);
 /* Two methods of one shape that had the same address may have the same stamp. */

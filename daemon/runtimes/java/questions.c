@@ -17,7 +17,8 @@ static bool answer_exports(struct elf_image *image, struct cursor question, stru
 
 	for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
 		exports[i] = (struct elf_export){ .name = jvm_export_names[i] };
-	elf_image_find_exports(image, exports, VM_EXPORT_COUNT);
+	elf_image_find_exports(image, exports, VM_REDEFINITION_COUNT);
+	elf_image_find_private(image, &exports[VM_REDEFINITION_COUNT]);
 	VECTOR_EACH(segment, elf_image_segments(image)) {
 		if (offset >= segment->offset + segment->size)
 			continue;
@@ -64,7 +65,7 @@ static bool describe_method(uint64_t method, struct java_code *code, struct jvm_
 {
 	const struct method_facts *facts = method_cache_read(&reader, method);
 
-	if (!facts)
+	if (!facts || java_is_leftover(&reader, method, jvm_get(&reader, method, VM_METHOD_BODY)))
 		return false;
 	java_describe_bytecode(facts, code);
 	if (facts->is_permanent)
@@ -75,8 +76,9 @@ static bool describe_method(uint64_t method, struct java_code *code, struct jvm_
 static bool describe_body_around(uint64_t address, struct java_code *code)
 {
 	AUTO(method_facts_free) struct method_facts facts = { 0 };
+	const uint64_t body = java_find_body(&reader, address);
 
-	if (!method_facts_read(&reader, java_find_body(&reader, address), &facts))
+	if (java_is_leftover(&reader, 0, body) || !method_facts_read(&reader, body, &facts))
 		return false;
 	java_describe_bytecode(&facts, code);
 	return true;
@@ -96,7 +98,7 @@ static bool needs_status(const struct jvm_request *request, enum jvm_finding fin
 	if (finding != JVM_DESCRIBED)
 		return finding == JVM_NOT_FOUND;
 	return request->subject == JVM_MACHINE_CODE ||
-	       jvm_read_collections(&reader) != request->collections;
+	       jvm_count_unloadings(&reader) != request->unloadings;
 }
 
 static struct jvm_request take_request(int memory, struct cursor *question)
@@ -169,7 +171,8 @@ bool jvm_ask_exports(struct sandbox *sandbox, const struct binary *library,
 	buffer_add_varint(question, mapping->offset);
 	if (!sandbox_ask(sandbox, &exports_question, file.fd, file.path, &answer))
 		return false;
-	for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
+	addresses[VM_REDEFINITION_COUNT] = 0;
+	for (size_t i = 0; i < VM_REDEFINITION_COUNT || (i < VM_EXPORT_COUNT && answer.left); i++)
 		addresses[i] = mapping->start + cursor_varint(&answer);
 	return !answer.overrun;
 }

@@ -14,8 +14,8 @@ enum jvm_subject {
 
 struct jvm_request {
 	struct jvm_layout layout;
-	uint64_t serial;                 /* no two JVMs have the same */
-	uint64_t has_agent, collections; /* as the last status said */
+	uint64_t serial;                /* no two JVMs have the same */
+	uint64_t has_agent, unloadings; /* as the last status said */
 	uint64_t subject, address;
 	uint64_t known; /* the identity of what was there before, or 0 */
 };

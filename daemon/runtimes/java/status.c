@@ -71,23 +71,48 @@ static uint64_t identify_newest_loader(struct jvm_reader *reader)
 	return hash_bytes(marks, sizeof marks);
 }
 
-uint64_t jvm_read_collections(struct jvm_reader *reader)
+/*
+ * Few collections unload anything, so the count of unloaded classes is the better sign. It does not
+ * cover the old methods of a class that an agent has redefined.
+ */
+static bool must_count_collections(struct jvm_reader *reader)
+{
+	return !reader->layout.unloaded_classes || jvm_get(reader, 0, VM_REDEFINITIONS);
+}
+
+static uint64_t count_collections(struct jvm_reader *reader)
 {
 	return jvm_get(reader, jvm_get(reader, 0, VM_JAVA_HEAP), VM_COLLECTIONS);
+}
+
+uint64_t jvm_count_unloadings(struct jvm_reader *reader)
+{
+	const uint64_t classes = jvm_read_integer(&reader->memory, reader->layout.unloaded_classes,
+						  sizeof(uint64_t));
+
+	return classes + jvm_get(reader, 0, VM_REDEFINITIONS) +
+	       (must_count_collections(reader) ? count_collections(reader) : 0);
+}
+
+/* A collection is counted as it begins. */
+static bool may_be_collecting(struct jvm_reader *reader)
+{
+	return reader->layout.hides_collections ||
+	       jvm_get(reader, jvm_get(reader, 0, VM_JAVA_HEAP), VM_IS_COLLECTING);
 }
 
 struct jvm_status jvm_read_status(struct jvm_reader *reader)
 {
 	const uint64_t queue = jvm_get(reader, 0, VM_INTERPRETER);
-	const uint64_t objects = jvm_get(reader, 0, VM_JAVA_HEAP);
 	uint64_t heaps[JVM_MOST_CODE_HEAPS];
 	struct jvm_status status = {
 		.code_start = jvm_get(reader, 0, VM_CODE_LOW),
 		.interpreter_start = jvm_get(reader, queue, VM_QUEUE_BUFFER),
 		.call_stub_return = jvm_get(reader, 0, VM_CALL_STUB_RETURN),
-		.collections = jvm_read_collections(reader),
-		.is_collecting = jvm_get(reader, objects, VM_IS_COLLECTING),
-		.has_agent = jvm_get(reader, 0, VM_HAS_AGENT),
+		.collections = count_collections(reader),
+		.unloadings = jvm_count_unloadings(reader),
+		.is_unloading = must_count_collections(reader) && may_be_collecting(reader),
+		.has_agent = jvm_get(reader, 0, VM_REDEFINITIONS) != 0,
 		.newest_loader = identify_newest_loader(reader),
 	};
 

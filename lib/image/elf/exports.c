@@ -3,11 +3,12 @@
 #include "lib/image/elf/elf_symbols.h"
 #include "lib/image/elf/image_state.h"
 
-void elf_image_find_exports(struct elf_image *image, struct elf_export *exports, size_t count)
+static void find_in(struct elf_image *image, uint32_t table, struct elf_export *exports,
+		    size_t count)
 {
 	AUTO(elf_symbols_free) struct elf_symbols symbols = { 0 };
 
-	if (!elf_symbols_read(&symbols, image->file, SHT_DYNSYM))
+	if (!elf_symbols_read(&symbols, image->file, table))
 		return;
 	for (size_t i = 0; i < symbols.count; i++) {
 		const struct elf_symbol symbol = elf_symbols_at(&symbols, i);
@@ -18,6 +19,16 @@ void elf_image_find_exports(struct elf_image *image, struct elf_export *exports,
 				exports[j] = (struct elf_export){ exports[j].name, symbol.address,
 								  symbol.size };
 	}
+}
+
+void elf_image_find_exports(struct elf_image *image, struct elf_export *exports, size_t count)
+{
+	find_in(image, SHT_DYNSYM, exports, count);
+}
+
+void elf_image_find_private(struct elf_image *image, struct elf_export *symbol)
+{
+	find_in(image, SHT_SYMTAB, symbol, 1);
 }
 
 bool elf_image_read(struct elf_image *image, uint64_t address, uint64_t size, struct buffer *out)

@@ -12,5 +12,7 @@ struct elf_export {
 
 /* Fills in those that it finds. */
 void elf_image_find_exports(struct elf_image *image, struct elf_export *exports, size_t count);
+/* The same for a symbol that is not exported, and so is missing from a stripped file. */
+void elf_image_find_private(struct elf_image *image, struct elf_export *symbol);
 /* Appends to `out`. False unless the file holds all the bytes. */
 bool elf_image_read(struct elf_image *image, uint64_t address, uint64_t size, struct buffer *out);

@@ -11,7 +11,7 @@
 /* The heap's counters are those of javac under OpenJDK 17, soon after a sweep. */
 static const struct jvm_status settled = {
 	.code_end = 1,
-	.collections = 13,
+	.unloadings = 13,
 	.heaps[1] = { 0x9000, 0xa000, 23483, 484, 3557, 1277 },
 };
 
@@ -37,6 +37,8 @@ static void compiling_and_collecting_leave_machine_code_trusted(void **state)
 
 	(void)state;
 	status.collections++;
+	assert_int_equal(after(&settled, &status).bytecode.freed, 0);
+	status.unloadings++;
 	assert_int_equal(after(&settled, &status).machine_code.changed, 0);
 	assert_int_equal(after(&settled, &status).machine_code.freed, 0);
 	assert_int_equal(after(&settled, &status).bytecode.freed, NOW);
@@ -71,6 +73,17 @@ static void a_new_loader_may_have_taken_an_unloaded_ones_place(void **state)
 	assert_int_equal(after(&settled, &status).machine_code.freed, COLLECTED);
 }
 
+static void its_classes_may_be_compiled_into_that_place_later(void **state)
+{
+	struct jvm_history history = { .collected = NOW - SECOND, .loaded = NOW - SECOND };
+
+	(void)state;
+	jvm_history_note(&history, &settled, &settled, NOW);
+	assert_int_equal(history.machine_code.changed, NOW);
+	jvm_history_note(&history, &settled, &settled, NOW + 5 * SECOND);
+	assert_int_equal(history.machine_code.changed, NOW);
+}
+
 static void with_an_agent_the_end_of_a_collection_may_free_anything(void **state)
 {
 	struct jvm_status before = settled, status = settled;
@@ -78,7 +91,7 @@ static void with_an_agent_the_end_of_a_collection_may_free_anything(void **state
 	(void)state;
 	before.has_agent = status.has_agent = true;
 	assert_int_equal(after(&before, &status).bytecode.freed, 0);
-	before.is_collecting = true;
+	before.is_unloading = true;
 	assert_int_equal(after(&before, &status).bytecode.freed, NOW);
 	assert_int_equal(after(&before, &status).machine_code.freed, NOW);
 }
@@ -89,6 +102,7 @@ int main(void)
 		cmocka_unit_test(compiling_and_collecting_leave_machine_code_trusted),
 		cmocka_unit_test(each_trace_of_freeing_shows_through_compiling),
 		cmocka_unit_test(a_new_loader_may_have_taken_an_unloaded_ones_place),
+		cmocka_unit_test(its_classes_may_be_compiled_into_that_place_later),
 		cmocka_unit_test(with_an_agent_the_end_of_a_collection_may_free_anything),
 	};
 
