@@ -54,6 +54,7 @@ struct collector {
 	/* Of the stack that is being entered, if a runtime adds to it. */
 	VECTOR(struct native_frame) native_frames;
 	source_calls source_calls;
+	struct stack_timing stack_timing;
 	struct binary *source_gap; /* NULL until it is needed */
 	uint64_t last_source_user; /* one more than the id that the run last noted, or 0 */
 

@@ -8,6 +8,11 @@ void collector_observe(struct collector *collector, struct observer *observer)
 	collector->observer = observer;
 }
 
+struct stack_timing collector_stack_timing(const struct collector *collector)
+{
+	return collector->stack_timing;
+}
+
 void collector_add_time(struct collector *collector, struct tally_task who,
 			struct tally_count_key key, struct tally_moment when)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/collector/collector.h"
+#include "daemon/runtimes/stack_timing.h"
 
 struct observer {
 	/* Called before the collector handles a record. It may pass records of its own first. */
@@ -20,6 +21,8 @@ struct observer {
 /* There is one observer at most. NULL removes it. */
 void collector_observe(struct collector *collector, struct observer *observer);
 
+/* Of the sample that take_sample has. */
+struct stack_timing collector_stack_timing(const struct collector *collector);
 /* Counts a stretch of a thread's time. `who` has its ids, state and waker; `key` lacks the task. */
 void collector_add_time(struct collector *collector, struct tally_task who,
 			struct tally_count_key key, struct tally_moment when);

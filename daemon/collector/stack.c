@@ -101,7 +101,8 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 		.depth = unwind_user_stack(&unwinder, &record->sample, frames, most, whole),
 	};
 
-	language->add_source_calls(state, process, &stack, &collector->source_calls);
+	collector->stack_timing =
+		language->add_source_calls(state, process, &stack, &collector->source_calls);
 	if (collector->source_calls.count)
 		source_users_note(collector, process, record);
 	return stack.depth;
@@ -186,6 +187,7 @@ uint32_t stack_of(struct collector *collector, struct process *process, const st
 	bool whole = false;
 
 	collector->source_calls.count = 0;
+	collector->stack_timing = (struct stack_timing){ 0 };
 	if (chained < most && chained != USUAL_CHAIN_LIMIT)
 		depth += unwind_with_source(collector, process, record, frames + depth,
 					    most - depth, &whole);

@@ -11,6 +11,7 @@
 
 #include "daemon/process/finder.h"
 #include "daemon/runtimes/native_frame.h"
+#include "daemon/runtimes/stack_timing.h"
 
 /* The way to a BPF program that copies a language's frames along with each sample. */
 struct capture_channel {
@@ -73,8 +74,9 @@ struct runtime_type {
 	/* If `runs_source`, sees each sample that has a capture, even one that is not counted. */
 	void (*note_capture)(void *state, const struct record *record);
 	/* Appends the calls, innermost first. Their names last until the next stack. */
-	void (*add_source_calls)(void *state, const struct process *process,
-				 const struct native_stack *stack, source_calls *calls);
+	struct stack_timing (*add_source_calls)(void *state, const struct process *process,
+						const struct native_stack *stack,
+						source_calls *calls);
 	/* Asked if `runs_source`, before add_source_calls. False if the code is not its own. */
 	bool (*find_caller)(void *state, const struct process *process, int64_t time,
 			    const struct generated_frame *frame, struct generated_caller *caller);

@@ -9,7 +9,7 @@ from figures import heading, line, percent, size
 from running import SOURCE, Command, measure, output, read_usage, watched
 from subjects import Options
 
-JAVA = ["java", "-XX:-UsePerfData", "-cp", "classes"]
+JAVA = ["java", "-XX:+PerfDisableSharedMem", "-cp", "classes"]
 SOURCES = [str(path) for path in sorted((SOURCE / "tests/workloads/java").glob("*.java"))]
 # Each has its command, and a short and a long length for it.
 CASES = {

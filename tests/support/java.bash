@@ -26,7 +26,7 @@ JAVA_INLINING=(-XX:-TieredCompilation -Xcomp -XX:CompileCommand=quiet
 # let the collector keep up on a busy machine.
 record_shape() {
 	need_java_frames
-	record --stack-size=8k java -XX:-UsePerfData "${@:2}" demo.Shapes "$1" 0.5 >/dev/null
+	record --stack-size=8k java -XX:+PerfDisableSharedMem "${@:2}" demo.Shapes "$1" 0.5 >/dev/null
 	pcreport --format=folded >folded 2>/dev/null
 }
 
@@ -43,7 +43,7 @@ assert_hot_java_line() {
 }
 
 check_java_flat() {
-	record java -XX:-UsePerfData "$@" demo.Shapes split 0.5 >/dev/null
+	record java -XX:+PerfDisableSharedMem "$@" demo.Shapes split 0.5 >/dev/null
 	assert_spun demo.Shapes.spin 0.5
 	assert_hot_java_line
 }
@@ -77,6 +77,20 @@ check_java_stubs() {
 	record_shape stub
 	assert_stacks folded 'Shapes.copy|truncated.;Stub' "$FROM_JAVA_MAIN;demo.Shapes.copy"
 	assert_between "$(stacks_matching folded 'Shapes.copy;StubRoutines')" 300 2400
+	record_shape math
+	pcreport --format=folded --frames=native >native 2>/dev/null
+	assert_at_least "$(stacks_matching native 'Shapes.(raise|main);StubRoutines')" 30
+	assert_between "$(stacks_matching native 'Shapes.fibonacci;StubRoutines')" 0 10
+}
+
+check_java_waits_after_unloading() {
+	need_java_frames
+	background java -XX:+PerfDisableSharedMem demo.Stuck >out
+	local jvm=$!
+	wait_until grep -q ready out
+	record --wall -p "$jvm" --duration=4s
+	pcreport --idle --format=folded >folded 2>/dev/null
+	assert_at_least "$(stacks_matching folded 'Stuck.main;demo.Stuck.waitForDatabase')" 1000
 }
 
 check_java_collector_threads() {
@@ -86,7 +100,7 @@ check_java_collector_threads() {
 
 check_java_attach() {
 	need_java_frames
-	background java -XX:-UsePerfData demo.Shapes split 0.5 go >out
+	background java -XX:+PerfDisableSharedMem demo.Shapes split 0.5 go >out
 	local jvm=$!
 	wait_until grep -q ready out
 	attach "$jvm" --stack-size=8k
@@ -103,7 +117,7 @@ samples_of_side() {
 # check_java_sides PCRECORD-OPTION JAVA-ARGUMENTS...: a small code cache makes addresses come round.
 check_java_sides() {
 	need_java_frames
-	record ${1:+"$1"} java -XX:-UsePerfData -XX:+UseSerialGC -Xmx16m -XX:ReservedCodeCacheSize=3m "${@:2}"
+	record ${1:+"$1"} java -XX:+PerfDisableSharedMem -XX:+UseSerialGC -Xmx16m -XX:ReservedCodeCacheSize=3m "${@:2}"
 	assert_equal "$(samples_of_side Odd Evn) $(samples_of_side Evn Odd)" "0 0"
 }
 
@@ -118,6 +132,16 @@ check_java_unloading_at_any_pace() {
 	check_java_sides '' -Xint -Dbystanders=true demo.Churn 2 100000
 	assert_equal "$(samples_of_side Odd Not) $(samples_of_side Evn Not)" "0 0"
 	check_java_sides --stack-size=8k demo.Churn 2 150000000
+	assert_both_sides_named
+}
+
+# Shenandoah does not count its collections, and without its counters a JVM does not count unloading.
+check_java_unloading_without_counts() {
+	local shenandoah=(-XX:-UseSerialGC -XX:+UseShenandoahGC)
+	check_java_sides '' -XX:-UsePerfData -Xint demo.Churn 1 300000
+	check_java_sides '' "${shenandoah[@]}" -Xint demo.Churn 1 300000
+	check_java_sides '' "${shenandoah[@]}" -XX:-UsePerfData -Xint demo.Churn 1 300000
+	check_java_sides '' "${shenandoah[@]}" -XX:-UsePerfData demo.Churn 2 150000000
 	assert_both_sides_named
 }
 
@@ -141,6 +165,7 @@ check_java_redefinition_at_any_pace() {
 	jar cfm agent.jar manifest
 	check_java_sides '' -javaagent:agent.jar demo.Redefine 1 3000000
 	check_java_sides '' -javaagent:agent.jar -Xint demo.Redefine 1 300000
+	check_java_sides '' -javaagent:agent.jar -Xint -Xmx256m -Dnogc=true demo.Redefine 1 300000
 	check_java_sides --stack-size=8k -javaagent:agent.jar demo.Redefine 3 150000000
 	assert_both_sides_named
 }

@@ -171,22 +171,25 @@ static struct java_position position_at(struct program *program,
 
 	if (KNOWS_FRAMES || !jvm_interprets_at(&program->jvm, frame->address))
 		position = java_frame_position(&program->jvm, frame);
-	if (position.code && time < position.code->trusted_from)
+	if (position.code && time < position.code->trusted_from) {
 		position.scope = JAVA_NO_SCOPE;
+		program->jvm.has_withheld_name = true;
+	}
 	if (frame->interrupted && position.scope != JAVA_NO_SCOPE &&
 	    position.code->code.methods.count > 1)
 		note_inlined_sample(program);
 	return position;
 }
 
-static void add_source_calls(void *state, const struct process *process,
-			     const struct native_stack *stack, source_calls *calls)
+static struct stack_timing add_source_calls(void *state, const struct process *process,
+					    const struct native_stack *stack, source_calls *calls)
 {
 	struct program *program = state;
 	struct jvm *jvm = &program->jvm;
 	const int64_t time = stack->record->time;
 
 	jvm_tidy(jvm);
+	jvm->has_withheld_name = false;
 	for (uint32_t i = 0; i < stack->depth && calls->count < jvm->host->run->stack_depth; i++) {
 		const struct generated_frame frame = { stack->addresses[i], !i, &stack->frames[i],
 						       stack->record->sample.stack,
@@ -201,6 +204,7 @@ static void add_source_calls(void *state, const struct process *process,
 		     scope = position.code->code.scopes.items[scope].caller)
 			VECTOR_PUSH(calls, { jvm_source_place(jvm, position.code, scope), i });
 	}
+	return (struct stack_timing){ .is_early = jvm->has_withheld_name };
 }
 
 static void find_source_leaf(void *state, const struct process *process,

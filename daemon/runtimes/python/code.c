@@ -1,6 +1,7 @@
 #include "daemon/runtimes/python/code.h"
 
 #include "lib/base/hash.h"
+#include "lib/base/text.h"
 
 enum {
 	LARGEST_HEADER = 208,
@@ -174,4 +175,13 @@ bool code_describe(struct python_memory *memory, const struct code_header *heade
 	buffer_add_varint(out, lines.size);
 	buffer_add(out, lines.bytes, lines.size);
 	return true;
+}
+
+bool code_is_generated(struct python_memory *memory, const struct code_header *header)
+{
+	AUTO(buffer_free) struct buffer file = { 0 };
+
+	memory_add_string(memory, header->file, &file);
+	return !file.size ||
+	       (*buffer_text(&file) == '<' && !text_starts_with(buffer_text(&file), "<frozen "));
 }

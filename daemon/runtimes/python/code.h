@@ -29,6 +29,9 @@ bool code_read_header(struct python_memory *memory, uint64_t address, struct cod
 bool code_describe(struct python_memory *memory, const struct code_header *header,
 		   struct buffer *name, struct buffer *out);
 
+/* Whether it came from a string, as for exec(). Its file then has a name such as "<string>". */
+bool code_is_generated(struct python_memory *memory, const struct code_header *header);
+
 /* The interpreter's own shims have no traceable instruction, and are no calls. */
 static inline bool code_is_shim(const struct code_header *header)
 {

@@ -11,12 +11,17 @@
 #define LONGEST_ABSENCE (2 * SECOND)
 
 #define ANY_ANCHOR UINT64_MAX
+/* In place of a key's code, where its frame is a stretch. */
+#define ANY_IN_STRETCH UINT64_MAX
 
 enum {
 	LARGEST_C_STACK = 8 << 20,
 	LARGEST_HISTORY = 16 << 20,
 	MOST_SIGHTINGS_SEARCHED = 256,
 	MOST_FORMER_CODES = 64,
+	/* Activations are listed by the stretch of the C stack in which their anchor lies. */
+	STRETCH = 512,
+	MOST_STRETCHES = 8,
 };
 
 struct sightings {
@@ -147,6 +152,8 @@ static void add_running_frame(struct python_history *history, const struct sight
 {
 	if (!running->anchor)
 		return;
+	if (history->lists_activations && !(running->anchor & BENEATH_ANCHOR))
+		add_sighting(history, *running, running->anchor / STRETCH, ANY_IN_STRETCH);
 	add_sighting(history, *running, running->key.frame, NO_CODE);
 	add_sighting(history, *running,
 		     running->key.frame + history->codes.items[running->call.code].frame_size +
@@ -206,6 +213,7 @@ static bool read_look(struct python_history *history, struct cursor *log, int64_
 			.key = { frame, code },
 			.time = time,
 			.anchor = anchor,
+			.offset = (uint32_t)offset,
 			.call = { code,
 				  python_function_line(&history->codes.items[code].function,
 						       offset),
@@ -337,4 +345,34 @@ const struct sighting *python_history_find(const struct python_history *history,
 			return later;
 	}
 	return best;
+}
+
+const struct sighting *python_history_next(const struct python_history *history,
+					   struct sighting_key key, struct python_range activation)
+{
+	const struct sightings *all = table_find(&history->keys, &key);
+	const struct sighting *later = all ? &all->last : NULL;
+
+	for (uint32_t i = 0; later && later->next && i < MOST_SIGHTINGS_SEARCHED; i++) {
+		later = future_sighting(history, later->next);
+		if (may_be_in(later, activation))
+			return later;
+	}
+	return NULL;
+}
+
+const struct sighting *python_history_next_in(const struct python_history *history,
+					      struct python_range activation)
+{
+	const uint64_t stretches = MIN(activation.size / STRETCH + 2, MOST_STRETCHES);
+	const struct sighting *first = NULL;
+
+	for (uint64_t i = 0; i < stretches; i++) {
+		const struct sighting_key key = { activation.start / STRETCH + i, ANY_IN_STRETCH };
+		const struct sighting *next = python_history_next(history, key, activation);
+
+		if (next && (!first || next->time < first->time))
+			first = next;
+	}
+	return first;
 }

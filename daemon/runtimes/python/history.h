@@ -42,6 +42,7 @@ struct sighting {
 	int64_t time;
 	uint64_t anchor; /* see log.h */
 	struct python_call call;
+	uint32_t offset;  /* of the instruction that was running */
 	uint32_t repeats; /* how many sightings of its key in a row, before it, had its code */
 	uint64_t next;    /* the number of the next sighting of its key, or 0 */
 };
@@ -58,7 +59,8 @@ struct python_history {
 	uint64_t last_anchor;              /* of the latest look's outermost activation */
 	VECTOR(struct sighting) last_look; /* outermost first */
 	size_t function_bytes;
-	struct table files; /* when each was first seen */
+	bool lists_activations; /* for python_history_next_in */
+	struct table files;     /* when each was first seen */
 	struct table calls;
 	struct table keys;
 	/* Sightings are numbered from 1. These are later than the sample in hand. */
@@ -93,6 +95,12 @@ uint32_t python_history_code_in(const struct python_history *history, uint64_t a
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,
 					   int64_t time, int64_t reach);
+/* The same among those that are later than the sample in hand, however much. */
+const struct sighting *python_history_next(const struct python_history *history,
+					   struct sighting_key key, struct python_range activation);
+/* The first such of whatever the activation was running. */
+const struct sighting *python_history_next_in(const struct python_history *history,
+					      struct python_range activation);
 
 static inline const struct python_call *python_history_call(const struct python_history *history,
 							    uint32_t call)

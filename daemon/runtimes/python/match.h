@@ -16,6 +16,7 @@ struct activation {
 	int64_t time;
 	bool is_interrupted; /* the sample is in the loop itself, and not in what it called */
 	bool is_waiting;     /* its thread was off the CPU */
+	bool is_snapshot;    /* of a wait, from procfs, which gives hardly any registers */
 	bool is_calling;     /* another activation runs beneath it */
 	uint32_t word_count;
 	uint64_t words[MOST_WORDS]; /* its registers, and then the slots of its native frame */
@@ -40,6 +41,7 @@ struct matcher {
 struct match {
 	struct python_call call; /* the innermost; its code is NO_CODE if it is not known */
 	uint64_t instruction;    /* the pointer that named it, or 0 */
+	int64_t seen_at;         /* see struct stack_timing */
 	bool has_callers;        /* `call.caller` leads through all the others */
 	bool is_empty;           /* the activation has yet to start its first call, or is ending */
 	bool is_doubtful;        /* a look at the program's memory now could improve on this */

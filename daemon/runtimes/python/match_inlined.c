@@ -4,8 +4,12 @@
 
 /* As LOOK_TRUST, where the sample gives only the frame. */
 #define MOVING_TRUST (250 * MILLISECOND)
+/* A look that follows the start of a wait this closely is better than any before it. */
+#define WAIT_REACH (5 * MILLISECOND)
 
 enum {
+	/* An instruction and its caches. The pointer may already be past them. */
+	LONGEST_INSTRUCTION = 20,
 	FIRST_TRIALS = 12, /* at each place in the loop */
 	PLACE_SIZE = 32,   /* interrupts this near to each other count as one place */
 	/* A frame that so many looks in a row saw running one function is taken to run no other. */
@@ -19,8 +23,16 @@ static const struct sighting *find_sighting(const struct matcher *matcher,
 					    const struct activation *activation, uint64_t frame,
 					    uint64_t code, int64_t reach)
 {
-	return python_history_find(matcher->history, (struct sighting_key){ frame, code },
-				   activation->on_stack, activation->time, reach);
+	const struct sighting_key key = { frame, code };
+	const struct sighting *next =
+		activation->is_waiting
+			? python_history_next(matcher->history, key, activation->on_stack)
+			: NULL;
+
+	return next && next->time - activation->time <= WAIT_REACH
+		       ? next
+		       : python_history_find(matcher->history, key, activation->on_stack,
+					     activation->time, reach);
 }
 
 struct frame_search {
@@ -142,6 +154,7 @@ static struct match match_stale_pointer(struct matcher *matcher,
 struct candidate {
 	uint32_t word, code;
 	bool has_instruction; /* and not just the start of the code */
+	bool is_hit;          /* in a call, at the instruction that `seen` has */
 	uint32_t reliability;
 	const struct sighting *seen; /* of that code in the sample's frame, or NULL */
 	const struct sighting *near; /* failing that, as a generator, or next to that frame */
@@ -196,13 +209,13 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 
 	if (code == NO_CODE)
 		return;
-	const bool has_instruction =
-		activation->words[word] > matcher->history->codes.items[code].bytecode.start;
+	const uint64_t start = matcher->history->codes.items[code].bytecode.start;
+	const bool has_instruction = activation->words[word] > start;
 
 	/* A slot may keep the start of whatever was last called, and a common function agrees
 	 * often. */
 	if (!has_instruction && all->count && all->items[0].word == ballot->leader &&
-	    all->items[0].has_instruction)
+	    all->items[0].has_instruction && !reliability_is_leftover(all->place, ballot->leader))
 		return;
 	struct candidate *added = &all->items[all->count++];
 
@@ -213,6 +226,11 @@ static void add_candidate(struct matcher *matcher, const struct activation *acti
 		.reliability = reliability_of(&all->pointers->reliability, all->place, word, guess),
 		.seen = find_running(matcher, activation, code, voting && word == ballot->leader),
 	};
+	added->is_hit =
+		has_instruction && added->seen && !activation->is_interrupted &&
+		activation->words[word] - start - added->seen->offset <= LONGEST_INSTRUCTION;
+	if (has_instruction && reliability_is_leftover(all->place, word))
+		added->reliability = 0;
 	if (!added->seen)
 		added->near = find_generator(matcher, activation, code);
 	/* As a call starts or returns, the frame and the pointer may be of caller and callee. */
@@ -258,10 +276,13 @@ static void learn_from(const struct candidates *all, uint32_t only)
 	const enum evidence needed = choose(all, PLAUSIBLE, SEEN) ? SEEN : SEEN_NEAR;
 
 	reliability_begin_trial(reliability, all->place, choose(all, 0, SEEN_NEAR));
-	for (const struct candidate *next = all->items; next < all->items + all->count; next++)
+	for (const struct candidate *next = all->items; next < all->items + all->count; next++) {
 		if (only == NO_WORD || next->word == only)
 			reliability_learn(reliability, all->place, next->word,
 					  evidence_for(next) >= needed);
+		if (only == NO_WORD && next->is_hit && all->place)
+			reliability_note_hit(all->place, next->word);
+	}
 }
 
 /* A word may give only the code, such as by its start. Another then gives the line. */
@@ -275,6 +296,7 @@ static struct match match_candidate(const struct matcher *matcher,
 
 	for (const struct candidate *next = all->items; next < all->items + all->count; next++)
 		if (next->code == chosen->code && next->has_instruction &&
+		    !reliability_is_leftover(all->place, next->word) &&
 		    (word == NO_WORD ||
 		     ballot_weight(ballot, next->word) > ballot_weight(ballot, word)))
 			word = next->word;
@@ -375,9 +397,24 @@ static bool is_empty(const struct matcher *matcher, const struct activation *act
 	return !activation->is_calling && python_range_holds(near, frame_of(matcher, activation));
 }
 
+/* A blocked thread's frames stand still, so the next look is exact if the wait lasts until then. */
+static struct match match_snapshot(const struct matcher *matcher,
+				   const struct activation *activation)
+{
+	const struct sighting *next =
+		python_history_next_in(matcher->history, activation->on_stack);
+
+	return next ? (struct match){ .call = next->call,
+				      .seen_at = next->time,
+				      .has_callers = true }
+		    : UNMATCHED;
+}
+
 struct match match_inlined(struct matcher *matcher, const struct activation *activation,
 			   bool voting)
 {
+	if (activation->is_snapshot)
+		return match_snapshot(matcher, activation);
 	locate_frame_slot(matcher, activation);
 	if (is_empty(matcher, activation))
 		return (struct match){ .call.code = NO_CODE, .is_empty = true };

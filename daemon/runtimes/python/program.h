@@ -49,6 +49,7 @@ struct program {
 	int64_t fetched, interval, next_question;
 	int64_t sampled_time; /* about how long its threads have been seen running */
 	uint32_t stacks_tried, stacks_matched, stacks_unread;
+	bool records_waits; /* as the run's first event */
 	bool is_watched, is_lost, is_given_up;
 };
 

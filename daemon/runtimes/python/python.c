@@ -10,6 +10,7 @@
 
 #include "daemon/runtimes/python/log.h"
 #include "daemon/runtimes/python/watching.h"
+#include "lib/config/wall_clock.h"
 
 enum {
 	MOST_BUILDS = 64
@@ -97,6 +98,8 @@ static struct program *new_program(struct python_runtime *runtime, const struct 
 	python_interpreter_move(&program->interpreter, mapping->start - mapping->offset);
 	matcher_init(&program->matcher, &program->history, interpreter->minor);
 	captured_codes_init(&program->captured, runtime->runtime.host->finder->binaries);
+	program->records_waits =
+		!strcmp(runtime->runtime.host->run->events.items[0].name, WALL_CLOCK);
 	python_history_init(&program->history, runtime->runtime.host->finder->binaries);
 	return program;
 }
@@ -198,12 +201,11 @@ static bool add_captured_calls(struct program *program, const struct native_stac
 	return false;
 }
 
-static void add_source_calls(void *state, const struct process *process,
-			     const struct native_stack *stack, source_calls *calls)
+static struct stack_timing add_source_calls(void *state, const struct process *process,
+					    const struct native_stack *stack, source_calls *calls)
 {
 	struct program *program = state;
-	/* Of a thread that is off the CPU, the kernel tells little but its stack pointer. */
-	const bool is_waiting = __builtin_popcountll(stack->record->sample.register_mask) <= 3;
+	const bool is_waiting = program->records_waits && !stack->record->event;
 	uint32_t first = 0;
 
 	(void)process;
@@ -215,10 +217,10 @@ static void add_source_calls(void *state, const struct process *process,
 		/* Waits have no captures, so the watcher must keep up with a program that waits. */
 		if (program->last_wait && stack->record->time - program->last_wait < SECOND)
 			watching_note_sample(program, stack, false);
-		return;
+	} else if (first < stack->depth) {
+		return watching_add_calls(program, stack, is_waiting, calls);
 	}
-	if (first < stack->depth)
-		watching_add_calls(program, stack, is_waiting, calls);
+	return (struct stack_timing){ 0 };
 }
 
 const struct runtime_type python_runtime = {

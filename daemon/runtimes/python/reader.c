@@ -7,6 +7,7 @@
 
 /* For this long, a code object is assumed not to have been replaced by another at its address. */
 #define CODE_TRUST (2 * SECOND)
+#define GENERATED_TRUST (2 * MILLISECOND)
 /* The C library keeps a thread's pthread_t at the top of its stack. */
 #define LARGEST_THREAD_STACK (UINT64_C(1) << 30)
 
@@ -105,8 +106,10 @@ static const struct logged_code *find_code(struct python_reader *reader, uint64_
 	struct logged_code *code = table_find(&reader->codes, &address);
 	struct code_header header;
 
-	/* Young code is the likeliest to be freed, so it is trusted for less. */
-	if (code && now - code->checked <= MIN(CODE_TRUST, (now - code->logged) / 4))
+	/* Young code and generated code are the likeliest to be freed, so they are trusted for
+	 * less. */
+	if (code && now - code->checked <= MIN(code->is_generated ? GENERATED_TRUST : CODE_TRUST,
+					       (now - code->logged) / 4))
 		return code;
 	AUTO(buffer_free) struct buffer name = { 0 };
 
@@ -121,6 +124,9 @@ static const struct logged_code *find_code(struct python_reader *reader, uint64_
 		code = table_upsert(&reader->codes, &address, NULL);
 		code->header = header;
 		code->logged = now;
+		code->is_generated = code_is_generated(&reader->memory, &header);
+		if (code->is_generated)
+			reader->generated = now;
 		code->number = reader->codes_logged++;
 	}
 	code->checked = now;

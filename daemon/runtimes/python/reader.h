@@ -14,6 +14,7 @@ struct logged_code {
 	struct code_header header;
 	int64_t logged, checked;
 	uint32_t number;
+	bool is_generated;
 };
 
 struct python_thread {
@@ -32,6 +33,7 @@ struct python_reader {
 	VECTOR(struct python_thread) threads;
 	struct table codes;
 	uint32_t codes_logged;
+	int64_t generated; /* when new code from a string was last found */
 	struct qualified_names qualified_names;
 	struct look_log looks;
 	struct resumption resumptions[512]; /* by a hash of the frame's address */

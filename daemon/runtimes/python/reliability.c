@@ -8,6 +8,7 @@ enum {
 	/* What is known of all places counts at one of them for as much as this many trials. */
 	WEIGHT_OF_PRIOR = 3,
 	COVERAGE_SCALE = 32,
+	CONCLUSIVE_HITS = 4, /* times as many as another word has */
 };
 
 void reliability_init(struct reliability *reliability)
@@ -54,6 +55,22 @@ void reliability_learn(struct reliability *reliability, struct loop_place *place
 	add_outcome(&reliability->overall[word], expected, agrees);
 	if (place)
 		add_outcome(&place->agreements[word], expected, agrees);
+}
+
+void reliability_note_hit(struct loop_place *place, uint32_t word)
+{
+	place->hits[word]++;
+	place->most_hits = MAX(place->most_hits, place->hits[word]);
+	if (place->most_hits < UINT8_MAX)
+		return;
+	place->most_hits /= 2;
+	for (uint32_t i = 0; i < MOST_WORDS; i++)
+		place->hits[i] /= 2;
+}
+
+bool reliability_is_leftover(const struct loop_place *place, uint32_t word)
+{
+	return place && (place->hits[word] + 1) * CONCLUSIVE_HITS <= place->most_hits;
 }
 
 static uint32_t estimate(struct agreement agreement, uint32_t prior)

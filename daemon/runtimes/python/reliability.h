@@ -27,6 +27,8 @@ struct loop_place {
 	uint64_t key;
 	uint32_t trials;
 	struct agreement agreements[MOST_WORDS];
+	/* How often each word has pointed at the very instruction that a look saw. */
+	uint8_t hits[MOST_WORDS], most_hits;
 };
 
 /* Of all the places where the loop was interrupted, or of all where it was in a call. */
@@ -46,6 +48,12 @@ void reliability_begin_trial(struct reliability *reliability, struct loop_place 
 			     bool any_agrees);
 void reliability_learn(struct reliability *reliability, struct loop_place *place, uint32_t word,
 		       bool agrees);
+void reliability_note_hit(struct loop_place *place, uint32_t word);
+/*
+ * Where functions take turns in one frame, a leftover agrees as often as a true pointer. Only the
+ * instructions that it misses show it up.
+ */
+bool reliability_is_leftover(const struct loop_place *place, uint32_t word);
 /* In parts of FULLY_RELIABLE. `guess` stands in until there is evidence. */
 uint32_t reliability_of(const struct reliability *reliability, const struct loop_place *place,
 			uint32_t word, uint32_t guess);

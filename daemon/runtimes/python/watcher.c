@@ -17,6 +17,7 @@
 enum {
 	MOST_PROGRAMS = 256,
 	MOST_LOOKS_OWED = 1000,
+	LOOKS_PER_WAIT = 250, /* they are for the waits that follow it */
 	/* A thread that stands still, as most do while one has the GIL, is looked at less often. */
 	MOST_UNCHANGED = 7,
 	/* However many threads are watched, the pause is this many times the work. */
@@ -32,6 +33,7 @@ struct thread {
 	uint64_t digest;
 	uint32_t unchanged; /* looks in a row */
 	int64_t due, last_news;
+	uint64_t steady_looks; /* those of the looks owed that are not put off if it stands still */
 };
 
 struct program {
@@ -120,8 +122,14 @@ static void look_at(struct program *program, struct thread *thread, int64_t now)
 	/* A look that found no frames was mostly outrun by brief calls. */
 	if (thread->frames.base && (!result.calls || (is_curious && digest != thread->digest)))
 		follow_up(program, thread, now, result.calls, is_curious ? MOST_DULL_LOOKS : 1);
-	thread->unchanged =
-		digest == thread->digest ? MIN(thread->unchanged + 1, MOST_UNCHANGED) : 0;
+	/* Generated code may be replaced at any moment, by code that a sample cannot tell from it.
+	 */
+	const bool may_rest = !thread->steady_looks && now - program->reader.generated > SECOND;
+
+	thread->unchanged = digest == thread->digest && may_rest
+				    ? MIN(thread->unchanged + 1, MOST_UNCHANGED)
+				    : 0;
+	thread->steady_looks -= thread->steady_looks != 0;
 	thread->due = now + program->interval * MAX(thread->unchanged, 1);
 	thread->digest = digest;
 }
@@ -141,9 +149,12 @@ static void watch_threads(struct program *program, struct cursor listed, bool is
 			program->listed = now;
 		}
 		thread->id = reader_find_thread(&program->reader, wanted.stack_pointer);
+		if (wanted.has_waited)
+			thread->steady_looks = LOOKS_PER_WAIT;
 		if (!thread->looks_owed || is_urgent)
 			look_at(program, thread, now);
-		thread->looks_owed = MIN(thread->looks_owed + wanted.looks, MOST_LOOKS_OWED);
+		thread->looks_owed = MAX(MIN(thread->looks_owed + wanted.looks, MOST_LOOKS_OWED),
+					 thread->steady_looks);
 	}
 }
 

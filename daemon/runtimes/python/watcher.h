@@ -8,6 +8,7 @@
 
 struct watched_thread {
 	uint64_t tid, stack_pointer, looks;
+	uint64_t has_waited; /* so it must be looked at even while it stands still */
 };
 
 struct watch_request {

@@ -20,6 +20,8 @@
 #define FULL_PACE (2 * SECOND)
 /* Before 3.11, looks only have to find new code. */
 #define CODE_INTERVAL (5 * MILLISECOND)
+/* While threads wait often, looks keep this pace, so that each longer wait has one of its own. */
+#define WAIT_INTERVAL (2 * MILLISECOND)
 /* The log is fetched again for a sample that is not at least this much older than its end. */
 #define LOOK_AHEAD (2 * MILLISECOND)
 /* A thread that has gone unsampled for this long is looked at before its sample is matched. */
@@ -100,7 +102,18 @@ static enum watch_result ask_watcher(struct program *program, const struct watch
 		return result;
 	if (memory >= 0)
 		python_history_free(&program->history);
+	program->history.lists_activations = program->records_waits;
 	return python_history_read(&program->history, log) ? WATCH_ANSWERED : WATCH_FAILED;
+}
+
+static int64_t choose_interval(const struct program *program)
+{
+	if (!program->matcher.inlines_calls)
+		return MAX(program->interval, CODE_INTERVAL);
+	const int64_t slowed = program->sampled_time / (FULL_PACE / SHORTEST_INTERVAL);
+	const bool has_waits = program->fetched - program->last_wait < SECOND;
+
+	return MIN(MAX(program->interval, slowed), has_waits ? WAIT_INTERVAL : STEADY_INTERVAL);
 }
 
 /* Brings the history up to now. It may start afresh, so nothing from it may be in use. */
@@ -121,15 +134,10 @@ static void fetch(struct program *program, const uint64_t *words, size_t word_co
 		    10 * THREAD_MEMORY)
 			table_remove(&program->threads, &tid);
 	}
-	const int64_t slowed =
-		program->matcher.inlines_calls
-			? MIN(program->sampled_time / (FULL_PACE / SHORTEST_INTERVAL),
-			      STEADY_INTERVAL)
-			: CODE_INTERVAL;
 	const struct watch_request request = {
 		.program = program->name,
 		.interpreter = &program->interpreter,
-		.interval = MAX(program->interval, slowed),
+		.interval = choose_interval(program),
 		.threads = threads.items,
 		.thread_count = threads.count,
 		.words = words,
@@ -160,6 +168,7 @@ void watching_note_sample(struct program *program, const struct native_stack *st
 		thread->watched_since = clock_monotonic();
 	thread->request.tid = record->tid;
 	thread->request.stack_pointer = stack->frames[0].stack_pointer;
+	thread->request.has_waited |= is_waiting && program->matcher.inlines_calls;
 	if (!is_waiting) {
 		thread->request.looks += program->is_captured ? 1 : LOOKS_PER_SAMPLE;
 		program->sampled_time += MIN(gap, program->interval);
@@ -238,12 +247,18 @@ static bool predates_watch(const struct program *program, const struct record *r
 
 /* False if it asked the watcher about an activation, and must start again. */
 static bool match_stack(struct program *program, const struct native_stack *stack, bool is_waiting,
-			bool may_ask, source_calls *calls)
+			bool may_ask, source_calls *calls, struct stack_timing *timing)
 {
-	struct activation activation = { .time = stack->record->time, .is_waiting = is_waiting };
+	struct activation activation = {
+		.time = stack->record->time,
+		.is_waiting = is_waiting,
+		.is_snapshot = is_waiting &&
+			       __builtin_popcountll(stack->record->sample.register_mask) <= 3,
+	};
 	uint64_t sampled_instruction = 0;
 
 	calls->count = 0;
+	timing->seen_at = 0;
 	python_history_advance(&program->history, activation.time);
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		struct match match = { .call.code = NO_CODE };
@@ -271,6 +286,7 @@ static bool match_stack(struct program *program, const struct native_stack *stac
 		if (sampled_instruction && match.instruction == sampled_instruction)
 			calls->count = 0;
 		sampled_instruction = i ? 0 : match.instruction;
+		timing->seen_at = MAX(timing->seen_at, match.seen_at);
 		add_calls(program, &match, i, calls);
 		if (!calls->items[calls->count - 1].place.binary)
 			break;
@@ -289,23 +305,25 @@ static void note_unread(struct program *program)
 			program->path);
 }
 
-void watching_add_calls(struct program *program, const struct native_stack *stack, bool is_waiting,
-			source_calls *calls)
+struct stack_timing watching_add_calls(struct program *program, const struct native_stack *stack,
+				       bool is_waiting, source_calls *calls)
 {
 	const struct record_sample *sample = &stack->record->sample;
+	struct stack_timing timing = { 0 };
 
 	if (!sample->stack_limit && !sample->stack.left) {
 		give_up(program, "Python frames need copies of the stack, which --unwind=fp omits");
-		return;
+		return timing;
 	}
 	watching_note_sample(program, stack, is_waiting);
 	if (program->is_given_up)
-		return;
-	if (!match_stack(program, stack, is_waiting, true, calls))
-		match_stack(program, stack, is_waiting, false, calls);
+		return timing;
+	if (!match_stack(program, stack, is_waiting, true, calls, &timing))
+		match_stack(program, stack, is_waiting, false, calls, &timing);
 	program->stacks_matched += calls->count && calls->items[0].place.binary != NULL;
 	note_unread(program);
 	if (program->is_watched && !program->is_captured &&
 	    ++program->stacks_tried == TRIAL_STACKS && program->stacks_matched < TRIAL_STACKS / 10)
 		give_up(program, "pcprof cannot follow this build of Python's interpreter loop");
+	return timing;
 }

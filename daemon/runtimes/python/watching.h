@@ -18,5 +18,5 @@
 void watching_note_sample(struct program *program, const struct native_stack *stack,
 			  bool is_waiting);
 /* The stack must have a frame in the interpreter's loop. */
-void watching_add_calls(struct program *program, const struct native_stack *stack, bool is_waiting,
-			source_calls *calls);
+struct stack_timing watching_add_calls(struct program *program, const struct native_stack *stack,
+				       bool is_waiting, source_calls *calls);

@@ -111,11 +111,10 @@ static void pay_owed(struct account *account, struct bookkeeping *books, struct 
 	account->owed = 0;
 }
 
-/* The classes end at 4 µs, 16 µs and so on. The last is of all from 16 ms. */
+/* The classes end at 4 µs, 8 µs and so on. The last is of all from 16 ms. */
 static int32_t length_class(int64_t length)
 {
-	return MIN((63 - __builtin_clzll((uint64_t)MAX(length, 0) >> 10 | 1)) / 2,
-		   LENGTH_CLASSES - 1);
+	return MIN(63 - __builtin_clzll((uint64_t)MAX(length, 0) >> 11 | 1), LENGTH_CLASSES - 1);
 }
 
 /* NULL if no recent wait can stand for one of that length. */
@@ -123,7 +122,7 @@ static const struct example *find_example(const struct account *account,
 					  const struct bookkeeping *books, int64_t length)
 {
 	const int32_t wanted = length_class(length);
-	const int32_t reach = wanted == LENGTH_CLASSES - 1 ? 1 : LENGTH_CLASSES;
+	const int32_t reach = wanted == LENGTH_CLASSES - 1 ? 2 : LENGTH_CLASSES;
 
 	/*
 	 * Snapshots keep failing, so the thread has gone on to waits that are too short for them.
@@ -245,6 +244,9 @@ static void book(struct account *account, struct bookkeeping *books, int64_t tim
 
 static void end_phase(struct account *account, struct bookkeeping *books, int64_t time)
 {
+	if (time < account->timing.seen_at)
+		kept_stack_set(&account->stack, NULL);
+	account->timing.seen_at = 0;
 	if (account_is_waiting(account)) {
 		complete_wait(account, books,
 			      ((int64_t)account->wake_up.time ?: time) - account->began, time);

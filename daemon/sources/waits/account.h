@@ -16,10 +16,11 @@
 #pragma once
 
 #include "daemon/collector/kept_stack.h"
+#include "daemon/runtimes/stack_timing.h"
 #include "daemon/sources/waits/wake_up.h"
 
 enum {
-	LENGTH_CLASSES = 8
+	LENGTH_CLASSES = 14
 };
 
 /* What all accounts share. Times are monotonic. */
@@ -59,7 +60,8 @@ struct account {
 
 	/* Of the present wait. */
 	struct kept_stack *stack, *waker_stack;
-	struct wake_up wake_up; /* its time is 0 until there has been one */
+	struct stack_timing timing; /* of `stack` */
+	struct wake_up wake_up;     /* its time is 0 until there has been one */
 
 	struct sighting work, last_wait;
 	struct kept_stack *unseen; /* `work` with the label for an unseen wait; made when needed */
@@ -76,6 +78,7 @@ struct account {
 	int64_t polled_since; /* its last need of the poller, or 0 if that does not watch it */
 	int64_t eager_since; /* likewise for a snapshot at every look, and not only when it is still
 			      */
+	int64_t retaken_at;  /* when the poller was last asked to replace an early stack */
 	bool is_unpicked;    /* the kernel took no stack of the present wait */
 };
 

@@ -133,7 +133,7 @@ static void use_snapshot(struct waits *waits, struct snapshot *snapshot)
 	 * took.
 	 */
 	if (!account || !account_is_waiting(account) || account->began > snapshot->began ||
-	    account->stack)
+	    (account->stack && (!account->timing.is_early || snapshot->result != SNAPSHOT_TAKEN)))
 		return;
 	if (snapshot->result == SNAPSHOT_DENIED) {
 		warn_of_denial(waits);
@@ -377,6 +377,18 @@ static struct blocking_call call_of(const struct waits *waits, const struct reco
 				       is_join(waits, record->pid, values[second], values[third]) };
 }
 
+/*
+ * A wait has one stack however long it lasts. So if that came too early for a runtime to name it,
+ * it is taken again. One snapshot does for all the records that are older than the request for it.
+ */
+static void retake_if_early(struct waits *waits, struct account *account, int64_t time)
+{
+	if (!account->timing.is_early || time < account->retaken_at)
+		return;
+	account->retaken_at = clock_monotonic();
+	poller_ask(&waits->poller, account->pid, account->key);
+}
+
 bool waits_take_sample(struct observer *observer, const struct record *record,
 		       const struct tally_count_key *key)
 {
@@ -388,6 +400,11 @@ bool waits_take_sample(struct observer *observer, const struct record *record,
 		return !record->event;
 	if (!record->event) {
 		kept_stacks_begin(stacks, key->leaf);
+		account->timing = collector_stack_timing(waits->collector);
+		retake_if_early(waits, account, record->time);
+		/* A snapshot has fewer registers than the sample whose stack it would replace. */
+		if (waits->replayed && account->stack && account->stack->whole && !stacks->whole)
+			return true;
 		if (waits->replayed || record->sample.chain.left) {
 			kept_stack_set(&account->stack, cause_keep(stacks, call_of(waits, record)));
 			return true;

@@ -12,6 +12,11 @@ import java.nio.charset.StandardCharsets;
  * classes of the same shape, which begin with Not and never run.
  */
 public class Churn extends ClassLoader {
+    static String readTemplate() throws java.io.IOException {
+        byte[] bytes = Churn.class.getResourceAsStream("Churn$Template000.class").readAllBytes();
+        return new String(bytes, StandardCharsets.ISO_8859_1);
+    }
+
     static byte[] rename(String template, String name) {
         return template.replace("Template000", name).getBytes(StandardCharsets.ISO_8859_1);
     }
@@ -22,8 +27,7 @@ public class Churn extends ClassLoader {
     }
 
     public static void main(String[] arguments) throws Exception {
-        byte[] bytes = Churn.class.getResourceAsStream("Churn$Template000.class").readAllBytes();
-        String template = new String(bytes, StandardCharsets.ISO_8859_1);
+        String template = readTemplate();
         var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         int names = arguments.length > 2 ? Integer.parseInt(arguments[2]) : Integer.MAX_VALUE;
         System.setProperty("rounds", arguments[1]);

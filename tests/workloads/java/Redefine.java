@@ -7,7 +7,8 @@ import java.lang.management.ManagementFactory;
 /**
  * Usage: demo.Redefine SECONDS ROUNDS, as its own agent. Redefines two classes of one shape again
  * and again, so that each takes the addresses of the other's old bytecode and compiled code, while
- * no class loader comes or goes. Each runs in a thread of its own name.
+ * no class loader comes or goes. Each runs in a thread of its own name. With -Dnogc=true, only
+ * the redefinitions themselves free old code.
  */
 public class Redefine {
     static Instrumentation instrumentation;
@@ -28,7 +29,7 @@ public class Redefine {
             Thread thread = new Thread(side, name);
             thread.start();
             thread.join();
-            System.gc();
+            if (!Boolean.getBoolean("nogc")) System.gc();
         }
     }
 

@@ -46,6 +46,16 @@ public class Shapes {
         for (int i = 0; i < 200; i++) System.arraycopy(input, i, output, 0, input.length - 200);
     }
 
+    /** The stub for Math.pow has unused words in its frame, where fibonacci's frames have been. */
+    static void raise() {
+        for (int i = 1; i < 10_000; i++) sink += fibonacci(5) + (long) Math.pow(i, 1.3);
+    }
+
+    /** Its name is one character from beyond U+FFFF. */
+    static void \ud842\udfb7() {
+        heavy();
+    }
+
     static void allocate() {
         for (int i = 0; i < kept.length; i++) kept[i] = new int[8];
         System.gc();
@@ -71,6 +81,8 @@ public class Shapes {
                 case "calls" -> sink += fibonacci(25);
                 case "native" -> compress(input);
                 case "stub" -> copy(input, output);
+                case "math" -> raise();
+                case "wide" -> \ud842\udfb7();
                 case "library" -> sort(random);
                 case "garbage" -> {
                     if (round == 10) return;

@@ -35,6 +35,10 @@ teardown() {
 	check_java_unloading_at_any_pace
 }
 
+@test "nor when the JVM counts no collections, or no classes" {
+	check_java_unloading_without_counts
+}
+
 @test "nor does code that takes a redefined class's place" {
 	check_java_redefinition_at_any_pace
 }
@@ -47,8 +51,20 @@ teardown() {
 	check_java_names_through_collections
 }
 
+@test "a virtual thread's stack is whole, or is marked as truncated" {
+	need_java_frames
+	record --stack-size=8k java -XX:+PerfDisableSharedMem -XX:-Inline demo.Resumed
+	pcreport --format=folded >folded 2>/dev/null
+	assert_at_least "$(stacks_matching folded 'Resumed.inner;demo.Shapes.light')" 300
+	assert_equal "$(stacks_matching folded '^java;[^[].*StubRoutines[^;]*;demo.Resumed.(outer|middle|inner)')" 0
+}
+
 @test "the collector's threads have whole stacks" {
 	check_java_collector_threads
+}
+
+@test "a thread that stays blocked has names, although classes have been unloaded" {
+	check_java_waits_after_unloading
 }
 
 @test "a running JVM needs no restart" {

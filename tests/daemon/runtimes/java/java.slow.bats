@@ -53,12 +53,20 @@ teardown() {
 	check_java_collector_threads
 }
 
+@test "a thread that stays blocked has names, although classes have been unloaded" {
+	check_java_waits_after_unloading
+}
+
 @test "a running JVM needs no restart" {
 	check_java_attach
 }
 
 @test "code that takes an unloaded class's place never lends it its name" {
 	check_java_unloading_at_any_pace
+}
+
+@test "nor when the JVM counts no collections, or no classes" {
+	check_java_unloading_without_counts
 }
 
 @test "nor does code that takes a redefined class's place" {
@@ -73,6 +81,11 @@ teardown() {
 	check_java_names_through_collections
 }
 
+@test "a name may have any character" {
+	record_shape wide -Xint
+	assert_at_least "$(stacks_matching folded 'Shapes.𠮷;demo.Shapes.heavy')" 500
+}
+
 @test "inlining is said to be approximate without DebugNonSafepoints" {
 	record_shape split "${JAVA_INLINING[@]}"
 	assert_contains "$(<record.log)" "approximate: for exact ones, start java with"
@@ -82,6 +95,6 @@ teardown() {
 	need_unprivileged_events
 	open_to_nobody
 	cp -r "$CLASSPATH/demo" .
-	as_nobody pcrecord -e "$FAST" java -XX:-UsePerfData -cp . demo.Shapes split 0.5
+	as_nobody pcrecord -e "$FAST" java -XX:+PerfDisableSharedMem -cp . demo.Shapes split 0.5
 	assert_spun demo.Shapes.spin 0.5
 }

@@ -103,6 +103,37 @@ check_varied() {
 		"$PYTHON" "$BATS_TEST_DIRNAME/judge.py" library)" 90 100
 }
 
+check_phases() {
+	record_case phases 1
+	assert_at_least "$(stacks_matching ';squeeze;.*deflate' --frames=both)" 300
+	assert_between "$(stacks_matching ';digest;.*deflate' --frames=both)" 0 40
+}
+
+# On a busy machine, a look can come some tens of milliseconds after each replacement.
+check_replaced() {
+	record_case replaced
+	assert_at_least "$(stacks_matching ';zip_[0-9];.*deflate' --frames=both)" 600
+	assert_between "$(stacks_matching ';sum_[0-9];.*deflate' --frames=both)" 0 100
+}
+
+check_realigned() {
+	gcc -O2 -shared -fPIC -o realigned.so "$BATS_TEST_DIRNAME/realigned.c"
+	record_case realigned 0.7
+	assert_percent '<module>;realigned;.*;heavy;spin$' ';spin$' 90 100
+}
+
+# check_pauses [PREFIX...]
+check_pauses() {
+	"$@" pcrecord --wall "$PYTHON" "$WORKLOAD" pauses 2>record.log
+	assert_at_least "$(stacks_matching '<module>;pauses;(long|short)_pause;pause$')" 1800
+	assert_percent ';long_pause;pause$' '_pause;pause$' 63 85
+}
+
+check_pauses_both_ways() {
+	check_pauses "${WITHOUT_BPF[@]}"
+	check_pauses
+}
+
 check_workers() {
 	record_case workers 0.6
 	assert_percent '(;Thread.run;_worker;.*run;in_thread|;in_child;repeat;light);spin$' ';spin$' 85 100

@@ -138,6 +138,18 @@ teardown() {
 	assert_between "$(stacks_matching '<module>;waiting;Event.wait;Condition.wait')" 800 "$elapsed"
 }
 
+@test "with --wall, two callers of one waiting function get their shares" {
+	check_pauses_both_ways
+}
+
+@test "a pointer that a function left behind does not name the next one in its frame" {
+	check_phases
+}
+
+@test "generated code that has run for long does not name its successor" {
+	check_replaced
+}
+
 @test "an unknown version gets native frames and one line that says why" {
 	cat >future.c <<-'END'
 		const unsigned long Py_Version = 0x036300f0;

@@ -56,6 +56,14 @@ for_each_python() {
 	PCPROF_PYTHONS=${PCPROF_PYTHONS:-3.12} for_each_python check_teardown
 }
 
+@test "with --wall, two callers of one waiting function get their shares" {
+	for_each_python check_pauses_both_ways
+}
+
+@test "callers are found beyond C code that realigns its stack" {
+	for_each_python check_realigned
+}
+
 @test "with BPF, the newest has exact stacks" {
 	use_conda python=3.14
 	PYTHON=$CONDA_ENV/bin/python check_exact

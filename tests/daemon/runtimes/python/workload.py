@@ -224,7 +224,68 @@ def waiting():
     threading.Event().wait(SECONDS)
 
 
-if sys.argv[1] in ("workers", "waiting"):
+def pause(seconds):
+    time.sleep(seconds)
+
+
+def long_pause():
+    pause(0.06)
+
+
+def short_pause():
+    pause(0.02)
+
+
+def pauses():
+    """Two callers share one waiting function three to one."""
+    for _ in range(30):
+        long_pause()
+        short_pause()
+
+
+def squeeze_for_c(_):
+    zlib.compress(TEXT * 4)
+
+
+def squeeze():
+    zlib.compress(TEXT * 4)
+
+
+def digest():
+    __import__("hashlib").pbkdf2_hmac("sha512", b"a", b"b", 3000)
+
+
+def phases():
+    """The first phase favours a slot that, in the second, keeps pointing into `digest`."""
+    end = time.thread_time() + SECONDS
+    while time.thread_time() < end:
+        list(map(squeeze_for_c, [1]))
+    for _ in range(100):
+        squeeze()
+        digest()
+
+
+def replaced():
+    """Generated functions take each other's addresses, and only those named zip_N call zlib."""
+    for number in range(8):
+        name = f"{'zip' if number % 2 else 'sum'}_{number}"
+        work = "zlib.compress(TEXT)" if number % 2 else "sum(range(9000))"
+        scope = {"time": time, "zlib": zlib, "TEXT": TEXT}
+        exec(f"def {name}():\n end = time.thread_time() + 0.4\n"
+             f" while time.thread_time() < end: {work}\n{name}()", scope)
+        scope.clear()
+
+
+def realigned():
+    """C code that realigns its stack, from realigned.c, calls back into Python."""
+    import ctypes
+
+    call = ctypes.PyDLL("./realigned.so").as_builtin
+    call.restype = ctypes.py_object
+    call()(lambda: repeat(heavy))
+
+
+if sys.argv[1] in ("workers", "waiting", "pauses", "phases", "replaced", "realigned"):
     globals()[sys.argv[1]]()
 else:
     repeat(globals()[sys.argv[1]])
