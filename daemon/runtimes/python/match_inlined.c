@@ -397,24 +397,9 @@ static bool is_empty(const struct matcher *matcher, const struct activation *act
 	return !activation->is_calling && python_range_holds(near, frame_of(matcher, activation));
 }
 
-/* A blocked thread's frames stand still, so the next look is exact if the wait lasts until then. */
-static struct match match_snapshot(const struct matcher *matcher,
-				   const struct activation *activation)
+static struct match match_sample(struct matcher *matcher, const struct activation *activation,
+				 bool voting)
 {
-	const struct sighting *next =
-		python_history_next_in(matcher->history, activation->on_stack);
-
-	return next ? (struct match){ .call = next->call,
-				      .seen_at = next->time,
-				      .has_callers = true }
-		    : UNMATCHED;
-}
-
-struct match match_inlined(struct matcher *matcher, const struct activation *activation,
-			   bool voting)
-{
-	if (activation->is_snapshot)
-		return match_snapshot(matcher, activation);
 	locate_frame_slot(matcher, activation);
 	if (is_empty(matcher, activation))
 		return (struct match){ .call.code = NO_CODE, .is_empty = true };
@@ -424,4 +409,33 @@ struct match match_inlined(struct matcher *matcher, const struct activation *act
 	    may_be_successor(matcher->history, match.call.code, activation->time))
 		return (struct match){ .call.code = NO_CODE };
 	return match;
+}
+
+/*
+ * A blocked thread's frames stand still, so the next look is exact if the wait lasts until then. If
+ * not, the wait loses its stack. So up to 3.12, where a slot gives the frame, the snapshot's own
+ * words are preferred unless a look soon contradicts them. Later versions keep it in a register.
+ */
+static struct match match_snapshot(struct matcher *matcher, const struct activation *activation,
+				   bool voting)
+{
+	const struct match own =
+		matcher->anchor_holds_frame ? match_sample(matcher, activation, voting) : UNMATCHED;
+	const struct sighting *next =
+		python_history_next_in(matcher->history, activation->on_stack);
+
+	if (!next)
+		return own;
+	if (own.has_callers &&
+	    (next->time - activation->time > WAIT_REACH ||
+	     (own.call.code == next->call.code && own.call.caller == next->call.caller)))
+		return own;
+	return (struct match){ .call = next->call, .seen_at = next->time, .has_callers = true };
+}
+
+struct match match_inlined(struct matcher *matcher, const struct activation *activation,
+			   bool voting)
+{
+	return activation->is_snapshot ? match_snapshot(matcher, activation, voting)
+				       : match_sample(matcher, activation, voting);
 }

@@ -7,6 +7,8 @@
 #include "lib/base/clock.h"
 
 #define THREAD_LIST_TRUST (500 * MILLISECOND)
+/* Among hundreds of threads, rounds are so rare that a waiting one needs a look at each request. */
+#define OVERDUE (20 * MILLISECOND)
 #define IDLE_LIMIT (60 * SECOND)
 /* Follow-up looks: for how long at a time, and for how long after a thread last showed news. */
 #define LONGEST_FOLLOW_UP (2 * MILLISECOND)
@@ -151,7 +153,8 @@ static void watch_threads(struct program *program, struct cursor listed, bool is
 		thread->id = reader_find_thread(&program->reader, wanted.stack_pointer);
 		if (wanted.has_waited)
 			thread->steady_looks = LOOKS_PER_WAIT;
-		if (!thread->looks_owed || is_urgent)
+		if (!thread->looks_owed || is_urgent ||
+		    (wanted.has_waited && now > thread->due + OVERDUE))
 			look_at(program, thread, now);
 		thread->looks_owed = MAX(MIN(thread->looks_owed + wanted.looks, MOST_LOOKS_OWED),
 					 thread->steady_looks);

@@ -17,7 +17,8 @@
 
 enum {
 	/* A wait this many times as long as another is taken to be of another kind. */
-	UNLIKE_LENGTH = 16
+	UNLIKE_LENGTH = 16,
+	GAPS_OF_GRACE = 16,
 };
 
 static struct tally_count_key key_of(struct bookkeeping *books, struct kept_stack *stack,
@@ -136,11 +137,16 @@ static const struct example *find_example(const struct account *account,
 		if (index < 0 || index >= LENGTH_CLASSES)
 			continue;
 		const struct example *example = &account->examples[index];
+		/* Snapshots seldom meet the shorter waits, so an old one like it beats a new,
+		 * longer one. */
+		const int64_t grace =
+			step || books->kernel_samples_waits ? 0 : GAPS_OF_GRACE * books->poll_gap;
 
 		if (example->wait.stack &&
 		    (books->kernel_samples_waits || example->length < MILLISECOND ||
 		     example->length <= UNLIKE_LENGTH * length) &&
-		    account->last_wait.time - example->wait.time <= EXAMPLE_LIFE + 16 * length)
+		    account->last_wait.time - example->wait.time <=
+			    EXAMPLE_LIFE + 16 * length + grace)
 			return example;
 	}
 	return NULL;
