@@ -9,4 +9,5 @@ pcrecord_SOURCES = \
 	control/pcrecord/summary.c \
 	control/pcrecord/watch.c
 pcrecord_LDADD = libcontrol.a $(LINK_COLLECTOR)
+EXTRA_pcrecord_DEPENDENCIES = $(nodeaddon_DATA)
 dist_man_MANS += man/pcrecord.1

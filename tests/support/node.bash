@@ -12,8 +12,35 @@ node_map() {
 	echo "/tmp/perf-$(grep -m1 -E '^[0-9]+$' out).map"
 }
 
+enter_node_sandbox() {
+	enter_sandbox
+	mkdir -m 1777 tmp
+	export TMPDIR=$PWD/tmp
+}
+
 node_left_nothing() {
-	[[ ! -e $(node_map) && -z $(find . -name 'isolate-*') ]]
+	[[ ! -e $(node_map) && -z $(find . -name 'isolate-*' -o -name 'pcprof-node-*') ]]
+}
+
+# Not even root can make a file in /proc.
+check_node_is_undisturbed() {
+	mkdir empty
+	cat >parent.js <<-'SCRIPT'
+		const { execFileSync } = require('child_process');
+		const list = "require('fs').readdirSync('.').filter(name => /isolate/.test(name)).length";
+		for (const cwd of ['/proc', 'empty'])
+		  process.stdout.write(execFileSync(process.execPath, ['-p', list], { cwd }));
+		console.log(Object.keys(require.cache).length);
+	SCRIPT
+	pcrecord -g node parent.js >printed 2>record.log
+	assert_equal "$(<printed)" $'0\n0\n1'
+}
+
+check_node_worker() {
+	pcrecord -g node -e "new (require('worker_threads').Worker)('$NODE_SHAPES', { argv: [0.5] })" >out
+	pcreport --format=folded >folded 2>/dev/null
+	assert_between "$(stacks_matching folded 'shapes.js')" 200 3000
+	node_left_nothing
 }
 
 check_node_through_npm() {

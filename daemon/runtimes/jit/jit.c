@@ -18,6 +18,13 @@
 /* No runtime writes this much between two functions, but a sparse file has terabytes of it. */
 #define LONGEST_GAP (16 << 20)
 
+enum listing_kind {
+	DUMP,
+	NODE_MAP, /* from the addon that pcrecord has Node load */
+	PERF_MAP,
+	LISTING_KINDS
+};
+
 struct listing_file {
 	/* Held, because a runtime may write as it exits, and its container ends with it. */
 	struct shared_file *directory;
@@ -43,7 +50,7 @@ struct jit {
 	int64_t started; /* Unix time */
 	int64_t looked;  /* monotonic */
 	bool has_listing;
-	struct listing_file files[2]; /* by enum jit_format */
+	struct listing_file files[LISTING_KINDS];
 };
 
 static struct jit *state_of(struct runtime *runtime, void **state)
@@ -110,7 +117,7 @@ static int open_listing(struct jit *jit, const struct shared_file *directory, co
 }
 
 static struct shared_file *open_directory(const struct finder *finder,
-					  const struct process *process, enum jit_format format,
+					  const struct process *process, enum listing_kind kind,
 					  const char *path)
 {
 	AUTO_FREE char *directory = xstrndup(path, (size_t)(text_base_name(path) - path));
@@ -119,16 +126,17 @@ static struct shared_file *open_directory(const struct finder *finder,
 	int fd = root >= 0 && *directory ? openat(root, directory + 1, flags) : -1;
 
 	/* procfs gives a dump's path from our root, and a record from the process's. */
-	if (fd < 0 && (root < 0 || format == JIT_DUMP))
+	if (fd < 0 && (root < 0 || kind == DUMP))
 		fd = open(directory, flags);
 	return fd >= 0 ? shared_file_new(fd) : NULL;
 }
 
 /* False if the deadline came before the end of the file. */
-static bool read_entries(struct jit *jit, struct sandbox *sandbox, enum jit_format format, int fd,
+static bool read_entries(struct jit *jit, struct sandbox *sandbox, enum listing_kind kind, int fd,
 			 const char *path, const struct stat *status, int64_t deadline)
 {
-	struct listing_file *file = &jit->files[format];
+	struct listing_file *file = &jit->files[kind];
+	const enum jit_format format = kind == DUMP ? JIT_DUMP : JIT_PERF_MAP;
 	const int64_t written =
 		clock_from_timespec(status->st_mtim) - clock_wall() + clock_monotonic();
 
@@ -159,14 +167,14 @@ static bool read_entries(struct jit *jit, struct sandbox *sandbox, enum jit_form
 
 /* False if there is no such file. */
 static bool read_listing(struct jit *jit, const struct finder *finder,
-			 const struct process *process, enum jit_format format, const char *path)
+			 const struct process *process, enum listing_kind kind, const char *path)
 {
-	struct listing_file *file = &jit->files[format];
+	struct listing_file *file = &jit->files[kind];
 	const bool live = finder->processes->live;
 	struct stat status;
 
 	if (!file->directory)
-		file->directory = open_directory(finder, process, format, path);
+		file->directory = open_directory(finder, process, kind, path);
 	AUTO_CLOSE int fd = open_listing(jit, file->directory, path, &status);
 
 	if (fd < 0 || file->abandoned ||
@@ -176,7 +184,7 @@ static bool read_listing(struct jit *jit, const struct finder *finder,
 	bool finished = false;
 
 	if (!live || jit_budget_has_time(jit->budget, began))
-		finished = read_entries(jit, finder->sandbox, format, fd, path, &status,
+		finished = read_entries(jit, finder->sandbox, kind, fd, path, &status,
 					live ? began + LONGEST_LOOK : INT64_MAX);
 	else
 		warnings_add(jit->host->warnings,
@@ -201,10 +209,12 @@ static void follow(struct jit *jit, const struct process *process, int64_t time)
 		return;
 	jit->looked = clock_monotonic();
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%" PRIu32 ".map", jit->inner_pid);
+	AUTO_FREE char *node_path = node_map_path(jit->inner_pid);
 
 	jit->has_listing |=
-		(jit->dump && read_listing(jit, finder, process, JIT_DUMP, jit->dump->path)) ||
-		read_listing(jit, finder, process, JIT_PERF_MAP, path);
+		(jit->dump && read_listing(jit, finder, process, DUMP, jit->dump->path)) ||
+		(node_path && read_listing(jit, finder, process, NODE_MAP, node_path)) ||
+		read_listing(jit, finder, process, PERF_MAP, path);
 }
 
 /* A program announces its jitdump file by mapping it. */
@@ -241,11 +251,11 @@ static void add_late_names(void *state, const struct process *process, int64_t t
 	if (!jit->code || !jit_code_has_unnamed(jit->code))
 		return;
 	follow(jit, process, INT64_MAX);
-	if (!jit->has_listing && node_runs_in(process))
+	if (!jit->has_listing && node_owes_map(process, time))
 		warnings_add(
 			jit->host->warnings,
 			"JavaScript has no names, since Node writes no perf map: restart it under "
-			"pcrecord, or with NODE_OPTIONS='" NODE_MAP_FLAGS "'");
+			"pcrecord, or with NODE_OPTIONS='--perf-basic-prof " NODE_FRAMES_FLAG "'");
 	jit_code_late_names(jit->code, time, &symbols);
 	VECTOR_EACH(symbol, &symbols)
 		VECTOR_PUSH(places, { jit_code_binary(jit->code), symbol->offset, *symbol });

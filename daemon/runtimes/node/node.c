@@ -1,40 +1,26 @@
 #include "daemon/runtimes/node/node.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "daemon/process/procfs.h"
+#include "daemon/runtimes/node/addon.h"
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 
-enum {
-	LONGEST_PROC_FILE = 4 << 20,
-	LOG_BYTES_CHECKED = 64 << 10,
-};
-
-struct node_runtime {
-	struct runtime runtime;
-	int lifeline[2]; /* a pipe, which ends when this process does */
-	bool has_lifeline;
-};
-
-struct program {
-	uint32_t pid;
-	char *map; /* NULL unless it is ours to remove */
-	pid_t guard;
-	/* Its working directory and its parent's, one of which should be where it started. */
-	struct shared_file *directories[2];
-	bool owns_logs, may_have_logs;
-};
+#define PRELOAD "pcprof-node.cjs"
+/* Node runs some generated code before it loads the addon. This allows for a very busy machine. */
+#define LONGEST_START (5 * SECOND)
 
 /* Like the environment, this belongs to the whole process. */
-static bool asked_for_maps;
+static struct {
+	char *directory; /* NULL unless maps were asked for */
+	pid_t remover;
+	int lifeline; /* a pipe to the remover, which ends when this process does */
+} maps;
 
 static bool mentions_map(const char *text)
 {
@@ -42,207 +28,150 @@ static bool mentions_map(const char *text)
 	       strstr(text, "--perf-prof") || strstr(text, "--perf_prof");
 }
 
+/* Other programs have options such as --permission-mode, so the flag must end a word. */
+static bool mentions_permission(const char *text)
+{
+	AUTO_FREE char *words = xasprintf("%s ", text);
+
+	return strstr(words, "--permission ") || strstr(words, "--experimental-permission ");
+}
+
+/* Node's permission model forbids addons, and may make it fatal even to read the preload. */
+static bool rules_out_addon(const char *text)
+{
+	return mentions_map(text) || mentions_permission(text);
+}
+
+/* It is beside the programs in a build directory. NULL if it is missing. */
+static char *find_preload(void)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *beside =
+		self ? xasprintf("%.*s" PRELOAD, (int)(text_base_name(self) - self), self) : NULL;
+	const char *path =
+		beside && !access(beside, R_OK) ? beside : NODE_ADDON_DIRECTORY "/" PRELOAD;
+
+	/* These characters would need escapes inside NODE_OPTIONS. */
+	return access(path, R_OK) || strpbrk(path, "\"\\") ? NULL : xstrdup(path);
+}
+
+static void wait_for_removal(void)
+{
+	file_close(&maps.lifeline);
+	TEMP_FAILURE_RETRY(waitpid(maps.remover, NULL, 0));
+}
+
+/* Starts a shell that removes the directory when this process ends, even if it is killed. */
+static bool start_remover(char *directory)
+{
+	char *const arguments[] = { "sh", "-c", "read -r _; rm -rf -- \"$0\"", directory, NULL };
+	char *const environment[] = { "PATH=/usr/bin:/bin", NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+	const bool started = !posix_spawn(&maps.remover, "/bin/sh", &actions, &attributes,
+					  arguments, environment);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	close(ends[0]);
+	maps.lifeline = ends[1];
+	if (started)
+		atexit(wait_for_removal);
+	else
+		file_close(&maps.lifeline);
+	return started;
+}
+
+static char *make_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+	AUTO_FREE char *path =
+		xasprintf("%s/pcprof-node-XXXXXX", chosen && *chosen == '/' ? chosen : "/tmp");
+
+	if (!mkdtemp(path))
+		return NULL;
+	/* The command may start Node as another user. */
+	if (!chmod(path, S_ISVTX | 0733) && start_remover(path))
+		return TAKE(path);
+	rmdir(path);
+	return NULL;
+}
+
 void node_ask_for_maps(char *const *command)
 {
 	const char *users = getenv("NODE_OPTIONS") ?: "";
+	AUTO_FREE char *preload = find_preload();
 
 	for (; *command; command++)
-		if (mentions_map(*command))
+		if (rules_out_addon(*command))
 			return;
-	if (mentions_map(users))
+	if (rules_out_addon(users) || !preload || !(maps.directory = make_directory()))
 		return;
+	/* Some scripts split the variable at spaces, so there are quotes only where needed. */
+	const char *quote = strchr(preload, ' ') ? "\"" : "";
 	/* The user's come last, so that they prevail. */
-	AUTO_FREE char *options = xasprintf(NODE_MAP_FLAGS "%s%s", *users ? " " : "", users);
+	AUTO_FREE char *options = xasprintf("--require=%s%s%s " NODE_FRAMES_FLAG "%s%s", quote,
+					    preload, quote, *users ? " " : "", users);
 
-	asked_for_maps = !setenv("NODE_OPTIONS", options, true);
+	setenv(NODE_MAPS_VARIABLE, maps.directory, true);
+	setenv("NODE_OPTIONS", options, true);
 }
 
-bool node_runs_in(const struct process *process)
+char *node_map_path(uint32_t inner_pid)
 {
-	if (!process->executable)
-		return false;
-	const char *name = text_base_name(process->executable->path);
+	return maps.directory ? xasprintf(NODE_MAP_PATH, maps.directory, inner_pid) : NULL;
+}
 
+static bool is_node(const char *name)
+{
 	return !strcmp(name, "nodejs") || !strcmp(name, "electron") ||
 	       (text_starts_with(name, "node") && !name[4 + strspn(name + 4, "-.0123456789")]);
 }
 
-/* The words of one of the process's files, with a space before each. Empty if it is gone. */
-static char *read_words(uint32_t pid, const char *name)
+bool node_owes_map(const struct process *process, int64_t time)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/%s", pid, name);
-	struct buffer words = { 0 };
+	const struct map_source *executable = process->executable;
 
-	buffer_add_byte(&words, ' ');
-	file_read(path, LONGEST_PROC_FILE, &words, NULL);
-	for (size_t i = 0; i < words.size; i++)
-		words.bytes[i] = words.bytes[i] ?: ' ';
-	return buffer_take_text(&words);
-}
-
-/* Starts a shell that removes the map if this process is killed. Returns its pid, or 0. */
-static pid_t start_guard(struct node_runtime *runtime, char *map)
-{
-	char *const arguments[] = { "sh", "-c", "read -r _ || rm -f -- \"$0\"", map, NULL };
-	char *const environment[] = { "PATH=/usr/bin:/bin", NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	pid_t pid;
-
-	if (!runtime->has_lifeline && pipe2(runtime->lifeline, O_CLOEXEC))
-		return 0;
-	runtime->has_lifeline = true;
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, runtime->lifeline[0], STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-	if (posix_spawn(&pid, "/bin/sh", &actions, &attributes, arguments, environment))
-		pid = 0;
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	return pid;
-}
-
-/* Whether a log has only the lines about memory that V8 writes when nothing else is asked for. */
-static bool is_idle_log(int directory, const char *name)
-{
-	static const char *const idle[] = { "v8-version,", "v8-platform,", "new,", "delete,",
-					    "heap-" };
-	AUTO_CLOSE int fd = file_open_regular(directory, name, NULL);
-	AUTO_FREE char *text = xcalloc(LOG_BYTES_CHECKED + 1, 1);
-
-	if (fd < 0 || read(fd, text, LOG_BYTES_CHECKED) < 0)
+	/* Between its fork and its exec, a child runs code that is in its parent's map. */
+	if (!executable || executable->mapped_by != process->pid ||
+	    !is_node(text_base_name(executable->path)))
 		return false;
-	for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
-		size_t kind = 0;
-
-		while (kind < COUNT_OF(idle) && !text_starts_with(line, idle[kind]))
-			kind++;
-		if (kind == COUNT_OF(idle))
-			return false;
-	}
-	return true;
-}
-
-static void remove_logs_in(int directory, uint32_t pid)
-{
-	const int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
-	char ending[32];
-
-	if (!listing)
-		return;
-	snprintf(ending, sizeof ending, "-%" PRIu32 "-v8.log", pid);
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (text_starts_with(entry->d_name, "isolate-") &&
-		    text_ends_with(entry->d_name, ending) && is_idle_log(fd, entry->d_name))
-			unlinkat(fd, entry->d_name, 0);
-	closedir(listing);
-}
-
-/*
- * With the flag, each of Node's threads also starts a log in the working directory, and no flag
- * that NODE_OPTIONS may hold prevents that. Logs are removed at once, so that the program does not
- * meet them; V8 goes on writing to the nameless file.
- */
-static void remove_logs(struct program *program)
-{
-	program->may_have_logs = false;
-	if (!program->owns_logs)
-		return;
-	for (size_t i = 0; i < COUNT_OF(program->directories); i++)
-		if (program->directories[i])
-			remove_logs_in(program->directories[i]->fd, program->pid);
-	remove_logs_in(AT_FDCWD, program->pid);
-}
-
-static struct shared_file *open_working_directory(uint32_t pid)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/cwd", pid);
-	const int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	return fd >= 0 ? shared_file_new(fd) : NULL;
-}
-
-/* A script may start Node with flags of its own, and then the files are the user's. */
-static void adopt_files(struct node_runtime *runtime, struct program *program,
-			const struct process *process)
-{
-	AUTO_FREE char *arguments = read_words(process->pid, "cmdline");
-	AUTO_FREE char *environment = read_words(process->pid, "environ");
-	struct procfs_status status;
-
-	if (strchr(environment, '=') && !strstr(environment, NODE_MAP_FLAGS))
-		return;
-	/* In another PID namespace, its files have a number that means something else here. */
-	if (procfs_status(process->pid, &status) && status.inner_pid != process->pid)
-		return;
-	program->owns_logs = !strstr(arguments, " --prof ") && !strstr(arguments, " --log-");
-	program->directories[0] = open_working_directory(process->pid);
-	program->directories[1] = open_working_directory(process->parent_pid);
-	if (!strstr(arguments, " --perf-basic-prof")) {
-		program->map = xasprintf("/tmp/perf-%" PRIu32 ".map", process->pid);
-		program->guard = start_guard(runtime, program->map);
-	}
-	remove_logs(program);
+	return !maps.directory || process->exited || time - process->began > LONGEST_START;
 }
 
 static void note_generating(struct runtime *runtime, void **state, const struct process *process)
 {
-	struct program *program = *state;
+	(void)runtime;
+	if (*state || !maps.directory)
+		return;
+	uint32_t *pid = *state = xcalloc(1, sizeof *pid);
 
-	if (!program && asked_for_maps && node_runs_in(process)) {
-		program = *state = xcalloc(1, sizeof *program);
-		program->pid = process->pid;
-		adopt_files((struct node_runtime *)runtime, program, process);
-	}
-	/* A new worker thread shows itself in this way. */
-	if (program)
-		program->may_have_logs = true;
+	*pid = process->pid;
 }
 
-/* There are no names to add, but the end of each slice is a good time to look for logs. */
-static void add_late_names(void *state, const struct process *process, int64_t time,
-			   place_list *places)
-{
-	struct program *program = state;
-
-	(void)process;
-	(void)time;
-	(void)places;
-	if (program->may_have_logs)
-		remove_logs(program);
-}
-
+/* A long recording may see thousands of processes, so their maps do not wait for its end. */
 static void end_program(void *state)
 {
-	struct program *program = state;
+	AUTO_FREE uint32_t *pid = state;
+	AUTO_FREE char *path = node_map_path(*pid);
 
-	remove_logs(program);
-	if (program->map)
-		unlink(program->map);
-	if (program->guard && !kill(program->guard, SIGKILL))
-		TEMP_FAILURE_RETRY(waitpid(program->guard, NULL, 0));
-	for (size_t i = 0; i < COUNT_OF(program->directories); i++)
-		shared_file_release(program->directories[i]);
-	free(program->map);
-	free(program);
-}
-
-static void finish(struct runtime *base)
-{
-	struct node_runtime *runtime = (struct node_runtime *)base;
-
-	for (size_t i = 0; runtime->has_lifeline && i < COUNT_OF(runtime->lifeline); i++)
-		close(runtime->lifeline[i]);
+	/* If the pid is still in use, the map may be that of a later program. */
+	if (kill((pid_t)*pid, 0) && errno == ESRCH)
+		unlink(path);
 }
 
 const struct runtime_type node_runtime = {
-	.size = sizeof(struct node_runtime),
+	.size = sizeof(struct runtime),
 	.note_generating = note_generating,
-	.add_late_names = add_late_names,
 	.end_program = end_program,
-	.finish = finish,
 };

@@ -1,14 +1,15 @@
 /*
- * Node names its code only in a perf map, which it writes only if it is started with a flag. So
- * pcrecord passes that to its command in NODE_OPTIONS, and this runtime removes the files that
- * result. The map itself is read like any other, by daemon/runtimes/jit.
+ * Node names its code only if it is asked to at its start. Its own flags for a perf map also start
+ * a log in the working directory, or on standard output if that is not writable, and NODE_OPTIONS
+ * may hold no flag that prevents it. So pcrecord has Node load an addon, which writes the map in a
+ * temporary directory. The map is read like any other, by daemon/runtimes/jit.
  */
 #pragma once
 
 #include "daemon/runtimes/runtime.h"
 
-/* The second gives each interpreted function a frame, with an address of its own. */
-#define NODE_MAP_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
+/* This gives each interpreted function a frame, with an address of its own. */
+#define NODE_FRAMES_FLAG "--interpreted-frames-native-stack"
 
 extern const struct runtime_type node_runtime;
 
@@ -17,4 +18,7 @@ extern const struct runtime_type node_runtime;
  * that command and its descendants may be profiled afterwards.
  */
 void node_ask_for_maps(char *const *command);
-bool node_runs_in(const struct process *process);
+/* Where the addon would write, for the caller to free; NULL if no maps were asked for. */
+char *node_map_path(uint32_t inner_pid);
+/* Whether the process is Node, and should have begun a map of its own by this time. */
+bool node_owes_map(const struct process *process, int64_t time);

@@ -6,7 +6,7 @@ load ../../support/conda
 
 setup() {
 	use_conda nodejs
-	enter_sandbox
+	enter_node_sandbox
 }
 
 teardown() {
@@ -16,6 +16,14 @@ teardown() {
 
 @test "a script that npm starts has JavaScript names, and leaves no files" {
 	check_node_through_npm
+}
+
+@test "the program meets no log, in its directory or in its output" {
+	check_node_is_undisturbed
+}
+
+@test "a worker has JavaScript names" {
+	check_node_worker
 }
 
 @test "interpreted functions have frames" {

@@ -5,7 +5,7 @@ load ../../support/node
 
 setup() {
 	need_program node
-	enter_sandbox
+	enter_node_sandbox
 }
 
 teardown() {
@@ -15,6 +15,14 @@ teardown() {
 
 @test "a script that npm starts has JavaScript names, and leaves no files" {
 	check_node_through_npm
+}
+
+@test "the program meets no log, in its directory or in its output" {
+	check_node_is_undisturbed
+}
+
+@test "a worker has JavaScript names" {
+	check_node_worker
 }
 
 @test "interpreted functions have frames" {
@@ -42,10 +50,39 @@ teardown() {
 	local recorder=$!
 	wait_until test -s out
 	stop_on_leaving "$(head -n 1 out)"
-	wait_until pgrep -P "$recorder" -x sh
-	[[ -s $(node_map) ]]
+	grep -q shapes.js tmp/pcprof-node-*/perf-*.map
 	kill -KILL "$recorder"
-	wait_until test ! -e "$(node_map)"
+	wait_until node_left_nothing
+}
+
+@test "a Node that generates no code leaves no files" {
+	pcrecord -g node --jitless -p process.pid >out
+	node_left_nothing
+}
+
+@test "a Node that starts after the recording runs as usual, and leaves no files" {
+	pcrecord sh -c 'export -p' >environment
+	sh -c '. ./environment; node -p process.pid' >out
+	[[ $(<out) =~ ^[0-9]+$ ]]
+	node_left_nothing
+}
+
+@test "a Node that may not load addons runs as usual" {
+	local flag
+	for flag in --no-addons --permission --experimental-permission; do
+		node "$flag" -e 0 2>/dev/null || continue
+		assert_equal "$(pcrecord node "$flag" -p 6*7 2>record.log)" 42
+	done
+}
+
+@test "children between fork and exec bring no warning" {
+	pcrecord -g node -e "for (let i = 0; i < 200; i++) child_process.execFileSync('true')" 2>record.log
+	refute_contains "$(<record.log)" "no names"
+}
+
+@test "a Node that is started without the addon brings a warning" {
+	record env -u NODE_OPTIONS node "$NODE_SHAPES" 0.3 >out 2>record.log
+	assert_contains "$(<record.log)" "JavaScript has no names"
 }
 
 @test "an attach that cannot name the code says what to restart with" {
