@@ -36,6 +36,15 @@ check_node_is_undisturbed() {
 	assert_equal "$(<printed)" $'0\n0\n1'
 }
 
+# The module's one function counts down from its argument.
+check_node_wasm() {
+	local module=0061736d0100000001050160017f0003020100070501016600000a10010e000340200041016b22000d000b0b
+	pcrecord node -e "
+		const { exports } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from('$module', 'hex')));
+		while (process.cpuUsage().user < 5e5) exports.f(1e7);"
+	assert_contains "$(pcreport -l)" 'wasm-function[0]'
+}
+
 check_node_worker() {
 	pcrecord -g node -e "new (require('worker_threads').Worker)('$NODE_SHAPES', { argv: [0.5] })" >out
 	pcreport --format=folded >folded 2>/dev/null

@@ -33,7 +33,7 @@ struct code_event {
 	size_t size;
 	const void *script, *user_data;
 	union {
-		struct event_ending before_node_14;
+		struct event_ending before_v8_8;
 		struct {
 			const void *wasm_source;
 			struct event_ending ending;
@@ -47,30 +47,20 @@ static struct {
 	void *(*current_isolate)(void);
 	void (*set_handler)(void *isolate, int options, code_handler *handler);
 	void (*set_flags)(const char *flags);
+	long major;
 } v8;
 
 static int map = -1;
-
-/* An event ends with its isolate, which shows the layout. One that is not known gives NULL. */
-static const struct event_ending *ending_of(const struct code_event *event)
-{
-	const void *isolate = v8.current_isolate();
-
-	if (!isolate)
-		return NULL;
-	if (event->before_node_14.isolate == isolate)
-		return &event->before_node_14;
-	return event->ending.isolate == isolate ? &event->ending : NULL;
-}
 
 static void list_code(const struct code_event *event)
 {
 	if (event->type != CODE_ADDED || event->code_type == BYTE_CODE)
 		return;
-	const struct event_ending *ending = ending_of(event);
+	const struct event_ending *ending = v8.major < 8 ? &event->before_v8_8 : &event->ending;
 	char line[1024];
 
-	if (!ending)
+	/* If a later V8 changes the layout, the isolate is not in its place. */
+	if (!ending->isolate || ending->isolate != v8.current_isolate())
 		return;
 	size_t size = (size_t)sprintf(line, "%" PRIxPTR " %zx ", event->start, event->size);
 
@@ -85,6 +75,7 @@ static void list_code(const struct code_event *event)
 static void open_map(void)
 {
 	const char *directory = getenv(NODE_MAPS_VARIABLE);
+	const char *(*version)(void) = dlsym(RTLD_DEFAULT, "_ZN2v82V810GetVersionEv");
 	char path[PATH_MAX];
 
 	/* V8's interface is C++, and these names have been the same since Node 12. */
@@ -92,9 +83,10 @@ static void open_map(void)
 	v8.set_handler = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate22SetJitCodeEventHandlerENS_"
 					     "19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
 	v8.set_flags = dlsym(RTLD_DEFAULT, "_ZN2v82V818SetFlagsFromStringEPKc");
-	if (!directory || !v8.current_isolate || !v8.set_handler || !v8.set_flags ||
+	if (!directory || !version || !v8.current_isolate || !v8.set_handler || !v8.set_flags ||
 	    snprintf(path, sizeof path, NODE_MAP_PATH, directory, (uint32_t)getpid()) >= PATH_MAX)
 		return;
+	v8.major = strtol(version(), NULL, 10);
 	/* An earlier process may have had this pid. */
 	unlink(path);
 	map = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);

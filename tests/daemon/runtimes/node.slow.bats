@@ -25,6 +25,10 @@ teardown() {
 	check_node_worker
 }
 
+@test "WebAssembly has names" {
+	check_node_wasm
+}
+
 @test "interpreted functions have frames" {
 	check_node_interpreted
 }
