@@ -10,7 +10,7 @@
 #include "report/stacks/call_tree.h"
 #include "report/stacks/stack_set.h"
 
-/* Both are escaped. `image` is NULL where it tells nothing apart, as in a comparison. */
+/* Both are escaped. `image` is a path, or NULL where it tells nothing apart, as in a comparison. */
 struct site {
 	const char *name, *image;
 };
@@ -91,7 +91,7 @@ static uint32_t site_of_function(struct folding *folding, uint32_t function)
 	const char *path =
 		profile_image_path(profile, profile_function(profile, function)->key.image);
 	const struct site site = { escaped(folding, stack_function_name(profile, function)),
-				   escaped(folding, text_base_name(path)) };
+				   escaped(folding, path) };
 
 	return table_intern(&folding->names, &site, NULL);
 }
@@ -196,8 +196,9 @@ static int compare_sites(const void *left, const void *right, void *folding)
 {
 	const struct site *a = site_at(folding, *(const uint32_t *)left);
 	const struct site *b = site_at(folding, *(const uint32_t *)right);
+	const char *first = a->image ?: "", *second = b->image ?: "";
 
-	return strcmp(a->name, b->name) ?: strcmp(a->image ?: "", b->image ?: "");
+	return strcmp(a->name, b->name) ?: strcmp(text_base_name(first), text_base_name(second)) ?: strcmp(first, second);
 }
 
 static uint32_t *nodes_by_name(struct folding *folding)
@@ -229,32 +230,40 @@ static void write_line(const struct buffer *path, const uint64_t *values, size_t
 }
 
 /*
- * Marks the nodes that have a sibling of the same name, which a reader would add to them. The
- * loader's entry point and the program's are both _start, and are meant to be read as one root.
+ * A reader would add up siblings of one name, so each gets its image's name, or its path if that is
+ * shared too. The loader's entry point and the program's are both _start, and are meant to be read
+ * as one root. Returns what follows each node's name, or NULL.
  */
-static bool *find_namesakes(const struct folding *folding, const uint32_t *order)
+static const char **tell_siblings_apart(const struct folding *folding, const uint32_t *order)
 {
 	const struct call_tree *tree = &folding->tree;
 	AUTO_FREE uint32_t *last_children = xcalloc(call_tree_size(tree), sizeof *last_children);
-	bool *has_namesake = xcalloc(call_tree_size(tree), sizeof *has_namesake);
+	const char **suffixes = xcalloc(call_tree_size(tree), sizeof *suffixes);
 
 	for (uint32_t i = 1; i < call_tree_size(tree); i++) {
 		const struct call_node *node = call_tree_node(tree, order[i]);
-		uint32_t *last = &last_children[node->parent];
-		const char *name = site_at(folding, node->site)->name;
+		const uint32_t last = last_children[node->parent];
+		const struct site *site = site_at(folding, node->site);
+		const struct site *before =
+			last ? site_at(folding, call_tree_node(tree, last)->site) : NULL;
 
-		if (*last && site_at(folding, call_tree_node(tree, *last)->site)->name == name &&
-		    strcmp(name, "_start") != 0)
-			has_namesake[*last] = has_namesake[order[i]] = true;
-		*last = order[i];
+		last_children[node->parent] = order[i];
+		if (!before || before->name != site->name || !strcmp(site->name, "_start"))
+			continue;
+		const char *earlier = before->image ? text_base_name(before->image) : NULL;
+		const char *own = site->image ? text_base_name(site->image) : NULL;
+		const bool alike = earlier && own && !strcmp(earlier, own);
+
+		suffixes[last] = alike ? before->image : suffixes[last] ?: earlier;
+		suffixes[order[i]] = alike ? site->image : own;
 	}
-	return has_namesake;
+	return suffixes;
 }
 
 static void write_lines(struct folding *folding, FILE *out)
 {
 	AUTO_FREE uint32_t *order = nodes_by_name(folding);
-	AUTO_FREE bool *has_namesake = find_namesakes(folding, order);
+	AUTO_FREE const char **suffixes = tell_siblings_apart(folding, order);
 	AUTO_FREE size_t *lengths = xcalloc(folding->names.count, sizeof *lengths);
 	AUTO_VECTOR VECTOR(struct ancestor) ancestors = { 0 };
 	AUTO(buffer_free) struct buffer path = { 0 };
@@ -273,8 +282,8 @@ static void write_lines(struct folding *folding, FILE *out)
 		if (node->parent != CALL_ROOT)
 			buffer_add_byte(&path, ';');
 		buffer_add(&path, site->name, lengths[node->site]);
-		if (has_namesake[order[i]] && site->image)
-			buffer_printf(&path, " (%s)", site->image);
+		if (suffixes[order[i]])
+			buffer_printf(&path, " (%s)", suffixes[order[i]]);
 		VECTOR_PUSH(&ancestors, { order[i], path.size });
 		write_line(&path, values + order[i] * folding->column_count, folding->column_count,
 			   out);

@@ -191,6 +191,20 @@ E
 	assert_equal "$output" "app;helper 110 910"
 }
 
+@test "folded stacks keep apart namesakes in files of one name" {
+	session <<-END
+		run separate=none
+		image path=/a/__init__.py kind=source identity=python
+		image path=/b/__init__.py kind=source identity=python
+		image path=/a/jobs.py kind=source identity=python
+		count app=/bin/python symbol=loop stack=main;/a/__init__.py!run samples=1
+		count app=/bin/python symbol=loop stack=main;/b/__init__.py!run samples=2
+		count app=/bin/python symbol=loop stack=main;/a/jobs.py!run samples=4
+	END
+	run -0 --separate-stderr pcreport --format=folded
+	assert_equal "$output" "$(printf 'python;main;run (%s) %d\n' /a/__init__.py 1 /b/__init__.py 2 jobs.py 4)"
+}
+
 @test "flat sessions export too" {
 	need_readers
 	make_flat_session separate=library
