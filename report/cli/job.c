@@ -78,6 +78,7 @@ static struct profile_reads reads_for(const struct job *job)
 		.callers = view->callers || format->callers ||
 			   (job->specs.differential && view->samples && view->symbols),
 		.wakers = view->wakers,
+		.native_frames = format->native_frames,
 		.times = view->times || format->times,
 		.filtered_later = format->filtered_later,
 		.every_path = format->paths && !view->paths,

@@ -176,9 +176,14 @@ static bool explain_function(const struct profile_request *request, struct error
 	if (function == profile->functions.count)
 		return false;
 	const char *name = profile_function_name(profile, function), *host = find_host(profile);
+	const uint32_t image = profile_function(profile, function)->key.image;
 
 	text_add_shell_word(&word, host ?: name);
-	if (host)
+	if (request->reads.native_frames &&
+	    tally_image(&profile->tally, image)->kind == IMAGE_SOURCE)
+		fail(err, "%s has no machine code on file. To see its source: pcannotate -s %s",
+		     name, buffer_text(&word));
+	else if (host)
 		fail(err,
 		     "%s was inlined, so its samples are its callers'. Most are in: pcannotate %s",
 		     name, buffer_text(&word));
@@ -269,7 +274,7 @@ int main(int argc, char **argv)
 		.group_count = COUNT_OF(groups),
 		.habits = perf_annotate_habits,
 	};
-	const struct profile_request request = {
+	struct profile_request request = {
 		.settings = &settings,
 		.spec = &specs.after,
 		.reads = ANNOTATION_READS,
@@ -284,6 +289,7 @@ int main(int argc, char **argv)
 	    !spec_pair_parse(&specs, argv + first, (size_t)(argc - first), clock_wall(), &err) ||
 	    !check_options(&options, &specs, &err))
 		return message_error("%s", err.message);
+	request.reads.native_frames = options.assembly;
 	profile_request_roots(&request, &options.search.roots);
 	if (!options.output_directory)
 		options.style = terminal_style_detect();

@@ -36,6 +36,9 @@ struct profile_reads {
 	bool every_symbol;
 	/* If some events have stacks, the others are left out. */
 	bool stacked_events_only;
+	/* It describes machine code, so an interpreter keeps its samples unless --frames is given.
+	 */
+	bool native_frames;
 	bool times; /* fills in the profile's moments */
 	/* Its reader selects by time and thread, so it needs `times`, `slices` and `idle`. */
 	bool filtered_later;

@@ -182,6 +182,7 @@ static bool apply_filter(struct settings *settings, int id, const char *value, s
 	case 'm':
 		return parse_merge(value, &settings->merge, err);
 	case OPTION_FRAMES:
+		settings->frames_chosen = true;
 		return parse_frames(value, &settings->frames, err);
 	case 'D':
 		return demangle_parse_style(value, &settings->demangle, err);

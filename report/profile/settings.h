@@ -46,6 +46,7 @@ struct settings {
 	double threshold; /* a percentage; views apply it to their rows, the profile does not */
 	bool no_inline;
 	enum frames_shown frames;
+	bool frames_chosen;
 };
 
 /* --session-dir, -p, -R, -V and --debuginfod. */

@@ -55,4 +55,4 @@ bool training_check_options(const struct report_options *options, struct error *
 #define TRAINING_FORMAT                                                                            \
 	.accepts = training_accepts, .check = training_check_options, .reads.samples = true,       \
 	.reads.addresses = true, .reads.lines = true, .reads.builds_apart = true,                  \
-	.reads.tasks = READ_STATES
+	.reads.native_frames = true, .reads.tasks = READ_STATES

@@ -147,8 +147,10 @@ static bool read_sessions(struct profile *profile, struct reading *reading, bool
  */
 static bool read_frames(struct profile *profile, struct reading *reading, struct error *err)
 {
-	const enum frames_shown shown = profile->request.settings->frames;
+	const struct settings *settings = profile->request.settings;
 	struct profile_reads *reads = &profile->request.reads;
+	const enum frames_shown shown =
+		reads->native_frames && !settings->frames_chosen ? FRAMES_NATIVE : settings->frames;
 
 	if (!read_sessions(profile, reading, false, err))
 		return false;
