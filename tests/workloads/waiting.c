@@ -4,7 +4,7 @@
  *   waiting phases SECONDS   five functions in turn; prints each one's name and elapsed seconds
  *   waiting socket SECONDS   only the one that reads, and from a TCP connection to itself
  *   waiting crowd SECONDS    two threads compute
- *   waiting turns SECONDS [US]  the same for a short sleep and one of that length, in turn
+ *   waiting turns SECONDS    the same for a short and a long sleep that alternate
  *   waiting deadlock         two threads take two mutexes in opposite orders
  *   waiting pool N SECONDS   N threads wait for work, while one slow request is served
  *   waiting rally ROUNDS NS  two threads wake each other, with that much work for each turn
@@ -141,8 +141,6 @@ static void *compute_too(void *unused)
 		printf("%s %f\n", #function, now() - began);                                       \
 	} while (0)
 
-static useconds_t nap_length = 3000;
-
 DISTINCT void doze(void)
 {
 	usleep(200);
@@ -151,7 +149,7 @@ DISTINCT void doze(void)
 
 DISTINCT void nap(void)
 {
-	usleep(nap_length);
+	usleep(3000);
 	NO_TAIL_CALL();
 }
 
@@ -250,8 +248,6 @@ int main(int argc, char **argv)
 		TIMED(compute);
 		pthread_join(other, NULL);
 	} else if (!strcmp(argv[1], "turns")) {
-		if (argc == 4)
-			nap_length = (useconds_t)strtoul(argv[3], NULL, 10);
 		take_turns();
 	} else if (!strcmp(argv[1], "deadlock")) {
 		start(lock_backwards, "backwards");

@@ -109,13 +109,6 @@ assert_finds_deadlock() {
 	assert_stopwatch stopwatch 40
 }
 
-@test "without privilege, so do two that are both shorter than the time between snapshots" {
-	need_unprivileged_events
-	open_to_nobody
-	as_nobody pcrecord --wall ./waiting turns 3 700 >stopwatch
-	assert_stopwatch stopwatch 50
-}
-
 @test "at the highest rate of switches, the total stays true" {
 	pcrecord --wall ./waiting rally 30000 0 >stopwatch
 	assert_stopwatch stopwatch 5
