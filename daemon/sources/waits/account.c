@@ -324,7 +324,7 @@ void account_note_work(struct account *account, struct bookkeeping *books, struc
 
 void account_catch_up(struct account *account, struct bookkeeping *books, int64_t time)
 {
-	if (account_is_waiting(account) && !account->stack &&
+	if (account_is_waiting(account) && (!account->stack || time < account->timing.seen_at) &&
 	    time - account->booked < LONGEST_DELAY)
 		return;
 	book(account, books, time);
