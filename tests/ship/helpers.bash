@@ -53,6 +53,8 @@ assert_further_questions_are_answered() {
 	assert_contains "$(pcreport --by=state waits.db)" sleeping
 	assert_contains "$(pcreport --by=command waits.db)" spinner
 	assert_contains "$(pcreport -l '{' waits.db '}' '{' waits.db '}')" Basis:
+	# shellcheck disable=SC2016 # for the command
+	pcrecord -o node.db sh -c 'preload=${NODE_OPTIONS%% *}; ls "${preload#*=}" "$(dirname "${preload#*=}")/pcprof-node.so"'
 	on_terminal alpha pcreport --tui waits.db
 	on_terminal alpha pctop -e CPU_CLOCK ./spinner 30
 }

@@ -252,10 +252,10 @@ static void add_late_names(void *state, const struct process *process, int64_t t
 		return;
 	follow(jit, process, INT64_MAX);
 	if (!jit->has_listing && node_owes_map(process, time))
-		warnings_add(
-			jit->host->warnings,
-			"JavaScript has no names, since Node writes no perf map: restart it under "
-			"pcrecord, or with NODE_OPTIONS='--perf-basic-prof " NODE_FRAMES_FLAG "'");
+		warnings_add(jit->host->warnings,
+			     "JavaScript has no names, since Node writes no perf map: %s "
+			     "NODE_OPTIONS='--perf-basic-prof " NODE_FRAMES_FLAG "'",
+			     node_remedy());
 	jit_code_late_names(jit->code, time, &symbols);
 	VECTOR_EACH(symbol, &symbols)
 		VECTOR_PUSH(places, { jit_code_binary(jit->code), symbol->offset, *symbol });

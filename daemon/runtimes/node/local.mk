@@ -1,6 +1,9 @@
 libcollector_a_SOURCES += daemon/runtimes/node/node.c
 AM_CPPFLAGS += -DNODE_ADDON_DIRECTORY='"$(nodeaddondir)"'
 
+# Configuring again may change that directory.
+daemon/runtimes/node/node.$(OBJEXT): Makefile
+
 nodeaddondir = $(pkglibdir)
 nodeaddon_DATA = pcprof-node.cjs pcprof-node.so
 EXTRA_DIST += daemon/runtimes/node/addon.c daemon/runtimes/node/preload.cjs

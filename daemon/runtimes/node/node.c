@@ -17,9 +17,10 @@
 
 /* Like the environment, this belongs to the whole process. */
 static struct {
-	char *directory; /* NULL unless maps were asked for */
-	pid_t remover;
-	int lifeline; /* a pipe to the remover, which ends when this process does */
+	char *directory;      /* NULL unless maps were asked for */
+	const char *obstacle; /* why they could not be, or NULL */
+	pid_t remover;        /* 0 if the directory is another recorder's */
+	int lifeline;         /* a pipe to the remover, which ends when this process does */
 } maps;
 
 static bool mentions_map(const char *text)
@@ -36,10 +37,15 @@ static bool mentions_permission(const char *text)
 	return strstr(words, "--permission ") || strstr(words, "--experimental-permission ");
 }
 
-/* Node's permission model forbids addons, and may make it fatal even to read the preload. */
+/*
+ * Node's permission model forbids addons. It, or a policy, may make it fatal even to read the
+ * preload, and a snapshot is refused if V8's flags have changed since it was built.
+ */
 static bool rules_out_addon(const char *text)
 {
-	return mentions_map(text) || mentions_permission(text);
+	return mentions_map(text) || mentions_permission(text) ||
+	       strstr(text, "--experimental-policy") || strstr(text, "--snapshot-blob") ||
+	       strstr(text, "--build-snapshot");
 }
 
 /* It is beside the programs in a build directory. NULL if it is missing. */
@@ -55,10 +61,11 @@ static char *find_preload(void)
 	return access(path, R_OK) || strpbrk(path, "\"\\") ? NULL : xstrdup(path);
 }
 
+/* Closing the pipe would not do, since a command that has yet to exec holds it too. */
 static void wait_for_removal(void)
 {
-	file_close(&maps.lifeline);
-	TEMP_FAILURE_RETRY(waitpid(maps.remover, NULL, 0));
+	if (!waitpid(maps.remover, NULL, WNOHANG) && write(maps.lifeline, "\n", 1) == 1)
+		TEMP_FAILURE_RETRY(waitpid(maps.remover, NULL, 0));
 }
 
 /* Starts a shell that removes the directory when this process ends, even if it is killed. */
@@ -92,13 +99,11 @@ static bool start_remover(char *directory)
 	return started;
 }
 
-static char *make_directory(void)
+static char *make_directory_in(const char *parent)
 {
-	const char *chosen = getenv("TMPDIR");
-	AUTO_FREE char *path =
-		xasprintf("%s/pcprof-node-XXXXXX", chosen && *chosen == '/' ? chosen : "/tmp");
+	AUTO_FREE char *path = xasprintf("%s/pcprof-node-XXXXXX", parent ?: "");
 
-	if (!mkdtemp(path))
+	if (!parent || *parent != '/' || !mkdtemp(path))
 		return NULL;
 	/* The command may start Node as another user. */
 	if (!chmod(path, S_ISVTX | 0733) && start_remover(path))
@@ -107,15 +112,34 @@ static char *make_directory(void)
 	return NULL;
 }
 
+/* Returns why it could not, or NULL. */
+static const char *prepare(char *const *command, const char *users, const char *preload)
+{
+	bool is_ruled_out = rules_out_addon(users);
+
+	for (; *command; command++)
+		is_ruled_out |= rules_out_addon(*command);
+	if (is_ruled_out)
+		return "its flags rule out pcrecord's addon, so add";
+	if (!preload)
+		return "install " PRELOAD " in " NODE_ADDON_DIRECTORY ", or restart it with";
+	maps.directory = make_directory_in(getenv("TMPDIR")) ?: make_directory_in("/tmp");
+	return maps.directory ? NULL : "set TMPDIR to a writable directory, or restart it with";
+}
+
 void node_ask_for_maps(char *const *command)
 {
 	const char *users = getenv("NODE_OPTIONS") ?: "";
 	AUTO_FREE char *preload = find_preload();
+	const char *outer = getenv(NODE_MAPS_VARIABLE);
 
-	for (; *command; command++)
-		if (rules_out_addon(*command))
-			return;
-	if (rules_out_addon(users) || !preload || !(maps.directory = make_directory()))
+	/* Under another pcrecord, both read the same maps. */
+	if (outer && strstr(users, PRELOAD) && !access(outer, W_OK)) {
+		maps.directory = xstrdup(outer);
+		return;
+	}
+	maps.obstacle = prepare(command, users, preload);
+	if (maps.obstacle)
 		return;
 	/* Some scripts split the variable at spaces, so there are quotes only where needed. */
 	const char *quote = strchr(preload, ' ') ? "\"" : "";
@@ -130,6 +154,11 @@ void node_ask_for_maps(char *const *command)
 char *node_map_path(uint32_t inner_pid)
 {
 	return maps.directory ? xasprintf(NODE_MAP_PATH, maps.directory, inner_pid) : NULL;
+}
+
+const char *node_remedy(void)
+{
+	return maps.obstacle ?: "restart it under pcrecord, or with";
 }
 
 static bool is_node(const char *name)
@@ -152,7 +181,7 @@ bool node_owes_map(const struct process *process, int64_t time)
 static void note_generating(struct runtime *runtime, void **state, const struct process *process)
 {
 	(void)runtime;
-	if (*state || !maps.directory)
+	if (*state || !maps.remover)
 		return;
 	uint32_t *pid = *state = xcalloc(1, sizeof *pid);
 

@@ -22,3 +22,5 @@ void node_ask_for_maps(char *const *command);
 char *node_map_path(uint32_t inner_pid);
 /* Whether the process is Node, and should have begun a map of its own by this time. */
 bool node_owes_map(const struct process *process, int64_t time);
+/* What to do about a missing map. The flags that make Node write its own are to follow it. */
+const char *node_remedy(void);

@@ -79,6 +79,24 @@ teardown() {
 	done
 }
 
+@test "so does one with a policy or a snapshot" {
+	echo 'console.log(42)' >answer.js
+	echo '{"resources": {"./answer.js": {"integrity": true}}}' >policy.json
+	if node --experimental-policy=policy.json answer.js &>/dev/null; then
+		assert_equal "$(pcrecord node --experimental-policy=policy.json answer.js 2>record.log)" 42
+	fi
+	echo 'globalThis.saved = 42' >save.js
+	echo 'console.log(saved)' >show.js
+	node --snapshot-blob saved.blob --build-snapshot save.js &>/dev/null || skip "needs Node 18.8"
+	assert_equal "$(pcrecord node --snapshot-blob saved.blob show.js 2>record.log)" 42
+}
+
+@test "code has names when TMPDIR is missing, and in each of two nested recordings" {
+	TMPDIR=/nonexistent pcrecord pcrecord -o inner.db node "$NODE_SHAPES" 0.5 >out 2>record.log
+	assert_contains "$(pcreport -l)" shapes.js
+	assert_contains "$(pcreport -l inner.db)" shapes.js
+}
+
 @test "children between fork and exec bring no warning" {
 	pcrecord -g node -e "for (let i = 0; i < 200; i++) child_process.execFileSync('true')" 2>record.log
 	refute_contains "$(<record.log)" "no names"
