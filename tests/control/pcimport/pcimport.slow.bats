@@ -107,10 +107,13 @@ has_temporary_session() {
 
 @test "losses equal perf's, and are not counted twice" {
 	need_perf
-	# The workload stops perf, its parent, while it overfills the ring.
+	# The workload stops perf, its parent, while it overfills the ring. The kernel reports a loss
+	# only with a later sample in the same ring, so the workload stays on one CPU, and lets perf drain it.
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	# shellcheck disable=SC2016
-	record lossy.data -m 2 -e cpu-clock -c 100000 sh -c \
-		'kill -STOP $PPID; ./stacks thread 0.1; kill -CONT $PPID; ./stacks thread 0.1' 2>/dev/null
+	record lossy.data -m 2 -e cpu-clock -c 100000 taskset -c "$cpu" sh -c \
+		'kill -STOP $PPID; ./stacks thread 0.1; kill -CONT $PPID; sleep 0.5; ./stacks thread 0.1' 2>/dev/null
 	pcimport lossy.data
 	local reported
 	reported=$(perf script -i lossy.data --show-lost-events -F ip 2>/dev/null |
