@@ -25,13 +25,18 @@ static struct {
 	pid_t remover;
 } scratch;
 
-char *scratch_sibling_program(const char *name)
+char *scratch_sibling_file(const char *name, int access_mode)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *path =
 		self ? xasprintf("%.*s%s", (int)(text_base_name(self) - self), self, name) : NULL;
 
-	return path && !access(path, X_OK) ? TAKE(path) : xstrdup(name);
+	return path && !access(path, access_mode) ? TAKE(path) : NULL;
+}
+
+char *scratch_sibling_program(const char *name)
+{
+	return scratch_sibling_file(name, X_OK) ?: xstrdup(name);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)

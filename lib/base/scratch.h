@@ -3,6 +3,8 @@
 
 #include "lib/base/error.h"
 
+/* The file beside the running program, or NULL if access() refuses it. The caller frees it. */
+char *scratch_sibling_file(const char *name, int access_mode);
 /* The program of that name beside the running one, or else the bare name. The caller frees it. */
 char *scratch_sibling_program(const char *name);
 

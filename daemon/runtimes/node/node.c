@@ -10,6 +10,7 @@
 #include "daemon/runtimes/node/addon.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/scratch.h"
 
 #define PRELOAD "pcprof-node.cjs"
 /* Node runs some generated code before it loads the addon. This allows for a very busy machine. */
@@ -51,11 +52,8 @@ static bool rules_out_addon(const char *text)
 /* It is beside the programs in a build directory. NULL if it is missing. */
 static char *find_preload(void)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *beside =
-		self ? xasprintf("%.*s" PRELOAD, (int)(text_base_name(self) - self), self) : NULL;
-	const char *path =
-		beside && !access(beside, R_OK) ? beside : NODE_ADDON_DIRECTORY "/" PRELOAD;
+	AUTO_FREE char *beside = scratch_sibling_file(PRELOAD, R_OK);
+	const char *path = beside ?: NODE_ADDON_DIRECTORY "/" PRELOAD;
 
 	/* These characters would need escapes inside NODE_OPTIONS. */
 	return access(path, R_OK) || strpbrk(path, "\"\\") ? NULL : xstrdup(path);

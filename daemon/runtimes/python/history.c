@@ -322,6 +322,23 @@ static bool may_be_in(const struct sighting *seen, struct python_range activatio
 	return seen->anchor && python_range_holds(activation, seen->anchor);
 }
 
+/* The first sighting between the sample in hand and `until` that may be of the activation. */
+static const struct sighting *find_later(const struct python_history *history,
+					 const struct sightings *all,
+					 struct python_range activation, int64_t until)
+{
+	const struct sighting *later = &all->last;
+
+	for (uint32_t i = 0; later->next && i < MOST_SIGHTINGS_SEARCHED; i++) {
+		later = future_sighting(history, later->next);
+		if (later->time >= until)
+			break;
+		if (may_be_in(later, activation))
+			return later;
+	}
+	return NULL;
+}
+
 const struct sighting *python_history_find(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation,
 					   int64_t time, int64_t reach)
@@ -330,35 +347,22 @@ const struct sighting *python_history_find(const struct python_history *history,
 
 	if (!all)
 		return NULL;
-	const struct sighting *later = &all->last;
-	const struct sighting *best = may_be_in(later, activation) ? later : &all->elsewhere;
+	const struct sighting *best =
+		may_be_in(&all->last, activation) ? &all->last : &all->elsewhere;
 
 	if (may_be_in(best, activation) && time - best->time <= reach)
 		reach = time - best->time;
 	else
 		best = NULL;
-	for (uint32_t i = 0; later->next && i < MOST_SIGHTINGS_SEARCHED; i++) {
-		later = future_sighting(history, later->next);
-		if (later->time - time >= reach)
-			break;
-		if (may_be_in(later, activation))
-			return later;
-	}
-	return best;
+	return find_later(history, all, activation, time + reach) ?: best;
 }
 
 const struct sighting *python_history_next(const struct python_history *history,
 					   struct sighting_key key, struct python_range activation)
 {
 	const struct sightings *all = table_find(&history->keys, &key);
-	const struct sighting *later = all ? &all->last : NULL;
 
-	for (uint32_t i = 0; later && later->next && i < MOST_SIGHTINGS_SEARCHED; i++) {
-		later = future_sighting(history, later->next);
-		if (may_be_in(later, activation))
-			return later;
-	}
-	return NULL;
+	return all ? find_later(history, all, activation, INT64_MAX) : NULL;
 }
 
 const struct sighting *python_history_next_in(const struct python_history *history,
