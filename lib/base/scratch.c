@@ -1,23 +1,19 @@
 /*
  * A report is often ended by a signal, as in `pcreport | head`. So the directory is removed by a
- * child process, which waits for the end of a pipe that only its parent holds open.
+ * shell, which waits for the end of a pipe that only its parent holds open.
  */
 #include "lib/base/scratch.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
-
-enum {
-	MOST_OPEN_DIRECTORIES = 8
-};
 
 static struct {
 	char *path;
@@ -39,59 +35,73 @@ char *scratch_sibling_program(const char *name)
 	return scratch_sibling_file(name, X_OK) ?: xstrdup(name);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status;
-	(void)type;
-	(void)place;
-	remove(path);
-	return 0;
-}
-
-static _Noreturn void remove_when_orphaned(const char *path, int lifeline)
-{
-	sigset_t all;
-	char byte;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-		if (stream != lifeline)
-			close(stream);
-	while (read(lifeline, &byte, 1) > 0)
-		continue;
-	nftw(path, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
-	_exit(0);
-}
-
+/* Closing the pipe would not do, since a child that has yet to exec holds it too. */
 static void wait_for_removal(void)
 {
-	file_close(&scratch.lifeline);
-	waitpid(scratch.remover, NULL, 0);
+	const bool was_empty = !rmdir(scratch.path);
+
+	if (waitpid(scratch.remover, NULL, WNOHANG))
+		return;
+	if (was_empty || write(scratch.lifeline, "\n", 1) != 1)
+		kill(scratch.remover, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(scratch.remover, NULL, 0));
+}
+
+/* Other users may be let into the directory, and rm is not misled by links that they change. */
+static bool start_remover(char *path)
+{
+	char *const arguments[] = { "sh", "-c", "trap '' HUP INT TERM; read -r _; rm -rf -- \"$0\"",
+				    path, NULL };
+	char *const environment[] = { "PATH=/usr/bin:/bin", NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+	const int failure = posix_spawn(&scratch.remover, "/bin/sh", &actions, &attributes,
+					arguments, environment);
+
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	close(ends[0]);
+	scratch.lifeline = ends[1];
+	if (failure)
+		file_close(&scratch.lifeline);
+	errno = failure;
+	return !failure;
+}
+
+const char *scratch_directory_in(const char *parent, struct error *err)
+{
+	if (scratch.path)
+		return scratch.path;
+	AUTO_FREE char *absolute = realpath(parent, NULL);
+	AUTO_FREE char *path = absolute ? xasprintf("%s/pcprof-XXXXXX", absolute) : NULL;
+
+	if (!path || !mkdtemp(path)) {
+		fail_errno(err, "cannot make a directory in %s (TMPDIR chooses another)", parent);
+		return NULL;
+	}
+	if (!start_remover(path)) {
+		fail_errno(err, "cannot start /bin/sh");
+		rmdir(path);
+		return NULL;
+	}
+	scratch.path = TAKE(path);
+	atexit(wait_for_removal);
+	return scratch.path;
 }
 
 const char *scratch_directory(struct error *err)
 {
-	if (scratch.path)
-		return scratch.path;
-	const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : "/tmp";
-	AUTO_FREE char *path = xasprintf("%s/pcprof-XXXXXX", parent);
-	int ends[2];
+	const char *chosen = getenv("TMPDIR");
 
-	if (!mkdtemp(path)) {
-		fail_errno(err, "cannot make a directory in %s (TMPDIR chooses another)", parent);
-		return NULL;
-	}
-	if (pipe2(ends, O_CLOEXEC) || (scratch.remover = fork()) < 0) {
-		fail_errno(err, "cannot start a process");
-		rmdir(path);
-		return NULL;
-	}
-	close(ends[scratch.remover ? 0 : 1]);
-	if (!scratch.remover)
-		remove_when_orphaned(path, ends[0]);
-	scratch.lifeline = ends[1];
-	scratch.path = TAKE(path);
-	atexit(wait_for_removal);
-	return scratch.path;
+	return scratch_directory_in(chosen && *chosen ? chosen : "/tmp", err);
 }

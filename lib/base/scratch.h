@@ -13,3 +13,5 @@ char *scratch_sibling_program(const char *name);
  * however the process ends.
  */
 const char *scratch_directory(struct error *err);
+/* The same, but if it has yet to be made, it is made in `parent` rather than under TMPDIR. */
+const char *scratch_directory_in(const char *parent, struct error *err);

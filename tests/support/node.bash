@@ -19,7 +19,7 @@ enter_node_sandbox() {
 }
 
 node_left_nothing() {
-	[[ ! -e $(node_map) && -z $(find . -name 'isolate-*' -o -name 'pcprof-node-*') ]]
+	[[ ! -e $(node_map) && -z $(find . -name 'isolate-*' -o -name 'pcprof-*') ]]
 }
 
 # Not even root can make a file in /proc.

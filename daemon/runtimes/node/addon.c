@@ -89,7 +89,7 @@ static void open_map(void)
 	v8.major = strtol(version(), NULL, 10);
 	/* An earlier process may have had this pid. */
 	unlink(path);
-	map = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
+	map = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
 	/* A perf map cannot say that code has moved, so V8's own writer sets this flag too. */
 	if (map >= 0)
 		v8.set_flags("--no-compact-code-space");

@@ -1,10 +1,8 @@
 #include "daemon/runtimes/node/node.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemon/runtimes/node/addon.h"
@@ -18,10 +16,9 @@
 
 /* Like the environment, this belongs to the whole process. */
 static struct {
-	char *directory;      /* NULL unless maps were asked for */
-	const char *obstacle; /* why they could not be, or NULL */
-	pid_t remover;        /* 0 if the directory is another recorder's */
-	int lifeline;         /* a pipe to the remover, which ends when this process does */
+	const char *directory; /* NULL unless maps were asked for */
+	const char *obstacle;  /* why they could not be, or NULL */
+	bool is_borrowed;      /* the directory is another recorder's */
 } maps;
 
 static bool mentions_map(const char *text)
@@ -40,13 +37,14 @@ static bool mentions_permission(const char *text)
 
 /*
  * Node's permission model forbids addons. It, or a policy, may make it fatal even to read the
- * preload, and a snapshot is refused if V8's flags have changed since it was built.
+ * preload, and a snapshot is refused if V8's flags have changed since it was built. With
+ * --jitless there is no code to name, and Node 12 refuses it beside the flag for frames.
  */
 static bool rules_out_addon(const char *text)
 {
 	return mentions_map(text) || mentions_permission(text) ||
 	       strstr(text, "--experimental-policy") || strstr(text, "--snapshot-blob") ||
-	       strstr(text, "--build-snapshot");
+	       strstr(text, "--build-snapshot") || strstr(text, "--jitless");
 }
 
 /* It is beside the programs in a build directory. NULL if it is missing. */
@@ -59,55 +57,12 @@ static char *find_preload(void)
 	return access(path, R_OK) || strpbrk(path, "\"\\") ? NULL : xstrdup(path);
 }
 
-/* Closing the pipe would not do, since a command that has yet to exec holds it too. */
-static void wait_for_removal(void)
+static const char *make_directory(void)
 {
-	if (!waitpid(maps.remover, NULL, WNOHANG) && write(maps.lifeline, "\n", 1) == 1)
-		TEMP_FAILURE_RETRY(waitpid(maps.remover, NULL, 0));
-}
+	const char *path = scratch_directory(NULL) ?: scratch_directory_in("/tmp", NULL);
 
-/* Starts a shell that removes the directory when this process ends, even if it is killed. */
-static bool start_remover(char *directory)
-{
-	char *const arguments[] = { "sh", "-c", "read -r _; rm -rf -- \"$0\"", directory, NULL };
-	char *const environment[] = { "PATH=/usr/bin:/bin", NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-	const bool started = !posix_spawn(&maps.remover, "/bin/sh", &actions, &attributes,
-					  arguments, environment);
-
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	close(ends[0]);
-	maps.lifeline = ends[1];
-	if (started)
-		atexit(wait_for_removal);
-	else
-		file_close(&maps.lifeline);
-	return started;
-}
-
-static char *make_directory_in(const char *parent)
-{
-	AUTO_FREE char *path = xasprintf("%s/pcprof-node-XXXXXX", parent ?: "");
-
-	if (!parent || *parent != '/' || !mkdtemp(path))
-		return NULL;
 	/* The command may start Node as another user. */
-	if (!chmod(path, S_ISVTX | 0733) && start_remover(path))
-		return TAKE(path);
-	rmdir(path);
-	return NULL;
+	return path && !chmod(path, S_ISVTX | 0733) ? path : NULL;
 }
 
 /* Returns why it could not, or NULL. */
@@ -121,7 +76,7 @@ static const char *prepare(char *const *command, const char *users, const char *
 		return "its flags rule out pcrecord's addon, so add";
 	if (!preload)
 		return "install " PRELOAD " in " NODE_ADDON_DIRECTORY ", or restart it with";
-	maps.directory = make_directory_in(getenv("TMPDIR")) ?: make_directory_in("/tmp");
+	maps.directory = make_directory();
 	return maps.directory ? NULL : "set TMPDIR to a writable directory, or restart it with";
 }
 
@@ -134,6 +89,7 @@ void node_ask_for_maps(char *const *command)
 	/* Under another pcrecord, both read the same maps. */
 	if (outer && strstr(users, PRELOAD) && !access(outer, W_OK)) {
 		maps.directory = xstrdup(outer);
+		maps.is_borrowed = true;
 		return;
 	}
 	maps.obstacle = prepare(command, users, preload);
@@ -179,7 +135,7 @@ bool node_owes_map(const struct process *process, int64_t time)
 static void note_generating(struct runtime *runtime, void **state, const struct process *process)
 {
 	(void)runtime;
-	if (*state || !maps.remover)
+	if (*state || !maps.directory || maps.is_borrowed)
 		return;
 	uint32_t *pid = *state = xcalloc(1, sizeof *pid);
 

@@ -54,14 +54,24 @@ teardown() {
 	local recorder=$!
 	wait_until test -s out
 	stop_on_leaving "$(head -n 1 out)"
-	grep -q shapes.js tmp/pcprof-node-*/perf-*.map
+	grep -q shapes.js tmp/pcprof-*/perf-*.map
+	assert_equal "$(stat -c %a tmp/pcprof-*/perf-*.map)" 600
 	kill -KILL "$recorder"
 	wait_until node_left_nothing
 }
 
-@test "a Node that generates no code leaves no files" {
-	pcrecord -g node --jitless -p process.pid >out
+@test "no files are left when every process is told to stop, as systemd does" {
+	TMPDIR=tmp background pcrecord node "$NODE_SHAPES" 0 go >out 2>record.log
+	local recorder=$!
+	wait_until test -s out
+	grep -q shapes.js tmp/pcprof-*/perf-*.map
+	pkill -TERM -P "$recorder"
+	wait "$recorder" || true
 	node_left_nothing
+}
+
+@test "a Node that generates no code is left as it is" {
+	assert_equal "$(pcrecord -g node --jitless -p process.env.NODE_OPTIONS 2>record.log)" undefined
 }
 
 @test "a Node that starts after the recording runs as usual, and leaves no files" {
