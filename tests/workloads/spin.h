@@ -12,16 +12,23 @@ static inline double thread_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Spins inside the calling function, and returns the CPU seconds that it really took. */
+/*
+ * Spins inside the calling function, and returns the CPU seconds that it really took. When a
+ * hypervisor pauses the machine, the thread's clock may go on, though no timer can tick. So a
+ * round that takes far longer than the one before does not count in full.
+ */
 static inline __attribute__((always_inline)) double spin(double seconds)
 {
-	const double start = thread_seconds();
-	double taken;
+	double last = thread_seconds(), latest_round = 0, taken = 0;
 
 	do {
 		for (uint32_t i = 0; i < 300000; i++)
 			__asm__ volatile("");
-		taken = thread_seconds() - start;
+		const double now = thread_seconds(), most = 4 * latest_round + 0.002;
+
+		latest_round = now - last < most ? now - last : most;
+		taken += latest_round;
+		last = now;
 	} while (taken < seconds);
 	return taken;
 }

@@ -33,7 +33,7 @@ sessions() {
 	assert_equal "$(stored kind) $(stored exit_status)" 'command 3'
 	assert_equal "$(stored command)" "sh -c './early; sleep 0.2; exit 3'"
 	cpu=$(($(stored user_ns) + $(stored system_ns)))
-	assert_between "$cpu" 45000000 150000000
+	assert_between "$cpu" 45000000 "$(($(stored elapsed_ns) - 100000000))"
 	(($(stored elapsed_ns) >= 245000000))
 	assert_between "$(stored load_percent)" 0 100
 	assert_contains "$output" "$(stored elapsed_ns | awk '{ printf "Time: %.3f s elapsed", $1 / 1e9 }')"

@@ -46,9 +46,10 @@ threads_in() {
 assert_stall_between() {
 	local times
 	times=$(dump-session --details "$SESSION" | awk '/^moment .*thread=stalls .*!in_stall@/ { print $2 }' | sort)
-	assert_between "$(wc -l <<<"$times")" 400 750
-	assert_between $((($(head -1 <<<"$times") - $1) / 1000)) -1500 60000
-	assert_between $((($2 - $(tail -1 <<<"$times")) / 1000)) -500 60000
+	assert_spun in_stall 0.15
+	assert_equal "$(wc -l <<<"$times")" "$(samples_in symbol in_stall)"
+	assert_between $((($(head -1 <<<"$times") - $1) / 1000)) -1500 100000
+	assert_between $((($2 - $(tail -1 <<<"$times")) / 1000)) -500 100000
 }
 
 # script NAME FIRST-LINE: a shell script that is busy for a few milliseconds.
