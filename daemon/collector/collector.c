@@ -51,6 +51,7 @@ static void collector_free(struct collector *collector)
 	sandbox_free(collector->finder.sandbox);
 	finder_free(&collector->finder);
 	table_free(&collector->build_ids);
+	stack_holes_free(&collector->stack_holes);
 	pool_free(&collector->paths);
 	warnings_free(&collector->warnings);
 	run_free(&collector->run);
@@ -110,6 +111,7 @@ struct collector *collector_open(const struct collector_options *options, struct
 	collector->timer_events = options->timer_events;
 	collector->kept_images = options->images;
 	collector->build_ids = TABLE_OF(struct recorded_build_id);
+	stack_holes_init(&collector->stack_holes);
 	warnings_init(&collector->warnings, options->warn, options->context);
 	collector->warnings.setting_up = true;
 	VECTOR_EACH(text, &collector->run.warnings)

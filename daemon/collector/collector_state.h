@@ -4,6 +4,7 @@
 #include "daemon/collector/collector.h"
 #include "daemon/collector/observer.h"
 #include "daemon/collector/slice.h"
+#include "daemon/collector/stack_holes.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/process/finder.h"
 #include "daemon/runtimes/registry/runtimes.h"
@@ -55,6 +56,7 @@ struct collector {
 	VECTOR(struct native_frame) native_frames;
 	source_calls source_calls;
 	struct stack_timing stack_timing;
+	struct stack_holes stack_holes;
 	struct binary *source_gap; /* NULL until it is needed */
 	uint64_t last_source_user; /* one more than the id that the run last noted, or 0 */
 

@@ -10,6 +10,7 @@ libcollector_a_SOURCES += \
 	daemon/collector/slice.c \
 	daemon/collector/source_users.c \
 	daemon/collector/stack.c \
+	daemon/collector/stack_holes.c \
 	daemon/collector/tasks.c \
 	daemon/collector/times.c
 

@@ -80,20 +80,21 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 				   const struct record *record, uint64_t *frames, uint32_t most,
 				   bool *whole)
 {
-	void *state;
-	const struct runtime_type *language =
-		process ? runtimes_find_language(collector->runtimes, process, &state) : NULL;
+	struct walk walk = { .collector = collector, .process = process, .time = record->time };
+	struct unwind_shortfall shortfall = { 0 };
+	struct unwinder unwinder = { .machine = collector->machine,
+				     .look_up = look_up,
+				     .context = &walk,
+				     .call_site = call_site,
+				     .shortfall = &shortfall };
 
-	if (!language)
-		return collector_unwind(collector, process, &record->sample, frames, most, whole);
-	VECTOR_RESERVE(&collector->native_frames, most);
-	struct walk walk = { collector, process, NULL, language, state, record->time };
-	const struct unwinder unwinder = { .machine = collector->machine,
-					   .look_up = look_up,
-					   .context = &walk,
-					   .details = collector->native_frames.items,
-					   .find_caller = find_caller,
-					   .call_site = call_site };
+	if (process)
+		walk.language = runtimes_find_language(collector->runtimes, process, &walk.state);
+	if (walk.language) {
+		VECTOR_RESERVE(&collector->native_frames, most);
+		unwinder.details = collector->native_frames.items;
+		unwinder.find_caller = find_caller;
+	}
 	const struct native_stack stack = {
 		.record = record,
 		.addresses = frames,
@@ -101,10 +102,16 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 		.depth = unwind_user_stack(&unwinder, &record->sample, frames, most, whole),
 	};
 
-	collector->stack_timing =
-		language->add_source_calls(state, process, &stack, &collector->source_calls);
+	if (walk.language)
+		collector->stack_timing = walk.language->add_source_calls(
+			walk.state, process, &stack, &collector->source_calls);
 	if (collector->source_calls.count)
 		source_users_note(collector, process, record);
+	if (!*whole && collector->processes.live && stack_hole_explains(record, shortfall)) {
+		stack_holes_fill(&collector->stack_holes, collector->finder.sandbox,
+				 collector->slice.serial, record->tid, shortfall);
+		collector->stack_timing.is_early = true;
+	}
 	return stack.depth;
 }
 

@@ -46,7 +46,7 @@ struct record_sample {
 	uint64_t register_mask;  /* which registers follow, lowest bit first */
 	struct cursor registers; /* 64 bits each */
 	struct cursor stack;     /* from the user stack pointer upwards */
-	uint64_t stack_limit; /* the size that was asked for; a shorter copy met the stack's end */
+	uint64_t stack_limit; /* the size that was asked for; a shorter copy met an absent page */
 	uint64_t cookie; /* if not 0, the chain's user part comes in a later record with this */
 	/* Not the kernel's: what a BPF program copied at the instant of the sample, if anything. */
 	struct cursor capture;

@@ -461,6 +461,19 @@ static bool follow_chain(struct walk *walk, bool only_through_records)
 	return true;
 }
 
+/* The rest of the last frame, as far as its rules or its frame record say where it ends. */
+static struct unwind_shortfall find_shortfall(const struct walk *walk)
+{
+	const uint64_t start = walk->stack_start + walk->stack.left;
+	uint64_t end = 0;
+
+	if (walk->row.kind == UNWIND_RULES)
+		find_cfa(walk, &end);
+	else if (frame_pointer(walk, &end))
+		end += 2 * (uint64_t)walk->isa->word;
+	return (struct unwind_shortfall){ start, end > start ? end - start : 0 };
+}
+
 static bool follow_copy(struct walk *walk)
 {
 	enum outcome outcome = STEPPED;
@@ -472,9 +485,11 @@ static bool follow_copy(struct walk *walk)
 			return false;
 		outcome = step(walk);
 	}
-	if (outcome == OUT_OF_STACK)
-		return join_chain(walk) && follow_chain(walk, true);
-	return outcome == AT_ENTRY;
+	if (outcome != OUT_OF_STACK)
+		return outcome == AT_ENTRY;
+	if (walk->unwinder->shortfall)
+		*walk->unwinder->shortfall = find_shortfall(walk);
+	return join_chain(walk) && follow_chain(walk, true);
 }
 
 static bool load_registers(struct walk *walk, const struct record_sample *sample)

@@ -20,6 +20,11 @@ struct unwind_code {
 	const struct unwind_row *row; /* NULL with no table; valid until the next look-up */
 };
 
+/* What a walk needed from beyond the end of the copy. */
+struct unwind_shortfall {
+	uint64_t start, size;
+};
+
 struct unwinder {
 	enum unwind_machine machine;
 	struct unwind_code (*look_up)(void *context, uint64_t address);
@@ -30,6 +35,7 @@ struct unwinder {
 	/* Optional, and only with `details`. False if it does not know the code. */
 	bool (*find_caller)(void *context, const struct generated_frame *frame,
 			    struct generated_caller *caller);
+	struct unwind_shortfall *shortfall; /* if not NULL, is set when the copy runs out */
 };
 
 /* The value for sample_regs_user. */

@@ -378,8 +378,8 @@ static struct blocking_call call_of(const struct waits *waits, const struct reco
 }
 
 /*
- * A wait has one stack however long it lasts. So if that came too early for a runtime to name it,
- * it is taken again. One snapshot does for all the records that are older than the request for it.
+ * A wait has one stack however long it lasts. So if that came too early to be whole and named, it
+ * is taken again. One snapshot does for all the records that are older than the request for it.
  */
 static void retake_if_early(struct waits *waits, struct account *account, int64_t time)
 {

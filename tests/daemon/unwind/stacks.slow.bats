@@ -193,6 +193,20 @@ assert_nearly_all_whole() {
 	assert_stacks folded 'v8::Function::Call.*(anon|JS:)' '^node;_start;'
 }
 
+@test "a buffer's untouched pages do not cut the stacks beneath it, without privilege either" {
+	build_workload holes holes.c -fno-stack-clash-protection
+	profile ./holes spin
+	assert_stacks folded ';leaf' '^holes;[^[]*;outer;inner;leaf' 0.5
+
+	need_root
+	need_unprivileged_events
+	rm -r pcprof_data
+	open_to_nobody
+	as_nobody pcrecord -g -e CPU_CLOCK ./holes spin
+	pcreport --format=folded >folded
+	assert_stacks folded ';leaf' '^holes;[^[]*;outer;inner;leaf' 0.5
+}
+
 @test "99% of a g++ compile's stacks are whole" {
 	need_program g++
 	profile_by_default g++ -O2 -DTYPES=3 -c "$WORKLOADS/big.cc" -o big.o

@@ -114,6 +114,13 @@ assert_finds_deadlock() {
 	assert_stopwatch stopwatch 5
 }
 
+@test "a long wait beneath a buffer's untouched pages has its whole stack" {
+	need_bpf
+	build_workload holes holes.c -fno-stack-clash-protection
+	pcrecord --wall ./holes sleep
+	assert_at_least "$(ms_in ';outer;inner;' --idle)" 900
+}
+
 @test "an attach shows where a deadlocked process is stuck" {
 	assert_finds_deadlock env
 }
