@@ -49,6 +49,7 @@ static void collector_free(struct collector *collector)
 	binary_end_use(collector->unsampled);
 	binaries_free(&collector->binaries);
 	sandbox_free(collector->finder.sandbox);
+	sandbox_free(collector->finder.memory_sandbox);
 	finder_free(&collector->finder);
 	table_free(&collector->build_ids);
 	stack_holes_free(&collector->stack_holes);
@@ -87,6 +88,7 @@ static void set_up_attribution(struct collector *collector, const struct collect
 	collector->processes.context = collector;
 	finder_init(&collector->finder, &collector->binaries, &collector->processes);
 	collector->finder.sandbox = sandbox_new(SANDBOX_TIMEOUT, &collector->warnings);
+	collector->finder.memory_sandbox = sandbox_new(SANDBOX_TIMEOUT, &collector->warnings);
 	collector->processes.finder = &collector->finder;
 	collector->zero_is_idle = !options->live || !tasks_pid_namespace();
 	collector->finder.image_paths = options->image_paths;

@@ -151,6 +151,17 @@ void collector_offer_captures(struct collector *collector, struct capture_channe
 	runtimes_offer_captures(collector->runtimes, channel);
 }
 
+static uint32_t find_caller(struct collector *collector, struct process *process,
+			    const struct record *record)
+{
+	if (!collector->observer || record->sample.chain.left)
+		return stack_of(collector, process, record);
+	struct record completed = *record;
+
+	completed.sample.chain = collector->observer->find_chain(collector->observer, record);
+	return stack_of(collector, process, &completed);
+}
+
 static void handle_sample(struct collector *collector, const struct record *record)
 {
 	struct process *process = processes_meet(&collector->processes, record->pid);
@@ -183,7 +194,7 @@ static void handle_sample(struct collector *collector, const struct record *reco
 				       .mode = mode };
 
 	if (has_bit(collector->stack_events, record->event))
-		key.leaf.caller = stack_of(collector, process, record);
+		key.leaf.caller = find_caller(collector, process, record);
 	if (collector->observer &&
 	    collector->observer->take_sample(collector->observer, record, &key))
 		return;

@@ -10,6 +10,8 @@
 struct observer {
 	/* Called before the collector handles a record. It may pass records of its own first. */
 	void (*see_record)(struct observer *observer, const struct record *record);
+	/* For a sample that came without a call chain: one that was taken with it, or nothing. */
+	struct cursor (*find_chain)(struct observer *observer, const struct record *record);
 	/*
 	 * Called once a sample has its place and stack, but no task. If it returns true, the
 	 * collector does not count the sample.

@@ -108,7 +108,7 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 	if (collector->source_calls.count)
 		source_users_note(collector, process, record);
 	if (!*whole && collector->processes.live && stack_hole_explains(record, shortfall)) {
-		stack_holes_fill(&collector->stack_holes, collector->finder.sandbox,
+		stack_holes_fill(&collector->stack_holes, collector->finder.memory_sandbox,
 				 collector->slice.serial, record->tid, shortfall);
 		collector->stack_timing.is_early = true;
 	}

@@ -13,6 +13,8 @@ struct finder {
 	struct binaries *binaries;
 	const struct processes *processes;
 	struct sandbox *sandbox;
+	/* This one parses nothing, so no file can take it over and then read others' memory. */
+	struct sandbox *memory_sandbox;
 	bool same_host;               /* inode numbers in the records are this machine's */
 	const text_list *image_paths; /* or NULL */
 	struct table identities;      /* of files seen before */

@@ -66,7 +66,7 @@ bool moved_code_is_copy(const struct processes *processes, const struct process 
 	if (!binary->file)
 		return presumed && mapping->source->kind == IMAGE_FILE;
 	const struct likeness likeness =
-		compare(processes->finder->sandbox, procfs_live_thread(process->pid),
+		compare(processes->finder->memory_sandbox, procfs_live_thread(process->pid),
 			binary->file->fd, mapping);
 
 	/* Memory that is all zeroes has yet to be filled. */

@@ -31,8 +31,9 @@ struct walk {
 	uint64_t stack_start, sampled_frame_pointer;
 	struct cursor chain; /* the kernel's return addresses, without the program counter */
 	struct registers registers;
-	bool interrupted; /* the program counter is exact, and no return address */
-	bool by_record;   /* the last step followed a frame record */
+	uint64_t leaf_registers; /* those that a frameless leaf, just left, may not have changed */
+	bool interrupted;        /* the program counter is exact, and no return address */
+	bool by_record;          /* the last step followed a frame record */
 	uint64_t *frames;
 	uint32_t depth, most;
 	struct unwind_row row; /* the unwind row of the last frame */
@@ -163,7 +164,7 @@ static bool frame_pointer(const struct walk *walk, uint64_t *value)
 /* Forgets every register that the caller cannot count on. */
 static void enter_caller(struct walk *walk, uint64_t address, uint64_t stack)
 {
-	walk->registers.known = 0;
+	walk->registers.known = walk->leaf_registers = 0;
 	registers_set(&walk->registers, REGISTER_PC, address);
 	registers_set(&walk->registers, walk->isa->stack_pointer, stack);
 	walk->interrupted = false;
@@ -318,29 +319,74 @@ static uint64_t restore_saved(struct walk *walk, uint64_t cfa)
 	return known;
 }
 
+/*
+ * Go's assembly, as for its hashes, may use the frame pointer for data. Its frame still holds the
+ * caller's, which can be recognised, since the table says where the caller's record is.
+ */
+static void recover_implied_record(struct walk *walk, uint64_t cfa)
+{
+	const uint64_t record_size = 2 * (uint64_t)walk->isa->word;
+	uint64_t saved;
+
+	if (walk->interrupted || walk->by_record || walk->isa->link_register ||
+	    walk->row.flags & UNWIND_SWITCHES_STACK)
+		return;
+	if (read_word(walk, stack_pointer(walk) - record_size, &saved) &&
+	    saved == cfa - record_size)
+		registers_set(&walk->registers, walk->isa->frame_pointer, saved);
+}
+
+/*
+ * Assembly, as for OpenSSL's AES-GCM, may keep its frame's address in a scratch register while it
+ * calls a helper of its own. Returns whether the sampled value now stands in for that register.
+ */
+static bool borrow_leaf_register(struct walk *walk)
+{
+	const uint32_t number = walk->row.cfa_register;
+
+	if (number >= REGISTER_PC || !walk->unwinder->call_site ||
+	    !((walk->leaf_registers & ~walk->registers.known) >> number & 1))
+		return false;
+	registers_set(&walk->registers, number, walk->registers.values[number]);
+	return true;
+}
+
+static bool follows_call(const struct walk *walk, uint64_t address)
+{
+	return walk->unwinder->call_site(walk->unwinder->context, address).evidence == CALL_PRESENT;
+}
+
 static enum outcome step_by_rules(struct walk *walk)
 {
 	const struct isa *isa = walk->isa;
 	uint64_t cfa, address, frame = 0, base = 0;
+	const bool is_borrowed = borrow_leaf_register(walk);
 	const enum outcome found = find_cfa(walk, &cfa);
 
 	if (found != STEPPED)
 		return found;
-	if (walk->row.flags & UNWIND_IMPLIED_FRAME_POINTER && implied_record_is_set(walk, cfa))
+	if (walk->row.flags & UNWIND_IMPLIED_FRAME_POINTER && implied_record_is_set(walk, cfa)) {
+		recover_implied_record(walk, cfa);
 		return step_by_record(walk);
+	}
 	/* Only interrupted code can have no frame at all, so every walk ends. */
 	if (cfa < stack_pointer(walk) || (cfa == stack_pointer(walk) && !walk->interrupted))
 		return STUCK;
 	if (!restore(walk, UNWIND_RETURN_ADDRESS, REGISTER_NONE, cfa, &address))
 		return OUT_OF_STACK;
+	if (is_borrowed && !follows_call(walk, address))
+		return STUCK;
 	/* Assembly that pushes without saying so has such rules, and may have pushed a zero. */
 	if (!address)
 		return has_exact_rules(walk) && !is_frameless(walk) ? AT_ENTRY : STUCK;
 	const bool has_frame = restore(walk, UNWIND_FRAME_POINTER, isa->frame_pointer, cfa, &frame);
 	const bool has_base = restore(walk, UNWIND_BASE_POINTER, isa->base_pointer, cfa, &base);
 	const uint64_t saved = walk->unwinder->details ? restore_saved(walk, cfa) : 0;
+	const uint64_t leaf_registers =
+		walk->interrupted && is_frameless(walk) ? walk->registers.known : 0;
 
 	enter_caller(walk, address, cfa);
+	walk->leaf_registers = leaf_registers;
 	walk->registers.known |= saved;
 	registers_set(&walk->registers, has_frame ? isa->frame_pointer : REGISTER_NONE, frame);
 	registers_set(&walk->registers, has_base ? isa->base_pointer : REGISTER_NONE, base);

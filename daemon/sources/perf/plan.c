@@ -133,9 +133,7 @@ struct perf_event_attr plan_event_attr(const struct sampling_plan *plan, uint32_
 	attr.precise_ip = 0;
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr.exclude_callchain_kernel = attr.exclude_kernel;
-	/*
-	 * The filter of waits takes the kernel's frames itself, and only for those that it picks.
-	 */
+	/* The filter of waits takes the chain itself, and only for those that it picks. */
 	if (plan->stack_copy && live_is_wall_clock(options, event))
 		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
 	if (plan->stack_copy) {

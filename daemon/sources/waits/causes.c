@@ -157,6 +157,22 @@ struct kept_stack *cause_keep(struct kept_stacks *stacks, struct blocking_call c
 	return stack;
 }
 
+static size_t user_depth(const struct kept_stacks *stacks, const struct place *frames, size_t depth)
+{
+	while (depth && (is_kernel(frames) || frames->binary == stacks->labels)) {
+		frames++;
+		depth--;
+	}
+	return depth;
+}
+
+bool cause_reaches_further(const struct kept_stacks *stacks, const struct kept_stack *stack)
+{
+	return !stacks->whole && (stack->whole || user_depth(stacks, stack->frames, stack->depth) >
+							  user_depth(stacks, stacks->frames.items,
+								     stacks->frames.count));
+}
+
 struct kept_stack *cause_unseen(struct kept_stacks *stacks, const struct kept_stack *near)
 {
 	kept_stacks_begin_with(stacks, near);

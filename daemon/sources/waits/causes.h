@@ -15,6 +15,8 @@ struct blocking_call {
  * in: the scheduler's own frames go, and without kernel frames the system call's name is added.
  */
 struct kept_stack *cause_keep(struct kept_stacks *stacks, struct blocking_call call);
+/* Whether a wait's stack reaches further than the one that has been begun to replace it. */
+bool cause_reaches_further(const struct kept_stacks *stacks, const struct kept_stack *stack);
 /* For waits that were over before their stack could be read. `near` may be NULL. */
 struct kept_stack *cause_unseen(struct kept_stacks *stacks, const struct kept_stack *near);
 /* For a stack from one of those two. */

@@ -220,12 +220,15 @@ int pick_wait(void *context)
 	if (!wait)
 		return 0;
 	const long size = bpf_get_stack(context, wait->frames, sizeof wait->frames, 0);
+	const long user_size = bpf_get_stack(context, &wait->user_chain[1],
+					     WAIT_USER_FRAMES * sizeof(__u64), BPF_F_USER_STACK);
 
 	wait->head.time = budget->picked_ns;
 	wait->head.tid = tid;
 	wait->head.pages = PAGES_OF_PICKED_WAIT;
 	wait->cpu = bpf_get_smp_processor_id();
 	wait->depth = size > 0 ? (__u64)size / sizeof(__u64) : 0;
+	wait->user_depth = user_size > 0 ? (__u64)user_size / sizeof(__u64) : 0;
 	bpf_ringbuf_submit(wait, BPF_RB_NO_WAKEUP);
 	return 1;
 }

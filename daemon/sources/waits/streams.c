@@ -244,6 +244,7 @@ static size_t use_report(struct waits *waits, const struct wake_up *head)
 		if (departure->sampled_at < (int64_t)head->time)
 			forget_halves(departure);
 		departure->kernel = *wait;
+		departure->kernel.user_chain[0] = (uint64_t)PERF_CONTEXT_USER;
 		join_halves(waits, departure);
 		return sizeof *wait;
 	}
@@ -389,6 +390,22 @@ static void retake_if_early(struct waits *waits, struct account *account, int64_
 	poller_ask(&waits->poller, account->pid, account->key);
 }
 
+/* The report of a picked wait has the time of the switch, so it mostly precedes the sample. */
+struct cursor waits_find_chain(struct observer *observer, const struct record *record)
+{
+	struct waits *waits = waits_of(observer);
+	const struct account *account = find_account(waits, record->tid);
+
+	if (waits->replayed || record->event || !account)
+		return (struct cursor){ 0 };
+	const struct picked_wait *wait = &departure_from(waits, record->cpu)->kernel;
+
+	if (!wait->user_depth || wait->head.tid != record->tid ||
+	    (int64_t)wait->head.time != account->began)
+		return (struct cursor){ 0 };
+	return cursor_over(wait->user_chain, (1 + (size_t)wait->user_depth) * sizeof(uint64_t));
+}
+
 bool waits_take_sample(struct observer *observer, const struct record *record,
 		       const struct tally_count_key *key)
 {
@@ -403,7 +420,8 @@ bool waits_take_sample(struct observer *observer, const struct record *record,
 		account->timing = collector_stack_timing(waits->collector);
 		retake_if_early(waits, account, record->time);
 		/* A snapshot has fewer registers than the sample whose stack it would replace. */
-		if (waits->replayed && account->stack && account->stack->whole && !stacks->whole)
+		if (waits->replayed && account->stack &&
+		    cause_reaches_further(stacks, account->stack))
 			return true;
 		if (waits->replayed || record->sample.chain.left) {
 			kept_stack_set(&account->stack, cause_keep(stacks, call_of(waits, record)));

@@ -153,7 +153,8 @@ static struct source *open_source(struct source_host *host, struct error *err)
 	struct waits *waits = xcalloc(1, sizeof *waits);
 
 	waits->host = host;
-	waits->observer = (struct observer){ waits_see_record, waits_take_sample };
+	waits->observer =
+		(struct observer){ waits_see_record, waits_find_chain, waits_take_sample };
 	waits->accounts = TABLE_OF(struct account);
 	waits->departures = TABLE_OF(struct departure);
 	waits->scheduler = scheduler_open(host, &waits->refusal);

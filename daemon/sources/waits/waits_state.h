@@ -77,6 +77,7 @@ void waits_take_streams(struct waits *waits);
 /* Uses the snapshots and BPF's reports up to the given time. */
 void waits_advance(struct waits *waits, int64_t time);
 void waits_see_record(struct observer *observer, const struct record *record);
+struct cursor waits_find_chain(struct observer *observer, const struct record *record);
 bool waits_take_sample(struct observer *observer, const struct record *record,
 		       const struct tally_count_key *key);
 int64_t waits_next_report_time(const struct waits *waits);

@@ -7,6 +7,7 @@ enum {
 	WAKER_PAGE = 4096,
 	WAKER_PAGES = 2,
 	WAIT_KERNEL_FRAMES = 64,
+	WAIT_USER_FRAMES = 64,
 	WAKE_UP_RING = 8 << 20,
 };
 
@@ -45,6 +46,9 @@ _Static_assert(__builtin_offsetof(struct context_switch, pages) ==
 /* Its head has the time of the switch, a tid and PAGES_OF_PICKED_WAIT. */
 struct picked_wait {
 	struct wake_up head;
-	__u32 cpu, depth;
+	__u32 cpu;
+	__u16 depth, user_depth;
 	__u64 frames[WAIT_KERNEL_FRAMES]; /* the kernel's, innermost first */
+	/* The walk of user frame pointers. The first word is left free for perf's marker. */
+	__u64 user_chain[1 + WAIT_USER_FRAMES];
 };
