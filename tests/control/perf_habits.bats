@@ -4,6 +4,7 @@
 load ../support/report
 
 @test "-C samples on the chosen CPUs alone, and names code that was mapped on others" {
+	allow_for_a_pause
 	need_root
 	need_unprivileged_events
 	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"

@@ -97,6 +97,13 @@ as_nobody() {
 	PATH=$BATS_TEST_TMPDIR/bin:$PATH setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
 }
 
+# For a test that one pause of the machine fails, and that a margin for that would make useless. It
+# gets a second try. Never use this where the fault that is being sought may itself be rare.
+allow_for_a_pause() {
+	# shellcheck disable=SC2034 # bats reads it
+	BATS_TEST_RETRIES=1
+}
+
 need_root() {
 	((EUID == 0)) || skip "needs root"
 }

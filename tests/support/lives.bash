@@ -56,7 +56,7 @@ attach() {
 # as many from a short run as from a long one, so a short one may lose a larger share.
 assert_spun() {
 	assert_between "$(samples_in symbol "$1" "${@:3}" 2>/dev/null)" \
-		"$(awk "BEGIN { print $2 * 4000 * ($2 < 0.2 ? 0.3 : $2 < 0.3 ? 0.5 : 0.65) }")" \
+		"$(awk "BEGIN { print $2 * 4000 * ($2 < 0.3 ? 0.5 : 0.65) }")" \
 		"$(awk "BEGIN { print $2 * 4000 * 1.2 }")"
 }
 

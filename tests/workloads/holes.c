@@ -1,10 +1,12 @@
 /*
  * usage: holes spin|sleep
  * For two seconds, a new thread spins or sleeps beneath two buffers that it has barely used. Build
- * it with -fno-stack-clash-protection, which would touch all their pages.
+ * it with -fno-stack-clash-protection, or all their pages are touched. It makes the system call
+ * itself, because sleep() may use the frame pointer for data.
  */
 #include <pthread.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/workloads/spin.h"
@@ -17,7 +19,7 @@ static DISTINCT void inner(const char *mode)
 
 	buffer[0] = 1;
 	if (!strcmp(mode, "sleep"))
-		sleep(2);
+		syscall(SYS_nanosleep, &(struct timespec){ 2, 0 }, NULL);
 	else
 		leaf(2);
 	buffer[1] = buffer[0];

@@ -14,9 +14,7 @@ static inline __attribute__((always_inline)) void stir(void)
 
 DISTINCT void leaf(double seconds)
 {
-	const double start = thread_seconds();
-
-	while (thread_seconds() - start < seconds)
+	FOR_SECONDS(seconds)
 		stir();
 }
 

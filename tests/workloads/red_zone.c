@@ -43,7 +43,7 @@ DISTINCT static void litter(int depth)
 
 DISTINCT static void caller(work *pointer)
 {
-	for (const double start = thread_seconds(); thread_seconds() - start < 0.15;) {
+	FOR_SECONDS(0.15) {
 		litter(8);
 		called_directly(500000);
 		in_library(500000);

@@ -16,19 +16,19 @@
 /* Also keeps the call before it from becoming a jump. */
 #define USE(value) __asm__ volatile("" : : "g"(value) : "memory")
 
-static double seconds;
+static double seconds, spent;
 
 SPINNER(leaf)
 
 static DISTINCT void direct(void)
 {
-	leaf(seconds * 0.75);
+	spent += leaf(seconds * 0.75);
 	USE(0);
 }
 
 static DISTINCT int compare(const void *a, const void *b)
 {
-	leaf(seconds * 0.25);
+	spent += leaf(seconds * 0.25);
 	return *(const int *)a - *(const int *)b;
 }
 
@@ -43,13 +43,11 @@ static DISTINCT void sorting(void)
 static inline __attribute__((always_inline)) void print_share(void (*first)(void),
 							      void (*second)(void))
 {
-	const double start = thread_seconds();
-
 	first();
-	const double middle = thread_seconds();
+	const double by_first = spent;
 
 	second();
-	printf("%.4f\n", (middle - start) / (thread_seconds() - start));
+	printf("%.4f\n", by_first / spent);
 }
 
 static DISTINCT void split(void)
@@ -64,7 +62,8 @@ static inline __attribute__((always_inline)) void copy_for(double time)
 {
 	static volatile size_t size = sizeof source;
 
-	for (const double end = thread_seconds() + time; thread_seconds() < end;)
+	spent += time;
+	FOR_SECONDS(time)
 		for (int i = 0; i < 100; i++) {
 			USE(source);
 			memcpy(target, source, size);
@@ -146,7 +145,7 @@ static DISTINCT void alternate(void)
 
 static DISTINCT void forking(void)
 {
-	while (thread_seconds() < seconds) {
+	FOR_SECONDS(seconds) {
 		const pid_t child = vfork();
 
 		if (!child)
@@ -186,14 +185,14 @@ static DISTINCT void clocking(void)
 {
 	struct timespec now;
 
-	while (thread_seconds() < seconds)
+	FOR_SECONDS(seconds)
 		for (int i = 0; i < 10000; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 static DISTINCT void calling_kernel(void)
 {
-	while (thread_seconds() < seconds)
+	FOR_SECONDS(seconds)
 		for (int i = 0; i < 1000; i++)
 			USE(getppid());
 }

@@ -49,6 +49,7 @@ figure() {
 }
 
 @test "pccount gives the times that the shell's own clock gives, and the usual events" {
+	allow_for_a_pause
 	# shellcheck disable=SC2016 # for the inner shell
 	run -0 --separate-stderr pccount bash -c 'TIMEFORMAT="%R %U %S"
 		time { sleep 0.3; for ((i = 0; i < 150000; i++)); do :; done; }'

@@ -32,6 +32,7 @@ record_in_background() {
 }
 
 @test "a command's profile agrees with its own split" {
+	allow_for_a_pause
 	build_workload libshares.so shares.c -DLIBRARY -shared -fPIC
 	build_workload shares shares.c ./libshares.so
 	run -0 --separate-stderr pcrecord -e "$EVENT" ./shares

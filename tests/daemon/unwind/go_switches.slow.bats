@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Work that Go's runtime does for a goroutine on another stack.
+# Go code whose frame pointers do not simply lead to its callers.
 
 load ../../support/helpers
 load ../../support/stacks
@@ -11,10 +11,18 @@ teardown() { leave_sandbox; }
 	need_program go
 	local flags
 	for flags in '' '-s -w'; do
-		GOCACHE=$BATS_TEST_TMPDIR/cache go build -ldflags="$flags" -o grow "$WORKLOADS/growing_stacks.go"
+		GOCACHE=$BATS_RUN_TMPDIR/go go build -ldflags="$flags" -o grow "$WORKLOADS/growing_stacks.go"
 		pcrecord -g -e CPU_CLOCK:250007:0:0:1 ./grow
 		pcreport --format=folded >folded
 		assert_stacks folded ';runtime.newstack' '^grow;([[]truncated]|runtime.goexit[^;]*);' 1
 		assert_stacks folded ';runtime.copystack' ';main.deep;|truncated' 0.7
 	done
+}
+
+@test "assembly that uses the frame pointer for data has its callers" {
+	need_program go
+	GOCACHE=$BATS_RUN_TMPDIR/go go build -o hashing "$WORKLOADS/hashing.go"
+	pcrecord -g -e CPU_CLOCK:250007:0:0:1 ./hashing
+	pcreport --format=folded >folded
+	assert_stacks folded ';crypto[^;]*block' '^hashing;runtime.goexit[^;]*;runtime.main;main.main;main.work;crypto' 0.9
 }

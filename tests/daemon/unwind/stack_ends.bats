@@ -28,6 +28,14 @@ need_x86_64() {
 	assert_stacks folded ';without_evidence$' '^rounds;[[]truncated];without_evidence$'
 }
 
+@test "a frame whose address is in a scratch register is found if its helper left that alone" {
+	need_x86_64
+	build_workload scratch scratch_frame.c
+	profile ./scratch
+	assert_stacks folded ';keeps$' "$FROM_MAIN;calls_keeps;keeps\$"
+	assert_stacks folded ';spoils$' '^scratch;[[]truncated];calls_spoils;spoils$'
+}
+
 @test "OpenSSL's SHA-2 has whole stacks" {
 	need_program openssl
 	head -c 60M /dev/zero >zeroes

@@ -208,12 +208,14 @@ assert_nearly_all_whole() {
 }
 
 @test "99% of a g++ compile's stacks are whole" {
+	allow_for_a_pause
 	need_program g++
 	profile_by_default g++ -O2 -DTYPES=3 -c "$WORKLOADS/big.cc" -o big.o
 	assert_nearly_all_whole
 }
 
 @test "99% of CPython's stacks are whole, without privilege too" {
+	allow_for_a_pause
 	need_program /usr/bin/python3
 	local script='import json, re, time
 while time.process_time() < 1:

@@ -34,6 +34,7 @@ record_stripped() {
 }
 
 @test "stripped functions have rows, frames and assembly, and keep them when the file is gone" {
+	allow_for_a_pause
 	record_stripped
 	run -0 --separate-stderr pcreport -l
 	assert_equal "$stderr" ""

@@ -64,7 +64,7 @@ assert_got_expected() {
 	build_workload added lives/named.c -DNAME=added
 	install -D -m 600 session.db pcprof_data/samples/current.db
 	pcrecord --append -e CPU_CLOCK:1000003:0:0:1 ./added 0.1
-	assert_between "$(samples_in symbol added)" 25 200
+	assert_between "$(samples_in symbol added)" 50 200
 	assert_equal "$(samples_in app stacks)" "$(samples_in app stacks session:./session.db)"
 	assert_equal "$(sqlite3 pcprof_data/samples/current.db \
 		"SELECT * FROM symbol_samples WHERE app LIKE '/srv/%' AND app NOT LIKE '%/added' ORDER BY 1, 2, 3, 4")" \

@@ -29,7 +29,7 @@ static const uint32_t loop[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
 
 DISTINCT static void repeat(work *function)
 {
-	for (const double start = thread_seconds(); thread_seconds() - start < 0.3;)
+	FOR_SECONDS(0.3)
 		function(200000);
 }
 

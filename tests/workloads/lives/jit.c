@@ -86,8 +86,7 @@ int main(int argc, char **argv)
 		__builtin___clear_cache(code, code + sizeof countdown);
 		if (!late)
 			(dump ? list_in_dump : list_in_map)(code, names[turn]);
-		for (const double end = thread_seconds() + (turn ? 0.3 : 0.9);
-		     thread_seconds() < end;)
+		FOR_SECONDS(turn ? 0.3 : 0.9)
 			((void (*)(long))code)(300000);
 	}
 	if (late) {

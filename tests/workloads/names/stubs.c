@@ -11,10 +11,10 @@ int main(int argc, char **argv)
 	volatile size_t length = 0;
 	struct timespec now;
 
-	while (thread_seconds() < seconds)
+	FOR_SECONDS(seconds)
 		for (int i = 0; i < 300000; i++)
 			length += strlen(text);
-	while (thread_seconds() < 2 * seconds)
+	FOR_SECONDS(seconds)
 		for (int i = 0; i < 30000; i++)
 			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 	return 0;

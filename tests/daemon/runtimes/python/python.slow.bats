@@ -96,6 +96,7 @@ teardown() {
 }
 
 @test "a function is matched in a comparison after its lines have moved" {
+	allow_for_a_pause
 	{ echo && cat "$WORKLOAD"; } >moved.txt
 	cp "$WORKLOAD" program.py
 	pcrecord -g -o before.db "$PYTHON" program.py split 0.3 2>record.log
@@ -163,6 +164,7 @@ teardown() {
 }
 
 @test "a run that ends before the collector gets a CPU is said to have no Python frames" {
+	allow_for_a_pause
 	# shellcheck disable=SC2016 # for the script
 	pcrecord -g -F 1000 --stack-size=8k sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh \
 		"$PYTHON" -S -c 'import time

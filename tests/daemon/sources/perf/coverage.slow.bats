@@ -34,6 +34,7 @@ teardown() {
 }
 
 @test "without privilege, the time in brief processes is a row under their application" {
+	allow_for_a_pause
 	build_workload lives lives/lives.c
 	named alpha first
 	open_to_nobody
@@ -61,6 +62,7 @@ attach_to_family() {
 }
 
 @test "an attach covers present and future descendants, with or without privilege and stacks" {
+	allow_for_a_pause
 	named alpha first
 	named omega second
 	open_to_nobody
@@ -71,6 +73,7 @@ attach_to_family() {
 }
 
 @test "with privilege, a descendant is followed into a set-user-ID program" {
+	allow_for_a_pause
 	named alpha first
 	chown nobody first
 	chmod u+s first

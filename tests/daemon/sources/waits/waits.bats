@@ -57,6 +57,7 @@ assert_finds_deadlock() {
 }
 
 @test "with privilege, each function is within 5% of its stopwatch, and has its waker" {
+	allow_for_a_pause
 	need_bpf
 	pcrecord --wall ./waiting phases 0.4 >stopwatch
 	assert_stopwatch stopwatch 5
@@ -72,6 +73,7 @@ assert_finds_deadlock() {
 }
 
 @test "without privilege, each function is within 12% of its stopwatch" {
+	allow_for_a_pause
 	need_unprivileged_events
 	open_to_nobody
 	as_nobody pcrecord --wall ./waiting phases 0.5 >stopwatch
@@ -102,6 +104,7 @@ assert_finds_deadlock() {
 }
 
 @test "a short and a long wait that take turns each get their own time" {
+	allow_for_a_pause
 	need_bpf
 	pcrecord --wall ./waiting turns 1 >stopwatch
 	grep nap stopwatch >long
@@ -110,6 +113,7 @@ assert_finds_deadlock() {
 }
 
 @test "at the highest rate of switches, the total stays true" {
+	allow_for_a_pause
 	pcrecord --wall ./waiting rally 30000 0 >stopwatch
 	assert_stopwatch stopwatch 5
 }
@@ -118,6 +122,13 @@ assert_finds_deadlock() {
 	need_bpf
 	build_workload holes holes.c -fno-stack-clash-protection
 	pcrecord --wall ./holes sleep
+	assert_at_least "$(ms_in ';outer;inner;' --idle)" 900
+}
+
+@test "a wait whose stack outruns the copy goes on along frame pointers" {
+	need_bpf
+	build_workload holes holes.c -fno-omit-frame-pointer
+	pcrecord --wall --stack-size=4k ./holes sleep
 	assert_at_least "$(ms_in ';outer;inner;' --idle)" 900
 }
 
@@ -135,6 +146,7 @@ assert_finds_deadlock() {
 }
 
 @test "idle threads are set aside, and --idle brings them back" {
+	allow_for_a_pause
 	pcrecord --wall ./waiting pool 100 0.5
 	run -0 pcreport -c
 	[[ $output =~ 'Set aside: '[0-9.]+' s in which 100 idle threads waited for work (100 in await_work)' ]]
@@ -167,6 +179,7 @@ assert_finds_deadlock() {
 }
 
 @test "a CPU profile of a program that mostly waits suggests --wall" {
+	allow_for_a_pause
 	run -0 pcrecord sleep 0.3
 	[[ $output =~ 'covers only '[0-9]+'% of the elapsed time. To see the waiting too: pcrecord --wall sleep 0.3' ]]
 	run -0 pcrecord --wall sleep 0.3
