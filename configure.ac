@@ -79,7 +79,7 @@ AS_IF([test "$host_cpu" = x86_64], [
 		[AC_CHECK_HEADER([Zydis/Zydis.h],
 			[AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [have_zydis=yes],
 				[pc_zydis_found="an older Zydis"])])])
-	PC_SETTLE_OPTION([zydis], [path probes on functions], [Zydis 4], [libzydis-dev], [zydis-devel])])
+	PC_SETTLE_OPTION([zydis], [path probes on functions, and stacks through assembly], [Zydis 4], [libzydis-dev], [zydis-devel])])
 AS_IF([test "$have_zydis" = yes],
 	[AC_DEFINE([HAVE_ZYDIS], [1], [x86-64 instructions can be decoded.])
 	 AC_SUBST([ZYDIS_LIBS], [-lZydis])])

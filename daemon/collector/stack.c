@@ -39,18 +39,48 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	};
 }
 
-static struct call_site call_site(void *context, uint64_t address)
+/* NULL unless the address is in a file. */
+static struct binary *find_code(const struct walk *walk, uint64_t address, uint64_t *offset)
 {
-	const struct walk *walk = context;
-	struct finder *finder = &walk->collector->finder;
 	const struct mapping *mapping =
 		walk->process ? address_map_find(&walk->process->maps, address) : NULL;
 
 	if (!mapping || mapping->source->kind == IMAGE_JIT)
-		return (struct call_site){ 0 };
-	struct binary *binary = finder_binary(finder, walk->process, mapping->source);
+		return NULL;
+	struct binary *binary =
+		finder_binary(&walk->collector->finder, walk->process, mapping->source);
 
-	return binary_call_site(binary, mapping_offset(mapping, address), finder->sandbox);
+	*offset = mapping_offset(mapping, address);
+	return binary;
+}
+
+static struct call_site call_site(void *context, uint64_t address)
+{
+	const struct walk *walk = context;
+	uint64_t offset;
+	struct binary *binary = find_code(walk, address, &offset);
+
+	return binary ? binary_call_site(binary, offset, walk->collector->finder.sandbox)
+		      : (struct call_site){ 0 };
+}
+
+static struct unwind_row way_out(void *context, uint64_t address)
+{
+	const struct walk *walk = context;
+	uint64_t offset;
+	struct binary *binary = find_code(walk, address, &offset);
+
+	return binary ? binary_way_out(binary, offset, walk->collector->finder.sandbox)
+		      : (struct unwind_row){ .kind = UNWIND_NO_TABLE };
+}
+
+static struct unwinder unwinder_for(struct walk *walk)
+{
+	return (struct unwinder){ .machine = walk->collector->machine,
+				  .look_up = look_up,
+				  .context = walk,
+				  .call_site = call_site,
+				  .way_out = way_out };
 }
 
 uint32_t collector_unwind(struct collector *collector, struct process *process,
@@ -58,10 +88,7 @@ uint32_t collector_unwind(struct collector *collector, struct process *process,
 			  bool *whole)
 {
 	struct walk walk = { .collector = collector, .process = process };
-	const struct unwinder unwinder = { .machine = collector->machine,
-					   .look_up = look_up,
-					   .context = &walk,
-					   .call_site = call_site };
+	const struct unwinder unwinder = unwinder_for(&walk);
 
 	return unwind_user_stack(&unwinder, sample, frames, most, whole);
 }
@@ -82,12 +109,9 @@ static uint32_t unwind_with_source(struct collector *collector, struct process *
 {
 	struct walk walk = { .collector = collector, .process = process, .time = record->time };
 	struct unwind_shortfall shortfall = { 0 };
-	struct unwinder unwinder = { .machine = collector->machine,
-				     .look_up = look_up,
-				     .context = &walk,
-				     .call_site = call_site,
-				     .shortfall = &shortfall };
+	struct unwinder unwinder = unwinder_for(&walk);
 
+	unwinder.shortfall = &shortfall;
 	if (process)
 		walk.language = runtimes_find_language(collector->runtimes, process, &walk.state);
 	if (walk.language) {

@@ -161,6 +161,27 @@ const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offse
 	return unwind_cache_find(&binary->unwind, offset);
 }
 
+static void make_room_for_answer(struct binary *binary, size_t size)
+{
+	if (binary->registry->unwind_bytes > UNWIND_CACHE_BYTES)
+		shrink_unwind_caches(binary->registry);
+	binary->unwind.bytes += size;
+	binary->registry->unwind_bytes += size;
+}
+
+struct unwind_row binary_way_out(struct binary *binary, uint64_t offset, struct sandbox *sandbox)
+{
+	struct known_way_out *known = table_find(&binary->unwind.ways_out, &offset);
+
+	if (known || !binary->file)
+		return known ? known->row : (struct unwind_row){ .kind = UNWIND_NO_TABLE };
+	const struct asked_file file = binary_asked_file(binary, binary->file);
+
+	make_room_for_answer(binary, sizeof *known);
+	known = table_upsert(&binary->unwind.ways_out, &offset, NULL);
+	return known->row = ask_way_out(sandbox, &file, offset);
+}
+
 struct call_site binary_call_site(struct binary *binary, uint64_t offset, struct sandbox *sandbox)
 {
 	struct known_call_site *known = table_find(&binary->unwind.call_sites, &offset);
@@ -169,10 +190,7 @@ struct call_site binary_call_site(struct binary *binary, uint64_t offset, struct
 		return known ? known->site : (struct call_site){ 0 };
 	const struct asked_file file = binary_asked_file(binary, binary->file);
 
-	if (binary->registry->unwind_bytes > UNWIND_CACHE_BYTES)
-		shrink_unwind_caches(binary->registry);
-	binary->unwind.bytes += sizeof *known;
-	binary->registry->unwind_bytes += sizeof *known;
+	make_room_for_answer(binary, sizeof *known);
 	known = table_upsert(&binary->unwind.call_sites, &offset, NULL);
 	return known->site = ask_call_site(sandbox, &file, offset);
 }

@@ -76,5 +76,6 @@ struct asked_file binary_asked_file(const struct binary *binary, const struct sh
 /* NULL where the binary cannot be read. Valid until the next call. */
 const struct unwind_row *binary_unwind_row(struct binary *binary, uint64_t offset,
 					   struct sandbox *sandbox);
-/* This can end the life of a row, as the call above does. */
+/* These can end the life of a row, as the call above does. */
+struct unwind_row binary_way_out(struct binary *binary, uint64_t offset, struct sandbox *sandbox);
 struct call_site binary_call_site(struct binary *binary, uint64_t offset, struct sandbox *sandbox);

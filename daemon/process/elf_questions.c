@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "lib/image/code/way_out.h"
 #include "lib/image/functions.h"
 
 enum {
@@ -87,6 +88,14 @@ static bool answer_call_site(struct elf_image *image, struct cursor question, st
 	return true;
 }
 
+static bool answer_way_out(struct elf_image *image, struct cursor question, struct buffer *answer)
+{
+	const struct unwind_row row = elf_image_way_out(image, cursor_varint(&question));
+
+	buffer_add(answer, &row, sizeof row);
+	return true;
+}
+
 static bool answer_member(int fd, struct cursor question, struct buffer *answer)
 {
 	struct archive_member member;
@@ -104,6 +113,7 @@ SANDBOX_QUESTION(identity_question, .about_image = answer_identity)
 SANDBOX_QUESTION(symbols_question, .about_image = answer_symbols)
 SANDBOX_QUESTION(unwind_rows_question, .about_image = answer_unwind_rows)
 SANDBOX_QUESTION(call_site_question, .about_image = answer_call_site)
+SANDBOX_QUESTION(way_out_question, .about_image = answer_way_out)
 SANDBOX_QUESTION(member_question, .about_file = answer_member)
 SANDBOX_QUESTION(variable_question, .about_image = answer_variable)
 
@@ -201,6 +211,18 @@ struct call_site ask_call_site(struct sandbox *sandbox, const struct asked_file 
 	if (sandbox_ask(sandbox, &call_site_question, file->fd, file->path, &answer))
 		cursor_copy(&answer, &site, sizeof site);
 	return site;
+}
+
+struct unwind_row ask_way_out(struct sandbox *sandbox, const struct asked_file *file,
+			      uint64_t offset)
+{
+	struct unwind_row row = { .kind = UNWIND_NO_TABLE };
+	struct cursor answer;
+
+	buffer_add_varint(begin(sandbox, file), offset);
+	if (sandbox_ask(sandbox, &way_out_question, file->fd, file->path, &answer))
+		cursor_copy(&answer, &row, sizeof row);
+	return row;
 }
 
 bool ask_member(struct sandbox *sandbox, int fd, const char *path, uint64_t offset,

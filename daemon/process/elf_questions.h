@@ -28,6 +28,8 @@ bool ask_member(struct sandbox *sandbox, int fd, const char *path, uint64_t offs
 		struct archive_member *member);
 struct call_site ask_call_site(struct sandbox *sandbox, const struct asked_file *file,
 			       uint64_t offset);
+struct unwind_row ask_way_out(struct sandbox *sandbox, const struct asked_file *file,
+			      uint64_t offset);
 /* Sets the image's `names` and segments, and adds the symbols that hold the ascending offsets. */
 bool ask_symbols(struct sandbox *sandbox, const struct asked_file *file, const uint64_t *offsets,
 		 size_t count, struct tally *names, uint32_t image);

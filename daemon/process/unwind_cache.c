@@ -37,7 +37,8 @@ struct unwind_cache unwind_cache_empty(void)
 {
 	return (struct unwind_cache){ .pages = TABLE_OF(struct page),
 				      .rules = TABLE_SET_OF(struct unwind_row),
-				      .call_sites = TABLE_OF(struct known_call_site) };
+				      .call_sites = TABLE_OF(struct known_call_site),
+				      .ways_out = TABLE_OF(struct known_way_out) };
 }
 
 const struct unwind_row *unwind_cache_find(struct unwind_cache *cache, uint64_t offset)
@@ -98,6 +99,7 @@ void unwind_cache_free(struct unwind_cache *cache)
 	table_free(&cache->pages);
 	table_free(&cache->rules);
 	table_free(&cache->call_sites);
+	table_free(&cache->ways_out);
 	free(TAKE(cache->recent));
 	cache->bytes = 0;
 }

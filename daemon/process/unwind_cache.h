@@ -10,10 +10,16 @@ struct known_call_site {
 	struct call_site site;
 };
 
+struct known_way_out {
+	uint64_t key; /* an offset */
+	struct unwind_row row;
+};
+
 struct unwind_cache {
 	struct table pages;
 	struct table rules;        /* the distinct rows, without their ranges */
 	struct table call_sites;   /* those that a walk has had to ask about */
+	struct table ways_out;     /* likewise */
 	struct recent_row *recent; /* a cache of recent look-ups, made once there are many pages */
 	size_t bytes;
 };

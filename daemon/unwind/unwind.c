@@ -351,9 +351,15 @@ static bool borrow_leaf_register(struct walk *walk)
 	return true;
 }
 
-static bool follows_call(const struct walk *walk, uint64_t address)
+static bool is_return_address(const struct walk *walk, uint64_t address)
 {
-	return walk->unwinder->call_site(walk->unwinder->context, address).evidence == CALL_PRESENT;
+	const struct unwinder *unwinder = walk->unwinder;
+
+	if (unwinder->call_site(unwinder->context, address).evidence == CALL_PRESENT)
+		return true;
+	const struct unwind_row *row = unwinder->look_up(unwinder->context, address).row;
+
+	return row && row->kind == UNWIND_SIGNAL;
 }
 
 static enum outcome step_by_rules(struct walk *walk)
@@ -374,7 +380,7 @@ static enum outcome step_by_rules(struct walk *walk)
 		return STUCK;
 	if (!restore(walk, UNWIND_RETURN_ADDRESS, REGISTER_NONE, cfa, &address))
 		return OUT_OF_STACK;
-	if (is_borrowed && !follows_call(walk, address))
+	if (is_borrowed && !is_return_address(walk, address))
 		return STUCK;
 	/* Assembly that pushes without saying so has such rules, and may have pushed a zero. */
 	if (!address)
@@ -415,13 +421,38 @@ static bool step_to_generated_caller(struct walk *walk)
 	return true;
 }
 
-/* Code without a table keeps frame records, unless the runtime that generated it knows better. */
+/*
+ * Assembly seldom has a table or a frame record. Guessed rules count if they lead to an address
+ * that follows a call. Once code has shown that it keeps records, its callers are taken to do so
+ * too.
+ */
+static bool step_by_way_out(struct walk *walk)
+{
+	const struct unwinder *unwinder = walk->unwinder;
+	uint64_t record;
+
+	if (!unwinder->way_out || walk->isa->word != 8 || walk->isa->link_register ||
+	    walk->by_record || walk->row.flags)
+		return false;
+	struct walk tried = *walk;
+
+	tried.row = unwinder->way_out(unwinder->context, walk->registers.values[REGISTER_PC]);
+	if (tried.row.kind != UNWIND_RULES || step_by_rules(&tried) != STEPPED ||
+	    !is_return_address(walk, tried.registers.values[REGISTER_PC]))
+		return false;
+	tried.by_record = saves_frame_record(&tried) && frame_pointer(walk, &record) &&
+			  record + 2 * (uint64_t)walk->isa->word == stack_pointer(&tried);
+	*walk = tried;
+	return true;
+}
+
+/* Other code without a table keeps frame records, unless its runtime knows better. */
 static enum outcome step_without_table(struct walk *walk)
 {
 	const struct unwinder *unwinder = walk->unwinder;
 	struct generated_caller caller = { 0 };
 
-	if (walk->in_image && step_to_generated_caller(walk))
+	if (walk->in_image && (step_to_generated_caller(walk) || step_by_way_out(walk)))
 		return STEPPED;
 	if (!unwinder->find_caller || walk->in_image)
 		return step_by_record(walk);

@@ -31,6 +31,8 @@ struct unwinder {
 	void *context;
 	/* Optional, and slow the first time for each address. */
 	struct call_site (*call_site)(void *context, uint64_t address);
+	/* Likewise, and it needs `call_site`. Guesses the rules of code that has no table. */
+	struct unwind_row (*way_out)(void *context, uint64_t address);
 	struct native_frame *details; /* if not NULL, gets an entry for each frame */
 	/* Optional, and only with `details`. False if it does not know the code. */
 	bool (*find_caller)(void *context, const struct generated_frame *frame,

@@ -129,6 +129,21 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	return (struct unwind_code){ address & 1, NULL };
 }
 
+static struct call_site call_site(void *context, uint64_t address)
+{
+	(void)context;
+	return (struct call_site){ .evidence = address / 2 % 3 };
+}
+
+/* The last row is the arbitrary one. */
+static struct unwind_row way_out(void *context, uint64_t address)
+{
+	const unwind_row_list *rows = context;
+
+	(void)address;
+	return rows->items[rows->count - 1];
+}
+
 static struct cfi_bytes take(struct cursor *input, size_t size)
 {
 	const struct cursor part = cursor_part(input, size);
@@ -179,7 +194,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct unwinder unwinder = { .machine = machine == EM_AARCH64 ? UNWIND_ARM64
 									    : UNWIND_X86_64,
 					   .look_up = look_up,
-					   .context = &rows };
+					   .context = &rows,
+					   .call_site = call_site,
+					   .way_out = way_out,
+					   .shortfall = &(struct unwind_shortfall){ 0 } };
 	const struct record_sample sample = {
 		.register_abi =
 			machine == EM_386 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,

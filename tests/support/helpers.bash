@@ -125,6 +125,10 @@ need_bpf() {
 	grep -q 'define HAVE_BPF' "$BUILD_DIR/config.h" || skip "needs a build with BPF"
 }
 
+need_zydis() {
+	grep -q 'define HAVE_ZYDIS' "$BUILD_DIR/config.h" || skip "needs a build with Zydis"
+}
+
 complain() {
 	printf '%s\n' "$@" >&2
 	return 1

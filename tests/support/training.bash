@@ -15,8 +15,7 @@ train() {
 }
 
 need_decoder() {
-	[[ $(uname -m) == aarch64 ]] || grep -q 'define HAVE_ZYDIS' "$BUILD_DIR/config.h" ||
-		skip "needs a build with Zydis"
+	[[ $(uname -m) == aarch64 ]] || need_zydis
 }
 
 # The workload's functions, in the order of their addresses.

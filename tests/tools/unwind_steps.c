@@ -18,6 +18,7 @@
 
 #include "daemon/unwind/unwind.h"
 #include "lib/base/file.h"
+#include "lib/image/code/way_out.h"
 
 enum {
 	STACK_COPY = 24576,
@@ -128,6 +129,21 @@ static struct unwind_code look_up(void *context, uint64_t address)
 	abort();
 }
 
+static struct call_site call_site(void *context, uint64_t address)
+{
+	const struct mapping *map = find_mapping(context, address);
+
+	return map ? elf_image_call_site(map->image, address - map->start + map->offset)
+		   : (struct call_site){ 0 };
+}
+
+static struct unwind_row way_out(void *context, uint64_t address)
+{
+	const struct mapping *map = find_mapping(context, address);
+
+	return elf_image_way_out(map->image, address - map->start + map->offset);
+}
+
 #ifdef __x86_64__
 #define MACHINE UNWIND_X86_64
 
@@ -230,7 +246,9 @@ static void check(struct tracer *tracer, const struct state *state)
 {
 	const struct unwinder unwinder = { .machine = MACHINE,
 					   .look_up = look_up,
-					   .context = tracer };
+					   .context = tracer,
+					   .call_site = call_site,
+					   .way_out = way_out };
 	const struct record_sample sample = {
 		.register_abi = state->abi,
 		.register_mask = unwind_register_mask(MACHINE),

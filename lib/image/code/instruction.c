@@ -8,9 +8,9 @@
 #include "lib/base/cursor.h"
 
 #ifdef HAVE_ZYDIS
-#include <Zydis/Zydis.h>
+#include "lib/image/code/x86_flow.h"
 
-static enum control_flow x86_flow(const ZydisDecodedInstruction *decoded)
+enum control_flow x86_flow(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:

@@ -4,6 +4,7 @@ libcommon_a_SOURCES += \
 	lib/image/code/function_probes.c \
 	lib/image/code/instruction.c \
 	lib/image/code/linked_program.c \
-	lib/image/code/probe_points.c
+	lib/image/code/probe_points.c \
+	lib/image/code/way_out.c
 
 check_PROGRAMS += tests/lib/image/code/instruction_test

@@ -36,6 +36,17 @@ need_x86_64() {
 	assert_stacks folded ';spoils$' '^scratch;[[]truncated];calls_spoils;spoils$'
 }
 
+@test "assembly with no table has its callers, at every instruction" {
+	need_x86_64
+	need_zydis
+	build_workload frames no_tables.c
+	env -i "$BUILD_DIR/tests/tools/unwind_steps" ./frames >steps
+	assert_every_step_unwinds steps
+	strip --strip-symbol={frameless,pushes,aligns_by_register,aligns_by_slot,calls_helper,switches} frames
+	profile ./frames 0.3
+	assert_stacks folded . "$FROM_MAIN;caller;" 0.9
+}
+
 @test "OpenSSL's SHA-2 has whole stacks" {
 	need_program openssl
 	head -c 60M /dev/zero >zeroes

@@ -82,9 +82,12 @@ assert_nearly_all_whole() {
 	objcopy --strip-debug --add-gnu-debuglink=stacks.debug stacks
 	profile ./stacks split 0.3
 	assert_split folded "$(<share)"
+	# Only a table can lead out of a function that never returns.
+	shape noreturn
+	assert_stacks folded ';leaf' "$FROM_MAIN;"
 
 	rm stacks.debug
-	shape deep
+	shape noreturn
 	assert_stacks folded ';leaf' "$CUT"
 }
 
