@@ -13,6 +13,7 @@
 #include "daemon/process/vdso.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/image/candidate_paths.h"
 
 enum {
 	MOST_IDENTITIES = 4096,
@@ -350,7 +351,6 @@ static bool search_image_paths(struct finder *finder, struct map_source *source)
 static void search(struct finder *finder, const struct process *process, struct map_source *source)
 {
 	const bool live = finder->processes->live;
-	const char *home = getenv("HOME");
 
 	if (source->kind == IMAGE_VDSO) {
 		if (live || *source->build_id || source->end > UINT32_MAX)
@@ -365,12 +365,11 @@ static void search(struct finder *finder, const struct process *process, struct 
 	    search_image_paths(finder, source) ||
 	    consider(finder, source, file_open_regular(AT_FDCWD, source->path, NULL), BY_NAME))
 		return;
-	/* perf keeps a copy of each binary that it sampled. */
-	if (!live && home && *source->build_id)
-		consider(finder, source,
-			 open_formatted("%s/.debug/.build-id/%.2s/%s/elf", home, source->build_id,
-					source->build_id + 2),
-			 BY_NAME);
+	AUTO_FREE char *kept =
+		!live && *source->build_id ? candidate_in_perf_cache(source->build_id) : NULL;
+
+	if (kept)
+		consider(finder, source, file_open_regular(AT_FDCWD, kept, NULL), BY_NAME);
 }
 
 /* A program may carry a library at its end, and map that out of its own file. */

@@ -100,6 +100,14 @@ void candidates_usual(const struct image_search *search, const struct image_want
 		add_places_under("", wanted, paths);
 }
 
+char *candidate_in_perf_cache(const char *build_id)
+{
+	const char *home = getenv("HOME");
+
+	return home ? xasprintf("%s/.debug/.build-id/%.2s/%s/elf", home, build_id, build_id + 2)
+		    : NULL;
+}
+
 void candidates_by_build_id(const struct image_search *search, const struct image_wanted *wanted,
 			    text_list *paths)
 {
@@ -117,6 +125,10 @@ void candidates_by_build_id(const struct image_search *search, const struct imag
 		VECTOR_PUSH(paths, xstrndup(debug, strlen(debug) - strlen(".debug")));
 		VECTOR_PUSH(paths, debug);
 	}
+	char *kept = candidate_in_perf_cache(wanted->identity);
+
+	if (kept)
+		VECTOR_PUSH(paths, kept);
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)

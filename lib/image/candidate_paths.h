@@ -18,3 +18,5 @@ void candidates_by_build_id(const struct image_search *search, const struct imag
  */
 void candidates_in_image_paths(struct image_search *search, const struct image_wanted *wanted,
 			       text_list *paths);
+/* Where perf keeps a copy of each binary that it has sampled. NULL without a home directory. */
+char *candidate_in_perf_cache(const char *build_id);

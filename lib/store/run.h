@@ -24,6 +24,8 @@ enum separate {
 #define RUN_PROPERTY_THREADS "threads"
 /* How many of the run's samples the size limit has dropped, as a decimal number. */
 #define RUN_PROPERTY_DROPPED "dropped_samples"
+/* The run has no end here because this copy of its session was made while it went on. */
+#define RUN_PROPERTY_COPIED "copied_while_running"
 
 /*
  * The properties that grow as a run goes on. A collector sets each to its figure for the whole run

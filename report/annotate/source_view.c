@@ -176,9 +176,9 @@ bool annotate_source(struct annotation *annotation, FILE *out, struct error *err
 			VECTOR_PUSH(&shown, file);
 	}
 	if (!files.count)
-		return fail(
-			err,
-			"no sampled code has source lines; build it with -g, or use --assembly");
+		return fail(err, "no sampled code has source lines; build it with -g, or use "
+				 "--assembly. If it has been rebuilt since, record again or give "
+				 "the old build with --image-path");
 	if (!shown.count)
 		return fail(err,
 			    "no source file passes --threshold, --include-file and --exclude-file");

@@ -165,11 +165,13 @@ bool job_check_gate(const struct job *job, struct gate *gate, struct error *err)
 {
 	const struct report *report = &job->report;
 	const struct view *view = job->line->view;
+	struct profile_reads reads = view->reads;
 
 	gate->percent = report->options->gate_percent;
 	if (!report->options->has_gate)
 		return true;
-	if (!gate_open(gate, report->comparison, &view->reads, err))
+	reads.stacks |= report->options->inclusive;
+	if (!gate_open(gate, report->comparison, &reads, err))
 		return false;
 	if (view->check_gate ? !view->check_gate(report, gate, err)
 			     : view->grouping && !listing_check_gate(report, gate, err))

@@ -7,7 +7,7 @@
 #include "report/profile/settings.h"
 
 const struct option_habit perf_report_habits[] = {
-	{ "--comms", "write command:NAME" },
+	{ "--comms", "write thread:NAME, or command:NAME for whole processes" },
 	{ "-C --cpu", "write cpu:LIST" },
 	{ "--dsos", "write lib-image:NAME" },
 	{ "--pid", "write tgid:LIST" },
@@ -90,7 +90,7 @@ bool perf_call_graph_parse(const char *word, struct perf_call_graph *graph)
 enum {
 	KEY_SYMBOL = 1,
 	KEY_IMAGE = 2,
-	KEY_COMMAND = 4,
+	KEY_NAME = 4, /* perf's "comm" is the name of a thread */
 	KEY_THREAD = 8,
 	KEY_CPU = 16,
 	KEY_LINE = 32,
@@ -105,7 +105,7 @@ static uint32_t key_of(const char *word)
 		uint32_t key;
 	} keys[] = {
 		{ "sym", KEY_SYMBOL },     { "symbol", KEY_SYMBOL }, { "dso", KEY_IMAGE },
-		{ "comm", KEY_COMMAND },   { "pid", KEY_THREAD },    { "tid", KEY_THREAD },
+		{ "comm", KEY_NAME },      { "pid", KEY_THREAD },    { "tid", KEY_THREAD },
 		{ "cpu", KEY_CPU },        { "srcline", KEY_LINE },  { "srcfile", KEY_FILE },
 		{ "overhead", KEY_KNOWN },
 	};
@@ -142,12 +142,12 @@ bool perf_sort_translate(const char *list, text_list *options)
 		VECTOR_PUSH(options, xstrdup(view));
 	/* The summary has the images of each application, which is as near as it comes. */
 	if (!view && keys & KEY_IMAGE && !(keys & (KEY_THREAD | KEY_CPU))) {
-		if (!(keys & KEY_COMMAND))
+		if (!(keys & KEY_NAME))
 			VECTOR_PUSH(options, xstrdup("--merge=lib"));
 		return true;
 	}
-	if (keys & KEY_COMMAND)
-		VECTOR_PUSH(options, xstrdup("--by=command"));
+	if (keys & KEY_NAME && !(keys & KEY_THREAD))
+		VECTOR_PUSH(options, xstrdup("--by=thread"));
 	if (keys & KEY_THREAD)
 		VECTOR_PUSH(options, xstrdup("--by=tid"));
 	if (keys & KEY_CPU)

@@ -89,6 +89,17 @@ static void warn_of_stacks(struct profile *before, struct profile *after)
 			then, now);
 }
 
+/* As when a path names the program in one checkout only. All else would look new or gone. */
+static void warn_of_empty_side(struct comparison *comparison)
+{
+	const bool has_old = comparison->sides[OLD_SIDE].profile->samples.count;
+	const bool has_new = comparison->sides[NEW_SIDE].profile->samples.count;
+
+	if (has_old != has_new)
+		obstruct(comparison, xasprintf("nothing is selected in the %s profile",
+					       has_old ? "new" : "old"));
+}
+
 /* An id means something only within one run. Across runs, every row would be new or gone. */
 static bool share_a_run(const struct profile *before, const struct profile *after)
 {
@@ -113,6 +124,7 @@ bool comparable_check(struct comparison *comparison, struct error *err)
 	if (after->request.settings->by & (BY_TID | BY_PROCESS) && !share_a_run(before, after))
 		return fail(err, "the sides are different recordings, so their thread and process "
 				 "ids do not match: compare with --by=thread or --by=command");
+	warn_of_empty_side(comparison);
 	warn_of_stacks(before, after);
 	for (uint32_t event = 0; event < after->events.count; event++) {
 		const uint32_t old = compare_event(before, after, event);

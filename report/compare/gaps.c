@@ -118,11 +118,13 @@ static void check_runs(struct comparison *comparison, enum side_index index)
 						  "record it with a higher limit",
 						  side_names[index]));
 		if (!run->clean && comparison->basis == BASIS_TOTAL)
-			note_incomplete(
-				comparison,
-				xasprintf("the %s recording %s, so its total is too low",
-					  side_names[index],
-					  run->live ? "is still running" : "ended uncleanly"));
+			note_incomplete(comparison,
+					xasprintf("the %s recording %s, so its total is too low",
+						  side_names[index],
+						  run->live ? "is still running"
+						  : run_property(run, RUN_PROPERTY_COPIED)
+							  ? "was copied before its end"
+							  : "ended uncleanly"));
 	}
 }
 

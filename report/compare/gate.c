@@ -4,6 +4,7 @@
 
 #include "report/compare/answer.h"
 #include "report/compare/verdict.h"
+#include "report/profile/load/stack_coverage.h"
 
 static bool is_empty(const struct profile *profile, const struct profile_reads *reads)
 {
@@ -21,6 +22,12 @@ static bool check_sides(const struct comparison *comparison, const struct profil
 			return fail(err, "nothing is selected in the %s profile",
 				    side == OLD_SIDE ? "old" : "new");
 	}
+	if (reads->samples && reads->stacks &&
+	    stack_coverage_was_asked(comparison->sides[OLD_SIDE].profile) !=
+		    stack_coverage_was_asked(comparison->sides[NEW_SIDE].profile))
+		return fail(err,
+			    "only one was recorded with stacks: record both with -g, or compare "
+			    "with -l");
 	if (comparison->obstacle)
 		return fail(err, "%s", comparison->obstacle);
 	return comparison->basis != BASIS_SHARE || comparison->basis_was_asked ||

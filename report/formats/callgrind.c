@@ -263,9 +263,12 @@ static void print_header(struct graph *graph, const uint64_t *totals)
 	buffer_add_text(&graph->text,
 			"# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n");
 	if (profile->runs.count) {
+		const char *command = profile->tally.runs.items[profile->runs.items[0]].target;
+		/* An export gets passed around, and arguments can hold secrets. */
+		AUTO_FREE char *program = xstrndup(command, strcspn(command, " "));
+
 		buffer_add_text(&graph->text, "cmd: ");
-		text_add_printable(&graph->text,
-				   profile->tally.runs.items[profile->runs.items[0]].target);
+		text_add_printable(&graph->text, program);
 		buffer_add_byte(&graph->text, '\n');
 	}
 	profile_add_preamble(profile, "desc: Profile: ", &graph->text);

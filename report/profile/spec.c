@@ -144,7 +144,7 @@ static bool apply_term(struct spec *spec, const struct term *term, const char *v
 static bool reject_tag(const char *tag, struct error *err)
 {
 	AUTO(buffer_free) struct buffer known = { 0 };
-	const char *meant = !strcmp(tag, "pid") ? "tgid" : !strcmp(tag, "comm") ? "command" : NULL;
+	const char *meant = !strcmp(tag, "pid") ? "tgid" : !strcmp(tag, "comm") ? "thread" : NULL;
 	size_t least = meant ? 0 : 3;
 
 	for (size_t i = 0; i < COUNT_OF(terms); i++) {

@@ -134,8 +134,11 @@ bool listing_check_gate(const struct report *report, struct gate *gate, struct e
 {
 	AUTO(listing_free) struct listing listing;
 
-	(void)err;
 	listing_build(&listing, report, false);
+	if (!listing.tested_count)
+		return fail(err,
+			    "--fail-above has no row to judge: check the names after -i and -e. "
+			    "In a comparison, an inlined function counts in its caller");
 	VECTOR_EACH(number, &listing.shown) {
 		const struct row *row = listing_row(&listing, *number);
 

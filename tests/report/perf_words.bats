@@ -65,12 +65,12 @@ names_session() {
 
 @test "perf report's options mean what they do there, and ours keep their meaning" {
 	names_session
-	assert_equal "$(pcreport --stdio --no-children --sort comm,dso,sym)" "$(pcreport -l --by=command)"
+	assert_equal "$(pcreport --stdio --no-children --sort comm,dso,sym)" "$(pcreport -l --by=thread)"
 	assert_equal "$(pcreport --stdio)" "$(pcreport -l)"
-	assert_equal "$(pcreport --stdio --sort=comm)" "$(pcreport --by=command)"
+	assert_equal "$(pcreport --stdio --sort=comm)" "$(pcreport --by=thread)"
 	assert_json '[["/lib/libm.so",32],["/bin/a",31]]' '[.rows[] | [.image, .samples[0]]]' --stdio -s dso
 	assert_json '"int max<int>(int, int)"' '.rows[0].symbol' -l --sort symbol
-	assert_refused "write command:NAME" --comms=a
+	assert_refused "write thread:NAME" --comms=a
 	assert_refused "write cpu:LIST" -C 0
 	assert_refused "use -t PERCENT" --percent-limit 1
 }

@@ -22,6 +22,14 @@ static bool copy_pages(const struct database *source, struct database *target, s
 	return status == SQLITE_DONE || fail(err, "%s", sqlite3_errstr(status));
 }
 
+static void mark_live_runs(struct database *target, const struct snapshot *session)
+{
+	SQL_RUN(target,
+		"REPLACE INTO property SELECT id, '" RUN_PROPERTY_COPIED "', '1' FROM run"
+		" WHERE id IN (?, ?) AND NOT clean",
+		SQL_INT(session->live_runs[0]), SQL_INT(session->live_runs[1]));
+}
+
 /* Fills an empty file with the session and its annex. */
 static bool fill_draft(const char *from, const char *draft, struct error *err)
 {
@@ -39,12 +47,14 @@ static bool fill_draft(const char *from, const char *draft, struct error *err)
 		return false;
 	/* The copy of a live session would still ask for a write-ahead log. */
 	database_script(target, "PRAGMA journal_mode = DELETE");
-	if (rest) {
+	if (rest || session.live_runs[0] || session.live_runs[1]) {
 		SQL_RUN(target, "BEGIN IMMEDIATE");
 		schema_check(target);
 		upgrade_format(target, &codec);
-		annex_absorb(target, rest, &codec);
+		mark_live_runs(target, &session);
 	}
+	if (rest)
+		annex_absorb(target, rest, &codec);
 	return database_end(target, err);
 }
 

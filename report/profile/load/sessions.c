@@ -202,6 +202,8 @@ static bool add_by_name(struct profile *profile, const char *item, const struct 
 	describe_directory(other, &advice);
 	if (profile->request.spec->archive)
 		buffer_add_text(&advice, "\nGive archive: a directory that pcarchive -o wrote.");
+	else if (text_list_has(&other->sessions, item))
+		buffer_add_text(&advice, "\nChoose the directory that has it with --session-dir.");
 	else if (text_ends_with(chosen->path, SESSION_SUFFIX))
 		buffer_printf(&advice, "\nTo name a file, write session:%s", chosen->path);
 	else if (!strcmp(text_base_name(chosen->path), "samples") && !chosen->sessions.count)

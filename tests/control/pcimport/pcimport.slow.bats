@@ -230,3 +230,11 @@ has_thousands_of_samples() {
 	assert_equal "$status" 1
 	assert_equal "$(ls -A pcprof_data/samples)" ''
 }
+
+@test "a rebuilt program keeps its lines, from the copy that perf kept" {
+	export HOME=$PWD
+	build_workload hot hot_line.c
+	perf record -q -e cpu-clock:u -o perf.data ./hot 0.2
+	build_workload hot hot_line.c -O0
+	assert_contains "$(pcreport --lines --format=json perf.data | jq -r '.rows[0].file')" hot_line.c
+}

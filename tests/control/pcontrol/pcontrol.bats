@@ -342,3 +342,13 @@ open("heard", "wb").write(manager.recv(99))'
 	run -0 systemd-analyze verify --man=no ./pcprofd.service
 	refute_contains "$output" pcprofd
 }
+
+@test "an archive of a running daemon's session is not taken for a crash" {
+	start_daemon
+	work 0.05
+	pcontrol --dump
+	pcarchive -o copy
+	run -0 --separate-stderr pcreport -l archive:copy
+	assert_contains "$output" work
+	refute_contains "$stderr" unclean
+}

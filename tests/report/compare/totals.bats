@@ -266,13 +266,25 @@ assert_one_verdict() {
 	assert_contains "$stderr" "the total of CPU_CLOCK is 100.0% slower"
 }
 
+@test "a selection that only one side has gets no verdict" {
+	command_run parse=1000 | sed 's|^count|& app=/base/app|' | session old
+	command_run parse=1000 | session
+	run -0 --separate-stderr pcreport -l image:/base/app "${SIDES[@]}"
+	assert_contains "$output" "Cannot tell"
+	refute_contains "$output" Faster
+	assert_contains "$output" "nothing is selected in the new profile"
+}
+
 @test "the gate never passes sides that cannot be compared" {
 	command_run parse=1000 gone=500 | session old
 	command_run parse=1000 | session
 	EVENT=CACHE command_run parse=1000 | session cache
 	STATUS=3 command_run parse=10 | session failed
+	command_run parse=1000 | sed 's/ depth=8//; s/ stack=main//' | session flat
 	assert_refused "incompatible" --fail-above=5 '{' session:old '}' '{' session:cache '}'
 	assert_refused "nothing is selected in the new profile" -l -i gone --fail-above=5 "${SIDES[@]}"
+	assert_refused "no row to judge" --inclusive -i prase --fail-above=5 "${SIDES[@]}"
+	assert_refused "only one was recorded with stacks" --inclusive --fail-above=5 '{' session:flat '}' '{' session:old '}'
 	assert_refused "the new one exited with status 3" --fail-above=5 '{' session:old '}' '{' session:failed '}'
 	assert_refused "--fail-above needs two profiles" --fail-above=5
 	assert_refused "is not a percentage" --fail-above=-5 "${SIDES[@]}"

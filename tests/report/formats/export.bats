@@ -89,6 +89,11 @@ app;main;steady 3990 1994"
 	assert_contains "$output" "20 0 ???:visit "
 }
 
+@test "callgrind's file names the program, and not its arguments" {
+	printf '%s\n' 'run target="./server --password=hunter2"' 'count app=/bin/server symbol=f samples=9' | session
+	assert_equal "$(pcreport --format=callgrind | grep -e ^cmd: -e hunter2)" "cmd: ./server"
+}
+
 @test "XML nests symbols in their binaries and modules, with a class for each event" {
 	need_program xmllint
 	make_stack_session
