@@ -17,13 +17,14 @@ public class Shapes {
     }
 
     static void heavy() {
-        sink = spin(sink + 1, 300_000);
+        sink = spin(sink + 1, 150_000 + (int) (sink >>> 33) % 300_000);
     }
 
     static void light() {
-        sink = spin(sink + 1, 100_000);
+        sink = spin(sink + 1, 50_000 + (int) (sink >>> 33) % 100_000);
     }
 
+    /** The turns vary in length, or they could keep step with the timer. */
     static void split() {
         heavy();
         light();

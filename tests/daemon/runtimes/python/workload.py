@@ -32,15 +32,16 @@ def spin(count):
 
 
 def heavy():
-    return spin(15000)
+    return spin(7500 + time.perf_counter_ns() % 15000)
 
 
 def light():
-    return spin(5000)
+    return spin(2500 + time.perf_counter_ns() % 5000)
 
 
 def split():
-    """Two callers share one function three to one."""
+    """Two callers share one function three to one. Their turns vary, or they could keep step
+    with the timer."""
     heavy()
     light()
 
