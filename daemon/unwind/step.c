@@ -8,7 +8,7 @@ static void enter_caller(struct walk *walk, uint64_t address, uint64_t stack)
 	walk->registers.known = walk->leaf_registers = 0;
 	registers_set(&walk->registers, REGISTER_PC, address);
 	registers_set(&walk->registers, walk->isa->stack_pointer, stack);
-	walk->interrupted = false;
+	walk->interrupted = walk->by_way_out = false;
 }
 
 static enum outcome step_by_record(struct walk *walk)
@@ -254,8 +254,8 @@ static bool step_to_generated_caller(struct walk *walk)
 
 /*
  * Assembly seldom has a table or a frame record. Guessed rules count if they lead to an address
- * that follows a call. Once code has shown that it keeps records, its callers are taken to do so
- * too.
+ * that follows a call. A caller that seems to have no frame may only end in a call that never
+ * returns, so it is believed only if its callee was seen to return.
  */
 static bool step_by_way_out(struct walk *walk)
 {
@@ -263,16 +263,19 @@ static bool step_by_way_out(struct walk *walk)
 	uint64_t record;
 
 	if (!unwinder->way_out || walk->isa->word != 8 || walk->isa->link_register ||
-	    walk->by_record || walk->row.flags)
+	    walk->row.flags)
 		return false;
 	struct walk tried = *walk;
 
 	tried.row = unwinder->way_out(unwinder->context, walk->registers.values[REGISTER_PC]);
+	if (is_frameless(&tried) && !walk->interrupted && !walk->by_way_out)
+		return false;
 	if (tried.row.kind != UNWIND_RULES || step_by_rules(&tried) != STEPPED ||
 	    !is_return_address(walk, tried.registers.values[REGISTER_PC]))
 		return false;
 	tried.by_record = saves_frame_record(&tried) && frame_pointer(walk, &record) &&
 			  record + 2 * (uint64_t)walk->isa->word == stack_pointer(&tried);
+	tried.by_way_out = true;
 	*walk = tried;
 	return true;
 }

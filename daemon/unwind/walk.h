@@ -20,6 +20,7 @@ struct walk {
 	uint64_t leaf_registers; /* those that a frameless leaf, just left, may not have changed */
 	bool interrupted;        /* the program counter is exact, and no return address */
 	bool by_record;          /* the last step followed a frame record */
+	bool by_way_out;         /* the last step followed code to its return */
 	uint64_t *frames;
 	uint32_t depth, most;
 	struct unwind_row row; /* the unwind row of the last frame */

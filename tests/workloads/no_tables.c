@@ -33,6 +33,16 @@ FUNCTION(may_abort, "push %rbp\nxor %ebp, %ebp\njmp 1f\n2: pop %rbp\nret\n" COUN
 		    "jz 2b\ncall abort@PLT\n")
 FUNCTION(after_abort, COUNT_DOWN "ret\n")
 
+/* Here the way with the fewest calls is into the next function, and a stale address is on top. */
+FUNCTION(aborts_or_calls, "lea 3f(%rip), %rax\npush %rax\n" COUNT_DOWN
+			  "jnz 2f\ninc %rdi\ncall frameless\n3: inc %rdi\ncall frameless\npop "
+			  "%rax\nret\n2: call abort@PLT\n")
+FUNCTION(next_function, COUNT_DOWN "ret\n")
+FUNCTION(calls_without_frame, "call frameless\nmov $2, %edi\ncall frameless\nret\n")
+/* A caller that keeps no frame record must not be skipped because its callee keeps one. */
+FUNCTION(keeps_record, "push %rbp\nmov %rsp, %rbp\n" COUNT_DOWN "leave\nret\n")
+FUNCTION(keeps_none, "push %rbx\ncall keeps_record\npop %rbx\nret\n")
+
 /* With alloca, its own callers are found only if its frame pointer is restored. */
 static DISTINCT void caller(long rounds)
 {
@@ -46,6 +56,9 @@ static DISTINCT void caller(long rounds)
 	switches(rounds);
 	may_abort(rounds);
 	after_abort(rounds);
+	aborts_or_calls(rounds);
+	calls_without_frame(rounds);
+	keeps_none(rounds);
 	__asm__ volatile("" : : "r"(room) : "memory");
 }
 

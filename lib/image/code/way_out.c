@@ -39,7 +39,12 @@ struct value {
 
 struct path {
 	uint64_t address;
-	bool follows_call;
+	bool has_called;
+	struct call {
+		struct value top; /* the stack pointer */
+		uint64_t callee;
+	} highest_call; /* of those that the path has passed, the last with the least on the stack
+			 */
 	struct value registers[REGISTERS];
 	uint32_t store_count;
 	struct store {
@@ -52,6 +57,7 @@ struct search {
 	ZydisDecoder decoder;
 	bool *visited; /* for each byte of the code */
 	uint32_t symbols, instructions;
+	bool wants_proof;            /* so no path goes on past a call or a computed jump */
 	VECTOR(struct path) waiting; /* the last is followed next */
 };
 
@@ -292,26 +298,35 @@ static bool make_row(const struct path *path, struct unwind_row *row)
 }
 
 /* Only a branch is sure to lead where the path goes on, so all others are followed last. */
-static void put_off(struct search *search, const struct path *path, uint64_t address,
-		    enum control_flow after)
+static void put_off(struct search *search, const struct path *path, uint64_t address, bool is_sure)
 {
-	const size_t index = after == FLOW_BRANCH ? search->waiting.count : 0;
+	const size_t index = is_sure ? search->waiting.count : 0;
 
-	if (search->waiting.count == MOST_WAITING_PATHS)
+	if (search->waiting.count == MOST_WAITING_PATHS || (search->wants_proof && !is_sure))
 		return;
 	VECTOR_SPLICE(&search->waiting, index, 0, 1);
 	search->waiting.items[index] = *path;
 	search->waiting.items[index].address = address;
-	search->waiting.items[index].follows_call = after == FLOW_CALL;
 }
 
-/* Whether the path led to a return, and so to a row. */
-static bool follow(struct search *search, struct path *path, struct unwind_row *row)
+static void note_call(struct path *path, uint64_t callee)
+{
+	const struct value top = path->registers[RSP], highest = path->highest_call.top;
+
+	if (!path->has_called ||
+	    (have_same_base(top, highest) &&
+	     top.offsets[top.loads] - highest.offsets[top.loads] < LARGEST_FRAME))
+		path->highest_call = (struct call){ top, callee };
+	path->has_called = true;
+}
+
+/* Whether the path led to a plain return. */
+static bool follow(struct search *search, struct path *path)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 
-	for (;; path->follows_call = false) {
+	for (;;) {
 		const uint64_t at = path->address - search->code.address;
 
 		if (at >= search->code.size || search->visited[at] ||
@@ -320,21 +335,19 @@ static bool follow(struct search *search, struct path *path, struct unwind_row *
 						       search->code.size - at, &decoded, operands)))
 			return false;
 		search->visited[at] = true;
-		/* Padding or an entry after a call shows that the function ended there. */
-		if (path->follows_call && (decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
-					   decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64))
-			return false;
 		path->address += decoded.length;
+		const bool is_direct = decoded.raw.imm[0].is_relative;
 		const uint64_t target = path->address + decoded.raw.imm[0].value.u;
 
 		switch (x86_flow(&decoded)) {
 		case FLOW_RETURN:
-			return !decoded.operand_count_visible && make_row(path, row);
+			return !decoded.operand_count_visible;
 		case FLOW_CALL:
-			put_off(search, path, path->address, FLOW_CALL);
+			note_call(path, is_direct ? target : UINT64_MAX);
+			put_off(search, path, path->address, false);
 			return false;
 		case FLOW_JUMP:
-			if (decoded.raw.imm[0].is_relative) {
+			if (is_direct) {
 				path->address = target;
 				break;
 			}
@@ -342,10 +355,10 @@ static bool follow(struct search *search, struct path *path, struct unwind_row *
 			 * What follows a computed jump is one of its cases or, after a tail call,
 			 * another function. Either expects the stack to be as it is now.
 			 */
-			put_off(search, path, path->address, FLOW_JUMP);
+			put_off(search, path, path->address, false);
 			return false;
 		case FLOW_BRANCH:
-			put_off(search, path, target, FLOW_BRANCH);
+			put_off(search, path, target, true);
 			break;
 		case FLOW_NEXT:
 			execute(search, path, &decoded, operands);
@@ -356,19 +369,65 @@ static bool follow(struct search *search, struct path *path, struct unwind_row *
 	}
 }
 
+static void search_begin(struct search *search, struct cfi_bytes code, uint64_t address)
+{
+	struct path path = { 0 };
+
+	*search = (struct search){ .code = code,
+				   .visited = xcalloc(code.size + 1, sizeof *search->visited) };
+	ZydisDecoderInit(&search->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	for (uint32_t number = 0; number < REGISTERS; number++)
+		path.registers[number] = unknown(search);
+	put_off(search, &path, address, true);
+}
+
+static void search_free(struct search *search)
+{
+	free(search->visited);
+	VECTOR_FREE(&search->waiting);
+}
+
+static bool find_next_return(struct search *search, struct path *path)
+{
+	while (search->waiting.count) {
+		*path = search->waiting.items[--search->waiting.count];
+		if (follow(search, path))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * After a call that never returns comes another function, whose return has the stack pointer of
+ * that call. Only assembly calls with no frame of its own, and then the helper can be seen to
+ * return.
+ */
+static bool may_have_left_function(struct search *search, const struct path *path)
+{
+	if (!path->has_called || !is_same(path->highest_call.top, path->registers[RSP]))
+		return false;
+	AUTO(search_free) struct search helper;
+	struct path unused;
+
+	search_begin(&helper, search->code, path->highest_call.callee);
+	helper.wants_proof = true;
+	helper.instructions = search->instructions;
+	const bool returns = find_next_return(&helper, &unused);
+
+	search->instructions = helper.instructions;
+	return !returns;
+}
+
 struct unwind_row code_way_out(struct cfi_bytes code, uint64_t address)
 {
-	AUTO_FREE bool *visited = xcalloc(code.size + 1, sizeof *visited);
-	struct search search = { .code = code, .visited = visited };
+	AUTO(search_free) struct search search;
 	struct unwind_row row = { .kind = UNWIND_NO_TABLE };
-	struct path path = { .address = address };
+	struct path path;
 
-	ZydisDecoderInit(&search.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	for (uint32_t number = 0; number < REGISTERS; number++)
-		path.registers[number] = unknown(&search);
-	while (!follow(&search, &path, &row) && search.waiting.count)
-		path = search.waiting.items[--search.waiting.count];
-	VECTOR_FREE(&search.waiting);
+	search_begin(&search, code, address);
+	while (find_next_return(&search, &path))
+		if (!may_have_left_function(&search, &path) && make_row(&path, &row))
+			break;
 	return row;
 }
 #else

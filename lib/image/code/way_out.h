@@ -10,8 +10,8 @@
 
 /*
  * The rules that hold before the instruction at `address`. The row is UNWIND_NO_TABLE if no way to
- * a return lies within `code`, or this build has no Zydis. It is a guess, since a call may never
- * return: check that the return address follows a call.
+ * a return lies within `code`, or this build has no Zydis. It is a guess, so
+ * check that the return address follows a call.
  */
 struct unwind_row code_way_out(struct cfi_bytes code, uint64_t address);
 struct unwind_row elf_image_way_out(struct elf_image *image, uint64_t offset);
