@@ -128,7 +128,7 @@ server_session() {
 	see ' leaf +hot'
 	press Enter
 	see '^\$ pcannotate -sa -i leaf' ':[ |]*,[-|]*> ' ':[ |]*`[-|]+ .*(j|b\.)'
-	see_chosen '[1-9][0-9]\.[0-9]+ :'
+	see_chosen '[1-9][0-9]+\.[0-9]+ :'
 	press s
 	see_chosen 'for \(uint64_t i = 0'
 }
