@@ -201,15 +201,24 @@ bool ask_unwind_rows(struct sandbox *sandbox, const struct asked_file *file, uin
 	       rows->items[count - 1].end == rows->items[0].start + UNWIND_PAGE;
 }
 
+/* For an answer of a fixed size. Without one, `result` stays as it is. */
+static void ask_about_offset(struct sandbox *sandbox, const struct question *question,
+			     const struct asked_file *file, uint64_t offset, void *result,
+			     size_t size)
+{
+	struct cursor answer;
+
+	buffer_add_varint(begin(sandbox, file), offset);
+	if (sandbox_ask(sandbox, question, file->fd, file->path, &answer))
+		cursor_copy(&answer, result, size);
+}
+
 struct call_site ask_call_site(struct sandbox *sandbox, const struct asked_file *file,
 			       uint64_t offset)
 {
 	struct call_site site = { 0 };
-	struct cursor answer;
 
-	buffer_add_varint(begin(sandbox, file), offset);
-	if (sandbox_ask(sandbox, &call_site_question, file->fd, file->path, &answer))
-		cursor_copy(&answer, &site, sizeof site);
+	ask_about_offset(sandbox, &call_site_question, file, offset, &site, sizeof site);
 	return site;
 }
 
@@ -217,11 +226,8 @@ struct unwind_row ask_way_out(struct sandbox *sandbox, const struct asked_file *
 			      uint64_t offset)
 {
 	struct unwind_row row = { .kind = UNWIND_NO_TABLE };
-	struct cursor answer;
 
-	buffer_add_varint(begin(sandbox, file), offset);
-	if (sandbox_ask(sandbox, &way_out_question, file->fd, file->path, &answer))
-		cursor_copy(&answer, &row, sizeof row);
+	ask_about_offset(sandbox, &way_out_question, file, offset, &row, sizeof row);
 	return row;
 }
 

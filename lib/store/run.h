@@ -93,3 +93,9 @@ void run_set_sum(struct run *run, enum run_sum sum, int64_t value);
  * Says for a user that the run has no threads, commands or fine times, and why; or NULL if it has.
  */
 const char *run_missing_details(const struct run *run);
+
+/* It has no end, and not because it was still going on when it was read or copied. */
+static inline bool run_ended_uncleanly(const struct run *run)
+{
+	return !run->clean && !run->live && !run_property(run, RUN_PROPERTY_COPIED);
+}

@@ -121,10 +121,9 @@ static void check_runs(struct comparison *comparison, enum side_index index)
 			note_incomplete(comparison,
 					xasprintf("the %s recording %s, so its total is too low",
 						  side_names[index],
-						  run->live ? "is still running"
-						  : run_property(run, RUN_PROPERTY_COPIED)
-							  ? "was copied before its end"
-							  : "ended uncleanly"));
+						  run_ended_uncleanly(run) ? "ended uncleanly"
+						  : run->live              ? "is still running"
+							      : "was copied before its end"));
 	}
 }
 

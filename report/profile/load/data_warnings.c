@@ -97,7 +97,7 @@ static void warn_of_runs(struct profile *profile)
 
 		VECTOR_EACH(warning, &run->warnings)
 			repeat_stored_warning(profile, *warning);
-		if (run->clean || run->live || run_property(run, RUN_PROPERTY_COPIED))
+		if (!run_ended_uncleanly(run))
 			continue;
 		unclean_count++;
 		if (!unclean || run->ended > unclean->ended)

@@ -121,8 +121,7 @@ static void drop_silent_runs(struct selection *selection)
 	for (size_t i = 0; any && i < tally->runs.count; i++) {
 		const struct run *run = &tally->runs.items[i];
 
-		selection->runs[i].wanted &= heard[i] || (!run->clean && !run->live &&
-							  !run_property(run, RUN_PROPERTY_COPIED));
+		selection->runs[i].wanted &= heard[i] || run_ended_uncleanly(run);
 	}
 }
 

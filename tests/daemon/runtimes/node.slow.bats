@@ -72,6 +72,8 @@ teardown() {
 
 @test "a Node that generates no code is left as it is" {
 	assert_equal "$(pcrecord -g node --jitless -p process.env.NODE_OPTIONS 2>record.log)" undefined
+	pcrecord -g node --jitless -p process.pid >out
+	node_left_nothing
 }
 
 @test "a Node that starts after the recording runs as usual, and leaves no files" {
